@@ -1,0 +1,253 @@
+//! The tree that both syntaxes are parsed to.
+//!
+//! Chains of operators and of traversal steps are flat, so a tree is only as deep as its text
+//! nests.
+
+use std::{ops::Range, sync::Arc};
+
+use smol_str::SmolStr;
+
+use crate::text::{Source, Span, TextRange, TextSize};
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Body {
+    /// In source order. Of two with one name only the first is kept.
+    pub(crate) attributes: Vec<Arc<Attribute>>,
+    pub(crate) blocks: Vec<Arc<Block>>,
+    /// Text was skipped here, or swallowed by something unclosed, so the body may be meant to hold
+    /// more attributes or blocks than it lists.
+    pub(crate) is_damaged: bool,
+}
+
+impl Body {
+    pub(crate) fn attribute(&self, name: &str) -> Option<&Arc<Attribute>> {
+        self.attributes.iter().find(|attribute| attribute.name.text == name)
+    }
+
+    pub(crate) fn blocks_of<'a>(&'a self, kind: &str) -> impl Iterator<Item = &'a Arc<Block>> {
+        self.blocks.iter().filter(move |block| block.kind.text == kind)
+    }
+}
+
+/// Attributes and blocks know their file, because override files mix several into one body.
+#[derive(Debug)]
+pub(crate) struct Attribute {
+    /// From the name to the end of the value.
+    pub(crate) span: Span,
+    pub(crate) name: Ident,
+    pub(crate) value: Expr,
+    /// The attribute has a syntax error: `value` is good for navigation, not for evaluation.
+    pub(crate) is_damaged: bool,
+}
+
+impl Attribute {
+    pub(crate) fn source(&self) -> &Arc<Source> {
+        &self.span.source
+    }
+
+    pub(crate) fn name_span(&self) -> Span {
+        self.span.with_range(self.name.range)
+    }
+
+    pub(crate) fn value_span(&self) -> Span {
+        self.span.with_range(self.value.range)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Block {
+    /// From the kind to the closing brace. In JSON, the object that is the body.
+    pub(crate) span: Span,
+    pub(crate) kind: Ident,
+    pub(crate) labels: Vec<Ident>,
+    /// Between the braces; in an unclosed block, up to where the parser gave it up.
+    pub(crate) inside: TextRange,
+    pub(crate) body: Body,
+}
+
+impl Block {
+    /// The kind and the labels. In JSON, where they lie apart, the last of them.
+    pub(crate) fn header_span(&self) -> Span {
+        let last = self.labels.last().unwrap_or(&self.kind).range;
+        if !self.span.range.contains_range(last) {
+            return self.span.with_range(last);
+        }
+        let is_quoted = self.span.source.text()[last.end().into()..].starts_with('"');
+        let end = last.end() + TextSize::new(is_quoted.into());
+        self.span.with_range(TextRange::new(self.kind.range.start(), end))
+    }
+
+    /// The last label, or the kind of a block without labels.
+    pub(crate) fn name_span(&self) -> Span {
+        self.span.with_range(self.labels.last().unwrap_or(&self.kind).range)
+    }
+}
+
+/// A name. The range of a quoted one leaves out the quotes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Ident {
+    pub(crate) text: SmolStr,
+    pub(crate) range: TextRange,
+}
+
+#[derive(Debug)]
+pub(crate) struct Expr {
+    pub(crate) range: TextRange,
+    pub(crate) kind: ExprKind,
+}
+
+#[derive(Debug)]
+pub(crate) enum ExprKind {
+    /// An expression was expected and not found.
+    Missing,
+    Null,
+    Bool(bool),
+    /// As written. Only in JSON can it have a sign.
+    Number(SmolStr),
+    /// A quoted string or heredoc with no interpolation or directive.
+    String(StringLiteral),
+    /// Always gives a string. Escapes, strip markers and heredoc indentation are already applied.
+    Template(Vec<TemplatePart>),
+    /// `(x)`, or `"${x}"`, which gives the value of `x` unchanged.
+    Wrapped(Box<Expr>),
+    /// A name and the steps after it, if any: `var.sizes[0]`.
+    Variable {
+        root: Ident,
+        steps: Vec<Step>,
+    },
+    /// Steps after anything but a name: `f(x).id`.
+    Traversal {
+        base: Box<Expr>,
+        steps: Vec<Step>,
+    },
+    Tuple(Vec<Expr>),
+    Object(Vec<ObjectItem>),
+    Call(Box<Call>),
+    Unary {
+        operator: UnaryOperator,
+        operand: Box<Expr>,
+    },
+    /// Operators of one precedence, applied from the left.
+    Binary {
+        first: Box<Expr>,
+        rest: Vec<(BinaryOperator, Expr)>,
+    },
+    Conditional {
+        condition: Box<Expr>,
+        then: Box<Expr>,
+        otherwise: Box<Expr>,
+    },
+    For(Box<For>),
+}
+
+impl Expr {
+    pub(crate) fn as_string(&self) -> Option<&StringLiteral> {
+        match &self.kind {
+            ExprKind::String(literal) => Some(literal),
+            _ => None,
+        }
+    }
+
+    /// Visits the expressions directly inside this one, in source order.
+    pub(crate) fn for_each_child<'a>(&'a self, _visit: &mut dyn FnMut(&'a Expr)) {
+        todo!()
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct StringLiteral {
+    /// With escapes decoded, but not normalised.
+    pub(crate) value: Arc<str>,
+    /// Between the quotes or the heredoc's markers; in an unterminated string, to the line's end.
+    pub(crate) content: TextRange,
+}
+
+impl StringLiteral {
+    /// Where a part of `value` is written, however it is escaped there.
+    pub(crate) fn source_range(&self, _source: &Source, _part: Range<usize>) -> TextRange {
+        todo!()
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum TemplatePart {
+    Text(Box<str>),
+    Interpolation(Expr),
+    If { condition: Expr, then: Vec<TemplatePart>, otherwise: Vec<TemplatePart> },
+    For { bindings: Bindings, collection: Expr, body: Vec<TemplatePart> },
+}
+
+#[derive(Debug)]
+pub(crate) enum Step {
+    /// After a trailing dot the name is empty, at the place where it would be typed.
+    Attribute(Ident),
+    /// `[key]`, or the legacy `.0`. `range` includes the brackets or the dot.
+    Index { key: Expr, range: TextRange },
+    /// `[*]` or `.*`, with the steps that apply to each element.
+    Splat { each: Vec<Step>, range: TextRange },
+}
+
+impl Step {
+    pub(crate) fn range(&self) -> TextRange {
+        match self {
+            Step::Attribute(name) => name.range,
+            Step::Index { range, .. } | Step::Splat { range, .. } => *range,
+        }
+    }
+}
+
+/// A bare name as key is parsed as the string it stands for.
+#[derive(Debug)]
+pub(crate) struct ObjectItem {
+    pub(crate) key: Expr,
+    pub(crate) value: Expr,
+}
+
+#[derive(Debug)]
+pub(crate) struct Call {
+    /// With its namespace, as in `provider::aws::arn_parse`.
+    pub(crate) name: Ident,
+    pub(crate) arguments: Vec<Expr>,
+    pub(crate) expands_last: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct For {
+    pub(crate) bindings: Bindings,
+    pub(crate) collection: Expr,
+    /// Present when the result is an object.
+    pub(crate) key: Option<Expr>,
+    pub(crate) value: Expr,
+    pub(crate) is_grouped: bool,
+    pub(crate) condition: Option<Expr>,
+}
+
+/// The `k, v` of a `for`.
+#[derive(Debug)]
+pub(crate) struct Bindings {
+    pub(crate) key: Option<Ident>,
+    pub(crate) value: Ident,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum UnaryOperator {
+    Negate,
+    Not,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum BinaryOperator {
+    Or,
+    And,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Modulo,
+}
