@@ -4,12 +4,21 @@
 //! it is in. This layer does not know Terraform's block types.
 
 mod ast;
+mod json;
+mod layout;
+mod lexer;
+mod parser;
+mod strings;
+#[cfg(test)]
+mod tests;
 
-use std::sync::Arc;
+use std::{fmt::Display, ops::Range, sync::Arc};
 
 pub(crate) use ast::*;
+use parser::Parser;
+pub(crate) use strings::{is_identifier, quote, quote_json};
 
-use crate::text::{Source, TextRange};
+use crate::text::{Source, TextRange, TextSize};
 
 /// Deeper nesting is refused, so that no walk over a tree can overflow the stack.
 pub(crate) const MAX_NESTING: usize = 256;
@@ -30,8 +39,22 @@ pub(crate) struct SyntaxError {
     pub(crate) is_limit: bool,
 }
 
-pub(crate) fn parse_native(_source: &Arc<Source>) -> Parse {
-    todo!()
+impl SyntaxError {
+    fn new(range: TextRange, message: impl Display) -> SyntaxError {
+        SyntaxError { range, message: message.to_string(), is_limit: false }
+    }
+
+    fn too_deep(range: TextRange) -> SyntaxError {
+        let message = format!("this nests more than {MAX_NESTING} levels deep");
+        SyntaxError { range, message, is_limit: true }
+    }
+}
+
+pub(crate) fn parse_native(source: &Arc<Source>) -> Parse {
+    let mut parser = Parser::new(source.text(), None);
+    let body = parser.file(source);
+    parser.errors.sort_by_key(|error| error.range.start());
+    Parse { body, errors: parser.errors, comments: parser.comments }
 }
 
 /// What a property of a JSON body stands for. JSON alone cannot tell, so the caller does.
@@ -57,18 +80,25 @@ pub(crate) struct BlockHeader {
 
 /// `role` is given the enclosing blocks, outermost first, and the property's name.
 pub(crate) fn parse_json(
-    _source: &Arc<Source>,
-    _role: fn(&[BlockHeader], &str) -> JsonRole,
+    source: &Arc<Source>,
+    role: fn(&[BlockHeader], &str) -> JsonRole,
 ) -> Parse {
-    todo!()
+    json::parse(source, role)
 }
 
 /// A whole text as one expression, such as the value of `--var`.
-pub(crate) fn parse_expression(_text: &str) -> (Expr, Vec<SyntaxError>) {
-    todo!()
+pub(crate) fn parse_expression(text: &str) -> (Expr, Vec<SyntaxError>) {
+    let mut parser = Parser::new(text, None);
+    (parser.whole_expression(), parser.errors)
 }
 
 /// A whole text as one template, as `templatefile` reads it.
-pub(crate) fn parse_template(_text: &str) -> (Expr, Vec<SyntaxError>) {
-    todo!()
+pub(crate) fn parse_template(text: &str) -> (Expr, Vec<SyntaxError>) {
+    let mut parser = Parser::new(text, None);
+    (parser.whole_template(), parser.errors)
+}
+
+/// Files are far smaller than the 4 GiB that an offset can hold.
+fn text_range(range: Range<usize>) -> TextRange {
+    TextRange::new(TextSize::new(range.start as u32), TextSize::new(range.end as u32))
 }

@@ -5,8 +5,10 @@
 
 use std::{ops::Range, sync::Arc};
 
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
+use super::{SyntaxError, strings::Spelling};
 use crate::text::{Source, Span, TextRange, TextSize};
 
 #[derive(Debug, Clone, Default)]
@@ -26,6 +28,25 @@ impl Body {
 
     pub(crate) fn blocks_of<'a>(&'a self, kind: &str) -> impl Iterator<Item = &'a Arc<Block>> {
         self.blocks.iter().filter(move |block| block.kind.text == kind)
+    }
+
+    /// Keeps the first attribute of each name, and reports the others.
+    pub(super) fn remove_repeats(&mut self, errors: &mut Vec<SyntaxError>) {
+        let all = &self.attributes;
+        let is_repeat = |i: usize| all[..i].iter().any(|it| it.name.text == all[i].name.text);
+        if all.len() <= 16 && !(1..all.len()).any(is_repeat) {
+            return;
+        }
+        let mut seen = FxHashSet::default();
+        self.attributes.retain(|attribute| {
+            let Ident { text, range } = &attribute.name;
+            let is_first = seen.insert(text.clone());
+            if !is_first {
+                let message = format!("`{text}` is already set; an argument can be set only once");
+                errors.push(SyntaxError::new(*range, message));
+            }
+            is_first
+        });
     }
 }
 
@@ -149,8 +170,39 @@ impl Expr {
     }
 
     /// Visits the expressions directly inside this one, in source order.
-    pub(crate) fn for_each_child<'a>(&'a self, _visit: &mut dyn FnMut(&'a Expr)) {
-        todo!()
+    pub(crate) fn for_each_child<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
+        match &self.kind {
+            ExprKind::Missing
+            | ExprKind::Null
+            | ExprKind::Bool(_)
+            | ExprKind::Number(_)
+            | ExprKind::String(_) => {}
+            ExprKind::Template(parts) => parts.iter().for_each(|part| part.for_each_expr(visit)),
+            ExprKind::Wrapped(inner) | ExprKind::Unary { operand: inner, .. } => visit(inner),
+            ExprKind::Variable { steps, .. } => {
+                steps.iter().for_each(|step| step.for_each_key(visit));
+            }
+            ExprKind::Traversal { base, steps } => {
+                visit(base);
+                steps.iter().for_each(|step| step.for_each_key(visit));
+            }
+            ExprKind::Tuple(items) => items.iter().for_each(visit),
+            ExprKind::Object(items) => {
+                items.iter().flat_map(|item| [&item.key, &item.value]).for_each(visit);
+            }
+            ExprKind::Call(call) => call.arguments.iter().for_each(visit),
+            ExprKind::Binary { first, rest } => {
+                visit(first);
+                rest.iter().for_each(|(_, operand)| visit(operand));
+            }
+            ExprKind::Conditional { condition, then, otherwise } => {
+                [condition, then, otherwise].into_iter().for_each(|child| visit(child));
+            }
+            ExprKind::For(it) => {
+                visit(&it.collection);
+                it.key.iter().chain([&it.value]).chain(&it.condition).for_each(visit);
+            }
+        }
     }
 }
 
@@ -160,12 +212,13 @@ pub(crate) struct StringLiteral {
     pub(crate) value: Arc<str>,
     /// Between the quotes or the heredoc's markers; in an unterminated string, to the line's end.
     pub(crate) content: TextRange,
+    pub(super) spelling: Spelling,
 }
 
 impl StringLiteral {
     /// Where a part of `value` is written, however it is escaped there.
-    pub(crate) fn source_range(&self, _source: &Source, _part: Range<usize>) -> TextRange {
-        todo!()
+    pub(crate) fn source_range(&self, source: &Source, part: Range<usize>) -> TextRange {
+        self.spelling.locate(&source.text()[self.content], part) + self.content.start()
     }
 }
 
@@ -177,13 +230,30 @@ pub(crate) enum TemplatePart {
     For { bindings: Bindings, collection: Expr, body: Vec<TemplatePart> },
 }
 
+impl TemplatePart {
+    fn for_each_expr<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
+        match self {
+            TemplatePart::Text(_) => {}
+            TemplatePart::Interpolation(expr) => visit(expr),
+            TemplatePart::If { condition, then, otherwise } => {
+                visit(condition);
+                then.iter().chain(otherwise).for_each(|part| part.for_each_expr(visit));
+            }
+            TemplatePart::For { collection, body, .. } => {
+                visit(collection);
+                body.iter().for_each(|part| part.for_each_expr(visit));
+            }
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) enum Step {
     /// After a trailing dot the name is empty, at the place where it would be typed.
     Attribute(Ident),
     /// `[key]`, or the legacy `.0`. `range` includes the brackets or the dot.
     Index { key: Expr, range: TextRange },
-    /// `[*]` or `.*`, with the steps that apply to each element.
+    /// `[*]` or `.*`, with the steps that apply to each element. `range` includes them.
     Splat { each: Vec<Step>, range: TextRange },
 }
 
@@ -192,6 +262,14 @@ impl Step {
         match self {
             Step::Attribute(name) => name.range,
             Step::Index { range, .. } | Step::Splat { range, .. } => *range,
+        }
+    }
+
+    fn for_each_key<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
+        match self {
+            Step::Attribute(_) => {}
+            Step::Index { key, .. } => visit(key),
+            Step::Splat { each, .. } => each.iter().for_each(|step| step.for_each_key(visit)),
         }
     }
 }

@@ -1,0 +1,97 @@
+//! What a line looks like on its own. Recovery goes by this where brackets have failed.
+
+use super::lexer::{line_end, name_length, quoted_text_end};
+
+const BLANKS: [char; 2] = [' ', '\t'];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// `name =`
+    Attribute,
+    /// `kind "label" {`
+    Header {
+        has_labels: bool,
+    },
+    /// Starts with `}`.
+    CloseBrace,
+    /// Starts with `]` or `)`.
+    CloseBracket,
+    Other,
+}
+
+impl Shape {
+    /// The shape of the line that `text` starts with.
+    pub(super) fn of(text: &str) -> Shape {
+        let text = text.trim_start_matches(BLANKS);
+        let (name, rest) = text.split_at(name_length(text));
+        let rest = rest.trim_start_matches(BLANKS);
+        match (name, rest.as_bytes()) {
+            ("", [b'}', ..]) => Shape::CloseBrace,
+            ("", [b']' | b')', ..]) => Shape::CloseBracket,
+            ("", _) | (_, [b'=', b'=' | b'>', ..]) => Shape::Other,
+            (_, [b'=', ..]) => Shape::Attribute,
+            _ if is_keyword(name) => Shape::Other,
+            _ => Shape::after_block_kind(rest),
+        }
+    }
+
+    fn after_block_kind(mut rest: &str) -> Shape {
+        let mut has_labels = false;
+        while !rest.starts_with('{') {
+            let length = if rest.starts_with('"') {
+                let end = quoted_text_end(rest, 1);
+                if rest[end..].starts_with('"') { end + 1 } else { 0 }
+            } else {
+                name_length(rest)
+            };
+            if length == 0 || is_keyword(&rest[..length]) {
+                return Shape::Other;
+            }
+            has_labels = true;
+            rest = rest[length..].trim_start_matches(BLANKS);
+        }
+        Shape::Header { has_labels }
+    }
+
+    /// No valid line of a list, call, `for` or interpolation has such a shape.
+    pub(super) fn is_item(self) -> bool {
+        matches!(self, Shape::Attribute | Shape::Header { .. })
+    }
+}
+
+/// Only around these can two words follow each other in an expression.
+fn is_keyword(name: &str) -> bool {
+    matches!(name, "for" | "in" | "if")
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Line {
+    pub(super) start: usize,
+    /// Before the line end.
+    pub(super) end: usize,
+    pub(super) indent: usize,
+    pub(super) shape: Shape,
+}
+
+/// The lines after the one that holds `offset`, but for blank lines and comments.
+pub(super) fn lines_after(text: &str, offset: usize) -> impl Iterator<Item = Line> {
+    let mut next = offset;
+    text[offset..].split_inclusive('\n').filter_map(move |line| {
+        let start = next;
+        next += line.len();
+        let content = line.trim_start();
+        let is_blank = content.is_empty() || content.starts_with('#') || content.starts_with("//");
+        (start > offset && !is_blank).then(|| Line {
+            start,
+            end: start + line_end(line, 0),
+            indent: indent(line),
+            shape: Shape::of(line),
+        })
+    })
+}
+
+/// The width of the blanks that `line` starts with.
+pub(super) fn indent(line: &str) -> usize {
+    let blanks = line.chars().take_while(|next| BLANKS.contains(next));
+    blanks.map(|blank| if blank == '\t' { 4 } else { 1 }).sum()
+}

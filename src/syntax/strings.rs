@@ -1,0 +1,176 @@
+//! How text is spelled in strings: reading escapes, writing them, and tracing a value back to them.
+
+use std::{borrow::Cow, fmt::Write, ops::Range};
+
+use super::{lexer, text_range};
+use crate::text::TextRange;
+
+/// `text` as a quoted string of native syntax, in which nothing is interpolated.
+pub(crate) fn quote(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for character in escape_markers(text).chars() {
+        match character {
+            '"' | '\\' | '\n' | '\r' | '\t' => quoted.extend(character.escape_default()),
+            _ if character.is_control() => _ = write!(quoted, "\\u{:04x}", u32::from(character)),
+            _ => quoted.push(character),
+        }
+    }
+    quoted + "\""
+}
+
+/// `text` as a JSON string that is read as a template, in which nothing is interpolated.
+pub(crate) fn quote_json(text: &str) -> String {
+    serde_json::Value::String(escape_markers(text)).to_string()
+}
+
+pub(crate) fn is_identifier(text: &str) -> bool {
+    !text.is_empty() && lexer::name_length(text) == text.len()
+}
+
+fn escape_markers(text: &str) -> String {
+    text.replace("${", "$${").replace("%{", "%%{")
+}
+
+/// The value of a template's text, and its first invalid escape, which is kept as written.
+pub(super) fn decode(raw: &str, has_escapes: bool) -> (Cow<'_, str>, Option<Range<usize>>) {
+    let bytes = raw.as_bytes();
+    let (mut value, mut copied, mut invalid) = (String::new(), 0, None);
+    for at in memchr::memchr2_iter(b'\\', b'{', bytes) {
+        if bytes[at] == b'{' {
+            if at >= copied + 2 && is_escaped_marker(&bytes[at - 2..]) {
+                value += &raw[copied..at - 1];
+                copied = at;
+            }
+        } else if has_escapes && at >= copied {
+            match native_escape(&raw[at..]) {
+                Some((character, length)) => {
+                    value += &raw[copied..at];
+                    value.push(character);
+                    copied = at + length;
+                }
+                None => _ = invalid.get_or_insert(at..raw.ceil_char_boundary(at + 2)),
+            }
+        }
+    }
+    (if copied == 0 { raw.into() } else { (value + &raw[copied..]).into() }, invalid)
+}
+
+fn is_escaped_marker(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"$${") || bytes.starts_with(b"%%{")
+}
+
+/// The character and the length of the escape that `raw` starts with.
+fn native_escape(raw: &str) -> Option<(char, usize)> {
+    let by_code = |length| Some((char::from_u32(hexadecimal(raw.get(2..length)?)?)?, length));
+    match raw.as_bytes() {
+        [b'\\', b'n', ..] => Some(('\n', 2)),
+        [b'\\', b'r', ..] => Some(('\r', 2)),
+        [b'\\', b't', ..] => Some(('\t', 2)),
+        [b'\\', same @ (b'"' | b'\\'), ..] => Some((char::from(*same), 2)),
+        [b'\\', b'u', ..] => by_code(6),
+        [b'\\', b'U', ..] => by_code(10),
+        _ => None,
+    }
+}
+
+fn hexadecimal(digits: &str) -> Option<u32> {
+    digits.chars().try_fold(0, |value, digit| Some(value << 4 | digit.to_digit(16)?))
+}
+
+/// What lies between a string as written and its value.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Spelling {
+    /// Native backslash escapes.
+    pub(super) has_escapes: bool,
+    /// `$${` and `%%{`.
+    pub(super) has_markers: bool,
+    /// The characters that `<<-` took from the start of each line.
+    pub(super) indent: u32,
+    /// All of that is written inside a JSON string, under its escapes.
+    pub(super) is_in_json: bool,
+}
+
+impl Spelling {
+    pub(super) fn plain(is_in_json: bool) -> Spelling {
+        Spelling { has_escapes: false, has_markers: false, indent: 0, is_in_json }
+    }
+
+    /// Where in `raw` a part of its value is written.
+    pub(super) fn locate(self, raw: &str, part: Range<usize>) -> TextRange {
+        if self.is_in_json {
+            let decoded: String = serde_json::from_str(&format!("\"{raw}\"")).unwrap_or_default();
+            let inner = Spelling { is_in_json: false, ..self }.locate(&decoded, part);
+            return Placement::new(raw, 0).range(inner.into());
+        }
+        let (mut offset, mut value_offset, mut start) = (0, 0, None);
+        while offset < raw.len() && (start.is_none() || value_offset < part.end) {
+            if offset == 0 || raw[..offset].ends_with('\n') {
+                offset += self.indent_length(&raw[offset..]);
+            }
+            let (length, value_length) = self.first_unit(&raw[offset..]);
+            if value_offset + value_length > part.start && start.is_none() {
+                start = Some(offset);
+                if part.is_empty() {
+                    break;
+                }
+            }
+            offset += length;
+            value_offset += value_length;
+        }
+        text_range(start.unwrap_or(offset)..offset)
+    }
+
+    fn indent_length(self, rest: &str) -> usize {
+        if self.indent == 0 || rest.lines().next().is_none_or(|line| line.trim().is_empty()) {
+            return 0;
+        }
+        rest.chars().take(self.indent as usize).map(char::len_utf8).sum()
+    }
+
+    /// The length of the first character of `rest`, as written and in the value.
+    fn first_unit(self, rest: &str) -> (usize, usize) {
+        if self.has_markers && is_escaped_marker(rest.as_bytes()) {
+            return (2, 1);
+        }
+        match native_escape(rest).filter(|_| self.has_escapes) {
+            Some((character, length)) => (length, character.len_utf8()),
+            None => (rest.ceil_char_boundary(1), rest.ceil_char_boundary(1)),
+        }
+    }
+}
+
+/// Where the value of a JSON string is written in its file.
+pub(super) struct Placement {
+    /// An offset in the value and its offset in the file: at the start, and after each escape.
+    anchors: Vec<(usize, usize)>,
+}
+
+impl Placement {
+    /// `raw` is what stands between the quotes of a valid string, from `start` in the file.
+    pub(super) fn new(raw: &str, start: usize) -> Placement {
+        let mut anchors = vec![(0, start)];
+        let (mut offset, mut value_offset) = (0, 0);
+        while let Some(plain) = raw.get(offset..).and_then(|rest| rest.find('\\')) {
+            let escape = &raw[offset + plain..];
+            let code = escape.strip_prefix("\\u").and_then(|rest| hexadecimal(rest.get(..4)?));
+            let (length, value_length) = match code.map(char::from_u32) {
+                None => (2, 1),
+                Some(Some(character)) => (6, character.len_utf8()),
+                // The first half of a surrogate pair.
+                Some(None) => (12, 4),
+            };
+            offset += plain + length;
+            value_offset += plain + value_length;
+            anchors.push((value_offset, start + offset));
+        }
+        Placement { anchors }
+    }
+
+    pub(super) fn range(&self, range: Range<usize>) -> TextRange {
+        let place = |offset: usize| {
+            let (value, file) = self.anchors[self.anchors.partition_point(|it| it.0 <= offset) - 1];
+            file + offset - value
+        };
+        text_range(place(range.start)..place(range.end))
+    }
+}
