@@ -1,8 +1,19 @@
 //! Addresses, instance keys and selectors, parsed as Coder does and printed as the engines do.
 
-use std::{fmt, ops::Range};
+#[cfg(test)]
+mod tests;
+mod traversal;
+
+use std::{
+    fmt::{self, Write},
+    ops::Range,
+};
 
 use smol_str::SmolStr;
+use traversal::{Step, Traversal};
+use unicode_general_category::{GeneralCategory, get_general_category};
+
+const SCRIPT_TYPE: &str = "coder_script";
 
 /// Sorts as the engines list instances: numbers by value, strings by bytes.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -16,8 +27,46 @@ pub(crate) enum InstanceKey {
 
 /// Prints nothing, `[0]` or `["key"]`, to follow a block's address.
 impl fmt::Display for InstanceKey {
-    fn fmt(&self, _f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        todo!()
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            InstanceKey::None => Ok(()),
+            InstanceKey::Index(index) => write!(f, "[{index}]"),
+            InstanceKey::Name(name) => {
+                f.write_str("[\"")?;
+                write_escaped(f, name)?;
+                f.write_str("\"]")
+            }
+        }
+    }
+}
+
+fn write_escaped(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
+    for (offset, character) in text.char_indices() {
+        match character {
+            '"' | '\\' | '\n' | '\r' | '\t' => write!(f, "{}", character.escape_default())?,
+            '$' | '%' if text[offset + 1..].starts_with('{') => {
+                write!(f, "{character}{character}")?
+            }
+            _ if is_printable(character) => f.write_char(character)?,
+            ..='\u{ffff}' => write!(f, "\\u{:04x}", u32::from(character))?,
+            _ => write!(f, "\\U{:08x}", u32::from(character))?,
+        }
+    }
+    Ok(())
+}
+
+/// Go's `unicode.IsPrint`: letters, marks, numbers, punctuation, symbols and the ASCII space.
+fn is_printable(character: char) -> bool {
+    match get_general_category(character) {
+        GeneralCategory::SpaceSeparator => character == ' ',
+        GeneralCategory::LineSeparator
+        | GeneralCategory::ParagraphSeparator
+        | GeneralCategory::Control
+        | GeneralCategory::Format
+        | GeneralCategory::Surrogate
+        | GeneralCategory::PrivateUse
+        | GeneralCategory::Unassigned => false,
+        _ => true,
     }
 }
 
@@ -45,8 +94,13 @@ pub(crate) struct ResourceAddress {
 }
 
 impl fmt::Display for ResourceAddress {
-    fn fmt(&self, _f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        todo!()
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let prefix = match self.mode {
+            ResourceMode::Managed => "",
+            ResourceMode::Data => "data.",
+            ResourceMode::Ephemeral => "ephemeral.",
+        };
+        write!(f, "{prefix}{}.{}", self.type_name, self.name)
     }
 }
 
@@ -59,14 +113,70 @@ pub(crate) struct InstanceAddress {
 
 impl InstanceAddress {
     /// Reads an address as plans and states print it. `""` is the root module.
-    pub(crate) fn parse(_text: &str) -> Result<InstanceAddress, AddressError> {
-        todo!()
+    pub(crate) fn parse(text: &str) -> Result<InstanceAddress, AddressError> {
+        if text.is_empty() {
+            return Ok(InstanceAddress { modules: Vec::new(), resource: None });
+        }
+        let Traversal { steps, error } = traversal::read(text);
+        if let Some(error) = error {
+            return Err(error);
+        }
+        let (modules, rest) = split_modules(&steps);
+        let (mode, rest) = match rest {
+            [Step::Name("data"), rest @ ..] => (ResourceMode::Data, rest),
+            [Step::Name("ephemeral"), rest @ ..] => (ResourceMode::Ephemeral, rest),
+            _ => (ResourceMode::Managed, rest),
+        };
+        InstanceAddress::new(modules, mode, rest).ok_or_else(|| {
+            AddressError::new(
+                "expected any number of `module.NAME`, then `TYPE.NAME` or `data.TYPE.NAME`",
+            )
+        })
+    }
+
+    /// `resource` is nothing, or a type, a name and perhaps a key.
+    fn new(
+        modules: Vec<ModuleStep>,
+        mode: ResourceMode,
+        resource: &[Step<'_>],
+    ) -> Option<InstanceAddress> {
+        let (type_name, name, key) = match resource {
+            [] if mode == ResourceMode::Managed => {
+                return Some(InstanceAddress { modules, resource: None });
+            }
+            [Step::Name(type_name), Step::Name(name)] => (*type_name, *name, InstanceKey::None),
+            [Step::Name(type_name), Step::Name(name), Step::Key(key)] => {
+                (*type_name, *name, key.clone())
+            }
+            _ => return None,
+        };
+        let resource = ResourceAddress { mode, type_name: type_name.into(), name: name.into() };
+        Some(InstanceAddress { modules, resource: Some((resource, key)) })
     }
 }
 
+/// The module path that `steps` start with, and the steps after it.
+fn split_modules<'s, 'a>(mut steps: &'s [Step<'a>]) -> (Vec<ModuleStep>, &'s [Step<'a>]) {
+    let mut modules = Vec::new();
+    while let [Step::Name("module"), Step::Name(name), rest @ ..] = steps {
+        let (key, rest) = match rest {
+            [Step::Key(key), rest @ ..] => (key.clone(), rest),
+            _ => (InstanceKey::None, rest),
+        };
+        modules.push(ModuleStep { name: (*name).into(), key });
+        steps = rest;
+    }
+    (modules, steps)
+}
+
 impl fmt::Display for InstanceAddress {
-    fn fmt(&self, _f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        todo!()
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut separator = "";
+        for ModuleStep { name, key } in &self.modules {
+            write!(f, "{separator}module.{name}{key}")?;
+            separator = ".";
+        }
+        self.resource.iter().try_for_each(|(resource, key)| write!(f, "{separator}{resource}{key}"))
     }
 }
 
@@ -74,6 +184,12 @@ impl fmt::Display for InstanceAddress {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct AddressError {
     pub(crate) message: String,
+}
+
+impl AddressError {
+    fn new(message: impl Into<String>) -> AddressError {
+        AddressError { message: message.into() }
+    }
 }
 
 /// What a string in a rule's `run` or `after` selects.
@@ -99,18 +215,71 @@ pub(crate) enum SelectorError {
 }
 
 impl Selector {
-    pub(crate) fn parse(_text: &str) -> Result<Selector, SelectorError> {
-        todo!()
+    pub(crate) fn parse(text: &str) -> Result<Selector, SelectorError> {
+        let Traversal { steps, error } = traversal::read(text);
+        let error = match (error, Selector::from_steps(&steps)) {
+            (None, Some(selector)) => return selector.map_err(SelectorError::Unsupported),
+            (None, None) => AddressError::new(wrong_shape(&steps)),
+            (Some(error), _) => error,
+        };
+        let meant = match steps.as_slice() {
+            [Step::Name("resource" | "data"), meant @ ..] => meant,
+            [meant @ .., Step::Name("id")] if meant.len() > 1 => meant,
+            all => all,
+        };
+        let mended = Selector::from_steps(meant).and_then(Result::ok);
+        Err(SelectorError::Invalid { error, mended })
+    }
+
+    /// Nothing if Coder does not take the steps for an address. It knows only managed resources, so
+    /// to it `data.x` has the type `data`, and `data.x.y` has a step too many.
+    fn from_steps(steps: &[Step<'_>]) -> Option<Result<Selector, InstanceAddress>> {
+        let (modules, rest) = split_modules(steps);
+        let address = InstanceAddress::new(modules, ResourceMode::Managed, rest)?;
+        Some(match (address.modules.as_slice(), &address.resource) {
+            ([], None) => return None,
+            ([], Some((resource, key))) if resource.type_name == SCRIPT_TYPE => {
+                Ok(Selector::Script { name: resource.name.clone(), key: key.clone() })
+            }
+            ([ModuleStep { name, key: InstanceKey::None }], None) => {
+                Ok(Selector::Module { name: name.clone() })
+            }
+            _ => Err(address),
+        })
     }
 
     /// Where the script's or call's name stands in `text`, if `text` starts like a selector.
-    pub(crate) fn name_range(_text: &str) -> Option<Range<usize>> {
-        todo!()
+    pub(crate) fn name_range(text: &str) -> Option<Range<usize>> {
+        let (first, name) = traversal::first_names(text)?;
+        (matches!(first, SCRIPT_TYPE | "module") && !name.is_empty()).then_some(name)
     }
 }
 
 impl fmt::Display for Selector {
-    fn fmt(&self, _f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        todo!()
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Selector::Script { name, key } => write!(f, "{SCRIPT_TYPE}.{name}{key}"),
+            Selector::Module { name } => write!(f, "module.{name}"),
+        }
+    }
+}
+
+/// What would work in place of steps that make no address.
+fn wrong_shape(steps: &[Step<'_>]) -> String {
+    match steps {
+        [Step::Name(SCRIPT_TYPE), Step::Name(_), ..] => {
+            "a selector ends with the script's name or with one key, as in `coder_script.NAME[0]`"
+                .to_owned()
+        }
+        [Step::Name("module"), Step::Name(name), ..] => {
+            format!("a module is selected as a whole, as in `module.{name}`")
+        }
+        [Step::Name("data"), _, ..] => {
+            "a data source cannot be ordered; write `coder_script.NAME` or `module.NAME`".to_owned()
+        }
+        [Step::Name(name)] if !matches!(*name, SCRIPT_TYPE | "module") => {
+            format!("a name alone selects nothing; write `coder_script.{name}` or `module.{name}`")
+        }
+        _ => "write `coder_script.NAME`, `coder_script.NAME[KEY]` or `module.NAME`".to_owned(),
     }
 }
