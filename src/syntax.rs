@@ -4,6 +4,8 @@
 //! it is in. This layer does not know Terraform's block types.
 
 mod ast;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod invariants;
 mod json;
 mod layout;
 mod lexer;
@@ -22,6 +24,11 @@ use crate::text::{Source, TextRange, TextSize};
 
 /// Deeper nesting is refused, so that no walk over a tree can overflow the stack.
 pub(crate) const MAX_NESTING: usize = 256;
+
+/// A text with this many faults is not configuration, and more errors would help nobody.
+const MAX_ERRORS: usize = 1000;
+
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
 #[derive(Debug)]
 pub(crate) struct Parse {

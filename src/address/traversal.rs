@@ -133,7 +133,8 @@ impl<'a> Reader<'a> {
                      `{character}{character}{{`"
                 )),
                 ('\n' | '\r', _) => self.note(
-                    "a key cannot hold a raw line break; in the selector's value it is `\\n` or `\\r`",
+                    "a key cannot hold a raw line break; in the selector's value it is \
+                     `\\n` or `\\r`",
                 ),
                 _ => {}
             }

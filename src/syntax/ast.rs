@@ -8,7 +8,7 @@ use std::{ops::Range, sync::Arc};
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use super::{SyntaxError, strings::Spelling};
+use super::{MAX_ERRORS, SyntaxError, strings::Spelling};
 use crate::text::{Source, Span, TextRange, TextSize};
 
 #[derive(Debug, Clone, Default)]
@@ -41,7 +41,7 @@ impl Body {
         self.attributes.retain(|attribute| {
             let Ident { text, range } = &attribute.name;
             let is_first = seen.insert(text.clone());
-            if !is_first {
+            if !is_first && errors.len() < MAX_ERRORS {
                 let message = format!("`{text}` is already set; an argument can be set only once");
                 errors.push(SyntaxError::new(*range, message));
             }

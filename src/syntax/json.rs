@@ -13,8 +13,8 @@ use jsonc_parser::{
 };
 
 use super::{
-    Attribute, Block, BlockHeader, Body, Expr, ExprKind, Ident, JsonRole, MAX_NESTING, ObjectItem,
-    Parse, Parser, StringLiteral, SyntaxError,
+    Attribute, BYTE_ORDER_MARK, Block, BlockHeader, Body, Expr, ExprKind, Ident, JsonRole,
+    MAX_ERRORS, MAX_NESTING, ObjectItem, Parse, Parser, StringLiteral, SyntaxError,
     strings::{Placement, Spelling},
     text_range,
 };
@@ -36,7 +36,7 @@ const STRICT: ParseOptions = ParseOptions {
 const COMMENT_KEY: &str = "//";
 
 pub(super) fn parse(source: &Arc<Source>, role: fn(&[BlockHeader], &str) -> JsonRole) -> Parse {
-    let text = source.text().strip_prefix('\u{feff}').unwrap_or(source.text());
+    let text = source.text().strip_prefix(BYTE_ORDER_MARK).unwrap_or(source.text());
     let base = source.text().len() - text.len();
     let mut lowering =
         Lowering { source, base, role, headers: Vec::new(), errors: Vec::new(), faults: 0 };
@@ -47,6 +47,7 @@ pub(super) fn parse(source: &Arc<Source>, role: fn(&[BlockHeader], &str) -> Json
         Err(error) => lowering.refuse(lowering.json_error(&error)),
     };
     lowering.errors.sort_by_key(|error| error.range.start());
+    lowering.errors.truncate(MAX_ERRORS);
     Parse { body, errors: lowering.errors, comments: Vec::new() }
 }
 
@@ -57,7 +58,7 @@ struct Lowering<'a> {
     role: fn(&[BlockHeader], &str) -> JsonRole,
     headers: Vec<BlockHeader>,
     errors: Vec<SyntaxError>,
-    /// Counts faults in expressions, reported or not.
+    /// Counts the errors that are inside expressions.
     faults: usize,
 }
 
@@ -193,6 +194,12 @@ impl Lowering<'_> {
 
     fn string(&mut self, value: &str, range: TextRange, role: JsonRole, depth: usize) -> Expr {
         let content = inside(range);
+        if let Some(at) = self.source.text()[content].bytes().position(|byte| byte < b' ') {
+            let message = "invalid JSON: a line break or tab in a string is written `\\n` or `\\t`";
+            let before = TextRange::at(range.start(), TextSize::new(at as u32 + 1));
+            self.errors.push(SyntaxError::new(before, message));
+            self.faults += 1;
+        }
         let is_plain = match role {
             JsonRole::Template => !value.contains('{'),
             JsonRole::Expression => false,
@@ -225,7 +232,9 @@ impl Lowering<'_> {
     /// No more than the first line of a range, for an error.
     fn narrow_range(&self, range: &jsonc_parser::common::Range) -> TextRange {
         let text = self.source.text();
-        let start = text.floor_char_boundary(self.base + range.start);
+        // What is missing is shown on the character before it.
+        let start = range.start.min(range.end.saturating_sub(1));
+        let start = text.floor_char_boundary(self.base + start);
         let end = text.ceil_char_boundary(self.base + range.end).max(start);
         text_range(start..end.min(super::lexer::line_end(&text[..end], start)))
     }

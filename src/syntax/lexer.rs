@@ -106,7 +106,8 @@ pub(super) fn token_at(text: &str, start: usize) -> (Kind, usize) {
     (kind, start + length)
 }
 
-/// The end of the text that starts at `start` in a quoted string: a quote, a line end, `${` or `%{`.
+/// The end of the text that starts at `start` in a quoted string: before a quote, a line end, `${`
+/// or `%{`.
 pub(super) fn quoted_text_end(text: &str, start: usize) -> usize {
     let bytes = text.as_bytes();
     let mut end = start;

@@ -15,7 +15,7 @@ use std::{fmt::Display, mem, ops::Range};
 use smol_str::SmolStr;
 
 use super::{
-    Expr, Ident, MAX_NESTING, SyntaxError,
+    BYTE_ORDER_MARK, Expr, Ident, MAX_ERRORS, MAX_NESTING, SyntaxError,
     layout::Shape,
     lexer::{self, Kind},
     strings::Placement,
@@ -37,7 +37,7 @@ pub(super) struct Parser<'a> {
     token: Token,
     /// What was consumed last.
     previous: Range<usize>,
-    /// Where the latest line end starts.
+    /// Where the latest line end starts, or zero if it was moved back over.
     last_line_end: usize,
     /// Inside most brackets a line end is trivia.
     skips_newlines: bool,
@@ -55,6 +55,8 @@ pub(super) struct Parser<'a> {
     faults: usize,
     /// The item has its error; any more would likely follow from that one.
     is_quiet: bool,
+    /// Where the latest item with a fault ends.
+    broken_item_end: Option<usize>,
     /// Counts the `{` of this top-level item that were never closed.
     unclosed_braces: usize,
     /// How many `{` may still be closed by indentation. Zero on a first reading.
@@ -67,7 +69,8 @@ pub(super) struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub(super) fn new(text: &'a str, placement: Option<&'a Placement>) -> Parser<'a> {
-        let start = text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len();
+        let has_mark = placement.is_none() && text.starts_with(BYTE_ORDER_MARK);
+        let start = if has_mark { BYTE_ORDER_MARK.len_utf8() } else { 0 };
         let mut parser = Parser {
             text,
             placement,
@@ -83,6 +86,7 @@ impl<'a> Parser<'a> {
             tokens: Vec::new(),
             faults: 0,
             is_quiet: false,
+            broken_item_end: None,
             unclosed_braces: 0,
             braces_to_infer: 0,
             recovery_budget: recovery::budget(text),
@@ -195,6 +199,9 @@ impl<'a> Parser<'a> {
     fn move_to(&mut self, offset: usize) {
         if offset < self.token.end {
             self.spend(self.token.end - offset);
+            if self.last_line_end >= offset {
+                self.last_line_end = 0;
+            }
             let start = self.range(offset..offset).start();
             self.comments.truncate(self.comments.partition_point(|it| it.start() < start));
             #[cfg(any(test, fuzzing))]
@@ -254,6 +261,9 @@ impl<'a> Parser<'a> {
         self.faults += 1;
         if !mem::replace(&mut self.is_quiet, true) && !self.is_halted {
             self.errors.push(SyntaxError::new(self.range(range), message));
+            if self.errors.len() >= MAX_ERRORS {
+                self.halt();
+            }
         }
     }
 

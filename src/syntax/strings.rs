@@ -27,6 +27,7 @@ pub(crate) fn is_identifier(text: &str) -> bool {
     !text.is_empty() && lexer::name_length(text) == text.len()
 }
 
+/// The one in `hcl-rs` misses a marker that follows another `$` or `%`, as in `${a} $${b}`.
 fn escape_markers(text: &str) -> String {
     text.replace("${", "$${").replace("%{", "%%{")
 }

@@ -4,13 +4,15 @@ use std::{mem, ops::Range, sync::Arc};
 
 use super::Parser;
 use crate::{
-    syntax::{Attribute, Block, Body, ExprKind, Ident, lexer::Kind},
+    syntax::{Attribute, Block, Body, ExprKind, Ident, layout::Shape, lexer::Kind},
     text::Source,
 };
 
 enum Item {
     Attribute(Attribute),
     Block(Block),
+    /// A line that would continue an expression, were it in parentheses.
+    Continuation,
     Lost,
 }
 
@@ -26,6 +28,11 @@ impl Entry {
         match self.item {
             Item::Attribute(attribute) => body.attributes.push(Arc::new(attribute)),
             Item::Block(block) => body.blocks.push(Arc::new(block)),
+            Item::Continuation => {
+                if let Some(attribute) = body.attributes.last_mut().and_then(Arc::get_mut) {
+                    attribute.is_damaged = true;
+                }
+            }
             Item::Lost => body.is_damaged = true,
         }
     }
@@ -64,7 +71,7 @@ impl Parser<'_> {
 
     /// An item that lacks a `}` swallows what follows, so it is read again, by indentation.
     fn top_level_entry(&mut self, source: &Arc<Source>) -> Entry {
-        let (start, faults) = (self.token.start, self.faults);
+        let (start, errors) = (self.token.start, self.errors.len());
         let checkpoint = self.checkpoint(start);
         let mut entry = self.entry(source, None);
         let unclosed = self.unclosed_braces;
@@ -76,8 +83,9 @@ impl Parser<'_> {
             entry.damages_body |= self.unclosed_braces > 0 && holds_labelled_block(&entry.item);
         }
         (self.unclosed_braces, self.braces_to_infer) = (0, 0);
-        if self.faults > faults {
-            entry.damages_body |= self.may_hide_sibling(start..self.token.start);
+        if self.errors.len() > errors {
+            let is_header = |shape| matches!(shape, Shape::Header { .. });
+            entry.damages_body |= self.may_hide_sibling(start..self.token.start, is_header);
         }
         entry
     }
@@ -106,6 +114,8 @@ impl Parser<'_> {
         let is_inline =
             block == Some(self.previous.start) && self.last_line_end < self.previous.end;
         self.item_start = start;
+        // The remains of a broken item need no error of their own.
+        self.is_quiet |= self.broken_item_end == Some(self.previous.end) && !self.at(Kind::Name);
         let mut item = self.item(source);
         // The faults of a block's body are dealt with inside it.
         let faults = if matches!(item, Item::Block(_)) { self.faults } else { faults };
@@ -115,11 +125,12 @@ impl Parser<'_> {
         if self.faults > faults {
             if let Item::Attribute(attribute) = &mut item {
                 attribute.is_damaged = true;
-                damages_body |= self.may_hide_sibling(start..self.token.start);
+                damages_body |= self.may_hide_sibling(start..self.token.start, Shape::is_item);
             }
             if self.at(Kind::Newline) {
                 damages_body |= self.skip_orphaned_lines(start, block);
             }
+            self.broken_item_end = Some(self.previous.end);
         }
         Entry { item, damages_body }
     }
@@ -147,6 +158,11 @@ impl Parser<'_> {
 
     fn item(&mut self, source: &Arc<Source>) -> Item {
         let start = self.token.start;
+        if self.at_continuation() {
+            let message = "an expression can go on over several lines only inside parentheses";
+            self.error(self.token_range(), message);
+            return Item::Continuation;
+        }
         if self.at(Kind::Quote) {
             self.error(self.token_range(), "the name of an argument or block takes no quotes");
         }
@@ -218,8 +234,9 @@ impl Parser<'_> {
         if is_closed {
             self.bump();
         } else {
-            // On one line, whatever broke has likely taken the brace with it.
-            self.is_quiet = is_one_line && self.faults > faults;
+            // A broken item that ends in a brace has likely taken the block's.
+            self.is_quiet = self.broken_item_end == Some(self.previous.end)
+                && self.text[..self.previous.end].trim_end().ends_with('}');
             self.error(opener.clone(), "expected `}` to close this block");
             self.resume_at(end);
             body.is_damaged = true;

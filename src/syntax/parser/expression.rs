@@ -129,6 +129,12 @@ impl Parser<'_> {
         self.call(Ident { text: SmolStr::new(text), range: self.range_from(start) })
     }
 
+    /// Whether the token can only follow an operand.
+    pub(super) fn at_continuation(&self) -> bool {
+        matches!(self.token.kind, Kind::Question | Kind::Colon | Kind::Dot)
+            || binary_operator(self.token.kind).is_some()
+    }
+
     fn at_step(&self) -> bool {
         matches!(self.token.kind, Kind::Dot | Kind::OpenBracket)
     }

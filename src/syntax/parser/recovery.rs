@@ -10,10 +10,9 @@ use crate::syntax::{
     lexer::Kind,
 };
 
-/// Enough to read a large file again for each of a dozen unclosed things, and a usual one for
-/// hundreds.
+/// Enough to read a huge file again for a few unclosed things, and a usual one for a hundred.
 pub(super) fn budget(text: &str) -> usize {
-    16 * text.len() + (4 << 20)
+    4 * text.len() + (4 << 20)
 }
 
 /// A place to read again from.
@@ -42,7 +41,6 @@ impl Parser<'_> {
     /// Forgets what was read since the checkpoint, unless reading it again cannot be afforded.
     pub(super) fn rewind(&mut self, checkpoint: Checkpoint) -> bool {
         if self.is_halted || self.recovery_budget <= 2 * (self.token.end - checkpoint.offset) {
-            self.halt();
             return false;
         }
         self.move_to(checkpoint.offset);
@@ -167,9 +165,13 @@ impl Parser<'_> {
     }
 
     /// Whether a broken item ran over a line that looks like its sibling.
-    pub(super) fn may_hide_sibling(&mut self, item: Range<usize>) -> bool {
+    pub(super) fn may_hide_sibling(
+        &mut self,
+        item: Range<usize>,
+        is_sibling: fn(Shape) -> bool,
+    ) -> bool {
         let indent = self.indent_at(item.start);
         layout::lines_after(&self.text[..item.end], item.start)
-            .any(|line| line.shape.is_item() && line.indent <= indent)
+            .any(|line| is_sibling(line.shape) && line.indent <= indent)
     }
 }

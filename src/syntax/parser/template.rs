@@ -72,8 +72,8 @@ impl<'a> Parser<'a> {
     fn quoted_text(&mut self, range: Range<usize>) -> Cow<'a, str> {
         let (text, bad_escape) = strings::decode(&self.text[range.clone()], true);
         if let Some(bad) = bad_escape {
-            let message = "invalid escape; use `\\\\` for a backslash, or `\\n`, `\\r`, `\\t`, `\\\"`, \
-                           `\\uNNNN` or `\\UNNNNNNNN`";
+            let message = "invalid escape; use `\\\\` for a backslash, or `\\n`, `\\r`, \
+                           `\\t`, `\\\"`, `\\uNNNN` or `\\UNNNNNNNN`";
             self.error(range.start + bad.start..range.start + bad.end, message);
         }
         text
@@ -127,22 +127,24 @@ impl<'a> Parser<'a> {
                 continue;
             }
             let start = self.token.end;
-            let end = lexer::line_text_end(self.text, start);
+            let mut end = lexer::line_text_end(self.text, start);
             let text = &self.text[start..end];
-            if let Some(marker) = marker {
-                if text.ends_with('\n')
-                    && text.trim() == marker
-                    && self.text[..start].ends_with('\n')
-                {
-                    return Some(lexer::line_end(self.text, start));
-                }
-                let line = text.strip_suffix("\r\n").unwrap_or(text);
-                if let Some(at) = memchr(b'\r', line.as_bytes()) {
+            if text.ends_with('\n')
+                && Some(text.trim()) == marker
+                && self.text[..start].ends_with('\n')
+            {
+                return Some(lexer::line_end(self.text, start));
+            }
+            match memchr(b'\r', text.strip_suffix("\r\n").unwrap_or(text).as_bytes()) {
+                Some(at) if marker.is_some() => {
                     let message = "a carriage return must be followed by a line feed";
                     self.error(start + at..start + at + 1, message);
                 }
+                // HCL stops reading a template file here, and takes the rest as text.
+                Some(_) => end = self.text.len(),
+                None => {}
             }
-            pieces.push_text(strings::decode(text, false).0);
+            pieces.push_text(strings::decode(&self.text[start..end], false).0);
             self.move_to(end);
         }
         None
