@@ -4,15 +4,29 @@
 //! and an [`Error`] is one they certainly give. Everything else is an unknown with a reason.
 //! This layer does not know Coder, nor what a name refers to; a [`Scope`] tells it.
 
+mod budget;
+mod compare;
+mod constraint;
+mod convert;
+mod display;
+mod expansion;
+mod expression;
+mod functions;
+mod number;
+mod types;
 mod value;
 
 use std::sync::Arc;
 
+pub(crate) use budget::Budget;
+pub(crate) use constraint::TypeConstraint;
+pub(crate) use expansion::{Expansion, Repetition, expand, expand_dynamic};
+pub(crate) use number::Number;
 use smol_str::SmolStr;
+pub(crate) use types::Type;
 pub(crate) use value::*;
 
 use crate::{
-    address::InstanceKey,
     certainty::{Known, Unknown},
     engine::Dialect,
     syntax::{Expr, Ident, Step},
@@ -40,8 +54,8 @@ pub(crate) trait Scope {
 }
 
 /// `source` is the file that `expr` was parsed from.
-pub(crate) fn evaluate(_expr: &Expr, _source: &Arc<Source>, _scope: &dyn Scope) -> Result<Value> {
-    todo!()
+pub(crate) fn evaluate(expr: &Expr, source: &Arc<Source>, scope: &dyn Scope) -> Result<Value> {
+    expression::Evaluator::new(source, scope).evaluate(expr)
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
@@ -70,61 +84,25 @@ impl Error {
     }
 }
 
-/// Bounds the steps, depth and value size of one whole evaluation. Past a bound, results are
-/// unknown rather than errors, so that `try` cannot hide the refusal.
-#[derive(Debug, Default)]
-pub(crate) struct Budget {}
+type Attempt<T> = std::result::Result<T, Stop>;
 
-impl Budget {
-    /// The first bound that was passed, such as "10,000,000 evaluation steps", and where.
-    pub(crate) fn overrun(&self) -> Option<(String, Span)> {
-        todo!()
-    }
-}
-
-/// A variable's `type`, with its `optional()` defaults.
+/// Why an operation gave no value. All but an error become an unknown at the nearest expression.
 #[derive(Debug)]
-pub(crate) struct TypeConstraint {}
-
-impl TypeConstraint {
-    pub(crate) fn parse(_expr: &Expr, _source: &Arc<Source>, _scope: &dyn Scope) -> Result<Self> {
-        todo!()
-    }
-
-    pub(crate) fn ty(&self) -> &Type {
-        todo!()
-    }
-
-    /// Fills in the defaults and converts.
-    pub(crate) fn apply(&self, _value: Value) -> Result<Value> {
-        todo!()
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Repetition {
-    Count,
-    ForEach,
-    Enabled,
-}
-
-#[derive(Debug)]
-pub(crate) enum Expansion {
-    Count(u64),
-    /// Each key with its `each.value`, sorted.
-    Keys(Vec<(InstanceKey, Value)>),
-    Enabled(bool),
+enum Stop {
+    Error(Error),
+    /// The result depends on this unknown.
     Unknown(Unknown),
-    /// Every engine that may run refuses it. The message says why and what would work.
-    Refused(String),
+    /// What the engines do here is not modelled, or they disagree.
+    Unsupported,
+    Over(budget::Limit),
 }
 
-/// What the value of a `count`, `for_each` or `enabled` at `at` makes of its block.
-pub(crate) fn expand(_: Repetition, _value: &Value, _at: &Span, _: Dialect) -> Expansion {
-    todo!()
+impl From<Error> for Stop {
+    fn from(error: Error) -> Stop {
+        Stop::Error(error)
+    }
 }
 
-/// The `key` and `value` of each block that a `dynamic` with this `for_each` makes.
-pub(crate) fn expand_dynamic(_value: &Value, _at: &Span) -> Known<Vec<(Value, Value)>> {
-    todo!()
+fn fail<T>(message: impl Into<SmolStr>) -> Attempt<T> {
+    Err(Error::new(message).into())
 }

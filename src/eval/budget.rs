@@ -1,0 +1,127 @@
+//! The bounds that make every evaluation end soon, in little memory.
+
+use std::{
+    cell::{Cell, OnceCell},
+    fmt,
+};
+
+use super::{Attempt, Stop, Value};
+use crate::text::Span;
+
+const MAX_STEPS: usize = 20_000_000;
+const MAX_ALLOCATED: usize = 512 << 20;
+/// Fits a 64 MiB stack in a debug build.
+const MAX_RECURSION: usize = 5_000;
+pub(super) const MAX_TEMPLATE_NESTING: usize = 64;
+pub(super) const MAX_VALUE_DEPTH: usize = 512;
+pub(super) const MAX_VALUE_BYTES: usize = 384 << 20;
+pub(super) const MAX_STRING_BYTES: usize = 32 << 20;
+pub(super) const MAX_NUMBER_BITS: u64 = 4_096;
+
+/// How much of a value can be walked in about the time of one step.
+const BYTES_PER_STEP: usize = 32;
+
+/// Bounds the steps, depth and value size of one whole evaluation. Past a bound, results are
+/// unknown rather than errors, so that `try` cannot hide the refusal.
+#[derive(Debug, Default)]
+pub(crate) struct Budget {
+    steps: Cell<usize>,
+    allocated: Cell<usize>,
+    recursion: Cell<usize>,
+    overrun: OnceCell<(Limit, Span)>,
+}
+
+impl Budget {
+    /// The first bound that was passed, such as "20,000,000 evaluation steps", and where.
+    pub(crate) fn overrun(&self) -> Option<(String, Span)> {
+        self.overrun.get().map(|(limit, at)| (limit.to_string(), at.clone()))
+    }
+
+    pub(super) fn record(&self, limit: Limit, at: &Span) {
+        self.overrun.get_or_init(|| (limit, at.clone()));
+    }
+
+    pub(super) fn spend(&self, steps: usize) -> Attempt<()> {
+        self.steps.update(|spent| spent.saturating_add(steps));
+        Limit::Steps.check(self.steps.get() <= MAX_STEPS)
+    }
+
+    /// Pays for reading so many bytes of values.
+    pub(super) fn walk(&self, bytes: usize) -> Attempt<()> {
+        self.spend(bytes / BYTES_PER_STEP)
+    }
+
+    /// A refused request costs nothing, so smaller values can still be made.
+    pub(super) fn allocate(&self, bytes: usize) -> Attempt<()> {
+        let total = self.allocated.get().saturating_add(bytes);
+        Limit::Memory.check(total <= MAX_ALLOCATED)?;
+        self.allocated.set(total);
+        Ok(())
+    }
+
+    /// Accounts for a new string, or a new collection of values that are already paid for.
+    pub(super) fn admit(&self, value: Value) -> Attempt<Value> {
+        value.check_size()?;
+        self.allocate(value.own_bytes())?;
+        Ok(value)
+    }
+
+    /// One step, one level deeper until the guard is dropped.
+    pub(super) fn descend(&self) -> Attempt<Level<'_>> {
+        self.spend(1)?;
+        Limit::Recursion.check(self.recursion.get() < MAX_RECURSION)?;
+        self.recursion.update(|depth| depth + 1);
+        Ok(Level(self))
+    }
+}
+
+pub(super) struct Level<'a>(&'a Budget);
+
+impl Drop for Level<'_> {
+    fn drop(&mut self) {
+        self.0.recursion.update(|depth| depth - 1);
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Limit {
+    Steps,
+    Memory,
+    Recursion,
+    TemplateNesting,
+    ValueDepth,
+    ValueSize,
+    StringSize,
+    NumberSize,
+}
+
+impl Limit {
+    pub(super) fn check(self, is_within: bool) -> Attempt<()> {
+        if is_within { Ok(()) } else { Err(Stop::Over(self)) }
+    }
+}
+
+pub(super) fn check_string_size(bytes: usize) -> Attempt<()> {
+    Limit::StringSize.check(bytes <= MAX_STRING_BYTES)
+}
+
+/// Refuses a collection of so many elements before it is built.
+pub(super) fn check_element_count(count: usize) -> Attempt<()> {
+    // Building takes a few times the memory of the result.
+    Limit::ValueSize.check(count <= MAX_VALUE_BYTES / size_of::<Value>() / 4)
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Limit::Steps => write!(f, "{},000,000 evaluation steps", MAX_STEPS / 1_000_000),
+            Limit::Memory => write!(f, "{} MiB of computed values", MAX_ALLOCATED >> 20),
+            Limit::Recursion => write!(f, "{MAX_RECURSION} levels of expressions and references"),
+            Limit::TemplateNesting => write!(f, "{MAX_TEMPLATE_NESTING} nested template files"),
+            Limit::ValueDepth => write!(f, "{MAX_VALUE_DEPTH} levels of nesting in a value"),
+            Limit::ValueSize => write!(f, "{} MiB for one value", MAX_VALUE_BYTES >> 20),
+            Limit::StringSize => write!(f, "{} MiB for one string", MAX_STRING_BYTES >> 20),
+            Limit::NumberSize => write!(f, "{MAX_NUMBER_BITS} bits for one number"),
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Type constraints, as written in a variable's `type`.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use itertools::Itertools;
+use smol_str::SmolStr;
+
+use super::{Attempt, Data, Error, Result, Scope, Type, Value, evaluate};
+use crate::{
+    syntax::{Expr, ExprKind, ObjectItem},
+    text::Source,
+};
+
+/// A variable's `type`, with its `optional()` defaults.
+#[derive(Debug)]
+pub(crate) struct TypeConstraint {
+    ty: Type,
+    optionals: Optionals,
+}
+
+/// The way from a type to the optional attributes inside it.
+#[derive(Debug)]
+enum Optionals {
+    None,
+    InElements(Box<TypeConstraint>),
+    InTuple(Vec<TypeConstraint>),
+    InObject(BTreeMap<SmolStr, Attribute>),
+}
+
+#[derive(Debug)]
+struct Attribute {
+    constraint: TypeConstraint,
+    /// Present if the attribute is optional.
+    default: Option<Value>,
+}
+
+impl TypeConstraint {
+    pub(crate) fn parse(expr: &Expr, source: &Arc<Source>, scope: &dyn Scope) -> Result<Self> {
+        // Only here may a collection leave out its element type.
+        match keyword(expr) {
+            Some("list") => Ok(Type::list(Type::Dynamic).into()),
+            Some("map") => Ok(Type::map(Type::Dynamic).into()),
+            _ => Reader { source, scope }.constraint(expr),
+        }
+    }
+
+    pub(crate) fn ty(&self) -> &Type {
+        &self.ty
+    }
+
+    /// Fills in the defaults and converts.
+    pub(crate) fn apply(&self, value: Value) -> Result<Value> {
+        value.or_unknown(self.fill(&value).and_then(|filled| filled.cast(&self.ty)), &self.ty)
+    }
+
+    fn has_optionals(&self) -> bool {
+        !matches!(self.optionals, Optionals::None)
+    }
+
+    /// Gives tuples and objects for collections, since their elements may no longer be alike.
+    fn fill(&self, value: &Value) -> Attempt<Value> {
+        let filled = match (&self.optionals, &value.data) {
+            (Optionals::None, _) => return Ok(value.clone()),
+            // The types of these two may lack the optional attributes.
+            (_, Data::Null(_)) => Value::null(),
+            (_, Data::Unknown(unknown)) if unknown.handle.is_none() => {
+                Value::unknown(unknown.cause.clone(), Type::Dynamic)
+            }
+            (Optionals::InElements(element), Data::Object(entries) | Data::Map(_, entries)) => {
+                let values: Vec<_> = entries.values().map(|it| element.fill(it)).try_collect()?;
+                Value::object(entries.keys().cloned().zip(values))
+            }
+            (Optionals::InElements(element), _) if value.is_sequence() => {
+                Data::Tuple(value.as_sequence()?.iter().map(|it| element.fill(it)).try_collect()?)
+                    .into()
+            }
+            (Optionals::InTuple(all), Data::Tuple(elements)) if all.len() == elements.len() => {
+                Data::Tuple(all.iter().zip(&**elements).map(|(ty, it)| ty.fill(it)).try_collect()?)
+                    .into()
+            }
+            (Optionals::InObject(attributes), Data::Object(entries) | Data::Map(_, entries)) => {
+                let mut filled = Vec::new();
+                for (name, Attribute { constraint, default }) in attributes {
+                    let value = match (entries.get(name), default) {
+                        (Some(given), Some(default)) if given.is_null() && !default.is_null() => {
+                            default.clone().marked(given.marks.as_taint())
+                        }
+                        (Some(given), _) => constraint.fill(given)?,
+                        (None, Some(default)) => default.clone(),
+                        (None, None) => continue,
+                    };
+                    filled.push((name.clone(), value));
+                }
+                Value::object(filled)
+            }
+            _ => value.clone(),
+        };
+        filled.check_size()?;
+        Ok(filled.marked(value.marks))
+    }
+}
+
+impl From<Type> for TypeConstraint {
+    fn from(ty: Type) -> TypeConstraint {
+        TypeConstraint { ty, optionals: Optionals::None }
+    }
+}
+
+struct Reader<'a> {
+    source: &'a Arc<Source>,
+    scope: &'a dyn Scope,
+}
+
+impl Reader<'_> {
+    fn constraint(&self, expr: &Expr) -> Result<TypeConstraint> {
+        match keyword(expr) {
+            Some("any") => return Ok(Type::Dynamic.into()),
+            Some("bool") => return Ok(Type::Bool.into()),
+            Some("number") => return Ok(Type::Number.into()),
+            Some("string") => return Ok(Type::String.into()),
+            _ => {}
+        }
+        let collection = |make: fn(Type) -> Type, element: &Expr| {
+            let element = self.constraint(element)?;
+            Ok((
+                make(element.ty.clone()),
+                element.has_optionals(),
+                Optionals::InElements(element.into()),
+            ))
+        };
+        let (ty, has_optionals, optionals) = match (constructor(expr), &expr.kind) {
+            (Some(("list", [element])), _) => collection(Type::list, element)?,
+            (Some(("set", [element])), _) => collection(Type::set, element)?,
+            (Some(("map", [element])), _) => collection(Type::map, element)?,
+            (Some(("tuple", [Expr { kind: ExprKind::Tuple(elements), .. }])), _) => {
+                let all: Vec<_> = elements.iter().map(|it| self.constraint(it)).try_collect()?;
+                let ty = Type::Tuple(all.iter().map(|it| it.ty.clone()).collect());
+                (ty, all.iter().any(TypeConstraint::has_optionals), Optionals::InTuple(all))
+            }
+            (Some(("object", [Expr { kind: ExprKind::Object(items), .. }])), _) => {
+                let all: BTreeMap<_, _> =
+                    items.iter().map(|it| self.attribute(it)).try_collect()?;
+                let types = all.iter().map(|(name, it)| (name.clone(), it.constraint.ty.clone()));
+                let any =
+                    all.values().any(|it| it.default.is_some() || it.constraint.has_optionals());
+                (Type::Object(Arc::new(types.collect())), any, Optionals::InObject(all))
+            }
+            (_, ExprKind::Wrapped(inner)) => return self.constraint(inner),
+            _ => {
+                return Err(
+                    self.error(expr, "a type is required, such as `string` or `list(number)`")
+                );
+            }
+        };
+        Ok(if has_optionals { TypeConstraint { ty, optionals } } else { ty.into() })
+    }
+
+    fn attribute(&self, item: &ObjectItem) -> Result<(SmolStr, Attribute)> {
+        let name = item.key.as_string();
+        let name = name.ok_or_else(|| self.error(&item.key, "an attribute name is required"))?;
+        let attribute = match constructor(&item.value) {
+            Some(("optional", [ty, default @ ..])) if default.len() < 2 => {
+                let constraint = self.constraint(ty)?;
+                let default = match default {
+                    [default] => evaluate(default, self.source, self.scope)?,
+                    _ => Value::null(),
+                };
+                Attribute { default: Some(constraint.apply(default)?), constraint }
+            }
+            _ => Attribute { constraint: self.constraint(&item.value)?, default: None },
+        };
+        Ok((super::normal_key(&name.value), attribute))
+    }
+
+    fn error(&self, expr: &Expr, message: &str) -> Error {
+        Error { span: Some(self.source.span(expr.range)), ..Error::new(message) }
+    }
+}
+
+fn keyword(expr: &Expr) -> Option<&str> {
+    match &expr.kind {
+        ExprKind::Variable { root, steps } if steps.is_empty() => Some(&root.text),
+        _ => None,
+    }
+}
+
+fn constructor(expr: &Expr) -> Option<(&str, &[Expr])> {
+    match &expr.kind {
+        ExprKind::Call(call) => Some((&call.name.text, &call.arguments)),
+        _ => None,
+    }
+}

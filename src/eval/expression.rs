@@ -1,0 +1,199 @@
+//! The walk over an expression.
+//!
+//! An operation on an unknown may fail in the real run even where our result is known, as in
+//! `length([tonumber(unknown)])`. That matters only where a failure is survived: in `try`, in `can`
+//! and in the arm of a conditional that is not taken. So the evaluator notes a *doubt* whenever it
+//! meets an unknown, and those three look at it.
+
+mod call;
+mod conditional;
+mod loops;
+mod operators;
+mod template;
+mod traversal;
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use smol_str::{SmolStr, format_smolstr};
+
+use super::{
+    Attempt, Budget, Data, Entries, Error, Marks, Number, Result, Scope, Stop, Type, Value,
+};
+use crate::{
+    certainty::{Reason, Unknown},
+    syntax::{Expr, ExprKind, ObjectItem, StringLiteral},
+    text::{Source, Span, TextRange},
+};
+
+pub(super) struct Evaluator<'a> {
+    pub(super) scope: &'a dyn Scope,
+    pub(super) budget: &'a Budget,
+    source: &'a Arc<Source>,
+    /// Set while rendering the text of `templatefile` or `templatestring`.
+    inclusion: Option<Inclusion>,
+    /// The variables of the enclosing `for`s, innermost last.
+    bindings: Vec<(SmolStr, Value)>,
+    trail: Trail,
+}
+
+#[derive(Clone, Copy)]
+struct Inclusion {
+    /// The outermost call, which stands for every place in the included text.
+    call: TextRange,
+    depth: usize,
+}
+
+/// What an evaluation met on its way, whether or not it shows in the result.
+#[derive(Default)]
+struct Trail {
+    /// An unknown that may have made it fail.
+    doubt: Option<Unknown>,
+    saw_secret: bool,
+}
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn new(source: &'a Arc<Source>, scope: &'a dyn Scope) -> Evaluator<'a> {
+        let (budget, trail) = (scope.budget(), Trail::default());
+        Evaluator { scope, budget, source, inclusion: None, bindings: Vec::new(), trail }
+    }
+
+    pub(super) fn evaluate(&mut self, expr: &Expr) -> Result<Value> {
+        let attempt = self.budget.descend().and_then(|_level| self.attempt(expr));
+        let value = self.settle(attempt, Type::Dynamic, expr.range)?;
+        if let Data::Unknown(unknown) = &value.data
+            && unknown.handle.is_none()
+        {
+            self.doubt(&unknown.cause);
+        }
+        self.trail.saw_secret |= value.is_secret();
+        Ok(value)
+    }
+
+    fn attempt(&mut self, expr: &Expr) -> Attempt<Value> {
+        match &expr.kind {
+            ExprKind::Missing => Err(Stop::Unknown(self.blame(Reason::SyntaxError, expr.range))),
+            ExprKind::Null => Ok(Value::null()),
+            ExprKind::Bool(value) => Ok(Value::bool(*value)),
+            ExprKind::Number(text) => self.number(text),
+            ExprKind::String(literal) => self.string(literal),
+            ExprKind::Template(parts) => self.template(parts, expr.range),
+            ExprKind::Wrapped(inner) => self.evaluate(inner).map_err(Stop::Error),
+            ExprKind::Variable { root, steps } => self.variable(root, steps),
+            ExprKind::Traversal { base, steps } => self.traversal(base, steps),
+            ExprKind::Tuple(elements) => self.tuple(elements),
+            ExprKind::Object(items) => self.object(items, expr.range),
+            ExprKind::Call(call) => self.call(call, expr.range),
+            ExprKind::Unary { operator, operand } => self.unary(*operator, operand),
+            ExprKind::Binary { first, rest } => self.binary(first, rest),
+            ExprKind::Conditional { condition, then, otherwise } => {
+                self.conditional(condition, then, otherwise, expr.range)
+            }
+            ExprKind::For(comprehension) => self.comprehension(comprehension, expr.range),
+        }
+    }
+
+    fn number(&self, text: &str) -> Attempt<Value> {
+        let value = Value::from(Number::parse(text)?);
+        self.budget.walk(value.bytes())?;
+        Ok(value)
+    }
+
+    fn string(&self, literal: &StringLiteral) -> Attempt<Value> {
+        self.budget.spend(literal.value.len() / 512)?;
+        let value = if literal.value.is_ascii() {
+            Data::String(Arc::clone(&literal.value)).into()
+        } else {
+            self.budget.admit(Value::string(&literal.value))?
+        };
+        let origin = self.inclusion.is_none().then(|| self.source.span(literal.content));
+        Ok(Value { origin, ..value })
+    }
+
+    fn tuple(&mut self, elements: &[Expr]) -> Attempt<Value> {
+        let elements: Vec<Value> = elements.iter().map(|it| self.evaluate(it)).try_collect()?;
+        self.budget.admit(Value::tuple(elements))
+    }
+
+    fn object(&mut self, items: &[ObjectItem], range: TextRange) -> Attempt<Value> {
+        let (mut entries, mut marks, mut pending) = (Entries::new(), Marks::default(), None);
+        for item in items {
+            let key = self.evaluate_as(&item.key, &Type::String)?;
+            let value = self.evaluate(&item.value)?;
+            marks |= key.marks;
+            match key.as_text() {
+                Ok(name) => _ = entries.insert(name.into(), value),
+                Err(stop @ Stop::Error(_)) => return Err(stop),
+                Err(stop) => _ = pending.get_or_insert(stop),
+            }
+        }
+        let object =
+            pending.map_or_else(|| self.budget.admit(Data::Object(entries.into()).into()), Err);
+        Ok(self.settle(object, Type::Dynamic, range)?.marked(marks))
+    }
+
+    fn evaluate_as(&mut self, expr: &Expr, ty: &Type) -> Result<Value> {
+        let value = self.evaluate(expr)?;
+        self.convert(&value, ty, expr.range)
+    }
+
+    pub(super) fn convert(&mut self, value: &Value, ty: &Type, range: TextRange) -> Result<Value> {
+        let converted = self.budget.walk(value.bytes()).and_then(|()| value.cast(ty));
+        let marks = if converted.is_ok() { value.marks } else { value.deep_marks().as_taint() };
+        let converted = self.settle(converted, ty.clone(), range)?;
+        self.doubt_unknowns_in(&converted);
+        Ok(converted.marked(marks))
+    }
+
+    /// Gives an error its place, and makes an unknown of type `ty` of any other stop.
+    fn settle(&self, attempt: Attempt<Value>, ty: Type, range: TextRange) -> Result<Value> {
+        let cause = match attempt {
+            Ok(value) => return Ok(value),
+            Err(Stop::Error(error)) => {
+                return Err(Error { span: error.span.or_else(|| Some(self.span(range))), ..error });
+            }
+            Err(Stop::Unknown(cause)) => cause,
+            Err(Stop::Unsupported) => self.blame(Reason::Unsupported, range),
+            Err(Stop::Over(limit)) => {
+                self.budget.record(limit, &self.span(range));
+                self.blame(Reason::OverLimit, range)
+            }
+        };
+        Ok(Value::unknown(cause, ty))
+    }
+
+    /// Evaluates `expr` and keeps what it met apart from what was met before.
+    fn evaluate_apart(&mut self, expr: &Expr) -> (Result<Value>, Trail) {
+        let outer = std::mem::take(&mut self.trail);
+        let result = self.evaluate(expr);
+        (result, std::mem::replace(&mut self.trail, outer))
+    }
+
+    fn doubt(&mut self, cause: &Unknown) {
+        self.trail.doubt.get_or_insert_with(|| cause.clone());
+    }
+
+    fn doubt_unknowns_in(&mut self, value: &Value) {
+        if self.trail.doubt.is_none() {
+            self.trail.doubt = value.find_unknown(&|it| it.handle.is_none()).cloned();
+        }
+    }
+
+    pub(super) fn span(&self, range: TextRange) -> Span {
+        self.source.span(self.inclusion.map_or(range, |inclusion| inclusion.call))
+    }
+
+    fn blame(&self, reason: Reason, range: TextRange) -> Unknown {
+        let span = self.span(range);
+        Unknown::new(reason, excerpt(&span), Some(span))
+    }
+}
+
+/// The start of an expression's text, to name it in a message. It ends before any string, which may
+/// be a secret.
+pub(super) fn excerpt(span: &Span) -> SmolStr {
+    let text = span.text();
+    let start = &text[..text.floor_char_boundary(48)];
+    let start = &start[..start.find(['\r', '\n', '"']).unwrap_or(start.len())];
+    if start.len() == text.len() { text.into() } else { format_smolstr!("{}…", start.trim_end()) }
+}

@@ -1,0 +1,139 @@
+//! Function calls, and `try` and `can`, which take expressions rather than values.
+
+use itertools::Itertools;
+use smol_str::format_smolstr;
+
+use super::Evaluator;
+use crate::{
+    certainty::{Reason, Unknown},
+    engine::Engine,
+    eval::{
+        Attempt, Error, Marks, Stop, Type, Value, fail,
+        functions::{self, Access, Arguments, Function, Parameter},
+    },
+    syntax::{Call, Expr, ExprKind},
+    text::TextRange,
+};
+
+impl Evaluator<'_> {
+    pub(super) fn call(&mut self, call: &Call, range: TextRange) -> Attempt<Value> {
+        let name = call.name.text.strip_prefix("core::").unwrap_or(&call.name.text);
+        let function = match (name, &call.arguments[..]) {
+            ("try" | "can", _) if call.expands_last => Err(Reason::Unsupported),
+            ("try", arguments) => return self.first_success(arguments),
+            ("can", [argument]) => return Ok(self.succeeds(argument)),
+            ("can", _) => return fail("`can` takes one argument"),
+            // Terraform wants the template to be given by a reference, and OpenTofu does not.
+            ("templatestring", [template, ..])
+                if !matches!(template.kind, ExprKind::Variable { .. })
+                    && self.scope.dialect().allows(Engine::Terraform) =>
+            {
+                Err(Reason::Unsupported)
+            }
+            _ => functions::find(name, self.scope.dialect()),
+        };
+        let function = function.map_err(|reason| self.blame_call(reason, call, range))?;
+
+        let mut values: Vec<Value> =
+            call.arguments.iter().map(|it| self.evaluate(it)).try_collect()?;
+        if call.expands_last
+            && let Some(last) = values.pop()
+        {
+            self.budget.walk(last.own_bytes())?;
+            match last.as_sequence() {
+                Ok(elements) => {
+                    values.extend(elements.iter().map(|it| it.clone().marked(last.marks)))
+                }
+                Err(Stop::Unknown(cause)) => {
+                    let marks: Marks =
+                        values.iter().chain([&last]).map(Value::deep_marks).collect();
+                    return Ok(
+                        Value::unknown(cause, function.result.clone()).marked(marks.as_taint())
+                    );
+                }
+                Err(stop) => return Err(stop),
+            }
+        }
+        let mut marks = function.access.result_marks(&values);
+        let taint = values.iter().map(Value::deep_marks).collect::<Marks>().as_taint();
+        let result = self.apply(&function, values, range).map_err(|stop| {
+            marks |= taint;
+            match stop {
+                Stop::Unsupported => self.blame_call(Reason::Unsupported, call, range),
+                Stop::Error(error) if error.span.is_none() => {
+                    Error { message: format_smolstr!("in `{name}()`, {}", error.message), ..error }
+                        .into()
+                }
+                stop => stop,
+            }
+        });
+        Ok(self.settle(result, function.result.clone(), range)?.marked(marks))
+    }
+
+    fn apply(
+        &mut self,
+        function: &Function,
+        mut values: Vec<Value>,
+        range: TextRange,
+    ) -> Attempt<Value> {
+        let parameters = function.parameters_for(values.len())?;
+        let looks_inside = matches!(function.access, Access::Computes | Access::Rearranges);
+        for (value, parameter) in values.iter_mut().zip(parameters) {
+            if value.is_null() && parameter != Parameter::Nullable {
+                return fail("an argument is null");
+            }
+            if looks_inside {
+                self.budget.walk(value.bytes())?;
+            }
+            if function.access == Access::Computes && value.deep_marks() != Marks::default() {
+                *value = value.without_marks();
+            }
+            if let Some(ty) = parameter.ty() {
+                *value = value.cast(&ty)?;
+            }
+            if looks_inside {
+                self.doubt_unknowns_in(value);
+            }
+        }
+        let result = (function.run)(&mut Arguments { values: &values, evaluator: self, range })?;
+        if !looks_inside {
+            return Ok(result);
+        }
+        self.doubt_unknowns_in(&result);
+        result.check_size()?;
+        self.budget.walk(result.bytes())?;
+        self.budget.allocate(result.bytes())?;
+        Ok(result)
+    }
+
+    fn first_success(&mut self, arguments: &[Expr]) -> Attempt<Value> {
+        let mut marks = Marks::default();
+        for argument in arguments {
+            let (result, trail) = self.evaluate_apart(argument);
+            match (result, trail.doubt) {
+                (Ok(value), None) => return Ok(value.marked(marks)),
+                (Ok(value), Some(doubt)) => {
+                    let cause = value.first_unknown().unwrap_or(&doubt).derived();
+                    marks.tainted |= trail.saw_secret;
+                    return Ok(Value::unknown(cause, Type::Dynamic).marked(marks));
+                }
+                (Err(_), _) => marks.tainted |= trail.saw_secret,
+            }
+        }
+        fail("no argument of `try` succeeds")
+    }
+
+    fn succeeds(&mut self, argument: &Expr) -> Value {
+        let (result, trail) = self.evaluate_apart(argument);
+        let answer = match (result, trail.doubt) {
+            (Ok(_), Some(doubt)) => Value::unknown(doubt.derived(), Type::Bool),
+            (result, _) => Value::bool(result.is_ok()),
+        };
+        answer.marked(Marks { tainted: trail.saw_secret, ..Marks::default() })
+    }
+
+    fn blame_call(&self, reason: Reason, call: &Call, range: TextRange) -> Stop {
+        let subject = format_smolstr!("{}()", call.name.text);
+        Stop::Unknown(Unknown::new(reason, subject, Some(self.span(range))))
+    }
+}

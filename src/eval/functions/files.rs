@@ -1,0 +1,100 @@
+//! Paths, files and templates. Only the scope touches the disk.
+
+use std::sync::Arc;
+
+use globset::GlobBuilder;
+
+use super::Arguments;
+use crate::eval::{Attempt, Stop, Type, Value, compare::set_of, fail};
+
+pub(super) fn read(arguments: &Arguments) -> Attempt<Arc<[u8]>> {
+    let Some(bytes) = contents(arguments)? else { return fail("there is no such file") };
+    arguments.evaluator.budget.walk(bytes.len())?;
+    Ok(bytes)
+}
+
+fn contents(Arguments { values, evaluator, range }: &Arguments) -> Attempt<Option<Arc<[u8]>>> {
+    evaluator.budget.spend(64)?;
+    evaluator.scope.read_file(values[0].as_text()?, &evaluator.span(*range)).map_err(Stop::Unknown)
+}
+
+pub(super) fn fileexists(arguments: &mut Arguments) -> Attempt<Value> {
+    Ok(Value::bool(contents(arguments)?.is_some()))
+}
+
+pub(super) fn fileset(Arguments { values, evaluator, range }: &mut Arguments) -> Attempt<Value> {
+    let (folder, pattern) = (values[0].as_text()?, values[1].as_text()?);
+    let has_other_syntax = ["..", "\\", "[!", "[^"].iter().any(|it| pattern.contains(it));
+    if has_other_syntax || folder.is_empty() || folder.contains(['*', '?', '[', '{', '\\']) {
+        return Err(Stop::Unsupported);
+    }
+    let pattern = clean(pattern.trim_start_matches('/'));
+    let glob = GlobBuilder::new(&pattern).literal_separator(true).empty_alternates(true).build();
+    let matcher =
+        glob.ok().and_then(|it| globset::GlobSet::new([it]).ok()).ok_or(Stop::Unsupported)?;
+
+    let files =
+        evaluator.scope.list_files(folder, &evaluator.span(*range)).map_err(Stop::Unknown)?;
+    evaluator.budget.spend(5_000 + files.len() * 16)?;
+    // The crate matches bytes where the engines match characters.
+    if pattern.contains(['?', '[']) && !files.iter().all(|file| file.is_ascii()) {
+        return Err(Stop::Unsupported);
+    }
+    let matches = files.iter().filter(|file| matcher.is_match(file));
+    Ok(set_of(Type::String, matches.map(|file| Value::string(file)).collect()))
+}
+
+pub(super) fn templatefile(arguments: &mut Arguments) -> Attempt<Value> {
+    let text = super::encoding::utf8(&read(arguments)?)?;
+    arguments.evaluator.include(text.as_text()?, arguments.values[1].as_entries()?, arguments.range)
+}
+
+pub(super) fn templatestring(
+    Arguments { values, evaluator, range }: &mut Arguments,
+) -> Attempt<Value> {
+    // The engines differ on a template or a result that is not a string.
+    let strictly = |value: &Value| match value.as_text() {
+        Err(Stop::Error(_)) => Err(Stop::Unsupported),
+        text => text.map(|_| value.clone()),
+    };
+    strictly(&evaluator.include(
+        strictly(&values[0])?.as_text()?,
+        values[1].as_entries()?,
+        *range,
+    )?)
+}
+
+pub(super) fn basename(arguments: &mut Arguments) -> Attempt<Value> {
+    let path = portable(&arguments[0])?;
+    let last = path.rsplit('/').find(|name| !name.is_empty());
+    Ok(Value::string(last.unwrap_or(if path.is_empty() { "." } else { "/" })))
+}
+
+pub(super) fn dirname(arguments: &mut Arguments) -> Attempt<Value> {
+    Ok(Value::string(&clean(portable(&arguments[0])?.trim_end_matches(|c| c != '/'))))
+}
+
+/// What a backslash means depends on the provisioner's system.
+fn portable(path: &Value) -> Attempt<&str> {
+    Some(path.as_text()?).filter(|path| !path.contains('\\')).ok_or(Stop::Unsupported)
+}
+
+/// The shortest path that names the same place, going by its text alone.
+fn clean(path: &str) -> String {
+    let root = if path.starts_with('/') { "/" } else { "" };
+    let mut names = Vec::new();
+    for name in path.split('/') {
+        match name {
+            "" | "." => {}
+            ".." if names.last().is_some_and(|&last| last != "..") || root == "/" => {
+                _ = names.pop()
+            }
+            _ => names.push(name),
+        }
+    }
+    if names.is_empty() && root.is_empty() {
+        ".".into()
+    } else {
+        format!("{root}{}", names.join("/"))
+    }
+}
