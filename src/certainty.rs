@@ -34,6 +34,10 @@ pub(crate) enum Reason {
     NeedsProvider,
     ModuleNotInstalled,
     SyntaxError,
+    /// A clause about a file or folder, such as "does not exist".
+    Unreadable(SmolStr),
+    /// `each` or `count` in a block that is switched off.
+    NoInstances,
     CallerDecides,
     /// A root variable that nothing sets.
     NoValue,
@@ -93,6 +97,8 @@ impl fmt::Display for Reason {
             Reason::NeedsProvider => "needs a provider",
             Reason::ModuleNotInstalled => "is not installed",
             Reason::SyntaxError => "has a syntax error",
+            Reason::Unreadable(clause) => clause,
+            Reason::NoInstances => "has no instances",
             Reason::CallerDecides => "is decided by the module's caller",
             Reason::NoValue => "has no default and is not set",
             Reason::Impure => "changes from run to run",
@@ -227,6 +233,13 @@ pub(crate) enum Existence {
 impl Existence {
     pub(crate) fn is_certain(&self) -> bool {
         *self == Existence::Certain
+    }
+
+    pub(crate) fn doubt(&self) -> Option<&Unknown> {
+        match self {
+            Existence::Possible(cause) => Some(cause),
+            Existence::Certain | Existence::SwitchedOff => None,
+        }
     }
 
     /// The existence of something that lies inside `outer`.

@@ -1,6 +1,7 @@
 //! Texts and places in them. Offsets are bytes; lines and columns exist only at the edges.
 
 mod lines;
+mod spelling;
 
 use std::{
     cmp::Ordering,
@@ -11,6 +12,7 @@ use std::{
 };
 
 pub(crate) use lines::{ColumnUnit, LineColumn};
+pub(crate) use spelling::{nearest_name, nearest_names};
 pub(crate) use text_size::{TextRange, TextSize};
 
 /// One version of one file.
@@ -27,6 +29,11 @@ impl Source {
 
     pub(crate) fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// False for a text that was given on the command line or in a setting.
+    pub(crate) fn is_file(&self) -> bool {
+        !self.path.as_os_str().is_empty()
     }
 
     pub(crate) fn text(&self) -> &str {
@@ -109,4 +116,23 @@ impl PartialOrd for Span {
     fn partial_cmp(&self, other: &Span) -> Option<Ordering> {
         Some(self.cmp(other))
     }
+}
+
+/// `path` as seen from `folder`, with `/` on every platform.
+pub(crate) fn relative_path(path: &Path, folder: &Path) -> String {
+    let relative = pathdiff::diff_paths(path, folder).unwrap_or_else(|| path.to_owned());
+    relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// Users' text for a terminal: control characters, line feeds aside, are spelt out.
+pub(crate) fn printable(text: &str) -> String {
+    let is_control =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars().fold(String::new(), |mut shown, character| {
+        match character != '\n' && is_control(character) {
+            true => shown.extend(character.escape_default()),
+            false => shown.push(character),
+        }
+        shown
+    })
 }

@@ -1,0 +1,28 @@
+//! What a folder declares and what refers to what, without any value.
+//!
+//! Everything here is immutable and a function of file names and texts.
+
+mod declaration;
+mod file;
+mod file_name;
+mod json_roles;
+mod lock_file;
+mod manifest;
+mod module;
+mod overrides;
+mod reference;
+mod reference_walk;
+mod version;
+
+pub(crate) use declaration::{Declaration, DeclarationId, Definition, Name};
+pub(crate) use file::{File, MAX_FILE_SIZE, ReadError};
+pub(crate) use file_name::{FileKind, FileSelection, HiddenFile, auto_loaded_variable_files};
+pub(crate) use lock_file::{LOCK_FILE, LockedProvider, locked_providers};
+pub(crate) use manifest::{Manifest, is_local_source};
+pub(crate) use module::Module;
+pub(crate) use reference::{Reference, Target, Usage};
+pub(crate) use reference_walk::{dynamic_iterator, references_in_block};
+pub(crate) use version::{Constraint, parse_version};
+
+#[cfg(test)]
+mod tests;

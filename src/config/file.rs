@@ -1,0 +1,100 @@
+//! One parsed file. A file that could not be read is still a file: an empty and damaged one.
+
+use std::{fmt, path::Path, string::FromUtf8Error, sync::Arc};
+
+use super::{FileKind, json_roles};
+use crate::{
+    syntax::{self, Body, JsonRole, Parse, SyntaxError},
+    text::{Source, Span, TextRange, TextSize},
+};
+
+pub(crate) const MAX_FILE_SIZE: u64 = 16 << 20;
+
+/// Displays as a clause about the file or folder.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum ReadError {
+    NotFound,
+    /// A repository is not trusted to point at the rest of the machine.
+    OutsideWorkspace,
+    NotRegular,
+    TooLarge,
+    Io(String),
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            ReadError::NotFound => f.write_str("does not exist"),
+            ReadError::OutsideWorkspace => f.write_str("leads outside the workspace"),
+            ReadError::NotRegular => f.write_str("is not a regular file"),
+            ReadError::TooLarge => write!(f, "is over the limit of {} MiB", MAX_FILE_SIZE >> 20),
+            ReadError::Io(cause) => write!(f, "cannot be read: {cause}"),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct File {
+    pub(crate) source: Arc<Source>,
+    pub(crate) parse: Parse,
+    pub(crate) read_error: Option<ReadError>,
+}
+
+impl File {
+    pub(crate) fn parse(source: Arc<Source>) -> File {
+        let parse = match (is_json(source.path()), FileKind::of(source.path())) {
+            (false, _) => syntax::parse_native(&source),
+            (true, Some(FileKind::Configuration)) => syntax::parse_json(&source, json_roles::role),
+            (true, _) => syntax::parse_json(&source, |_, _| JsonRole::Literal),
+        };
+        File { source, parse, read_error: None }
+    }
+
+    pub(crate) fn not_utf8(path: &Path, error: &FromUtf8Error) -> File {
+        let first_bad_byte = TextSize::new(error.utf8_error().valid_up_to() as u32);
+        let mut file = File::damaged(Source::new(path, String::from_utf8_lossy(error.as_bytes())));
+        file.parse.errors.push(SyntaxError {
+            range: TextRange::at(first_bad_byte, TextSize::of(char::REPLACEMENT_CHARACTER)),
+            message: "the file is not UTF-8; save it with that encoding".to_owned(),
+            is_limit: false,
+        });
+        file
+    }
+
+    pub(crate) fn unreadable(path: &Path, error: ReadError) -> File {
+        File { read_error: Some(error), ..File::damaged(Source::new(path, "")) }
+    }
+
+    fn damaged(source: Arc<Source>) -> File {
+        let body = Body { is_damaged: true, ..Body::default() };
+        let parse = Parse { body, errors: Vec::new(), comments: Vec::new() };
+        File { source, parse, read_error: None }
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        self.source.path()
+    }
+
+    /// The file's name without its folder.
+    pub(crate) fn name(&self) -> &str {
+        self.path().file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    }
+
+    pub(crate) fn body(&self) -> &Body {
+        &self.parse.body
+    }
+
+    pub(crate) fn is_json(&self) -> bool {
+        is_json(self.path())
+    }
+
+    /// Where to look, if the file may hold more than its body lists.
+    pub(crate) fn damage(&self) -> Option<Span> {
+        let first_error = self.parse.errors.first().map(|error| error.range);
+        self.body().is_damaged.then(|| self.source.span(first_error.unwrap_or_default()))
+    }
+}
+
+pub(super) fn is_json(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "json")
+}

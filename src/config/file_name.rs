@@ -1,0 +1,91 @@
+//! Which files of a folder count, and in what order.
+
+use std::path::Path;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FileKind {
+    Configuration,
+    Variables,
+}
+
+impl FileKind {
+    pub(crate) fn of(path: &Path) -> Option<FileKind> {
+        let name = path.file_name()?.to_str()?;
+        if ConfigurationName::parse(name).is_some() {
+            return Some(FileKind::Configuration);
+        }
+        name.strip_suffix(".json")
+            .unwrap_or(name)
+            .ends_with(".tfvars")
+            .then_some(FileKind::Variables)
+    }
+}
+
+struct ConfigurationName<'a> {
+    stem: &'a str,
+    is_tofu: bool,
+    is_json: bool,
+}
+
+impl<'a> ConfigurationName<'a> {
+    /// Backups such as `main.tf~` and `#main.tf#` fail on their extension.
+    fn parse(name: &'a str) -> Option<Self> {
+        let native = name.strip_suffix(".json");
+        let (stem, extension) = native.unwrap_or(name).rsplit_once('.')?;
+        let counts = !name.starts_with('.') && matches!(extension, "tf" | "tofu");
+        counts.then_some(Self { stem, is_tofu: extension == "tofu", is_json: native.is_some() })
+    }
+
+    fn tofu_twin(&self) -> String {
+        format!("{}.tofu{}", self.stem, if self.is_json { ".json" } else { "" })
+    }
+}
+
+pub(super) fn is_override(path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| ConfigurationName::parse(name.to_str()?));
+    name.is_some_and(|name| name.stem == "override" || name.stem.ends_with("_override"))
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct HiddenFile {
+    pub(crate) name: String,
+    pub(crate) hidden_by: String,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct FileSelection {
+    /// In the order of merging: by name, with override files last.
+    pub(crate) counted: Vec<String>,
+    pub(crate) hidden: Vec<HiddenFile>,
+}
+
+impl FileSelection {
+    /// `names` are those of the folder's files, sorted.
+    pub(crate) fn new(names: &[&str], reads_tofu_files: bool) -> FileSelection {
+        let mut selection = FileSelection::default();
+        for &name in names {
+            let Some(parsed) = ConfigurationName::parse(name) else { continue };
+            if parsed.is_tofu && !reads_tofu_files {
+                continue;
+            }
+            let twin = parsed.tofu_twin();
+            if reads_tofu_files && !parsed.is_tofu && names.binary_search(&&*twin).is_ok() {
+                selection.hidden.push(HiddenFile { name: name.to_owned(), hidden_by: twin });
+            } else {
+                selection.counted.push(name.to_owned());
+            }
+        }
+        selection.counted.sort_by_key(|name| is_override(Path::new(name)));
+        selection
+    }
+}
+
+/// The variable files that the engines load unasked, weakest first. `names` are sorted.
+pub(crate) fn auto_loaded_variable_files<'a>(names: &[&'a str]) -> Vec<&'a str> {
+    let with_stem = |wanted: fn(&str) -> bool| {
+        names.iter().copied().filter(move |name| wanted(name.strip_suffix(".json").unwrap_or(name)))
+    };
+    with_stem(|name| name == "terraform.tfvars")
+        .chain(with_stem(|name| name.ends_with(".auto.tfvars")))
+        .collect()
+}

@@ -1,0 +1,69 @@
+//! `modules.json`: which modules the engine has downloaded, and whether they still fit their calls.
+
+use itertools::Itertools;
+use serde::Deserialize;
+
+use super::{Constraint, parse_version};
+
+pub(crate) fn is_local_source(source: &str) -> bool {
+    ["./", "../", ".\\", "..\\"].iter().any(|prefix| source.starts_with(prefix))
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub(crate) struct Manifest {
+    modules: Vec<Entry>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Entry {
+    key: String,
+    source: String,
+    #[serde(default)]
+    version: String,
+    dir: String,
+}
+
+impl Manifest {
+    pub(crate) fn parse(json: &[u8]) -> serde_json::Result<Manifest> {
+        let mut manifest: Manifest = serde_json::from_slice(json)?;
+        manifest.modules.sort_by(|a, b| a.key.cmp(&b.key));
+        Ok(manifest)
+    }
+
+    /// The folder, relative to the root, of the call at a dotted path such as `ide.utils`.
+    pub(crate) fn folder(&self, key: &str, source: &str, constraint: &str) -> Option<&str> {
+        let index = self.modules.binary_search_by(|entry| entry.key.as_str().cmp(key)).ok()?;
+        let entry = &self.modules[index];
+        // What cannot be compared is let through: the engine did install it for this call.
+        let source_fits = source == entry.source
+            || normalize(source).zip(normalize(&entry.source)).is_none_or(|(a, b)| a == b);
+        let version_fits = Constraint::parse(constraint)
+            .zip(parse_version(&entry.version))
+            .is_none_or(|(constraint, version)| constraint.allows(&version));
+        (source_fits && version_fits && !is_local_source(&entry.source)).then_some(&entry.dir)
+    }
+}
+
+/// One spelling for a source and the form in which the engines store it.
+fn normalize(source: &str) -> Option<String> {
+    const DEFAULT_REGISTRIES: [&str; 2] = ["registry.terraform.io/", "registry.opentofu.org/"];
+    const REWRITTEN_HOSTS: [&str; 2] = ["amazonaws.com", "googleapis.com"];
+
+    if REWRITTEN_HOSTS.iter().any(|host| source.contains(host)) {
+        return None;
+    }
+    let source = percent_encoding::percent_decode_str(source).decode_utf8().ok()?;
+    let (location, query) = source.split_once('?').unwrap_or((&source, ""));
+    let location = location.to_lowercase();
+    let after = |text: &'_ str, marker| text.find(marker).map_or(0, |at| at + str::len(marker));
+    let location = ["::", "://", "git@"].into_iter().fold(&*location, |it, m| &it[after(it, m)..]);
+    let location = DEFAULT_REGISTRIES.iter().fold(location, |it, host| it.trim_start_matches(host));
+    let path = location
+        .split(['/', ':', '\\'])
+        .filter(|part| !matches!(*part, "" | "."))
+        .map(|part| part.trim_end_matches(".git"))
+        .join("/");
+    Some(format!("{path}?{}", query.split('&').sorted().join("&")))
+}

@@ -1,0 +1,155 @@
+//! The declarations of one folder.
+
+use std::{
+    collections::hash_map::Entry,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    Declaration, DeclarationId, Definition, File, HiddenFile, Name, file_name::is_override,
+    overrides, reference_walk::references_in,
+};
+use crate::{
+    address::ResourceMode,
+    certainty::{Reason, Unknown},
+    syntax::{Attribute, Block},
+    text::Span,
+};
+
+#[derive(Debug)]
+pub(crate) struct Module {
+    pub(crate) folder: PathBuf,
+    /// The files that count, in the order of merging.
+    pub(crate) files: Vec<Arc<File>>,
+    pub(crate) hidden: Vec<HiddenFile>,
+    /// In the order of their files.
+    pub(crate) declarations: Vec<Arc<Declaration>>,
+    /// Each repeat of a name, with the declaration that came first.
+    pub(crate) duplicates: Vec<(DeclarationId, Span)>,
+    /// Present when a broken file may declare more than `declarations` holds.
+    pub(crate) damage: Option<Unknown>,
+    ids: FxHashMap<Name, DeclarationId>,
+}
+
+impl Module {
+    pub(crate) fn new(folder: &Path, files: Vec<Arc<File>>, hidden: Vec<HiddenFile>) -> Module {
+        let mut ids = FxHashMap::default();
+        let mut declarations: Vec<Declaration> = Vec::new();
+        let mut duplicates = Vec::new();
+        for file in &files {
+            let overrides = is_override(file.path());
+            for (name, definition, check) in definitions(file) {
+                match ids.entry(name.clone()) {
+                    Entry::Vacant(entry) => {
+                        let id = *entry.insert(DeclarationId(declarations.len()));
+                        let (references, duplicate) = (Vec::new(), None);
+                        let new =
+                            Declaration { id, name, definition, references, duplicate, check };
+                        declarations.push(new);
+                    }
+                    Entry::Occupied(entry) => {
+                        let first = &mut declarations[entry.get().0];
+                        if overrides {
+                            first.definition = overrides::merge(&first.definition, definition);
+                        } else {
+                            first.duplicate = Some(definition.name_span());
+                            duplicates.push((first.id, definition.name_span()));
+                        }
+                    }
+                }
+            }
+        }
+        let declarations = declarations
+            .into_iter()
+            .map(|it| Arc::new(Declaration { references: references_in(&it.definition), ..it }))
+            .collect();
+        let damage = files.iter().find_map(|file| damage(file));
+        Module { folder: folder.to_owned(), files, hidden, declarations, duplicates, damage, ids }
+    }
+
+    pub(crate) fn get(&self, name: &Name) -> Option<&Arc<Declaration>> {
+        self.ids.get(name).map(|id| &self.declarations[id.0])
+    }
+
+    pub(crate) fn file(&self, path: &Path) -> Option<&Arc<File>> {
+        self.files.iter().find(|file| file.path() == path)
+    }
+
+    pub(crate) fn calls(&self) -> impl Iterator<Item = &Arc<Declaration>> {
+        self.declarations.iter().filter(|it| matches!(it.name, Name::Call(_)))
+    }
+
+    pub(crate) fn resources<'a>(
+        &'a self,
+        mode: ResourceMode,
+        type_name: &str,
+    ) -> impl Iterator<Item = &'a Arc<Declaration>> {
+        self.declarations.iter().filter(move |it| it.name.is_resource(mode, type_name))
+    }
+
+    /// Top-level blocks as written, for the kinds that declare no name, such as `moved`.
+    pub(crate) fn blocks_of<'a>(&'a self, kind: &str) -> impl Iterator<Item = &'a Arc<Block>> {
+        self.files.iter().flat_map(move |file| file.body().blocks_of(kind))
+    }
+
+    /// The nested blocks of every `terraform` block.
+    pub(crate) fn settings_of<'a>(&'a self, kind: &str) -> impl Iterator<Item = &'a Arc<Block>> {
+        self.blocks_of("terraform").flat_map(move |block| block.body.blocks_of(kind))
+    }
+
+    /// The provider's entry in `required_providers`, after overrides.
+    pub(crate) fn provider_requirement(&self, name: &str) -> Option<&Arc<Attribute>> {
+        self.settings_of("required_providers").filter_map(|it| it.body.attribute(name)).last()
+    }
+
+    /// Whether a broken override file may change any of the declarations.
+    pub(crate) fn has_damaged_override(&self) -> bool {
+        self.damage.is_some()
+            && self.files.iter().any(|file| file.body().is_damaged && is_override(file.path()))
+    }
+
+    pub(crate) fn has_tofu_files(&self) -> bool {
+        self.files.iter().any(|file| file.name().trim_end_matches(".json").ends_with(".tofu"))
+    }
+}
+
+fn definitions(file: &File) -> Vec<(Name, Definition, Option<Arc<Block>>)> {
+    let named = |block: &Arc<Block>, check: Option<&Arc<Block>>| {
+        Some((Name::of_block(block)?, Definition::Block(Arc::clone(block)), check.cloned()))
+    };
+    let mut found = Vec::new();
+    for block in &file.body().blocks {
+        match block.kind.text.as_str() {
+            "locals" => found.extend(block.body.attributes.iter().map(|local| {
+                (Name::Local(local.name.text.clone()), Definition::Local(Arc::clone(local)), None)
+            })),
+            "check" => {
+                found.extend(block.body.blocks_of("data").filter_map(|it| named(it, Some(block))));
+            }
+            _ => found.extend(named(block, None)),
+        }
+    }
+    found
+}
+
+fn damage(file: &File) -> Option<Unknown> {
+    let hides_names = |block: &&Arc<Block>| match block.kind.text.as_str() {
+        "locals" | "check" => block.body.is_damaged,
+        // With a label too few or too many, the name is still being typed.
+        "resource" | "data" | "ephemeral" | "variable" | "output" | "module" => {
+            Name::of_block(block).is_none()
+        }
+        _ => false,
+    };
+    let span = file
+        .damage()
+        .or_else(|| file.body().blocks.iter().find(hides_names).map(|block| block.header_span()))?;
+    let reason = match &file.read_error {
+        Some(error) => Reason::Unreadable(error.to_string().into()),
+        None => Reason::SyntaxError,
+    };
+    Some(Unknown::new(reason, file.name(), Some(span)))
+}

@@ -1,0 +1,296 @@
+//! Finds the references of a block, and passes over what only looks like one.
+
+use smol_str::SmolStr;
+
+use super::{Definition, Name, Reference, Target, Usage, file::is_json, reference::member};
+use crate::{
+    syntax::{
+        Attribute, BinaryOperator, Bindings, Block, Expr, ExprKind, Ident, Step, TemplatePart,
+    },
+    text::TextRange,
+};
+
+/// The references of a top-level block as written, `locals` included.
+pub(crate) fn references_in_block(block: &Block) -> Vec<Reference> {
+    let mut walk = Walk::default();
+    walk.declaration(block);
+    walk.found
+}
+
+pub(super) fn references_in(definition: &Definition) -> Vec<Reference> {
+    match definition {
+        Definition::Block(block) => references_in_block(block),
+        Definition::Local(local) => {
+            let mut walk = Walk::default();
+            walk.attribute(local, "locals", Meaningful::default());
+            walk.found
+        }
+    }
+}
+
+#[derive(Default)]
+struct Walk {
+    found: Vec<Reference>,
+    bound: Vec<Ident>,
+    argument: SmolStr,
+}
+
+/// Which of `each`, `count` and `self` mean something here.
+#[derive(Clone, Copy, Default)]
+struct Meaningful {
+    each: bool,
+    count: bool,
+    own: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    attribute: &'a Attribute,
+    meaningful: Meaningful,
+    usage: Usage,
+    is_guarded: bool,
+}
+
+impl Context<'_> {
+    fn guarded(self) -> Self {
+        Context { is_guarded: true, ..self }
+    }
+}
+
+impl Walk {
+    fn declaration(&mut self, block: &Block) {
+        let (kind, body) = (block.kind.text.as_str(), &block.body);
+        // A `removed` block's provisioner runs for instances whose repetition is gone.
+        let has = |name| body.attribute(name).is_some() || body.is_damaged || kind == "removed";
+        let repeats = kind != "locals";
+        let meaningful = Meaningful {
+            each: repeats && has("for_each"),
+            count: repeats && has("count"),
+            own: false,
+        };
+        for attribute in &body.attributes {
+            self.argument = attribute.name.text.clone();
+            let decides_repetition = matches!(self.argument.as_str(), "count" | "for_each");
+            let meaningful = if decides_repetition { Meaningful::default() } else { meaningful };
+            self.attribute(attribute, kind, meaningful);
+        }
+        for nested in &body.blocks {
+            self.argument = nested.kind.text.clone();
+            match (kind, nested.kind.text.as_str()) {
+                ("check", "data") => self.declaration(nested),
+                ("terraform", "required_providers") => {}
+                (_, "lifecycle" | "provisioner" | "connection") => self.meta(nested, meaningful),
+                _ => self.nested(nested, meaningful),
+            }
+        }
+        if kind == "terraform" {
+            // OpenTofu's backend and encryption settings have names of their own beside these.
+            self.found.retain(|reference| {
+                matches!(reference.declared_name(), Some(Name::Variable(_) | Name::Local(_)))
+            });
+        }
+    }
+
+    /// A nested block that the language defines, so its arguments may be keywords.
+    fn meta(&mut self, block: &Block, mut meaningful: Meaningful) {
+        let kind = block.kind.text.as_str();
+        meaningful.own |= matches!(kind, "provisioner" | "connection" | "postcondition");
+        for attribute in &block.body.attributes {
+            self.attribute(attribute, kind, meaningful);
+        }
+        for nested in &block.body.blocks {
+            match nested.kind.text.as_str() {
+                "dynamic" => self.nested(nested, meaningful),
+                _ => self.meta(nested, meaningful),
+            }
+        }
+    }
+
+    /// A nested block that a provider defines.
+    fn nested(&mut self, block: &Block, meaningful: Meaningful) {
+        let outer = self.bound.len();
+        let is_dynamic = block.kind.text == "dynamic";
+        if is_dynamic {
+            if let Some(for_each) = block.body.attribute("for_each") {
+                self.attribute(for_each, "", meaningful);
+            }
+            self.bound.extend(dynamic_iterator(block).cloned());
+        }
+        for attribute in &block.body.attributes {
+            if !(is_dynamic && matches!(attribute.name.text.as_str(), "for_each" | "iterator")) {
+                self.attribute(attribute, "", meaningful);
+            }
+        }
+        for nested in &block.body.blocks {
+            self.nested(nested, meaningful);
+        }
+        self.bound.truncate(outer);
+    }
+
+    fn attribute(&mut self, attribute: &Attribute, block_kind: &str, meaningful: Meaningful) {
+        let usage = match (block_kind, attribute.name.text.as_str()) {
+            ("variable" | "output", "type")
+            | ("terraform", "experiments" | "language")
+            | ("lifecycle", "ignore_changes")
+            | ("action_trigger", "events" | "actions")
+            | ("provisioner", "when" | "on_failure") => return,
+            ("resource" | "data" | "ephemeral" | "import" | "action", "provider")
+            | ("module", "providers") => Usage::Provider,
+            ("resource" | "data" | "ephemeral" | "module" | "output", "depends_on")
+            | ("lifecycle", "replace_triggered_by") => Usage::Dependency,
+            ("moved" | "removed" | "import", "from" | "to") => Usage::Address,
+            _ => Usage::Value,
+        };
+        self.expr(&attribute.value, Context { attribute, meaningful, usage, is_guarded: false });
+    }
+
+    fn expr(&mut self, expr: &Expr, cx: Context<'_>) {
+        match &expr.kind {
+            ExprKind::Variable { root, steps } => {
+                self.reference(root, steps, cx);
+                expr.for_each_child(&mut |key| {
+                    self.expr(key, Context { usage: Usage::Value, ..cx })
+                });
+            }
+            // The keys are the called module's names for the providers.
+            ExprKind::Object(items) if cx.usage == Usage::Provider => {
+                items.iter().for_each(|item| self.expr(&item.value, cx));
+            }
+            ExprKind::Object(items) if is_json(cx.attribute.span.path()) => {
+                for item in items {
+                    match item.key.as_string().map(|key| &*key.value) {
+                        Some("//") => continue,
+                        Some("dynamic") => self.json_dynamic(&item.value, cx),
+                        _ => self.expr(&item.value, cx),
+                    }
+                    self.expr(&item.key, cx);
+                }
+            }
+            ExprKind::For(it) => {
+                self.expr(&it.collection, cx);
+                self.binding(&it.bindings, |walk| {
+                    let parts = it.key.iter().chain([&it.value]).chain(&it.condition);
+                    parts.for_each(|part| walk.expr(part, cx.guarded()));
+                });
+            }
+            ExprKind::Template(parts) => self.template(parts, cx),
+            ExprKind::Conditional { condition, then, otherwise } => {
+                self.expr(condition, cx);
+                self.expr(then, cx.guarded());
+                self.expr(otherwise, cx.guarded());
+            }
+            _ => {
+                let cx = if guards_its_operands(expr) { cx.guarded() } else { cx };
+                expr.for_each_child(&mut |child| self.expr(child, cx));
+            }
+        }
+    }
+
+    fn template(&mut self, parts: &[TemplatePart], cx: Context<'_>) {
+        for part in parts {
+            match part {
+                TemplatePart::Text(_) => {}
+                TemplatePart::Interpolation(expr) => self.expr(expr, cx),
+                TemplatePart::If { condition, then, otherwise } => {
+                    self.expr(condition, cx);
+                    self.template(then, cx.guarded());
+                    self.template(otherwise, cx.guarded());
+                }
+                TemplatePart::For { bindings, collection, body } => {
+                    self.expr(collection, cx);
+                    self.binding(bindings, |walk| walk.template(body, cx.guarded()));
+                }
+            }
+        }
+    }
+
+    fn binding(&mut self, bindings: &Bindings, inside: impl FnOnce(&mut Self)) {
+        let outer = self.bound.len();
+        self.bound.extend(bindings.key.iter().chain([&bindings.value]).cloned());
+        inside(self);
+        self.bound.truncate(outer);
+    }
+
+    /// A `dynamic` inside a provider's nested block, which JSON shows as plain objects.
+    fn json_dynamic(&mut self, labelled: &Expr, cx: Context<'_>) {
+        let outer = self.bound.len();
+        for (label, body) in json_properties(labelled) {
+            let iterators =
+                json_properties(body).into_iter().filter(|(name, _)| name.text == "iterator");
+            self.bound.push(label);
+            self.bound.extend(iterators.filter_map(|(_, name)| json_name(name)));
+        }
+        self.expr(labelled, cx);
+        self.bound.truncate(outer);
+    }
+
+    fn reference(&mut self, root: &Ident, steps: &[Step], cx: Context<'_>) {
+        let (target, length) = match self.bound.iter().rfind(|bound| bound.text == root.text) {
+            Some(bound) => (Target::Bound(bound.range), 0),
+            None if cx.usage == Usage::Provider => provider_target(root, steps),
+            None => Target::of(root, steps),
+        };
+        let name_range = steps[..length].last().map_or(root.range, Step::range);
+        let is_in_scope = match target {
+            Target::Each(_) => cx.meaningful.each,
+            Target::Count(_) => cx.meaningful.count,
+            Target::Own => cx.meaningful.own,
+            _ => true,
+        };
+        self.found.push(Reference {
+            target,
+            usage: cx.usage,
+            span: cx.attribute.span.with_range(TextRange::cover(root.range, name_range)),
+            name_range,
+            member: member(&steps[length..]).cloned(),
+            argument: self.argument.clone(),
+            is_in_scope,
+            is_guarded: cx.is_guarded,
+            is_damaged: cx.attribute.is_damaged,
+        });
+    }
+}
+
+/// The name by which a `dynamic` block's content refers to the current element.
+pub(crate) fn dynamic_iterator(block: &Block) -> Option<&Ident> {
+    match block.body.attribute("iterator").map(|iterator| &iterator.value.kind) {
+        Some(ExprKind::Variable { root, .. }) => Some(root),
+        _ => block.labels.first(),
+    }
+}
+
+fn provider_target(root: &Ident, steps: &[Step]) -> (Target, usize) {
+    let alias = match steps.first() {
+        Some(Step::Attribute(alias)) => Some(alias.text.clone()),
+        _ => None,
+    };
+    let length = usize::from(alias.is_some());
+    (Target::Declared(Name::Provider { name: root.text.clone(), alias }), length)
+}
+
+fn guards_its_operands(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Call(call) => {
+            matches!(call.name.text.trim_start_matches("core::"), "try" | "can")
+        }
+        ExprKind::Binary { rest, .. } => {
+            matches!(rest.first(), Some((BinaryOperator::And | BinaryOperator::Or, _)))
+        }
+        _ => false,
+    }
+}
+
+/// The properties of an object, or of each object in an array.
+fn json_properties(expr: &Expr) -> Vec<(Ident, &Expr)> {
+    match &expr.kind {
+        ExprKind::Object(items) => {
+            items.iter().filter_map(|item| Some((json_name(&item.key)?, &item.value))).collect()
+        }
+        ExprKind::Tuple(objects) => objects.iter().flat_map(json_properties).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn json_name(expr: &Expr) -> Option<Ident> {
+    expr.as_string().map(|name| Ident { text: SmolStr::new(&name.value), range: name.content })
+}

@@ -1,0 +1,83 @@
+//! Version constraints as the engines read them, which is not as Cargo does.
+
+use semver::Version;
+
+/// Such as `~> 1.2, != 1.4.0`.
+#[derive(Debug)]
+pub(crate) struct Constraint(Vec<Bound>);
+
+#[derive(Debug)]
+enum Bound {
+    Exactly(Version),
+    Not(Version),
+    Above(Version),
+    AtLeast(Version),
+    Below(Version),
+    AtMost(Version),
+}
+
+impl Constraint {
+    pub(crate) fn parse(text: &str) -> Option<Constraint> {
+        let mut bounds = Vec::new();
+        for part in text.split(',').map(str::trim).filter(|part| !part.is_empty()) {
+            let (operator, written) = part.split_at(part.find(char::is_alphanumeric)?);
+            let version = parse_version(written)?;
+            let bound = match operator.trim() {
+                "" | "=" => Bound::Exactly(version),
+                "!=" => Bound::Not(version),
+                ">" => Bound::Above(version),
+                ">=" => Bound::AtLeast(version),
+                "<" => Bound::Below(version),
+                "<=" => Bound::AtMost(version),
+                "~>" => {
+                    bounds.extend(pessimistic_limit(written, &version).map(Bound::Below));
+                    Bound::AtLeast(version)
+                }
+                _ => return None,
+            };
+            bounds.push(bound);
+        }
+        Some(Constraint(bounds))
+    }
+
+    pub(crate) fn allows(&self, version: &Version) -> bool {
+        self.0.iter().all(|bound| match bound {
+            Bound::Exactly(bound) => version.cmp_precedence(bound).is_eq(),
+            Bound::Not(bound) => version != bound,
+            Bound::Above(bound) => version > bound,
+            Bound::AtLeast(bound) => version >= bound,
+            Bound::Below(bound) => version < bound,
+            Bound::AtMost(bound) => version <= bound,
+        })
+    }
+
+    /// Whether every version that the constraint allows is older than `version`.
+    pub(crate) fn stays_below(&self, version: &Version) -> bool {
+        self.0.iter().any(|bound| match bound {
+            Bound::Exactly(bound) | Bound::AtMost(bound) => bound < version,
+            Bound::Below(bound) => bound <= version,
+            Bound::Not(_) | Bound::Above(_) | Bound::AtLeast(_) => false,
+        })
+    }
+}
+
+/// `~>` lets only the last written number grow.
+fn pessimistic_limit(written: &str, version: &Version) -> Option<Version> {
+    match numbers(written).matches('.').count() {
+        0 => None,
+        1 => Some(Version::new(version.major.checked_add(1)?, 0, 0)),
+        _ => Some(Version::new(version.major, version.minor.checked_add(1)?, 0)),
+    }
+}
+
+/// Also takes a leading `v`, and fewer than three numbers.
+pub(crate) fn parse_version(text: &str) -> Option<Version> {
+    let text = text.trim_start_matches('v');
+    let (numbers, suffix) = text.split_at(numbers(text).len());
+    let padding = ".0".repeat(2usize.checked_sub(numbers.matches('.').count())?);
+    Version::parse(&format!("{numbers}{padding}{suffix}")).ok()
+}
+
+fn numbers(version: &str) -> &str {
+    version.split(['-', '+']).next().unwrap_or(version)
+}
