@@ -1,0 +1,132 @@
+//! The certain dependencies between scripts, and what follows from them.
+
+use std::collections::BTreeSet;
+
+use itertools::{Itertools, iproduct};
+use rustc_hash::FxHashSet;
+
+use super::{Fault, Inventory, Problem, Requirement, RuleId, RuleOutcome, ScriptId};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Dependency {
+    pub(crate) run: ScriptId,
+    pub(crate) after: ScriptId,
+    /// The first rule that declares the pair.
+    pub(crate) rule: RuleId,
+    /// `None` where it is unknown.
+    pub(crate) requires: Option<Requirement>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Graph {
+    by_run: Vec<Dependency>,
+    by_after: Vec<Dependency>,
+}
+
+impl Graph {
+    /// Step 4: merges repeated pairs, and finds those declared with both requirements.
+    pub(super) fn build(
+        inventory: &Inventory,
+        rules: &[RuleOutcome],
+        problems: &mut Vec<Problem>,
+    ) -> Graph {
+        let mut declared = Vec::new();
+        for (index, outcome) in rules.iter().enumerate() {
+            let (rule, requires) =
+                (RuleId(index), inventory.rules[index].requires.value.clone().ok());
+            let pairs = iproduct!(&outcome.run, &outcome.after);
+            declared.extend(pairs.map(|(&run, &after)| Dependency { run, after, rule, requires }));
+        }
+        declared.sort_unstable();
+
+        let mut by_run = Vec::new();
+        let mut conflicting_rules = FxHashSet::default();
+        for pair in declared.chunk_by(|a, b| (a.run, a.after) == (b.run, b.after)) {
+            let known = || pair.iter().filter(|it| it.requires.is_some());
+            let first = *known().next().unwrap_or(&pair[0]);
+            by_run.push(first);
+            for &second in known().filter(|it| it.requires != first.requires) {
+                if conflicting_rules.insert((first.rule, second.rule)) {
+                    problems.push(conflict(inventory, rules, first, second.rule));
+                    problems.push(conflict(inventory, rules, second, first.rule));
+                }
+            }
+        }
+        let by_after = by_run.iter().copied().sorted_by_key(|it| it.after).collect();
+        Graph { by_run, by_after }
+    }
+
+    /// Sorted, and each pair once.
+    pub(crate) fn dependencies(&self) -> &[Dependency] {
+        &self.by_run
+    }
+
+    pub(crate) fn prerequisites(&self, script: ScriptId) -> &[Dependency] {
+        run_of(&self.by_run, script, |it| it.run)
+    }
+
+    pub(crate) fn dependents(&self, script: ScriptId) -> &[Dependency] {
+        run_of(&self.by_after, script, |it| it.after)
+    }
+
+    /// The scripts that wait for any of `scripts`, directly or not, along the chosen dependencies.
+    pub(crate) fn downstream(
+        &self,
+        scripts: impl IntoIterator<Item = ScriptId>,
+        follows: impl Fn(&Dependency) -> bool,
+    ) -> BTreeSet<ScriptId> {
+        let mut found = BTreeSet::new();
+        let mut pending: Vec<_> = scripts.into_iter().collect();
+        while let Some(script) = pending.pop() {
+            let dependents = self.dependents(script).iter().filter(|it| follows(it));
+            pending.extend(dependents.map(|it| it.run).filter(|&run| found.insert(run)));
+        }
+        found
+    }
+
+    /// For each script, the length of the longest chain that it waits for; `None` for one that
+    /// waits on a cycle.
+    pub(crate) fn waves(&self, script_count: usize) -> Vec<Option<usize>> {
+        let scripts = (0..script_count).map(ScriptId);
+        let mut waiting: Vec<_> = scripts.clone().map(|it| self.prerequisites(it).len()).collect();
+        let mut ready: Vec<_> = scripts.filter(|script| waiting[script.0] == 0).collect();
+        let mut waves = vec![None; script_count];
+        for wave in 0.. {
+            if ready.is_empty() {
+                break;
+            }
+            for script in std::mem::take(&mut ready) {
+                waves[script.0] = Some(wave);
+                for dependent in self.dependents(script) {
+                    waiting[dependent.run.0] -= 1;
+                    if waiting[dependent.run.0] == 0 {
+                        ready.push(dependent.run);
+                    }
+                }
+            }
+        }
+        waves
+    }
+}
+
+fn run_of(
+    sorted: &[Dependency],
+    script: ScriptId,
+    key: fn(&Dependency) -> ScriptId,
+) -> &[Dependency] {
+    let start = sorted.partition_point(|it| key(it) < script);
+    &sorted[start..sorted.partition_point(|it| key(it) <= script)]
+}
+
+fn conflict(
+    inventory: &Inventory,
+    rules: &[RuleOutcome],
+    dependency: Dependency,
+    other: RuleId,
+) -> Problem {
+    let rule = &inventory[dependency.rule];
+    let span = rule.requires.span.as_ref().unwrap_or(&rule.span).clone();
+    let both = [dependency.rule, other];
+    let basis = both.iter().flat_map(|&id| [&rules[id.0].basis, &inventory[id].requires.basis]);
+    Problem::in_rule(rule, Fault::ConflictingRequires { dependency, other }, span, &basis.collect())
+}

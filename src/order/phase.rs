@@ -1,0 +1,113 @@
+//! Step 2: the phase of a rule.
+//!
+//! Inference is not monotonic: one more script behind a script selector can overrule all the
+//! module selectors. So those decide only when the script selectors certainly match nothing.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::{Checker, Fault, Phase, Problem, Resolution, RuleId, Script, ScriptId, Selection};
+use crate::certainty::Basis;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum PhaseSource {
+    Declared,
+    ScriptSelectors,
+    ModuleSelectors,
+}
+
+impl Checker<'_> {
+    pub(super) fn phase(
+        &mut self,
+        id: RuleId,
+        resolutions: &[Resolution],
+        basis: &Basis,
+    ) -> Option<(Phase, PhaseSource)> {
+        let rule = &self.inventory[id];
+        let (modules, scripts): (Vec<_>, Vec<_>) =
+            resolutions.iter().filter_map(Resolution::selection).partition(|it| it.is_of_module());
+
+        if let (Ok(Some(declared)), Some(span)) = (&rule.phase.value, &rule.phase.span) {
+            let Some(script) = self.first_in_phase(&scripts, declared.other()) else {
+                return Some((*declared, PhaseSource::Declared));
+            };
+            let fault = Fault::PhaseContradicted { script, declared: *declared };
+            self.outcome.problems.push(Problem::in_rule(rule, fault, span.clone(), basis));
+            return None;
+        }
+
+        let is_inferred = rule.phase.value.is_ok();
+        let scripts_are_absent = modules.len() + scripts.len() == resolutions.len()
+            && scripts.iter().all(|it| it.scripts.is_empty() && it.gaps.is_empty());
+        let (deciding, source) = match is_inferred && scripts_are_absent {
+            true => (&modules, PhaseSource::ModuleSelectors),
+            false => (&scripts, PhaseSource::ScriptSelectors),
+        };
+        let phase = match Phase::ALL.map(|phase| self.first_in_phase(deciding, phase)) {
+            [None, None] => return None,
+            [Some(_), None] => Phase::Start,
+            [None, Some(_)] => Phase::Stop,
+            [Some(start), Some(stop)] => {
+                let fault = match source {
+                    PhaseSource::ModuleSelectors => Fault::AmbiguousPhase([start, stop]),
+                    _ => Fault::MixedPhases([start, stop]),
+                };
+                self.report_rule(id, fault, basis);
+                return None;
+            }
+        };
+        if is_inferred && let Some(first_dropped) = self.first_in_phase(&modules, phase.other()) {
+            let ranges = modules.iter().map(|it| &it.scripts).unique();
+            let dropped = ranges.map(|it| self.census.in_phase(it, phase.other()).len()).sum();
+            self.report_rule(id, Fault::InferredPhase { phase, first_dropped, dropped }, basis);
+        }
+        Some((phase, source))
+    }
+
+    fn first_in_phase(&self, selections: &[&Selection], phase: Phase) -> Option<ScriptId> {
+        selections.iter().find_map(|it| self.census.in_phase(&it.scripts, phase).first().copied())
+    }
+}
+
+/// The scripts sorted by what triggers them, so that no selector costs more than a binary search.
+#[derive(Default)]
+pub(super) struct Census {
+    start: Vec<ScriptId>,
+    stop: Vec<ScriptId>,
+    unorderable: Vec<ScriptId>,
+    unknown: Vec<ScriptId>,
+}
+
+impl Census {
+    pub(super) fn new(scripts: &[Script]) -> Census {
+        let mut census = Census::default();
+        for (index, script) in scripts.iter().enumerate() {
+            let list = match script.triggers.as_ref().map(|triggers| triggers.phase()) {
+                Ok(Some(Phase::Start)) => &mut census.start,
+                Ok(Some(Phase::Stop)) => &mut census.stop,
+                Ok(None) => &mut census.unorderable,
+                Err(_) => &mut census.unknown,
+            };
+            list.push(ScriptId(index));
+        }
+        census
+    }
+
+    pub(super) fn in_phase(&self, range: &Range<usize>, phase: Phase) -> &[ScriptId] {
+        within(if phase == Phase::Start { &self.start } else { &self.stop }, range)
+    }
+
+    pub(super) fn first_unorderable(&self, range: &Range<usize>) -> Option<ScriptId> {
+        within(&self.unorderable, range).first().copied()
+    }
+
+    pub(super) fn first_unknown(&self, range: &Range<usize>) -> Option<ScriptId> {
+        within(&self.unknown, range).first().copied()
+    }
+}
+
+fn within<'a>(scripts: &'a [ScriptId], range: &Range<usize>) -> &'a [ScriptId] {
+    let position = |bound| scripts.partition_point(|script| script.0 < bound);
+    &scripts[position(range.start)..position(range.end)]
+}

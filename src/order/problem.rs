@@ -1,0 +1,122 @@
+//! What can be wrong with a rule, as data. The wording is the diagnostics' business.
+
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+use super::{Dependency, NamespaceId, Phase, Rule, RuleId, ScriptId};
+use crate::{
+    address::{InstanceKey, SelectorError},
+    certainty::{Basis, Existence, Unknown},
+    text::Span,
+};
+
+#[derive(Debug)]
+pub(crate) struct Problem {
+    pub(crate) fault: Fault,
+    pub(crate) span: Span,
+    /// The header of the rule, or of the data source for a fault outside any rule.
+    pub(crate) rule_span: Span,
+    /// The literal elsewhere that a faulty selector comes from.
+    pub(crate) literal: Option<Span>,
+    pub(crate) namespace: NamespaceId,
+    /// Coder never reads a rule that has no instances.
+    pub(crate) existence: Existence,
+    /// What `existence` rests on.
+    pub(crate) existence_basis: Basis,
+    pub(crate) basis: Basis,
+}
+
+impl Problem {
+    pub(crate) fn in_rule(rule: &Rule, fault: Fault, span: Span, basis: &Basis) -> Problem {
+        Problem {
+            fault,
+            span,
+            rule_span: rule.span.clone(),
+            literal: None,
+            namespace: rule.namespace,
+            existence: rule.existence.clone(),
+            existence_basis: rule.basis.clone(),
+            basis: basis.clone(),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum Fault {
+    InvalidRule(InvalidRule),
+    UnknownAtImport(Unknown),
+    Selector {
+        text: Arc<str>,
+        error: SelectorError,
+    },
+    UnknownScript {
+        name: SmolStr,
+        key: InstanceKey,
+    },
+    UnknownModule {
+        name: SmolStr,
+    },
+    UnknownInstance {
+        name: SmolStr,
+        key: InstanceKey,
+    },
+    ModuleNotInstalled(Unknown),
+    /// With a phase, the selector matches only scripts that the rule's phase filters out.
+    OrdersNothing {
+        selector: Arc<str>,
+        phase: Option<Phase>,
+    },
+    Unorderable(ScriptId),
+    /// A start script and a stop script, both from script selectors.
+    MixedPhases([ScriptId; 2]),
+    PhaseContradicted {
+        script: ScriptId,
+        declared: Phase,
+    },
+    /// A start script and a stop script, both from module selectors.
+    AmbiguousPhase([ScriptId; 2]),
+    InferredPhase {
+        phase: Phase,
+        first_dropped: ScriptId,
+        dropped: usize,
+    },
+    SelfDependency(ScriptId),
+    OrderLimit {
+        pairs: usize,
+        scripts: usize,
+    },
+    /// `dependency` is the pair as this rule declares it.
+    ConflictingRequires {
+        dependency: Dependency,
+        other: RuleId,
+    },
+    /// Each step's `after` is the next one's `run`.
+    Cycle(Arc<[Dependency]>),
+    CrossAgent([ScriptId; 2]),
+}
+
+/// What the provider's schema refuses.
+#[derive(Debug)]
+pub(crate) enum InvalidRule {
+    ResourceForData,
+    NoRule,
+    Missing(&'static str),
+    Empty(&'static str),
+    /// `is_string` when one selector stands where a list of them should.
+    NotAList {
+        side: &'static str,
+        is_string: bool,
+    },
+    NotASelector,
+    BadChoice {
+        argument: &'static str,
+        given: Option<Arc<str>>,
+        choices: [String; 2],
+    },
+    UnknownArgument {
+        name: SmolStr,
+        known: &'static [&'static str],
+    },
+    UnknownBlock(SmolStr),
+}
