@@ -1,0 +1,191 @@
+//! A block of one instance, as its provider would receive it.
+
+use std::{rc::Rc, sync::Arc};
+
+use super::{Evaluated, Evaluation, Frame, Instance, NodeId, evaluation::invalid};
+use crate::{
+    certainty::{Basis, Existence, Known, Reason, Unknown},
+    config::{Definition, dynamic_iterator},
+    eval::{self, Data, Type, Value},
+    syntax::{Attribute, Block},
+    text::Span,
+};
+
+#[derive(Clone)]
+pub(crate) struct BlockView<'a> {
+    pub(crate) frame: Frame<'a>,
+    /// For a block that a `dynamic` makes, its `content`.
+    pub(crate) block: Arc<Block>,
+    /// The block's name, or its kind where it has none.
+    pub(crate) span: Span,
+    pub(crate) existence: Existence,
+    /// What `existence` rests on.
+    pub(crate) basis: Basis,
+}
+
+impl Evaluation<'_> {
+    pub(crate) fn view(&self, instance: &Rc<Instance>) -> BlockView<'_> {
+        let Definition::Block(block) = &instance.declaration.definition else {
+            unreachable!("only blocks have instances");
+        };
+        BlockView {
+            frame: Frame { instance: Some(Rc::clone(instance)), ..self.frame(&instance.module) },
+            block: Arc::clone(block),
+            span: block.name_span(),
+            existence: instance.existence.clone(),
+            basis: instance.basis.clone(),
+        }
+    }
+}
+
+impl<'a> BlockView<'a> {
+    pub(crate) fn node(&self) -> NodeId {
+        self.frame.module.node
+    }
+
+    /// One that is left out is null, unless a syntax error may hide it.
+    pub(crate) fn argument(&self, name: &str) -> Argument {
+        if let Some(attribute) = self.block.body.attribute(name) {
+            let mut argument = self.frame.argument(attribute);
+            if !self.frame.iterators.is_empty() {
+                argument.evaluated.basis.merge(&self.basis);
+            }
+            return argument;
+        }
+        let value =
+            self.damage().map_or_else(Value::null, |cause| Value::unknown(cause, Type::Dynamic));
+        Argument { attribute: None, span: self.span.clone(), evaluated: value.into() }
+    }
+
+    /// Present when the block may hold more than it lists.
+    pub(crate) fn damage(&self) -> Option<Unknown> {
+        let cause = || Unknown::new(Reason::SyntaxError, self.span.text(), Some(self.span.clone()));
+        self.block.body.is_damaged.then(cause)
+    }
+
+    /// The nested blocks of a type, in order. A `dynamic` that makes no known block gives a
+    /// stand-in, so the list is complete when none of them is [`Existence::Possible`].
+    pub(crate) fn nested(&self, kind: &str) -> Vec<BlockView<'a>> {
+        let mut views = Vec::new();
+        for block in &self.block.body.blocks {
+            if block.kind.text == kind {
+                views.push(BlockView {
+                    block: Arc::clone(block),
+                    span: block.name_span(),
+                    ..self.clone()
+                });
+            } else if block.kind.text == "dynamic"
+                && block.labels.first().is_some_and(|it| it.text == kind)
+            {
+                views.extend(self.expand_dynamic(block));
+            }
+        }
+        views
+    }
+
+    /// The blocks that a `dynamic` directly inside this one makes.
+    pub(crate) fn expand_dynamic(&self, dynamic: &Arc<Block>) -> Vec<BlockView<'a>> {
+        let span = dynamic.name_span();
+        let for_each =
+            BlockView { block: Arc::clone(dynamic), ..self.clone() }.argument("for_each");
+        let content = dynamic.body.blocks_of("content").next();
+        let elements = match content {
+            Some(_) => eval::expand_dynamic(&for_each.evaluated.value, &for_each.span),
+            None => Err(invalid("it has no `content`", "dynamic", span.clone())),
+        };
+        // Without content nothing is known to be missing from it.
+        let block = content.cloned().unwrap_or_else(|| {
+            let body = crate::syntax::Body { is_damaged: true, ..Default::default() };
+            Arc::new(Block { body, ..Block::clone(dynamic) })
+        });
+        let basis = self.basis.clone().and(&for_each.evaluated.basis);
+        let view = |element: Value, existence: Existence| {
+            let mut frame = self.frame.clone();
+            frame
+                .iterators
+                .extend(dynamic_iterator(dynamic).map(|name| (name.text.clone(), element)));
+            let existence = existence.within(&self.existence);
+            BlockView {
+                frame,
+                block: Arc::clone(&block),
+                span: span.clone(),
+                existence,
+                basis: basis.clone(),
+            }
+        };
+        let stand_in = |cause: Unknown, existence| {
+            vec![view(Value::unknown(cause.derived(), Type::Dynamic), existence)]
+        };
+        match elements {
+            Err(cause) => stand_in(cause.clone(), Existence::Possible(cause)),
+            Ok(elements) if elements.is_empty() => stand_in(
+                Unknown::new(Reason::NoInstances, span.text(), Some(span.clone())),
+                Existence::SwitchedOff,
+            ),
+            Ok(elements) => elements
+                .into_iter()
+                .map(|(key, value)| Value::object([("key".into(), key), ("value".into(), value)]))
+                .map(|element| view(element, Existence::Certain))
+                .collect(),
+        }
+    }
+}
+
+impl Frame<'_> {
+    pub(crate) fn argument(&self, attribute: &Arc<Attribute>) -> Argument {
+        let (span, evaluated) = (attribute.value_span(), self.evaluate(attribute));
+        Argument { attribute: Some(Arc::clone(attribute)), span, evaluated }
+    }
+}
+
+/// The typed readers give `None` for null, and take a secret for unknown so that it reaches no
+/// message.
+#[derive(Debug, Clone)]
+pub(crate) struct Argument {
+    /// `None` where it is left out.
+    pub(crate) attribute: Option<Arc<Attribute>>,
+    /// The value, or the block's name where it is left out.
+    pub(crate) span: Span,
+    pub(crate) evaluated: Evaluated,
+}
+
+impl Argument {
+    pub(crate) fn basis(&self) -> &Basis {
+        &self.evaluated.basis
+    }
+
+    pub(crate) fn text(&self) -> Known<Option<Arc<str>>> {
+        self.text_of(&self.evaluated.value)
+    }
+
+    /// Reads a part of the argument's value.
+    pub(crate) fn text_of(&self, value: &Value) -> Known<Option<Arc<str>>> {
+        Ok(match self.reveal(value, &Type::String)?.data {
+            Data::String(text) => Some(text),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn flag(&self) -> Known<Option<bool>> {
+        Ok(match self.reveal(&self.evaluated.value, &Type::Bool)?.data {
+            Data::Bool(flag) => Some(flag),
+            _ => None,
+        })
+    }
+
+    /// `value`, which is the argument's or a part of it, as `ty`. Its elements may be unknown.
+    pub(crate) fn reveal(&self, value: &Value, ty: &Type) -> Known<Value> {
+        if let Data::Unknown(placeholder) = &value.data {
+            return Err(placeholder.cause.clone());
+        }
+        if value.is_secret() {
+            return Err(self.unknown(Reason::Sensitive));
+        }
+        value.convert(ty).map_err(|error| self.unknown(Reason::Invalid(error.message)))
+    }
+
+    pub(crate) fn unknown(&self, reason: Reason) -> Unknown {
+        let subject = self.attribute.as_ref().map_or(self.span.text(), |it| &it.name.text);
+        Unknown::new(reason, subject, Some(self.span.clone()))
+    }
+}

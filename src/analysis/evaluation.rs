@@ -1,0 +1,198 @@
+//! One lazy evaluation of a root. Each named value is computed once, with what it assumes.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+    hash::Hash,
+    rc::Rc,
+    sync::Arc,
+};
+
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::{Choice, Instance, Instances, ModuleInstance, Root};
+use crate::{
+    certainty::{Assumption, Basis, Reason, Unknown},
+    config::{Declaration, DeclarationId},
+    eval::{self, Budget, Data, Handle, Placeholder, Type, Value},
+    order::Phase,
+    text::Span,
+};
+
+/// What differs between the builds of one template version.
+#[derive(Debug, Clone)]
+pub(crate) struct Scenario {
+    pub(crate) transition: Phase,
+    /// By the parameter's `name`. The others take their default.
+    pub(crate) parameters: BTreeMap<SmolStr, Choice>,
+    /// Present when a preset was chosen and it is not known which parameters it sets.
+    pub(crate) unknown_preset: Option<Unknown>,
+}
+
+impl Default for Scenario {
+    fn default() -> Scenario {
+        Scenario { transition: Phase::Start, parameters: BTreeMap::new(), unknown_preset: None }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Evaluated {
+    pub(crate) value: Value,
+    pub(crate) basis: Basis,
+    /// Why the engines refuse the expression itself. `value` is then unknown.
+    pub(crate) error: Option<Rc<eval::Error>>,
+}
+
+pub(crate) struct Evaluation<'a> {
+    pub(crate) root: &'a Root,
+    pub(crate) scenario: &'a Scenario,
+    pub(crate) budget: Budget,
+    pub(super) root_module: Rc<ModuleInstance>,
+    /// The number of block instances made so far, which is also the next one's identity.
+    pub(super) instance_count: Cell<usize>,
+    pub(super) expansions: Memo<(usize, DeclarationId), Rc<Instances>>,
+    pub(super) children: RefCell<FxHashMap<usize, Rc<ModuleInstance>>>,
+    pub(super) parameters_read: RefCell<BTreeMap<SmolStr, Rc<Instance>>>,
+    values: Memo<Slot, Evaluated>,
+    referents: RefCell<Vec<Referent>>,
+    /// What the value being computed has assumed so far.
+    assumed: RefCell<Basis>,
+}
+
+/// A value that expressions can name.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Slot {
+    Declared { module: usize, declaration: DeclarationId },
+    Attribute { instance: usize, name: SmolStr },
+}
+
+/// What a [`Handle`] stands for.
+#[derive(Clone)]
+pub(super) enum Referent {
+    /// An instance of a resource or of a module call.
+    Instance(Rc<Instance>),
+    /// The identifier by which a script names the agent at this address.
+    Agent(Arc<str>),
+}
+
+impl<'a> Evaluation<'a> {
+    pub(crate) fn new(root: &'a Root, scenario: &'a Scenario) -> Evaluation<'a> {
+        Evaluation {
+            root,
+            scenario,
+            budget: Budget::default(),
+            root_module: Rc::new(ModuleInstance::root()),
+            instance_count: Cell::new(0),
+            expansions: Memo::default(),
+            children: RefCell::default(),
+            parameters_read: RefCell::default(),
+            values: Memo::default(),
+            referents: RefCell::default(),
+            assumed: RefCell::default(),
+        }
+    }
+
+    /// Runs `compute`, and gives what it assumed to the caller alone.
+    pub(super) fn tracking<T>(&self, compute: impl FnOnce() -> T) -> (T, Basis) {
+        let outer = self.assumed.take();
+        let result = compute();
+        (result, self.assumed.replace(outer))
+    }
+
+    /// Notes that the value being computed rests on `basis`.
+    pub(super) fn rest_on(&self, basis: &Basis) {
+        self.assumed.borrow_mut().merge(basis);
+    }
+
+    pub(super) fn assume(&self, assumption: Assumption) {
+        self.rest_on(&assumption.into());
+    }
+
+    /// Passes a value on into the one being computed.
+    pub(super) fn read(&self, evaluated: Evaluated) -> Value {
+        self.rest_on(&evaluated.basis);
+        evaluated.value
+    }
+
+    pub(super) fn memoized(
+        &self,
+        slot: Slot,
+        declaration: &Declaration,
+        compute: impl FnOnce() -> Value,
+    ) -> Evaluated {
+        let computed = self.values.get(slot, || {
+            let (value, basis) = self.tracking(compute);
+            Evaluated { value, basis, error: None }
+        });
+        computed.unwrap_or_else(|| Value::unknown(circular(declaration), Type::Dynamic).into())
+    }
+
+    pub(super) fn handle(&self, referent: Referent, cause: Unknown, ty: Type) -> Value {
+        let mut referents = self.referents.borrow_mut();
+        let handle = Some(Handle(referents.len() as u32));
+        referents.push(referent);
+        Data::Unknown(Placeholder { cause, ty, handle }).into()
+    }
+
+    pub(super) fn referent(&self, handle: Handle) -> Referent {
+        self.referents.borrow()[handle.0 as usize].clone()
+    }
+
+    /// The resource or call instance that a value such as `coder_agent.main` stands for.
+    pub(crate) fn instance_behind(&self, value: &Value) -> Option<Rc<Instance>> {
+        match self.referent_of(value)? {
+            Referent::Instance(instance) => Some(instance),
+            Referent::Agent(_) => None,
+        }
+    }
+
+    /// The address of the `coder_agent` or `coder_devcontainer` instance that an `agent_id` names.
+    pub(crate) fn agent_behind(&self, value: &Value) -> Option<Arc<str>> {
+        match self.referent_of(value)? {
+            Referent::Agent(address) => Some(address),
+            Referent::Instance(_) => None,
+        }
+    }
+
+    fn referent_of(&self, value: &Value) -> Option<Referent> {
+        let Data::Unknown(placeholder) = &value.data else { return None };
+        Some(self.referent(placeholder.handle?))
+    }
+}
+
+impl From<Value> for Evaluated {
+    fn from(value: Value) -> Evaluated {
+        Evaluated { value, basis: Basis::default(), error: None }
+    }
+}
+
+pub(super) fn circular(declaration: &Declaration) -> Unknown {
+    invalid("it refers to itself", declaration.name.to_string(), declaration.name_span())
+}
+
+pub(super) fn invalid(why: impl Into<SmolStr>, subject: impl Into<SmolStr>, at: Span) -> Unknown {
+    Unknown::new(Reason::Invalid(why.into()), subject, Some(at))
+}
+
+/// Results by key. An entry without a result is being computed.
+pub(super) struct Memo<K, V>(RefCell<FxHashMap<K, Option<V>>>);
+
+impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
+    /// `None` when the computation has come back to its own key.
+    pub(super) fn get(&self, key: K, compute: impl FnOnce() -> V) -> Option<V> {
+        if let Some(known) = self.0.borrow().get(&key) {
+            return known.clone();
+        }
+        self.0.borrow_mut().insert(key.clone(), None);
+        let result = Some(compute());
+        self.0.borrow_mut().insert(key, result.clone());
+        result
+    }
+}
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Memo(RefCell::default())
+    }
+}

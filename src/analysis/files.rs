@@ -1,0 +1,52 @@
+//! The analysis's only window on the world.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use crate::config::{File, Module, ReadError};
+
+/// Unsaved buffers win over the disk, every path asked for is recorded, and nothing outside the
+/// workspace is shown. Paths are absolute.
+pub(crate) trait Files: Send + Sync {
+    /// `folder` is canonical.
+    fn module(&self, folder: &Path, reads_tofu_files: bool) -> Result<Arc<Module>, ReadError>;
+
+    /// The canonical folder that a local `source` leads to. It may lie outside the workspace,
+    /// unless a link leads there, and its files can be read from then on.
+    fn follow_source(&self, caller: &Path, source: &str) -> Result<PathBuf, ReadError>;
+
+    /// The path with links followed.
+    fn canonical(&self, path: &Path) -> Result<PathBuf, ReadError>;
+
+    fn file(&self, path: &Path) -> Arc<File>;
+
+    fn bytes(&self, path: &Path) -> Result<Vec<u8>, ReadError>;
+
+    fn size(&self, path: &Path) -> Result<u64, ReadError>;
+
+    /// Sorted by name.
+    fn list(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError>;
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct FolderEntry {
+    pub(crate) name: String,
+    /// For a link, the kind of what it leads to.
+    pub(crate) kind: EntryKind,
+    pub(crate) is_link: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum EntryKind {
+    File,
+    Folder,
+    /// A pipe, a device or a broken link.
+    Other,
+}
+
+/// The names of all that is not a folder.
+pub(crate) fn file_names(entries: &[FolderEntry]) -> Vec<&str> {
+    entries.iter().filter(|it| it.kind != EntryKind::Folder).map(|it| it.name.as_str()).collect()
+}

@@ -1,0 +1,284 @@
+//! What the names in an expression mean at one place in one instance.
+
+use std::{path::Path, rc::Rc, sync::Arc};
+
+use smol_str::SmolStr;
+
+use super::{
+    EntryKind, Evaluated, Evaluation, Instance, ModuleInstance, Role,
+    evaluation::{Referent, Slot, invalid},
+    instances::about,
+};
+use crate::{
+    address::InstanceKey,
+    certainty::{Known, Reason, Unknown},
+    config::{Declaration, Definition, Name, ReadError, Target},
+    engine::Dialect,
+    eval::{self, Budget, Handle, Repetition, Scope, Type, Value},
+    syntax::{Attribute, Expr, Ident, Step},
+    text::{Source, Span},
+};
+
+/// More than this are a sign that `fileset` was aimed at something else than a template's files.
+const MAX_LISTED_FILES: usize = 100_000;
+
+#[derive(Clone)]
+pub(crate) struct Frame<'a> {
+    pub(crate) evaluation: &'a Evaluation<'a>,
+    pub(crate) module: Rc<ModuleInstance>,
+    /// The owner of `each` and `count`.
+    pub(crate) instance: Option<Rc<Instance>>,
+    /// Those of the enclosing `dynamic` blocks, outermost first.
+    pub(super) iterators: Vec<(SmolStr, Value)>,
+}
+
+impl Evaluation<'_> {
+    /// For expressions outside any resource or call.
+    pub(crate) fn frame(&self, module: &Rc<ModuleInstance>) -> Frame<'_> {
+        Frame { evaluation: self, module: Rc::clone(module), instance: None, iterators: Vec::new() }
+    }
+
+    /// What a reference to the declaration gives; for an output, what the caller gets.
+    pub(crate) fn value_of(
+        &self,
+        module: &Rc<ModuleInstance>,
+        declaration: &Arc<Declaration>,
+    ) -> Evaluated {
+        let slot = Slot::Declared { module: module.id, declaration: declaration.id };
+        self.memoized(slot, declaration, || {
+            if let Some(cause) = self.ambiguity(module, declaration) {
+                return Value::unknown(cause, Type::Dynamic);
+            }
+            let frame = self.frame(module);
+            match (&declaration.name, &declaration.definition) {
+                (_, Definition::Local(local)) => self.read(frame.evaluate(local)),
+                (Name::Variable(_), Definition::Block(block)) => frame.variable(declaration, block),
+                (Name::Output(_), Definition::Block(block)) => frame.output(block),
+                _ => self.collection_of_instances(module, declaration),
+            }
+        })
+    }
+
+    /// Instances are handles, so that only the attributes and outputs in use are evaluated.
+    fn collection_of_instances(
+        &self,
+        module: &Rc<ModuleInstance>,
+        declaration: &Arc<Declaration>,
+    ) -> Value {
+        let instances = self.instances(module, declaration);
+        self.rest_on(&instances.basis);
+        if let Some(cause) = &instances.unknown {
+            return Value::unknown(cause.derived(), Type::Dynamic);
+        }
+        let is_call = matches!(declaration.name, Name::Call(_));
+        let cause =
+            about(declaration, if is_call { Reason::Unsupported } else { Reason::NeedsProvider });
+        let handle = |it: &Rc<Instance>| {
+            self.handle(Referent::Instance(Rc::clone(it)), cause.clone(), Type::Dynamic)
+        };
+        let keyed = |instance: &Rc<Instance>| match &instance.key {
+            InstanceKey::Name(key) => Some((key.clone(), handle(instance))),
+            _ => None,
+        };
+        match instances.repetition {
+            Some(Repetition::Count) => Value::tuple(instances.listed.iter().map(handle)),
+            Some(Repetition::ForEach) => Value::object(instances.listed.iter().filter_map(keyed)),
+            Some(Repetition::Enabled) | None => {
+                instances.listed.first().map_or_else(Value::null, handle)
+            }
+        }
+    }
+
+    fn output_of(&self, call: &Rc<Instance>, name: &str) -> eval::Result<Value> {
+        let module = match self.called_module(call) {
+            Ok(module) => module,
+            Err(cause) => return Ok(Value::unknown(cause, Type::Dynamic)),
+        };
+        let declarations = self.declarations(&module);
+        match (declarations.get(&Name::Output(name.into())), &declarations.damage) {
+            (Some(output), _) => Ok(self.read(self.value_of(&module, output))),
+            (None, Some(damage)) => Ok(Value::unknown(damage.clone(), Type::Dynamic)),
+            (None, None) => Err(eval::Error::new(format!("the module has no output `{name}`"))),
+        }
+    }
+}
+
+impl Frame<'_> {
+    pub(crate) fn evaluate(&self, attribute: &Attribute) -> Evaluated {
+        if attribute.is_damaged {
+            let cause = Unknown::new(
+                Reason::SyntaxError,
+                attribute.name.text.clone(),
+                Some(attribute.name_span()),
+            );
+            return Value::unknown(cause, Type::Dynamic).into();
+        }
+        self.evaluate_expr(&attribute.value, attribute.source(), &attribute.name.text)
+    }
+
+    /// `subject` names the expression in the reason, should it fail.
+    pub(crate) fn evaluate_expr(
+        &self,
+        expr: &Expr,
+        source: &Arc<Source>,
+        subject: &str,
+    ) -> Evaluated {
+        let (result, basis) = self.evaluation.tracking(|| eval::evaluate(expr, source, self));
+        match result {
+            Ok(value) => Evaluated { value, basis, error: None },
+            Err(error) => {
+                let span = error.span.clone().unwrap_or_else(|| source.span(expr.range));
+                let cause = invalid(error.message.clone(), subject, span);
+                Evaluated {
+                    value: Value::unknown(cause, Type::Dynamic),
+                    basis,
+                    error: Some(Rc::new(error)),
+                }
+            }
+        }
+    }
+
+    fn resolve(&self, target: &Target, at: impl Fn() -> Span) -> Known<Value> {
+        let Frame { evaluation, module, .. } = self;
+        let unknown = |reason| Unknown::new(reason, at().text(), Some(at()));
+        let meaningless = || unknown(Reason::Invalid("it has no meaning here".into()));
+        let root = evaluation.root;
+        match target {
+            Target::Declared(name) => {
+                let declarations = evaluation.declarations(module);
+                let declaration = declarations.get(name).ok_or_else(|| {
+                    let undeclared = || unknown(Reason::Invalid("it is not declared".into()));
+                    declarations.damage.clone().unwrap_or_else(undeclared)
+                })?;
+                Ok(evaluation.read(evaluation.value_of(module, declaration)))
+            }
+            Target::Each(name) | Target::Count(name) => {
+                let instance = self.instance.as_ref().ok_or_else(meaningless)?;
+                let element = instance.element.clone()?;
+                evaluation.rest_on(&instance.basis);
+                match (target, name.as_str(), &instance.key) {
+                    (Target::Count(_), "index", InstanceKey::Index(index)) => {
+                        Ok(Value::integer(*index as i64))
+                    }
+                    (Target::Each(_), "key", InstanceKey::Name(key)) => Ok(Value::string(key)),
+                    (Target::Each(_), "value", InstanceKey::Name(_)) => Ok(element),
+                    _ => Err(meaningless()),
+                }
+            }
+            Target::Path(name) => match name.as_str() {
+                "module" => Ok(Value::string(&relative(
+                    &evaluation.declarations(module).folder,
+                    root.folder(),
+                ))),
+                "root" if root.role == Role::Alone => Err(unknown(Reason::CallerDecides)),
+                "root" => Ok(Value::string(".")),
+                _ => Err(unknown(Reason::DiffersBetweenProvisioners)),
+            },
+            Target::Engine(name) if name == "workspace" && root.role == Role::Template => {
+                Ok(Value::string("default"))
+            }
+            Target::Engine(_) => Err(unknown(Reason::DiffersBetweenWorkspaces)),
+            Target::Own => Err(unknown(Reason::ComputedFromApply)),
+            Target::Bound(_) | Target::Incomplete => Err(meaningless()),
+        }
+    }
+
+    /// `None` where nothing is there. A module that is analysed alone may be run from any folder.
+    fn found<T>(&self, result: Result<T, ReadError>, at: &Span) -> Known<Option<T>> {
+        let reason = match result {
+            Ok(found) => return Ok(Some(found)),
+            Err(ReadError::NotFound) if self.evaluation.root.role != Role::Alone => {
+                return Ok(None);
+            }
+            Err(error) => Reason::Unreadable(format!("reads a path that {error}").into()),
+        };
+        Err(Unknown::new(reason, at.text(), Some(at.clone())))
+    }
+}
+
+impl Scope for Frame<'_> {
+    fn lookup(
+        &self,
+        root: &Ident,
+        steps: &[Step],
+        source: &Arc<Source>,
+    ) -> eval::Result<(Value, usize)> {
+        if let Some((_, element)) = self.iterators.iter().rfind(|(name, _)| *name == root.text) {
+            return Ok((element.clone(), 0));
+        }
+        let (target, length) = Target::of(root, steps);
+        let at = || {
+            source.span(steps[..length].iter().map(Step::range).fold(root.range, |a, b| a.cover(b)))
+        };
+        let value =
+            self.resolve(&target, at).unwrap_or_else(|cause| Value::unknown(cause, Type::Dynamic));
+        Ok((value, length))
+    }
+
+    fn attribute(&self, handle: Handle, name: &str, _at: &Span) -> eval::Result<Value> {
+        let evaluation = self.evaluation;
+        match evaluation.referent(handle) {
+            Referent::Agent(_) => Err(eval::Error::new("a string has no attributes")),
+            Referent::Instance(instance) => match &instance.declaration.name {
+                Name::Resource(_) => {
+                    Ok(evaluation.read(evaluation.resource_attribute(&instance, name)))
+                }
+                _ => evaluation.output_of(&instance, name),
+            },
+        }
+    }
+
+    fn read_file(&self, path: &str, at: &Span) -> Known<Option<Arc<[u8]>>> {
+        let root = self.evaluation.root;
+        self.found(root.files.bytes(&on_disk(root.folder(), path, at)?).map(Arc::from), at)
+    }
+
+    fn list_files(&self, folder: &str, at: &Span) -> Known<Vec<String>> {
+        let root = self.evaluation.root;
+        let top = on_disk(root.folder(), folder, at)?;
+        let unknown = |reason| Err(Unknown::new(reason, at.text(), Some(at.clone())));
+        let (mut files, mut pending) = (Vec::new(), vec![String::new()]);
+        while let Some(prefix) = pending.pop() {
+            let Some(entries) = self.found(root.files.list(&top.join(&prefix)), at)? else {
+                continue;
+            };
+            for entry in entries.iter() {
+                match entry.kind {
+                    EntryKind::File => files.push(format!("{prefix}{}", entry.name)),
+                    // Links can loop.
+                    EntryKind::Folder if entry.is_link => return unknown(Reason::Unsupported),
+                    // Neither is uploaded, and both can be huge.
+                    EntryKind::Folder if matches!(&*entry.name, ".terraform" | ".git") => {}
+                    EntryKind::Folder => pending.push(format!("{prefix}{}/", entry.name)),
+                    EntryKind::Other => {}
+                }
+            }
+            if files.len() + pending.len() > MAX_LISTED_FILES {
+                return unknown(Reason::OverLimit);
+            }
+        }
+        files.sort();
+        Ok(files)
+    }
+
+    fn dialect(&self) -> Dialect {
+        self.evaluation.root.dialect
+    }
+
+    fn budget(&self) -> &Budget {
+        &self.evaluation.budget
+    }
+}
+
+/// An absolute path names something on the provisioner, not on this machine.
+fn on_disk(root: &Path, path: &str, at: &Span) -> Known<std::path::PathBuf> {
+    if path.starts_with('~') || Path::new(path).has_root() {
+        return Err(Unknown::new(Reason::DiffersBetweenProvisioners, at.text(), Some(at.clone())));
+    }
+    Ok(root.join(path))
+}
+
+fn relative(folder: &Path, root: &Path) -> String {
+    let path = crate::text::relative_path(folder, root);
+    if path.is_empty() { ".".to_owned() } else { path }
+}

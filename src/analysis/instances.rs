@@ -1,0 +1,312 @@
+//! The instances of resources and module calls.
+//!
+//! A block with no known instance gets one stand-in, whose `each` and `count` are unknown, so that
+//! what is written in it can still be looked at. [`Existence`] tells the two apart.
+
+use std::{rc::Rc, sync::Arc};
+
+use itertools::Itertools;
+
+use super::{
+    BlockView, Evaluation, NodeId,
+    evaluation::{circular, invalid},
+};
+use crate::{
+    address::{InstanceKey, ResourceMode},
+    certainty::{Basis, Existence, Known, Reason, Unknown},
+    config::{Declaration, Module},
+    engine::{Dialect, Engine},
+    eval::{self, Expansion, Repetition, Value},
+    syntax::Attribute,
+    text::Span,
+};
+
+pub(crate) const MAX_INSTANCES: usize = 500_000;
+
+#[derive(Debug)]
+pub(crate) struct ModuleInstance {
+    /// Unique in its evaluation.
+    pub(super) id: usize,
+    pub(crate) node: NodeId,
+    /// `None` for the root.
+    pub(crate) call: Option<Rc<Instance>>,
+    /// What the addresses inside it start with: nothing, or `module.db[0].`.
+    pub(crate) prefix: String,
+}
+
+impl ModuleInstance {
+    pub(super) fn root() -> ModuleInstance {
+        ModuleInstance { id: usize::MAX, node: NodeId::ROOT, call: None, prefix: String::new() }
+    }
+
+    pub(crate) fn existence(&self) -> &Existence {
+        self.call.as_ref().map_or(&Existence::Certain, |call| &call.existence)
+    }
+
+    pub(crate) fn basis(&self) -> Basis {
+        self.call.as_ref().map(|call| call.basis.clone()).unwrap_or_default()
+    }
+}
+
+/// An instance of a resource or of a module call.
+#[derive(Debug)]
+pub(crate) struct Instance {
+    pub(super) id: usize,
+    pub(crate) module: Rc<ModuleInstance>,
+    pub(crate) declaration: Arc<Declaration>,
+    pub(crate) key: InstanceKey,
+    /// `each.value`, or why it and the key are unknown.
+    pub(super) element: Known<Value>,
+    /// With that of the calls around it.
+    pub(crate) existence: Existence,
+    /// What `existence` rests on.
+    pub(crate) basis: Basis,
+}
+
+impl Instance {
+    pub(crate) fn address(&self) -> String {
+        format!("{}{}{}", self.module.prefix, self.declaration.name, self.key)
+    }
+}
+
+/// The instances of one block in one module instance.
+#[derive(Debug, Default)]
+pub(crate) struct Instances {
+    pub(crate) repetition: Option<Repetition>,
+    /// Sorted by key. They exist if their module instance does.
+    pub(crate) listed: Vec<Rc<Instance>>,
+    /// Present when `listed` is empty.
+    pub(crate) stand_in: Option<Rc<Instance>>,
+    pub(crate) unknown: Option<Unknown>,
+    pub(crate) refusal: Option<Refusal>,
+    /// What the keys rest on.
+    pub(crate) basis: Basis,
+}
+
+#[derive(Debug)]
+pub(crate) enum Refusal {
+    ByEngine { message: String, span: Span },
+    TooManyInstances(Span),
+}
+
+impl Instances {
+    pub(crate) fn with_stand_in(&self) -> impl Iterator<Item = &Rc<Instance>> {
+        self.listed.iter().chain(&self.stand_in)
+    }
+}
+
+impl Evaluation<'_> {
+    pub(crate) fn root_module(&self) -> Rc<ModuleInstance> {
+        Rc::clone(&self.root_module)
+    }
+
+    pub(crate) fn declarations(&self, module: &ModuleInstance) -> &Module {
+        &self.root.tree[module.node].module
+    }
+
+    /// `declaration` is a resource or a call of `module`.
+    pub(crate) fn instances(
+        &self,
+        module: &Rc<ModuleInstance>,
+        declaration: &Arc<Declaration>,
+    ) -> Rc<Instances> {
+        let expanded = self.expansions.get((module.id, declaration.id), || {
+            let mut instances = Instances::default();
+            let keys = self.keys(module, declaration, &mut instances);
+            Rc::new(self.instantiate(module, declaration, keys, instances))
+        });
+        expanded.unwrap_or_else(|| {
+            Rc::new(Instances { unknown: Some(circular(declaration)), ..Instances::default() })
+        })
+    }
+
+    /// The module instance that an instance of a call makes.
+    pub(crate) fn called_module(&self, call: &Rc<Instance>) -> Known<Rc<ModuleInstance>> {
+        let node = self.root.tree.callee(call.module.node, call.declaration.name.label())?.id;
+        let mut children = self.children.borrow_mut();
+        let child = children.entry(call.id).or_insert_with(|| {
+            let prefix = call.address() + ".";
+            Rc::new(ModuleInstance { id: call.id, node, call: Some(Rc::clone(call)), prefix })
+        });
+        Ok(Rc::clone(child))
+    }
+
+    /// The module instances that certainly exist, callers first.
+    pub(crate) fn certain_modules(&self) -> Vec<Rc<ModuleInstance>> {
+        let mut modules = vec![self.root_module()];
+        let mut next = 0;
+        while let Some(module) = modules.get(next).cloned() {
+            for call in self.declarations(&module).calls() {
+                let calls = self.instances(&module, call);
+                modules.extend(calls.listed.iter().filter_map(|it| self.called_module(it).ok()));
+            }
+            next += 1;
+        }
+        modules
+    }
+
+    /// The instances of a resource type that certainly exist, in all modules.
+    pub(crate) fn certain_blocks(&self, mode: ResourceMode, type_name: &str) -> Vec<BlockView<'_>> {
+        let mut blocks = Vec::new();
+        for module in self.certain_modules() {
+            for declaration in self.declarations(&module).resources(mode, type_name) {
+                let instances = self.instances(&module, declaration);
+                blocks.extend(instances.listed.iter().map(|instance| self.view(instance)));
+            }
+        }
+        blocks
+    }
+
+    /// All the instances of one node of the module tree, stand-ins included.
+    pub(crate) fn instances_of_node(&self, node: NodeId) -> Vec<Rc<ModuleInstance>> {
+        let Some((caller, call)) = &self.root.tree[node].caller else {
+            return vec![self.root_module()];
+        };
+        let mut modules = Vec::new();
+        for caller in self.instances_of_node(*caller) {
+            let calls = self.instances(&caller, call);
+            modules.extend(calls.with_stand_in().filter_map(|it| self.called_module(it).ok()));
+        }
+        modules
+    }
+
+    /// Completes `instances` from the keys, each with its `each.value`.
+    pub(super) fn instantiate(
+        &self,
+        module: &Rc<ModuleInstance>,
+        declaration: &Arc<Declaration>,
+        keys: Known<Vec<(InstanceKey, Value)>>,
+        instances: Instances,
+    ) -> Instances {
+        let basis = module.basis().and(&instances.basis);
+        let instance = |key, element, existence: Existence| {
+            Rc::new(Instance {
+                id: self.instance_count.replace(self.instance_count.get() + 1),
+                module: Rc::clone(module),
+                declaration: Arc::clone(declaration),
+                key,
+                element,
+                existence: existence.within(module.existence()),
+                basis: basis.clone(),
+            })
+        };
+        // Stand-ins count too, or a tree of switched-off calls could grow without bound.
+        let stand_in = |cause: &Unknown, existence| {
+            self.has_room_for(1)
+                .then(|| instance(InstanceKey::None, Err(cause.derived()), existence))
+        };
+        match keys {
+            Err(cause) => {
+                let stand_in = stand_in(&cause, Existence::Possible(cause.clone()));
+                Instances { stand_in, unknown: Some(cause), ..instances }
+            }
+            Ok(keys) if keys.is_empty() => {
+                let cause = about(declaration, Reason::NoInstances);
+                Instances { stand_in: stand_in(&cause, Existence::SwitchedOff), ..instances }
+            }
+            Ok(keys) => {
+                let listed =
+                    keys.into_iter().map(|(key, it)| instance(key, Ok(it), Existence::Certain));
+                Instances { listed: listed.collect(), ..instances }
+            }
+        }
+    }
+
+    /// Also fills in the `repetition`, `refusal` and `basis` of `instances`.
+    fn keys(
+        &self,
+        module: &Rc<ModuleInstance>,
+        declaration: &Declaration,
+        instances: &mut Instances,
+    ) -> Known<Vec<(InstanceKey, Value)>> {
+        if let Some(cause) = self.ambiguity(module, declaration) {
+            return Err(cause);
+        }
+        let mut refuse = |message: String, span: Span| {
+            let cause = invalid(&*message, declaration.name.to_string(), span.clone());
+            instances.refusal = Some(Refusal::ByEngine { message, span });
+            Err(cause)
+        };
+        let (expansion, span) = match self.repetition_arguments(declaration)[..] {
+            [] if declaration.block().is_some_and(|block| block.body.is_damaged) => {
+                return Err(about(declaration, Reason::SyntaxError));
+            }
+            [] => (Expansion::Enabled(true), declaration.name_span()),
+            [(repetition, attribute)] => {
+                let (evaluated, span) =
+                    (self.frame(module).evaluate(attribute), attribute.value_span());
+                (instances.repetition, instances.basis) = (Some(repetition), evaluated.basis);
+                // Only OpenTofu gets as far as the value of `enabled`.
+                let dialect = match repetition {
+                    Repetition::Enabled => Dialect::Only(Engine::Tofu),
+                    _ => self.root.dialect,
+                };
+                (eval::expand(repetition, &evaluated.value, &span, dialect), span)
+            }
+            [(_, first), (_, second), ..] if first.span.path() == second.span.path() => {
+                let (one, other) = (&first.name.text, &second.name.text);
+                let message = format!("`{one}` and `{other}` cannot be on one block; keep one");
+                return refuse(message, second.name_span());
+            }
+            // The engines check this before they merge override files.
+            _ => return Err(about(declaration, Reason::Unsupported)),
+        };
+        let count = match &expansion {
+            Expansion::Count(count) => usize::try_from(*count).unwrap_or(usize::MAX),
+            Expansion::Keys(keys) => keys.len(),
+            Expansion::Enabled(enabled) => usize::from(*enabled),
+            Expansion::Unknown(cause) => return Err(cause.clone()),
+            Expansion::Refused(message) => return refuse(message.clone(), span),
+        };
+        if !self.has_room_for(count) {
+            instances.refusal = Some(Refusal::TooManyInstances(span));
+            return Err(about(declaration, Reason::OverLimit));
+        }
+        Ok(match expansion {
+            Expansion::Keys(keys) => keys,
+            Expansion::Count(count) => {
+                (0..count).map(|it| (InstanceKey::Index(it), Value::null())).collect()
+            }
+            _ => vec![(InstanceKey::None, Value::null()); count],
+        })
+    }
+
+    fn repetition_arguments<'d>(
+        &self,
+        declaration: &'d Declaration,
+    ) -> Vec<(Repetition, &'d Arc<Attribute>)> {
+        let enabled =
+            declaration.enabled_argument().filter(|_| self.root.dialect.allows(Engine::Tofu));
+        let arguments = [
+            (Repetition::Count, declaration.argument("count")),
+            (Repetition::ForEach, declaration.argument("for_each")),
+            (Repetition::Enabled, enabled),
+        ];
+        arguments.into_iter().filter_map(|(kind, it)| Some((kind, it?))).collect_vec()
+    }
+
+    /// Why what is written in a declaration may not be what counts.
+    pub(super) fn ambiguity(
+        &self,
+        module: &ModuleInstance,
+        declaration: &Declaration,
+    ) -> Option<Unknown> {
+        if let Some(duplicate) = &declaration.duplicate {
+            return Some(invalid(
+                "it is declared twice",
+                declaration.name.to_string(),
+                duplicate.clone(),
+            ));
+        }
+        let module = self.declarations(module);
+        module.damage.clone().filter(|_| module.has_damaged_override())
+    }
+
+    fn has_room_for(&self, count: usize) -> bool {
+        count <= MAX_INSTANCES.saturating_sub(self.instance_count.get())
+    }
+}
+
+pub(super) fn about(declaration: &Declaration, reason: Reason) -> Unknown {
+    Unknown::new(reason, declaration.name.to_string(), Some(declaration.name_span()))
+}

@@ -1,0 +1,159 @@
+//! Lays a plan's rules over those of the files, keeping the files' places.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{
+    BlockView, Fact, PlannedRule,
+    inventory::{Stock, Unseen},
+};
+use crate::{
+    certainty::{Basis, Existence, Reason, Unknown},
+    order::{Entry, Gap, NamespaceId, Rule, Setting},
+};
+
+impl Stock<'_> {
+    pub(super) fn complete_rules(
+        &mut self,
+        block: &BlockView<'_>,
+        rules: Vec<Rule>,
+        fact: &Fact<Vec<PlannedRule>>,
+    ) -> Vec<Rule> {
+        let (switched_off, written): (Vec<_>, Vec<_>) =
+            rules.iter().partition(|rule| rule.existence == Existence::SwitchedOff);
+        let planned = &fact.value;
+
+        // The rules before the first doubtful one and after the last have their place in the plan.
+        let is_certain = |rule: &&&Rule| rule.existence.is_certain();
+        let head = written.iter().take_while(is_certain).count();
+        let tail = written[head..].iter().rev().take_while(is_certain).count();
+        let fits = if head == written.len() {
+            planned.len() == head
+        } else {
+            planned.len() >= head + tail
+        };
+        let agrees = fits
+            && written[..head].iter().zip(planned).all(agree)
+            && written.iter().rev().zip(planned.iter().rev()).take(tail).all(agree);
+        let subject = format!("the rules of `{}`", block.span.text());
+        if !agrees && (!self.contradict(block.node(), &block.span, subject) || !fits) {
+            return rules;
+        }
+
+        let completed = planned.iter().enumerate().map(|(index, rule)| {
+            let from_end = planned.len() - index;
+            let place = if from_end <= tail { written.len() - from_end } else { index.min(head) };
+            complete(written[place], rule, &fact.basis)
+        });
+        completed.chain(switched_off.into_iter().cloned()).collect()
+    }
+
+    pub(super) fn unseen_rules(
+        &mut self,
+        namespace: NamespaceId,
+        address: String,
+        fact: Option<&Fact<Vec<PlannedRule>>>,
+        unseen: &Unseen,
+    ) {
+        let Some(fact) = fact else {
+            return self.inventory.rule_gaps.push(Gap { address, cause: unseen.cause.clone() });
+        };
+        let (cause, span) = (&unseen.cause, &unseen.span);
+        let entry = Entry {
+            value: Err(cause.clone()),
+            span: span.clone(),
+            literal: None,
+            basis: Basis::default(),
+        };
+        let blank = Rule {
+            namespace,
+            data_source: address.into(),
+            span: span.clone(),
+            existence: Existence::Possible(cause.clone()),
+            basis: Basis::default(),
+            run: vec![entry.clone()],
+            after: vec![entry],
+            requires: Setting { value: Err(cause.clone()), span: None, basis: Basis::default() },
+            phase: Setting {
+                value: Err(cause.clone()),
+                span: Some(span.clone()),
+                basis: Basis::default(),
+            },
+        };
+        self.inventory
+            .rules
+            .extend(fact.value.iter().map(|rule| complete(&blank, rule, &fact.basis)));
+    }
+}
+
+fn agree((written, planned): (&&Rule, &PlannedRule)) -> bool {
+    let side_agrees = |written: &[Entry], planned: &[Option<String>]| {
+        let known = written.iter().filter_map(|entry| entry.value.as_deref().ok()).collect_vec();
+        let listed: rustc_hash::FxHashSet<_> =
+            planned.iter().flatten().map(String::as_str).collect();
+        known.iter().all(|text| listed.contains(text))
+            && (known.len() < written.len() || known.len() == planned.len())
+    };
+    side_agrees(&written.run, &planned.run)
+        && side_agrees(&written.after, &planned.after)
+        && written.requires.value.as_ref().ok().is_none_or(|it| *it == planned.requires)
+        && written.phase.value.as_ref().ok().is_none_or(|it| *it == planned.phase)
+}
+
+fn complete(written: &Rule, planned: &PlannedRule, basis: &Basis) -> Rule {
+    let mut phase = complete_setting(&written.phase, planned.phase, basis);
+    if planned.phase.is_some() {
+        phase.span.get_or_insert_with(|| written.span.clone());
+    }
+    Rule {
+        existence: Existence::Certain,
+        basis: if written.existence.is_certain() {
+            written.basis.clone()
+        } else {
+            written.basis.clone().and(basis)
+        },
+        run: complete_side(&written.run, &planned.run, basis),
+        after: complete_side(&written.after, &planned.after, basis),
+        requires: complete_setting(&written.requires, planned.requires, basis),
+        phase,
+        namespace: written.namespace,
+        data_source: Arc::clone(&written.data_source),
+        span: written.span.clone(),
+    }
+}
+
+fn complete_setting<T: Copy + PartialEq>(
+    written: &Setting<T>,
+    planned: T,
+    basis: &Basis,
+) -> Setting<T> {
+    match written.value {
+        Ok(value) if value == planned => written.clone(),
+        _ => Setting { value: Ok(planned), span: written.span.clone(), basis: basis.clone() },
+    }
+}
+
+/// What only the plan knows is placed at the entries that the files left unknown.
+fn complete_side(written: &[Entry], planned: &[Option<String>], basis: &Basis) -> Vec<Entry> {
+    let mut known = written
+        .iter()
+        .rev()
+        .filter_map(|it| Some((it.value.as_deref().ok()?, it)))
+        .into_group_map();
+    let mut unknown = written.iter().filter(|entry| entry.value.is_err());
+    let mut place = &written[0];
+    let entries = planned.iter().map(|text| {
+        if let Some(entry) = text.as_deref().and_then(|text| known.get_mut(text)?.pop()) {
+            return entry.clone();
+        }
+        place = unknown.next().unwrap_or(place);
+        let value = match (text, &place.value) {
+            (None, Err(cause)) if cause.is_after_apply() => return place.clone(),
+            (None, _) => Err(Unknown::new(Reason::AfterApply, place.span.text(), None)),
+            (Some(text), _) => Ok(text.as_str().into()),
+        };
+        Entry { value, span: place.span.clone(), literal: None, basis: basis.clone() }
+    });
+    entries.collect()
+}

@@ -1,0 +1,270 @@
+//! The modules that a root calls, one node per path of calls and regardless of instances.
+
+use std::{
+    collections::BTreeMap,
+    ops::Index,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::Root;
+use crate::{
+    certainty::{Known, Reason, Unknown},
+    config::{Declaration, Manifest, Module, Name, ReadError, is_local_source},
+    text::Span,
+};
+
+pub(crate) const MAX_MODULE_DEPTH: usize = 64;
+pub(crate) const MAX_MODULES: usize = 20_000;
+
+#[derive(Debug)]
+pub(crate) struct ModuleTree {
+    /// A caller comes before what it calls.
+    nodes: Vec<Node>,
+    /// Whether a `source` or `version` is computed, so that other inputs may give another tree.
+    pub(crate) is_computed: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct NodeId(usize);
+
+impl NodeId {
+    pub(crate) const ROOT: NodeId = NodeId(0);
+}
+
+#[derive(Debug)]
+pub(crate) struct Node {
+    pub(crate) id: NodeId,
+    pub(crate) module: Arc<Module>,
+    pub(crate) caller: Option<(NodeId, Arc<Declaration>)>,
+    /// Not the user's to edit: it, or a module above it, came from a remote source.
+    pub(crate) is_downloaded: bool,
+    pub(crate) callees: BTreeMap<SmolStr, Callee>,
+    /// Whether it or a module below it declares a script, or may because it cannot be read.
+    pub(crate) may_hold_scripts: bool,
+    /// Whether it or a module below it declares a `coder_script_order`.
+    pub(crate) holds_rules: bool,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Callee {
+    Loaded(NodeId),
+    /// It may declare anything.
+    Opaque {
+        cause: Unknown,
+        fault: Option<CallFault>,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum CallFault {
+    Unreadable(ReadError),
+    CallsItself,
+    TooDeep,
+    TooMany,
+}
+
+impl ModuleTree {
+    pub(super) fn new(module: Arc<Module>) -> ModuleTree {
+        let mut tree = ModuleTree { nodes: Vec::new(), is_computed: false };
+        tree.push(module, None, false);
+        tree
+    }
+
+    pub(crate) fn root(&self) -> &Node {
+        &self[NodeId::ROOT]
+    }
+
+    pub(crate) fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
+    /// The first node of each folder, for what does not depend on the call.
+    pub(crate) fn distinct_nodes(&self) -> impl Iterator<Item = &Node> {
+        self.nodes.iter().unique_by(|node| Arc::as_ptr(&node.module))
+    }
+
+    pub(crate) fn nodes_in<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a Node> {
+        self.nodes.iter().filter(move |node| node.module.folder == folder)
+    }
+
+    /// The node itself, then its callers up to the root.
+    pub(crate) fn ancestors(&self, id: NodeId) -> impl Iterator<Item = &Node> {
+        std::iter::successors(Some(&self[id]), |node| Some(&self[node.caller.as_ref()?.0]))
+    }
+
+    /// The module that a call in `caller` leads to.
+    pub(crate) fn callee(&self, caller: NodeId, call: &str) -> Known<&Node> {
+        match self[caller].callees.get(call) {
+            Some(Callee::Loaded(id)) => Ok(&self[*id]),
+            Some(Callee::Opaque { cause, .. }) => Err(cause.clone()),
+            None => Err(Unknown::new(Reason::Unsupported, format!("module.{call}"), None)),
+        }
+    }
+
+    /// For a downloaded module, the nearest call to it in the user's own files.
+    pub(crate) fn nearest_own_call(&self, id: NodeId) -> Option<Span> {
+        let outermost = self.ancestors(id).take_while(|node| node.is_downloaded).last()?;
+        outermost.caller.as_ref().map(|(_, call)| call.name_span())
+    }
+
+    fn push(
+        &mut self,
+        module: Arc<Module>,
+        caller: Option<(NodeId, Arc<Declaration>)>,
+        is_downloaded: bool,
+    ) -> NodeId {
+        let id = NodeId(self.nodes.len());
+        let names = || module.declarations.iter().map(|declaration| &declaration.name);
+        let may_hold_scripts = module.damage.is_some() || names().any(Name::is_script);
+        let holds_rules =
+            names().filter_map(Name::as_resource).any(|it| it.type_name == "coder_script_order");
+        let callees = BTreeMap::new();
+        self.nodes.push(Node {
+            id,
+            module,
+            caller,
+            is_downloaded,
+            callees,
+            may_hold_scripts,
+            holds_rules,
+        });
+        id
+    }
+
+    /// The dotted path by which `modules.json` knows a call.
+    fn manifest_key(&self, caller: NodeId, call: &Declaration) -> String {
+        let above = self.ancestors(caller).filter_map(|node| Some(&*node.caller.as_ref()?.1));
+        let innermost_first = std::iter::once(call).chain(above).collect_vec();
+        innermost_first.iter().rev().map(|call| call.name.label()).join(".")
+    }
+}
+
+impl Index<NodeId> for ModuleTree {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.0]
+    }
+}
+
+/// Grows the tree from its root. A computed `source` is evaluated in the part that is there.
+pub(super) fn follow_calls(root: &mut Root) {
+    let mut loader = Loader { root, manifest: None, local: FxHashMap::default() };
+    let mut next = 0;
+    while let Some(node) = loader.root.tree.nodes.get(next) {
+        let (id, module) = (node.id, Arc::clone(&node.module));
+        for call in module.calls() {
+            let callee = loader.follow(id, call).map_or_else(|opaque| opaque, Callee::Loaded);
+            loader.root.tree.nodes[next].callees.insert(call.name.label().clone(), callee);
+        }
+        next += 1;
+    }
+
+    let nodes = &mut root.tree.nodes;
+    for index in (0..nodes.len()).rev() {
+        let node = &mut nodes[index];
+        node.may_hold_scripts |=
+            node.callees.values().any(|it| matches!(it, Callee::Opaque { .. }));
+        let (scripts, rules) = (node.may_hold_scripts, node.holds_rules);
+        if let Some((NodeId(caller), _)) = node.caller {
+            nodes[caller].may_hold_scripts |= scripts;
+            nodes[caller].holds_rules |= rules;
+        }
+    }
+}
+
+struct Loader<'a> {
+    root: &'a mut Root,
+    manifest: Option<Manifest>,
+    local: FxHashMap<(PathBuf, Arc<str>), Result<Arc<Module>, ReadError>>,
+}
+
+impl Loader<'_> {
+    fn follow(&mut self, caller: NodeId, call: &Arc<Declaration>) -> Result<NodeId, Callee> {
+        let opaque = |reason, fault| {
+            let cause = Unknown::new(reason, call.name.to_string(), Some(call.name_span()));
+            Callee::Opaque { cause, fault }
+        };
+        let unknown = |cause| Callee::Opaque { cause, fault: None };
+        let Some(source) = self.text(caller, call, "source").map_err(unknown)? else {
+            return Err(opaque(Reason::Invalid("it has no `source`".into()), None));
+        };
+        let is_local = is_local_source(&source);
+        let module = if is_local {
+            self.local_module(caller, source).map_err(|error| {
+                opaque(
+                    Reason::Unreadable(error.to_string().into()),
+                    Some(CallFault::Unreadable(error)),
+                )
+            })?
+        } else {
+            let version = self.text(caller, call, "version").map_err(unknown)?.unwrap_or_default();
+            let key = self.root.tree.manifest_key(caller, call);
+            let installed = self.installed_module(&key, &source, &version);
+            installed.ok_or_else(|| opaque(Reason::ModuleNotInstalled, None))?
+        };
+
+        let tree = &mut self.root.tree;
+        if tree
+            .ancestors(caller)
+            .any(|node| node.module.folder.as_os_str() == module.folder.as_os_str())
+        {
+            return Err(opaque(
+                Reason::Invalid("it calls itself".into()),
+                Some(CallFault::CallsItself),
+            ));
+        }
+        if tree.ancestors(caller).count() > MAX_MODULE_DEPTH {
+            return Err(opaque(Reason::OverLimit, Some(CallFault::TooDeep)));
+        }
+        if tree.nodes.len() > MAX_MODULES {
+            return Err(opaque(Reason::OverLimit, Some(CallFault::TooMany)));
+        }
+        let is_downloaded = !is_local || tree[caller].is_downloaded;
+        Ok(tree.push(module, Some((caller, Arc::clone(call))), is_downloaded))
+    }
+
+    fn text(&mut self, caller: NodeId, call: &Declaration, name: &str) -> Known<Option<Arc<str>>> {
+        let Some(attribute) = call.argument(name) else { return Ok(None) };
+        if let Some(literal) = attribute.value.as_string().filter(|_| !attribute.is_damaged) {
+            return Ok(Some(Arc::clone(&literal.value)));
+        }
+        self.root.tree.is_computed = true;
+        let evaluation = self.root.evaluate();
+        // The engines allow nothing here that differs between the caller's instances.
+        let Some(module) = evaluation.instances_of_node(caller).into_iter().next() else {
+            return Err(Unknown::new(Reason::OverLimit, name, Some(attribute.value_span())));
+        };
+        evaluation.frame(&module).argument(attribute).text()
+    }
+
+    fn local_module(&mut self, caller: NodeId, source: Arc<str>) -> Result<Arc<Module>, ReadError> {
+        let Root { tree, files, inputs, .. } = &*self.root;
+        let entry = self.local.entry((tree[caller].module.folder.clone(), source));
+        let module = entry.or_insert_with_key(|(folder, source)| {
+            files.module(&files.follow_source(folder, source)?, inputs.reads_tofu_files())
+        });
+        module.clone()
+    }
+
+    fn installed_module(&mut self, key: &str, source: &str, version: &str) -> Option<Arc<Module>> {
+        let root = &*self.root;
+        let manifest = self.manifest.get_or_insert_with(|| {
+            let path = root.data_folder().join("modules").join("modules.json");
+            let Ok(json) = root.files.bytes(&path) else { return Manifest::default() };
+            Manifest::parse(&json)
+                .inspect_err(|error| tracing::warn!("ignoring {}: {error}", path.display()))
+                .unwrap_or_default()
+        });
+        let folder = root.folder().join(manifest.folder(key, source, version)?);
+        let folder = root.files.canonical(&folder).ok()?;
+        let module = root.files.module(&folder, root.inputs.reads_tofu_files()).ok()?;
+        // A download that is under way or was cut short is not an empty module.
+        (!module.files.is_empty()).then_some(module)
+    }
+}

@@ -1,0 +1,181 @@
+//! The values that cross a module's boundary: variables in, outputs out.
+
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+use super::{Frame, Role, evaluation::invalid, instances::about};
+use crate::{
+    certainty::{Assumption, InputOrigin, Known, Reason, Unknown},
+    config::{Declaration, File},
+    eval::{Marks, Type, TypeConstraint, Value},
+    syntax::{self, Block},
+    text::{Source, Span},
+};
+
+/// Something that sets root variables.
+#[derive(Debug, Clone)]
+pub(crate) enum VariableSource {
+    File(Arc<File>),
+    /// As `-var` takes it: the text itself for a primitive type, and else an expression.
+    Text {
+        name: SmolStr,
+        text: String,
+    },
+    Json {
+        name: SmolStr,
+        value: serde_json::Value,
+        origin: InputOrigin,
+    },
+}
+
+impl Frame<'_> {
+    pub(super) fn variable(&self, declaration: &Declaration, block: &Block) -> Value {
+        let constraint = self.type_constraint(block);
+        let ty =
+            constraint.as_ref().ok().and_then(Option::as_ref).map_or(&Type::Dynamic, |it| it.ty());
+        let value = constraint.as_ref().map_err(Unknown::clone).and_then(|constraint| {
+            let value = self.given_or_default(declaration, block, constraint.as_ref())?;
+            let Some(constraint) = constraint else { return Ok(value) };
+            constraint
+                .apply(value)
+                .map_err(|error| about(declaration, Reason::Invalid(error.message)))
+        });
+        value.unwrap_or_else(|cause| Value::unknown(cause, ty.clone())).marked(self.marks(block))
+    }
+
+    pub(super) fn output(&self, block: &Block) -> Value {
+        let value = self.type_constraint(block).and_then(|constraint| {
+            let missing =
+                || invalid("it has no `value`", block.name_span().text(), block.name_span());
+            let value = self
+                .evaluation
+                .read(self.evaluate(block.body.attribute("value").ok_or_else(missing)?));
+            let Some(constraint) = constraint else { return Ok(value) };
+            constraint
+                .apply(value)
+                .map_err(|error| invalid(error.message, "value", block.name_span()))
+        });
+        value.unwrap_or_else(|cause| Value::unknown(cause, Type::Dynamic)).marked(self.marks(block))
+    }
+
+    fn type_constraint(&self, block: &Block) -> Known<Option<TypeConstraint>> {
+        let attribute = block.body.attribute("type");
+        if block.body.is_damaged || attribute.is_some_and(|it| it.is_damaged) {
+            let name = block.name_span();
+            return Err(Unknown::new(Reason::SyntaxError, name.text(), Some(name.clone())));
+        }
+        let Some(attribute) = attribute else { return Ok(None) };
+        TypeConstraint::parse(&attribute.value, attribute.source(), self)
+            .map(Some)
+            .map_err(|error| invalid(error.message, "type", attribute.value_span()))
+    }
+
+    fn marks(&self, block: &Block) -> Marks {
+        let (sensitive, ephemeral) = (self.flag(block, "sensitive"), self.flag(block, "ephemeral"));
+        let tainted = sensitive.is_err() || ephemeral.is_err();
+        Marks {
+            sensitive: sensitive == Ok(Some(true)),
+            ephemeral: ephemeral == Ok(Some(true)),
+            tainted,
+        }
+    }
+
+    fn flag(&self, block: &Block, name: &str) -> Known<Option<bool>> {
+        block.body.attribute(name).map_or(Ok(None), |attribute| self.argument(attribute).flag())
+    }
+
+    fn given_or_default(
+        &self,
+        declaration: &Declaration,
+        block: &Block,
+        constraint: Option<&TypeConstraint>,
+    ) -> Known<Value> {
+        let evaluation = self.evaluation;
+        let name = declaration.name.label();
+        let given = match &self.module.call {
+            None if evaluation.root.role == Role::Alone => {
+                return Err(about(declaration, Reason::CallerDecides));
+            }
+            None => self.root_input(declaration, constraint)?,
+            Some(call) => {
+                let call = evaluation.view(call);
+                match call.block.body.attribute(name) {
+                    Some(argument) => Some(evaluation.read(call.frame.evaluate(argument))),
+                    None => call.damage().map_or(Ok(None), Err)?,
+                }
+            }
+        };
+        let takes_null = self.flag(block, "nullable")? != Some(false);
+        if let Some(value) = given.filter(|value| takes_null || !value.is_null()) {
+            return Ok(value);
+        }
+        let default =
+            block.body.attribute("default").ok_or_else(|| about(declaration, Reason::NoValue))?;
+        if self.module.call.is_none() {
+            self.assume_input(name, InputOrigin::Default, default.value_span());
+        }
+        Ok(self.evaluate(default).value)
+    }
+
+    fn root_input(
+        &self,
+        declaration: &Declaration,
+        constraint: Option<&TypeConstraint>,
+    ) -> Known<Option<Value>> {
+        let wanted = declaration.name.label();
+        for source in self.evaluation.root.variables.iter().rev() {
+            let (value, origin, span) = match source {
+                VariableSource::File(file) => {
+                    match (file.body().attribute(wanted), file.damage()) {
+                        (Some(it), _) => (
+                            self.evaluate(it).value,
+                            InputOrigin::File(file.name().into()),
+                            it.value_span(),
+                        ),
+                        (None, Some(span)) => {
+                            return Err(Unknown::new(Reason::SyntaxError, file.name(), Some(span)));
+                        }
+                        (None, None) => continue,
+                    }
+                }
+                VariableSource::Text { name, text } if name == wanted => (
+                    self.parse_text(declaration, text, constraint)?,
+                    InputOrigin::Chosen,
+                    declaration.name_span(),
+                ),
+                VariableSource::Json { name, value, origin } if name == wanted => {
+                    (Value::from_json(value), origin.clone(), declaration.name_span())
+                }
+                _ => continue,
+            };
+            self.assume_input(wanted, origin, span);
+            return Ok(Some(value));
+        }
+        Ok(None)
+    }
+
+    fn parse_text(
+        &self,
+        declaration: &Declaration,
+        text: &str,
+        constraint: Option<&TypeConstraint>,
+    ) -> Known<Value> {
+        if constraint.is_none_or(|it| matches!(it.ty(), Type::String | Type::Number | Type::Bool)) {
+            return Ok(Value::string(text));
+        }
+        let (expr, errors) = syntax::parse_expression(text);
+        let value = self.evaluate_expr(&expr, &Source::new("", text), "").value;
+        if !errors.is_empty() || value.first_unknown().is_some() {
+            return Err(about(
+                declaration,
+                Reason::Invalid("the chosen value is not a constant expression".into()),
+            ));
+        }
+        Ok(value)
+    }
+
+    fn assume_input(&self, name: &SmolStr, origin: InputOrigin, span: Span) {
+        self.evaluation.assume(Assumption::Variable { name: name.clone(), origin, span });
+    }
+}
