@@ -3,8 +3,21 @@
 //! `docs/architecture.md` is the map. The library's only public item is the program's entry point.
 
 mod address;
+mod analysis;
 mod certainty;
+mod cli;
+mod config;
+mod diagnostics;
 mod engine;
 mod eval;
+#[cfg(test)]
+mod fixture;
+mod ide;
+mod order;
+mod plan;
+mod server;
 mod syntax;
 mod text;
+mod workspace;
+
+pub use cli::run;

@@ -1,0 +1,108 @@
+//! The command line. Results go to standard output, and all else to standard error.
+
+mod check;
+mod drawing;
+mod explain;
+mod fix;
+mod get;
+mod graph;
+mod inputs;
+mod order;
+mod plan;
+mod report;
+
+use std::{io, process::ExitCode};
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::{server, text::printable, workspace::STACK_SIZE};
+
+/// Checks the script order of Coder's Terraform and OpenTofu templates.
+///
+/// Without a command, serves the Language Server Protocol on standard input and output.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    /// Serve on standard input and output, which is also the default
+    #[arg(long)]
+    stdio: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Report the faults of every template and module under each path
+    Check(check::Args),
+    /// Show what runs when
+    Order(order::Args),
+    /// Show which blocks refer to which
+    Graph(graph::Args),
+    /// Download the template's modules with the engine
+    Get(get::Args),
+    /// Plan with the engine, and cache what the analysis needs
+    Plan(plan::Args),
+    /// Explain a diagnostic, or list them all
+    Explain(explain::Args),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+/// How a command that could run ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Verdict {
+    Passed,
+    Failed,
+}
+
+/// Runs the program with the process's arguments. The status is 0 for no errors, 1 for errors
+/// found, and 2 when it could not run.
+pub fn run() -> ExitCode {
+    let cli = Cli::parse();
+    let level = std::env::var("CODER_LS_LOG").ok().and_then(|level| level.parse().ok());
+    tracing_subscriber::fmt()
+        .with_writer(io::stderr)
+        .with_max_level(level.unwrap_or(tracing::Level::WARN))
+        .with_target(false)
+        .init();
+    let Some(command) = cli.command else { return server::serve() };
+
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build();
+    match pool.map_err(anyhow::Error::from).and_then(|pool| pool.install(|| execute(command))) {
+        Ok(Verdict::Passed) => ExitCode::SUCCESS,
+        Ok(Verdict::Failed) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {}", printable(&format!("{error:#}")));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn execute(command: Command) -> anyhow::Result<Verdict> {
+    match command {
+        Command::Check(args) => check::run(args),
+        Command::Order(args) => order::run(args),
+        Command::Graph(args) => graph::run(args),
+        Command::Get(args) => get::run(args),
+        Command::Plan(args) => plan::run(args),
+        Command::Explain(args) => explain::run(args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "coder-ls", &mut script);
+            print(&String::from_utf8(script)?)?;
+            Ok(Verdict::Passed)
+        }
+    }
+}
+
+/// Drops colours unless a terminal is listening. A reader such as `head` may leave early.
+fn print(text: &str) -> io::Result<()> {
+    match io::Write::write_all(&mut anstream::stdout().lock(), text.as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
+}
+
+fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("keys are strings") + "\n"
+}

@@ -1,0 +1,115 @@
+//! Diagnostics in the formats of `check`. Lines and columns start at 1; columns count characters.
+
+mod excerpt;
+mod github;
+mod sarif;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::to_json;
+use crate::{
+    diagnostics::{Diagnostic, Severity},
+    text::{ColumnUnit, Span, relative_path},
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum Format {
+    /// Source excerpts, for people
+    Text,
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+}
+
+pub(super) fn render(diagnostics: &[Diagnostic], format: Format) -> String {
+    let sorted =
+        diagnostics.iter().sorted_by_cached_key(|it| shown_path(it.span.path())).collect_vec();
+    match format {
+        Format::Text => sorted.into_iter().map(excerpt::render).collect(),
+        Format::Json => json(&sorted),
+        Format::Github => sorted.into_iter().map(github::annotation).collect(),
+        Format::Sarif => to_json(&sarif::log(&sorted)),
+    }
+}
+
+pub(super) fn summary(diagnostics: &[Diagnostic], folders: usize) -> String {
+    let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let with = |severity| diagnostics.iter().filter(|it| it.severity == severity).count();
+    let (errors, warnings) =
+        (counted(with(Severity::Error), "error"), counted(with(Severity::Warning), "warning"));
+    format!("Checked {}: {errors}, {warnings}\n", counted(folders, "folder"))
+}
+
+/// Relative to the working directory.
+pub(super) fn shown_path(path: &Path) -> String {
+    static WORKING_FOLDER: LazyLock<PathBuf> =
+        LazyLock::new(|| dunce::canonicalize(".").unwrap_or_default());
+    Some(relative_path(path, &WORKING_FOLDER))
+        .filter(|path| !path.is_empty())
+        .unwrap_or_else(|| ".".to_owned())
+}
+
+#[derive(Serialize)]
+struct Place {
+    file: String,
+    start: Position,
+    end: Position,
+}
+
+#[derive(Serialize)]
+struct Position {
+    line: u32,
+    column: u32,
+}
+
+impl From<&Span> for Place {
+    fn from(span: &Span) -> Place {
+        let position = |offset| {
+            let position = span.source.line_column(offset, ColumnUnit::Character);
+            Position { line: position.line + 1, column: position.column + 1 }
+        };
+        Place {
+            file: shown_path(span.path()),
+            start: position(span.range.start()),
+            end: position(span.range.end()),
+        }
+    }
+}
+
+fn json(diagnostics: &[&Diagnostic]) -> String {
+    #[derive(Serialize)]
+    struct Finding<'a> {
+        code: &'a str,
+        severity: Severity,
+        #[serde(flatten)]
+        note: Note<'a>,
+        related: Vec<Note<'a>>,
+    }
+
+    #[derive(Serialize)]
+    struct Note<'a> {
+        message: &'a str,
+        #[serde(flatten)]
+        place: Place,
+    }
+
+    let findings = diagnostics.iter().map(|it| Finding {
+        code: it.code.name(),
+        severity: it.severity,
+        note: Note { message: &it.message, place: Place::from(&it.span) },
+        related: it
+            .related
+            .iter()
+            .map(|it| Note { message: &it.message, place: Place::from(&it.span) })
+            .collect(),
+    });
+    to_json(&std::collections::BTreeMap::from([("diagnostics", findings.collect_vec())]))
+}

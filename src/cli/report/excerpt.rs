@@ -1,0 +1,50 @@
+//! A diagnostic with the line it is about.
+
+use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
+
+use super::Place;
+use crate::{
+    config::FileKind,
+    diagnostics::{Diagnostic, Severity},
+    text::printable,
+};
+
+pub(super) fn render(diagnostic: &Diagnostic) -> String {
+    let level = match diagnostic.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Information => Level::INFO,
+        Severity::Hint => Level::HELP.with_name("hint"),
+    };
+    let span = &diagnostic.span;
+    let place = Place::from(span);
+    let path = printable(&place.file);
+    let title = level.primary_title(printable(&diagnostic.message)).id(diagnostic.code.name());
+
+    // Only the first line is shown, so that a fault of a block does not print the values in it.
+    let line = span.source.line_range(place.start.line - 1);
+    let marked = line.intersect(span.range).unwrap_or(line) - line.start();
+    // Files of variables are where secrets are kept.
+    let group = if span.source.text().is_empty()
+        || FileKind::of(span.path()) != Some(FileKind::Configuration)
+    {
+        title.element(
+            Origin::path(&path)
+                .line(place.start.line as usize)
+                .char_column(place.start.column as usize),
+        )
+    } else {
+        let snippet = Snippet::source(&span.source.text()[line])
+            .line_start(place.start.line as usize)
+            .path(&path);
+        title.element(snippet.annotation(AnnotationKind::Primary.span(marked.into())))
+    };
+    let notes = diagnostic.related.iter().map(|related| {
+        let Place { file, start, .. } = Place::from(&related.span);
+        Level::NOTE.message(printable(&format!(
+            "{file}:{}:{}: {}",
+            start.line, start.column, related.message
+        )))
+    });
+    Renderer::styled().render(&[group.elements(notes)]) + "\n\n"
+}

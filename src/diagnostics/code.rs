@@ -1,0 +1,166 @@
+//! The codes by which users name diagnostics. A code never changes its meaning.
+
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::nearest_name;
+
+/// Sorts from the mildest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Severity {
+    Hint,
+    Information,
+    Warning,
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+macro_rules! codes {
+    ($($code:ident = $name:literal, $severity:ident;)*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
+        #[serde(try_from = "String")]
+        pub(crate) enum Code {
+            $($code),*
+        }
+
+        impl Code {
+            pub(crate) const ALL: &[Code] = &[$(Code::$code),*];
+
+            pub(crate) fn name(self) -> &'static str {
+                match self {
+                    $(Code::$code => $name),*
+                }
+            }
+
+            /// The severity of a certain fault, unless the user rates it otherwise.
+            pub(crate) fn severity(self) -> Severity {
+                match self {
+                    $(Code::$code => Severity::$severity),*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    SyntaxError = "syntax-error", Error;
+    UnreadableFile = "unreadable-file", Error;
+    HiddenFile = "hidden-file", Hint;
+    DuplicateDeclaration = "duplicate-declaration", Error;
+    InvalidModuleCall = "invalid-module-call", Error;
+    InvalidRepetition = "invalid-repetition", Error;
+    UndeclaredReference = "undeclared-reference", Error;
+    OutOfScopeReference = "out-of-scope-reference", Error;
+    ReferenceCycle = "reference-cycle", Error;
+    InputLimit = "input-limit", Error;
+    InvalidSetting = "invalid-setting", Error;
+    InvalidPlan = "invalid-plan", Error;
+    PlanFailed = "plan-failed", Warning;
+    PlanOutOfDate = "plan-out-of-date", Warning;
+
+    InvalidRule = "invalid-rule", Error;
+    UnknownAtImport = "unknown-at-import", Error;
+    InvalidSelector = "invalid-selector", Error;
+    UnsupportedSelector = "unsupported-selector", Error;
+    UnknownScript = "unknown-script", Error;
+    UnknownModule = "unknown-module", Error;
+    UnknownInstance = "unknown-instance", Error;
+    ModuleNotInstalled = "module-not-installed", Information;
+    UnorderableScript = "unorderable-script", Error;
+    PhaseMismatch = "phase-mismatch", Error;
+    AmbiguousPhase = "ambiguous-phase", Error;
+    InferredPhase = "inferred-phase", Warning;
+    SelfDependency = "self-dependency", Error;
+    OrderLimit = "order-limit", Error;
+    ConflictingRequires = "conflicting-requires", Error;
+    DependencyCycle = "dependency-cycle", Error;
+    CrossAgent = "cross-agent", Error;
+    RuleOrdersNothing = "rule-orders-nothing", Warning;
+    ProviderTooOld = "provider-too-old", Warning;
+    FailsWithChoice = "fails-with-choice", Warning;
+    DependsOnDoesNotOrder = "depends-on-does-not-order", Hint;
+
+    DuplicateAppSlug = "duplicate-app-slug", Error;
+    InvalidAppUrl = "invalid-app-url", Error;
+    InvalidAgentName = "invalid-agent-name", Error;
+    DuplicateAgentName = "duplicate-agent-name", Error;
+    AgentInRepeatedModule = "agent-in-repeated-module", Error;
+    UnattachedAgent = "unattached-agent", Warning;
+    DuplicateMetadata = "duplicate-metadata", Error;
+    UnattachedMetadata = "unattached-metadata", Warning;
+    DuplicateMetadataKey = "duplicate-metadata-key", Error;
+    InvalidResourceMonitor = "invalid-resource-monitor", Error;
+    DuplicateParameterName = "duplicate-parameter-name", Error;
+    DuplicateOption = "duplicate-option", Error;
+    ParameterTypeMismatch = "parameter-type-mismatch", Error;
+    DefaultNotAnOption = "default-not-an-option", Error;
+    InvalidFormType = "invalid-form-type", Error;
+    InvalidValidation = "invalid-validation", Error;
+    DefaultFailsValidation = "default-fails-validation", Error;
+    ValidationNeedsDefault = "validation-needs-default", Error;
+    InvalidEphemeral = "invalid-ephemeral", Error;
+    DuplicatePresetName = "duplicate-preset-name", Error;
+    MultipleDefaultPresets = "multiple-default-presets", Error;
+    UnknownPresetParameter = "unknown-preset-parameter", Warning;
+    InvalidPresetValue = "invalid-preset-value", Warning;
+    IncompletePrebuildPreset = "incomplete-prebuild-preset", Warning;
+    OverlappingSchedules = "overlapping-schedules", Error;
+    ScriptNeverRuns = "script-never-runs", Error;
+    BlocksLoginWithoutStart = "blocks-login-without-start", Error;
+    FiveFieldCron = "five-field-cron", Warning;
+    ConflictingEnv = "conflicting-env", Error;
+    ValueTooLong = "value-too-long", Error;
+    InvalidProviderValue = "invalid-provider-value", Error;
+    MissingOnStop = "missing-on-stop", Error;
+    UnknownWorkspaceTag = "unknown-workspace-tag", Error;
+    UnsupportedTfvarsValue = "unsupported-tfvars-value", Error;
+    MissingVariableValue = "missing-variable-value", Hint;
+    FileNotUploaded = "file-not-uploaded", Error;
+    TemplateTooLarge = "template-too-large", Error;
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl FromStr for Code {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Code, String> {
+        let codes = || Code::ALL.iter().copied();
+        codes().find(|code| code.name() == name).ok_or_else(|| {
+            match nearest_name(name, codes().map(Code::name)) {
+                Some(near) => {
+                    format!("no diagnostic has the code `{name}`; did you mean `{near}`?")
+                }
+                None => {
+                    format!("no diagnostic has the code `{name}`; `coder-ls explain` lists them")
+                }
+            }
+        })
+    }
+}
+
+impl TryFrom<String> for Code {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Code, String> {
+        name.parse()
+    }
+}
+
+impl Code {
+    /// Whether terraform-ls and tofu-ls report it too.
+    pub(crate) fn is_general(self) -> bool {
+        matches!(self, Code::SyntaxError | Code::UndeclaredReference | Code::OutOfScopeReference)
+    }
+}

@@ -1,0 +1,62 @@
+//! Faults of files as such: unreadable, unparsable, hidden, or declaring a name twice.
+
+use super::{Code, Diagnostic, Report, Severity};
+use crate::{
+    analysis::{Node, NodeId},
+    config::{File, ReadError},
+};
+
+/// A file that is not HCL at all has an error on every line.
+const MAX_SYNTAX_ERRORS: usize = 50;
+
+pub(super) fn check(report: &mut Report<'_>) {
+    let root = report.root;
+    for node in root.tree.distinct_nodes() {
+        let faults = node.module.files.iter().flat_map(|file| file_faults(file));
+        for diagnostic in faults.chain(duplicates(node)) {
+            report.add_for_any_call(node.id, diagnostic);
+        }
+        for hidden in node.module.hidden.iter().filter(|_| !node.is_downloaded) {
+            let file = |name| root.files.file(&node.module.folder.join(name)).source.first_line();
+            let message = format!("OpenTofu reads `{}` in place of this file", hidden.hidden_by);
+            let diagnostic = Diagnostic::new(Code::HiddenFile, file(&hidden.name), message);
+            report.add_for_any_call(
+                node.id,
+                diagnostic.related(&file(&hidden.hidden_by), "this file hides it"),
+            );
+        }
+    }
+    for diagnostic in root.variable_files().flat_map(|file| file_faults(file)) {
+        report.add(NodeId::ROOT, diagnostic);
+    }
+}
+
+fn file_faults(file: &File) -> impl Iterator<Item = Diagnostic> {
+    let unread = file.read_error.as_ref().map(|error| {
+        let code =
+            if *error == ReadError::TooLarge { Code::InputLimit } else { Code::UnreadableFile };
+        let diagnostic =
+            Diagnostic::new(code, file.source.first_line(), format!("`{}` {error}", file.name()));
+        // The engines follow such a link; only coder-ls declines to.
+        if *error == ReadError::OutsideWorkspace {
+            diagnostic.at_most(Severity::Warning)
+        } else {
+            diagnostic
+        }
+    });
+    let unparsed = file.parse.errors.iter().take(MAX_SYNTAX_ERRORS).map(|error| {
+        let code = if error.is_limit { Code::InputLimit } else { Code::SyntaxError };
+        Diagnostic::new(code, file.source.span(error.range), &error.message)
+    });
+    unread.into_iter().chain(unparsed)
+}
+
+fn duplicates(node: &Node) -> impl Iterator<Item = Diagnostic> {
+    node.module.duplicates.iter().map(|(first, span)| {
+        let first = &node.module.declarations[first.0];
+        let message =
+            format!("`{}` is already declared in this module; rename or remove one", first.name);
+        Diagnostic::new(Code::DuplicateDeclaration, span.clone(), message)
+            .related(&first.name_span(), "first declared here")
+    })
+}

@@ -1,0 +1,69 @@
+//! Rules in a template that is held to a provider from before `coder_script_order`.
+
+use semver::Version;
+
+use super::{Code, Diagnostic, Edit, Fix, Report};
+use crate::{
+    analysis::NodeId,
+    config::{Constraint, Module, locked_providers, parse_version},
+    syntax::{Attribute, ExprKind, StringLiteral},
+};
+
+const FIRST_WITH_RULES: Version = Version::new(2, 20, 0);
+const NEED: &str = "`coder_script_order` needs the coder provider 2.20 or later";
+
+pub(super) fn check(report: &mut Report<'_>) {
+    let root = report.root;
+    if !root.tree.root().holds_rules {
+        return;
+    }
+    let mut is_held_back = false;
+    for node in root.tree.distinct_nodes() {
+        let Some((attribute, written)) = constraint(&node.module) else { continue };
+        if Constraint::parse(&written.value).is_some_and(|it| it.stays_below(&FIRST_WITH_RULES)) {
+            let span = attribute.span.with_range(written.content);
+            let message = format!("{NEED}, which `{}` rules out", written.value);
+            let fix = Fix {
+                title: "Require the provider `>= 2.20`".to_owned(),
+                edits: vec![Edit { span: span.clone(), text: ">= 2.20".to_owned() }],
+                is_certain: false,
+            };
+            report.add_for_any_call(
+                node.id,
+                Diagnostic::new(Code::ProviderTooOld, span, message).with_fixes([fix]),
+            );
+            is_held_back = true;
+        }
+    }
+
+    // Authors do not open the lock file, so its fault is shown at a rule.
+    let mut locked = root.lock_file.iter().flat_map(|file| locked_providers(file));
+    if !is_held_back
+        && let Some(pin) =
+            locked.find(|it| it.address.ends_with("/coder/coder")).and_then(|it| it.version)
+        && let Some(version) = pin.value.as_string().and_then(|it| parse_version(&it.value))
+        && version < FIRST_WITH_RULES
+        && let Some((node, span)) = first_rule_block(report)
+    {
+        let message = format!("{NEED}, but the lock file pins {version}; run `init -upgrade`");
+        let diagnostic = Diagnostic::new(Code::ProviderTooOld, span, message);
+        report.add_for_any_call(node, diagnostic.related(&pin.value_span(), "pinned here"));
+    }
+}
+
+fn constraint(module: &Module) -> Option<(&Attribute, &StringLiteral)> {
+    let requirement = module.provider_requirement("coder")?;
+    let ExprKind::Object(items) = &requirement.value.kind else {
+        return Some((requirement, requirement.value.as_string()?));
+    };
+    let item =
+        items.iter().find(|it| it.key.as_string().is_some_and(|key| &*key.value == "version"))?;
+    Some((requirement, item.value.as_string()?))
+}
+
+fn first_rule_block(report: &Report<'_>) -> Option<(NodeId, crate::text::Span)> {
+    report.root.tree.distinct_nodes().find_map(|node| {
+        let declaration = node.module.declarations.iter().find(|it| it.name.is_script_order())?;
+        Some((node.id, declaration.block()?.header_span()))
+    })
+}

@@ -1,0 +1,120 @@
+//! The user's say on findings: by code in the settings, and by place in a comment.
+//!
+//! `# coder-ls-ignore: CODE, CODE` covers its own line or, on a line of its own, the next argument
+//! or block. A reason may follow after `--`.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::{Code, Diagnostic, Severity};
+use crate::{
+    analysis::Root,
+    config::File,
+    syntax::Body,
+    text::{Span, TextRange, TextSize},
+};
+
+const MARKER: &str = "coder-ls-ignore";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Rating {
+    Off,
+    Hint,
+    Information,
+    Warning,
+    Error,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+pub(crate) struct Ratings(pub(crate) BTreeMap<Code, Rating>);
+
+impl Ratings {
+    pub(crate) fn apply(&self, root: &Root, diagnostics: &mut Vec<Diagnostic>) {
+        let ignored: Vec<_> = ignore_comments(root).flatten().collect();
+        diagnostics.retain_mut(|diagnostic| {
+            diagnostic.severity = match self.0.get(&diagnostic.code) {
+                None => diagnostic.severity,
+                Some(Rating::Off) => return false,
+                Some(Rating::Hint) => Severity::Hint,
+                Some(Rating::Information) => Severity::Information,
+                Some(Rating::Warning) => Severity::Warning,
+                Some(Rating::Error) => Severity::Error,
+            };
+            let start = diagnostic.span.range.start();
+            !ignored.iter().any(|(code, span)| {
+                *code == diagnostic.code && span.touches(diagnostic.span.path(), start)
+            })
+        });
+    }
+}
+
+pub(super) fn check_comments(report: &mut super::Report<'_>) {
+    for diagnostic in ignore_comments(report.root).filter_map(Result::err) {
+        report.add(crate::analysis::NodeId::ROOT, *diagnostic);
+    }
+}
+
+type Ignored = Result<(Code, Span), Box<Diagnostic>>;
+
+/// Each code that a comment names, with what it covers.
+fn ignore_comments(root: &Root) -> impl Iterator<Item = Ignored> {
+    let own = root.tree.distinct_nodes().filter(|node| !node.is_downloaded);
+    let files = own.flat_map(|node| &node.module.files).chain(root.variable_files());
+    files.flat_map(|file| {
+        file.parse.comments.iter().flat_map(|&comment| read_comment(file, comment))
+    })
+}
+
+fn read_comment(file: &File, comment: TextRange) -> Vec<Ignored> {
+    let text = file.source.text()[comment].trim_start_matches(['#', '/', '*', ' ', '\t']);
+    let Some(rest) = text.strip_prefix(MARKER) else { return Vec::new() };
+    let codes = rest.trim_end_matches("*/").split(" --").next().unwrap_or_default();
+    let misread = |message| {
+        Box::new(
+            Diagnostic::new(Code::InvalidSetting, file.source.span(comment), message)
+                .at_most(Severity::Warning),
+        )
+    };
+    let names = codes.split([':', ',', ' ', '\t']).filter(|name| !name.is_empty());
+    let ignored: Vec<_> =
+        names.map(|name| Ok((name.parse().map_err(misread)?, covered(file, comment)))).collect();
+    if ignored.is_empty() {
+        return vec![Err(misread(format!(
+            "name what to ignore, as in `{MARKER}: unknown-script`"
+        )))];
+    }
+    ignored
+}
+
+fn covered(file: &File, comment: TextRange) -> Span {
+    let source = &file.source;
+    let line = source.line_range(source.line_of(comment.start()));
+    if !source.text()[TextRange::new(line.start(), comment.start())].trim().is_empty() {
+        return source.span(line);
+    }
+    // Other comments, such as another tool's, may stand between this one and its subject.
+    let skip_space = |from: TextSize| {
+        TextSize::of(source.text()) - TextSize::of(source.text()[from.into()..].trim_start())
+    };
+    let mut start = skip_space(comment.end());
+    while let Ok(index) = file.parse.comments.binary_search_by_key(&start, |it| it.start()) {
+        start = skip_space(file.parse.comments[index].end());
+    }
+    source.span(
+        item_at(file.body(), start).unwrap_or_else(|| source.line_range(source.line_of(start))),
+    )
+}
+
+fn item_at(body: &Body, start: TextSize) -> Option<TextRange> {
+    if let Some(attribute) = body.attributes.iter().find(|it| it.span.range.start() == start) {
+        return Some(attribute.span.range);
+    }
+    let block = body.blocks.iter().find(|block| block.span.range.contains(start))?;
+    if block.span.range.start() == start {
+        Some(block.span.range)
+    } else {
+        item_at(&block.body, start)
+    }
+}

@@ -1,0 +1,5 @@
+//! References and module calls that the engines refuse.
+
+use super::Report;
+
+pub(super) fn check(_report: &mut Report<'_>) {}

@@ -1,0 +1,207 @@
+//! Selectors that Coder cannot resolve, each with what would work.
+
+use itertools::Itertools;
+use smol_str::SmolStr;
+
+use super::{Code, Diagnostic};
+use crate::{
+    address::{InstanceAddress, InstanceKey, Selector, SelectorError},
+    certainty::Unknown,
+    config::Module,
+    order::{Inventory, Namespace, Problem},
+    text::nearest_names,
+};
+
+const MAX_LISTED: usize = 6;
+
+pub(super) fn unknown_at_import(cause: &Unknown, problem: &Problem) -> Diagnostic {
+    let message = format!(
+        "{cause}, but Coder reads selectors at import; write one as a string, such as \"coder_script.NAME\""
+    );
+    Diagnostic::new(Code::UnknownAtImport, problem.span.clone(), message)
+}
+
+pub(super) fn refused(
+    text: &str,
+    error: &SelectorError,
+    problem: &Problem,
+    inventory: &Inventory,
+) -> Diagnostic {
+    let namespace = &inventory[problem.namespace];
+    match error {
+        SelectorError::Invalid { error, mended } => {
+            let meant = mended
+                .clone()
+                .map_or_else(|| near_selectors(text.trim(), namespace), |it| vec![it]);
+            suggesting(Code::InvalidSelector, problem, error.message.clone(), &meant)
+        }
+        SelectorError::Unsupported(address) => unsupported(address, problem, namespace),
+    }
+}
+
+fn unsupported(address: &InstanceAddress, problem: &Problem, namespace: &Namespace) -> Diagnostic {
+    let (message, meant) = match (&address.modules[..], &address.resource) {
+        ([], Some((resource, _))) => {
+            let mut meant = near_selectors(&resource.name, namespace);
+            meant.retain(|_| resource.type_name != "coder_agent");
+            (
+                format!(
+                    "only a `coder_script` or a `module` can be ordered, not a `{}`",
+                    resource.type_name
+                ),
+                meant,
+            )
+        }
+        (modules, resource) => {
+            let what = match (modules, resource) {
+                (_, Some(_)) => "reach inside a module",
+                ([_], None) => "pick one instance of a module call",
+                _ => "name a nested module",
+            };
+            let whole = modules.first().map(|call| Selector::Module { name: call.name.clone() });
+            (format!("a selector cannot {what}, only a whole call"), whole.into_iter().collect())
+        }
+    };
+    suggesting(Code::UnsupportedSelector, problem, message, &meant)
+}
+
+pub(super) fn unknown_script(
+    name: &SmolStr,
+    key: &InstanceKey,
+    problem: &Problem,
+    inventory: &Inventory,
+) -> Diagnostic {
+    let namespace = &inventory[problem.namespace];
+    let mut message = format!("no script `{name}` in this module");
+    let near = nearest_names(name, namespace.scripts.keys().map(SmolStr::as_str));
+    let mut meant = near
+        .into_iter()
+        .map(|near| Selector::Script { name: near.into(), key: key.clone() })
+        .collect_vec();
+    if meant.is_empty() {
+        let holders = namespace.calls.iter().filter(|(_, call)| {
+            let mut scripts = inventory.scripts[call.scripts.clone()].iter();
+            scripts.any(|script| script.span.text() == name)
+        });
+        meant = holders.map(|(call, _)| Selector::Module { name: call.clone() }).collect();
+        if !meant.is_empty() {
+            message += ", but a module that it calls has one";
+        } else if namespace.calls.contains_key(name) {
+            meant.push(Selector::Module { name: name.clone() });
+        } else {
+            message += &listing("it has", namespace.scripts.keys());
+        }
+    }
+    suggesting(Code::UnknownScript, problem, message, &meant)
+}
+
+pub(super) fn unknown_module(
+    name: &SmolStr,
+    problem: &Problem,
+    inventory: &Inventory,
+    module: &Module,
+) -> Diagnostic {
+    let namespace = &inventory[problem.namespace];
+    let near = nearest_names(name, namespace.calls.keys().map(SmolStr::as_str));
+    // A call is often mistaken for the folder or the registry entry that it names.
+    let by_source = module.calls().filter(|call| {
+        let source = call.argument("source").and_then(|source| source.value.as_string());
+        near.is_empty()
+            && source.is_some_and(|source| source.value.split('/').any(|part| part == name))
+    });
+    let names =
+        near.iter().map(SmolStr::new).chain(by_source.map(|call| call.name.label().clone()));
+    let mut meant = names.map(|name| Selector::Module { name }).collect_vec();
+    if meant.is_empty() && namespace.scripts.contains_key(name) {
+        meant.push(Selector::Script { name: name.clone(), key: InstanceKey::None });
+    }
+    let mut message = format!("no module call `{name}` in this module");
+    if meant.is_empty() {
+        message += &listing("it calls", namespace.calls.keys());
+    }
+    suggesting(Code::UnknownModule, problem, message, &meant)
+}
+
+pub(super) fn unknown_instance(
+    name: &SmolStr,
+    key: &InstanceKey,
+    problem: &Problem,
+    inventory: &Inventory,
+) -> Diagnostic {
+    let scripts = &inventory.scripts[inventory[problem.namespace].scripts[name].scripts.clone()];
+    let keys = || scripts.iter().map(|script| &script.key);
+    let selector = |key: &InstanceKey| Selector::Script { name: name.clone(), key: key.clone() };
+    let mut message = format!("`coder_script.{name}` has no instance `{key}`");
+    let meant = match scripts.first().map(|script| &script.key) {
+        None => {
+            message += ", nor any other, which only a selector without a key allows";
+            vec![selector(&InstanceKey::None)]
+        }
+        Some(InstanceKey::None) => {
+            message += ", since it has no `count` or `for_each`";
+            vec![selector(&InstanceKey::None)]
+        }
+        Some(_) => {
+            message += &listing("its keys are", keys());
+            // `[0]` and `["0"]` are easily mistaken for each other; `[1]` and `[2]` are not.
+            let spellings = keys().map(key_text).collect_vec();
+            let near = nearest_names(&key_text(key), spellings.iter().map(String::as_str));
+            let is_meant = |(other, spelling): &(&InstanceKey, &String)| {
+                near.contains(&spelling.as_str())
+                    && (matches!(other, InstanceKey::Name(_)) || **spelling == key_text(key))
+            };
+            keys().zip(&spellings).filter(is_meant).map(|(key, _)| selector(key)).collect()
+        }
+    };
+    let diagnostic = suggesting(Code::UnknownInstance, problem, message, &meant);
+    match scripts.first() {
+        Some(script) => diagnostic.related(&script.span, "declared here"),
+        None => diagnostic,
+    }
+}
+
+fn key_text(key: &InstanceKey) -> String {
+    match key {
+        InstanceKey::None => String::new(),
+        InstanceKey::Index(index) => index.to_string(),
+        InstanceKey::Name(name) => name.to_string(),
+    }
+}
+
+/// The scripts and calls whose names are near a bare name.
+fn near_selectors(name: &str, namespace: &Namespace) -> Vec<Selector> {
+    let near = nearest_names(
+        name,
+        namespace.scripts.keys().chain(namespace.calls.keys()).map(SmolStr::as_str),
+    );
+    let is_near = |name: &&SmolStr| near.contains(&name.as_str());
+    let scripts = namespace.scripts.keys().filter(is_near);
+    let calls = namespace.calls.keys().filter(is_near);
+    scripts
+        .map(|name| Selector::Script { name: name.clone(), key: InstanceKey::None })
+        .chain(calls.map(|name| Selector::Module { name: name.clone() }))
+        .collect()
+}
+
+/// Nothing for no items.
+fn listing(lead: &str, items: impl ExactSizeIterator<Item = impl std::fmt::Display>) -> String {
+    let count = items.len();
+    let shown = items.take(MAX_LISTED).map(|item| format!("`{item}`")).join(", ");
+    match count {
+        0 => String::new(),
+        1..=MAX_LISTED => format!("; {lead} {shown}"),
+        _ => format!("; {lead} {shown} and {} more", count - MAX_LISTED),
+    }
+}
+
+fn suggesting(
+    code: Code,
+    problem: &Problem,
+    mut message: String,
+    meant: &[Selector],
+) -> Diagnostic {
+    if !meant.is_empty() {
+        message += &format!("; did you mean `{}`?", meant.iter().take(3).join("` or `"));
+    }
+    Diagnostic::new(code, problem.span.clone(), message)
+}

@@ -1,0 +1,212 @@
+//! Test cases as text: several files in one string, with the expected diagnostics drawn in.
+//!
+//! ```text
+//! #- main.tf
+//! after = ["coder_script.clone$0"]
+//! #         ^^^^^^^^^^^^^^^^^^ error: unknown-script: a part of the message
+//! ```
+//!
+//! `#- PATH` starts a file, and text before the first is `main.tf`. `$0` is the cursor. A line of
+//! carets is no part of the file, and marks the line above; `#<-` marks its first character. Indentation
+//! common to all lines is dropped.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+    sync::{Arc, LazyLock, Mutex},
+};
+
+use itertools::Itertools;
+use regex::Regex;
+
+use crate::{
+    diagnostics::{Code, Diagnostic},
+    text::{ColumnUnit, TextSize, relative_path},
+    workspace::{Analysis, STACK_SIZE, Settings, Workspace, discover},
+};
+
+/// Makes a folder a template, with an agent that something runs.
+pub(crate) const AGENT: &str = r#"
+resource "coder_agent" "main" {
+  os   = "linux"
+  arch = "amd64"
+}
+resource "terraform_data" "machine" { input = coder_agent.main.init_script }
+"#;
+
+pub(crate) struct Fixture {
+    /// Canonical.
+    pub(crate) folder: PathBuf,
+    pub(crate) cursor: Option<(PathBuf, TextSize)>,
+    pub(crate) settings: Settings,
+    marks: Vec<Mark>,
+    _scratch: tempfile::TempDir,
+}
+
+struct Mark {
+    file: String,
+    line: u32,
+    column: u32,
+    width: Option<u32>,
+    /// `SEVERITY: CODE`.
+    label: String,
+    message_part: String,
+}
+
+impl Fixture {
+    pub(crate) fn new(text: &str) -> Fixture {
+        static MARK: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"^( *#(?: *)?)(\^+|<-) (\w+: [\w-]+)(?:: (.*))?$").unwrap()
+        });
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = dunce::canonicalize(scratch.path()).unwrap();
+        let lines = || text.strip_prefix('\n').unwrap_or(text).split_inclusive('\n');
+        let indentation = |line: &str| line.len() - line.trim_start_matches(' ').len();
+        let margin = lines().filter(|it| !it.trim().is_empty()).map(indentation).min().unwrap_or(0);
+
+        let mut files = vec![("main.tf".to_owned(), String::new())];
+        let mut marks = Vec::new();
+        for line in lines().map(|line| &line[margin.min(indentation(line))..]) {
+            let (file, content) = files.last_mut().unwrap();
+            if let Some(path) = line.strip_prefix("#- ") {
+                files.push((path.trim().to_owned(), String::new()));
+            } else if let Some(mark) = MARK.captures(line.trim_end()) {
+                let is_carets = &mark[2] != "<-";
+                marks.push(Mark {
+                    file: file.clone(),
+                    line: content.lines().count() as u32 - 1,
+                    column: mark[1].len() as u32 - u32::from(!is_carets),
+                    width: is_carets.then_some(mark[2].len() as u32),
+                    label: mark[3].to_owned(),
+                    message_part: mark.get(4).map_or("", |it| it.as_str()).to_owned(),
+                });
+            } else {
+                content.push_str(line);
+            }
+        }
+        let skipped = usize::from(files[0].1.is_empty());
+        let mut fixture = Fixture {
+            folder,
+            cursor: None,
+            settings: Settings::default(),
+            marks,
+            _scratch: scratch,
+        };
+        for (name, content) in &files[skipped..] {
+            if let Some(offset) = content.find("$0") {
+                fixture.cursor = Some((fixture.folder.join(name), TextSize::new(offset as u32)));
+            }
+            fixture.write(name, content.replacen("$0", "", 1));
+        }
+        fixture
+    }
+
+    /// With [`AGENT`] in `agent.tf`.
+    pub(crate) fn template(text: &str) -> Fixture {
+        let fixture = Fixture::new(text);
+        fixture.write("agent.tf", AGENT);
+        fixture
+    }
+
+    pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        let path = self.folder.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    pub(crate) fn name_of(&self, path: &Path) -> String {
+        relative_path(path, &self.folder)
+    }
+
+    pub(crate) fn workspace(&self) -> Workspace {
+        let settings =
+            Settings { ignores_cache: true, ..self.settings.clone() }.anchored_at(&self.folder);
+        Workspace {
+            disk: Arc::default(),
+            folders: [self.folder.clone()].into(),
+            settings: settings.into(),
+        }
+    }
+
+    fn modules(&self) -> BTreeSet<PathBuf> {
+        discover(&self.folder).modules
+    }
+
+    /// The top folder's.
+    pub(crate) fn analysis(&self) -> Analysis {
+        self.workspace().analyse_folder(&self.folder).unwrap()
+    }
+
+    /// Every root's, by folder.
+    pub(crate) fn analyses(&self) -> Vec<Arc<Analysis>> {
+        let (workspace, roles) = (self.workspace(), Mutex::new(Vec::new()));
+        workspace.check(self.modules(), |it| {
+            roles.lock().unwrap().push((it.root.folder().to_owned(), it.root.role));
+            Vec::new()
+        });
+        let roles = roles.into_inner().unwrap().into_iter().sorted_by(|a, b| a.0.cmp(&b.0));
+        roles
+            .map(|(folder, role)| {
+                Arc::new(workspace.analyse(workspace.load(&folder).0.unwrap(), role))
+            })
+            .collect()
+    }
+
+    pub(crate) fn diagnostics(&self) -> Vec<Diagnostic> {
+        static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
+            rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build().unwrap()
+        });
+        POOL.install(|| self.workspace().check(self.modules(), Analysis::all_diagnostics))
+    }
+
+    /// The diagnostics are exactly the marked ones.
+    #[track_caller]
+    pub(crate) fn check(&self) {
+        self.check_only(|_| true);
+    }
+
+    /// For cases that leave out what other checks would ask for.
+    #[track_caller]
+    pub(crate) fn check_only(&self, is_relevant: impl Fn(Code) -> bool) {
+        let mut marks = self.marks.iter().collect_vec();
+        let mut differences = Vec::new();
+        for diagnostic in self.diagnostics().iter().filter(|it| is_relevant(it.code)) {
+            let span = &diagnostic.span;
+            let (file, label) = (
+                self.name_of(span.path()),
+                format!("{}: {}", diagnostic.severity, diagnostic.code),
+            );
+            let start = span.source.line_column(span.range.start(), ColumnUnit::Character);
+            let width =
+                span.text().lines().next().unwrap_or_default().chars().count().max(1) as u32;
+            let position = marks.iter().position(|mark| {
+                (&mark.file, mark.line, mark.column, &mark.label)
+                    == (&file, start.line, start.column, &label)
+                    && mark.width.is_none_or(|marked| marked == width)
+                    && diagnostic.message.contains(&mark.message_part)
+            });
+            match position {
+                Some(position) => drop(marks.remove(position)),
+                None => differences.push(format!(
+                    "unexpected {file}:{}:{} `{}` {label}: {}",
+                    start.line + 1,
+                    start.column + 1,
+                    span.text(),
+                    diagnostic.message
+                )),
+            }
+        }
+        differences.extend(marks.iter().map(|it| {
+            format!(
+                "missing {}:{}:{} {}: {}",
+                it.file,
+                it.line + 1,
+                it.column + 1,
+                it.label,
+                it.message_part
+            )
+        }));
+        assert!(differences.is_empty(), "\n{}", differences.join("\n"));
+    }
+}

@@ -1,0 +1,66 @@
+//! The answers to an editor's questions, a file per feature. They speak in spans, not in LSP.
+
+mod actions;
+mod completion;
+mod definition;
+mod glance;
+mod graph;
+mod hover;
+mod references;
+mod rename;
+mod schedule;
+mod symbols;
+
+use std::sync::Arc;
+
+pub(crate) use actions::actions;
+pub(crate) use completion::{Completion, CompletionKind, completions};
+pub(crate) use definition::definition;
+pub(crate) use glance::{
+    HierarchyItem, awaited_by, code_lenses, hierarchy_items, inlay_hints, waits_for,
+};
+pub(crate) use hover::{Surroundings, hover};
+pub(crate) use references::{highlights, references};
+pub(crate) use rename::{prepare_rename, rename};
+pub(crate) use schedule::Schedule;
+pub(crate) use symbols::{Symbol, SymbolKind, document_symbols, module_symbols};
+
+use crate::{
+    analysis::{Node, Root},
+    config::{File, Module},
+};
+
+/// A file, and the roots that it is part of.
+pub(crate) struct Document<'a> {
+    pub(crate) file: Arc<File>,
+    /// Never empty. Most features ask only the first; references and rename need them all.
+    pub(crate) roots: Vec<&'a Root>,
+    /// Whether to offer what terraform-ls and tofu-ls also do. Selector features are always on.
+    pub(crate) general_features: bool,
+}
+
+impl<'a> Document<'a> {
+    pub(crate) fn root(&self) -> &'a Root {
+        self.roots[0]
+    }
+
+    /// The calls, in the first root, of the module that the file counts in. None for a file of
+    /// variables or a hidden file.
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = &'a Node> {
+        self.root().tree.nodes().iter().filter(|node| node.module.file(self.file.path()).is_some())
+    }
+
+    pub(crate) fn module(&self) -> Option<&'a Module> {
+        self.nodes().next().map(|node| &*node.module)
+    }
+}
+
+#[cfg(test)]
+impl<'a> Document<'a> {
+    /// The file at `path`, among the analyses of a fixture.
+    fn of_fixture(path: &std::path::Path, analyses: &'a [Arc<crate::workspace::Analysis>]) -> Self {
+        let holds_file = |root: &&Root| root.tree.nodes_in(path.parent().unwrap()).next().is_some();
+        let roots: Vec<_> = analyses.iter().map(|it| &it.root).filter(holds_file).collect();
+        Document { file: roots[0].files.file(path), roots, general_features: true }
+    }
+}

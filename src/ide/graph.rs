@@ -1,0 +1,1 @@
+//! Which blocks refer to which.

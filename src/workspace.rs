@@ -1,0 +1,133 @@
+//! The disk, the open buffers and the settings, and which folders are analysed how.
+//!
+//! A folder is first surveyed, which tells what it calls and whether it looks like a root. The
+//! surveys of all folders give each its [`Role`], and then it is analysed. The command line and the
+//! server take the same steps, so they give the same answers.
+
+mod batch;
+mod discovery;
+mod disk;
+mod settings;
+mod snapshot;
+mod survey;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+pub(crate) use discovery::discover;
+pub(crate) use disk::Disk;
+pub(crate) use settings::{EngineChoice, SETTINGS_FILE, Settings};
+pub(crate) use snapshot::{Reads, Snapshot};
+pub(crate) use survey::{Survey, roles};
+
+use crate::{
+    analysis::{Role, Root},
+    config::ReadError,
+    diagnostics::{self, Code, Diagnostic},
+    plan,
+    text::Source,
+};
+
+/// Evaluation recurses as deep as its budget allows. Threads that analyse get this much stack.
+pub(crate) const STACK_SIZE: usize = 64 << 20;
+
+/// What all analyses share.
+#[derive(Clone)]
+pub(crate) struct Workspace {
+    pub(crate) disk: Arc<Disk>,
+    /// The canonical folders that the user opened or named. Files elsewhere are not shown.
+    pub(crate) folders: Arc<[PathBuf]>,
+    /// From flags or the editor. They win over a project's file.
+    pub(crate) settings: Arc<Settings>,
+}
+
+/// A folder with its modules and settings loaded, before its role is known.
+pub(crate) struct Loaded {
+    root: Root,
+    snapshot: Arc<Snapshot>,
+    settings: Settings,
+    /// Why the project's settings could not be read.
+    settings_fault: Option<Diagnostic>,
+}
+
+/// A root, ready for questions.
+pub(crate) struct Analysis {
+    pub(crate) root: Root,
+    /// What it has read so far. It must be redone when any of that changes.
+    pub(crate) snapshot: Arc<Snapshot>,
+    /// With the project's file merged in.
+    pub(crate) settings: Settings,
+    /// Faults of the settings and of the plan.
+    input_faults: Vec<Diagnostic>,
+}
+
+impl Workspace {
+    /// `folder` is canonical. The snapshot tells what was read even when loading fails.
+    pub(crate) fn load(&self, folder: &Path) -> (Result<Loaded, Box<Diagnostic>>, Arc<Snapshot>) {
+        let readable = self.folders.iter().cloned().chain([folder.to_owned()]).collect();
+        let snapshot = Arc::new(Snapshot::new(Arc::clone(&self.disk), readable));
+        let (project, settings_fault) = match Settings::of_project(folder, &snapshot) {
+            Ok(project) => (project, None),
+            Err(fault) => (Settings::default(), Some(*fault)),
+        };
+        self.settings.admit_named_files(folder, &snapshot);
+        let settings = project.overridden_by(&self.settings);
+        let loaded = Root::load(
+            folder,
+            Role::PlainRoot,
+            settings.inputs(folder, &snapshot),
+            snapshot.clone(),
+        )
+        .map(|root| Loaded { root, snapshot: Arc::clone(&snapshot), settings, settings_fault })
+        .map_err(|error| Box::new(unreadable_folder(folder, &error)));
+        (loaded, snapshot)
+    }
+
+    pub(crate) fn analyse(&self, loaded: Loaded, role: Role) -> Analysis {
+        let Loaded { root, snapshot, settings, settings_fault } = loaded;
+        // Settings that cannot be read may have set any input.
+        let role = if settings_fault.is_some() { Role::Alone } else { role };
+        let mut input_faults = Vec::from_iter(settings_fault);
+        let root =
+            plan::attach(root.with_role(role), self, &settings, &snapshot, &mut input_faults);
+        Analysis { root, snapshot, settings, input_faults }
+    }
+}
+
+impl Analysis {
+    pub(crate) fn diagnostics(&self) -> Vec<Diagnostic> {
+        self.rated([diagnostics::check(&self.root), self.input_faults.clone()].concat())
+    }
+
+    /// What takes longer, and may follow later. `found` is what [`Analysis::diagnostics`] gave.
+    pub(crate) fn late_diagnostics(
+        &self,
+        found: &[Diagnostic],
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Vec<Diagnostic> {
+        self.rated(diagnostics::check_choices(&self.root, found, is_cancelled))
+    }
+
+    /// Faults of the settings and of the plan, which any answer about the root may suffer from.
+    pub(crate) fn input_faults(&self) -> &[Diagnostic] {
+        &self.input_faults
+    }
+
+    fn rated(&self, mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        if !found.is_empty() {
+            self.settings.diagnostics.apply(&self.root, &mut found);
+        }
+        if self.settings.general_features == Some(false) {
+            found.retain(|diagnostic| !diagnostic.code.is_general());
+        }
+        found
+    }
+}
+
+fn unreadable_folder(folder: &Path, error: &ReadError) -> Diagnostic {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    let span = Source::new(folder, "").first_line();
+    Diagnostic::new(Code::UnreadableFile, span, format!("the folder `{name}` {error}"))
+}

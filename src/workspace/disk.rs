@@ -1,0 +1,142 @@
+//! The open buffers, and the trees of files that are in use.
+//!
+//! A tree is reused only when the file's text is the same, so nothing here can go stale and
+//! nothing needs invalidating. Trees are held weakly: they live as long as an analysis needs them.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    sync::{Arc, Weak},
+};
+
+use dashmap::DashMap;
+use rustc_hash::FxBuildHasher;
+
+use crate::{
+    analysis::{EntryKind, FolderEntry},
+    config::{File, HiddenFile, MAX_FILE_SIZE, Module, ReadError},
+    text::Source,
+};
+
+#[derive(Default)]
+pub(crate) struct Disk {
+    buffers: DashMap<PathBuf, Arc<Source>, FxBuildHasher>,
+    files: DashMap<PathBuf, Weak<File>, FxBuildHasher>,
+    modules: DashMap<PathBuf, Weak<Module>, FxBuildHasher>,
+}
+
+impl Disk {
+    /// The source's path has a canonical folder.
+    pub(crate) fn set_buffer(&self, source: Arc<Source>) {
+        self.buffers.insert(source.path().to_owned(), source);
+    }
+
+    pub(crate) fn close_buffer(&self, path: &Path) {
+        self.buffers.remove(path);
+    }
+
+    pub(crate) fn buffer(&self, path: &Path) -> Option<Arc<Source>> {
+        self.buffers.get(path).map(|source| Arc::clone(&source))
+    }
+
+    pub(super) fn read(&self, path: &Path) -> Result<Vec<u8>, ReadError> {
+        if self.size(path)? > MAX_FILE_SIZE {
+            return Err(ReadError::TooLarge);
+        }
+        match self.buffer(path) {
+            Some(buffer) => Ok(buffer.text().into()),
+            None => fs::read(path).map_err(read_error),
+        }
+    }
+
+    /// Looks before anything is opened, since opening a pipe blocks.
+    pub(super) fn size(&self, path: &Path) -> Result<u64, ReadError> {
+        if let Some(buffer) = self.buffer(path) {
+            return Ok(buffer.text().len() as u64);
+        }
+        let metadata = fs::metadata(path).map_err(read_error)?;
+        if metadata.is_file() { Ok(metadata.len()) } else { Err(ReadError::NotRegular) }
+    }
+
+    /// The file known as `path`, whose text is at `target`. The two differ for a link.
+    pub(super) fn file(&self, path: &Path, target: &Path) -> Arc<File> {
+        let bytes = match self.read(if self.buffers.contains_key(path) { path } else { target }) {
+            Ok(bytes) => bytes,
+            Err(error) => return Arc::new(File::unreadable(path, error)),
+        };
+        let text = match String::from_utf8(bytes) {
+            Ok(text) => text,
+            Err(error) => return Arc::new(File::not_utf8(path, &error)),
+        };
+        let cached = self.files.get(path).and_then(|file| file.upgrade());
+        if let Some(file) = cached.filter(|file| file.source.text() == text) {
+            return file;
+        }
+        let file = Arc::new(File::parse(Source::new(path, text)));
+        self.files.insert(path.to_owned(), Arc::downgrade(&file));
+        file
+    }
+
+    pub(super) fn module(
+        &self,
+        folder: &Path,
+        files: Vec<Arc<File>>,
+        hidden: Vec<HiddenFile>,
+    ) -> Arc<Module> {
+        let is_unchanged = |module: &Arc<Module>| {
+            module.hidden == hidden
+                && module.files.iter().map(Arc::as_ptr).eq(files.iter().map(Arc::as_ptr))
+        };
+        let cached = self.modules.get(folder).and_then(|module| module.upgrade());
+        if let Some(module) = cached.filter(is_unchanged) {
+            return module;
+        }
+        let module = Arc::new(Module::new(folder, files, hidden));
+        self.modules.insert(folder.to_owned(), Arc::downgrade(&module));
+        module
+    }
+
+    /// With the buffers that are not saved yet.
+    pub(super) fn list(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError> {
+        let unsaved =
+            self.buffers.iter().filter(|buffer| buffer.key().parent() == Some(folder)).filter_map(
+                |buffer| {
+                    let name = buffer.key().file_name()?.to_str()?.to_owned();
+                    Some(FolderEntry { name, kind: EntryKind::File, is_link: false })
+                },
+            );
+        let unsaved: Vec<_> = unsaved.collect();
+        let mut entries: Vec<_> = match fs::read_dir(folder) {
+            Ok(listing) => listing.filter_map(|entry| folder_entry(entry.ok()?)).collect(),
+            Err(_) if !unsaved.is_empty() => Vec::new(),
+            Err(error) => return Err(read_error(error)),
+        };
+        entries.extend(unsaved);
+        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        entries.dedup_by(|a, b| a.name == b.name);
+        Ok(entries.into())
+    }
+}
+
+fn folder_entry(entry: fs::DirEntry) -> Option<FolderEntry> {
+    let own_type = entry.file_type().ok()?;
+    let is_link = own_type.is_symlink();
+    let file_type = if is_link {
+        fs::metadata(entry.path()).ok().map(|it| it.file_type())
+    } else {
+        Some(own_type)
+    };
+    let kind = match file_type {
+        Some(it) if it.is_file() => EntryKind::File,
+        Some(it) if it.is_dir() => EntryKind::Folder,
+        _ => EntryKind::Other,
+    };
+    Some(FolderEntry { name: entry.file_name().into_string().ok()?, kind, is_link })
+}
+
+pub(super) fn read_error(error: io::Error) -> ReadError {
+    match error.kind() {
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => ReadError::NotFound,
+        _ => ReadError::Io(error.to_string()),
+    }
+}

@@ -1,0 +1,198 @@
+//! One analysis's view of the disk: it records what is read, and keeps to the workspace.
+//!
+//! A repository is not trusted. A path counts as inside only after its links are followed.
+
+use std::{
+    collections::BTreeSet,
+    ops::Bound,
+    path::{Component, Path, PathBuf},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use rustc_hash::FxHashMap;
+
+use super::{Disk, disk::read_error};
+use crate::{
+    analysis::{Files, FolderEntry, file_names},
+    config::{File, FileKind, FileSelection, Module, ReadError},
+};
+
+pub(crate) struct Snapshot {
+    disk: Arc<Disk>,
+    state: Mutex<State>,
+}
+
+struct State {
+    /// Canonical folders and files.
+    readable: Vec<PathBuf>,
+    listings: FxHashMap<PathBuf, Result<Arc<[FolderEntry]>, ReadError>>,
+    read: Vec<PathBuf>,
+}
+
+/// The paths that an analysis looked at, those that were not there included.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Reads {
+    pub(crate) paths: BTreeSet<PathBuf>,
+    pub(crate) listed_folders: BTreeSet<PathBuf>,
+}
+
+impl Reads {
+    /// Whether it matters that `path`, a file or a whole folder, changed, appeared or went.
+    pub(crate) fn is_affected_by(&self, path: &Path) -> bool {
+        let holds = |set: &BTreeSet<PathBuf>| {
+            let mut from_here = set.range::<Path, _>((Bound::Included(path), Bound::Unbounded));
+            from_here.next().is_some_and(|first| first.starts_with(path))
+        };
+        holds(&self.paths)
+            || holds(&self.listed_folders)
+            || path.parent().is_some_and(|folder| self.listed_folders.contains(folder))
+    }
+}
+
+impl Snapshot {
+    pub(super) fn new(disk: Arc<Disk>, readable: Vec<PathBuf>) -> Snapshot {
+        let state = State { readable, listings: FxHashMap::default(), read: Vec::new() };
+        Snapshot { disk, state: Mutex::new(state) }
+    }
+
+    pub(crate) fn reads(&self) -> Reads {
+        let state = self.state();
+        Reads {
+            paths: state.read.iter().cloned().collect(),
+            listed_folders: state.listings.keys().cloned().collect(),
+        }
+    }
+
+    /// Makes the analysis depend on a path that was read some other way.
+    pub(crate) fn record(&self, path: &Path) {
+        self.state().read.push(path.to_owned());
+    }
+
+    /// Lets what is at or below a canonical path be read.
+    pub(crate) fn admit(&self, path: PathBuf) {
+        self.state().readable.push(path);
+    }
+
+    pub(super) fn is_file(&self, path: &Path) -> bool {
+        self.record(path);
+        self.disk.size(path).is_ok()
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn is_readable(&self, canonical: &Path) -> bool {
+        self.state().readable.iter().any(|readable| canonical.starts_with(readable))
+    }
+
+    fn list_canonical(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError> {
+        if let Some(listing) = self.state().listings.get(folder) {
+            return listing.clone();
+        }
+        let listing = self.disk.list(folder);
+        self.state().listings.insert(folder.to_owned(), listing.clone());
+        listing
+    }
+
+    /// Whether a listing has shown the path to be there and no link, which saves asking the disk.
+    fn is_known_canonical(&self, path: &Path) -> bool {
+        let state = self.state();
+        let listing = |folder| state.listings.get(folder).and_then(|it| it.as_ref().ok());
+        let is_listed = |entries: &Arc<[FolderEntry]>, name: &std::ffi::OsStr| {
+            let index =
+                entries.binary_search_by(|entry| std::ffi::OsStr::new(&entry.name).cmp(name));
+            index.is_ok_and(|index| !entries[index].is_link)
+        };
+        listing(path).is_some()
+            || path
+                .parent()
+                .and_then(listing)
+                .zip(path.file_name())
+                .is_some_and(|(entries, name)| is_listed(entries, name))
+    }
+}
+
+impl Files for Snapshot {
+    fn module(&self, folder: &Path, reads_tofu_files: bool) -> Result<Arc<Module>, ReadError> {
+        let entries = self.list_canonical(folder)?;
+        let FileSelection { counted, hidden } =
+            FileSelection::new(&file_names(&entries), reads_tofu_files);
+        let files = counted.iter().map(|name| self.file(&folder.join(name))).collect();
+        Ok(self.disk.module(folder, files, hidden))
+    }
+
+    fn follow_source(&self, caller: &Path, source: &str) -> Result<PathBuf, ReadError> {
+        let folder = without_dots(&caller.join(source.replace('\\', "/")));
+        match self.canonical(&folder) {
+            Err(ReadError::OutsideWorkspace) => {}
+            inside => return inside,
+        }
+        // A module beside the workspace is the template's own. A folder above it is not taken for
+        // one, or `../../..` would open the whole machine to `file()`.
+        if dunce::canonicalize(&folder).map_err(read_error)? != folder {
+            return Err(ReadError::OutsideWorkspace);
+        }
+        let entries = self.list_canonical(&folder)?;
+        let is_configuration =
+            |it: &&FolderEntry| FileKind::of(Path::new(&it.name)) == Some(FileKind::Configuration);
+        let configuration: Vec<_> =
+            entries.iter().filter(is_configuration).map(|it| folder.join(&it.name)).collect();
+        if configuration.is_empty() {
+            return Err(ReadError::OutsideWorkspace);
+        }
+        match caller.starts_with(&folder) {
+            true => self.state().readable.extend(configuration),
+            false => self.admit(folder.clone()),
+        }
+        Ok(folder)
+    }
+
+    fn canonical(&self, path: &Path) -> Result<PathBuf, ReadError> {
+        let path = without_dots(path);
+        self.record(&path);
+        let target = if self.is_known_canonical(&path) || self.disk.buffer(&path).is_some() {
+            Ok(path.clone())
+        } else {
+            dunce::canonicalize(&path).inspect(|target| self.record(target)).map_err(read_error)
+        };
+        // Whether something outside exists is not told either.
+        if self.is_readable(target.as_ref().unwrap_or(&path)) {
+            target
+        } else {
+            Err(ReadError::OutsideWorkspace)
+        }
+    }
+
+    fn file(&self, path: &Path) -> Arc<File> {
+        match self.canonical(path) {
+            Ok(target) => self.disk.file(path, &target),
+            Err(error) => Arc::new(File::unreadable(path, error)),
+        }
+    }
+
+    fn bytes(&self, path: &Path) -> Result<Vec<u8>, ReadError> {
+        self.disk.read(&self.canonical(path)?)
+    }
+
+    fn size(&self, path: &Path) -> Result<u64, ReadError> {
+        self.disk.size(&self.canonical(path)?)
+    }
+
+    fn list(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError> {
+        self.list_canonical(&self.canonical(folder)?)
+    }
+}
+
+/// As the engines clean a path: by its text, before any link is followed.
+pub(crate) fn without_dots(path: &Path) -> PathBuf {
+    let mut clean = PathBuf::with_capacity(path.as_os_str().len());
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(clean.pop()),
+            other => clean.push(other),
+        }
+    }
+    clean
+}
