@@ -1,0 +1,2 @@
+" OpenTofu files are written in the language of Terraform.
+runtime! ftplugin/terraform.vim

@@ -1,0 +1,2 @@
+" OpenTofu files are written in the language of Terraform.
+runtime! indent/terraform.vim

@@ -1,0 +1,32 @@
+-- The configuration that `vim.lsp.enable("coder_ls")` reads.
+
+-- Neovim does not read plugin/ from a folder that joins the runtime path after start-up.
+vim.cmd.runtime("plugin/coder_ls.lua")
+
+---@type vim.lsp.Config
+return {
+  cmd = { "coder-ls" },
+  filetypes = { "terraform", "terraform-vars", "opentofu", "opentofu-vars", "tf", "json", "toml" },
+  root_dir = function(buffer, attach)
+    local files = require("coder_ls.files")
+    local path = vim.api.nvim_buf_get_name(buffer)
+    if files.is_served(path) then
+      attach(files.workspace_of(path))
+    end
+  end,
+  capabilities = { experimental = { coderLsDidAnalyse = true } },
+  settings = { ["coder-ls"] = vim.empty_dict() },
+  before_init = function(params, config)
+    params.initializationOptions = require("coder_ls.settings").initial(config)
+  end,
+  handlers = {
+    ["coder-ls/didAnalyse"] = function(_, _, context)
+      require("coder_ls.order").refresh(context.client_id)
+    end,
+  },
+  commands = {
+    ["coder-ls.showOrder"] = function(_, context)
+      require("coder_ls.commands").run("order", "", context.bufnr)
+    end,
+  },
+}

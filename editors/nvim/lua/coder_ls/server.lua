@@ -1,0 +1,58 @@
+-- Requests about the template of one file.
+
+local M = {}
+
+---@class coder_ls.Target
+---@field client vim.lsp.Client
+---@field uri string
+
+---@class coder_ls.Status
+---@field root string
+---@field role string
+---@field engine string
+---@field preset string?
+---@field presets string[]
+---@field missingModules string[]
+---@field plan { isStale: boolean }?
+
+---@param buffer integer
+---@return coder_ls.Target?
+function M.target_of(buffer)
+  local client = vim.lsp.get_clients({ name = "coder_ls", bufnr = buffer })[1]
+  return client and { client = client, uri = vim.uri_from_bufnr(buffer) }
+end
+
+--- Calls `receive` with the answer, which is nil where the file belongs to no template or module.
+---@param target coder_ls.Target
+---@param method string
+---@param params table
+---@param receive fun(result: any)?
+function M.request(target, method, params, receive)
+  ---@cast method vim.lsp.protocol.Method.ClientToServer.Request
+  target.client:request(method, params, function(failure, result)
+    if failure then
+      M.report(failure.message)
+    elseif receive then
+      receive(result ~= vim.NIL and result or nil)
+    end
+  end)
+end
+
+--- Waits for the answer, as completion and :checkhealth must.
+---@param target coder_ls.Target
+---@return coder_ls.Status?
+function M.status(target)
+  local method = "coder-ls/status" --[[@as vim.lsp.protocol.Method.ClientToServer.Request]]
+  local response = target.client:request_sync(method, { textDocument = { uri = target.uri } }, 5000)
+  if response and type(response.result) == "table" then
+    -- Versions of Neovim differ in whether a null field is `nil` or `vim.NIL`.
+    return vim.json.decode(vim.json.encode(response.result), { luanil = { object = true } })
+  end
+end
+
+---@param message string
+function M.report(message)
+  vim.notify("coder-ls: " .. message, vim.log.levels.ERROR)
+end
+
+return M

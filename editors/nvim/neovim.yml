@@ -1,0 +1,5 @@
+# The globals that selene is to expect.
+base: lua51
+globals:
+  vim:
+    any: true

@@ -1,0 +1,13 @@
+// Which documents the server reads. They go by name: the language id depends on other extensions.
+
+import * as vscode from "vscode";
+
+export const documentSelector = [
+  { scheme: "file", pattern: "**/*.{tf,tofu,tfvars}" },
+  { scheme: "file", pattern: "**/*.{tf,tofu,tfvars}.json" },
+  { scheme: "file", pattern: "**/.coder-ls.toml" },
+];
+
+export function isServed(document: vscode.TextDocument): boolean {
+  return vscode.languages.match(documentSelector, document) > 0;
+}

@@ -1,0 +1,157 @@
+// The life of the language server, and the one way to talk to it.
+
+import * as vscode from "vscode";
+import {
+  CloseAction,
+  DidChangeConfigurationNotification,
+  type ErrorHandler,
+  type Executable,
+  ExecuteCommandRequest,
+  LanguageClient,
+  type StaticFeature,
+} from "vscode-languageclient/node";
+import { documentSelector } from "./documents";
+import { findProgram, messageOf } from "./program";
+import type { Answers, EngineCommand } from "./protocol";
+import { section, serverSettings } from "./settings";
+
+export class Server {
+  readonly log = vscode.window.createOutputChannel("coder-ls", { log: true });
+  private readonly changed = new vscode.EventEmitter<void>();
+  /** Fires when earlier answers may no longer hold. */
+  readonly onDidChange = this.changed.event;
+  /** Why the server is not running, once it has been given up. */
+  failure: string | undefined;
+  private client: LanguageClient | undefined;
+  /** Starts and stops take turns, or two servers could be left running. */
+  private lastTurn = Promise.resolve();
+
+  constructor(private readonly extensionPath: string) {}
+
+  /** Starts the server, in place of any that is running. */
+  start(): Promise<void> {
+    this.lastTurn = this.stop().then(async () => {
+      try {
+        this.failure = undefined;
+        this.client = this.createClient(await findProgram(this.extensionPath));
+        await this.client.start();
+      } catch (error) {
+        void this.giveUp(messageOf(error));
+      }
+    });
+    return this.lastTurn;
+  }
+
+  stop(): Promise<void> {
+    this.lastTurn = this.lastTurn.then(async () => {
+      const client = this.client;
+      this.client = undefined;
+      await client?.dispose().catch((error) => this.log.warn(messageOf(error)));
+    });
+    return this.lastTurn;
+  }
+
+  /** Null when the file belongs to no root or the server gives no answer. */
+  async ask<Method extends keyof Answers>(
+    method: Method,
+    file: vscode.Uri,
+  ): Promise<Answers[Method] | null> {
+    try {
+      const client = await this.running();
+      return await client.sendRequest(method, { textDocument: { uri: file.toString() } });
+    } catch (error) {
+      this.log.warn(`${method}: ${messageOf(error)}`);
+      return null;
+    }
+  }
+
+  async execute(command: EngineCommand, file: vscode.Uri): Promise<void> {
+    const client = await this.running();
+    await client.sendRequest(ExecuteCommandRequest.type, { command, arguments: [file.toString()] });
+    this.changed.fire();
+  }
+
+  async sendSettings(): Promise<void> {
+    await this.lastTurn;
+    if (this.client?.isRunning()) {
+      await this.client.sendNotification(DidChangeConfigurationNotification.type, {
+        settings: { [section]: serverSettings() },
+      });
+    }
+  }
+
+  private async running(): Promise<LanguageClient> {
+    await this.lastTurn;
+    if (!this.client?.isRunning()) {
+      throw new Error(this.failure ?? "The server is not running.");
+    }
+    return this.client;
+  }
+
+  private createClient(program: Executable): LanguageClient {
+    const errorHandler: ErrorHandler = {
+      error: (...details) => restartOnce.error(...details),
+      closed: async () => {
+        const { action } = await restartOnce.closed();
+        if (action === CloseAction.DoNotRestart) {
+          void this.giveUp("The server crashed twice. See the log for the cause, then restart it.");
+        }
+        return { action, handled: true };
+      },
+    };
+    const client = new LanguageClient(section, "coder-ls", program, {
+      documentSelector,
+      outputChannel: this.log,
+      errorHandler,
+      initializationOptions: () => ({ ...serverSettings(), trusted: vscode.workspace.isTrusted }),
+      middleware: {
+        workspace: {
+          configuration: ({ items }) =>
+            items.map((item) => (item.section === section ? serverSettings() : null)),
+        },
+        executeCommand: (command, [uri, ...rest], next) => {
+          const own = ownCommands.get(command);
+          return own
+            ? vscode.commands.executeCommand(own, uri && vscode.Uri.parse(uri))
+            : next(command, [uri, ...rest]);
+        },
+      },
+    });
+    const restartOnce: ErrorHandler = client.createDefaultErrorHandler(1);
+    client.registerFeature(didAnalyseFeature);
+    client.onNotification("coder-ls/didAnalyse", () => this.changed.fire());
+    client.onDidChangeState(() => this.changed.fire());
+    return client;
+  }
+
+  private async giveUp(reason: string): Promise<void> {
+    this.failure = reason;
+    this.log.error(reason);
+    this.changed.fire();
+    const remedy = await vscode.window.showErrorMessage(
+      reason,
+      { title: "Show Log", command: "coder-ls.showLog" },
+      { title: "Open Settings", command: "workbench.action.openSettings" },
+      { title: "Restart", command: "coder-ls.restart" },
+    );
+    if (remedy) {
+      await vscode.commands.executeCommand(remedy.command, "coder-ls.serverPath");
+    }
+  }
+}
+
+/** The server's commands, as lenses and quick fixes name them, and ours that stand in for them. */
+const ownCommands = new Map([
+  ["coder-ls.get", "coder-ls.runGet"],
+  ["coder-ls.plan", "coder-ls.runPlan"],
+  ["coder-ls.showOrder", "coder-ls.openOrder"],
+]);
+
+const didAnalyseFeature: StaticFeature = {
+  fillClientCapabilities(capabilities) {
+    capabilities.experimental = { ...capabilities.experimental, coderLsDidAnalyse: true };
+  },
+  initialize() {},
+  getState: () => ({ kind: "static" }),
+  clear() {},
+};

@@ -1,0 +1,61 @@
+// The status bar item: the engine, the inputs and the plan's age, with the commands a click away.
+
+import * as vscode from "vscode";
+import type { CurrentFile } from "./currentFile";
+import { isServed } from "./documents";
+import type { Status } from "./protocol";
+import { coalesced } from "./refresh";
+import type { Server } from "./server";
+import { describeEngine, describeInputs, describePlan } from "./summary";
+
+export function createStatusItem(server: Server, current: CurrentFile): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left);
+  item.name = "coder-ls";
+  item.command = {
+    title: "Show Commands",
+    command: "workbench.action.quickOpen",
+    arguments: [">coder-ls: "],
+  };
+  const refresh = coalesced(async () => {
+    const isInView = vscode.window.visibleTextEditors.some((editor) => isServed(editor.document));
+    const status = isInView && current.uri && (await server.ask("coder-ls/status", current.uri));
+    if (isInView && server.failure) {
+      showFailure(item, server.failure);
+    } else if (status) {
+      showStatus(item, status);
+    } else {
+      item.hide();
+    }
+  });
+  // A plan ages without any event.
+  const timer = setInterval(refresh, 60_000);
+  refresh();
+  return vscode.Disposable.from(item, server.onDidChange(refresh), current.onDidChange(refresh), {
+    dispose: () => clearInterval(timer),
+  });
+}
+
+function showStatus(item: vscode.StatusBarItem, status: Status): void {
+  const parts = [describeEngine(status), describeInputs(status), describePlan(status.plan)];
+  const needsAttention = status.missingModules.length > 0 || status.plan?.isStale;
+  // In a preset's name, `$(…)` would turn into an icon.
+  const text = parts.join(" · ").replaceAll("$(", "\\$(");
+  item.text = `$(${needsAttention ? "warning" : "type-hierarchy-sub"}) ${text}`;
+  item.tooltip = [
+    `coder-ls: ${vscode.workspace.asRelativePath(vscode.Uri.parse(status.root))}`,
+    ...status.parameters
+      .filter((parameter) => parameter.isChosen)
+      .map((parameter) => `${parameter.name} = ${parameter.value ?? "(not shown)"}`),
+    ...status.missingModules.map((address) => `${address} is not downloaded`),
+    ...(vscode.workspace.isTrusted ? [] : ["Restricted Mode: no engine is run"]),
+  ].join("\n");
+  item.backgroundColor = undefined;
+  item.show();
+}
+
+function showFailure(item: vscode.StatusBarItem, reason: string): void {
+  item.text = "$(error) coder-ls stopped";
+  item.tooltip = reason;
+  item.backgroundColor = new vscode.ThemeColor("statusBarItem.errorBackground");
+  item.show();
+}

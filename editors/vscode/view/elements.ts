@@ -1,0 +1,67 @@
+// The parts of the page. Names reach it only as text nodes and attribute values.
+
+import type { Location } from "vscode-languageclient";
+import type { Script } from "../src/protocol";
+import type { FromView } from "../src/viewPage";
+
+const editor = acquireVsCodeApi();
+
+export function post(message: FromView): void {
+  editor.postMessage(message);
+}
+
+export function element<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  className: string,
+  ...children: (Node | string)[]
+): HTMLElementTagNameMap[Tag] {
+  const made = document.createElement(tag);
+  made.className = className;
+  made.append(...children);
+  return made;
+}
+
+export function svgElement(
+  tag: keyof SVGElementTagNameMap,
+  attributes: Record<string, string | number>,
+  ...children: (Node | string)[]
+): SVGElement {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    made.setAttribute(name, String(value));
+  }
+  made.append(...children);
+  return made;
+}
+
+/** A button that opens `location` in the editor. */
+export function link(
+  className: string,
+  location: Location | null,
+  ...children: (Node | string)[]
+): HTMLButtonElement {
+  const button = element("button", className, ...children);
+  button.disabled = location === null;
+  button.onclick = () => location && post({ kind: "open", location });
+  return button;
+}
+
+const modulePath = /^((?:module\.[^.[]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?\.)*)coder_script\./;
+
+/** A script by its name, under its module. Its agent is told where that is not the lane's. */
+export function scriptLink(
+  address: string,
+  script: Script | undefined,
+  laneAgent: string | null,
+): HTMLButtonElement {
+  const [prefix = "", module = ""] = modulePath.exec(address) ?? [];
+  const button = link("script", script?.location ?? null, address.slice(prefix.length));
+  if (module) {
+    button.prepend(element("small", "", module.slice(0, -1)));
+  }
+  if (script && script.agent !== laneAgent) {
+    button.append(element("small", "", `on ${script.agent ?? "an unknown agent"}`));
+  }
+  button.title = address;
+  return button;
+}

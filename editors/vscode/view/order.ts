@@ -1,0 +1,60 @@
+// Draws a whole order: what is wrong or unknown first, then the lanes.
+
+import type { Order, Unknown } from "../src/protocol";
+import { drawDiagram } from "./diagram";
+import { element, link, scriptLink } from "./elements";
+import { type Lane, lanesOf } from "./lanes";
+
+/** Beyond this, laying out takes seconds and the arrows hide each other. */
+const arrowLimit = 600;
+
+export function drawOrder(page: HTMLElement, order: Order, room: number): void {
+  const cyclic = order.dependencies.find((dependency) => dependency.onCycle);
+  if (cyclic) {
+    const text = "Scripts wait for each other in a cycle, which Coder refuses.";
+    page.append(link("warning", cyclic.location, text));
+  }
+  if (order.unknown.length > 0) {
+    page.append(drawUnknown(order.unknown));
+  }
+  const lanes = lanesOf(order);
+  const arrows = lanes.flatMap((lane) => lane.diagrams).flatMap((diagram) => diagram.arrows);
+  if (arrows.length > arrowLimit) {
+    const text = `${arrows.length} arrows are too many to draw, so the order is listed.`;
+    page.append(element("p", "", text), element("pre", "", order.text));
+  } else if (lanes.length === 0) {
+    page.append(element("p", "", order.unknown.length > 0 ? "No script is known." : "No scripts."));
+  } else {
+    for (const lane of lanes) {
+      drawLane(page, lane, order, room);
+    }
+  }
+}
+
+function drawUnknown(parts: Unknown[]): HTMLElement {
+  const entries = parts.map(({ address, reason, location }) =>
+    link("unknown", location, address, element("small", "", reason)),
+  );
+  const heading = element("h2", "", "Unknown", element("small", "", "may add scripts or rules"));
+  return element("section", "", heading, element("div", "row", ...entries));
+}
+
+function drawLane(page: HTMLElement, lane: Lane, order: Order, room: number): void {
+  const scripts = new Map(order.scripts.map((script) => [script.address, script]));
+  const drawScript = (address: string): HTMLElement =>
+    scriptLink(address, scripts.get(address), lane.agent);
+  const phase = lane.phase ? `On ${lane.phase}` : "No single phase";
+  const heading = element("h2", "", phase, element("small", "", lane.agent ?? "agent unknown"));
+  const diagrams = element("div", "diagrams");
+  const section = page.appendChild(element("section", "lane", heading, diagrams));
+  for (const diagram of lane.diagrams) {
+    drawDiagram(diagrams, diagram, drawScript, room);
+  }
+  if (lane.unordered.length > 0) {
+    const boxes = lane.unordered.map(({ address }) => element("div", "box", drawScript(address)));
+    section.append(
+      element("h3", "", order.unknown.length > 0 ? "No known order" : "Not ordered"),
+      element("div", "row", ...boxes),
+    );
+  }
+}
