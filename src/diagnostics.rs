@@ -17,11 +17,12 @@ mod rule_schema;
 mod selectors;
 
 pub(crate) use code::{Code, Severity};
-pub(crate) use diagnostic::{Diagnostic, Edit, Fix, Related, merge};
+pub(crate) use diagnostic::{Diagnostic, Fix, Related, merge};
 pub(crate) use ratings::{Rating, Ratings};
 
 use self::report::Report;
 use crate::analysis::{Evaluation, Root};
+pub(crate) use crate::text::Edit;
 
 /// All that is quick enough to run on every keystroke.
 pub(crate) fn check(root: &Root) -> Vec<Diagnostic> {

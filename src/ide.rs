@@ -9,6 +9,7 @@ mod hover;
 mod references;
 mod rename;
 mod schedule;
+mod selectors;
 mod symbols;
 
 use std::sync::Arc;

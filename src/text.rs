@@ -1,5 +1,6 @@
 //! Texts and places in them. Offsets are bytes; lines and columns exist only at the edges.
 
+mod edit;
 mod lines;
 mod spelling;
 
@@ -11,6 +12,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+pub(crate) use edit::{Edit, apply_edits};
 pub(crate) use lines::{ColumnUnit, LineColumn};
 pub(crate) use spelling::{nearest_name, nearest_names};
 pub(crate) use text_size::{TextRange, TextSize};

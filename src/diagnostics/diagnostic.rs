@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{Code, Severity};
 use crate::{
     certainty::{Assumption, Basis},
-    text::Span,
+    text::{Edit, Span},
 };
 
 /// One expression can go wrong in a way of its own for each of thousands of instances.
@@ -37,12 +37,6 @@ pub(crate) struct Fix {
     pub(crate) edits: Vec<Edit>,
     /// The only right answer, which `check --fix` may apply unasked.
     pub(crate) is_certain: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Edit {
-    pub(crate) span: Span,
-    pub(crate) text: String,
 }
 
 impl Diagnostic {

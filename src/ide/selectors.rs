@@ -1,0 +1,273 @@
+//! Where selectors are written: in a rule, or as a literal elsewhere that ends up in one.
+//!
+//! The text is followed first, so a site is found in a broken file, a switched-off rule or a branch
+//! that is not taken. The evaluation adds the literals that reach a rule by any other way.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{
+    address::Selector,
+    analysis::{Node, Ordering, Root},
+    config::{Definition, File, Module, Name},
+    order::{Entry, Resolution, RuleId},
+    syntax::{Attribute, Block, Body, Expr, ExprKind, Step, StringLiteral},
+    text::{Span, TextRange, TextSize},
+};
+
+/// Functions whose result holds their arguments' strings unchanged.
+const PASSING_FUNCTIONS: &[&str] = &[
+    "coalesce",
+    "coalescelist",
+    "compact",
+    "concat",
+    "distinct",
+    "flatten",
+    "reverse",
+    "setunion",
+    "sort",
+    "tolist",
+    "toset",
+    "try",
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Side {
+    Run,
+    After,
+}
+
+impl Side {
+    pub(super) const ALL: [Side; 2] = [Side::Run, Side::After];
+
+    pub(super) fn argument(self) -> &'static str {
+        match self {
+            Side::Run => "run",
+            Side::After => "after",
+        }
+    }
+}
+
+/// One string that a rule takes for a selector, whether or not it is a valid one.
+#[derive(Debug, Clone)]
+pub(super) struct Site<'a> {
+    /// Between the quotes.
+    pub(super) span: Span,
+    /// With escapes decoded.
+    pub(super) text: Arc<str>,
+    /// Where the script's or call's name is written.
+    pub(super) name: Option<TextRange>,
+    /// The module of the rule, in which the names resolve. It need not be that of the string.
+    pub(super) node: &'a Node,
+    pub(super) side: Side,
+    /// The word `rule`, as in [`Rule::span`](crate::order::Rule::span).
+    pub(super) rule: Span,
+}
+
+impl Site<'_> {
+    /// The script or call that it names, declared or not.
+    pub(super) fn target(&self) -> Option<Name> {
+        let name = &self.text[Selector::name_range(&self.text)?];
+        Some(match self.text.trim_start().starts_with("module") {
+            true => Name::Call(name.into()),
+            false => Name::script(name),
+        })
+    }
+
+    /// What it resolves to, in each instance of each rule that it reaches.
+    pub(super) fn resolutions<'o>(
+        &self,
+        ordering: &'o Ordering,
+    ) -> impl Iterator<Item = (RuleId, &'o Entry, &'o Resolution)> {
+        let rules = ordering.inventory.rules.iter().zip(&ordering.outcome.rules).enumerate();
+        rules
+            .flat_map(|(id, (rule, outcome))| {
+                let entries = rule.entries().zip(&outcome.resolutions);
+                entries.map(move |(entry, resolution)| (RuleId(id), entry, resolution))
+            })
+            .filter(|(_, entry, _)| entry.literal.as_ref() == Some(&self.span))
+    }
+}
+
+/// A `rule` block as written.
+#[derive(Debug, Clone)]
+pub(super) struct RuleBlock<'a> {
+    /// For a `dynamic "rule"`, its `content`.
+    pub(super) block: &'a Arc<Block>,
+    /// The word `rule`.
+    pub(super) span: Span,
+}
+
+/// The rules of a `coder_script_order`.
+pub(super) fn rule_blocks(order: &Block) -> impl Iterator<Item = RuleBlock<'_>> {
+    order.body.blocks.iter().filter_map(|block| {
+        let content = match (block.kind.text.as_str(), &block.labels[..]) {
+            ("rule", _) => block,
+            ("dynamic", [kind]) if kind.text == "rule" => block.body.blocks_of("content").next()?,
+            _ => return None,
+        };
+        Some(RuleBlock { block: content, span: block.name_span() })
+    })
+}
+
+/// Those that a duplicate or an override puts out of use too, and any mistaken for a resource.
+pub(super) fn order_blocks(file: &File) -> impl Iterator<Item = &Arc<Block>> {
+    let blocks = file.body().blocks.iter();
+    blocks.filter(|block| block.labels.first().is_some_and(|it| it.text == "coder_script_order"))
+}
+
+pub(super) fn rule_at(file: &File, offset: TextSize) -> Option<RuleBlock<'_>> {
+    order_blocks(file).flat_map(|order| rule_blocks(order)).find(|rule| {
+        rule.block.inside.contains_inclusive(offset) || rule.span.range.contains_inclusive(offset)
+    })
+}
+
+/// In source order, once for each module whose rules it reaches.
+pub(super) fn sites<'a>(root: &'a Root, file: &File) -> Vec<Site<'a>> {
+    if !root.tree.root().holds_rules {
+        return Vec::new();
+    }
+    let mut sites = Vec::new();
+    for node in root.tree.distinct_nodes().filter(|it| it.module.file(file.path()).is_some()) {
+        let orders = node.module.files.iter().flat_map(|file| order_blocks(file));
+        for rule in orders.flat_map(|order| rule_blocks(order)) {
+            for side in Side::ALL {
+                let Some(list) = rule.block.body.attribute(side.argument()) else { continue };
+                let literals = written_literals(list, &node.module).into_iter();
+                let here = literals.filter(|(holder, _)| holder.span.path() == file.path());
+                sites.extend(here.map(|(_, literal)| site(file, literal, node, side, &rule.span)));
+            }
+        }
+    }
+    sites.extend(evaluated_sites(root, file));
+    sites.sort_by_key(|site| site.span.range.start());
+    sites.into_iter().unique_by(|it| (it.span.range, Arc::as_ptr(&it.node.module))).collect()
+}
+
+pub(super) fn site_at<'a>(root: &'a Root, file: &File, offset: TextSize) -> Option<Site<'a>> {
+    sites(root, file).into_iter().find(|site| site.span.range.contains_inclusive(offset))
+}
+
+fn site<'a>(
+    file: &File,
+    literal: &StringLiteral,
+    node: &'a Node,
+    side: Side,
+    rule: &Span,
+) -> Site<'a> {
+    Site {
+        span: file.source.span(literal.content),
+        text: Arc::clone(&literal.value),
+        name: Selector::name_range(&literal.value).map(|it| literal.source_range(&file.source, it)),
+        node,
+        side,
+        rule: rule.clone(),
+    }
+}
+
+/// The strings that `list` may hold as they are, each with the attribute it is written in.
+fn written_literals<'a>(
+    list: &'a Attribute,
+    module: &'a Module,
+) -> Vec<(&'a Attribute, &'a StringLiteral)> {
+    let mut literals = Vec::new();
+    let mut followed = FxHashSet::default();
+    let mut pending = vec![(list, &list.value)];
+    while let Some((holder, expr)) = pending.pop() {
+        let mut follow = |part: &'a Expr| pending.push((holder, part));
+        match &expr.kind {
+            ExprKind::String(literal) => literals.push((holder, literal)),
+            ExprKind::Wrapped(inner) => follow(inner),
+            ExprKind::Tuple(items) => items.iter().for_each(follow),
+            ExprKind::Conditional { then, otherwise, .. } => {
+                follow(then);
+                follow(otherwise);
+            }
+            ExprKind::For(it) if it.key.is_none() => follow(&it.value),
+            ExprKind::Call(call) if PASSING_FUNCTIONS.contains(&call.name.text.as_str()) => {
+                call.arguments.iter().for_each(follow);
+            }
+            ExprKind::Variable { root, steps } if root.text == "local" => {
+                if let [Step::Attribute(name)] = &steps[..]
+                    && let Some(local) = module.get(&Name::Local(name.text.clone()))
+                    && let Definition::Local(attribute) = &local.definition
+                    && followed.insert(local.id)
+                {
+                    pending.push((attribute, &attribute.value));
+                }
+            }
+            _ => {}
+        }
+    }
+    literals
+}
+
+fn evaluated_sites<'a>(root: &'a Root, file: &File) -> Vec<Site<'a>> {
+    let ordering = root.ordering();
+    let mut uses: FxHashMap<TextRange, Vec<_>> = FxHashMap::default();
+    for rule in &ordering.inventory.rules {
+        let node = &root.tree[ordering.nodes[rule.namespace.0]];
+        for (side, entries) in Side::ALL.into_iter().zip([&rule.run, &rule.after]) {
+            let literals = entries.iter().filter_map(|entry| entry.literal.as_ref());
+            for literal in literals.filter(|literal| literal.path() == file.path()) {
+                uses.entry(literal.range).or_default().push((node, side, &rule.span));
+            }
+        }
+    }
+    let mut sites = Vec::new();
+    if !uses.is_empty() {
+        for_each_literal(file.body(), &mut |literal| {
+            let uses = uses.get(&literal.content).into_iter().flatten();
+            sites.extend(uses.map(|&(node, side, rule)| site(file, literal, node, side, rule)));
+        });
+    }
+    sites
+}
+
+fn for_each_literal(body: &Body, visit: &mut dyn FnMut(&StringLiteral)) {
+    let mut pending = body.attributes.iter().map(|attribute| &attribute.value).collect_vec();
+    while let Some(expr) = pending.pop() {
+        expr.as_string().into_iter().for_each(&mut *visit);
+        expr.for_each_child(&mut |child| pending.push(child));
+    }
+    body.blocks.iter().for_each(|block| for_each_literal(&block.body, visit));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fixture::Fixture;
+
+    #[test]
+    fn follows_the_text_and_the_values() {
+        let fixture = Fixture::template(
+            r#"
+            locals {
+              untaken = false ? ["module.untaken"] : []
+              by_name = { first = "coder_script.by_value", other = "coder_script.unused" }
+            }
+            data "coder_script_order" "boot" {
+              rule {
+                run   = concat(local.untaken, [local.by_name.first, format("module.%s", "x")])
+                after = ["coder_script.keyed[\"k\"]", "coder_scr
+              }
+            }
+            "#,
+        );
+        let root = fixture.analysis().root;
+        let file = root.files.file(&fixture.folder.join("main.tf"));
+        let found = sites(&root, &file)
+            .iter()
+            .map(|site| (site.side, site.name.map(|name| &file.source.text()[name])))
+            .collect_vec();
+        let expected = [
+            (Side::Run, Some("untaken")),
+            (Side::Run, Some("by_value")),
+            (Side::After, Some("keyed")),
+            (Side::After, None),
+        ];
+        assert_eq!(found, expected);
+    }
+}
