@@ -1,8 +1,198 @@
 //! `fails-with-choice`: faults that only some choice of parameters brings out.
+//!
+//! The search is breadth first, so the first choice that shows a fault is a smallest one. A choice
+//! grows only by the parameters that its own evaluation read, since no other can change the outcome.
 
-use super::Diagnostic;
-use crate::analysis::Root;
+mod selection;
 
-pub(super) fn check(_: &Root, _found: &[Diagnostic], _: &dyn Fn() -> bool) -> Vec<Diagnostic> {
-    Vec::new()
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+
+use self::selection::{Pick, Selection};
+use super::{Code, Diagnostic, Report, Severity};
+use crate::{
+    address::ResourceMode,
+    analysis::{Evaluation, NodeId, Role, Root},
+    certainty::InputOrigin,
+    eval::Data,
+    text::Span,
+};
+
+const MAX_EVALUATIONS: usize = 256;
+
+pub(super) fn check(
+    root: &Root,
+    found: &[Diagnostic],
+    is_cancelled: &dyn Fn() -> bool,
+) -> Vec<Diagnostic> {
+    let mut modules = root.tree.distinct_nodes().map(|node| &node.module);
+    if root.role != Role::Template
+        || !modules.any(|it| it.resources(ResourceMode::Data, "coder_parameter").next().is_some())
+    {
+        return Vec::new();
+    }
+    let mut search = Search {
+        root,
+        is_cancelled,
+        pending: VecDeque::new(),
+        seen: FxHashSet::default(),
+        known: found.iter().filter(|it| it.severity == Severity::Error).map(identity).collect(),
+        evaluations: 0,
+        report: Report::new(root),
+    };
+    search.run();
+    search.report.finish()
 }
+
+struct Search<'a> {
+    root: &'a Root,
+    is_cancelled: &'a dyn Fn() -> bool,
+    /// Each with the parameter or preset that it adds.
+    pending: VecDeque<(Selection, Place)>,
+    seen: FxHashSet<Selection>,
+    /// The faults of the defaults, and those that are reported already.
+    known: FxHashSet<(Code, Span)>,
+    evaluations: usize,
+    report: Report<'a>,
+}
+
+type Place = (NodeId, Span);
+
+#[derive(Default)]
+struct Outcome {
+    errors: Vec<Diagnostic>,
+    /// The selections that are one step larger.
+    next: Vec<(Selection, Place)>,
+}
+
+impl Search<'_> {
+    fn run(&mut self) {
+        let defaults = self.evaluate(&Selection::default());
+        self.known.extend(defaults.errors.iter().map(identity));
+        self.enqueue(defaults.next);
+        while let Some((selection, place)) = self.pending.pop_front() {
+            if (self.is_cancelled)() {
+                return;
+            }
+            if self.evaluations == MAX_EVALUATIONS {
+                return self.admit_limit(place);
+            }
+            let Outcome { errors, next } = self.evaluate(&selection);
+            self.enqueue(next);
+            for error in errors {
+                if self.known.insert(identity(&error)) {
+                    let (selection, error) = self.shrink(selection.clone(), error);
+                    self.report.add(NodeId::ROOT, describe(&selection, error, &place.1));
+                }
+            }
+        }
+    }
+
+    fn admit_limit(&mut self, (node, span): Place) {
+        let message = format!(
+            "the template has more choices than the {MAX_EVALUATIONS} that were tried, the smallest first; some with this one are unchecked"
+        );
+        let notice = Diagnostic::new(Code::FailsWithChoice, span, message);
+        self.report.add_for_any_call(node, notice.at_most(Severity::Information));
+    }
+
+    fn enqueue(&mut self, next: Vec<(Selection, Place)>) {
+        for (selection, place) in next {
+            // One more than can be tried is enough to tell that the search was cut short.
+            if self.seen.len() <= MAX_EVALUATIONS && self.seen.insert(selection.clone()) {
+                self.pending.push_back((selection, place));
+            }
+        }
+    }
+
+    fn evaluate(&mut self, selection: &Selection) -> Outcome {
+        self.evaluations += 1;
+        let scenario = selection.scenario(self.root);
+        let evaluation = Evaluation::new(self.root, &scenario);
+        let mut report = Report::new(self.root);
+        super::check_build(&evaluation, &mut report);
+        let mut outcome = Outcome { errors: report.finish(), ..Outcome::default() };
+        outcome.errors.retain(|it| it.severity == Severity::Error && it.code != Code::InputLimit);
+
+        let is_default = *selection == Selection::default();
+        if is_default && self.root.inputs.preset.is_none() {
+            outcome.next = presets_that_matter(&evaluation);
+        }
+        for (name, instance) in evaluation.parameters_read() {
+            let form = evaluation.view(&instance).form();
+            let given = scenario.parameters.get(&name);
+            let value = match given {
+                Some(choice) => choice.value.clone().ok(),
+                None => form.block.argument("default").known_text(),
+            };
+            // Options can depend on other parameters, and the form refuses what it does not offer.
+            if !is_default && value.as_ref().is_some_and(|it| form.stray_in(it).is_some()) {
+                outcome.errors.clear();
+            }
+            let is_free = given.is_none_or(|choice| choice.origin == InputOrigin::Plan);
+            if is_free && selection.preset.is_none() {
+                let place = (form.block.node(), form.block.span.clone());
+                let picks = Pick::offered_by(&form).into_iter();
+                let picks = picks.filter(|pick| Some(pick.value()) != value).take(MAX_EVALUATIONS);
+                outcome.next.extend(picks.map(|it| (selection.with(&name, it), place.clone())));
+            }
+        }
+        outcome
+    }
+
+    /// Unticks each option of a multi-select that the fault does not need.
+    fn shrink(
+        &mut self,
+        mut selection: Selection,
+        mut error: Diagnostic,
+    ) -> (Selection, Diagnostic) {
+        for (name, option) in selection.ticks() {
+            let smaller = selection.unticked(&name, &option);
+            if self.evaluations == MAX_EVALUATIONS || (self.is_cancelled)() {
+                break;
+            }
+            let mut errors = self.evaluate(&smaller).errors.into_iter();
+            if let Some(same) = errors.find(|it| identity(it) == identity(&error)) {
+                (selection, error) = (smaller, same);
+            }
+        }
+        (selection, error)
+    }
+}
+
+/// Those that set a parameter which the checks have read.
+fn presets_that_matter(evaluation: &Evaluation<'_>) -> Vec<(Selection, Place)> {
+    let read = evaluation.parameters_read();
+    if read.is_empty() {
+        return Vec::new();
+    }
+    let mut presets = evaluation.presets();
+    presets.retain(|(_, block)| match &block.argument("parameters").evaluated.value.data {
+        Data::Object(values) | Data::Map(_, values) => {
+            values.keys().any(|it| read.contains_key(it))
+        }
+        _ => false,
+    });
+    presets
+        .into_iter()
+        .map(|(name, it)| (Selection::of_preset(name), (it.node(), it.span)))
+        .collect()
+}
+
+fn identity(diagnostic: &Diagnostic) -> (Code, Span) {
+    (diagnostic.code, diagnostic.span.clone())
+}
+
+fn describe(selection: &Selection, error: Diagnostic, chosen_at: &Span) -> Diagnostic {
+    let message = format!("choosing {selection} causes `{}`: {}", error.code, error.message);
+    let warning = Diagnostic::new(Code::FailsWithChoice, error.span, message);
+    let warning = Diagnostic { related: error.related, ..warning };
+    match selection.preset {
+        Some(_) => warning.related(chosen_at, "the preset is declared here"),
+        None => warning,
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,107 @@
+//! What a `coder_parameter` offers to whoever fills in the form.
+
+use std::sync::Arc;
+
+use super::{Argument, BlockView};
+use crate::certainty::{Basis, Existence};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ParameterType {
+    String,
+    Number,
+    Bool,
+    List,
+}
+
+impl ParameterType {
+    const ALL: [ParameterType; 4] = [Self::String, Self::Number, Self::Bool, Self::List];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::String => "string",
+            Self::Number => "number",
+            Self::Bool => "bool",
+            Self::List => "list(string)",
+        }
+    }
+}
+
+pub(crate) struct Form<'a> {
+    pub(crate) block: BlockView<'a>,
+    /// `None` where it is unknown, or no type at all.
+    pub(crate) ty: Option<ParameterType>,
+    pub(crate) form_type: Argument,
+    /// The `option` blocks that exist if the parameter does, each with its `value`.
+    pub(crate) options: Vec<(BlockView<'a>, Argument)>,
+    /// False where there may be more.
+    pub(crate) has_all_options: bool,
+    /// What the type, the form type and the options rest on.
+    pub(crate) basis: Basis,
+}
+
+impl<'a> BlockView<'a> {
+    /// That of a `coder_parameter`.
+    pub(crate) fn form(&self) -> Form<'a> {
+        let (ty, form_type) = (self.argument("type"), self.argument("form_type"));
+        let mut basis = ty.basis().clone().and(form_type.basis());
+        let (mut options, mut has_all_options) = (Vec::new(), self.damage().is_none());
+        for option in (BlockView { existence: Existence::Certain, ..self.clone() }).nested("option")
+        {
+            basis.merge(&option.basis);
+            has_all_options &= option.existence.doubt().is_none();
+            if option.existence.is_certain() {
+                let value = option.argument("value");
+                basis.merge(value.basis());
+                options.push((option, value));
+            }
+        }
+        let ty = ty.text().ok().and_then(|name| match name {
+            None => Some(ParameterType::String),
+            Some(name) => ParameterType::ALL.into_iter().find(|it| it.name() == &*name),
+        });
+        Form { block: self.clone(), ty, form_type, options, has_all_options, basis }
+    }
+}
+
+impl Form<'_> {
+    /// Whether the value is a list of options, and not one of them.
+    pub(crate) fn is_multi_select(&self) -> Option<bool> {
+        match self.ty? {
+            ParameterType::List => {
+                Some(self.form_type.text().ok()?.as_deref() == Some("multi-select"))
+            }
+            _ => Some(false),
+        }
+    }
+
+    /// The options' values, as far as they are known.
+    pub(crate) fn known_values(&self) -> Vec<Arc<str>> {
+        self.options.iter().filter_map(|(_, value)| value.known_text()).collect()
+    }
+
+    /// The part of `value` that is certainly no option: all of it, or an element of a multi-select.
+    pub(crate) fn stray_in(&self, value: &str) -> Option<String> {
+        let values = self.known_values();
+        if !self.has_all_options || values.is_empty() || values.len() < self.options.len() {
+            return None;
+        }
+        let chosen = match self.is_multi_select()? {
+            true => parse_list(value)?,
+            false => vec![value.to_owned()],
+        };
+        chosen.into_iter().find(|it| !values.iter().any(|value| **value == **it))
+    }
+}
+
+/// The value of a `list(string)` parameter. The provider reads `null` as an empty list or string.
+pub(crate) fn parse_list(json: &str) -> Option<Vec<String>> {
+    let list: Option<Vec<Option<String>>> = serde_json::from_str(json).ok()?;
+    Some(list.into_iter().flatten().map(Option::unwrap_or_default).collect())
+}
+
+impl Argument {
+    /// The text, unless it is null, unknown or secret.
+    pub(crate) fn known_text(&self) -> Option<Arc<str>> {
+        self.text().ok().flatten()
+    }
+}

@@ -1,0 +1,110 @@
+use itertools::Itertools;
+
+use crate::{diagnostics::Code, fixture::Fixture};
+
+/// A rule that names a script which is missing while `condition` holds.
+fn template(parameters: &str, condition: &str) -> Fixture {
+    Fixture::template(&format!(
+        r#"{parameters}
+resource "coder_script" "step" {{
+  for_each     = toset({condition} ? ["a"] : ["a", "b"])
+  agent_id     = coder_agent.main.id
+  run_on_start = true
+}}
+data "coder_script_order" "boot" {{
+  rule {{
+    run   = ["coder_script.step[\"a\"]"]
+    after = ["coder_script.step[\"b\"]"]
+  }}
+}}
+locals {{
+  x = data.coder_parameter.x.value
+}}
+"#
+    ))
+}
+
+fn parameter(name: &str, body: &str, options: &[&str]) -> String {
+    let options = options.iter().map(|it| format!("option {{\nname = {it:?}\nvalue = {it:?}\n}}"));
+    let options = options.format("\n");
+    format!("data \"coder_parameter\" {name:?} {{\nname = {name:?}\n{body}\n{options}\n}}\n")
+}
+
+fn switch(name: &str) -> String {
+    parameter(name, "type = \"bool\"\ndefault = false", &[])
+}
+
+/// Each message up to the fault's own.
+fn findings(fixture: &Fixture) -> Vec<String> {
+    let found = fixture.diagnostics().into_iter().filter(|it| it.code == Code::FailsWithChoice);
+    found.map(|it| it.message.split([':', ';']).next().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn the_smallest_failing_choice_is_named() {
+    let sizes = parameter("x", "default = \"s\"", &["s", "m", "l"]);
+    let tools = "type = \"list(string)\"\nform_type = \"multi-select\"\ndefault = \"[]\"";
+    let tools = parameter("x", tools, &["go", "c", "zig", "d"]);
+    let preset = parameter("x", "default = \"\"", &[])
+        + "data \"coder_workspace_preset\" \"p\" {\nname = \"Big\"\nparameters = { x = \"9\" }\n}";
+    let both = switch("x") + &switch("y") + &switch("z");
+    for (parameters, condition, choice) in [
+        (&switch("x"), "local.x", r#""true" for `x`"#),
+        (&sizes, r#"local.x == "l""#, r#""l" for `x`"#),
+        (&preset, r#"local.x == "9""#, "the preset `Big`"),
+        (&both, "local.x || data.coder_parameter.y.value && false", r#""true" for `x`"#),
+        (
+            &both,
+            "(local.x ? data.coder_parameter.z.value : false)",
+            r#""true" for `x` and "true" for `z`"#,
+        ),
+        (
+            &tools,
+            r#"length(setintersection(jsondecode(local.x), ["c", "d"])) == 2"#,
+            r#"["c", "d"] for `x`"#,
+        ),
+    ] {
+        let expected = format!("choosing {choice} causes `unknown-instance`");
+        assert_eq!(findings(&template(parameters, condition)), [expected], "{condition}");
+    }
+}
+
+#[test]
+fn what_no_choice_certainly_breaks_is_quiet() {
+    let owner = switch("x") + "data \"coder_workspace_owner\" \"me\" {}";
+    let dependent = switch("x")
+        + &parameter("y", "default = \"a\"", &["${local.x ? 1 : 2}", "${local.x ? 3 : 4}"])
+            .replace("\"a\"", "2");
+    for (parameters, condition) in [
+        (&switch("x"), "false"),
+        // The defaults fail, which is an error of its own.
+        (&switch("x"), "!local.x"),
+        (&owner, r#"local.x && data.coder_workspace_owner.me.name == "a""#),
+        // The form does not offer 4 once `x` is on.
+        (&dependent, r#"data.coder_parameter.y.value == "4" && local.x"#),
+    ] {
+        assert_eq!(findings(&template(parameters, condition)), [""; 0], "{condition}");
+    }
+}
+
+#[test]
+fn a_search_that_is_cut_short_says_so() {
+    let names = || (0..9).map(|it| format!("p{it}"));
+    let parameters = switch("x") + &names().map(|it| switch(&it)).join("");
+    let all = |count| {
+        let values = names().take(count).map(|it| format!("data.coder_parameter.{it}.value"));
+        format!("alltrue([{}])", values.format(", "))
+    };
+    assert!(findings(&template(&parameters, &all(8)))[0].contains("for `p7` causes"));
+    assert_eq!(
+        findings(&template(&parameters, &all(9))),
+        ["the template has more choices than the 256 that were tried, the smallest first"]
+    );
+}
+
+#[test]
+fn a_cancelled_search_gives_up() {
+    let analysis = template(&switch("x"), "local.x").analysis();
+    assert_eq!(analysis.late_diagnostics(&[], &|| false).len(), 1);
+    assert_eq!(analysis.late_diagnostics(&[], &|| true), []);
+}
