@@ -1,7 +1,39 @@
 //! The Language Server Protocol, on standard input and output.
+//!
+//! One thread takes the messages in their order and applies edits at once. Requests are answered
+//! on other threads, and one task publishes diagnostics. Nothing is decided here: `workspace` and
+//! `ide` do that, in bytes and paths, and this layer speaks in columns and URIs.
+
+mod capabilities;
+mod commands;
+mod configuration;
+mod convert;
+mod documents;
+mod editing;
+mod frames;
+mod glance;
+mod handlers;
+mod navigation;
+mod publish;
+mod session;
+mod status;
+mod transport;
 
 use std::process::ExitCode;
 
+use crate::workspace::STACK_SIZE;
+
+/// Requests beyond these wait their turn.
+const MAX_REQUEST_THREADS: usize = 16;
+
 pub(crate) fn serve() -> ExitCode {
-    todo!()
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .thread_stack_size(STACK_SIZE)
+        .max_blocking_threads(MAX_REQUEST_THREADS)
+        .build()
+        .expect("a runtime without an I/O driver needs nothing from the system");
+    let status = runtime.block_on(transport::run());
+    runtime.shutdown_background();
+    status
 }

@@ -7,20 +7,22 @@
 mod batch;
 mod discovery;
 mod disk;
+mod live;
 mod settings;
 mod snapshot;
 mod survey;
+mod watch;
 
 use std::{
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 pub(crate) use discovery::discover;
 pub(crate) use disk::Disk;
+pub(crate) use live::{FileDiagnostics, Live, Reach, is_downloaded};
 pub(crate) use settings::{EngineChoice, SETTINGS_FILE, Settings};
-pub(crate) use snapshot::{Reads, Snapshot};
-pub(crate) use survey::{Survey, roles};
+pub(crate) use snapshot::{Snapshot, without_dots};
 
 use crate::{
     analysis::{Role, Root},
@@ -32,6 +34,11 @@ use crate::{
 
 /// Evaluation recurses as deep as its budget allows. Threads that analyse get this much stack.
 pub(crate) const STACK_SIZE: usize = 64 << 20;
+
+/// A panic fails one job or request. What it held locked is still needed by the others.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// What all analyses share.
 #[derive(Clone)]
@@ -66,8 +73,7 @@ pub(crate) struct Analysis {
 impl Workspace {
     /// `folder` is canonical. The snapshot tells what was read even when loading fails.
     pub(crate) fn load(&self, folder: &Path) -> (Result<Loaded, Box<Diagnostic>>, Arc<Snapshot>) {
-        let readable = self.folders.iter().cloned().chain([folder.to_owned()]).collect();
-        let snapshot = Arc::new(Snapshot::new(Arc::clone(&self.disk), readable));
+        let snapshot = Arc::new(self.snapshot(folder));
         let (project, settings_fault) = match Settings::of_project(folder, &snapshot) {
             Ok(project) => (project, None),
             Err(fault) => (Settings::default(), Some(*fault)),
@@ -83,6 +89,11 @@ impl Workspace {
         .map(|root| Loaded { root, snapshot: Arc::clone(&snapshot), settings, settings_fault })
         .map_err(|error| Box::new(unreadable_folder(folder, &error)));
         (loaded, snapshot)
+    }
+
+    fn snapshot(&self, folder: &Path) -> Snapshot {
+        let readable = self.folders.iter().cloned().chain([folder.to_owned()]).collect();
+        Snapshot::new(Arc::clone(&self.disk), readable)
     }
 
     pub(crate) fn analyse(&self, loaded: Loaded, role: Role) -> Analysis {

@@ -1,13 +1,13 @@
 //! Analyses everything once, on all cores.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeSet,
     path::{Path, PathBuf},
 };
 
 use rayon::prelude::*;
 
-use super::{Analysis, Workspace, roles};
+use super::{Analysis, Workspace, survey::Surveys};
 use crate::{
     analysis::Role,
     diagnostics::{self, Diagnostic},
@@ -28,10 +28,10 @@ impl Workspace {
                 Err(unreadable) => rayon::iter::Either::Right(*unreadable),
             });
         let (surveys, loaded): (Vec<_>, Vec<_>) = loaded.into_iter().unzip();
-        let roles: BTreeMap<_, _> = roles(surveys.iter().map(|(folder, survey)| (*folder, survey)));
+        let surveys = Surveys::from_iter(surveys);
         found.par_extend(loaded.into_par_iter().flat_map_iter(|loaded| {
-            match roles.get(loaded.root.folder()) {
-                Some(&role) => visit(&self.analyse(loaded, role)),
+            match surveys.role(loaded.root.folder()) {
+                Some(role) => visit(&self.analyse(loaded, role)),
                 None => Vec::new(),
             }
         }));
@@ -41,9 +41,8 @@ impl Workspace {
     /// One canonical folder, as if nothing called it.
     pub(crate) fn analyse_folder(&self, folder: &Path) -> Result<Analysis, Box<Diagnostic>> {
         let loaded = self.load(folder).0?;
-        let survey = loaded.survey();
         let role =
-            roles([(folder, &survey)].into_iter()).get(folder).copied().unwrap_or(Role::Alone);
+            Surveys::from_iter([(folder, loaded.survey())]).role(folder).unwrap_or(Role::Alone);
         Ok(self.analyse(loaded, role))
     }
 }

@@ -12,6 +12,7 @@ use std::{
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 
+use super::watch::Watcher;
 use crate::{
     analysis::{EntryKind, FolderEntry},
     config::{File, HiddenFile, MAX_FILE_SIZE, Module, ReadError},
@@ -23,9 +24,21 @@ pub(crate) struct Disk {
     buffers: DashMap<PathBuf, Arc<Source>, FxBuildHasher>,
     files: DashMap<PathBuf, Weak<File>, FxBuildHasher>,
     modules: DashMap<PathBuf, Weak<Module>, FxBuildHasher>,
+    watcher: Option<Arc<Watcher>>,
 }
 
 impl Disk {
+    pub(super) fn watched_by(watcher: Arc<Watcher>) -> Disk {
+        Disk { watcher: Some(watcher), ..Disk::default() }
+    }
+
+    /// Comes before reading in the folder, so that no change falls between the two.
+    pub(super) fn watch(&self, folder: &Path) {
+        if let Some(watcher) = &self.watcher {
+            watcher.watch(folder);
+        }
+    }
+
     /// The source's path has a canonical folder.
     pub(crate) fn set_buffer(&self, source: Arc<Source>) {
         self.buffers.insert(source.path().to_owned(), source);

@@ -32,7 +32,7 @@ pub(crate) enum EngineChoice {
 
 /// Deserializes from the editor's section. What is `None` or empty is not set.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Settings {
     pub(crate) engine: Option<EngineChoice>,
     /// Absolute by the time it is used, as are `templates`.
@@ -191,6 +191,6 @@ impl Settings {
     }
 }
 
-fn data_folder() -> Option<PathBuf> {
+pub(super) fn data_folder() -> Option<PathBuf> {
     std::env::var_os("TF_DATA_DIR").filter(|path| !path.is_empty()).map(PathBuf::from)
 }

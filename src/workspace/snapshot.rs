@@ -4,14 +4,18 @@
 
 use std::{
     collections::BTreeSet,
-    ops::Bound,
     path::{Component, Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
 };
 
 use rustc_hash::FxHashMap;
 
-use super::{Disk, disk::read_error};
+use super::{
+    Disk,
+    disk::read_error,
+    lock,
+    watch::{Change, ChangeKind, at_or_below},
+};
 use crate::{
     analysis::{Files, FolderEntry, file_names},
     config::{File, FileKind, FileSelection, Module, ReadError},
@@ -30,22 +34,23 @@ struct State {
 }
 
 /// The paths that an analysis looked at, those that were not there included.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Reads {
     pub(crate) paths: BTreeSet<PathBuf>,
     pub(crate) listed_folders: BTreeSet<PathBuf>,
 }
 
 impl Reads {
-    /// Whether it matters that `path`, a file or a whole folder, changed, appeared or went.
-    pub(crate) fn is_affected_by(&self, path: &Path) -> bool {
-        let holds = |set: &BTreeSet<PathBuf>| {
-            let mut from_here = set.range::<Path, _>((Bound::Included(path), Bound::Unbounded));
-            from_here.next().is_some_and(|first| first.starts_with(path))
-        };
-        holds(&self.paths)
-            || holds(&self.listed_folders)
-            || path.parent().is_some_and(|folder| self.listed_folders.contains(folder))
+    pub(super) fn is_affected_by(&self, change: &Change) -> bool {
+        let holds = |set| at_or_below(set, &change.path).next().is_some();
+        match change.kind {
+            ChangeKind::Content => self.paths.contains(&change.path),
+            ChangeKind::Entry => {
+                holds(&self.paths)
+                    || holds(&self.listed_folders)
+                    || change.path.parent().is_some_and(|it| self.listed_folders.contains(it))
+            }
+        }
     }
 }
 
@@ -63,8 +68,9 @@ impl Snapshot {
         }
     }
 
-    /// Makes the analysis depend on a path that was read some other way.
+    /// Makes the analysis depend on a path that is about to be read some other way.
     pub(crate) fn record(&self, path: &Path) {
+        self.disk.watch(path.parent().unwrap_or(path));
         self.state().read.push(path.to_owned());
     }
 
@@ -79,7 +85,7 @@ impl Snapshot {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     fn is_readable(&self, canonical: &Path) -> bool {
@@ -90,6 +96,7 @@ impl Snapshot {
         if let Some(listing) = self.state().listings.get(folder) {
             return listing.clone();
         }
+        self.disk.watch(folder);
         let listing = self.disk.list(folder);
         self.state().listings.insert(folder.to_owned(), listing.clone());
         listing

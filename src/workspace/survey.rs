@@ -1,11 +1,11 @@
 //! Which folders are templates, which are plain roots, and which are only called.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeSet,
     path::{Path, PathBuf},
 };
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Loaded;
 use crate::{
@@ -17,16 +17,16 @@ use crate::{
 
 /// All that a folder's role depends on, apart from the surveys of other folders.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub(crate) struct Survey {
+pub(super) struct Survey {
     /// The user's own folders that it calls, directly or not.
-    pub(crate) callees: BTreeSet<PathBuf>,
+    callees: BTreeSet<PathBuf>,
     has_agent: bool,
     is_named_template: bool,
     looks_like_root: bool,
 }
 
 impl Loaded {
-    pub(crate) fn survey(&self) -> Survey {
+    pub(super) fn survey(&self) -> Survey {
         let (root, module) = (&self.root, self.root.module());
         let callees = root.tree.nodes()[1..].iter().filter(|node| !node.is_downloaded);
         let entries = root.files.list(root.folder()).unwrap_or_default();
@@ -64,40 +64,79 @@ fn has_agent(module: &Module) -> bool {
             && module.files.iter().any(|file| file.source.text().contains("\"coder_agent\"")))
 }
 
-/// The role of each folder that is analysed in its own right. The others are part of a root.
-pub(crate) fn roles<'a>(
-    surveys: impl Iterator<Item = (&'a Path, &'a Survey)> + Clone,
-) -> BTreeMap<&'a Path, Role> {
-    let calls = || {
-        surveys
-            .clone()
-            .flat_map(|(caller, it)| it.callees.iter().map(move |callee| (caller, it, &**callee)))
-    };
-    let called: FxHashSet<_> = calls().map(|(_, _, callee)| callee).collect();
-    let called_by_template: FxHashSet<_> = calls()
-        .filter(|(caller, survey, callee)| survey.has_agent && !is_example_of(caller, callee))
-        .map(|(_, _, callee)| callee)
-        .collect();
+/// The surveys of all folders, by their canonical paths.
+#[derive(Default)]
+pub(super) struct Surveys {
+    by_folder: FxHashMap<PathBuf, Survey>,
+    callers: FxHashMap<PathBuf, BTreeSet<PathBuf>>,
+}
 
-    let mut roles = BTreeMap::new();
-    let mut reached = FxHashSet::default();
-    for (folder, survey) in surveys.clone() {
-        let role = if survey.is_named_template
-            || (survey.has_agent && !called_by_template.contains(folder))
+impl Surveys {
+    /// Gives the folders whose role may have changed.
+    pub(super) fn set(&mut self, folder: &Path, survey: Option<Survey>) -> BTreeSet<PathBuf> {
+        if self.by_folder.get(folder) == survey.as_ref() {
+            return BTreeSet::new();
+        }
+        let mut touched = self.by_folder.remove(folder).unwrap_or_default().callees;
+        for callee in &touched {
+            self.callers.get_mut(callee).map(|callers| callers.remove(folder));
+        }
+        if let Some(survey) = survey {
+            for callee in &survey.callees {
+                self.callers.entry(callee.clone()).or_default().insert(folder.to_owned());
+                touched.insert(callee.clone());
+            }
+            self.by_folder.insert(folder.to_owned(), survey);
+        }
+        // With its own inputs, a callee may call what it does not call for this caller.
+        let surveys = touched.iter().filter_map(|callee| self.by_folder.get(callee));
+        let further: Vec<_> = surveys.flat_map(|it| it.callees.iter().cloned()).collect();
+        touched.extend(further);
+        touched.insert(folder.to_owned());
+        touched
+    }
+
+    /// `None` for a folder that is analysed only as part of a root.
+    pub(super) fn role(&self, folder: &Path) -> Option<Role> {
+        self.by_folder.get(folder)?;
+        self.root_role(folder).or_else(|| {
+            self.callers(folder).all(|it| self.root_role(it).is_none()).then_some(Role::Alone)
+        })
+    }
+
+    /// Direct or not, and sorted.
+    pub(super) fn callers(&self, folder: &Path) -> impl Iterator<Item = &Path> + use<'_> {
+        self.callers.get(folder).into_iter().flatten().map(PathBuf::as_path)
+    }
+
+    pub(super) fn calls(&self, caller: &Path, callee: &Path) -> bool {
+        self.by_folder.get(caller).is_some_and(|survey| survey.callees.contains(callee))
+    }
+
+    pub(super) fn is_named_template(&self, folder: &Path) -> bool {
+        self.by_folder.get(folder).is_some_and(|survey| survey.is_named_template)
+    }
+
+    fn root_role(&self, folder: &Path) -> Option<Role> {
+        let survey = self.by_folder.get(folder)?;
+        let is_template =
+            |caller: &Path| self.by_folder[caller].has_agent && !is_example_of(caller, folder);
+        if survey.is_named_template || (survey.has_agent && !self.callers(folder).any(is_template))
         {
-            Role::Template
-        } else if survey.looks_like_root && !called.contains(folder) {
-            Role::PlainRoot
-        } else {
-            continue;
-        };
-        roles.insert(folder, role);
-        reached.extend(survey.callees.iter().map(PathBuf::as_path));
+            return Some(Role::Template);
+        }
+        (survey.looks_like_root && self.callers(folder).next().is_none()).then_some(Role::PlainRoot)
     }
-    for (folder, _) in surveys.clone().filter(|(folder, _)| !reached.contains(folder)) {
-        roles.entry(folder).or_insert(Role::Alone);
+}
+
+impl<'a> FromIterator<(&'a Path, Survey)> for Surveys {
+    fn from_iter<I: IntoIterator<Item = (&'a Path, Survey)>>(surveys: I) -> Surveys {
+        let mut all = Surveys::default();
+        for (folder, survey) in surveys {
+            all.set(folder, Some(survey));
+        }
+        all
     }
-    roles
 }
 
 fn is_example_of(caller: &Path, callee: &Path) -> bool {

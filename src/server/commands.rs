@@ -1,0 +1,222 @@
+//! `workspace/executeCommand`. The engine runs only from here, and so only when the user asks.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, AtomicU32, Ordering},
+    },
+    thread,
+    time::Duration,
+};
+
+use serde::de::DeserializeOwned;
+use serde_json::Value as Json;
+use tokio::sync::{Notify, mpsc, oneshot};
+use tower_lsp::{
+    jsonrpc::{Error, Result},
+    lsp_types::{notification::Progress, request::WorkDoneProgressCreate, *},
+};
+
+use super::session::{Session, internal_error, refusal};
+use crate::{
+    ide::Schedule,
+    plan::{self, Failure},
+    workspace::{Analysis, STACK_SIZE, lock},
+};
+
+pub(super) const GET: &str = "coder-ls.get";
+const PLAN: &str = "coder-ls.plan";
+pub(super) const SHOW_ORDER: &str = "coder-ls.showOrder";
+pub(super) const APPLY_EDIT: &str = "coder-ls.applyEdit";
+pub(super) const ALL: [&str; 4] = [GET, PLAN, SHOW_ORDER, APPLY_EDIT];
+
+/// How long the server outlives the editor, at most, to let the engine clean up.
+const STOP_TIME: Duration = Duration::from_secs(15);
+
+type EngineTask = fn(&Analysis, &plan::Run<'_>) -> std::result::Result<String, Failure>;
+
+/// The engine's runs that are under way, at most one for a root.
+#[derive(Default)]
+pub(super) struct Runs {
+    active: Mutex<Vec<ActiveRun>>,
+    ended: Notify,
+    count: AtomicU32,
+}
+
+#[derive(Clone)]
+struct ActiveRun {
+    root: PathBuf,
+    token: ProgressToken,
+    is_cancelled: Arc<AtomicBool>,
+}
+
+/// Cancels its run when dropped, which is what tower-lsp does to a cancelled request.
+struct Requested(Arc<AtomicBool>);
+
+impl Drop for Requested {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+impl Runs {
+    pub(super) fn cancel(&self, token: &ProgressToken) {
+        for run in lock(&self.active).iter().filter(|run| run.token == *token) {
+            run.is_cancelled.store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub(super) async fn stop_all(&self) {
+        lock(&self.active).iter().for_each(|run| run.is_cancelled.store(true, Ordering::Relaxed));
+        let all_ended = async {
+            while !lock(&self.active).is_empty() {
+                self.ended.notified().await;
+            }
+        };
+        if tokio::time::timeout(STOP_TIME, all_ended).await.is_err() {
+            tracing::error!("the engine did not stop");
+        }
+    }
+
+    fn begin(&self, root: &Path, token: Option<ProgressToken>) -> Result<ActiveRun> {
+        let mut active = lock(&self.active);
+        if active.iter().any(|run| run.root == root) {
+            return Err(refusal("the engine is already running for this template"));
+        }
+        let number = self.count.fetch_add(1, Ordering::Relaxed);
+        let token = token.unwrap_or(ProgressToken::String(format!("coder-ls/run/{number}")));
+        let run = ActiveRun { root: root.to_owned(), token, is_cancelled: Arc::default() };
+        active.push(run.clone());
+        Ok(run)
+    }
+
+    fn end(&self, root: &Path) {
+        lock(&self.active).retain(|run| run.root != root);
+        self.ended.notify_one();
+    }
+}
+
+impl Session {
+    pub(super) async fn execute(
+        self: &Arc<Self>,
+        params: ExecuteCommandParams,
+    ) -> Result<Option<Json>> {
+        let (title, task): (_, EngineTask) = match params.command.as_str() {
+            GET => ("Downloading modules", plan::download_modules),
+            PLAN => ("Planning", plan::make_plan),
+            SHOW_ORDER => return self.show_order(argument(&params, "a URI")?).await,
+            APPLY_EDIT => return self.apply_edit(argument(&params, "an edit")?).await,
+            other => return Err(Error::invalid_params(format!("there is no command `{other}`"))),
+        };
+        if !lock(&self.configuration).is_trusted() {
+            return Err(refusal("coder-ls runs the engine only in a trusted workspace"));
+        }
+        let analysis = self.root_for_command(argument(&params, "a URI")?).await?;
+        let token = params.work_done_progress_params.work_done_token;
+        let run = self.runs.begin(analysis.root.folder(), token.clone())?;
+        let _requested = Requested(Arc::clone(&run.is_cancelled));
+
+        let (reports, lines) = mpsc::unbounded_channel();
+        tokio::spawn(Arc::clone(self).show_progress(
+            title,
+            run.token.clone(),
+            token.is_some(),
+            lines,
+        ));
+        let sentence = self.run_engine(task, analysis, run, reports).await?;
+        self.client.show_message(MessageType::INFO, &sentence).await;
+        Ok(Some(sentence.into()))
+    }
+
+    /// On a thread of its own, since a run may take minutes.
+    async fn run_engine(
+        self: &Arc<Self>,
+        task: EngineTask,
+        analysis: Arc<Analysis>,
+        run: ActiveRun,
+        reports: mpsc::UnboundedSender<String>,
+    ) -> Result<String> {
+        let (session, root) = (Arc::clone(self), run.root.clone());
+        let (sender, outcome) = oneshot::channel();
+        let work = move || {
+            let report = |line: &str| drop(reports.send(line.to_owned()));
+            let is_cancelled = || run.is_cancelled.load(Ordering::Relaxed);
+            let plan_run = plan::Run { report: &report, is_cancelled: &is_cancelled };
+            let caught = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+                task(&analysis, &plan_run)
+            }));
+            let (result, errors) = match caught {
+                Ok(Ok(sentence)) => (Ok(sentence), Vec::new()),
+                Ok(Err(_)) if is_cancelled() => (Err(Error::request_cancelled()), Vec::new()),
+                Ok(Err(failure)) => (Err(refusal(failure.message)), failure.diagnostics),
+                Err(_panic) => (Err(internal_error()), Vec::new()),
+            };
+            session.live.engine_ran(&analysis, errors);
+            session.runs.end(&run.root);
+            drop(sender.send(result));
+        };
+        if let Err(error) = thread::Builder::new().stack_size(STACK_SIZE).spawn(work) {
+            self.runs.end(&root);
+            return Err(refusal(format!("cannot start a thread: {error}")));
+        }
+        outcome.await.map_err(|_| internal_error())?
+    }
+
+    async fn show_progress(
+        self: Arc<Self>,
+        title: &'static str,
+        token: ProgressToken,
+        is_clients_token: bool,
+        mut lines: mpsc::UnboundedReceiver<String>,
+    ) {
+        let create = WorkDoneProgressCreateParams { token: token.clone() };
+        let is_shown = is_clients_token
+            || (self.capabilities.progress
+                && self.client.send_request::<WorkDoneProgressCreate>(create).await.is_ok());
+        if !is_shown {
+            return;
+        }
+        let send = |progress| {
+            let value = ProgressParamsValue::WorkDone(progress);
+            self.client
+                .send_notification::<Progress>(ProgressParams { token: token.clone(), value })
+        };
+        let begin = WorkDoneProgressBegin {
+            title: title.into(),
+            cancellable: Some(true),
+            ..Default::default()
+        };
+        send(WorkDoneProgress::Begin(begin)).await;
+        while let Some(line) = lines.recv().await {
+            let report = WorkDoneProgressReport { message: Some(line), ..Default::default() };
+            send(WorkDoneProgress::Report(report)).await;
+        }
+        send(WorkDoneProgress::End(WorkDoneProgressEnd::default())).await;
+    }
+
+    /// For editors without a view of their own.
+    async fn show_order(self: &Arc<Self>, uri: Url) -> Result<Option<Json>> {
+        let analysis = self.root_for_command(uri).await?;
+        let text = self.compute(move |_| Ok(Schedule::new(&analysis.root).to_string())).await?;
+        self.client.show_message(MessageType::INFO, &text).await;
+        Ok(Some(text.into()))
+    }
+
+    async fn apply_edit(&self, edit: WorkspaceEdit) -> Result<Option<Json>> {
+        // tower-lsp panics on the answer to a request that was dropped, as by a cancellation.
+        let client = self.client.clone();
+        let applied = tokio::spawn(async move { client.apply_edit(edit).await });
+        applied.await.map_err(|_| internal_error())?.map(|_| None)
+    }
+
+    async fn root_for_command(self: &Arc<Self>, uri: Url) -> Result<Arc<Analysis>> {
+        let analysis = self.ask_root(&uri, |_, analysis| Arc::clone(analysis)).await?;
+        analysis.ok_or_else(|| refusal(format!("`{uri}` belongs to no template or module")))
+    }
+}
+
+fn argument<T: DeserializeOwned>(params: &ExecuteCommandParams, expected: &str) -> Result<T> {
+    let argument = params.arguments.first().and_then(|it| T::deserialize(it).ok());
+    argument.ok_or_else(|| Error::invalid_params(format!("`{}` takes {expected}", params.command)))
+}

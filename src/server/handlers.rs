@@ -1,0 +1,245 @@
+//! The table of the protocol's methods. An edit is applied before its handler's first `await`.
+
+use std::sync::{Arc, OnceLock};
+
+use serde::Deserialize;
+use serde_json::Value as Json;
+use tower_lsp::{Client, ClientSocket, LanguageServer, LspService, jsonrpc::Result, lsp_types::*};
+
+use super::{
+    documents::OpenDocument,
+    editing, glance, navigation,
+    session::{Session, refusal},
+    status,
+};
+use crate::workspace::{
+    Reach::{All, Quick},
+    lock,
+};
+
+pub(super) struct Handlers {
+    client: Client,
+    session: OnceLock<Arc<Session>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct DocumentParams {
+    text_document: TextDocumentIdentifier,
+}
+
+pub(super) fn service() -> (LspService<Handlers>, ClientSocket) {
+    LspService::build(|client| Handlers { client, session: OnceLock::new() })
+        .custom_method("coder-ls/status", Handlers::status)
+        .custom_method("coder-ls/order", Handlers::order)
+        .custom_method("coder-ls/waitUntilIdle", Handlers::wait_until_idle)
+        .custom_method("window/workDoneProgress/cancel", Handlers::cancel_progress)
+        .finish()
+}
+
+impl Handlers {
+    pub(super) async fn stop_engines(&self) {
+        if let Some(session) = self.session.get() {
+            session.runs.stop_all().await;
+        }
+    }
+
+    fn session(&self) -> &Arc<Session> {
+        self.session.get().expect("tower-lsp lets nothing through before `initialize`")
+    }
+
+    fn set_buffer(&self, document: Option<&OpenDocument>) {
+        if let Some(document) = document {
+            self.session().live.set_buffer(Arc::clone(&document.source), document.version);
+        }
+    }
+
+    fn paths_changed<'a>(&self, uris: impl Iterator<Item = &'a Url>) {
+        let session = self.session();
+        session.live.paths_changed(uris.filter_map(|uri| lock(&session.documents).path(uri)));
+    }
+
+    async fn status(&self, params: DocumentParams) -> Result<Option<Json>> {
+        let uri = params.text_document.uri;
+        self.session().ask_root(&uri, |session, it| status::status(session, &it.root)).await
+    }
+
+    async fn order(&self, params: DocumentParams) -> Result<Option<Json>> {
+        let uri = params.text_document.uri;
+        self.session().ask_root(&uri, |session, it| status::order(session, &it.root)).await
+    }
+
+    async fn wait_until_idle(&self) -> Result<Json> {
+        self.session().wait_until_idle().await.map(|()| Json::Null)
+    }
+
+    async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
+        self.session().runs.cancel(&params.token);
+    }
+}
+
+#[tower_lsp::async_trait]
+impl LanguageServer for Handlers {
+    async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        let session = Session::start(self.client.clone(), params)
+            .map_err(|error| refusal(format!("cannot start a thread: {error}")))?;
+        let version = Some(env!("CARGO_PKG_VERSION").into());
+        Ok(InitializeResult {
+            capabilities: self.session.get_or_init(|| session).capabilities.of_server(),
+            server_info: Some(ServerInfo { name: "coder-ls".into(), version }),
+        })
+    }
+
+    async fn initialized(&self, _: InitializedParams) {
+        self.session().configuration_changed(Json::Null).await;
+    }
+
+    async fn shutdown(&self) -> Result<()> {
+        self.stop_engines().await;
+        Ok(())
+    }
+
+    async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        let TextDocumentItem { uri, text, version, .. } = params.text_document;
+        self.set_buffer(lock(&self.session().documents).open(uri, text, version));
+    }
+
+    async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        let VersionedTextDocumentIdentifier { uri, version } = params.text_document;
+        let (changes, unit) = (params.content_changes, self.session().capabilities.unit);
+        self.set_buffer(lock(&self.session().documents).edit(uri, changes, version, unit));
+    }
+
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        self.paths_changed([&params.text_document.uri].into_iter());
+    }
+
+    async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        let mut documents = lock(&self.session().documents);
+        let Some(path) = documents.close(&params.text_document.uri) else { return };
+        match documents.at(&path) {
+            None => self.session().live.close_buffer(&path),
+            twin => self.set_buffer(twin),
+        }
+    }
+
+    async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
+        self.paths_changed(params.changes.iter().map(|change| &change.uri));
+    }
+
+    async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+        self.session().configuration_changed(params.settings).await;
+    }
+
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        let documents = &self.session().documents;
+        params.event.removed.iter().for_each(|it| lock(documents).remove_folder(&it.uri));
+        params.event.added.iter().for_each(|it| lock(documents).add_folder(&it.uri));
+        self.session().reconfigure().await;
+    }
+
+    async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Json>> {
+        self.session().execute(params).await
+    }
+
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        let place = params.text_document_position_params;
+        self.session().ask_at(place, Quick, |it, at| Ok(navigation::hover(it, at))).await
+    }
+
+    async fn goto_definition(
+        &self,
+        params: GotoDefinitionParams,
+    ) -> Result<Option<GotoDefinitionResponse>> {
+        let place = params.text_document_position_params;
+        self.session().ask_at(place, Quick, |it, at| Ok(navigation::definition(it, at))).await
+    }
+
+    async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
+        let ReferenceParams { text_document_position: place, context, .. } = params;
+        self.session()
+            .ask_at(place, All, move |it, at| Ok(Some(navigation::references(it, at, context))))
+            .await
+    }
+
+    async fn document_highlight(
+        &self,
+        params: DocumentHighlightParams,
+    ) -> Result<Option<Vec<DocumentHighlight>>> {
+        let place = params.text_document_position_params;
+        self.session().ask_at(place, Quick, |it, at| Ok(Some(navigation::highlights(it, at)))).await
+    }
+
+    async fn document_symbol(
+        &self,
+        params: DocumentSymbolParams,
+    ) -> Result<Option<DocumentSymbolResponse>> {
+        let uri = params.text_document.uri;
+        self.session().ask(&uri, Quick, |it| Ok(navigation::document_symbols(it))).await
+    }
+
+    async fn symbol(
+        &self,
+        params: WorkspaceSymbolParams,
+    ) -> Result<Option<Vec<SymbolInformation>>> {
+        self.session().compute(move |it| Ok(navigation::workspace_symbols(it, &params.query))).await
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        let place = params.text_document_position;
+        self.session().ask_at(place, Quick, |it, at| Ok(editing::completions(it, at))).await
+    }
+
+    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+        let uri = params.text_document.uri.clone();
+        self.session().ask(&uri, Quick, |it| Ok(Some(editing::actions(it, params)))).await
+    }
+
+    async fn prepare_rename(
+        &self,
+        place: TextDocumentPositionParams,
+    ) -> Result<Option<PrepareRenameResponse>> {
+        self.session().ask_at(place, All, |it, at| editing::prepare_rename(it, at).map(Some)).await
+    }
+
+    async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
+        let RenameParams { text_document_position: place, new_name: name, .. } = params;
+        self.session()
+            .ask_at(place, All, move |it, at| editing::rename(it, at, &name).map(Some))
+            .await
+    }
+
+    async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        let (uri, range) = (params.text_document.uri, params.range);
+        self.session().ask(&uri, Quick, move |it| Ok(Some(glance::inlay_hints(it, range)))).await
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        let uri = params.text_document.uri;
+        self.session()
+            .ask(&uri.clone(), Quick, move |it| Ok(Some(glance::code_lenses(it, &uri))))
+            .await
+    }
+
+    async fn prepare_call_hierarchy(
+        &self,
+        params: CallHierarchyPrepareParams,
+    ) -> Result<Option<Vec<CallHierarchyItem>>> {
+        let place = params.text_document_position_params;
+        self.session().ask_at(place, Quick, |it, at| Ok(glance::hierarchy_items(it, at))).await
+    }
+
+    async fn incoming_calls(
+        &self,
+        params: CallHierarchyIncomingCallsParams,
+    ) -> Result<Option<Vec<CallHierarchyIncomingCall>>> {
+        glance::awaited_by(self.session(), params.item).await
+    }
+
+    async fn outgoing_calls(
+        &self,
+        params: CallHierarchyOutgoingCallsParams,
+    ) -> Result<Option<Vec<CallHierarchyOutgoingCall>>> {
+        glance::waits_for(self.session(), params.item).await
+    }
+}

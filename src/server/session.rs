@@ -1,0 +1,151 @@
+//! What all handlers share, and the way a request gets from a URI to an answer.
+
+use std::{
+    io,
+    sync::{Arc, Mutex},
+};
+
+use tokio::sync::{Notify, oneshot};
+use tower_lsp::{
+    Client,
+    jsonrpc::{Error, ErrorCode, Result},
+    lsp_types::{InitializeParams, TextDocumentPositionParams, Url},
+};
+
+use super::{
+    capabilities::Capabilities, commands::Runs, configuration::Configuration, documents::Documents,
+    publish::Published,
+};
+use crate::{
+    config::FileKind,
+    ide::Document,
+    text::TextSize,
+    workspace::{Analysis, Live, Reach, lock},
+};
+
+pub(super) struct Session {
+    pub(super) client: Client,
+    pub(super) capabilities: Capabilities,
+    pub(super) live: Arc<Live>,
+    pub(super) documents: Mutex<Documents>,
+    pub(super) configuration: Mutex<Configuration>,
+    pub(super) published: tokio::sync::Mutex<Published>,
+    pub(super) runs: Runs,
+}
+
+impl Session {
+    pub(super) fn start(client: Client, params: InitializeParams) -> io::Result<Arc<Session>> {
+        let mut documents = Documents::default();
+        match params.workspace_folders.filter(|folders| !folders.is_empty()) {
+            Some(folders) => folders.iter().for_each(|folder| documents.add_folder(&folder.uri)),
+            None => params.root_uri.iter().for_each(|uri| documents.add_folder(uri)),
+        }
+        let mut configuration = Configuration::new(params.initialization_options);
+        let settings = configuration.settings(&documents.folders());
+        let news = Arc::new(Notify::new());
+        let on_news = Arc::clone(&news);
+        let session = Arc::new(Session {
+            client,
+            capabilities: Capabilities::new(&params.capabilities),
+            live: Live::start(documents.folders(), settings, move || on_news.notify_one())?,
+            documents: Mutex::new(documents),
+            configuration: Mutex::new(configuration),
+            published: Default::default(),
+            runs: Runs::default(),
+        });
+        tokio::spawn(Arc::clone(&session).keep_publishing(news));
+        Ok(session)
+    }
+
+    /// Works on another thread, unless the request is cancelled first. A panic fails the request.
+    pub(super) async fn compute<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Session) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (session, (sender, answer)) = (Arc::clone(self), oneshot::channel());
+        tokio::task::spawn_blocking(move || {
+            if !sender.is_closed() {
+                drop(sender.send(work(&session)));
+            }
+        });
+        answer.await.map_err(|_| internal_error())?
+    }
+
+    /// `None` for a file or folder outside every root.
+    pub(super) async fn ask_root<T: Send + 'static>(
+        self: &Arc<Self>,
+        uri: &Url,
+        answer: impl FnOnce(&Session, &Arc<Analysis>) -> T + Send + 'static,
+    ) -> Result<Option<T>> {
+        let Some(path) = lock(&self.documents).path(uri) else { return Ok(None) };
+        self.compute(move |session| {
+            Ok(session.live.analyses(&path, Reach::First).first().map(|it| answer(session, it)))
+        })
+        .await
+    }
+
+    /// Answers for the text that the document has now, or not at all.
+    pub(super) async fn ask<T: Send + 'static>(
+        self: &Arc<Self>,
+        uri: &Url,
+        reach: Reach,
+        answer: impl FnOnce(&Question<'_>) -> Result<Option<T>> + Send + 'static,
+    ) -> Result<Option<T>> {
+        let path = lock(&self.documents).path(uri).filter(|it| FileKind::of(it).is_some());
+        let Some(path) = path else { return Ok(None) };
+        let asked = lock(&self.documents).get(uri).map(|it| Arc::clone(&it.source));
+        self.compute(move |session| {
+            let analyses = session.live.analyses(&path, reach);
+            let Some(analysis) = analyses.first() else { return Ok(None) };
+            let root = &analysis.root;
+            let counted = root.tree.nodes().iter().find_map(|node| node.module.file(&path));
+            let file = counted.cloned().unwrap_or_else(|| root.files.file(&path));
+            if file.read_error.is_some() {
+                return Ok(None);
+            }
+            if asked.is_some_and(|asked| asked.text() != file.source.text()) {
+                return Err(Error::content_modified());
+            }
+            let document = Document {
+                file,
+                roots: analyses.iter().map(|it| &it.root).collect(),
+                general_features: analysis.settings.general_features != Some(false),
+            };
+            answer(&Question { session, analysis, document })
+        })
+        .await
+    }
+
+    pub(super) async fn ask_at<T: Send + 'static>(
+        self: &Arc<Self>,
+        place: TextDocumentPositionParams,
+        reach: Reach,
+        answer: impl FnOnce(&Question<'_>, TextSize) -> Result<Option<T>> + Send + 'static,
+    ) -> Result<Option<T>> {
+        let at_offset = move |it: &Question<'_>| answer(it, it.offset(place.position));
+        self.ask(&place.text_document.uri, reach, at_offset).await
+    }
+}
+
+/// A request about one document.
+pub(super) struct Question<'a> {
+    pub(super) session: &'a Session,
+    /// Of the document's first root.
+    pub(super) analysis: &'a Analysis,
+    pub(super) document: Document<'a>,
+}
+
+/// A valid request that cannot be met, with the reason for the user.
+pub(super) fn refusal(reason: impl Into<String>) -> Error {
+    const REQUEST_FAILED: i64 = -32803;
+    Error {
+        code: ErrorCode::ServerError(REQUEST_FAILED),
+        message: reason.into().into(),
+        data: None,
+    }
+}
+
+pub(super) fn internal_error() -> Error {
+    let message = "coder-ls has a bug; its log tells where".into();
+    Error { message, ..Error::internal_error() }
+}

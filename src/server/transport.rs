@@ -1,0 +1,85 @@
+//! Carries messages between the standard streams and the handlers, and ends the process.
+//!
+//! tower-lsp's own loop may start handlers out of order, stops at a malformed frame, and outlives
+//! `exit` while the input is open.
+
+use std::{io, panic::AssertUnwindSafe, process::ExitCode, thread};
+
+use futures::{FutureExt, SinkExt, StreamExt};
+use tokio::sync::mpsc;
+use tower::Service;
+use tower_lsp::jsonrpc::{Request, Response};
+
+use super::{
+    frames::{self, Message},
+    handlers::{self, Handlers},
+    session::internal_error,
+};
+
+pub(super) async fn run() -> ExitCode {
+    let (mut service, socket) = handlers::service();
+    let (mut to_client, mut from_client) = socket.split();
+    let (answers, mut late_answers) = mpsc::unbounded_channel();
+    let mut incoming = listen();
+    let mut is_shut_down = false;
+    loop {
+        let written = tokio::select! {
+            // What a handler told the client goes out before its answer.
+            biased;
+            Some(request) = to_client.next() => frames::write(&request),
+            Some(answer) = late_answers.recv() => frames::write(&answer),
+            message = incoming.recv() => match message.flatten() {
+                None => break,
+                Some(Message::Request(request)) if request.method() == "exit" => break,
+                Some(Message::Request(request)) => {
+                    is_shut_down |= request.method() == "shutdown";
+                    dispatch(&mut service, request, &answers);
+                    Ok(())
+                }
+                Some(Message::Response(response)) => from_client.send(response).await.map_err(io::Error::other),
+                Some(Message::Malformed(answer)) => frames::write(&answer),
+            },
+        };
+        if written.is_err() {
+            break;
+        }
+    }
+    service.inner().stop_engines().await;
+    if is_shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// `None` says that the editor is gone, or that a signal asks the server to end. The queue has no
+/// bound, since an editor may not read before it has written all that it has.
+fn listen() -> mpsc::UnboundedReceiver<Option<Message>> {
+    let (sender, receiver) = mpsc::unbounded_channel();
+    let on_signal = sender.clone();
+    if let Err(error) = ctrlc::set_handler(move || drop(on_signal.send(None))) {
+        tracing::warn!("cannot handle signals: {error}");
+    }
+    thread::spawn(move || {
+        let mut input = io::stdin().lock();
+        let messages = std::iter::from_fn(|| frames::read(&mut input));
+        messages.map(Some).chain([None]).try_for_each(|message| sender.send(message).ok());
+    });
+    receiver
+}
+
+/// Runs the handler up to its first `await` before the next message is looked at.
+fn dispatch(
+    service: &mut tower_lsp::LspService<Handlers>,
+    request: Request,
+    answers: &mpsc::UnboundedSender<Response>,
+) {
+    let (id, answers) = (request.id().cloned(), answers.clone());
+    let handled = AssertUnwindSafe(service.call(request)).catch_unwind();
+    let mut task = Box::pin(async move {
+        let answer = match handled.await {
+            Ok(answer) => answer.ok().flatten(),
+            Err(_panic) => id.map(|id| Response::from_error(id, internal_error())),
+        };
+        answer.map(|answer| answers.send(answer));
+    });
+    if task.as_mut().now_or_never().is_none() {
+        tokio::spawn(task);
+    }
+}

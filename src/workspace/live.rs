@@ -1,0 +1,137 @@
+//! Keeps the diagnostics of a changing workspace current.
+//!
+//! A change only marks the folders that read the changed path as stale. Two threads redo them,
+//! outside the lock: the foreground those that open files depend on, and the background all else.
+//! So the time from an edit to its diagnostics does not depend on the size of the workspace.
+
+mod findings;
+mod focus;
+mod jobs;
+mod questions;
+mod readers;
+mod scans;
+mod state;
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
+    thread,
+};
+
+pub(crate) use findings::FileDiagnostics;
+pub(crate) use focus::is_downloaded;
+pub(crate) use questions::Reach;
+
+use self::{
+    findings::{News, Origin},
+    jobs::Lane,
+    state::State,
+};
+use super::{
+    Analysis, Disk, STACK_SIZE, Settings, Workspace, lock,
+    watch::{Change, ChangeKind, Watcher},
+};
+use crate::{diagnostics::Diagnostic, text::Source};
+
+/// All paths have a canonical folder.
+pub(crate) struct Live {
+    state: Mutex<State>,
+    /// Signalled when there may be a job to take, and when one has ended.
+    changed: Condvar,
+    on_news: Box<dyn Fn() + Send + Sync>,
+}
+
+impl Live {
+    /// `on_news` is called, on any thread, when [`Live::take_news`] has something to give.
+    pub(crate) fn start(
+        folders: Vec<PathBuf>,
+        settings: Settings,
+        on_news: impl Fn() + Send + Sync + 'static,
+    ) -> io::Result<Arc<Live>> {
+        let (watcher, events) = Watcher::new();
+        let watcher = Arc::new(watcher);
+        let disk = Arc::new(Disk::watched_by(Arc::clone(&watcher)));
+        let workspace = Workspace { disk, folders: folders.into(), settings: settings.into() };
+        let state = Mutex::new(State::new(workspace));
+        let live = Arc::new(Live { state, changed: Condvar::new(), on_news: Box::new(on_news) });
+
+        for (name, lane) in [("foreground", Lane::Foreground), ("background", Lane::Background)] {
+            let live = Arc::clone(&live);
+            let thread = thread::Builder::new().name(name.into()).stack_size(STACK_SIZE);
+            thread.spawn(move || live.work(lane))?;
+        }
+        let watching = Arc::clone(&live);
+        thread::Builder::new().name("watcher".into()).spawn(move || {
+            loop {
+                watching.disk_changed(watcher.next_changes(&events));
+            }
+        })?;
+        Ok(live)
+    }
+
+    /// Opens or edits a file.
+    pub(crate) fn set_buffer(&self, source: Arc<Source>, version: i32) {
+        self.update(|state| state.set_buffer(source, version));
+    }
+
+    pub(crate) fn close_buffer(&self, path: &Path) {
+        self.update(|state| state.close_buffer(path));
+    }
+
+    /// For file systems that only the editor can watch.
+    pub(crate) fn paths_changed(&self, paths: impl Iterator<Item = PathBuf>) {
+        self.disk_changed(paths.map(|path| Change { path, kind: ChangeKind::Entry }));
+    }
+
+    pub(crate) fn configure(&self, folders: Vec<PathBuf>, settings: Settings) {
+        self.update(|state| state.configure(folders, settings));
+    }
+
+    pub(crate) fn settings(&self) -> Arc<Settings> {
+        Arc::clone(&lock(&self.state).workspace.settings)
+    }
+
+    /// The engine's errors are shown until it runs again or their file changes.
+    pub(crate) fn engine_ran(&self, analysis: &Analysis, errors: Vec<Diagnostic>) {
+        let (folder, errors) = (analysis.root.folder(), analysis.rated(errors));
+        self.update(|state| {
+            if state.folders.contains_key(folder) {
+                state.findings.set(folder, Origin::Engine, errors);
+            }
+            // What the engine wrote must count before the watcher gets to report it.
+            state.note(Change { path: folder.to_owned(), kind: ChangeKind::Entry });
+            state.has_outside_change = true;
+        });
+    }
+
+    pub(crate) fn take_news(&self) -> News {
+        lock(&self.state).take_news()
+    }
+
+    fn disk_changed(&self, changes: impl IntoIterator<Item = Change>) {
+        let changes: Vec<_> = changes.into_iter().map(|it| (it.path.is_dir(), it)).collect();
+        self.update(|state| {
+            for (is_folder, change) in changes {
+                state.disk_changed(change, is_folder);
+            }
+        });
+    }
+
+    fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let mut state = lock(&self.state);
+        let result = change(&mut state);
+        let has_news = state.has_news();
+        drop(state);
+        if has_news {
+            (self.on_news)();
+        }
+        self.changed.notify_all();
+        result
+    }
+
+    fn wait_until(&self, is_ready: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
+        let waited = self.changed.wait_while(lock(&self.state), |state| !is_ready(state));
+        waited.unwrap_or_else(PoisonError::into_inner)
+    }
+}

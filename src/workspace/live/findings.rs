@@ -1,0 +1,151 @@
+//! The diagnostics of all roots by file, and which files the editor has yet to hear about.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use itertools::Itertools;
+
+use super::{is_downloaded, state::State};
+use crate::{
+    diagnostics::{self, Diagnostic},
+    text::{Source, TextRange, TextSize},
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Origin {
+    Quick,
+    Late,
+    Engine,
+}
+
+/// A root, and one of its kinds of diagnostics.
+type Author = (PathBuf, Origin);
+
+#[derive(Default)]
+pub(super) struct Findings {
+    by_file: BTreeMap<PathBuf, BTreeMap<Author, Vec<Diagnostic>>>,
+    files_of: BTreeMap<Author, Vec<PathBuf>>,
+    touched: BTreeSet<PathBuf>,
+    pub(super) redone_roots: BTreeSet<PathBuf>,
+}
+
+pub(crate) struct News {
+    /// Those whose diagnostics may have changed.
+    pub(crate) files: Vec<FileDiagnostics>,
+    /// Of those with open files.
+    pub(crate) redone_roots: BTreeSet<PathBuf>,
+    /// Whether answers may have changed for an open file other than the one being typed in.
+    pub(crate) outdates_answers: bool,
+}
+
+pub(crate) struct FileDiagnostics {
+    /// Empty for the faults of a text in the editor's settings.
+    pub(crate) path: PathBuf,
+    /// Of an open file.
+    pub(crate) version: Option<i32>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+impl Findings {
+    pub(super) fn set(&mut self, root: &Path, origin: Origin, found: Vec<Diagnostic>) {
+        let author = (root.to_owned(), origin);
+        let old_files = self.files_of.remove(&author).unwrap_or_default();
+        self.remove(root, origin, &old_files);
+        for (path, found) in found.into_iter().into_group_map_by(|it| it.span.path().to_owned()) {
+            self.files_of.entry(author.clone()).or_default().push(path.clone());
+            self.by_file.entry(path.clone()).or_default().insert(author.clone(), found);
+            self.touch(path);
+        }
+    }
+
+    pub(super) fn remove(&mut self, root: &Path, origin: Origin, files: &[PathBuf]) {
+        for path in files {
+            let Some(authors) = self.by_file.get_mut(path) else { continue };
+            authors.remove(&(root.to_owned(), origin));
+            if authors.is_empty() {
+                self.by_file.remove(path);
+            }
+            self.touch(path.clone());
+        }
+    }
+
+    /// The texts that a root's diagnostics were found in.
+    pub(super) fn sources(&self, root: &Path, origin: Origin) -> Vec<Arc<Source>> {
+        let author = (root.to_owned(), origin);
+        let files = self.files_of.get(&author).into_iter().flatten();
+        let firsts = files.filter_map(|path| self.by_file.get(path)?.get(&author)?.first());
+        firsts.map(|it| Arc::clone(&it.span.source)).collect()
+    }
+
+    pub(super) fn touch(&mut self, path: PathBuf) {
+        if !is_downloaded(&path) {
+            self.touched.insert(path);
+        }
+    }
+}
+
+impl State {
+    pub(super) fn has_news(&self) -> bool {
+        !self.findings.redone_roots.is_empty()
+            || self.findings.touched.iter().any(|path| self.is_ready(path))
+    }
+
+    pub(super) fn take_news(&mut self) -> News {
+        let touched = mem::take(&mut self.findings.touched);
+        let (ready, waiting): (BTreeSet<_>, _) =
+            touched.into_iter().partition(|it| self.is_ready(it));
+        self.findings.touched = waiting;
+        let files = ready.into_iter().map(|path| FileDiagnostics {
+            version: self.buffers.get(&path).map(|buffer| buffer.version),
+            diagnostics: self.diagnostics_of(&path),
+            path,
+        });
+        let files = files.sorted_by_key(|file| file.version.is_none()).collect();
+        let redone_roots = mem::take(&mut self.findings.redone_roots);
+        let outdates_answers = !redone_roots.is_empty()
+            && (mem::take(&mut self.has_outside_change) || self.buffers.len() > 1);
+        News { files, redone_roots, outdates_answers }
+    }
+
+    /// For an open file, none that was placed in an older text.
+    pub(super) fn diagnostics_of(&self, path: &Path) -> Vec<Diagnostic> {
+        let buffer = self.buffers.get(path);
+        let mut all = Vec::new();
+        for ((root, origin), found) in self.findings.by_file.get(path).into_iter().flatten() {
+            match (buffer.filter(|it| it.source.text() != found[0].span.source.text()), origin) {
+                (None, _) => all.extend_from_slice(found),
+                // A file that is too large to read has its diagnostic in an empty text.
+                (Some(buffer), Origin::Quick) if self.is_current(root, buffer.edited_at) => {
+                    all.extend_from_slice(found);
+                }
+                // They would flicker with each key otherwise.
+                (Some(buffer), Origin::Late) => all.extend(carried_over(found, &buffer.source)),
+                (Some(_), _) => {}
+            }
+        }
+        diagnostics::merge(all)
+    }
+
+    fn is_ready(&self, path: &Path) -> bool {
+        self.buffers.get(path).is_none_or(|buffer| self.is_settled(path, buffer.edited_at))
+    }
+}
+
+/// Those that lie before or after what was edited, moved to the new text.
+fn carried_over(found: &[Diagnostic], new: &Arc<Source>) -> impl Iterator<Item = Diagnostic> {
+    found.iter().filter_map(|diagnostic| {
+        let (old, range) = (diagnostic.span.source.text(), diagnostic.span.range);
+        let from_start = &old[usize::from(range.start())..];
+        let start = if new.text().starts_with(&old[..range.end().into()]) {
+            range.start()
+        } else {
+            TextSize::of(new.text().strip_suffix(from_start)?)
+        };
+        let span = new.span(TextRange::at(start, range.len()));
+        Some(Diagnostic { span, related: Vec::new(), fixes: Vec::new(), ..diagnostic.clone() })
+    })
+}

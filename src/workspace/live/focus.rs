@@ -1,0 +1,134 @@
+//! The open files, and the few folders that are redone first and kept in memory for their sake.
+
+use std::{
+    collections::BTreeSet,
+    mem,
+    path::{Path, PathBuf},
+    sync::{Arc, LazyLock},
+};
+
+use super::state::{Revision, State};
+use crate::{
+    config::FileKind,
+    text::Source,
+    workspace::{
+        settings::data_folder,
+        watch::{Change, ChangeKind},
+    },
+};
+
+pub(super) struct Buffer {
+    pub(super) source: Arc<Source>,
+    pub(super) version: i32,
+    pub(super) edited_at: Revision,
+    home: Option<PathBuf>,
+}
+
+impl State {
+    pub(super) fn set_buffer(&mut self, source: Arc<Source>, version: i32) {
+        let path = source.path().to_owned();
+        let was_open = self.buffers.contains_key(&path);
+        self.workspace.disk.set_buffer(Arc::clone(&source));
+        let kind = if was_open { ChangeKind::Content } else { ChangeKind::Entry };
+        self.note(Change { path: path.clone(), kind });
+
+        let home = home_of(&path).map(Path::to_owned);
+        let buffer = Buffer { source, version, edited_at: self.revision, home: home.clone() };
+        self.buffers.insert(path.clone(), buffer);
+        if let Some(home) = &home {
+            self.track(home);
+            // Also when its last job panicked before it could tell what it read.
+            self.mark_stale(home, self.revision);
+        }
+        if !was_open {
+            self.refocus();
+        }
+        self.findings.touch(path);
+    }
+
+    pub(super) fn close_buffer(&mut self, path: &Path) {
+        let Some(buffer) = self.buffers.remove(path) else { return };
+        self.workspace.disk.close_buffer(path);
+        self.disk_changed(Change { path: path.to_owned(), kind: ChangeKind::Entry }, false);
+        if let Some(home) = &buffer.home {
+            self.track(home);
+        }
+        self.refocus();
+        self.findings.touch(path.to_owned());
+    }
+
+    pub(super) fn is_home(&self, folder: &Path) -> bool {
+        self.homes().any(|home| home == folder)
+    }
+
+    /// Of a module's many callers, one is enough to answer for it while the user types.
+    pub(super) fn refocus(&mut self) {
+        let homes: BTreeSet<_> = self.homes().collect();
+        let roots = homes.iter().filter_map(|home| self.roots_of(home).next());
+        let focus = homes.iter().copied().chain(roots).map(Path::to_owned).collect();
+        let old = mem::replace(&mut self.focus, focus);
+        for folder in old.difference(&self.focus) {
+            self.folders.get_mut(folder).map(|it| it.analysis.take());
+        }
+        for folder in self.focus.difference(&old).cloned().collect::<Vec<_>>() {
+            self.mark_stale(&folder, Revision::default());
+        }
+    }
+
+    /// The roots that a folder is part of: itself, then those with open files. Some come twice.
+    pub(super) fn roots_of<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a Path> {
+        let open_callers = self.homes().filter(move |home| self.surveys.calls(home, folder));
+        let candidates =
+            [folder].into_iter().chain(open_callers).chain(self.surveys.callers(folder));
+        candidates.filter(|it| self.role(it).is_some())
+    }
+
+    /// Whether the folders in focus that a file belongs to show all changes up to `revision`.
+    pub(super) fn is_settled(&self, path: &Path, revision: Revision) -> bool {
+        let behind = self.focus.iter().filter(|folder| !self.is_current(folder, revision));
+        !behind.into_iter().any(|folder| self.holds(folder, path))
+    }
+
+    /// The stale folder in focus to redo next: one of the file that was edited last, if any.
+    pub(super) fn most_urgent(&self) -> Option<&PathBuf> {
+        let edited = self.buffers.values().max_by_key(|it| it.edited_at)?.source.path();
+        let ready =
+            self.focus.iter().filter(|it| self.stale.contains_key(*it) && !self.is_running(it));
+        ready.min_by_key(|folder| (!self.holds(folder, edited), self.stale[*folder]))
+    }
+
+    fn holds(&self, folder: &Path, file: &Path) -> bool {
+        home_of(file).is_some_and(|home| home == folder || self.surveys.calls(folder, home))
+            || self.folders.get(folder).is_some_and(|it| it.reads.paths.contains(file))
+    }
+
+    fn homes(&self) -> impl Iterator<Item = &Path> {
+        self.buffers.values().filter_map(|buffer| buffer.home.as_deref())
+    }
+}
+
+/// The folder that a file is analysed from: its own, or the one that downloaded it.
+pub(super) fn home_of(file: &Path) -> Option<&Path> {
+    FileKind::of(file)?;
+    match download_folder(file) {
+        Some((folder, name)) if name.is_relative() => folder.ancestors().nth(name.iter().count()),
+        Some(_) => None,
+        None => file.parent(),
+    }
+}
+
+/// Whether the engine put the file there, so that it is not the user's to mend.
+pub(crate) fn is_downloaded(file: &Path) -> bool {
+    download_folder(file).is_some()
+}
+
+/// The outermost above `file`, and its name as seen from the root.
+fn download_folder(file: &Path) -> Option<(&Path, &'static Path)> {
+    static NAMES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+        let data_folders = data_folder().into_iter().chain([".terraform".into()]);
+        let without_dot = |it: PathBuf| it.strip_prefix(".").unwrap_or(&it).join("modules");
+        data_folders.map(without_dot).collect()
+    });
+    let name_of = |folder: &Path| NAMES.iter().find(|name| folder.ends_with(name));
+    file.ancestors().filter_map(|folder| Some((folder, name_of(folder)?.as_path()))).last()
+}

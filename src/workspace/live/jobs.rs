@@ -1,0 +1,251 @@
+//! The work of the two lanes. A job is taken and finished under the lock, and done outside it.
+
+use std::{
+    collections::BTreeMap,
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::{Path, PathBuf},
+    sync::{
+        Arc, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use super::{
+    Live,
+    findings::Origin,
+    scans::Scan,
+    state::{Revision, State},
+};
+use crate::{
+    analysis::Role,
+    diagnostics::Diagnostic,
+    workspace::{Analysis, Workspace, lock, snapshot::Reads, survey::Survey, watch::Change},
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Lane {
+    Foreground,
+    Background,
+}
+
+enum Job {
+    Scan(Scan),
+    Redo { folder: PathBuf, since: Revision },
+    Late(LateJob),
+}
+
+/// The diagnostics that take many evaluations, which follow the quick ones.
+pub(super) struct LateJob {
+    analysis: Arc<Analysis>,
+    found: Vec<Diagnostic>,
+}
+
+/// What the state knows of a job that is under way.
+pub(super) struct Running {
+    subject: Subject,
+    /// The changes since it began.
+    pub(super) missed: BTreeMap<Change, Revision>,
+    pub(super) is_outdated: Arc<AtomicBool>,
+}
+
+enum Subject {
+    Scan,
+    Redo { folder: PathBuf, since: Revision },
+    Late { folder: PathBuf },
+}
+
+impl Running {
+    pub(super) fn folder(&self) -> Option<&Path> {
+        match &self.subject {
+            Subject::Scan => None,
+            Subject::Redo { folder, .. } | Subject::Late { folder } => Some(folder),
+        }
+    }
+
+    /// The oldest change that is being caught up with, if it is for this folder.
+    pub(super) fn redoing(&self, wanted: &Path) -> Option<Revision> {
+        match &self.subject {
+            Subject::Redo { folder, since } if folder == wanted => Some(*since),
+            _ => None,
+        }
+    }
+}
+
+impl Live {
+    pub(super) fn work(&self, lane: Lane) {
+        loop {
+            let (job, workspace, is_outdated) = self.wait_for_job(lane);
+            let outcome = catch_unwind(AssertUnwindSafe(|| match job {
+                Job::Scan(scan) => {
+                    let found = scan.run(&workspace);
+                    self.finish(lane, |state, _| state.finish_scan(scan, found));
+                }
+                Job::Redo { folder, since } => self.redo(lane, &workspace, &folder, since),
+                Job::Late(job) => self.check_late(lane, job, &is_outdated),
+            }));
+            if outcome.is_err() {
+                self.finish(lane, State::give_up);
+            }
+        }
+    }
+
+    fn wait_for_job(&self, lane: Lane) -> (Job, Workspace, Arc<AtomicBool>) {
+        let mut state = lock(&self.state);
+        let job = loop {
+            match state.next_job(lane) {
+                Some(job) => break job,
+                None => state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner),
+            }
+        };
+        let subject = match &job {
+            Job::Scan(_) => Subject::Scan,
+            Job::Redo { folder, since } => Subject::Redo { folder: folder.clone(), since: *since },
+            Job::Late(job) => Subject::Late { folder: job.analysis.root.folder().to_owned() },
+        };
+        let running = Running { subject, missed: BTreeMap::new(), is_outdated: Arc::default() };
+        let is_outdated = Arc::clone(&running.is_outdated);
+        state.running[lane as usize] = Some(running);
+        (job, state.workspace.clone(), is_outdated)
+    }
+
+    fn finish<T>(&self, lane: Lane, keep: impl FnOnce(&mut State, Running) -> T) -> Option<T> {
+        self.update(|state| {
+            let result = state.running[lane as usize].take().map(|running| keep(state, running));
+            state.end_first_survey_if_complete();
+            result
+        })
+    }
+
+    fn redo(&self, lane: Lane, workspace: &Workspace, folder: &Path, since: Revision) {
+        let (loaded, snapshot) = workspace.load(folder);
+        // An open file of variables may lie in a folder without configuration.
+        let module = loaded.as_ref().ok().filter(|it| !it.root.module().files.is_empty());
+        let survey = module.map(|it| it.survey());
+        let role = lock(&self.state).take_role(folder, survey, since);
+        let (analysis, found) = match (loaded, role) {
+            (Ok(loaded), Some(role)) => {
+                let analysis = workspace.analyse(loaded, role);
+                let found = analysis.diagnostics();
+                (Some(Arc::new(analysis)), found)
+            }
+            (Err(unreadable), _) if folder.is_dir() => (None, vec![*unreadable]),
+            _ => (None, Vec::new()),
+        };
+        let outdated_errors = self.outdated_engine_errors(folder, analysis.as_deref());
+        let reads = snapshot.reads();
+        // Freeing the trees of the replaced analysis takes time, so it happens outside the lock.
+        let _replaced = self.finish(lane, |state, running| {
+            state.keep_reads(folder, reads, &running);
+            state.findings.remove(folder, Origin::Engine, &outdated_errors);
+            state.keep_analysis(folder, analysis, found)
+        });
+    }
+
+    /// The files that have changed since the engine found an error in them.
+    fn outdated_engine_errors(&self, folder: &Path, analysis: Option<&Analysis>) -> Vec<PathBuf> {
+        let mut sources = lock(&self.state).findings.sources(folder, Origin::Engine);
+        if let Some(Analysis { root, .. }) = analysis {
+            sources.retain(|old| root.files.file(old.path()).source.text() != old.text());
+        }
+        sources.iter().map(|source| source.path().to_owned()).collect()
+    }
+
+    fn check_late(&self, lane: Lane, job: LateJob, is_outdated: &AtomicBool) {
+        let is_cancelled = || is_outdated.load(Ordering::Relaxed);
+        let found = job.analysis.late_diagnostics(&job.found, &is_cancelled);
+        let (folder, reads) = (job.analysis.root.folder(), job.analysis.snapshot.reads());
+        self.finish(lane, |state, running| {
+            if !is_cancelled() {
+                state.keep_reads(folder, reads, &running);
+                state.findings.set(folder, Origin::Late, found);
+            }
+        });
+    }
+}
+
+impl State {
+    pub(super) fn is_scanning(&self) -> bool {
+        !self.scans.is_empty() || self.running.iter().flatten().any(|it| it.folder().is_none())
+    }
+
+    pub(super) fn is_running(&self, folder: &Path) -> bool {
+        self.running.iter().flatten().any(|it| it.redoing(folder).is_some())
+    }
+
+    fn next_job(&mut self, lane: Lane) -> Option<Job> {
+        let folder = match lane {
+            Lane::Foreground => self.most_urgent()?.clone(),
+            Lane::Background => {
+                if let Some(scan) = self.next_scan() {
+                    return Some(Job::Scan(scan));
+                }
+                // Before other roots, since each late job holds a whole analysis.
+                if let Some((_, job)) = self.late_jobs.pop_first() {
+                    return Some(Job::Late(job));
+                }
+                self.stale
+                    .keys()
+                    .find(|it| !self.focus.contains(*it) && !self.is_running(it))?
+                    .clone()
+            }
+        };
+        let (folder, since) = self.stale.remove_entry(&folder)?;
+        Some(Job::Redo { folder, since })
+    }
+
+    fn take_role(
+        &mut self,
+        folder: &Path,
+        survey: Option<Survey>,
+        since: Revision,
+    ) -> Option<Role> {
+        self.folders.get(folder)?;
+        self.set_survey(folder, survey, since);
+        let role = self.role(folder);
+        self.folders.get_mut(folder)?.role = role;
+        role
+    }
+
+    fn keep_reads(&mut self, folder: &Path, reads: Reads, running: &Running) {
+        let missed = running.missed.iter().filter(|(change, _)| reads.is_affected_by(change));
+        if let Some(&since) = missed.map(|(_, revision)| revision).min() {
+            self.mark_stale(folder, since);
+        }
+        self.set_reads(folder, reads);
+    }
+
+    /// Gives the analysis that is no longer needed.
+    fn keep_analysis(
+        &mut self,
+        folder: &Path,
+        analysis: Option<Arc<Analysis>>,
+        found: Vec<Diagnostic>,
+    ) -> Option<Arc<Analysis>> {
+        let Some(entry) = self.folders.get_mut(folder) else { return analysis };
+        match &analysis {
+            None => self.findings.set(folder, Origin::Late, Vec::new()),
+            Some(_) if self.stale.contains_key(folder) => {}
+            Some(analysis) => {
+                let job = LateJob { analysis: Arc::clone(analysis), found: found.clone() };
+                self.late_jobs.insert(folder.to_owned(), job);
+            }
+        }
+        self.findings.set(folder, Origin::Quick, found);
+        if !self.focus.contains(folder) {
+            return analysis;
+        }
+        if analysis.is_some() {
+            self.findings.redone_roots.insert(folder.to_owned());
+        }
+        std::mem::replace(&mut entry.analysis, analysis)
+    }
+
+    /// After a panic, whose message is in the log. The folder is tried again when it changes.
+    fn give_up(&mut self, running: Running) {
+        if let Subject::Redo { folder, since } = &running.subject {
+            tracing::error!("the analysis of {} failed", folder.display());
+            self.take_role(folder, None, *since);
+            self.keep_analysis(folder, None, Vec::new());
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Keeps the list of folders current, by looking again only where something appeared or went.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
+
+use super::state::State;
+use crate::{
+    config::FileKind,
+    workspace::{
+        Workspace,
+        discovery::Discovery,
+        watch::{Change, ChangeKind, at_or_below},
+    },
+};
+
+pub(super) struct Scan {
+    path: PathBuf,
+    /// Present if discovery looks into it.
+    parent: Option<PathBuf>,
+}
+
+impl Scan {
+    pub(super) fn run(&self, workspace: &Workspace) -> Discovery {
+        let mut found = Discovery::default();
+        if let Some(parent) = &self.parent {
+            found.walk(parent, Some(&self.path), &workspace.disk);
+        }
+        for top in workspace.folders.iter().filter(|top| top.starts_with(&self.path)) {
+            found.walk(top, None, &workspace.disk);
+        }
+        found
+    }
+}
+
+impl State {
+    pub(super) fn plan_scan(&mut self, change: &Change, is_folder: bool) {
+        let path = change.path.as_path();
+        if path.ends_with(".gitignore") {
+            self.scans.extend(path.parent().map(Path::to_owned));
+        } else if change.kind == ChangeKind::Entry
+            && (is_folder
+                || FileKind::of(path) == Some(FileKind::Configuration)
+                || at_or_below(&self.discovery.visited, path).next().is_some()
+                // The scan that is under way may have seen it as a folder.
+                || self.is_scanning())
+        {
+            self.scans.insert(path.to_owned());
+        }
+    }
+
+    pub(super) fn next_scan(&mut self) -> Option<Scan> {
+        let path = self.scans.first()?.clone();
+        remove_at_or_below(&mut self.scans, &path);
+        let parent = path.parent().filter(|it| self.discovery.visited.contains(*it));
+        Some(Scan { parent: parent.map(Path::to_owned), path })
+    }
+
+    pub(super) fn finish_scan(&mut self, scan: Scan, found: Discovery) {
+        let Discovery { modules, visited } = &mut self.discovery;
+        remove_at_or_below(visited, &scan.path);
+        visited.extend(found.visited);
+        let mut touched = remove_at_or_below(modules, &scan.path);
+        touched.extend(scan.parent.and_then(|parent| modules.take(&parent)));
+        modules.extend(found.modules.iter().cloned());
+        for folder in touched.iter().chain(&found.modules) {
+            self.track(folder);
+        }
+    }
+}
+
+fn remove_at_or_below(paths: &mut BTreeSet<PathBuf>, top: &Path) -> Vec<PathBuf> {
+    let removed: Vec<_> = at_or_below(paths, top).cloned().collect();
+    for path in &removed {
+        paths.remove(path);
+    }
+    removed
+}

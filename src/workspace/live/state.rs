@@ -1,0 +1,233 @@
+//! What is known of each folder, and which folders must be redone. Nothing here touches the disk.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+    path::{Path, PathBuf},
+    sync::{Arc, atomic::Ordering},
+    time::Instant,
+};
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    findings::{Findings, Origin},
+    focus::Buffer,
+    jobs::{LateJob, Running},
+    readers::Readers,
+};
+use crate::{
+    analysis::Role,
+    workspace::{
+        Analysis, Settings, Workspace,
+        discovery::Discovery,
+        snapshot::Reads,
+        survey::{Survey, Surveys},
+        watch::{Change, ChangeKind},
+    },
+};
+
+/// Counts changes. Whoever waits for those up to a revision is not held up by later ones.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Revision(u64);
+
+pub(super) struct State {
+    pub(super) workspace: Workspace,
+    pub(super) revision: Revision,
+    pub(super) buffers: BTreeMap<PathBuf, Buffer>,
+    /// The folders that open files depend on.
+    pub(super) focus: BTreeSet<PathBuf>,
+
+    pub(super) discovery: Discovery,
+    /// Paths at and below which `discovery` may be wrong.
+    pub(super) scans: BTreeSet<PathBuf>,
+    /// Present until every folder has been surveyed once, and so all callers are known.
+    pub(super) first_survey: Option<FirstSurvey>,
+
+    /// Those that were discovered or hold an open file.
+    pub(super) folders: FxHashMap<PathBuf, Folder>,
+    pub(super) surveys: Surveys,
+    pub(super) readers: Readers,
+    /// Each with the oldest change that it has not seen.
+    pub(super) stale: BTreeMap<PathBuf, Revision>,
+    pub(super) late_jobs: BTreeMap<PathBuf, LateJob>,
+    /// By lane.
+    pub(super) running: [Option<Running>; 2],
+
+    pub(super) findings: Findings,
+    /// Whether anything but typing has changed since the last news of a root in focus.
+    pub(super) has_outside_change: bool,
+}
+
+pub(super) struct FirstSurvey {
+    pub(super) start: Instant,
+    remaining: BTreeSet<PathBuf>,
+}
+
+#[derive(Default)]
+pub(super) struct Folder {
+    /// The one it was last analysed in.
+    pub(super) role: Option<Role>,
+    pub(super) reads: Reads,
+    /// Kept only in focus, since it holds every tree of the root.
+    pub(super) analysis: Option<Arc<Analysis>>,
+}
+
+impl State {
+    pub(super) fn new(workspace: Workspace) -> State {
+        let first_survey = FirstSurvey { start: Instant::now(), remaining: BTreeSet::new() };
+        State {
+            revision: Revision::default(),
+            buffers: BTreeMap::new(),
+            focus: BTreeSet::new(),
+            discovery: Discovery::default(),
+            scans: workspace.folders.iter().cloned().collect(),
+            first_survey: (!workspace.folders.is_empty()).then_some(first_survey),
+            folders: FxHashMap::default(),
+            surveys: Surveys::default(),
+            readers: Readers::default(),
+            stale: BTreeMap::new(),
+            late_jobs: BTreeMap::new(),
+            running: [None, None],
+            findings: Findings::default(),
+            has_outside_change: false,
+            workspace,
+        }
+    }
+
+    pub(super) fn configure(&mut self, folders: Vec<PathBuf>, settings: Settings) {
+        if *self.workspace.folders != *folders {
+            self.scans.insert(PathBuf::new());
+        } else if *self.workspace.settings == settings {
+            return;
+        }
+        self.workspace.folders = folders.into();
+        self.workspace.settings = settings.into();
+        self.has_outside_change = true;
+        self.note(Change::of_everything());
+    }
+
+    pub(super) fn disk_changed(&mut self, change: Change, is_folder: bool) {
+        self.plan_scan(&change, is_folder);
+        if change.kind == ChangeKind::Entry || !self.buffers.contains_key(&change.path) {
+            self.has_outside_change |= self.note(change);
+        }
+    }
+
+    /// Tells whether any folder had read the path.
+    pub(super) fn note(&mut self, change: Change) -> bool {
+        self.revision.0 += 1;
+        let affected = self.readers.affected_by(&change);
+        for folder in &affected {
+            self.mark_stale(folder, self.revision);
+        }
+        // What a running job reads is not known before it ends.
+        for running in self.running.iter_mut().flatten() {
+            running.missed.entry(change.clone()).or_insert(self.revision);
+        }
+        !affected.is_empty()
+    }
+
+    pub(super) fn mark_stale(&mut self, folder: &Path, since: Revision) {
+        if !self.folders.contains_key(folder) {
+            return;
+        }
+        match self.stale.get_mut(folder) {
+            Some(oldest) => *oldest = since.min(*oldest),
+            None => drop(self.stale.insert(folder.to_owned(), since)),
+        }
+        self.cancel_late_job(folder);
+    }
+
+    /// Whether the folder's results show all changes up to `revision`.
+    pub(super) fn is_current(&self, folder: &Path, revision: Revision) -> bool {
+        let running = self.running.iter().flatten().filter_map(|it| it.redoing(folder));
+        running.chain(self.stale.get(folder).copied()).all(|since| since > revision)
+    }
+
+    pub(super) fn is_idle(&self) -> bool {
+        self.running.iter().all(Option::is_none)
+            && self.scans.is_empty()
+            && self.stale.is_empty()
+            && self.late_jobs.is_empty()
+    }
+
+    /// Until its callers are known, an open file gets what holds for any caller.
+    pub(super) fn role(&self, folder: &Path) -> Option<Role> {
+        match self.first_survey.is_none() || self.surveys.is_named_template(folder) {
+            true => self.surveys.role(folder),
+            false => self.is_home(folder).then_some(Role::Alone),
+        }
+    }
+
+    /// Starts or stops following a folder, after it was found or lost, or opened or closed.
+    pub(super) fn track(&mut self, folder: &Path) {
+        let is_wanted = self.discovery.modules.contains(folder) || self.is_home(folder);
+        match (is_wanted, self.folders.contains_key(folder)) {
+            (true, false) => {
+                self.folders.insert(folder.to_owned(), Folder::default());
+                self.mark_stale(folder, self.revision);
+                if let Some(survey) = &mut self.first_survey {
+                    survey.remaining.insert(folder.to_owned());
+                }
+            }
+            (false, true) => {
+                self.set_reads(folder, Reads::default());
+                self.folders.remove(folder);
+                self.stale.remove(folder);
+                self.cancel_late_job(folder);
+                for origin in [Origin::Quick, Origin::Late, Origin::Engine] {
+                    self.findings.set(folder, origin, Vec::new());
+                }
+                self.set_survey(folder, None, self.revision);
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn set_reads(&mut self, folder: &Path, reads: Reads) {
+        if let Some(entry) = self.folders.get_mut(folder).filter(|it| it.reads != reads) {
+            let old = mem::replace(&mut entry.reads, reads);
+            self.readers.replace(folder, &old, &entry.reads);
+        }
+    }
+
+    /// `since` is the change that led to it. The folder's own role is for its job to take.
+    pub(super) fn set_survey(&mut self, folder: &Path, survey: Option<Survey>, since: Revision) {
+        if let Some(first_survey) = &mut self.first_survey {
+            first_survey.remaining.remove(folder);
+        }
+        let touched = self.surveys.set(folder, survey);
+        for other in touched.iter().filter(|it| *it != folder) {
+            self.check_role(other, since);
+        }
+        if !touched.is_empty() {
+            self.refocus();
+        }
+    }
+
+    pub(super) fn check_role(&mut self, folder: &Path, since: Revision) {
+        if self.folders.get(folder).is_some_and(|it| it.role != self.role(folder)) {
+            self.has_outside_change = true;
+            self.mark_stale(folder, since);
+        }
+    }
+
+    pub(super) fn end_first_survey_if_complete(&mut self) {
+        let is_complete = |survey: &FirstSurvey| survey.remaining.is_empty();
+        if self.first_survey.as_ref().is_some_and(is_complete) && !self.is_scanning() {
+            self.first_survey = None;
+            for folder in self.folders.keys().cloned().collect::<Vec<_>>() {
+                self.check_role(&folder, Revision::default());
+            }
+            self.refocus();
+        }
+    }
+
+    fn cancel_late_job(&mut self, folder: &Path) {
+        self.late_jobs.remove(folder);
+        for running in self.running.iter().flatten().filter(|it| it.folder() == Some(folder)) {
+            running.is_outdated.store(true, Ordering::Relaxed);
+        }
+    }
+}
