@@ -6,11 +6,14 @@ mod definition;
 mod glance;
 mod graph;
 mod hover;
+mod matches;
 mod references;
 mod rename;
 mod schedule;
 mod selectors;
 mod symbols;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

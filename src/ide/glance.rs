@@ -1,14 +1,152 @@
 //! The order at a glance: inlay hints, code lenses and the call hierarchy.
 
-use super::Document;
-use crate::text::{Span, TextRange, TextSize};
+#[cfg(test)]
+mod tests;
 
-pub(crate) fn inlay_hints(_document: &Document<'_>, _range: TextRange) -> Vec<(TextSize, String)> {
-    Vec::new()
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::{
+    Document,
+    matches::{Direction, Matches, counted, declaration_at, namespaces_of},
+    selectors::{order_blocks, rule_blocks, site_at},
+};
+use crate::{
+    address::Selector,
+    analysis::{Ordering, Root},
+    certainty::{Reason, Unknown},
+    config::Name,
+    order::{PhaseSource, Resolution, RuleId, Script},
+    text::{Span, TextRange, TextSize, printable},
+};
+
+/// A lens has one line, and shares it with those of other servers.
+const MAX_NAMES_IN_LENS: usize = 3;
+
+/// After each selector how many scripts it matches, and after a rule's `{` its inferred phase.
+pub(crate) fn inlay_hints(document: &Document<'_>, range: TextRange) -> Vec<(TextSize, String)> {
+    let written = order_blocks(&document.file).flat_map(|order| rule_blocks(order));
+    let blocks = written
+        .map(|rule| rule.block)
+        .filter(|it| it.span.range.intersect(range).is_some())
+        .collect_vec();
+    if blocks.is_empty() {
+        return Vec::new();
+    }
+    let ordering = document.root().ordering();
+    let block_around = |span: &Span| {
+        let index = blocks.partition_point(|block| block.span.range.end() < span.range.end());
+        blocks.get(index)?.span.contains(span).then_some(index)
+    };
+    let mut instances = vec![Vec::new(); blocks.len()];
+    for (id, rule) in ordering.inventory.rules.iter().enumerate() {
+        let block = rule.entries().find_map(|entry| block_around(&entry.span));
+        if let Some(block) = block.filter(|_| rule.existence.is_certain()) {
+            instances[block].push(RuleId(id));
+        }
+    }
+
+    let mut hints = Vec::new();
+    for (block, rules) in blocks.iter().zip(instances) {
+        hints.extend(phase_hint(ordering, &rules).map(|hint| (block.inside.start(), hint)));
+        hints.extend(count_hints(ordering, &rules, &block.span));
+    }
+    hints.retain(|(offset, _)| range.contains_inclusive(*offset));
+    hints
 }
 
-pub(crate) fn code_lenses(_document: &Document<'_>) -> Vec<(TextRange, String)> {
-    Vec::new()
+fn phase_hint(ordering: &Ordering, rules: &[RuleId]) -> Option<String> {
+    let mut phases = rules.iter().filter_map(|rule| ordering.outcome.rules[rule.0].phase);
+    let (phase, source) = phases.next()?;
+    (source != PhaseSource::Declared && phases.all(|(other, _)| other == phase))
+        .then(|| format!("phase: {phase}"))
+}
+
+/// What the selectors at one place match, in all the instances of their rule.
+#[derive(Default)]
+struct Tally {
+    matches: Matches,
+    /// Those of `matches` that the rule's phase does not filter out.
+    kept: FxHashSet<usize>,
+    has_unknown_selector: bool,
+}
+
+fn count_hints(ordering: &Ordering, rules: &[RuleId], block: &Span) -> Vec<(TextSize, String)> {
+    let mut tallies = BTreeMap::<TextSize, Tally>::new();
+    for &rule in rules {
+        let outcome = &ordering.outcome.rules[rule.0];
+        let is_kept = |script: &usize| {
+            let phase = ordering.inventory.scripts[*script].phase();
+            outcome.phase.is_none_or(|(own, _)| phase != Some(own.other()))
+        };
+        for (entry, resolution) in ordering.inventory[rule].entries().zip(&outcome.resolutions) {
+            if !block.contains(&entry.span) || entry.span == ordering.inventory[rule].span {
+                continue;
+            }
+            let end = entry.span.range.end();
+            let is_quoted = block.source.text()[end.into()..].starts_with('"');
+            let offset = end + TextSize::new(is_quoted.into());
+            match resolution {
+                Resolution::Selected(selection) => {
+                    let tally = tallies.entry(offset).or_default();
+                    tally.matches.add(selection);
+                    tally.kept.extend(selection.scripts.clone().filter(is_kept));
+                }
+                // A fault has its own mark, and a hint would jump about while the user types.
+                Resolution::Unknown(cause) if !is_fault(cause) => {
+                    tallies.entry(offset).or_default().has_unknown_selector = true;
+                }
+                Resolution::Unknown(_) | Resolution::Refused => {}
+            }
+        }
+    }
+    tallies.into_iter().map(|(offset, tally)| (offset, tally.label())).collect()
+}
+
+fn is_fault(cause: &Unknown) -> bool {
+    matches!(cause.reason(), Reason::SyntaxError | Reason::Invalid(_) | Reason::AfterApply)
+}
+
+impl Tally {
+    fn label(&self) -> String {
+        let (kept, all) = (self.kept.len(), self.matches.scripts.len());
+        match self.matches.is_complete() && !self.has_unknown_selector {
+            true if kept == all => counted(all, "script"),
+            true => format!("{kept} of {}", counted(all, "script")),
+            false if kept == 0 => "scripts unknown".to_owned(),
+            false => format!("at least {}", counted(kept, "script")),
+        }
+    }
+}
+
+/// On each script or call that a rule orders: what it waits for, or else what waits for it.
+pub(crate) fn code_lenses(document: &Document<'_>) -> Vec<(TextRange, String)> {
+    let root = document.root();
+    if !root.tree.root().holds_rules && root.facts.is_none() {
+        return Vec::new();
+    }
+    let ordering = root.ordering();
+    let namespaces = namespaces_of(root, document.nodes().map(|node| node.id));
+    let lens = |name: Name| {
+        let own = Matches::of_block(root, &namespaces, &name);
+        Direction::ALL.into_iter().find_map(|direction| {
+            let others = own.neighbours(&ordering.outcome.graph, direction).map(|(it, _)| it);
+            // The order inside a module is shown there.
+            let others = others.filter(|it| name.is_script() || !own.scripts.contains(it));
+            let others = others.sorted().dedup().collect_vec();
+            let shown = others.iter().take(MAX_NAMES_IN_LENS);
+            let names = shown.map(|&it| printable(&ordering.inventory[it].address)).join(", ");
+            match others.len().saturating_sub(MAX_NAMES_IN_LENS) {
+                _ if others.is_empty() => None,
+                0 => Some(format!("{} {names}", direction.title())),
+                more => Some(format!("{} {names} and {more} more", direction.title())),
+            }
+        })
+    };
+    let blocks = document.file.body().blocks.iter();
+    blocks.filter_map(|it| Some((it.name_span().range, lens(Name::of_block(it)?)?))).collect()
 }
 
 /// A script instance.
@@ -18,21 +156,52 @@ pub(crate) struct HierarchyItem {
     pub(crate) span: Span,
 }
 
-pub(crate) fn hierarchy_items(_document: &Document<'_>, _offset: TextSize) -> Vec<HierarchyItem> {
-    Vec::new()
+impl HierarchyItem {
+    fn new(script: &Script) -> HierarchyItem {
+        let occasion = script.triggers.iter().map(|triggers| triggers.occasion().to_owned());
+        let agent = script.agent.iter().map(|agent| format!("in {agent}"));
+        let detail = occasion.chain(agent).join(", ");
+        HierarchyItem { address: script.address.clone(), detail, span: script.span.clone() }
+    }
+}
+
+/// The scripts of the selector, script or call at the cursor.
+pub(crate) fn hierarchy_items(document: &Document<'_>, offset: TextSize) -> Vec<HierarchyItem> {
+    let root = document.root();
+    let inventory = || &root.ordering().inventory;
+    let matches = match site_at(root, &document.file, offset) {
+        Some(site) => Selector::parse(&site.text).ok().and_then(|selector| {
+            Matches::of_selector(inventory(), namespaces_of(root, [site.node.id]), &selector)
+        }),
+        None => declaration_at(document, offset).map(|(_, declaration)| {
+            let namespaces = namespaces_of(root, document.nodes().map(|node| node.id));
+            Matches::of_block(root, &namespaces, &declaration.name)
+        }),
+    };
+    let scripts = matches.into_iter().flat_map(|matches| matches.scripts);
+    let built = scripts.filter(|script| inventory().build.scripts.contains(&script.0));
+    built.map(|script| HierarchyItem::new(&inventory()[script])).collect()
 }
 
 /// Each with the rule that says so.
-pub(crate) fn waits_for(
-    _root: &crate::analysis::Root,
-    _address: &str,
-) -> Vec<(HierarchyItem, Span)> {
-    Vec::new()
+pub(crate) fn waits_for(root: &Root, address: &str) -> Vec<(HierarchyItem, Span)> {
+    neighbours(root.ordering(), address, Direction::WaitsFor)
 }
 
-pub(crate) fn awaited_by(
-    _root: &crate::analysis::Root,
-    _address: &str,
+pub(crate) fn awaited_by(root: &Root, address: &str) -> Vec<(HierarchyItem, Span)> {
+    neighbours(root.ordering(), address, Direction::AwaitedBy)
+}
+
+fn neighbours(
+    ordering: &Ordering,
+    address: &str,
+    direction: Direction,
 ) -> Vec<(HierarchyItem, Span)> {
-    Vec::new()
+    let Ordering { inventory, outcome, .. } = ordering;
+    let script =
+        inventory.certain_scripts().find(|(_, it)| it.address == address).map(|(id, _)| id);
+    let neighbours = script.into_iter().flat_map(|it| direction.neighbours(&outcome.graph, it));
+    neighbours
+        .map(|(other, it)| (HierarchyItem::new(&inventory[other]), inventory[it.rule].span.clone()))
+        .collect()
 }

@@ -1,7 +1,25 @@
-//! Hover.
+//! Hover: what a selector, rule, block or reference comes to, and how sure that is.
+
+mod block;
+mod certainty;
+mod markdown;
+mod order;
+mod rule;
+mod scripts;
+mod selector;
+#[cfg(test)]
+mod tests;
+mod value;
+
+use std::{rc::Rc, sync::Arc};
 
 use super::Document;
-use crate::text::{Span, TextRange, TextSize};
+use crate::{
+    analysis::{Evaluation, ModuleInstance, Root},
+    config::Module,
+    syntax::{Attribute, Block},
+    text::{Span, TextRange, TextSize},
+};
 
 pub(crate) struct Hover {
     pub(crate) range: TextRange,
@@ -15,6 +33,63 @@ pub(crate) struct Surroundings<'a> {
     pub(crate) now: std::time::SystemTime,
 }
 
-pub(crate) fn hover(_: &Document<'_>, _offset: TextSize, _: &Surroundings<'_>) -> Option<Hover> {
-    None
+pub(crate) fn hover(
+    document: &Document<'_>,
+    offset: TextSize,
+    surroundings: &Surroundings<'_>,
+) -> Option<Hover> {
+    let root = document.root();
+    let cx = Context { document, offset, surroundings, root, evaluation: &root.evaluate() };
+    let (range, paragraphs) = cx
+        .on_selector()
+        .or_else(|| cx.on_reference())
+        .or_else(|| cx.on_computed_selectors())
+        .or_else(|| cx.on_rule())
+        .or_else(|| cx.on_repetition())
+        .or_else(|| cx.on_declaration())?;
+    Some(Hover { range, markdown: paragraphs.join("\n\n") })
+}
+
+/// What the cursor is on, and paragraphs of Markdown about it.
+type Answer = (TextRange, Vec<String>);
+
+struct Context<'a> {
+    document: &'a Document<'a>,
+    offset: TextSize,
+    surroundings: &'a Surroundings<'a>,
+    root: &'a Root,
+    evaluation: &'a Evaluation<'a>,
+}
+
+impl<'a> Context<'a> {
+    fn link(&self, text: &str, target: &Span) -> String {
+        match target.source.is_file() {
+            true => markdown::link(text, &(self.surroundings.link)(target)),
+            false => markdown::code(text),
+        }
+    }
+
+    fn is_on(&self, span: &Span) -> bool {
+        span.touches(self.document.file.path(), self.offset)
+    }
+
+    /// The instances of the document's module, stand-ins included.
+    fn modules(&self) -> Vec<Rc<ModuleInstance>> {
+        self.document.nodes().flat_map(|node| self.evaluation.instances_of_node(node.id)).collect()
+    }
+
+    fn module(&self) -> Option<&'a Module> {
+        self.document.module()
+    }
+
+    /// With the blocks around it, outermost first. There is at least one.
+    fn attribute_at_cursor(&self) -> Option<(Vec<&'a Arc<Block>>, &'a Attribute)> {
+        let (mut blocks, mut body) = (Vec::new(), self.document.file.body());
+        while let Some(block) = body.blocks.iter().find(|block| self.is_on(&block.span)) {
+            blocks.push(block);
+            body = &block.body;
+        }
+        let attribute = blocks.last()?.body.attributes.iter().find(|it| self.is_on(&it.span))?;
+        Some((blocks, attribute))
+    }
 }

@@ -86,13 +86,7 @@ impl<'a> Schedule<'a> {
                 Some(wave) => Stage::Wave(wave + 1),
                 None => Stage::BehindCycle,
             },
-            occasion: match script.triggers.as_ref().map(|it| (it.start, it.stop)) {
-                Ok((true, false)) => "on start",
-                Ok((false, true)) => "on stop",
-                Ok((true, true)) => "on start and on stop",
-                Ok((false, false)) => "neither on start nor on stop",
-                Err(_) => "phase unknown",
-            },
+            occasion: script.triggers.as_ref().map_or("phase unknown", |it| it.occasion()),
         });
         let dependencies = graph.dependencies().iter().filter_map(|it| {
             Some(Wait {

@@ -42,6 +42,13 @@ pub(super) enum Side {
 impl Side {
     pub(super) const ALL: [Side; 2] = [Side::Run, Side::After];
 
+    pub(super) fn other(self) -> Side {
+        match self {
+            Side::Run => Side::After,
+            Side::After => Side::Run,
+        }
+    }
+
     pub(super) fn argument(self) -> &'static str {
         match self {
             Side::Run => "run",
@@ -168,7 +175,7 @@ fn site<'a>(
 }
 
 /// The strings that `list` may hold as they are, each with the attribute it is written in.
-fn written_literals<'a>(
+pub(super) fn written_literals<'a>(
     list: &'a Attribute,
     module: &'a Module,
 ) -> Vec<(&'a Attribute, &'a StringLiteral)> {

@@ -110,6 +110,16 @@ impl Triggers {
     pub(crate) fn phase(self) -> Option<Phase> {
         (self.start != self.stop).then_some(if self.start { Phase::Start } else { Phase::Stop })
     }
+
+    /// Completes "runs".
+    pub(crate) fn occasion(self) -> &'static str {
+        match (self.start, self.stop) {
+            (true, false) => "on start",
+            (false, true) => "on stop",
+            (true, true) => "on start and on stop",
+            (false, false) => "neither on start nor on stop",
+        }
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -1,0 +1,273 @@
+//! The selectors that can be written in a rule, those that Coder would accept there first.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use itertools::Itertools;
+
+use super::Candidate;
+use crate::{
+    address::{InstanceKey, Selector},
+    analysis::{BlockView, Node, Ordering},
+    certainty::{Basis, Existence},
+    config::Name,
+    ide::{
+        CompletionKind, Document,
+        matches::{
+            Direction, Matches, counted, instances_of_rule, namespaces_of, script_blocks,
+            selector_of,
+        },
+        selectors::{RuleBlock, Side, written_literals},
+    },
+    order::{NamespaceId, Phase, Resolution, RuleId, Script, ScriptId},
+    text::TextRange,
+};
+
+/// Past this many, a key is quicker typed than picked.
+const MAX_KEYS: usize = 500;
+
+/// Where a selector is being typed.
+pub(super) struct Place<'a> {
+    pub(super) node: &'a Node,
+    pub(super) rule: Option<RuleBlock<'a>>,
+    pub(super) side: Side,
+    /// In the document.
+    pub(super) replaced: TextRange,
+}
+
+/// How well a selector fits its place, the best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    Valid,
+    Unknown,
+    NoInstances,
+    NoScripts,
+    OtherAgent,
+    OtherPhase,
+    Unorderable,
+    Covered,
+    Cycle,
+}
+
+impl Fit {
+    fn remark(self) -> Option<&'static str> {
+        Some(match self {
+            Fit::Valid => return None,
+            Fit::Unknown => "instances unknown",
+            Fit::NoInstances => "no instances",
+            Fit::NoScripts => "declares no script",
+            Fit::OtherAgent => "on another agent",
+            Fit::OtherPhase => "not this rule's phase",
+            Fit::Unorderable => "cannot be ordered",
+            Fit::Covered => "already selected",
+            Fit::Cycle => "would close a cycle",
+        })
+    }
+}
+
+/// What the rule already lists is left out.
+pub(super) fn selectors(document: &Document<'_>, place: &Place<'_>) -> Vec<Candidate> {
+    let root = document.root();
+    let rule = RuleSoFar::new(document, place);
+    let inventory = &rule.ordering.inventory;
+    let evaluation = root.evaluate();
+    let module = evaluation.instances_of_node(place.node.id).into_iter().next();
+
+    let mut ranked = Vec::new();
+    for declaration in &place.node.module.declarations {
+        let name = &declaration.name;
+        let Some(whole) = selector_of(name) else { continue };
+        let blocks =
+            module.iter().flat_map(|it| script_blocks(&evaluation, it, declaration)).collect_vec();
+        let is_barren = matches!(name, Name::Call(_))
+            && root.tree.callee(place.node.id, name.label()).is_ok_and(|it| !it.may_hold_scripts);
+        let all = rule.matches(&whole);
+        let keys = all.scripts.iter().map(|&script| &inventory[script].key);
+        let keys = keys.filter(|key| name.is_script() && **key != InstanceKey::None).unique();
+        let keyed = keys
+            .take(MAX_KEYS)
+            .map(|key| Selector::Script { name: name.label().clone(), key: key.clone() });
+
+        for selector in
+            [whole.clone()].into_iter().chain(keyed).filter(|it| !rule.listed.contains(it))
+        {
+            let matches = rule.matches(&selector);
+            let fit = if is_barren { Fit::NoScripts } else { rule.fit(&selector, &matches) };
+            let scripts = matches.scripts.iter().map(|&script| &inventory[script]).collect_vec();
+            let detail = describe(&selector, &scripts, &blocks)
+                .into_iter()
+                .chain(fit.remark().map(Into::into));
+            let kind =
+                if name.is_script() { CompletionKind::Script } else { CompletionKind::Module };
+            let candidate =
+                Candidate { value: selector.to_string(), kind, detail: { detail }.join(" · ") };
+            ranked.push((fit, selector, candidate));
+        }
+    }
+    ranked.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
+    ranked.into_iter().map(|(_, _, candidate)| candidate).collect()
+}
+
+/// The phase that Coder would infer.
+pub(super) fn phase_of_selectors(document: &Document<'_>, place: &Place<'_>) -> Option<Phase> {
+    RuleSoFar::new(document, place).inferred_phase
+}
+
+/// The display name, or else the number of scripts, and when they run.
+fn describe(selector: &Selector, scripts: &[&Script], blocks: &[BlockView<'_>]) -> Vec<String> {
+    let is_selected = |block: &&BlockView<'_>| match (selector, &block.frame.instance) {
+        (Selector::Script { key, .. }, Some(instance)) if instance.key != InstanceKey::None => {
+            *key == InstanceKey::None || *key == instance.key
+        }
+        _ => scripts.is_empty() || block.existence != Existence::SwitchedOff,
+    };
+    let blocks = blocks.iter().filter(is_selected).collect_vec();
+    let names = blocks.iter().map(|block| block.argument("display_name").text().ok().flatten());
+    let name = { names }.all_equal_value().ok().flatten().map(|it| it.split_whitespace().join(" "));
+    let count = (scripts.len() > 1).then(|| counted(scripts.len(), "script"));
+
+    let triggers = match scripts {
+        [] => blocks.iter().map(|block| block.triggers(&mut Basis::default()).ok()).collect_vec(),
+        _ => scripts.iter().map(|script| script.triggers.clone().ok()).collect_vec(),
+    };
+    let occasions =
+        triggers.into_iter().flatten().map(|it| it.occasion()).sorted().dedup().join(", ");
+    let parts = [name.as_deref().map(crate::text::printable), count, Some(occasions)];
+    parts.into_iter().flatten().filter(|part| !part.is_empty()).collect()
+}
+
+/// What the rest of a rule asks of one more selector.
+struct RuleSoFar<'a> {
+    ordering: &'a Ordering,
+    namespaces: Vec<NamespaceId>,
+    listed: Vec<Selector>,
+    declared_phase: Option<Phase>,
+    inferred_phase: Option<Phase>,
+    agents: BTreeSet<&'a Arc<str>>,
+    /// The scripts on the side that is being typed.
+    covered: BTreeSet<ScriptId>,
+    /// Those that would end up waiting for themselves.
+    circular: BTreeSet<ScriptId>,
+}
+
+impl<'a> RuleSoFar<'a> {
+    fn new(document: &Document<'a>, place: &Place<'_>) -> RuleSoFar<'a> {
+        let ordering = document.root().ordering();
+        let inventory = &ordering.inventory;
+        let instances =
+            place.rule.iter().flat_map(|it| instances_of_rule(inventory, it.block)).collect_vec();
+        let [own, other] =
+            [place.side, place.side.other()].map(|it| listed(document, place, &instances, it));
+        let mut rule = RuleSoFar {
+            ordering,
+            namespaces: namespaces_of(document.root(), [place.node.id]),
+            listed: [&own[..], &other].concat(),
+            declared_phase: instances
+                .iter()
+                .find_map(|&it| inventory[it].phase.value.clone().ok()?),
+            inferred_phase: None,
+            agents: BTreeSet::new(),
+            covered: BTreeSet::new(),
+            circular: BTreeSet::new(),
+        };
+
+        let (modules, scripts): (Vec<_>, Vec<_>) =
+            rule.listed.iter().cloned().partition(|it| matches!(it, Selector::Module { .. }));
+        rule.inferred_phase = [scripts, modules].iter().find_map(|selectors| {
+            let scripts = selectors.iter().flat_map(|it| rule.matches(it).scripts);
+            scripts.filter_map(|script| inventory[script].phase()).all_equal_value().ok()
+        });
+        let [own, other] = [own, other].map(|selectors| -> BTreeSet<_> {
+            selectors.iter().flat_map(|it| rule.in_phase(&rule.matches(it))).collect()
+        });
+        rule.agents =
+            own.iter().chain(&other).filter_map(|&it| inventory[it].agent.as_ref().ok()).collect();
+        rule.covered = own;
+
+        // To wait for what waits for `run`, or to be waited for by what `after` waits for.
+        let direction =
+            if place.side == Side::After { Direction::AwaitedBy } else { Direction::WaitsFor };
+        let mut pending = other.iter().copied().collect_vec();
+        rule.circular = other;
+        while let Some(script) = pending.pop() {
+            let steps = direction.neighbours(&ordering.outcome.graph, script);
+            let steps =
+                steps.filter(|(_, dependency)| instances.binary_search(&dependency.rule).is_err());
+            pending.extend(steps.map(|(next, _)| next).filter(|&next| rule.circular.insert(next)));
+        }
+        rule
+    }
+
+    fn matches(&self, selector: &Selector) -> Matches {
+        let namespaces = self.namespaces.iter().copied();
+        Matches::of_selector(&self.ordering.inventory, namespaces, selector).unwrap_or_default()
+    }
+
+    fn in_phase(&self, matches: &Matches) -> Vec<ScriptId> {
+        let other = self.declared_phase.or(self.inferred_phase).map(Phase::other);
+        let is_kept =
+            |it: &ScriptId| other.is_none() || self.ordering.inventory[*it].phase() != other;
+        matches.scripts.iter().copied().filter(is_kept).collect()
+    }
+
+    fn fit(&self, selector: &Selector, matches: &Matches) -> Fit {
+        let script = |id: &ScriptId| &self.ordering.inventory[*id];
+        if matches.scripts.is_empty() {
+            return if matches.is_complete() { Fit::NoInstances } else { Fit::Unknown };
+        }
+        let kept = self.in_phase(matches);
+        // Only a module selector is filtered to the rule's phase.
+        let fewest =
+            if matches!(selector, Selector::Module { .. }) { 1 } else { matches.scripts.len() };
+        let is_unorderable = |it: &Script| it.triggers.is_ok() && it.phase().is_none();
+        let mut agents = kept.iter().filter_map(|it| script(it).agent.as_ref().ok());
+        if kept.iter().any(|it| self.circular.contains(it)) {
+            Fit::Cycle
+        } else if matches.scripts.iter().map(script).any(is_unorderable) {
+            Fit::Unorderable
+        } else if kept.len() < fewest {
+            Fit::OtherPhase
+        } else if kept.iter().all(|it| self.covered.contains(it)) {
+            Fit::Covered
+        } else if !self.agents.is_empty() && agents.any(|it| !self.agents.contains(it)) {
+            Fit::OtherAgent
+        } else {
+            Fit::Valid
+        }
+    }
+}
+
+/// The selectors of one side, but for the one being typed. The text gives those of a broken list,
+/// and the evaluation the computed ones.
+fn listed(
+    document: &Document<'_>,
+    place: &Place<'_>,
+    rules: &[RuleId],
+    side: Side,
+) -> Vec<Selector> {
+    let ordering = document.root().ordering();
+    let is_replaced = |path, range: TextRange| {
+        path == document.file.path() && range.contains_range(place.replaced)
+    };
+    let list = place.rule.iter().filter_map(|it| it.block.body.attribute(side.argument()));
+    let written = list
+        .flat_map(|list| written_literals(list, &place.node.module))
+        .filter(|(holder, literal)| !is_replaced(holder.span.path(), literal.content))
+        .filter_map(|(_, literal)| Selector::parse(&literal.value).ok());
+    let evaluated = rules.iter().flat_map(|&id| {
+        let rule = &ordering.inventory[id];
+        let entries = rule.entries().zip(&ordering.outcome.rules[id.0].resolutions);
+        let range = if side == Side::Run {
+            (0, rule.run.len())
+        } else {
+            (rule.run.len(), rule.after.len())
+        };
+        entries.skip(range.0).take(range.1)
+    });
+    let evaluated = evaluated
+        .filter(|(entry, _)| {
+            !entry.literal.as_ref().is_some_and(|it| is_replaced(it.path(), it.range))
+        })
+        .filter_map(|(_, resolution)| Resolution::selection(resolution))
+        .map(|selection| selection.selector.clone());
+    written.chain(evaluated).unique().collect()
+}

@@ -1,0 +1,203 @@
+//! The scripts that a selector or a block stands for, over all the instances of its module.
+
+use std::{collections::BTreeSet, rc::Rc, sync::Arc};
+
+use itertools::Itertools;
+
+use super::Document;
+use crate::{
+    address::{InstanceKey, Selector},
+    analysis::{BlockView, Evaluation, ModuleInstance, NodeId, Root},
+    certainty::Basis,
+    config::{Declaration, Name},
+    order::{Dependency, Gap, Graph, Inventory, NamespaceId, Rule, RuleId, ScriptId, Selection},
+    syntax::Block,
+    text::{TextRange, TextSize},
+};
+
+#[derive(Default)]
+pub(super) struct Matches {
+    pub(super) scripts: BTreeSet<ScriptId>,
+    /// Positions in the inventory's `script_gaps`. Empty when `scripts` is complete.
+    gaps: BTreeSet<usize>,
+    pub(super) basis: Basis,
+}
+
+impl Matches {
+    /// `None` where no namespace has the name or the key.
+    pub(super) fn of_selector(
+        inventory: &Inventory,
+        namespaces: impl IntoIterator<Item = NamespaceId>,
+        selector: &Selector,
+    ) -> Option<Matches> {
+        let mut matches = None;
+        for namespace in namespaces.into_iter().map(|id| &inventory[id]) {
+            let (group, key) = match selector {
+                Selector::Script { name, key } => (namespace.scripts.get(name), key),
+                Selector::Module { name } => (namespace.calls.get(name), &InstanceKey::None),
+            };
+            let Some(group) = group else { continue };
+            let mut scripts = group.scripts.clone();
+            if *key != InstanceKey::None && group.gaps.is_empty() {
+                let instances = &inventory.scripts[scripts.clone()];
+                let Ok(index) = instances.binary_search_by(|it| it.key.cmp(key)) else { continue };
+                scripts = scripts.start + index..scripts.start + index + 1;
+            }
+            let matches: &mut Matches = matches.get_or_insert_default();
+            matches.scripts.extend(scripts.map(ScriptId));
+            matches.gaps.extend(group.gaps.clone());
+            matches.basis.merge(&group.basis);
+        }
+        matches
+    }
+
+    /// Those in the build of a script block, or under a call, in some of its module's instances.
+    pub(super) fn of_block(root: &Root, namespaces: &[NamespaceId], name: &Name) -> Matches {
+        let inventory = &root.ordering().inventory;
+        let mut matches = selector_of(name)
+            .and_then(|it| Matches::of_selector(inventory, namespaces.iter().copied(), &it))
+            .unwrap_or_default();
+        matches.scripts.retain(|script| inventory.build.scripts.contains(&script.0));
+        matches.gaps.retain(|gap| inventory.build.gaps.contains(gap));
+        matches
+    }
+
+    pub(super) fn add(&mut self, selection: &Selection) {
+        self.scripts.extend(selection.scripts.clone().map(ScriptId));
+        self.gaps.extend(selection.gaps.clone());
+        self.basis.merge(&selection.basis);
+    }
+
+    pub(super) fn is_complete(&self) -> bool {
+        self.gaps.is_empty()
+    }
+
+    pub(super) fn gaps<'a>(&self, inventory: &'a Inventory) -> impl Iterator<Item = &'a Gap> {
+        self.gaps.iter().map(|&gap| &inventory.script_gaps[gap])
+    }
+
+    /// The dependencies that lead from these scripts to others.
+    pub(super) fn neighbours<'a>(
+        &self,
+        graph: &'a Graph,
+        direction: Direction,
+    ) -> impl Iterator<Item = (ScriptId, &'a Dependency)> {
+        self.scripts.iter().flat_map(move |&script| direction.neighbours(graph, script))
+    }
+}
+
+/// Which way to follow dependencies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Direction {
+    WaitsFor,
+    AwaitedBy,
+}
+
+impl Direction {
+    pub(super) const ALL: [Direction; 2] = [Direction::WaitsFor, Direction::AwaitedBy];
+
+    pub(super) fn title(self) -> &'static str {
+        match self {
+            Direction::WaitsFor => "Waits for",
+            Direction::AwaitedBy => "Awaited by",
+        }
+    }
+
+    /// The script at the other end of each dependency.
+    pub(super) fn neighbours(
+        self,
+        graph: &Graph,
+        script: ScriptId,
+    ) -> impl Iterator<Item = (ScriptId, &Dependency)> {
+        let dependencies = match self {
+            Direction::WaitsFor => graph.prerequisites(script),
+            Direction::AwaitedBy => graph.dependents(script),
+        };
+        dependencies.iter().map(move |it| (if it.run == script { it.after } else { it.run }, it))
+    }
+}
+
+/// The selector for all the scripts of a declaration, if it is a script or a call.
+pub(super) fn selector_of(name: &Name) -> Option<Selector> {
+    let label = name.label().clone();
+    match name {
+        Name::Call(_) => Some(Selector::Module { name: label }),
+        _ => name.is_script().then_some(Selector::Script { name: label, key: InstanceKey::None }),
+    }
+}
+
+/// One for each instance of the nodes, stand-ins that hold rules included.
+pub(super) fn namespaces_of(
+    root: &Root,
+    nodes: impl IntoIterator<Item = NodeId>,
+) -> Vec<NamespaceId> {
+    let (ordering, nodes) = (root.ordering(), BTreeSet::from_iter(nodes));
+    // A module that only a plan knows is listed under its caller's node, with a damage of its own.
+    let is_of_nodes = |id: &NamespaceId| {
+        let node = ordering.nodes[id.0];
+        nodes.contains(&node) && ordering.inventory[*id].damage == root.tree[node].module.damage
+    };
+    (0..ordering.nodes.len()).map(NamespaceId).filter(is_of_nodes).collect()
+}
+
+/// The first script blocks of a script or under a call, as the files tell them: a block that has
+/// no known instance is there as its stand-in.
+pub(super) fn script_blocks<'a>(
+    evaluation: &'a Evaluation<'a>,
+    module: &Rc<ModuleInstance>,
+    declaration: &Arc<Declaration>,
+) -> Vec<BlockView<'a>> {
+    const ENOUGH: usize = 1000;
+
+    let callee = || evaluation.root.tree.callee(module.node, declaration.name.label());
+    if declaration.name.is_script() {
+        let instances = evaluation.instances(module, declaration);
+        return instances.with_stand_in().take(ENOUGH).map(|it| evaluation.view(it)).collect();
+    }
+    if !matches!(declaration.name, Name::Call(_)) || !callee().is_ok_and(|it| it.may_hold_scripts) {
+        return Vec::new();
+    }
+    let calls = evaluation.instances(module, declaration);
+    let modules = calls.with_stand_in().filter_map(|call| evaluation.called_module(call).ok());
+    let blocks = modules.flat_map(|module| {
+        let declarations = evaluation.declarations(&module).declarations.iter();
+        declarations.flat_map(move |it| script_blocks(evaluation, &module, it))
+    });
+    blocks.take(ENOUGH).collect()
+}
+
+/// The rules that one written block makes, stand-ins included. In JSON several blocks share the
+/// word `rule`, so they are told by their lists.
+pub(super) fn instances_of_rule<'a>(
+    inventory: &'a Inventory,
+    block: &'a Block,
+) -> impl Iterator<Item = RuleId> {
+    let is_made_by_block = |rule: &Rule| rule.entries().any(|it| block.span.contains(&it.span));
+    inventory.rules.iter().positions(is_made_by_block).map(RuleId)
+}
+
+/// The declaration whose header, or whose name in `locals`, the cursor is on.
+pub(super) fn declaration_at<'a>(
+    document: &Document<'a>,
+    offset: TextSize,
+) -> Option<(TextRange, &'a Arc<Declaration>)> {
+    let (range, name) = document.file.body().blocks.iter().find_map(|block| {
+        let header = block.header_span().range;
+        if block.kind.text == "locals" {
+            let mut names = block.body.attributes.iter().map(|local| &local.name);
+            let name = names.find(|name| name.range.contains_inclusive(offset))?;
+            return Some((name.range, Name::Local(name.text.clone())));
+        }
+        header.contains_inclusive(offset).then(|| Some((header, Name::of_block(block)?)))?
+    })?;
+    Some((range, document.module()?.get(&name)?))
+}
+
+/// "no scripts", "1 script", "2 scripts".
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    match count {
+        0 => format!("no {noun}s"),
+        1 => format!("1 {noun}"),
+        _ => format!("{count} {noun}s"),
+    }
+}
