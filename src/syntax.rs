@@ -4,6 +4,7 @@
 //! it is in. This layer does not know Terraform's block types.
 
 mod ast;
+pub(crate) mod edit;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod invariants;
 mod json;
