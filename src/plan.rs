@@ -1,8 +1,17 @@
 //! Plans: reading their JSON, caching their facts, and running the engine.
 
+mod fingerprint;
+mod freshness;
+mod json;
+mod memo;
+mod named;
+mod record;
+mod secrets;
+
 use crate::{
     analysis::Root,
-    diagnostics::Diagnostic,
+    diagnostics::{Code, Diagnostic},
+    text::Source,
     workspace::{Analysis, Settings, Snapshot, Workspace},
 };
 
@@ -10,11 +19,16 @@ use crate::{
 /// and parameters of a named one. Whatever it reads is recorded in `snapshot`.
 pub(crate) fn attach(
     root: Root,
-    _workspace: &Workspace,
-    _settings: &Settings,
-    _snapshot: &Snapshot,
-    _faults: &mut Vec<Diagnostic>,
+    workspace: &Workspace,
+    settings: &Settings,
+    snapshot: &Snapshot,
+    faults: &mut Vec<Diagnostic>,
 ) -> Root {
+    let Some(path) = &settings.plan else { return root };
+    let (root, refusal) = named::attach(root, path, workspace, snapshot);
+    // The plan's text may be huge and secret, so the fault shows none of it.
+    let place = || Source::new(path, "").first_line();
+    faults.extend(refusal.map(|message| Diagnostic::new(Code::InvalidPlan, place(), message)));
     root
 }
 

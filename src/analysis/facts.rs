@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use crate::{address::InstanceKey, certainty::Basis, order::Triggers};
@@ -18,7 +19,8 @@ pub(crate) struct Facts {
     pub(crate) is_partly_stale: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum PlanOrigin {
     /// Made from these very files, so it wins over what they seem to say.
     Local,
@@ -48,7 +50,7 @@ pub(crate) struct PlannedModule {
 /// For a call whose files are not there, the fact is present only if all that is below it is.
 pub(crate) type PlannedCall = PlannedBlock<PlannedModule>;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct PlannedRule {
     /// `None` stands for a selector, or a whole list, that is known only after apply.
     pub(crate) run: Vec<Option<String>>,

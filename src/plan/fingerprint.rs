@@ -1,0 +1,75 @@
+//! A fingerprint for each fact that a plan can give: a hash of all that the fact could depend on.
+//!
+//! It follows references as written, not as evaluated, so the branch that a plan did not take counts
+//! too. What cannot be followed, such as a syntax error or a circle, has no fingerprint, and a fact
+//! without one is never trusted.
+
+mod closure;
+mod digest;
+mod file_reads;
+
+use std::collections::BTreeMap;
+
+use closure::{Closure, Part, Print};
+pub(super) use digest::{Hasher, hex};
+pub(super) use file_reads::named_paths;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    analysis::{NodeId, Root},
+    config::Name,
+};
+
+/// By the block's address without keys, such as `module.a.coder_script.b`.
+pub(super) type Fingerprints = BTreeMap<String, BlockPrints>;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct BlockPrints {
+    pub(super) keys: Option<Fingerprint>,
+    /// A script's triggers, a data source's rules, or all below a call whose files are not there.
+    pub(super) content: Option<Fingerprint>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Fingerprint {
+    hash: String,
+    /// Whether it depends on the machine that plans.
+    pub(super) reads_provisioner: bool,
+    /// Whether it depends on a module whose files are not there.
+    pub(super) reads_unseen: bool,
+}
+
+/// Inputs may be secret, so the hashes are keyed.
+pub(super) fn take(root: &Root, key: &str) -> Fingerprints {
+    let evaluation = root.evaluate();
+    let mut closure = Closure::new(&evaluation);
+    let seal = |print: Print| Fingerprint {
+        hash: hex(&Hasher::default().add(key).add(print.digest).finish()[..16]),
+        reads_provisioner: print.reads_provisioner,
+        reads_unseen: print.reads_unseen,
+    };
+    let mut prints = Fingerprints::new();
+    let mut pending = vec![(NodeId::ROOT, String::new())];
+    while let Some((node, prefix)) = pending.pop() {
+        for declaration in &root.tree[node].module.declarations {
+            let (name, id) = (&declaration.name, declaration.id);
+            let content = match name {
+                Name::Call(label) => match root.tree.callee(node, label) {
+                    Ok(callee) if !callee.may_hold_scripts && !callee.holds_rules => continue,
+                    Ok(callee) => {
+                        pending.push((callee.id, format!("{prefix}{name}.")));
+                        None
+                    }
+                    Err(_) => Some(Part::Whole(node, id)),
+                },
+                _ if name.is_script() => Some(Part::Triggers(node, id)),
+                _ if name.is_script_order() => Some(Part::Whole(node, id)),
+                _ => continue,
+            };
+            let keys = closure.print(Part::Keys(node, id)).map(seal);
+            let content = content.and_then(|part| closure.print(part)).map(seal);
+            prints.insert(format!("{prefix}{name}"), BlockPrints { keys, content });
+        }
+    }
+    prints
+}

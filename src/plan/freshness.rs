@@ -1,0 +1,140 @@
+//! Picks the facts of a plan whose fingerprints still fit the files.
+
+use std::{cell::Cell, collections::BTreeMap, time::SystemTime};
+
+use smol_str::SmolStr;
+
+use super::{
+    fingerprint::{BlockPrints, Fingerprint, Fingerprints},
+    record::{Instances, Record},
+};
+use crate::{
+    analysis::{Fact, Facts, Node, PlanOrigin, PlannedBlock, PlannedCall, PlannedModule, Root},
+    certainty::{Assumption, Basis},
+};
+
+pub(super) struct Stamped<'a> {
+    pub(super) record: &'a Record,
+    /// As they were when the plan was made or loaded.
+    pub(super) fingerprints: &'a Fingerprints,
+    pub(super) origin: PlanOrigin,
+    pub(super) made_at: Option<SystemTime>,
+}
+
+impl Stamped<'_> {
+    pub(super) fn fresh_facts(&self, root: &Root, now: &Fingerprints) -> Facts {
+        let sieve = Sieve {
+            plan: self,
+            root,
+            now,
+            modules_read_provisioner: self.record.children().any(reads_provisioner),
+            bases: [false, true]
+                .map(|local_provisioner| Assumption::Plan { local_provisioner }.into()),
+            has_dropped: Cell::new(false),
+        };
+        Facts {
+            root: sieve.module(self.record, Place::Seen(root.tree.root(), "")),
+            origin: self.origin,
+            made_at: self.made_at,
+            is_partly_stale: sieve.has_dropped.get(),
+        }
+    }
+}
+
+fn reads_provisioner(module: &Record) -> bool {
+    module.any(|it| it.reads_provisioner)
+}
+
+struct Sieve<'a> {
+    plan: &'a Stamped<'a>,
+    root: &'a Root,
+    now: &'a Fingerprints,
+    modules_read_provisioner: bool,
+    /// Without and with this machine as the provisioner.
+    bases: [Basis; 2],
+    has_dropped: Cell<bool>,
+}
+
+#[derive(Clone, Copy)]
+enum Place<'a> {
+    /// With what the addresses in the module start with, without keys.
+    Seen(&'a Node, &'a str),
+    /// Below a call whose files are not there, and whose fingerprint vouches for all of it.
+    Unseen(&'a Basis),
+}
+
+type Pick = fn(&BlockPrints) -> &Option<Fingerprint>;
+
+const KEYS: Pick = |prints| &prints.keys;
+const CONTENT: Pick = |prints| &prints.content;
+
+impl Sieve<'_> {
+    fn module(&self, record: &Record, place: Place<'_>) -> PlannedModule {
+        let call =
+            |(name, call): (&SmolStr, _)| Some((name.clone(), self.call(name, call, place)?));
+        PlannedModule {
+            calls: record.calls.iter().filter_map(call).collect(),
+            scripts: self.blocks(&record.scripts, place, "coder_script"),
+            orders: self.blocks(&record.orders, place, "data.coder_script_order"),
+        }
+    }
+
+    fn blocks<T: Clone>(
+        &self,
+        blocks: &BTreeMap<SmolStr, Instances<Option<T>>>,
+        place: Place<'_>,
+        kind: &str,
+    ) -> BTreeMap<SmolStr, PlannedBlock<Option<Fact<T>>>> {
+        let block = |(name, instances): (&SmolStr, &Instances<Option<T>>)| {
+            let basis = self.basis(place, kind, name, KEYS)?;
+            let content = self.basis(place, kind, name, CONTENT);
+            let fact = |it: &Option<T>| Some(Fact { basis: content.clone()?, value: it.clone()? });
+            let value = instances.0.iter().map(|(key, it)| (key.clone(), fact(it))).collect();
+            Some((name.clone(), Fact { value, basis }))
+        };
+        blocks.iter().filter_map(block).collect()
+    }
+
+    fn call(&self, name: &str, call: &Instances<Record>, place: Place<'_>) -> Option<PlannedCall> {
+        let below = |place: Place<'_>| {
+            call.0.iter().map(|(key, module)| (key.clone(), self.module(module, place))).collect()
+        };
+        if let Place::Seen(caller, prefix) = place
+            && let Ok(callee) = self.root.tree.callee(caller.id, name)
+        {
+            if !callee.may_hold_scripts && !callee.holds_rules {
+                return None;
+            }
+            let basis = self.basis(place, "module", name, KEYS)?;
+            let value = below(Place::Seen(callee, &format!("{prefix}module.{name}.")));
+            return Some(Fact { value, basis });
+        }
+        if call.0.values().any(|module| module.any(|it| it.has_omissions)) {
+            return None;
+        }
+        let basis = self.basis(place, "module", name, CONTENT)?;
+        Some(Fact { value: below(Place::Unseen(&basis)), basis })
+    }
+
+    /// What a fact rests on, if it is fresh.
+    fn basis(&self, place: Place<'_>, kind: &str, name: &str, pick: Pick) -> Option<Basis> {
+        let address = match place {
+            Place::Seen(_, prefix) => format!("{prefix}{kind}.{name}"),
+            Place::Unseen(basis) => return Some(basis.clone()),
+        };
+        let (then, now) = (self.plan.fingerprints.get(&address), self.now.get(&address));
+        let is_local = match (then.map(pick), now.map(pick)) {
+            // Only the plan has this block, which the analysis reports.
+            (None, None) => false,
+            (Some(Some(then)), Some(Some(now))) if then == now => {
+                self.plan.origin == PlanOrigin::Local
+                    && (now.reads_provisioner || now.reads_unseen && self.modules_read_provisioner)
+            }
+            _ => {
+                self.has_dropped.set(true);
+                return None;
+            }
+        };
+        Some(self.bases[usize::from(is_local)].clone())
+    }
+}

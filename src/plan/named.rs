@@ -1,0 +1,197 @@
+//! The plan that `--plan` or the `plan` setting names, and whether a plan is a template's own.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    fs,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use super::{
+    fingerprint::{self, Fingerprints},
+    freshness::Stamped,
+    json::{self, Plan, Refusal},
+    memo::Memo,
+};
+use crate::{
+    analysis::{Choice, Files, Inputs, PlanOrigin, Role, Root, VariableSource},
+    certainty::InputOrigin,
+    config::{Module, Name, ReadError},
+    workspace::{SETTINGS_FILE, Snapshot, Workspace},
+};
+
+static LOADED: Memo<Result<Loaded, Refusal>> = Memo::new();
+
+struct Loaded {
+    plan: Plan,
+    /// For each root that it has been found to fit, the fingerprints of that moment.
+    roots: Mutex<HashMap<PathBuf, Arc<Fingerprints>>>,
+}
+
+/// With a refusal, the root comes back as it was.
+pub(super) fn attach(
+    root: Root,
+    path: &Path,
+    workspace: &Workspace,
+    snapshot: &Snapshot,
+) -> (Root, Option<Refusal>) {
+    let claim = claim(&root, path, workspace, snapshot);
+    if claim == Claim::None {
+        return (root, None);
+    }
+    let loaded = match load(path, snapshot) {
+        Ok(loaded) => loaded,
+        Err(error) => return (root, Some(format!("the plan {error}"))),
+    };
+    let Loaded { plan, roots } = match &*loaded {
+        Ok(loaded) => loaded,
+        Err(refusal) => return (root, Some(refusal.clone())),
+    };
+    let roots = || roots.lock().unwrap_or_else(PoisonError::into_inner);
+    let (chosen, supplied) = (root.inputs.clone(), Supplied::by(plan));
+
+    let known = roots().get(root.folder()).cloned();
+    let (root, fingerprints) = match known {
+        Some(fingerprints) => (root, fingerprints),
+        None if claim == Claim::IfAlike && declared(root.module()) != plan.declared => {
+            return (root, None);
+        }
+        None => {
+            if let Err(refusal) = check_fit(plan, root.module()) {
+                return (root, Some(refusal));
+            }
+            let root = root.with_inputs(supplied.over(&chosen));
+            let fingerprints = Arc::new(fingerprint::take(&root, ""));
+            // What a broken file hides would otherwise never get a fingerprint.
+            if fingerprints.values().all(|it| it.keys.is_some()) && root.module().damage.is_none() {
+                roots().insert(root.folder().to_owned(), Arc::clone(&fingerprints));
+            }
+            (root, fingerprints)
+        }
+    };
+    let mut root = root.with_inputs(supplied.under(&chosen));
+    let stamped = Stamped {
+        record: &plan.record,
+        fingerprints: &fingerprints,
+        origin: PlanOrigin::Elsewhere,
+        made_at: plan.made_at,
+    };
+    root.facts = Some(stamped.fresh_facts(&root, &fingerprint::take(&root, "")));
+    (root, None)
+}
+
+fn load(path: &Path, snapshot: &Snapshot) -> Result<Arc<Result<Loaded, Refusal>>, ReadError> {
+    // This also refuses a pipe, and what a project's settings name outside the workspace.
+    snapshot.size(path)?;
+    let loaded = LOADED.get(path, |_| Ok(Loaded { plan: read(path)?, roots: Mutex::default() }));
+    loaded.map_err(|error| ReadError::Io(error.to_string()))
+}
+
+pub(super) fn read(path: &Path) -> Result<Plan, Refusal> {
+    let file = fs::File::open(path).map_err(|error| format!("the plan cannot be read: {error}"))?;
+    let modified = file.metadata().and_then(|it| it.modified()).ok();
+    json::read(file).map(|plan| Plan { made_at: plan.made_at.or(modified), ..plan })
+}
+
+/// How a named plan bears on one of the roots that share the setting.
+#[derive(PartialEq, Eq)]
+enum Claim {
+    Certain,
+    /// Only if it declares the very resources and calls that the plan's root did.
+    IfAlike,
+    None,
+}
+
+fn claim(root: &Root, plan: &Path, workspace: &Workspace, snapshot: &Snapshot) -> Claim {
+    let folder = root.folder();
+    let mut opened = workspace.folders.iter().filter(|top| folder.starts_with(top));
+    let is_named_here = match workspace.settings.plan {
+        Some(_) => opened.clone().any(|top| top == folder) || workspace.folders.is_empty(),
+        None => snapshot.size(&folder.join(SETTINGS_FILE)).is_ok(),
+    };
+    let is_root = |top: &PathBuf| snapshot.module(top, true).is_ok_and(|it| !it.files.is_empty());
+    if is_named_here {
+        Claim::Certain
+    } else if root.role == Role::Alone || (workspace.settings.plan.is_some() && opened.any(is_root))
+    {
+        Claim::None
+    } else if plan.parent() == Some(folder) {
+        Claim::Certain
+    } else {
+        Claim::IfAlike
+    }
+}
+
+fn declared(module: &Module) -> BTreeSet<Name> {
+    let names = module.declarations.iter().map(|it| &it.name);
+    names.filter(|it| matches!(it, Name::Resource(_) | Name::Call(_))).cloned().collect()
+}
+
+/// A plan that is merely old still shares most blocks with its template. Most templates share an
+/// agent and some data sources with each other too, so scripts and calls weigh more.
+pub(super) fn check_fit(plan: &Plan, module: &Module) -> Result<(), Refusal> {
+    if module.damage.is_some() || plan.declared.is_empty() {
+        return Ok(());
+    }
+    let (ours, theirs) = (&declared(module), &plan.declared);
+    let is_telling = |name: &&Name| name.is_script() || matches!(name, Name::Call(_));
+    let telling = |names: &BTreeSet<Name>| names.iter().filter(is_telling).count();
+    let shared: BTreeSet<_> = ours.intersection(theirs).cloned().collect();
+    let (our_count, their_count) = (telling(ours), telling(theirs));
+    if shared.len() * 2 < ours.len().min(theirs.len())
+        || (telling(&shared) == 0 && our_count * their_count > 1)
+    {
+        let stray = theirs.difference(ours).max_by_key(is_telling);
+        let example = stray.map(|name| format!(", which has `{name}`")).unwrap_or_default();
+        return Err(format!(
+            "this is the plan of another template{example}; give one that was made in `{}`",
+            module.folder.file_name().unwrap_or_default().display()
+        ));
+    }
+    let is_single = |name| {
+        module.get(name).is_some_and(|it| {
+            it.argument("count").or(it.argument("for_each")).or(it.enabled_argument()).is_none()
+        })
+    };
+    if plan.left_out.iter().any(is_single) { Err(json::partial()) } else { Ok(()) }
+}
+
+/// The inputs that a plan was made with.
+pub(super) struct Supplied {
+    pub(super) variables: Vec<VariableSource>,
+    pub(super) parameters: Vec<(smol_str::SmolStr, Choice)>,
+}
+
+impl Supplied {
+    pub(super) fn by(plan: &Plan) -> Supplied {
+        let variables = plan.variables.iter().map(|(name, value)| VariableSource::Json {
+            name: name.clone(),
+            value: value.clone(),
+            origin: InputOrigin::Plan,
+        });
+        let parameters = plan.parameters.iter().map(|(name, value)| {
+            (name.clone(), Choice { value: Ok(Arc::clone(value)), origin: InputOrigin::Plan })
+        });
+        Supplied { variables: variables.collect(), parameters: parameters.collect() }
+    }
+
+    /// The inputs of the plan's own build.
+    pub(super) fn over(&self, chosen: &Inputs) -> Inputs {
+        let mut inputs = chosen.clone();
+        inputs.variables.extend_from_slice(&self.variables);
+        // As if chosen, so that they win over the preset.
+        inputs.parameters.extend(self.parameters.iter().map(|(name, choice)| {
+            (name.clone(), Choice { origin: InputOrigin::Chosen, ..choice.clone() })
+        }));
+        inputs
+    }
+
+    /// The inputs to analyse with: what the user chose wins.
+    pub(super) fn under(&self, chosen: &Inputs) -> Inputs {
+        Inputs {
+            variables: [&self.variables[..], &chosen.variables].concat(),
+            parameters: self.parameters.iter().cloned().chain(chosen.parameters.clone()).collect(),
+            ..chosen.clone()
+        }
+    }
+}
