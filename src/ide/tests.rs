@@ -1,5 +1,7 @@
 //! What the tests of all features share, and what must hold for every request.
 
+mod half_typed;
+
 use std::{fs, path::PathBuf};
 
 use itertools::Itertools;

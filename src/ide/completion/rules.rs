@@ -123,8 +123,8 @@ impl Slot {
             .unwrap_or(TextRange::empty(offset));
         let rest = &source.text()[TextRange::new(offset, content.end())];
         // A string that lacks its quote runs to the line's end, or to the next string's start.
-        let is_closed = source.text()[content.end().into()..].starts_with('"')
-            && !rest.trim_start().starts_with(',');
+        let is_closed =
+            source.text()[content.end().into()..].starts_with('"') && rest.trim() != ",";
         let is_heredoc = content.start() == line.start();
         let (end, after) = match is_closed || is_heredoc {
             true => (content.end(), ""),

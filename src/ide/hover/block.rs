@@ -229,7 +229,9 @@ impl<'a> Context<'a> {
                 counted(matches.scripts.len(), "script")
             )),
             None if !matches.is_complete() || !self.modules().iter().any(has_instances) => None,
-            None => self.document.nodes().next().map(|node| self.no_scripts(node.id, name)),
+            None => {
+                self.document.nodes().next().map(|node| self.no_scripts(&subject, node.id, name))
+            }
         };
         if known.is_some() {
             basis.get_or_insert_default().merge(&matches.basis);

@@ -43,7 +43,14 @@ impl Context<'_> {
 
     /// A clause that links to the unknown thing.
     pub(super) fn because(&self, cause: &Unknown) -> String {
-        format!("because {}", self.with_link(&cause.to_string(), cause.subject(), cause.span()))
+        let clause = match cause.reason() {
+            // The subject is source text, which may spell the secret out.
+            Reason::Sensitive => {
+                self.with_link("it rests on a `sensitive` value", "sensitive", cause.span())
+            }
+            _ => self.with_link(&cause.to_string(), cause.subject(), cause.span()),
+        };
+        format!("because {clause}")
     }
 
     /// "`what` unknown, because …" and what would tell, for the things that a plan has facts on.

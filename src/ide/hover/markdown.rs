@@ -72,3 +72,28 @@ fn one_line(text: &str) -> String {
     let end = text.char_indices().nth(MAX_CODE_LENGTH).map_or(text.len(), |(end, _)| end);
     printable(&text[..end]).replace('\n', r"\n") + if end < text.len() { "…" } else { "" }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_cannot_become_markup() {
+        for (message, expected) in [
+            ("`a_b` is <b>*x*</b>", r"`a_b` is \<b\>\*x\*\</b\>"),
+            ("preset `a`![i](http://x)`b`", r"preset `a`!\[i\](http\://x)`b`"),
+            ("`a``b` and `open", "`a` `b` and `open`"),
+            ("one\n\n# two\u{1b}", r"one\\n\\n# two\\u{1b}"),
+        ] {
+            assert_eq!(prose(message), expected);
+        }
+    }
+
+    #[test]
+    fn a_folder_with_brackets_stays_in_its_link() {
+        assert_eq!(
+            link("a", "file:///copy%20(2)/a.tf#L1"),
+            "[`a`](file:///copy%20%282%29/a.tf#L1)"
+        );
+    }
+}

@@ -68,9 +68,8 @@ impl Context<'_> {
         reasons.chain(self.declared_list(&declared)).collect()
     }
 
-    /// For a script or call with no script instance.
-    pub(super) fn no_scripts(&self, node: NodeId, name: &Name) -> String {
-        let subject = markdown::code(&name.to_string());
+    /// For a script or call with no script instance. `subject` is Markdown that names it.
+    pub(super) fn no_scripts(&self, subject: &str, node: NodeId, name: &Name) -> String {
         if name.is_script() {
             return format!("{subject} is declared, but has no instances.");
         }

@@ -112,8 +112,10 @@ impl<'a> Context<'a> {
             Some(list) => paragraphs.push(format!("{subject} matches at least {count}:\n{list}")),
             None if is_complete => {
                 let distinct = names.iter().unique_by(|it| &it.1).take(markdown::MAX_LISTED);
-                paragraphs
-                    .push(distinct.map(|(node, name)| self.no_scripts(*node, name)).join(" "));
+                let mut sentences = distinct.map(|(node, name)| {
+                    self.no_scripts(&markdown::code(&name.to_string()), *node, name)
+                });
+                paragraphs.push(sentences.join(" "));
             }
             None => {}
         }

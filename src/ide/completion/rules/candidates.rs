@@ -76,11 +76,13 @@ pub(super) fn selectors(document: &Document<'_>, place: &Place<'_>) -> Vec<Candi
     for declaration in &place.node.module.declarations {
         let name = &declaration.name;
         let Some(whole) = selector_of(name) else { continue };
+        let all = rule.matches(&whole);
+        // The number of its scripts says enough of a call that has several.
+        let described = module.iter().filter(|_| name.is_script() || all.scripts.len() <= 1);
         let blocks =
-            module.iter().flat_map(|it| script_blocks(&evaluation, it, declaration)).collect_vec();
+            described.flat_map(|it| script_blocks(&evaluation, it, declaration)).collect_vec();
         let is_barren = matches!(name, Name::Call(_))
             && root.tree.callee(place.node.id, name.label()).is_ok_and(|it| !it.may_hold_scripts);
-        let all = rule.matches(&whole);
         let keys = all.scripts.iter().map(|&script| &inventory[script].key);
         let keys = keys.filter(|key| name.is_script() && **key != InstanceKey::None).unique();
         let keyed = keys

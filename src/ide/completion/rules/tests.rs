@@ -51,6 +51,7 @@ fn writes_what_is_missing_around_a_value() {
         (r#"run = ["cod§"#, a, r#"run = ["coder_script.a""#),
         (r#"run = ["cod§]"#, a, r#"run = ["coder_script.a"]"#),
         (r#"run = ["§, "module.b"]"#, a, r#"run = ["coder_script.a", "module.b"]"#),
+        (r#"run = ["coder_script.b[\"x§,y\"]"]"#, a, r#"run = ["coder_script.a"]"#),
         (r#"run = concat(var.x, [§])"#, a, r#"run = concat(var.x, ["coder_script.a"])"#),
         (r#"run = true ? [] : [§]"#, a, r#"run = true ? [] : ["coder_script.a"]"#),
         (r#"run = ["§"]"#, keyed, r#"run = ["coder_script.keyed[\"x\\\"$$${y}\"]"]"#),

@@ -124,6 +124,14 @@ fn never_shows_a_secret() {
           §broken   = tonumber(var.token)
           §output   = module.inner.marked
         }
+        resource "docker_container" "app" {
+          for_each = { a = var.token }
+          name     = each.§value
+          dynamic "env" {
+            for_each = sensitive({ hunter2 = "hunter2" })
+            content { text = "${env.§key}=${env.§value}" }
+          }
+        }
         #- inner/main.tf
         variable "§given" {}
         output "marked" {
@@ -180,6 +188,16 @@ fn never_shows_a_secret() {
             ```terraform
             local.output = (sensitive)
             ```
+            --- on each.value
+            ```terraform
+            each.value = (sensitive)
+            ```
+
+            With variable [`token`](2) at its default.
+            --- on env.key
+            `env.key` is unknown, because it rests on a [`sensitive`](25) value.
+            --- on env.value
+            `env.value` is unknown, because it rests on a [`sensitive`](25) value.
         "#]],
     );
 }
