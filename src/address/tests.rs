@@ -33,7 +33,7 @@ fn any_spelling_of_a_traversal_passes() {
             "coder_script.a[30e-1]",
             "coder_script.a[1.e2]",
             "coder_script.a[0e-9]",
-            "coder_script.a[1e30]",
+            "coder_script.a[1e18]",
             r#"coder_script.a[""]"#,
             r#"coder_script.a["0"]"#,
             r#"coder_script.a["e\u0301 # /*"]"#,
@@ -53,7 +53,7 @@ fn any_spelling_of_a_traversal_passes() {
             "coder_script.a[30e-1]" is coder_script.a[3]
             "coder_script.a[1.e2]" is coder_script.a[100]
             "coder_script.a[0e-9]" is coder_script.a[0]
-            "coder_script.a[1e30]" is coder_script.a[18446744073709551615]
+            "coder_script.a[1e18]" is coder_script.a[1000000000000000000]
             "coder_script.a[\"\"]" is coder_script.a[""]
             "coder_script.a[\"0\"]" is coder_script.a["0"]
             "coder_script.a[\"e\\u0301 # /*\"]" is coder_script.a["é # /*"]

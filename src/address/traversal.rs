@@ -219,7 +219,7 @@ fn name_key(text: &str) -> InstanceKey {
     InstanceKey::Name(text.nfc().collect())
 }
 
-/// The value of a number such as `30e-1`, if it is whole. One too large for any index saturates.
+/// The value of a number such as `30e-1`, if it is whole and fits Go's `int`.
 fn whole_number(text: &str) -> Option<u64> {
     let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
@@ -233,5 +233,6 @@ fn whole_number(text: &str) -> Option<u64> {
         return Some(0);
     }
     let zeros = i64::from(exponent) + whole.len() as i64 - significant.len() as i64;
-    Some(value.saturating_mul(10u64.saturating_pow(zeros.try_into().ok()?)))
+    let value = value.saturating_mul(10u64.saturating_pow(zeros.try_into().ok()?));
+    i64::try_from(value).is_ok().then_some(value)
 }
