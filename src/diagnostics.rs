@@ -13,6 +13,7 @@ mod ratings;
 mod references;
 mod repetition;
 mod report;
+mod rule_fixes;
 mod rule_schema;
 mod selectors;
 

@@ -2,9 +2,11 @@
 
 use itertools::Itertools;
 
-use super::{Code, Diagnostic, Report, Severity, diagnostic::MAX_RELATED, rule_schema, selectors};
+use super::{
+    Code, Diagnostic, Report, Severity, diagnostic::MAX_RELATED, rule_fixes, rule_schema, selectors,
+};
 use crate::{
-    analysis::{Evaluation, Ordering},
+    analysis::{Evaluation, Ordering, Root},
     certainty::{Assumption, Existence},
     order::{Dependency, Fault, Inventory, ORDER_LIMIT, Problem, ScriptId},
 };
@@ -24,7 +26,8 @@ pub(super) fn check(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
         same.into_iter().take(MAX_RELATED)
     }) {
         let node = ordering.nodes[problem.namespace.0];
-        let diagnostic = describe(problem, &ordering, &root.tree[node].module);
+        let diagnostic = describe(problem, &ordering, root)
+            .with_fixes(rule_fixes::mend(problem, &ordering, root));
         report.add(node, qualify(diagnostic, problem));
     }
     if let Some(contradiction) = &ordering.contradiction {
@@ -69,7 +72,7 @@ fn qualify(diagnostic: Diagnostic, problem: &Problem) -> Diagnostic {
     diagnostic.resting_on(&problem.basis).at_most(Severity::Warning)
 }
 
-fn describe(problem: &Problem, ordering: &Ordering, module: &crate::config::Module) -> Diagnostic {
+fn describe(problem: &Problem, ordering: &Ordering, root: &Root) -> Diagnostic {
     let inventory = &ordering.inventory;
     let new = |code, message: String| Diagnostic::new(code, problem.span.clone(), message);
     let name = |script: &ScriptId| &inventory[*script].address;
@@ -81,15 +84,21 @@ fn describe(problem: &Problem, ordering: &Ordering, module: &crate::config::Modu
     match &problem.fault {
         Fault::InvalidRule(fault) => rule_schema::describe(fault, problem),
         Fault::UnknownAtImport(cause) => selectors::unknown_at_import(cause, problem),
-        Fault::Selector { text, error } => selectors::refused(text, error, problem, inventory),
+        Fault::Selector { text, error } => {
+            selectors::refused(text, error, problem, inventory).at(problem, root)
+        }
         Fault::UnknownScript { name, key } => {
-            selectors::unknown_script(name, key, problem, inventory)
+            selectors::unknown_script(name, key, problem, inventory).at(problem, root)
         }
         Fault::UnknownModule { name } => {
-            selectors::unknown_module(name, problem, inventory, module)
+            let module = &root.tree[ordering.nodes[problem.namespace.0]].module;
+            selectors::unknown_module(name, problem, inventory, module).at(problem, root)
         }
         Fault::UnknownInstance { name, key } => {
-            selectors::unknown_instance(name, key, problem, inventory)
+            let instances = inventory[problem.namespace].scripts[name].scripts.clone();
+            let diagnostic =
+                selectors::unknown_instance(name, key, problem, inventory).at(problem, root);
+            pointing(diagnostic, &instances.take(1).map(ScriptId).collect_vec())
         }
         Fault::ModuleNotInstalled(cause) => new(
             Code::ModuleNotInstalled,

@@ -6,7 +6,7 @@ use super::{Code, Diagnostic, Edit, Fix, Report};
 use crate::{
     analysis::NodeId,
     config::{Constraint, Module, locked_providers, parse_version},
-    syntax::{Attribute, ExprKind, StringLiteral},
+    syntax::{Attribute, ExprKind, StringLiteral, edit::aligned},
 };
 
 const FIRST_WITH_RULES: Version = Version::new(2, 20, 0);
@@ -25,7 +25,7 @@ pub(super) fn check(report: &mut Report<'_>) {
             let message = format!("{NEED}, which `{}` rules out", written.value);
             let fix = Fix {
                 title: "Require the provider `>= 2.20`".to_owned(),
-                edits: vec![Edit { span: span.clone(), text: ">= 2.20".to_owned() }],
+                edits: aligned(vec![Edit { span: span.clone(), text: ">= 2.20".to_owned() }]),
                 is_certain: false,
             };
             report.add_for_any_call(

@@ -3,16 +3,39 @@
 use itertools::Itertools;
 use smol_str::SmolStr;
 
-use super::{Code, Diagnostic};
+use super::{Code, Diagnostic, rule_fixes};
 use crate::{
     address::{InstanceAddress, InstanceKey, Selector, SelectorError},
-    certainty::Unknown,
+    analysis::Root,
+    certainty::{Basis, Unknown},
     config::Module,
     order::{Inventory, Namespace, Problem},
     text::nearest_names,
 };
 
 const MAX_LISTED: usize = 6;
+const MAX_SUGGESTED: usize = 3;
+
+/// Why a selector is refused, and what would work in its place.
+pub(super) struct Refusal {
+    code: Code,
+    message: String,
+    meant: Vec<Selector>,
+    /// A lone selector in `meant` is no guess.
+    is_plain: bool,
+}
+
+impl Refusal {
+    pub(super) fn at(self, problem: &Problem, root: &Root) -> Diagnostic {
+        let Refusal { code, mut message, mut meant, is_plain } = self;
+        meant.truncate(MAX_SUGGESTED);
+        if !meant.is_empty() {
+            message += &format!("; did you mean `{}`?", meant.iter().join("` or `"));
+        }
+        Diagnostic::new(code, problem.span.clone(), message)
+            .with_fixes(rule_fixes::respell(problem, &meant, is_plain, root))
+    }
+}
 
 pub(super) fn unknown_at_import(cause: &Unknown, problem: &Problem) -> Diagnostic {
     let message = format!(
@@ -26,20 +49,21 @@ pub(super) fn refused(
     error: &SelectorError,
     problem: &Problem,
     inventory: &Inventory,
-) -> Diagnostic {
+) -> Refusal {
     let namespace = &inventory[problem.namespace];
     match error {
         SelectorError::Invalid { error, mended } => {
             let meant = mended
                 .clone()
                 .map_or_else(|| near_selectors(text.trim(), namespace), |it| vec![it]);
-            suggesting(Code::InvalidSelector, problem, error.message.clone(), &meant)
+            let (message, is_plain) = (error.message.clone(), mended.is_some());
+            Refusal { code: Code::InvalidSelector, message, meant, is_plain }
         }
-        SelectorError::Unsupported(address) => unsupported(address, problem, namespace),
+        SelectorError::Unsupported(address) => unsupported(address, namespace),
     }
 }
 
-fn unsupported(address: &InstanceAddress, problem: &Problem, namespace: &Namespace) -> Diagnostic {
+fn unsupported(address: &InstanceAddress, namespace: &Namespace) -> Refusal {
     let (message, meant) = match (&address.modules[..], &address.resource) {
         ([], Some((resource, _))) => {
             let mut meant = near_selectors(&resource.name, namespace);
@@ -62,7 +86,8 @@ fn unsupported(address: &InstanceAddress, problem: &Problem, namespace: &Namespa
             (format!("a selector cannot {what}, only a whole call"), whole.into_iter().collect())
         }
     };
-    suggesting(Code::UnsupportedSelector, problem, message, &meant)
+    let is_plain = address.modules.first().is_some_and(|it| namespace.calls.contains_key(&it.name));
+    Refusal { code: Code::UnsupportedSelector, message, meant, is_plain }
 }
 
 pub(super) fn unknown_script(
@@ -70,10 +95,11 @@ pub(super) fn unknown_script(
     key: &InstanceKey,
     problem: &Problem,
     inventory: &Inventory,
-) -> Diagnostic {
+) -> Refusal {
     let namespace = &inventory[problem.namespace];
     let mut message = format!("no script `{name}` in this module");
     let near = nearest_names(name, namespace.scripts.keys().map(SmolStr::as_str));
+    let is_plain = is_typo(name, &near);
     let mut meant = near
         .into_iter()
         .map(|near| Selector::Script { name: near.into(), key: key.clone() })
@@ -92,7 +118,7 @@ pub(super) fn unknown_script(
             message += &listing("it has", namespace.scripts.keys());
         }
     }
-    suggesting(Code::UnknownScript, problem, message, &meant)
+    Refusal { code: Code::UnknownScript, message, meant, is_plain }
 }
 
 pub(super) fn unknown_module(
@@ -100,7 +126,7 @@ pub(super) fn unknown_module(
     problem: &Problem,
     inventory: &Inventory,
     module: &Module,
-) -> Diagnostic {
+) -> Refusal {
     let namespace = &inventory[problem.namespace];
     let near = nearest_names(name, namespace.calls.keys().map(SmolStr::as_str));
     // A call is often mistaken for the folder or the registry entry that it names.
@@ -119,7 +145,7 @@ pub(super) fn unknown_module(
     if meant.is_empty() {
         message += &listing("it calls", namespace.calls.keys());
     }
-    suggesting(Code::UnknownModule, problem, message, &meant)
+    Refusal { code: Code::UnknownModule, message, meant, is_plain: is_typo(name, &near) }
 }
 
 pub(super) fn unknown_instance(
@@ -127,7 +153,7 @@ pub(super) fn unknown_instance(
     key: &InstanceKey,
     problem: &Problem,
     inventory: &Inventory,
-) -> Diagnostic {
+) -> Refusal {
     let scripts = &inventory.scripts[inventory[problem.namespace].scripts[name].scripts.clone()];
     let keys = || scripts.iter().map(|script| &script.key);
     let selector = |key: &InstanceKey| Selector::Script { name: name.clone(), key: key.clone() };
@@ -153,11 +179,16 @@ pub(super) fn unknown_instance(
             keys().zip(&spellings).filter(is_meant).map(|(key, _)| selector(key)).collect()
         }
     };
-    let diagnostic = suggesting(Code::UnknownInstance, problem, message, &meant);
-    match scripts.first() {
-        Some(script) => diagnostic.related(&script.span, "declared here"),
-        None => diagnostic,
-    }
+    // Under another call or other inputs the key may be right.
+    let is_fixed = problem.namespace.0 == 0 && problem.basis == Basis::default();
+    let is_plain = is_fixed
+        && meant.iter().all(|it| match it {
+            Selector::Script { key: near @ InstanceKey::Name(_), .. } => {
+                key_text(key) == key_text(near) || is_typo(&key_text(key), &[&key_text(near)])
+            }
+            _ => !scripts.is_empty(),
+        });
+    Refusal { code: Code::UnknownInstance, message, meant, is_plain }
 }
 
 fn key_text(key: &InstanceKey) -> String {
@@ -194,14 +225,10 @@ fn listing(lead: &str, items: impl ExactSizeIterator<Item = impl std::fmt::Displ
     }
 }
 
-fn suggesting(
-    code: Code,
-    problem: &Problem,
-    mut message: String,
-    meant: &[Selector],
-) -> Diagnostic {
-    if !meant.is_empty() {
-        message += &format!("; did you mean `{}`?", meant.iter().take(3).join("` or `"));
-    }
-    Diagnostic::new(code, problem.span.clone(), message)
+/// `db2` beside `db1`, or `app` beside `api`, is as likely a script not yet written as a typo.
+fn is_typo(written: &str, near: &[&str]) -> bool {
+    const MIN_LENGTH: usize = 4;
+
+    let digits = |name: &str| name.chars().filter(char::is_ascii_digit).collect_vec();
+    matches!(near, [only] if digits(only) == digits(written)) && written.len() >= MIN_LENGTH
 }

@@ -1,0 +1,183 @@
+//! The quick fixes of a rule's faults.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{Edit, Fix};
+use crate::{
+    address::Selector,
+    analysis::{Ordering, Root},
+    config::{File, FileKind, Name},
+    order::{Fault, InvalidRule, Phase, Problem, ScriptId},
+    syntax::{self, Block, Expr, ExprKind, Step, edit},
+    text::{Span, nearest_name},
+};
+
+/// A fix for each selector that may have been meant. `is_plain` when only one can be.
+pub(super) fn respell(
+    problem: &Problem,
+    meant: &[Selector],
+    is_plain: bool,
+    root: &Root,
+) -> Vec<Fix> {
+    let Some(literal) = problem.literal.as_ref().filter(|it| is_own(it, root)) else {
+        return Vec::new();
+    };
+    let before = &literal.source.text()[..literal.range.start().into()];
+    if !before.ends_with('"') {
+        return Vec::new();
+    }
+    // A string elsewhere may serve more than this rule.
+    let is_certain = is_plain && meant.len() == 1 && problem.span.contains(literal);
+    let fix = |selector: &Selector| {
+        let quoted = quote(selector, &root.files.file(literal.path()));
+        let edits = replace(literal, &quoted[1..quoted.len() - 1]);
+        Fix { title: format!("Change to `{selector}`"), edits, is_certain }
+    };
+    meant.iter().map(fix).collect()
+}
+
+/// For every fault but a selector that names the wrong thing.
+pub(super) fn mend(problem: &Problem, ordering: &Ordering, root: &Root) -> Vec<Fix> {
+    let file = root.files.file(problem.rule_span.path());
+    let (span, rule) = (&problem.span, written_rule(&file, &problem.rule_span));
+    let set_phase = |phase: Phase, is_certain| {
+        let edits = edit::set_argument(rule?, "phase", &format!("\"{phase}\""));
+        Some(Fix { title: format!("Set `phase = \"{phase}\"`"), edits, is_certain })
+    };
+    let rename = |name: &str, is_certain| Fix {
+        title: format!("Change to `{name}`"),
+        edits: replace(span, name),
+        is_certain,
+    };
+    let fix = match &problem.fault {
+        Fault::AmbiguousPhase(_) => {
+            return Phase::ALL.into_iter().filter_map(|phase| set_phase(phase, false)).collect();
+        }
+        Fault::Unorderable(script) => return choose_trigger(*script, ordering, root),
+        Fault::InferredPhase { phase, .. } => {
+            // Another instance of the rule, or other inputs, may infer the other phase.
+            let is_fixed = problem.namespace.0 == 0 && problem.basis == Default::default();
+            rule.filter(|rule| rule.body.attribute("phase").is_none())
+                .and_then(|_| set_phase(*phase, is_fixed))
+        }
+        Fault::UnknownAtImport(_)
+        | Fault::InvalidRule(
+            InvalidRule::NotASelector | InvalidRule::NotAList { is_string: false, .. },
+        ) => rule.and_then(|rule| spell_out_reference(rule, span, &file)),
+        Fault::InvalidRule(InvalidRule::NotAList { is_string: true, .. }) => {
+            (!span.text().starts_with("<<")).then(|| Fix {
+                title: "Put the selector in a list".to_owned(),
+                edits: replace(span, &format!("[{}]", span.text())),
+                is_certain: true,
+            })
+        }
+        Fault::InvalidRule(InvalidRule::ResourceForData) => {
+            (!file.is_json()).then(|| rename("data", true))
+        }
+        Fault::InvalidRule(InvalidRule::UnknownArgument { name, known }) => {
+            let is_free = |near: &&str| rule.is_none_or(|it| it.body.attribute(near).is_none());
+            let near = nearest_name(name, known.iter().copied()).filter(is_free);
+            near.map(|near| rename(near, rule.is_some()))
+        }
+        Fault::InvalidRule(InvalidRule::UnknownBlock(kind)) => {
+            let near = nearest_name(kind, ["rule"]).filter(|_| rule.is_none());
+            near.map(|near| rename(near, true))
+        }
+        Fault::InvalidRule(InvalidRule::BadChoice { given: Some(given), choices, .. })
+            if span.text() == syntax::quote(given) =>
+        {
+            let near = nearest_name(given, choices.iter().map(String::as_str));
+            let offered = choices.iter().filter(|it| near.is_none_or(|near| near == *it));
+            return offered.map(|it| rename(&syntax::quote(it), near.is_some())).collect();
+        }
+        _ => None,
+    };
+    fix.into_iter().collect()
+}
+
+fn replace(span: &Span, text: &str) -> Vec<Edit> {
+    edit::aligned(vec![Edit { span: span.clone(), text: text.to_owned() }])
+}
+
+fn quote(selector: &Selector, file: &File) -> String {
+    let quote = if file.is_json() { syntax::quote_json } else { syntax::quote };
+    quote(&selector.to_string())
+}
+
+fn is_own(span: &Span, root: &Root) -> bool {
+    let mut own = root.tree.distinct_nodes().filter(|node| !node.is_downloaded);
+    match FileKind::of(span.path()) {
+        Some(FileKind::Configuration) => own.any(|node| node.module.file(span.path()).is_some()),
+        _ => root.variable_files().any(|file| file.path() == span.path()),
+    }
+}
+
+/// The block that holds the rule's arguments. In JSON, the rules of one array share their name.
+fn written_rule<'a>(file: &'a File, name: &Span) -> Option<&'a Arc<Block>> {
+    let nested = file.body().blocks.iter().flat_map(|order| &order.body.blocks);
+    let rule = nested.filter(|it| it.name_span().range == name.range).exactly_one().ok()?;
+    match rule.kind.text.as_str() {
+        "dynamic" => rule.body.blocks_of("content").next(),
+        _ => Some(rule),
+    }
+}
+
+/// Turns `coder_script.a.id` and its like into the string that was meant.
+fn spell_out_reference(rule: &Block, span: &Span, file: &File) -> Option<Fix> {
+    let (expr, is_whole_list) =
+        rule.body.attributes.iter().find_map(|it| match &it.value.kind {
+            _ if it.value.range == span.range => Some((&it.value, true)),
+            ExprKind::Tuple(items) => {
+                Some((items.iter().find(|it| it.range == span.range)?, false))
+            }
+            _ => None,
+        })?;
+    let selector = selector_of_reference(expr, file)?;
+    let quoted = quote(&selector, file);
+    let text = if is_whole_list { format!("[{quoted}]") } else { quoted };
+    let title = format!("Change to the selector `{selector}`");
+    Some(Fix { title, edits: replace(span, &text), is_certain: true })
+}
+
+fn selector_of_reference(expr: &Expr, file: &File) -> Option<Selector> {
+    let (root, steps) = match &expr.kind {
+        ExprKind::Wrapped(inner) => return selector_of_reference(inner, file),
+        ExprKind::Variable { root, steps } => (root, &steps[..]),
+        _ => return None,
+    };
+    let steps = match steps {
+        [address @ .., Step::Attribute(last)] if !address.is_empty() && last.text == "id" => {
+            address
+        }
+        [address @ .., Step::Splat { .. }] => address,
+        _ => steps,
+    };
+    let end = steps.last()?.range();
+    Selector::parse(&file.source.text()[root.range.cover(end)]).ok()
+}
+
+fn choose_trigger(script: ScriptId, ordering: &Ordering, root: &Root) -> Vec<Fix> {
+    let script = &ordering.inventory[script];
+    let name = Name::script(script.span.text());
+    let own = root.tree.distinct_nodes().filter(|node| !node.is_downloaded);
+    let mut declarations = own.filter_map(|node| node.module.get(&name));
+    let declaration = declarations.find(|it| it.name_span() == script.span);
+    let (Some(block), Ok(triggers)) = (declaration.and_then(|it| it.block()), &script.triggers)
+    else {
+        return Vec::new();
+    };
+    let fix = |phase: Phase| {
+        let edits = match triggers.start {
+            true => {
+                let other = block.body.attribute(&format!("run_on_{}", phase.other()))?;
+                edit::remove_argument(block, other)
+            }
+            false => edit::set_argument(block, &format!("run_on_{phase}"), "true"),
+        };
+        let only = if triggers.start { " only" } else { "" };
+        Some(Fix { title: format!("Run `{name}`{only} on {phase}"), edits, is_certain: false })
+    };
+    Phase::ALL.into_iter().filter_map(fix).collect()
+}
