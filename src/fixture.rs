@@ -35,6 +35,27 @@ resource "coder_agent" "main" {
 resource "terraform_data" "machine" { input = coder_agent.main.init_script }
 "#;
 
+/// Start scripts `clone` and `build`, a stop script `backup`, and a module with one of each.
+pub(crate) const SCRIPTS: &str = r#"
+#- scripts.tf
+resource "coder_script" "clone" {
+  agent_id     = coder_agent.main.id
+  run_on_start = true
+}
+resource "coder_script" "build" {
+  agent_id     = coder_agent.main.id
+  run_on_start = true
+}
+resource "coder_script" "backup" {
+  agent_id    = coder_agent.main.id
+  run_on_stop = true
+}
+module "tools" { source = "./tools" }
+#- tools/main.tf
+resource "coder_script" "install" { run_on_start = true }
+resource "coder_script" "clean" { run_on_stop = true }
+"#;
+
 pub(crate) struct Fixture {
     /// Canonical.
     pub(crate) folder: PathBuf,
@@ -107,6 +128,14 @@ impl Fixture {
         let fixture = Fixture::new(text);
         fixture.write("agent.tf", AGENT);
         fixture
+    }
+
+    /// More files, with no marks or cursor.
+    pub(crate) fn add(&self, files: &str) {
+        for file in files.split("#- ").skip(1) {
+            let (name, content) = file.split_once('\n').unwrap();
+            self.write(name, content);
+        }
     }
 
     pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) {

@@ -1,0 +1,77 @@
+//! A layer imports only from the rows above it, as `docs/architecture.md` draws them.
+
+use std::{fs, path::Path};
+
+use regex::Regex;
+
+const ROWS: &[&[&str]] = &[
+    &["text", "engine"],
+    &["address", "certainty"],
+    &["syntax"],
+    &["config"],
+    &["order"],
+    &["eval"],
+    &["analysis"],
+    &["diagnostics"],
+    &["ide"],
+    &["workspace", "plan"],
+    &["server"],
+    &["cli"],
+];
+
+/// What only the layers from the given one on may use.
+const EDGES: &[(&str, &str)] = &[
+    (r"\b(std::)?(fs|env)::\w|\bprocess::|(SystemTime|Instant)::now", "workspace"),
+    (r"\b(tower_lsp|lsp_types|tokio)\b", "server"),
+];
+
+fn row_of(layer: &str) -> Option<usize> {
+    ROWS.iter().position(|row| row.contains(&layer))
+}
+
+/// The first segment of each path under `crate::`, in a group or alone.
+fn imported_layers(code: &str) -> Vec<String> {
+    let innermost_group = Regex::new(r"(\w)::\{[^{}]*\}").unwrap();
+    let mut code = code.replace("crate::{", "crate::@{");
+    while innermost_group.is_match(&code) {
+        code = innermost_group.replace_all(&code, "$1").into_owned();
+    }
+    let import = Regex::new(r"\bcrate::(?:@\{([^}]*)\}|(\w+))").unwrap();
+    let paths = import.captures_iter(&code).flat_map(|it| {
+        let paths = it.get(1).or(it.get(2)).unwrap().as_str().split(',');
+        paths.map(|path| path.trim().split("::").next().unwrap().to_owned())
+    });
+    paths.filter(|layer| !layer.is_empty()).collect()
+}
+
+#[test]
+fn layers_import_only_from_above() {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let comment = Regex::new(r"(?m)^ *//.*$").unwrap();
+    let test_code = Regex::new(r"(?ms)^#\[cfg\(test\)\]\n[^\n]*\{\n.*?^\}").unwrap();
+    let edges: Vec<_> = EDGES.iter().map(|(it, layer)| (Regex::new(it).unwrap(), layer)).collect();
+    let (mut faults, mut imports) = (Vec::new(), 0);
+    for entry in ignore::Walk::new(&source).map(Result::unwrap).filter(|it| it.path().is_file()) {
+        let path = entry.path().strip_prefix(&source).unwrap().with_extension("");
+        let layer = path.iter().next().unwrap().to_str().unwrap();
+        let is_test = path.iter().any(|part| part == "tests" || part == "fixture");
+        if is_test || matches!(layer, "lib" | "main" | "fuzzing") {
+            continue;
+        }
+        let row = row_of(layer).unwrap_or_else(|| panic!("`{layer}` has no row"));
+        let text = fs::read_to_string(entry.path()).unwrap();
+        let code = comment.replace_all(&test_code.replace_all(&text, ""), "").into_owned();
+        for imported in imported_layers(&code) {
+            imports += 1;
+            if row_of(&imported).is_none_or(|imported| imported > row) {
+                faults.push(format!("{} imports {imported}", path.display()));
+            }
+        }
+        for (pattern, first) in edges.iter().filter(|(_, first)| row < row_of(first).unwrap()) {
+            let uses = pattern.find_iter(&code).map(|it| it.as_str());
+            faults.extend(uses.map(|it| format!("{} uses `{it}` before {first}", path.display())));
+        }
+    }
+    assert!(imports > 100, "only {imports} imports were found");
+    assert_eq!(faults, Vec::<String>::new());
+}
