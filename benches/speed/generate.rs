@@ -1,0 +1,136 @@
+//! Workspaces to measure on. Each is valid, and gets a folder of its own under `folder`.
+
+use std::{
+    fs::{self, File},
+    io::{self, BufWriter, Write},
+    path::{Path, PathBuf},
+};
+
+use serde_json::json;
+
+pub const FIRST_TEMPLATE: &str = "templates/0000/main.tf";
+pub const SHARED_MODULE: &str = "modules/service/main.tf";
+
+const TEMPLATE: &str = include_str!("template.tf");
+const MODULE: &str = include_str!("module.tf");
+const AGENT: &str = r#"
+resource "coder_agent" "main" {
+  os   = "linux"
+  arch = "amd64"
+}
+resource "terraform_data" "machine" {
+  input = coder_agent.main.init_script
+}
+"#;
+
+fn write(path: PathBuf, text: &str) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::write(path, text)
+}
+
+fn template(folder: PathBuf, text: &str) -> io::Result<PathBuf> {
+    write(folder.join("main.tf"), &[AGENT, text].concat())?;
+    Ok(folder)
+}
+
+fn script(name: &str, repetition: &str) -> String {
+    format!(
+        "resource \"coder_script\" \"{name}\" {{\n  {repetition}\n  agent_id = coder_agent.main.id\n  \
+         display_name = \"{name}\"\n  script = \"./{name}.sh\"\n  run_on_start = true\n}}\n"
+    )
+}
+
+fn order(name: &str, repetition: &str, run: &str, after: &str) -> String {
+    format!(
+        "data \"coder_script_order\" \"{name}\" {{\n  {repetition}\n  rule {{\n    \
+         run = [\"{run}\"]\n    after = [\"{after}\"]\n  }}\n}}\n"
+    )
+}
+
+/// Templates that all call one local module.
+pub fn repository(folder: &Path, templates: usize) -> io::Result<PathBuf> {
+    let folder = folder.join(format!("repository-{templates}"));
+    write(folder.join(SHARED_MODULE), MODULE)?;
+    for number in (0..templates).map(|number| format!("{number:04}")) {
+        let path = folder.join("templates").join(&number).join("main.tf");
+        write(path, &TEMPLATE.replace("NUMBER", &number))?;
+    }
+    Ok(folder)
+}
+
+pub fn large_template(folder: &Path, size: usize) -> io::Result<PathBuf> {
+    let step = |n: usize| {
+        let call = format!(
+            "module \"m{n}\" {{\n  source = \"./modules/service\"\n  agent_id = coder_agent.main.id\n  \
+             name = \"service-{n}\"\n  port = {n}\n}}\n"
+        );
+        let rule =
+            order(&format!("o{n}"), "", &format!("module.m{n}"), &format!("coder_script.s{n}"));
+        [script(&format!("s{n}"), ""), call, rule].concat()
+    };
+    let folder = folder.join(format!("large-{size}"));
+    write(folder.join(SHARED_MODULE), MODULE)?;
+    template(folder, &(0..size).map(step).collect::<String>())
+}
+
+pub fn product(folder: &Path, run: usize, after: usize) -> io::Result<PathBuf> {
+    let text = [
+        script("run", &format!("count = {run}")),
+        script("after", &format!("count = {after}")),
+        order("all", "", "coder_script.run", "coder_script.after"),
+    ];
+    template(folder.join("product"), &text.concat())
+}
+
+pub fn chain(folder: &Path, length: usize) -> io::Result<PathBuf> {
+    let (run, after) =
+        ("coder_script.step[${count.index + 1}]", "coder_script.step[${count.index}]");
+    let text = [
+        script("step", &format!("count = {length}")),
+        order("chain", &format!("count = {length} - 1"), run, after),
+    ];
+    template(folder.join("chain"), &text.concat())
+}
+
+pub fn references(folder: &Path, blocks: usize) -> io::Result<PathBuf> {
+    let block = |n: usize| {
+        let earlier = [n - 1, n / 2, n / 3].map(|it| format!("terraform_data.d{it}.id")).join(", ");
+        format!("resource \"terraform_data\" \"d{n}\" {{\n  input = [{earlier}]\n}}\n")
+    };
+    let first = "resource \"terraform_data\" \"d0\" {}\n".to_owned();
+    let text: String = [first].into_iter().chain((1..blocks).map(block)).collect();
+    template(folder.join(format!("references-{blocks}")), &text)
+}
+
+/// A template with one script, and a plan that other resources make large.
+pub fn planned(folder: &Path, megabytes: usize) -> io::Result<PathBuf> {
+    let count = megabytes * 1000;
+    let text = script("start", "")
+        + &format!("resource \"terraform_data\" \"bulk\" {{\n  count = {count}\n}}\n");
+    let folder = template(folder.join(format!("plan-{megabytes}")), &text)?;
+    write(folder.join(".coder-ls.toml"), "plan = \"plan.json\"\n")?;
+
+    let block = |kind: &str, name: &str| json!({"address": format!("{kind}.{name}"), "mode": "managed", "type": kind, "name": name});
+    let blocks = [
+        block("coder_script", "start"),
+        block("terraform_data", "bulk"),
+        block("terraform_data", "machine"),
+        block("coder_agent", "main"),
+    ];
+    let [mut script, mut bulk, ..] = blocks.clone();
+    script["values"] = json!({"run_on_start": true, "run_on_stop": false});
+    bulk["values"] = json!({"input": vec!["a value of some length"; 35]});
+
+    let mut plan = BufWriter::new(File::create(folder.join("plan.json"))?);
+    let configuration = json!({"root_module": {"resources": blocks}});
+    write!(plan, r#"{{"format_version":"1.2","terraform_version":"1.15.0","#)?;
+    write!(plan, r#""planned_values":{{"root_module":{{"resources":[{script}"#)?;
+    for index in 0..count {
+        bulk["address"] = format!("terraform_data.bulk[{index}]").into();
+        bulk["index"] = index.into();
+        write!(plan, ",{bulk}")?;
+    }
+    write!(plan, r#"]}}}},"configuration":{configuration}}}"#)?;
+    plan.flush()?;
+    Ok(folder)
+}
