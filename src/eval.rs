@@ -12,7 +12,11 @@ mod display;
 mod expansion;
 mod expression;
 mod functions;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod invariants;
 mod number;
+#[cfg(test)]
+mod tests;
 mod types;
 mod value;
 
@@ -28,7 +32,7 @@ pub(crate) use value::*;
 
 use crate::{
     certainty::{Known, Unknown},
-    engine::Dialect,
+    engine::{Dialect, Engine},
     syntax::{Expr, Ident, Step},
     text::{Source, Span},
 };
@@ -105,4 +109,12 @@ impl From<Error> for Stop {
 
 fn fail<T>(message: impl Into<SmolStr>) -> Attempt<T> {
     Err(Error::new(message).into())
+}
+
+fn refused_only_by(engine: Engine, dialect: Dialect, why: &str) -> Attempt<()> {
+    match dialect {
+        Dialect::Either => Err(Stop::Unsupported),
+        Dialect::Only(only) if only == engine => fail(why),
+        Dialect::Only(_) => Ok(()),
+    }
 }

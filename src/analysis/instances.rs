@@ -192,8 +192,7 @@ impl Evaluation<'_> {
         };
         // Stand-ins count too, or a tree of switched-off calls could grow without bound.
         let stand_in = |cause: &Unknown, existence| {
-            self.has_room_for(1)
-                .then(|| instance(InstanceKey::None, Err(cause.derived()), existence))
+            (self.room() > 0).then(|| instance(InstanceKey::None, Err(cause.derived()), existence))
         };
         match keys {
             Err(cause) => {
@@ -231,6 +230,12 @@ impl Evaluation<'_> {
             [] if declaration.block().is_some_and(|block| block.body.is_damaged) => {
                 return Err(about(declaration, Reason::SyntaxError));
             }
+            // No check asks such a block for its refusal.
+            [] if self.room() == 0 => {
+                let limit = format_args!("{MAX_INSTANCES} instances");
+                self.budget.record(limit, &declaration.name_span());
+                (Expansion::TooMany, declaration.name_span())
+            }
             [] => (Expansion::Enabled(true), declaration.name_span()),
             [(repetition, attribute)] => {
                 let (evaluated, span) =
@@ -241,7 +246,7 @@ impl Evaluation<'_> {
                     Repetition::Enabled => Dialect::Only(Engine::Tofu),
                     _ => self.root.dialect,
                 };
-                (eval::expand(repetition, &evaluated.value, &span, dialect), span)
+                (eval::expand(repetition, &evaluated.value, &span, dialect, self.room()), span)
             }
             [(_, first), (_, second), ..] if first.span.path() == second.span.path() => {
                 let (one, other) = (&first.name.text, &second.name.text);
@@ -251,24 +256,19 @@ impl Evaluation<'_> {
             // The engines check this before they merge override files.
             _ => return Err(about(declaration, Reason::Unsupported)),
         };
-        let count = match &expansion {
-            Expansion::Count(count) => usize::try_from(*count).unwrap_or(usize::MAX),
-            Expansion::Keys(keys) => keys.len(),
-            Expansion::Enabled(enabled) => usize::from(*enabled),
-            Expansion::Unknown(cause) => return Err(cause.clone()),
-            Expansion::Refused(message) => return refuse(message.clone(), span),
-        };
-        if !self.has_room_for(count) {
-            instances.refusal = Some(Refusal::TooManyInstances(span));
-            return Err(about(declaration, Reason::OverLimit));
-        }
-        Ok(match expansion {
-            Expansion::Keys(keys) => keys,
+        match expansion {
             Expansion::Count(count) => {
-                (0..count).map(|it| (InstanceKey::Index(it), Value::null())).collect()
+                Ok((0..count).map(|it| (InstanceKey::Index(it), Value::null())).collect())
             }
-            _ => vec![(InstanceKey::None, Value::null()); count],
-        })
+            Expansion::Keys(keys) => Ok(keys),
+            Expansion::Enabled(is_on) => Ok(vec![(InstanceKey::None, Value::null()); is_on.into()]),
+            Expansion::Unknown(cause) => Err(cause),
+            Expansion::Refused(message) => refuse(message, span),
+            Expansion::TooMany => {
+                instances.refusal = Some(Refusal::TooManyInstances(span));
+                Err(about(declaration, Reason::OverLimit))
+            }
+        }
     }
 
     fn repetition_arguments<'d>(
@@ -302,8 +302,9 @@ impl Evaluation<'_> {
         module.damage.clone().filter(|_| module.has_damaged_override())
     }
 
-    fn has_room_for(&self, count: usize) -> bool {
-        count <= MAX_INSTANCES.saturating_sub(self.instance_count.get())
+    /// How many more instances may be made.
+    fn room(&self) -> usize {
+        MAX_INSTANCES.saturating_sub(self.instance_count.get())
     }
 }
 

@@ -3,6 +3,7 @@
 use std::{
     cell::{Cell, OnceCell},
     fmt,
+    rc::Rc,
 };
 
 use super::{Attempt, Stop, Value};
@@ -15,6 +16,8 @@ const MAX_RECURSION: usize = 5_000;
 pub(super) const MAX_TEMPLATE_NESTING: usize = 64;
 pub(super) const MAX_VALUE_DEPTH: usize = 512;
 pub(super) const MAX_VALUE_BYTES: usize = 384 << 20;
+/// Building a collection takes a few times the memory of the result.
+pub(super) const MAX_ELEMENTS: usize = MAX_VALUE_BYTES / size_of::<Value>() / 4;
 pub(super) const MAX_STRING_BYTES: usize = 32 << 20;
 pub(super) const MAX_NUMBER_BITS: u64 = 4_096;
 
@@ -22,28 +25,67 @@ pub(super) const MAX_NUMBER_BITS: u64 = 4_096;
 const BYTES_PER_STEP: usize = 32;
 
 /// Bounds the steps, depth and value size of one whole evaluation. Past a bound, results are
-/// unknown rather than errors, so that `try` cannot hide the refusal.
+/// unknown rather than errors, so that `try` cannot hide the refusal. Clones spend from one purse.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Budget(Rc<Purse>);
+
 #[derive(Debug, Default)]
-pub(crate) struct Budget {
-    steps: Cell<usize>,
-    allocated: Cell<usize>,
+struct Purse {
+    steps: Account<MAX_STEPS>,
+    memory: Account<MAX_ALLOCATED>,
     recursion: Cell<usize>,
-    overrun: OnceCell<(Limit, Span)>,
+    overrun: OnceCell<(String, Span)>,
+}
+
+/// Beyond `MAX` lies a reserve, so that one runaway expression does not starve all that follow.
+#[derive(Debug, Default)]
+struct Account<const MAX: usize> {
+    spent: Cell<usize>,
+    /// How far the outermost expression in progress may go.
+    ceiling: Cell<usize>,
+}
+
+impl<const MAX: usize> Account<MAX> {
+    fn renew(&self) {
+        let share_of_reserve = (MAX + MAX / 8 - self.spent.get()) / 8;
+        self.ceiling.set(MAX.max(self.spent.get() + share_of_reserve));
+    }
+
+    fn take(&self, amount: usize) -> bool {
+        let is_there = amount <= self.ceiling.get() - self.spent.get();
+        if is_there {
+            self.spent.update(|spent| spent + amount);
+        }
+        is_there
+    }
 }
 
 impl Budget {
+    /// One that runs out sooner.
+    #[cfg(any(test, fuzzing))]
+    pub(super) fn nearly_spent(steps_left: usize) -> Budget {
+        let budget = Budget::default();
+        budget.0.steps.spent.set(MAX_STEPS + MAX_STEPS / 8 - steps_left * 8);
+        budget
+    }
+
     /// The first bound that was passed, such as "20,000,000 evaluation steps", and where.
     pub(crate) fn overrun(&self) -> Option<(String, Span)> {
-        self.overrun.get().map(|(limit, at)| (limit.to_string(), at.clone()))
+        self.0.overrun.get().cloned()
     }
 
-    pub(super) fn record(&self, limit: Limit, at: &Span) {
-        self.overrun.get_or_init(|| (limit, at.clone()));
+    pub(crate) fn record(&self, limit: impl fmt::Display, at: &Span) {
+        self.0.overrun.get_or_init(|| (limit.to_string(), at.clone()));
     }
 
+    /// Some work is paid for afterwards, so a refusal ends the whole expression.
     pub(super) fn spend(&self, steps: usize) -> Attempt<()> {
-        self.steps.update(|spent| spent.saturating_add(steps));
-        Limit::Steps.check(self.steps.get() <= MAX_STEPS)
+        let account = &self.0.steps;
+        let is_within = account.take(steps);
+        if !is_within {
+            account.spent.set(account.ceiling.get());
+        }
+        Limit::Steps.check(is_within)
     }
 
     /// Pays for reading so many bytes of values.
@@ -53,10 +95,7 @@ impl Budget {
 
     /// A refused request costs nothing, so smaller values can still be made.
     pub(super) fn allocate(&self, bytes: usize) -> Attempt<()> {
-        let total = self.allocated.get().saturating_add(bytes);
-        Limit::Memory.check(total <= MAX_ALLOCATED)?;
-        self.allocated.set(total);
-        Ok(())
+        Limit::Memory.check(self.0.memory.take(bytes))
     }
 
     /// Accounts for a new string, or a new collection of values that are already paid for.
@@ -68,18 +107,23 @@ impl Budget {
 
     /// One step, one level deeper until the guard is dropped.
     pub(super) fn descend(&self) -> Attempt<Level<'_>> {
+        let Purse { steps, memory, recursion, .. } = &*self.0;
+        if recursion.get() == 0 {
+            steps.renew();
+            memory.renew();
+        }
         self.spend(1)?;
-        Limit::Recursion.check(self.recursion.get() < MAX_RECURSION)?;
-        self.recursion.update(|depth| depth + 1);
-        Ok(Level(self))
+        Limit::Recursion.check(recursion.get() < MAX_RECURSION)?;
+        recursion.update(|depth| depth + 1);
+        Ok(Level(recursion))
     }
 }
 
-pub(super) struct Level<'a>(&'a Budget);
+pub(super) struct Level<'a>(&'a Cell<usize>);
 
 impl Drop for Level<'_> {
     fn drop(&mut self) {
-        self.0.recursion.update(|depth| depth - 1);
+        self.0.update(|depth| depth - 1);
     }
 }
 
@@ -107,8 +151,7 @@ pub(super) fn check_string_size(bytes: usize) -> Attempt<()> {
 
 /// Refuses a collection of so many elements before it is built.
 pub(super) fn check_element_count(count: usize) -> Attempt<()> {
-    // Building takes a few times the memory of the result.
-    Limit::ValueSize.check(count <= MAX_VALUE_BYTES / size_of::<Value>() / 4)
+    Limit::ValueSize.check(count <= MAX_ELEMENTS)
 }
 
 impl fmt::Display for Limit {

@@ -82,7 +82,7 @@ pub(super) fn any(answers: impl Iterator<Item = Attempt<bool>>) -> Attempt<bool>
 
 /// Sorts and drops repeats. The marks of the members move to the set.
 pub(super) fn set_of(element: Type, members: Vec<Value>) -> Value {
-    let marks: Marks = members.iter().map(Value::deep_marks).collect();
+    let marks: Marks = members.iter().map(Value::marks_as_element).collect();
     let members = distinct_in_set_order(&members).into_iter().map(|at| members[at].without_marks());
     Value::from(Data::Set(element, members.collect())).marked(marks)
 }
@@ -141,6 +141,7 @@ fn write_key(value: &Value, key: &mut String) {
         Data::Null(_) => key.push('~'),
         Data::Bool(value) => key.push(if *value { 'T' } else { 'F' }),
         Data::String(text) => write_quoted(text, key),
+        Data::Number(number) if number.is_infinite() => _ = write!(key, "{number}"),
         Data::Number(number) => {
             key.extend(number.has_minus().then_some('-'));
             key.push_str(&Decimal::general(number, Some(10)));

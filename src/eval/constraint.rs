@@ -5,15 +5,22 @@ use std::{collections::BTreeMap, sync::Arc};
 use itertools::Itertools;
 use smol_str::SmolStr;
 
-use super::{Attempt, Data, Error, Result, Scope, Type, Value, evaluate};
+use super::{Attempt, Budget, Data, Error, Result, Scope, Stop, Type, Value, evaluate};
 use crate::{
     syntax::{Expr, ExprKind, ObjectItem},
-    text::Source,
+    text::{Source, Span},
 };
 
 /// A variable's `type`, with its `optional()` defaults.
 #[derive(Debug)]
 pub(crate) struct TypeConstraint {
+    shape: Shape,
+    budget: Budget,
+    span: Span,
+}
+
+#[derive(Debug)]
+struct Shape {
     ty: Type,
     optionals: Optionals,
 }
@@ -22,14 +29,14 @@ pub(crate) struct TypeConstraint {
 #[derive(Debug)]
 enum Optionals {
     None,
-    InElements(Box<TypeConstraint>),
-    InTuple(Vec<TypeConstraint>),
+    InElements(Box<Shape>),
+    InTuple(Vec<Shape>),
     InObject(BTreeMap<SmolStr, Attribute>),
 }
 
 #[derive(Debug)]
 struct Attribute {
-    constraint: TypeConstraint,
+    shape: Shape,
     /// Present if the attribute is optional.
     default: Option<Value>,
 }
@@ -37,20 +44,40 @@ struct Attribute {
 impl TypeConstraint {
     pub(crate) fn parse(expr: &Expr, source: &Arc<Source>, scope: &dyn Scope) -> Result<Self> {
         // Only here may a collection leave out its element type.
-        match keyword(expr) {
-            Some("list") => Ok(Type::list(Type::Dynamic).into()),
-            Some("map") => Ok(Type::map(Type::Dynamic).into()),
-            _ => Reader { source, scope }.constraint(expr),
-        }
+        let shape = match keyword(expr) {
+            Some("list") => Type::list(Type::Dynamic).into(),
+            Some("map") => Type::map(Type::Dynamic).into(),
+            _ => Reader { source, scope }.shape(expr)?,
+        };
+        Ok(TypeConstraint { shape, budget: scope.budget().clone(), span: source.span(expr.range) })
     }
 
     pub(crate) fn ty(&self) -> &Type {
-        &self.ty
+        &self.shape.ty
     }
 
     /// Fills in the defaults and converts.
     pub(crate) fn apply(&self, value: Value) -> Result<Value> {
-        value.or_unknown(self.fill(&value).and_then(|filled| filled.cast(&self.ty)), &self.ty)
+        self.shape.apply(value, &self.budget, &self.span)
+    }
+}
+
+impl Shape {
+    fn apply(&self, value: Value, budget: &Budget, at: &Span) -> Result<Value> {
+        if !self.has_optionals() && value.needs_no_cast(&self.ty) {
+            return Ok(value);
+        }
+        let converted = budget.descend().and_then(|_level| {
+            budget.walk(value.bytes())?;
+            let filled = self.fill(&value)?;
+            budget.walk(filled.bytes())?;
+            budget.allocate(filled.bytes())?;
+            filled.cast(&self.ty)
+        });
+        if let Err(Stop::Over(limit)) = converted {
+            budget.record(limit, at);
+        }
+        value.or_unknown(converted, &self.ty)
     }
 
     fn has_optionals(&self) -> bool {
@@ -80,12 +107,12 @@ impl TypeConstraint {
             }
             (Optionals::InObject(attributes), Data::Object(entries) | Data::Map(_, entries)) => {
                 let mut filled = Vec::new();
-                for (name, Attribute { constraint, default }) in attributes {
+                for (name, Attribute { shape, default }) in attributes {
                     let value = match (entries.get(name), default) {
                         (Some(given), Some(default)) if given.is_null() && !default.is_null() => {
                             default.clone().marked(given.marks.as_taint())
                         }
-                        (Some(given), _) => constraint.fill(given)?,
+                        (Some(given), _) => shape.fill(given)?,
                         (None, Some(default)) => default.clone(),
                         (None, None) => continue,
                     };
@@ -100,9 +127,9 @@ impl TypeConstraint {
     }
 }
 
-impl From<Type> for TypeConstraint {
-    fn from(ty: Type) -> TypeConstraint {
-        TypeConstraint { ty, optionals: Optionals::None }
+impl From<Type> for Shape {
+    fn from(ty: Type) -> Shape {
+        Shape { ty, optionals: Optionals::None }
     }
 }
 
@@ -112,7 +139,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn constraint(&self, expr: &Expr) -> Result<TypeConstraint> {
+    fn shape(&self, expr: &Expr) -> Result<Shape> {
         match keyword(expr) {
             Some("any") => return Ok(Type::Dynamic.into()),
             Some("bool") => return Ok(Type::Bool.into()),
@@ -121,7 +148,7 @@ impl Reader<'_> {
             _ => {}
         }
         let collection = |make: fn(Type) -> Type, element: &Expr| {
-            let element = self.constraint(element)?;
+            let element = self.shape(element)?;
             Ok((
                 make(element.ty.clone()),
                 element.has_optionals(),
@@ -133,26 +160,25 @@ impl Reader<'_> {
             (Some(("set", [element])), _) => collection(Type::set, element)?,
             (Some(("map", [element])), _) => collection(Type::map, element)?,
             (Some(("tuple", [Expr { kind: ExprKind::Tuple(elements), .. }])), _) => {
-                let all: Vec<_> = elements.iter().map(|it| self.constraint(it)).try_collect()?;
+                let all: Vec<_> = elements.iter().map(|it| self.shape(it)).try_collect()?;
                 let ty = Type::Tuple(all.iter().map(|it| it.ty.clone()).collect());
-                (ty, all.iter().any(TypeConstraint::has_optionals), Optionals::InTuple(all))
+                (ty, all.iter().any(Shape::has_optionals), Optionals::InTuple(all))
             }
             (Some(("object", [Expr { kind: ExprKind::Object(items), .. }])), _) => {
                 let all: BTreeMap<_, _> =
                     items.iter().map(|it| self.attribute(it)).try_collect()?;
-                let types = all.iter().map(|(name, it)| (name.clone(), it.constraint.ty.clone()));
-                let any =
-                    all.values().any(|it| it.default.is_some() || it.constraint.has_optionals());
+                let types = all.iter().map(|(name, it)| (name.clone(), it.shape.ty.clone()));
+                let any = all.values().any(|it| it.default.is_some() || it.shape.has_optionals());
                 (Type::Object(Arc::new(types.collect())), any, Optionals::InObject(all))
             }
-            (_, ExprKind::Wrapped(inner)) => return self.constraint(inner),
+            (_, ExprKind::Wrapped(inner)) => return self.shape(inner),
             _ => {
                 return Err(
                     self.error(expr, "a type is required, such as `string` or `list(number)`")
                 );
             }
         };
-        Ok(if has_optionals { TypeConstraint { ty, optionals } } else { ty.into() })
+        Ok(if has_optionals { Shape { ty, optionals } } else { ty.into() })
     }
 
     fn attribute(&self, item: &ObjectItem) -> Result<(SmolStr, Attribute)> {
@@ -160,14 +186,15 @@ impl Reader<'_> {
         let name = name.ok_or_else(|| self.error(&item.key, "an attribute name is required"))?;
         let attribute = match constructor(&item.value) {
             Some(("optional", [ty, default @ ..])) if default.len() < 2 => {
-                let constraint = self.constraint(ty)?;
+                let shape = self.shape(ty)?;
                 let default = match default {
                     [default] => evaluate(default, self.source, self.scope)?,
                     _ => Value::null(),
                 };
-                Attribute { default: Some(constraint.apply(default)?), constraint }
+                let at = self.source.span(item.value.range);
+                Attribute { default: Some(shape.apply(default, self.scope.budget(), &at)?), shape }
             }
-            _ => Attribute { constraint: self.constraint(&item.value)?, default: None },
+            _ => Attribute { shape: self.shape(&item.value)?, default: None },
         };
         Ok((super::normal_key(&name.value), attribute))
     }

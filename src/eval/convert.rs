@@ -28,19 +28,23 @@ impl Value {
         Ok(Value::unknown(cause, to.clone()).marked(self.marks | self.deep_marks().as_taint()))
     }
 
-    pub(super) fn cast(&self, to: &Type) -> Attempt<Value> {
-        let converted = match (&self.data, to) {
+    /// Whether the value is of type `to`, as far as that shows without a walk.
+    pub(super) fn needs_no_cast(&self, to: &Type) -> bool {
+        match (&self.data, to) {
             (_, Type::Dynamic)
             | (Data::String(_), Type::String | Type::Open)
             | (Data::Number(_), Type::Number)
-            | (Data::Bool(_), Type::Bool) => return Ok(self.clone()),
+            | (Data::Bool(_), Type::Bool) => true,
             (Data::List(from, _), Type::List(to))
             | (Data::Set(from, _), Type::Set(to))
-            | (Data::Map(from, _), Type::Map(to))
-                if from == &**to =>
-            {
-                return Ok(self.clone());
-            }
+            | (Data::Map(from, _), Type::Map(to)) => from == &**to,
+            _ => false,
+        }
+    }
+
+    pub(super) fn cast(&self, to: &Type) -> Attempt<Value> {
+        let converted = match (&self.data, to) {
+            _ if self.needs_no_cast(to) => return Ok(self.clone()),
             (_, Type::Open) => self.widen()?,
             (Data::Unknown(unknown), _) if unknown.ty.may_convert(to) => cast_unknown(unknown, to),
             (Data::Null(from), _) if from.may_convert(to) => Data::Null(fill_in(to, from)).into(),
@@ -64,6 +68,7 @@ impl Value {
             }
             (Data::Tuple(all) | Data::List(_, all) | Data::Set(_, all), Type::Set(element)) => {
                 let (element, members) = self.cast_elements(all.iter(), element, to)?;
+                members.iter().try_for_each(Value::check_no_negative_zero)?;
                 compare::set_of(element, members)
             }
             (Data::Object(entries) | Data::Map(_, entries), Type::Map(element)) => {

@@ -2,13 +2,15 @@
 
 use itertools::Itertools;
 
-use super::{Attempt, Data, Placeholder, Stop, Type, Value, fail};
+use super::{Attempt, Data, Marks, Placeholder, Stop, Type, Value, fail, refused_only_by};
 use crate::{
     address::InstanceKey,
     certainty::{Known, Reason, Unknown},
-    engine::Dialect,
+    engine::{Dialect, Engine},
     text::Span,
 };
+
+const EPHEMERAL: &str = "cannot be ephemeral, because the instances are saved in the plan";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Repetition {
@@ -24,31 +26,32 @@ pub(crate) enum Expansion {
     Keys(Vec<(InstanceKey, Value)>),
     Enabled(bool),
     Unknown(Unknown),
+    /// More instances than there is room for.
+    TooMany,
     /// Every engine that may run refuses it. The message says why and what would work.
     Refused(String),
 }
 
-/// What the value of a `count`, `for_each` or `enabled` at `at` makes of its block.
-pub(crate) fn expand(repetition: Repetition, value: &Value, at: &Span, _: Dialect) -> Expansion {
-    let (argument, expand): (_, fn(&Value) -> _) = match repetition {
-        Repetition::Count => ("count", count),
-        Repetition::ForEach => ("for_each", for_each),
-        Repetition::Enabled => ("enabled", enabled),
-    };
-    let hides_secrets = repetition != Repetition::Count;
-    let expansion = if value.marks.ephemeral {
-        fail("cannot be ephemeral, because instance keys are saved in the plan")
-    } else if value.marks.sensitive && hides_secrets {
-        fail(
-            "cannot be sensitive, because instance keys are shown; if it is no secret, wrap it in `nonsensitive()`",
-        )
-    } else {
-        check_known_in_plan(value).and_then(|()| expand(value))
+/// What the value of a `count`, `for_each` or `enabled` at `at` makes of its block, which may
+/// have `room` instances.
+pub(crate) fn expand(
+    repetition: Repetition,
+    value: &Value,
+    at: &Span,
+    dialect: Dialect,
+    room: usize,
+) -> Expansion {
+    let (argument, expansion) = match repetition {
+        Repetition::Count => ("count", count(value, dialect)),
+        Repetition::ForEach => ("for_each", for_each(value, dialect, room)),
+        Repetition::Enabled => ("enabled", enabled(value)),
     };
     match expansion {
-        Ok(_) if value.is_secret() && hides_secrets => {
+        Ok(Expansion::Keys(_) | Expansion::Enabled(_)) if value.is_secret() => {
             Expansion::Unknown(blame(Reason::Sensitive, at))
         }
+        Ok(Expansion::Count(count)) if count > room as u64 => Expansion::TooMany,
+        Ok(Expansion::Enabled(true)) if room == 0 => Expansion::TooMany,
         Ok(expansion) => expansion,
         Err(Stop::Error(error)) => Expansion::Refused(format!("`{argument}` {}", error.message)),
         Err(stop) => Expansion::Unknown(cause_of(stop, at)),
@@ -64,10 +67,14 @@ pub(crate) fn expand_dynamic(value: &Value, at: &Span) -> Known<Vec<(Value, Valu
     Ok(pairs.map(|(key, value)| (key, value.clone())).collect())
 }
 
-fn count(value: &Value) -> Attempt<Expansion> {
+fn count(value: &Value, dialect: Dialect) -> Attempt<Expansion> {
     const WANTED: &str = "must be a whole number, zero or more";
+    check_known_in_plan(value)?;
+    if value.marks.ephemeral {
+        refused_only_by(Engine::Terraform, dialect, EPHEMERAL)?;
+    }
     let number = match value.cast(&Type::Number) {
-        Err(Stop::Error(_)) if value.ty() == Type::Bool => {
+        Err(Stop::Error(_)) if matches!(value.data, Data::Bool(_)) => {
             return fail("must be a number, not a bool; write `CONDITION ? 1 : 0`");
         }
         Ok(number) if !number.is_null() => number,
@@ -81,20 +88,29 @@ fn count(value: &Value) -> Attempt<Expansion> {
 }
 
 fn enabled(value: &Value) -> Attempt<Expansion> {
+    check_unmarked(value)?;
+    check_known_in_plan(value)?;
     match value.cast(&Type::Bool).and_then(|it| it.as_bool()) {
         Err(Stop::Error(_)) => fail(format!("must be `true` or `false`, not {}", value.noun())),
         is_enabled => is_enabled.map(Expansion::Enabled),
     }
 }
 
-fn for_each(value: &Value) -> Attempt<Expansion> {
+fn for_each(value: &Value, dialect: Dialect, room: usize) -> Attempt<Expansion> {
     const WANTED: &str = "must be a map or a set of strings";
+    check_unmarked(value)?;
+    check_known_in_plan(value)?;
     let key = |name: &str, value: &Value| (InstanceKey::Name(name.into()), value.clone());
     match &value.data {
+        Data::Object(all) | Data::Map(_, all) if all.len() > room => Ok(Expansion::TooMany),
+        Data::Set(_, all) if all.len() > room => Ok(Expansion::TooMany),
         Data::Object(entries) | Data::Map(_, entries) => {
             Ok(Expansion::Keys(entries.iter().map(|(name, value)| key(name, value)).collect()))
         }
-        Data::Set(_, members) => {
+        Data::Set(element, members) => {
+            if members.is_empty() && !matches!(element, Type::String | Type::Dynamic | Type::Open) {
+                refused_only_by(Engine::Tofu, dialect, WANTED)?;
+            }
             members.iter().try_for_each(check_known_in_plan)?;
             let keys = members.iter().map(|member| match member.as_text() {
                 Err(Stop::Error(_)) if member.is_null() => {
@@ -109,7 +125,9 @@ fn for_each(value: &Value) -> Attempt<Expansion> {
             Ok(Expansion::Keys(keys.try_collect()?))
         }
         Data::Unknown(unknown) if !is_list_or_primitive(&unknown.ty) => Err(unknown.stop()),
-        _ if !value.is_null() && value.ty().is_sequence() => {
+        Data::Tuple(_)
+        | Data::List(..)
+        | Data::Unknown(Placeholder { ty: Type::Tuple(_) | Type::List(_), .. }) => {
             fail(format!("{WANTED}, not a list; wrap it in `toset()`"))
         }
         _ => fail(format!("{WANTED}, not {}", value.noun())),
@@ -118,6 +136,17 @@ fn for_each(value: &Value) -> Attempt<Expansion> {
 
 fn is_list_or_primitive(ty: &Type) -> bool {
     matches!(ty, Type::List(_) | Type::Tuple(_)) || ty.is_primitive()
+}
+
+fn check_unmarked(value: &Value) -> Attempt<()> {
+    match value.marks {
+        Marks { ephemeral: true, .. } => fail(EPHEMERAL),
+        Marks { sensitive: true, .. } => fail(
+            "cannot be sensitive, because the instances would reveal it; \
+             if they may, wrap it in `nonsensitive()`",
+        ),
+        _ => Ok(()),
+    }
 }
 
 fn check_known_in_plan(value: &Value) -> Attempt<()> {

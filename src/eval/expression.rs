@@ -32,6 +32,8 @@ pub(super) struct Evaluator<'a> {
     source: &'a Arc<Source>,
     /// Set while rendering the text of `templatefile` or `templatestring`.
     inclusion: Option<Inclusion>,
+    /// Ends every inclusion in progress, since each may go on to include itself again.
+    nests_too_deep: bool,
     /// The variables of the enclosing `for`s, innermost last.
     bindings: Vec<(SmolStr, Value)>,
     trail: Trail,
@@ -42,6 +44,8 @@ struct Inclusion {
     /// The outermost call, which stands for every place in the included text.
     call: TextRange,
     depth: usize,
+    /// Whether the innermost template is that of a `templatestring`.
+    is_string: bool,
 }
 
 /// What an evaluation met on its way, whether or not it shows in the result.
@@ -55,7 +59,15 @@ struct Trail {
 impl<'a> Evaluator<'a> {
     pub(super) fn new(source: &'a Arc<Source>, scope: &'a dyn Scope) -> Evaluator<'a> {
         let (budget, trail) = (scope.budget(), Trail::default());
-        Evaluator { scope, budget, source, inclusion: None, bindings: Vec::new(), trail }
+        Evaluator {
+            scope,
+            budget,
+            source,
+            inclusion: None,
+            nests_too_deep: false,
+            bindings: Vec::new(),
+            trail,
+        }
     }
 
     pub(super) fn evaluate(&mut self, expr: &Expr) -> Result<Value> {
@@ -162,10 +174,14 @@ impl<'a> Evaluator<'a> {
         Ok(Value::unknown(cause, ty))
     }
 
-    /// Evaluates `expr` and keeps what it met apart from what was met before.
     fn evaluate_apart(&mut self, expr: &Expr) -> (Result<Value>, Trail) {
+        self.apart(|this| this.evaluate(expr))
+    }
+
+    /// Keeps what `work` meets apart from what was met before.
+    fn apart<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Trail) {
         let outer = std::mem::take(&mut self.trail);
-        let result = self.evaluate(expr);
+        let result = work(self);
         (result, std::mem::replace(&mut self.trail, outer))
     }
 

@@ -38,8 +38,8 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Result<Function, Reason> {
     let is_tofu = dialect == Dialect::Only(Engine::Tofu);
     Ok(match name {
         "abs" => number(&[Number], numeric::abs),
-        "ceil" => number(&[Number], |it| Ok(it[0].as_number()?.ceil().into())),
-        "floor" => number(&[Number], |it| Ok(it[0].as_number()?.floor().into())),
+        "ceil" => number(&[Number], |it| Ok(it[0].as_number()?.ceil()?.into())),
+        "floor" => number(&[Number], |it| Ok(it[0].as_number()?.floor()?.into())),
         "log" => number(&[Number, Number], numeric::log),
         "max" => number(&[Number], numeric::max).then(Number),
         "min" => number(&[Number], numeric::min).then(Number),
@@ -101,12 +101,12 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Result<Function, Reason> {
         "setsubtract" => value(&[Set, Set], sets::setsubtract),
         "setunion" => value(&[Set], sets::setunion).then(Set),
 
-        "tobool" => bool(&[Nullable], |it| it[0].cast(&Type::Bool)).rearranging(),
-        "tolist" => value(&[Nullable], |it| it[0].cast(&Type::list(Type::Dynamic))).rearranging(),
-        "tomap" => value(&[Nullable], |it| it[0].cast(&Type::map(Type::Dynamic))).rearranging(),
-        "tonumber" => number(&[Nullable], |it| it[0].cast(&Type::Number)).rearranging(),
-        "toset" => value(&[Nullable], |it| it[0].cast(&Type::set(Type::Dynamic))).rearranging(),
-        "tostring" => string(&[Nullable], |it| it[0].cast(&Type::String)).rearranging(),
+        "tobool" => conversion(Type::Bool),
+        "tolist" => conversion(Type::list(Type::Dynamic)),
+        "tomap" => conversion(Type::map(Type::Dynamic)),
+        "tonumber" => conversion(Type::Number),
+        "toset" => conversion(Type::set(Type::Dynamic)),
+        "tostring" => conversion(Type::String),
         "ephemeralasnull" => value(&[Nullable], marks::ephemeralasnull).marking(),
         "issensitive" => bool(&[Nullable], marks::issensitive).marking(),
         "nonsensitive" => value(&[Nullable], marks::nonsensitive).marking(),
@@ -117,7 +117,7 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Result<Function, Reason> {
         "base64gunzip" if is_tofu => string(&[Text], encoding::base64gunzip),
         "csvdecode" => value(&[Text], encoding::csvdecode),
         "jsondecode" => value(&[Text], json::jsondecode),
-        "jsonencode" => string(&[Nullable], |it| Ok(Value::string(&json::encode(&it[0])?))),
+        "jsonencode" => string(&[Nullable], json::jsonencode),
         "textdecodebase64" => string(&[Text, Text], encoding::textdecodebase64),
         "textencodebase64" => string(&[Text, Text], encoding::textencodebase64),
         "urldecode" if is_tofu => string(&[Text], encoding::urldecode),
@@ -146,7 +146,7 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Result<Function, Reason> {
         "filesha256" => string(&[Text], |it| hex_digest::<Sha256>(&files::read(it)?)),
         "filesha512" => string(&[Text], |it| hex_digest::<Sha512>(&files::read(it)?)),
         "templatefile" => value(&[Text, Any], files::templatefile),
-        "templatestring" => string(&[Any, Any], files::templatestring),
+        "templatestring" => string(&[Any, Any], files::templatestring).marking(),
 
         "formatdate" => string(&[Text, Text], time::formatdate),
         "timeadd" => string(&[Text, Text], time::timeadd),
@@ -205,6 +205,7 @@ pub(super) enum Access {
 pub(super) struct Arguments<'a, 'e> {
     pub(super) values: &'a [Value],
     pub(super) evaluator: &'a mut Evaluator<'e>,
+    pub(super) result: &'a Type,
     /// The whole call.
     pub(super) range: TextRange,
 }
@@ -235,6 +236,13 @@ fn string(required: &'static [Parameter], run: Run) -> Function {
 
 fn strings(required: &'static [Parameter], run: Run) -> Function {
     Function { result: Type::list(Type::String), ..value(required, run) }
+}
+
+fn conversion(to: Type) -> Function {
+    Function {
+        result: to,
+        ..value(&[Parameter::Nullable], |it| it[0].cast(it.result)).rearranging()
+    }
 }
 
 impl Function {

@@ -2,7 +2,7 @@
 //!
 //! A literal has 512 bits, a count such as `length(x)` 64, and the result of `pow` 53. Arithmetic
 //! rounds to the wider of its operands, so the precision shows in the digits of a quotient.
-//! Infinities are not represented.
+//! An infinity can be compared and printed; arithmetic on one is not modelled.
 
 mod decimal;
 
@@ -32,6 +32,9 @@ enum Repr {
     Small(i64),
     /// Equal to zero, but printed as `-0`.
     NegativeZero,
+    Infinity {
+        is_negative: bool,
+    },
     /// Never a value that `Small` can hold. The denominator is a power of two.
     Big(Arc<BigRational>),
 }
@@ -42,7 +45,7 @@ impl Number {
         match self.repr {
             Repr::Small(value) => Some(value),
             Repr::NegativeZero => Some(0),
-            Repr::Big(_) => None,
+            Repr::Big(_) | Repr::Infinity { .. } => None,
         }
     }
 
@@ -57,7 +60,9 @@ impl Number {
         let digits = [whole, fraction].concat();
         let is_decimal = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
         let exponent = match exponent.parse::<i64>() {
-            _ if matches!(unsigned, "inf" | "Inf") => return Err(Stop::Unsupported),
+            _ if matches!(unsigned, "inf" | "Inf") => {
+                return Ok(Number::infinity(text.starts_with('-')));
+            }
             Ok(exponent) if is_decimal => exponent,
             _ => return fail("a number is required"),
         };
@@ -91,13 +96,14 @@ impl Number {
     }
 
     pub(super) fn to_f64(&self) -> Option<f64> {
-        let magnitude = self.exact().abs().to_f64().filter(|value| value.is_finite())?;
+        let magnitude =
+            self.finite().ok()?.exact().abs().to_f64().filter(|value| value.is_finite())?;
         Some(if self.has_minus() { -magnitude } else { magnitude })
     }
 
     /// The value, if it is whole.
     pub(super) fn to_integer(&self) -> Option<BigInt> {
-        let (top, bottom) = self.exact().into_raw();
+        let (top, bottom) = self.finite().ok()?.exact().into_raw();
         bottom.is_one().then_some(top)
     }
 
@@ -114,8 +120,17 @@ impl Number {
         match &self.repr {
             Repr::Small(value) => *value < 0,
             Repr::NegativeZero => true,
+            Repr::Infinity { is_negative } => *is_negative,
             Repr::Big(value) => value.is_negative(),
         }
+    }
+
+    pub(super) fn is_infinite(&self) -> bool {
+        matches!(self.repr, Repr::Infinity { .. })
+    }
+
+    pub(super) fn finite(&self) -> Attempt<&Number> {
+        if self.is_infinite() { Err(Stop::Unsupported) } else { Ok(self) }
     }
 
     pub(super) fn is_zero(&self) -> bool {
@@ -125,6 +140,11 @@ impl Number {
     pub(super) fn compare(&self, other: &Number) -> Ordering {
         match (self.to_i64(), other.to_i64()) {
             (Some(left), Some(right)) => left.cmp(&right),
+            _ if self.is_infinite() || other.is_infinite() => {
+                let end =
+                    |it: &Number| i8::from(it.is_infinite()) * if it.has_minus() { -1 } else { 1 };
+                end(self).cmp(&end(other))
+            }
             _ => {
                 let ((a, b), (c, d)) = (self.exact().into_raw(), other.exact().into_raw());
                 (a * d).cmp(&(c * b))
@@ -143,22 +163,23 @@ impl Number {
 
     pub(super) fn negate(&self) -> Number {
         match self.to_i64() {
+            _ if self.is_infinite() => Number::infinity(!self.has_minus()),
             Some(0) => Number::zero(!self.has_minus(), self.precision),
             Some(value) if value != i64::MIN => Number { repr: Repr::Small(-value), ..*self },
             _ => Number::from_exact(-self.exact(), self.precision),
         }
     }
 
-    pub(super) fn floor(&self) -> Number {
-        Number::from_exact(self.exact().floor(), self.precision)
+    pub(super) fn floor(&self) -> Attempt<Number> {
+        Ok(Number::from_exact(self.finite()?.exact().floor(), self.precision))
     }
 
-    pub(super) fn ceil(&self) -> Number {
-        Number::from_exact(self.exact().ceil(), self.precision)
+    pub(super) fn ceil(&self) -> Attempt<Number> {
+        Ok(Number::from_exact(self.finite()?.exact().ceil(), self.precision))
     }
 
     pub(super) fn add(&self, other: &Number) -> Attempt<Number> {
-        self.add_at(other, self.precision.max(other.precision))
+        self.finite()?.add_at(other.finite()?, self.precision.max(other.precision))
     }
 
     fn add_at(&self, other: &Number, precision: u32) -> Attempt<Number> {
@@ -174,11 +195,11 @@ impl Number {
 
     /// A product keeps up to 512 bits, however narrow its factors.
     pub(super) fn multiply(&self, other: &Number) -> Attempt<Number> {
-        let product = self.multiply_at(other, LITERAL_BITS)?;
+        let product = self.finite()?.multiply_at(other.finite()?, LITERAL_BITS)?;
         let significant = match &product.repr {
             Repr::Small(value) => (value.unsigned_abs().checked_ilog2())
                 .map_or(0, |highest| highest + 1 - value.trailing_zeros()),
-            Repr::NegativeZero => 0,
+            Repr::NegativeZero | Repr::Infinity { .. } => 0,
             Repr::Big(big) => {
                 (big.numer().bits() - big.numer().trailing_zeros().unwrap_or(0)) as u32
             }
@@ -199,9 +220,9 @@ impl Number {
 
     pub(super) fn divide(&self, other: &Number) -> Attempt<Number> {
         let precision = self.precision.max(other.precision);
-        match (self.is_zero(), other.is_zero()) {
+        match (self.finite()?.is_zero(), other.finite()?.is_zero()) {
             (true, true) => return fail("zero cannot be divided by zero"),
-            (false, true) => return Err(Stop::Unsupported),
+            (false, true) => return Ok(Number::infinity(self.has_minus() != other.has_minus())),
             (true, false) => {
                 return Ok(Number::zero(self.has_minus() != other.has_minus(), precision));
             }
@@ -218,7 +239,7 @@ impl Number {
     /// Every intermediate result is rounded to the dividend's precision.
     pub(super) fn remainder(&self, other: &Number) -> Attempt<Number> {
         if other.is_zero() {
-            return Ok(self.clone());
+            return self.finite().cloned();
         }
         if self.to_i64().is_some_and(|value| value != 0 && fits_any_precision(value))
             && let Some(remainder) = self.quickly(other, i64::checked_rem, self.precision)
@@ -244,10 +265,15 @@ impl Number {
         Number { repr: if has_minus { Repr::NegativeZero } else { Repr::Small(0) }, precision }
     }
 
+    pub(super) fn infinity(is_negative: bool) -> Number {
+        Number { repr: Repr::Infinity { is_negative }, precision: LITERAL_BITS }
+    }
+
+    /// Zero for an infinity, which callers rule out.
     fn exact(&self) -> BigRational {
         match &self.repr {
             Repr::Small(value) => BigRational::from_integer((*value).into()),
-            Repr::NegativeZero => BigRational::zero(),
+            Repr::NegativeZero | Repr::Infinity { .. } => BigRational::zero(),
             Repr::Big(value) => BigRational::clone(value),
         }
     }
@@ -297,6 +323,9 @@ impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.repr {
             Repr::Small(value) if fits_any_precision(value) => write!(f, "{value}"),
+            Repr::Infinity { is_negative } => {
+                f.write_str(if is_negative { "-Inf" } else { "+Inf" })
+            }
             _ => {
                 let sign = if self.has_minus() { "-" } else { "" };
                 write!(f, "{sign}{}", Decimal::shortest(self).plain())

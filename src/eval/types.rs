@@ -11,8 +11,8 @@ use super::{Attempt, Stop, fail};
 pub(crate) enum Type {
     /// `any` in a constraint, and the type of a bare `null`.
     Dynamic,
-    /// A type that the real run knows and we do not. A list of these may really be a tuple, and a
-    /// map an object.
+    /// A type that the real run knows and we do not. A list or an empty set of these may really be a
+    /// tuple, and a map an object.
     Open,
     Bool,
     Number,
@@ -93,6 +93,8 @@ impl Type {
             (Type::List(_) | Type::Tuple(_), Type::List(_) | Type::Tuple(_)) => {
                 Type::list(Type::Open)
             }
+            (Type::Set(_), Type::Set(_)) => Type::set(Type::Open),
+            (Type::Set(_), Type::Tuple(elements)) if elements.is_empty() => Type::set(Type::Open),
             _ if self.is_mapping() && other.is_mapping() => Type::map(Type::Open),
             _ => Type::Open,
         }
@@ -230,9 +232,16 @@ fn unify_parts(types: &[&Type]) -> Attempt<Type> {
     if is_mixed && collections.iter().all(|&element| *element == Type::Open) {
         return Ok(Type::Open);
     }
-    match unify(types.iter().flat_map(|ty| ty.parts())) {
+    let parts = || types.iter().flat_map(|ty| ty.parts());
+    match unify(parts()) {
         // The engines go on to try each of the given types as it is.
         Err(_) if is_mixed => Err(Stop::Unsupported),
+        // They would skip the conversions between the elements of one tuple or object.
+        Ok(Type::Dynamic)
+            if is_mixed && !parts().filter(|&ty| *ty != Type::Dynamic).all_equal() =>
+        {
+            Err(Stop::Unsupported)
+        }
         unified => unified,
     }
 }

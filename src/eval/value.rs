@@ -195,6 +195,11 @@ impl Value {
         self.marks | self.summary.inner_marks
     }
 
+    /// What the value adds to the marks of a collection. Some conversions unmark a null.
+    pub(super) fn marks_as_element(&self) -> Marks {
+        if self.is_null() { self.marks.as_taint() } else { self.deep_marks() }
+    }
+
     pub(super) fn without_marks(&self) -> Value {
         if self.summary.inner_marks == Marks::default() {
             return Value { marks: Marks::default(), ..self.clone() };
@@ -218,6 +223,14 @@ impl Value {
     /// Stops unless everything in the value is known.
     pub(super) fn wholly_known(&self) -> Attempt<&Value> {
         self.first_unknown().map_or(Ok(self), |cause| Err(Stop::Unknown(cause.derived())))
+    }
+
+    /// Stops at a `-0` at any depth, which equals `0` but is another member of a set.
+    pub(super) fn check_no_negative_zero(&self) -> Attempt<()> {
+        match &self.data {
+            Data::Number(it) if it.is_zero() && it.has_minus() => Err(Stop::Unsupported),
+            data => data.children().try_for_each(Value::check_no_negative_zero),
+        }
     }
 
     pub(super) fn ty(&self) -> Type {
@@ -276,6 +289,9 @@ impl Value {
     pub(super) fn as_list(&self) -> Attempt<&[Value]> {
         match &self.data {
             Data::Tuple(elements) | Data::List(_, elements) => Ok(elements),
+            Data::Set(ty, members) if members.is_empty() && ty.mentions(&Type::Open) => {
+                Err(Stop::Unsupported)
+            }
             _ => self.mismatch("a list"),
         }
     }
@@ -421,7 +437,7 @@ impl From<Data> for Value {
             summary.bytes.saturating_add(data.own_bytes().try_into().unwrap_or(u32::MAX));
         for child in data.children() {
             summary.include(child.summary);
-            summary.inner_marks |= child.deep_marks();
+            summary.inner_marks |= child.marks_as_element();
         }
         Value { data, marks: Marks::default(), origin: None, summary }
     }

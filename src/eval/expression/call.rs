@@ -95,7 +95,12 @@ impl Evaluator<'_> {
                 self.doubt_unknowns_in(value);
             }
         }
-        let result = (function.run)(&mut Arguments { values: &values, evaluator: self, range })?;
+        let result = (function.run)(&mut Arguments {
+            values: &values,
+            evaluator: self,
+            result: &function.result,
+            range,
+        })?;
         if !looks_inside {
             return Ok(result);
         }

@@ -40,10 +40,15 @@ impl Evaluator<'_> {
             .doubt
             .as_ref()
             .or_else(|| other_value.iter().chain([&value]).find_map(Value::first_unknown));
-        let marks = other_value.as_ref().map_or(Marks::default(), |it| it.marks.as_taint());
+        let marks = Marks {
+            tainted: other_value.as_ref().map_or(trail.saw_secret, Value::is_secret),
+            ..Marks::default()
+        };
 
         let common = match (&own_type, &other_type) {
             (_, Type::Dynamic) => return Ok(value.marked(marks)),
+            // The engines do not see the null behind a mark.
+            (Type::Dynamic, _) if value.is_secret() => Ok(Type::Open),
             (Type::Dynamic, _) => Ok(other_type.clone()),
             _ => unify([&own_type, &other_type]),
         };

@@ -85,11 +85,12 @@ impl Evaluator<'_> {
 
     /// The engines try the condition once on unknowns, so it can fail with no element at all.
     fn check_unused_condition(&mut self, bindings: &Bindings, condition: &Expr) -> Attempt<()> {
-        let element =
-            Value::unknown(self.blame(Reason::Unsupported, condition.range), Type::Dynamic);
-        let (result, _) = self.with_bindings(bindings, element.clone(), element, |this| {
+        let cause = self.blame(Reason::NoValue, condition.range);
+        let element = Value::unknown(cause.clone(), Type::Dynamic);
+        let (result, trail) = self.with_bindings(bindings, element.clone(), element, |this| {
             this.evaluate_apart(condition)
         });
+        trail.doubt.iter().filter(|&it| *it != cause).for_each(|it| self.doubt(it));
         match result.map(|value| value.cast(&Type::Bool)) {
             Ok(Ok(value)) if !value.is_null() => Ok(()),
             _ => Err(Stop::Unsupported),

@@ -47,8 +47,15 @@ impl Evaluator<'_> {
 
     /// An error inside is one that the other operand can override; one outside is final.
     fn logical_operand(&mut self, operand: &Expr) -> Attempt<Result<Value>> {
-        match self.evaluate(operand) {
-            Ok(value) => Ok(Ok(self.convert(&value, &Type::Bool, operand.range)?)),
+        let (result, trail) = self.evaluate_apart(operand);
+        self.trail.saw_secret |= trail.saw_secret;
+        trail.doubt.iter().for_each(|cause| self.doubt(cause));
+        match result {
+            Ok(value) => match (self.convert(&value, &Type::Bool, operand.range), trail.doubt) {
+                // The operand may fail before its type matters.
+                (Err(_), Some(cause)) => Err(Stop::Unknown(cause.derived())),
+                (converted, _) => Ok(Ok(converted?)),
+            },
             Err(error) => match type_after_error(operand) {
                 Type::Dynamic | Type::Bool | Type::String => Ok(Err(error)),
                 _ => Err(Stop::Unsupported),
@@ -65,7 +72,8 @@ impl Evaluator<'_> {
         range: TextRange,
     ) -> Result<Value> {
         let values = || [&left, &right].into_iter().flatten();
-        let marks: Marks = values().map(|it| it.marks).collect();
+        let mut marks: Marks = values().map(|it| it.marks).collect();
+        marks.tainted |= self.trail.saw_secret && (left.is_err() || right.is_err());
         let decides =
             |it: &Value| it.as_bool().map_or(it.is_null() && !decisive, |it| it == decisive);
         let result = if values().any(decides) {
@@ -160,6 +168,7 @@ pub(super) fn type_after_error(expr: &Expr) -> Type {
 
 fn is_all_or_nothing(expr: &Expr) -> bool {
     match &expr.kind {
+        ExprKind::Wrapped(inner) => is_all_or_nothing(inner),
         ExprKind::Tuple(elements) => elements.is_empty(),
         ExprKind::Object(items) => items.is_empty(),
         _ => type_after_error(expr) == Type::Dynamic,

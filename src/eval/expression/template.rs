@@ -2,12 +2,11 @@
 
 use super::{Evaluator, Inclusion};
 use crate::{
-    certainty::Reason,
     engine::{Dialect, Engine},
     eval::{
         Attempt, Entries, Marks, Stop, Type, Value,
         budget::{self, Limit, MAX_TEMPLATE_NESTING},
-        fail,
+        fail, refused_only_by,
     },
     syntax::{self, Bindings, Expr, ExprKind, TemplatePart},
     text::TextRange,
@@ -55,7 +54,12 @@ impl Evaluator<'_> {
                 let _level = self.budget.descend()?;
                 let condition = self.evaluate_as(condition, &Type::Bool)?;
                 output.marks |= condition.marks;
-                self.render(if condition.as_bool()? { then } else { otherwise }, output)?;
+                let (taken, other) =
+                    if condition.as_bool()? { (then, otherwise) } else { (otherwise, then) };
+                self.render(taken, output)?;
+                // The engines mark the text with the secrets of both branches.
+                let (_, trail) = self.apart(|this| this.render(other, &mut Output::default()));
+                output.marks.tainted |= trail.saw_secret;
             }
             TemplatePart::For { bindings, collection, body } => {
                 let _level = self.budget.descend()?;
@@ -67,21 +71,35 @@ impl Evaluator<'_> {
         budget::check_string_size(output.text.len())
     }
 
+    pub(in crate::eval) fn check_may_read_files(&self) -> Attempt<()> {
+        if !self.inclusion.is_some_and(|it| it.is_string) {
+            return Ok(());
+        }
+        refused_only_by(
+            Engine::Terraform,
+            self.scope.dialect(),
+            "a `templatestring` cannot read files",
+        )
+    }
+
     /// Renders `text` for the call at `range`. It sees `variables` and nothing else.
     pub(in crate::eval) fn include(
         &mut self,
         text: &str,
+        is_string: bool,
         variables: &Entries,
         range: TextRange,
     ) -> Attempt<Value> {
         let inclusion = match self.inclusion {
-            None => Inclusion { call: range, depth: 1 },
+            None => Inclusion { call: range, depth: 1, is_string },
             Some(_) if self.scope.dialect() == Dialect::Only(Engine::Terraform) => {
                 return fail("Terraform does not let one template include another");
             }
-            Some(outer) => Inclusion { depth: outer.depth + 1, ..outer },
+            Some(outer) => Inclusion { depth: outer.depth + 1, is_string, ..outer },
         };
-        Limit::TemplateNesting.check(inclusion.depth <= MAX_TEMPLATE_NESTING)?;
+        self.nests_too_deep =
+            inclusion.depth > MAX_TEMPLATE_NESTING || self.nests_too_deep && inclusion.depth > 1;
+        Limit::TemplateNesting.check(!self.nests_too_deep)?;
         self.budget.spend(256 + text.len() / 2)?;
         let (template, errors) = syntax::parse_template(text);
         if errors.iter().any(|error| error.is_limit) {
@@ -101,10 +119,8 @@ impl Evaluator<'_> {
         let result = self.evaluate(&template);
         (self.bindings, self.inclusion) = (outer_bindings, outer);
 
-        let is_over_limit = result.as_ref().is_ok_and(|value| {
-            value.first_unknown().is_some_and(|cause| *cause.reason() == Reason::OverLimit)
-        });
-        if outer.is_some() && self.scope.dialect() == Dialect::Either && !is_over_limit {
+        Limit::TemplateNesting.check(!self.nests_too_deep)?;
+        if outer.is_some() && self.scope.dialect() == Dialect::Either {
             return Err(Stop::Unsupported);
         }
         Ok(result?)

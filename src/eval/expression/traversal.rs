@@ -118,7 +118,7 @@ fn type_after(ty: &Type, steps: &[Step]) -> Attempt<Type> {
     let reached = steps.iter().try_fold(ty, |ty, step| match (ty, step) {
         (Type::Object(attributes), Step::Attribute(name)) => attributes.get(&name.text),
         (Type::Map(element), Step::Attribute(_)) => Some(&**element),
-        (Type::Dynamic | Type::Open, _) => Some(&Type::Open),
+        (Type::Dynamic | Type::Open, _) => Some(ty),
         (_, Step::Index { .. } | Step::Splat { .. }) if !ty.is_primitive() => Some(&Type::Open),
         _ => None,
     });

@@ -5,7 +5,10 @@ use std::{collections::BTreeMap, sync::Arc};
 use itertools::Itertools;
 use smol_str::SmolStr;
 
-use super::{Arguments, text::characters};
+use super::{
+    Arguments,
+    text::{characters, spelled_out},
+};
 use crate::eval::{
     Attempt, Data, Entries, Marks, Stop, Type, Value,
     compare::{any, equals},
@@ -15,10 +18,7 @@ use crate::eval::{
 
 pub(super) fn length(arguments: &mut Arguments) -> Attempt<Value> {
     let length = match &arguments[0].data {
-        Data::String(text) => {
-            arguments.evaluator.budget.spend(text.len() / 4)?;
-            characters(text)?.count()
-        }
+        Data::String(_) => characters(spelled_out(arguments)?)?.count(),
         Data::Object(entries) | Data::Map(_, entries) => entries.len(),
         _ => arguments[0].as_sequence()?.len(),
     };
@@ -228,6 +228,10 @@ pub(super) fn merge(arguments: &mut Arguments) -> Attempt<Value> {
             // The engines can trip over the attributes that a null object should have had.
             Data::Null(Type::Object(_)) if !arguments.iter().all(Value::is_null) => {}
             Data::Null(_) => return Err(Stop::Unsupported),
+            // After a bare null they no longer check the types.
+            _ if argument.is_sequence() && arguments.iter().any(Value::is_null) => {
+                return Err(Stop::Unsupported);
+            }
             _ => merged.extend(argument.as_entries()?.iter().map(|(k, v)| (k.clone(), v.clone()))),
         }
     }

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use globset::GlobBuilder;
 
 use super::Arguments;
-use crate::eval::{Attempt, Stop, Type, Value, compare::set_of, fail};
+use crate::{
+    engine::Engine,
+    eval::{Attempt, Marks, Stop, Type, Value, compare::set_of, fail, refused_only_by},
+};
 
 pub(super) fn read(arguments: &Arguments) -> Attempt<Arc<[u8]>> {
     let Some(bytes) = contents(arguments)? else { return fail("there is no such file") };
@@ -13,7 +16,8 @@ pub(super) fn read(arguments: &Arguments) -> Attempt<Arc<[u8]>> {
     Ok(bytes)
 }
 
-fn contents(Arguments { values, evaluator, range }: &Arguments) -> Attempt<Option<Arc<[u8]>>> {
+fn contents(Arguments { values, evaluator, range, .. }: &Arguments) -> Attempt<Option<Arc<[u8]>>> {
+    evaluator.check_may_read_files()?;
     evaluator.budget.spend(64)?;
     evaluator.scope.read_file(values[0].as_text()?, &evaluator.span(*range)).map_err(Stop::Unknown)
 }
@@ -22,7 +26,10 @@ pub(super) fn fileexists(arguments: &mut Arguments) -> Attempt<Value> {
     Ok(Value::bool(contents(arguments)?.is_some()))
 }
 
-pub(super) fn fileset(Arguments { values, evaluator, range }: &mut Arguments) -> Attempt<Value> {
+pub(super) fn fileset(
+    Arguments { values, evaluator, range, .. }: &mut Arguments,
+) -> Attempt<Value> {
+    evaluator.check_may_read_files()?;
     let (folder, pattern) = (values[0].as_text()?, values[1].as_text()?);
     let has_other_syntax = ["..", "\\", "[!", "[^"].iter().any(|it| pattern.contains(it));
     if has_other_syntax || folder.is_empty() || folder.contains(['*', '?', '[', '{', '\\']) {
@@ -46,22 +53,28 @@ pub(super) fn fileset(Arguments { values, evaluator, range }: &mut Arguments) ->
 
 pub(super) fn templatefile(arguments: &mut Arguments) -> Attempt<Value> {
     let text = super::encoding::utf8(&read(arguments)?)?;
-    arguments.evaluator.include(text.as_text()?, arguments.values[1].as_entries()?, arguments.range)
+    let variables = arguments.values[1].as_entries()?;
+    let result = arguments.evaluator.include(text.as_text()?, false, variables, arguments.range)?;
+    if result.is_null() {
+        let dialect = arguments.evaluator.scope.dialect();
+        refused_only_by(Engine::Terraform, dialect, "the template gives null")?;
+    }
+    Ok(result)
 }
 
 pub(super) fn templatestring(
-    Arguments { values, evaluator, range }: &mut Arguments,
+    Arguments { values, evaluator, range, .. }: &mut Arguments,
 ) -> Attempt<Value> {
-    // The engines differ on a template or a result that is not a string.
+    // The engines differ on secrets, and on a template or a result that is not a string.
+    if values.iter().any(|it| it.deep_marks() != Marks::default()) {
+        return Err(Stop::Unsupported);
+    }
     let strictly = |value: &Value| match value.as_text() {
         Err(Stop::Error(_)) => Err(Stop::Unsupported),
         text => text.map(|_| value.clone()),
     };
-    strictly(&evaluator.include(
-        strictly(&values[0])?.as_text()?,
-        values[1].as_entries()?,
-        *range,
-    )?)
+    let text = strictly(&values[0])?;
+    strictly(&evaluator.include(text.as_text()?, true, values[1].as_entries()?, *range)?)
 }
 
 pub(super) fn basename(arguments: &mut Arguments) -> Attempt<Value> {

@@ -109,7 +109,7 @@ impl<'a> Verb<'a> {
             ('v', Data::String(text)) if !self.has('#') => self.pad(text),
             ('v', Data::Number(number)) if !self.has('#') => {
                 let sign = if number.has_minus() { "-" } else { "" };
-                self.pad(&[sign, &Decimal::general(number, None)].concat())
+                self.pad(&[sign, &Decimal::general(number.finite()?, None)].concat())
             }
             ('v', _) => self.pad(&json::encode(value)?),
             ('t', _) => Ok(value.cast(&Type::Bool)?.as_bool()?.to_string()),
@@ -130,7 +130,7 @@ impl<'a> Verb<'a> {
                 self.integer(value.cast(&Type::Number)?.as_number()?)
             }
             ('e' | 'E' | 'f' | 'g' | 'G', _) => {
-                Ok(self.float(value.cast(&Type::Number)?.as_number()?))
+                Ok(self.float(value.cast(&Type::Number)?.as_number()?.finite()?))
             }
             _ => fail("the format has an unknown verb"),
         }

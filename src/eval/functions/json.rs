@@ -68,6 +68,11 @@ impl Reader<'_> {
     }
 }
 
+pub(super) fn jsonencode(arguments: &mut Arguments) -> Attempt<Value> {
+    arguments.evaluator.budget.spend(arguments[0].own_bytes() / 8)?;
+    Ok(Value::string(&encode(&arguments[0])?))
+}
+
 pub(super) fn encode(value: &Value) -> Attempt<String> {
     let mut text = String::new();
     write_value(value.wholly_known()?, &mut text)?;
@@ -79,6 +84,7 @@ fn write_value(value: &Value, out: &mut String) -> Attempt<()> {
         Data::Unknown(unknown) => return Err(unknown.stop()),
         Data::Null(_) => out.push_str("null"),
         Data::Bool(value) => _ = write!(out, "{value}"),
+        Data::Number(number) if number.is_infinite() => return fail("JSON has no infinity"),
         Data::Number(number) => _ = write!(out, "{number}"),
         Data::String(text) => write_string(text, out),
         Data::Tuple(all) | Data::List(_, all) | Data::Set(_, all) => {
@@ -108,7 +114,9 @@ fn write_string(text: &str, out: &mut String) {
     out.push('"');
     for c in text.chars() {
         match c {
-            '"' | '\\' | '\n' | '\r' | '\t' => out.extend(c.escape_default()),
+            '"' => out.push_str("\\\""),
+            '\\' => out.push_str("\\\\"),
+            '\n' | '\r' | '\t' => out.extend(c.escape_default()),
             '\x08' => out.push_str("\\b"),
             '\x0c' => out.push_str("\\f"),
             ..' ' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => {

@@ -15,8 +15,8 @@ pub(super) fn nonsensitive(arguments: &mut Arguments) -> Attempt<Value> {
 pub(super) fn issensitive(arguments: &mut Arguments) -> Attempt<Value> {
     let value = &arguments[0];
     match &value.data {
-        _ if value.marks.sensitive => Ok(Value::bool(true)),
         Data::Unknown(unknown) => Err(unknown.stop()),
+        _ if value.marks.sensitive => Ok(Value::bool(true)),
         _ if value.marks.tainted => Err(Stop::Unsupported),
         _ => Ok(Value::bool(false)),
     }

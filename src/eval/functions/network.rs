@@ -79,7 +79,12 @@ fn plain(address: IpAddr) -> Attempt<IpAddr> {
 }
 
 fn whole(value: &Value) -> Attempt<BigInt> {
-    value.as_number()?.to_integer().map_or_else(|| fail("a whole number is required"), Ok)
+    match value.as_number()?.finite()?.to_integer() {
+        // The engines check only the low 64 bits against the range.
+        Some(number) if number.bits() >= 64 => Err(Stop::Unsupported),
+        Some(number) => Ok(number),
+        None => fail("a whole number is required"),
+    }
 }
 
 /// How many bits to add to the prefix.

@@ -41,10 +41,13 @@ pub(super) fn sum(arguments: &mut Arguments) -> Attempt<Value> {
 /// The last digit of most logarithms depends on the provisioner's processor.
 pub(super) fn log(arguments: &mut Arguments) -> Attempt<Value> {
     let (number, base) = (float(&arguments[0])?, float(&arguments[1])?);
+    if number < 0.0 || base < 0.0 {
+        return fail("a negative number has no logarithm");
+    }
     let is_power_of_two = |it: f64| it.is_normal() && it > 0.0 && it.to_bits() << 12 == 0;
     let is_exact =
         number == 1.0 || number == base || is_power_of_two(number) && is_power_of_two(base);
-    if !is_exact || base <= 0.0 {
+    if !is_exact || base == 0.0 {
         return Err(Stop::Unsupported);
     }
     Number::from_f64(number.ln() / base.ln()).map(Value::from)
@@ -53,7 +56,11 @@ pub(super) fn log(arguments: &mut Arguments) -> Attempt<Value> {
 /// Fractional powers other than the square root depend on the processor too.
 pub(super) fn pow(arguments: &mut Arguments) -> Attempt<Value> {
     let (base, exponent) = (float(&arguments[0])?, float(&arguments[1])?);
-    let power = if exponent == 0.5 {
+    let power = if base < 0.0 && exponent.fract() != 0.0 {
+        return fail("a negative number has no fractional power");
+    } else if base.abs().log2() * exponent > 1100.0 && base != 0.0 {
+        return Ok(Number::infinity(base.powf(exponent) < 0.0).into());
+    } else if exponent == 0.5 {
         base.sqrt()
     } else if exponent.fract() == 0.0 && exponent.abs() < 4096.0 {
         // Squaring and multiplying in this order rounds as the engines do.
@@ -98,13 +105,14 @@ pub(super) fn parseint(arguments: &mut Arguments) -> Attempt<Value> {
 pub(super) fn range(arguments: &mut Arguments) -> Attempt<Value> {
     /// The engines' own bound.
     const MAX_LENGTH: usize = 1024;
-    let zero = Number::from(0);
+    let zero = Number::from_f64(0.0)?;
     let (start, end, step) = match &arguments[..] {
         [end] => (&zero, end.as_number()?, None),
         [start, end] => (start.as_number()?, end.as_number()?, None),
         [start, end, step] => (start.as_number()?, end.as_number()?, Some(step.as_number()?)),
         _ => return fail("there are too many arguments"),
     };
+    [start, end].into_iter().chain(step).try_for_each(|it| it.finite().map(drop))?;
     let unit = Number::from(if end.compare(start).is_lt() { -1 } else { 1 });
     let step = step.unwrap_or(&unit);
     let past = if step.compare(&zero).is_lt() { Ordering::Less } else { Ordering::Greater };

@@ -17,8 +17,8 @@ use crate::eval::{
 
 pub(super) fn regex(arguments: &mut Arguments) -> Attempt<Value> {
     let text = arguments[1].as_text()?;
-    let regex = compile(arguments[0].as_text()?, text, arguments.evaluator.budget)?;
-    let ty = match_type(&regex)?;
+    let regex = &compile(arguments[0].as_text()?, text, arguments.evaluator.budget)?.regex;
+    let ty = match_type(regex)?;
     regex
         .captures(text)
         .map_or_else(|| fail("nothing matches"), |found| Ok(match_value(&found, &ty)))
@@ -26,11 +26,11 @@ pub(super) fn regex(arguments: &mut Arguments) -> Attempt<Value> {
 
 pub(super) fn regexall(arguments: &mut Arguments) -> Attempt<Value> {
     let (text, budget) = (arguments[1].as_text()?, arguments.evaluator.budget);
-    let regex = compile(arguments[0].as_text()?, text, budget)?;
-    let (ty, mut matches) = (match_type(&regex)?, Vec::new());
-    for found in regex.captures_iter(text) {
-        let value = match_value(&found, &ty);
-        budget.spend(8 + value.bytes() / 16)?;
+    let pattern = compile(arguments[0].as_text()?, text, budget)?;
+    let (ty, mut matches) = (match_type(&pattern.regex)?, Vec::new());
+    for found in pattern.matches(text, budget) {
+        let value = match_value(&found?, &ty);
+        budget.spend(value.bytes() / 16)?;
         matches.push(value);
         check_element_count(matches.len())?;
     }
@@ -44,8 +44,9 @@ pub(super) fn replace(
     budget: &Budget,
 ) -> Attempt<Value> {
     let (mut result, mut done) = (String::new(), 0);
-    for found in compile(pattern, text, budget)?.captures_iter(text) {
-        budget.spend(8 + template.len() / 8)?;
+    for found in compile(pattern, text, budget)?.matches(text, budget) {
+        let found = found?;
+        budget.spend(template.len() / 8)?;
         result.push_str(&text[done..found.get_match().start()]);
         expand(template, &found, &mut result)?;
         done = found.get_match().end();
@@ -105,36 +106,93 @@ fn match_value(found: &Captures, ty: &Type) -> Value {
     }
 }
 
-/// Also pays for one search of `text`.
-fn compile(pattern: &str, text: &str, budget: &Budget) -> Attempt<Rc<Regex>> {
-    const MAX_CACHED: usize = 32;
-    const MAX_BYTES: usize = 1 << 20;
-    thread_local! {
-        static COMPILED: RefCell<FxHashMap<Box<str>, Option<Rc<Regex>>>> = RefCell::default();
+struct Pattern {
+    regex: Regex,
+    /// About the number of its states, each of which may be tried at every byte.
+    weight: usize,
+    /// Whether the search for each match may read on to the end of the text in vain.
+    may_rescan: bool,
+}
+
+impl Pattern {
+    fn matches<'t>(
+        &self,
+        text: &'t str,
+        budget: &Budget,
+    ) -> impl Iterator<Item = Attempt<Captures<'t>>> {
+        self.regex.captures_iter(text).map(move |found| {
+            let rest = if self.may_rescan { text.len() - found.get_match().end() } else { 0 };
+            budget.spend(8 + rest / 16).map(|()| found)
+        })
     }
-    budget.walk(pattern.len().saturating_mul(text.len()))?;
-    COMPILED.with_borrow_mut(|compiled| {
+}
+
+/// Also pays for one search of `text`.
+fn compile(pattern: &str, text: &str, budget: &Budget) -> Attempt<Rc<Pattern>> {
+    const MAX_CACHED: usize = 32;
+    thread_local! {
+        static COMPILED: RefCell<FxHashMap<Box<str>, Option<Rc<Pattern>>>> = RefCell::default();
+    }
+    budget.walk(pattern.len())?;
+    let compiled = COMPILED.with_borrow_mut(|compiled| {
         if !compiled.contains_key(pattern) {
             budget.spend(5_000 + pattern.len() * 50)?;
             if compiled.len() == MAX_CACHED {
                 compiled.clear();
             }
-            let build =
-                |pattern: String| RegexBuilder::new(&pattern).size_limit(MAX_BYTES).build().ok();
-            compiled.insert(pattern.into(), translate(pattern).and_then(build).map(Rc::new));
+            compiled.insert(pattern.into(), translate(pattern).map(Rc::new));
         }
         compiled[pattern].clone().ok_or(Stop::Unsupported)
-    })
+    })?;
+    budget.spend(compiled.weight.saturating_mul(text.len()) / 16)?;
+    Ok(compiled)
 }
 
-fn translate(pattern: &str) -> Option<String> {
+fn translate(pattern: &str) -> Option<Pattern> {
+    const MAX_BYTES: usize = 1 << 20;
     let tree = ast::parse::Parser::new().parse(pattern).ok()?;
+    let weight = weight(&tree, 1)?;
     let edits = ast::visit(&tree, Translator { pattern, edits: Vec::new() }).ok()?;
     let mut translated = pattern.to_owned();
     for (range, text) in edits.into_iter().rev() {
         translated.replace_range(range, text);
     }
-    Some(translated)
+    let regex = RegexBuilder::new(&translated).size_limit(MAX_BYTES).build().ok()?;
+    Some(Pattern { regex, weight, may_rescan: has_avoidable_loop(&tree, false) })
+}
+
+/// Whether a match can go around an unbounded repetition, as in `.*b|a`.
+fn has_avoidable_loop(node: &Ast, is_avoidable: bool) -> bool {
+    use ast::{RepetitionKind::*, RepetitionRange::AtLeast};
+    match node {
+        Ast::Repetition(it) => {
+            is_avoidable && matches!(it.op.kind, ZeroOrMore | OneOrMore | Range(AtLeast(_)))
+                || has_avoidable_loop(&it.ast, true)
+        }
+        Ast::Group(it) => has_avoidable_loop(&it.ast, is_avoidable),
+        Ast::Alternation(it) => it.asts.iter().any(|it| has_avoidable_loop(it, true)),
+        Ast::Concat(it) => it.asts.iter().any(|it| has_avoidable_loop(it, is_avoidable)),
+        _ => false,
+    }
+}
+
+/// Of so many `copies` of the node. Go refuses more than a thousand, nested counts multiplied.
+fn weight(node: &Ast, copies: usize) -> Option<usize> {
+    use ast::{RepetitionKind::Range, RepetitionRange::*};
+    let all = |nodes: &[Ast]| nodes.iter().map(|it| weight(it, copies)).sum();
+    match node {
+        _ if copies > 1000 => None,
+        Ast::Repetition(it) => match it.op.kind {
+            Range(Exactly(count) | AtLeast(count) | Bounded(_, count)) => {
+                weight(&it.ast, copies.saturating_mul(count.max(1) as usize))
+            }
+            _ => weight(&it.ast, copies),
+        },
+        Ast::Group(it) => Some(copies + weight(&it.ast, copies)?),
+        Ast::Alternation(it) => all(&it.asts),
+        Ast::Concat(it) => all(&it.asts),
+        _ => Some(copies),
+    }
 }
 
 struct Translator<'a> {
@@ -174,9 +232,7 @@ impl ast::Visitor for Translator<'_> {
                 let mut counts =
                     operator.split(['{', ',', '}', '?', '*', '+']).filter(|it| !it.is_empty());
                 !matches!(*it.ast, Ast::Repetition(_))
-                    && counts.all(|n| {
-                        n == "0" || !n.starts_with('0') && n.parse().is_ok_and(|n: u16| n <= 1000)
-                    })
+                    && counts.all(|n| n == "0" || !n.starts_with('0') && n.parse::<u16>().is_ok())
             }
             _ => true,
         };

@@ -11,6 +11,7 @@ use crate::eval::{
 };
 
 pub(super) fn distinct(arguments: &mut Arguments) -> Attempt<Value> {
+    arguments[0].check_no_negative_zero()?;
     let elements = comparable(&arguments[0])?.as_list()?;
     let firsts = distinct_in_set_order(elements).into_iter().sorted();
     Ok(Value::list(element_type(&arguments[0]), firsts.map(|at| elements[at].clone())))
@@ -65,7 +66,8 @@ fn to_common_type(sets: &[Value]) -> Attempt<(Type, Vec<Vec<Value>>)> {
 pub(super) fn setproduct(arguments: &mut Arguments) -> Attempt<Value> {
     let factors = arguments.iter().map(|it| {
         it.as_sequence()?;
-        it.cast(&Type::list(Type::Dynamic))
+        // The engines convert elements only as they use them, and may use none.
+        it.cast(&Type::list(Type::Dynamic)).map_err(|_| Stop::Unsupported)
     });
     let factors: Vec<Value> = factors.try_collect()?;
     let lists: Vec<&[Value]> = factors.iter().map(Value::as_list).try_collect()?;

@@ -5,8 +5,8 @@ use unicode_segmentation::{Graphemes, UnicodeSegmentation};
 
 use super::{Arguments, pattern};
 use crate::eval::{
-    Attempt, Stop, Type, Value,
-    budget::{check_element_count, check_string_size},
+    Attempt, Budget, Stop, Type, Value,
+    budget::{MAX_ELEMENTS, check_element_count, check_string_size},
     fail,
 };
 
@@ -20,6 +20,12 @@ pub(super) fn part(arguments: &Arguments, choose: fn(&str) -> &str) -> Attempt<V
 
 pub(super) fn test(arguments: &Arguments, holds: fn(&str, &str) -> bool) -> Attempt<Value> {
     Ok(Value::bool(holds(arguments[0].as_text()?, arguments[1].as_text()?)))
+}
+
+/// The first argument, for a function that is slow because it looks at each character.
+pub(super) fn spelled_out<'a>(arguments: &'a Arguments) -> Attempt<&'a str> {
+    let text = arguments[0].as_text()?;
+    arguments.evaluator.budget.spend(text.len() / 4).map(|()| text)
 }
 
 pub(super) fn characters(text: &str) -> Attempt<Graphemes<'_>> {
@@ -45,12 +51,12 @@ pub(super) fn trimsuffix(arguments: &mut Arguments) -> Attempt<Value> {
 }
 
 pub(super) fn lower(arguments: &mut Arguments) -> Attempt<Value> {
-    let lowered = arguments[0].as_text()?.chars().flat_map(|c| c.to_lowercase().take(1));
+    let lowered = spelled_out(arguments)?.chars().flat_map(|c| c.to_lowercase().take(1));
     Ok(Value::string(&lowered.collect::<String>()))
 }
 
 pub(super) fn upper(arguments: &mut Arguments) -> Attempt<Value> {
-    Ok(Value::string(&arguments[0].as_text()?.chars().map(capital).collect::<Attempt<String>>()?))
+    Ok(Value::string(&spelled_out(arguments)?.chars().map(capital).collect::<Attempt<String>>()?))
 }
 
 /// The engines map one code point to one, which the standard library cannot always tell us.
@@ -59,7 +65,7 @@ fn capital(c: char) -> Attempt<char> {
 }
 
 pub(super) fn title(arguments: &mut Arguments) -> Attempt<Value> {
-    let text = arguments[0].as_text()?;
+    let text = spelled_out(arguments)?;
     let separates = |c: char| c.is_whitespace() || c.is_ascii() && !c.is_alphanumeric() && c != '_';
     let titled = " ".chars().chain(text.chars()).tuple_windows().map(|(before, c)| match c {
         _ if !separates(before) => Ok(c),
@@ -71,11 +77,11 @@ pub(super) fn title(arguments: &mut Arguments) -> Attempt<Value> {
 }
 
 pub(super) fn strrev(arguments: &mut Arguments) -> Attempt<Value> {
-    Ok(Value::string(&characters(arguments[0].as_text()?)?.rev().collect::<String>()))
+    Ok(Value::string(&characters(spelled_out(arguments)?)?.rev().collect::<String>()))
 }
 
 pub(super) fn substr(arguments: &mut Arguments) -> Attempt<Value> {
-    let all = characters(arguments[0].as_text()?)?;
+    let all = characters(spelled_out(arguments)?)?;
     let (offset, length) = (arguments[1].as_i64()?, arguments[2].as_i64()?);
     let start = if offset < 0 { (offset + all.clone().count() as i64).max(0) } else { offset };
     // With an offset from the end, the engines read a length of zero as "all the rest".
@@ -89,7 +95,8 @@ pub(super) fn indent(arguments: &mut Arguments) -> Attempt<Value> {
     };
     check_string_size(spaces)?;
     arguments.evaluator.budget.walk(spaces)?;
-    replace_text(arguments[1].as_text()?, "\n", &["\n", &" ".repeat(spaces)].concat())
+    let new = ["\n", &" ".repeat(spaces)].concat();
+    replace_text(arguments[1].as_text()?, "\n", &new, arguments.evaluator.budget)
 }
 
 pub(super) fn replace(arguments: &mut Arguments) -> Attempt<Value> {
@@ -97,12 +104,14 @@ pub(super) fn replace(arguments: &mut Arguments) -> Attempt<Value> {
         [arguments[0].as_text()?, arguments[1].as_text()?, arguments[2].as_text()?];
     match old.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) {
         Some(regex) => pattern::replace(text, regex, new, arguments.evaluator.budget),
-        None => replace_text(text, old, new),
+        None => replace_text(text, old, new, arguments.evaluator.budget),
     }
 }
 
-fn replace_text(text: &str, old: &str, new: &str) -> Attempt<Value> {
-    check_string_size(text.matches(old).count().saturating_mul(new.len()))?;
+fn replace_text(text: &str, old: &str, new: &str, budget: &Budget) -> Attempt<Value> {
+    let matches = text.matches(old).count();
+    check_string_size(matches.saturating_mul(new.len()))?;
+    budget.spend(matches)?;
     Ok(Value::string(&text.replace(old, new)))
 }
 
@@ -118,6 +127,6 @@ pub(super) fn split(arguments: &mut Arguments) -> Attempt<Value> {
     let (separator, text) = (arguments[0].as_text()?, arguments[1].as_text()?);
     // An empty separator also matches at both ends, where the engines do not split.
     let parts = text.split(separator).filter(|part| !separator.is_empty() || !part.is_empty());
-    check_element_count(parts.clone().count())?;
+    check_element_count(parts.clone().take(MAX_ELEMENTS + 1).count())?;
     Ok(Value::list(Type::String, parts.map(Value::string)))
 }

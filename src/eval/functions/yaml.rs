@@ -15,9 +15,18 @@ use crate::eval::{
 pub(super) fn yamldecode(arguments: &mut Arguments) -> Attempt<Value> {
     let (text, budget) = (arguments[0].as_text()?, arguments.evaluator.budget);
     budget.spend(text.len())?;
+    // The parser panics on a tag that touches a comma, and on some last lines that have no end.
+    let touches_comma = |word: &str| word.split_once('!').is_some_and(|(_, tag)| tag.contains(','));
+    // It also knows an escape that the engines do not.
+    if text.split_whitespace().any(touches_comma) || text.contains("\\/") {
+        return Err(Stop::Unsupported);
+    }
+    let unended = text.rsplit(['\r', '\n']).next().filter(|line| !line.is_empty());
+    let input = [text, if unended.is_some() { "\n" } else { "" }].concat();
     let mut parser = Parser::new();
-    parser.set_input(text.as_bytes());
-    let mut reader = Reader { parser, budget, anchors: FxHashMap::default() };
+    parser.set_input(input.as_bytes());
+    let unended = unended.map(|line| (line, input.len() as u64));
+    let mut reader = Reader { parser, budget, unended, anchors: FxHashMap::default() };
     let (EventData::StreamStart { .. }, EventData::DocumentStart { .. }) =
         (reader.event()?, reader.event()?)
     else {
@@ -33,6 +42,8 @@ pub(super) fn yamldecode(arguments: &mut Arguments) -> Attempt<Value> {
 struct Reader<'a> {
     parser: Parser<&'a [u8]>,
     budget: &'a Budget,
+    /// The last line, if a line end was added to it, and the offset after that.
+    unended: Option<(&'a str, u64)>,
     anchors: FxHashMap<String, Value>,
 }
 
@@ -40,7 +51,19 @@ impl Reader<'_> {
     /// The two ports are of different versions, so the engines may accept what this one refuses.
     fn event(&mut self) -> Attempt<EventData> {
         self.budget.spend(8)?;
-        self.parser.parse().map(|event| event.data).map_err(|_| Stop::Unsupported)
+        let mut event = self.parser.parse().map_err(|_| Stop::Unsupported)?;
+        if let EventData::Scalar {
+            value, style: ScalarStyle::Literal | ScalarStyle::Folded, ..
+        } = &mut event.data
+            && let Some((line, end)) = self.unended
+            && event.end_mark.index == end
+        {
+            if line.trim().is_empty() {
+                return Err(Stop::Unsupported);
+            }
+            value.truncate(value.strip_suffix('\n').unwrap_or(value).len());
+        }
+        Ok(event.data)
     }
 
     fn value(&mut self, depth: usize) -> Attempt<Value> {
@@ -111,6 +134,10 @@ fn scalar(text: &str, tag: Option<&str>, style: ScalarStyle) -> Attempt<Value> {
         Some("tag:yaml.org,2002:str") => return Ok(Value::string(text)),
         Some(_) => return Err(Stop::Unsupported),
         None if is_quoted => return Ok(Value::string(text)),
+        // A block is read like a plain scalar, and only then made a string.
+        None if style != ScalarStyle::Plain => {
+            return scalar(text, None, ScalarStyle::Plain)?.cast(&Type::String);
+        }
         None => {}
     }
     Ok(match text {
@@ -153,7 +180,7 @@ fn numeral(text: &str) -> Attempt<Value> {
         return Ok(Value::string(&format!("{date}T00:00:00Z")));
     }
     match Number::parse(text) {
-        Ok(number) if text.starts_with('.') || !text.contains(['p', 'P']) => Ok(number.into()),
+        Ok(number) if text.starts_with('.') || !text.contains(['p', 'P', 'f']) => Ok(number.into()),
         Err(stop @ Stop::Over(_)) => Err(stop),
         _ => Ok(Value::string(text)),
     }
@@ -174,8 +201,12 @@ pub(super) fn yamlencode(arguments: &mut Arguments) -> Attempt<Value> {
     emit(Event::stream_end())?;
     drop(emitter);
 
-    // The engines' older emitter marks the end after a bare plain scalar, and nowhere else.
+    // The engines' older emitter escapes what lies beyond the Basic Multilingual Plane. It marks the
+    // end after a bare plain scalar, and nowhere else.
     let text = String::from_utf8_lossy(&output);
+    if text.contains(|c| c > '\u{ffff}') {
+        return Err(Stop::Unsupported);
+    }
     let text =
         text.strip_suffix("\n...\n").map_or_else(|| text.to_string(), |it| format!("{it}\n"));
     let is_plain = matches!(value.data, Data::Null(_) | Data::Bool(_) | Data::Number(_));
@@ -205,6 +236,7 @@ fn write_value(value: &Value, emit: &mut dyn FnMut(Event) -> Attempt<()>) -> Att
             }
             emit(Event::mapping_end())
         }
+        Data::Number(number) => emit(scalar(&number.finite()?.to_string(), ScalarStyle::Plain)),
         _ => emit(scalar(&super::json::encode(value)?, ScalarStyle::Plain)),
     }
 }
