@@ -1,17 +1,23 @@
 //! A `count`, `for_each` or `enabled` that the engines refuse, and expansions past a limit.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
 use super::{Code, Diagnostic, Report};
 use crate::{
     analysis::{Evaluation, MAX_INSTANCES, NodeId, Refusal},
     config::{Declaration, Name},
+    syntax::{Attribute, Expr, ExprKind},
 };
 
 pub(super) fn check(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
-    for module in evaluation.certain_modules() {
+    let modules = evaluation.certain_modules();
+    for module in &modules {
         for declaration in
-            evaluation.declarations(&module).declarations.iter().filter(|it| is_repeated(it))
+            evaluation.declarations(module).declarations.iter().filter(|it| is_repeated(it))
         {
-            let instances = evaluation.instances(&module, declaration);
+            let instances = evaluation.instances(module, declaration);
             let diagnostic = match &instances.refusal {
                 None => continue,
                 Some(Refusal::ByEngine { message, span }) => {
@@ -25,6 +31,27 @@ pub(super) fn check(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
                 }
             };
             report.add(module.node, diagnostic.resting_on(&module.basis().and(&instances.basis)));
+        }
+    }
+    check_idle_modules(evaluation, &modules.iter().map(|it| it.node).collect(), report);
+}
+
+/// The engines validate a module even where it has no instances.
+fn check_idle_modules(
+    evaluation: &Evaluation<'_>,
+    busy: &FxHashSet<NodeId>,
+    report: &mut Report<'_>,
+) {
+    for node in evaluation.root.tree.distinct_nodes().filter(|it| !busy.contains(&it.id)) {
+        let mut fixed = node.module.declarations.iter().filter(|it| is_fixed(it)).peekable();
+        let modules = fixed.peek().map(|_| evaluation.instances_of_node(node.id));
+        let Some(module) = modules.iter().flatten().next() else { continue };
+        for declaration in fixed {
+            let refusal = &evaluation.instances(module, declaration).refusal;
+            if let Some(Refusal::ByEngine { message, span }) = refusal {
+                report
+                    .add(node.id, Diagnostic::new(Code::InvalidRepetition, span.clone(), message));
+            }
         }
     }
 }
@@ -43,11 +70,32 @@ pub(super) fn check_budget(evaluation: &Evaluation<'_>, report: &mut Report<'_>)
 }
 
 fn is_repeated(declaration: &Declaration) -> bool {
-    let arguments = [
+    arguments(declaration).iter().any(Option::is_some)
+}
+
+/// Whether validation alone decides. It does not look at the value of `enabled`.
+fn is_fixed(declaration: &Declaration) -> bool {
+    match arguments(declaration) {
+        [None, None, _] => false,
+        [Some(only), None, None] | [None, Some(only), None] => is_constant(&only.value),
+        _ => true,
+    }
+}
+
+fn is_constant(expr: &Expr) -> bool {
+    let mut all = !matches!(expr.kind, ExprKind::Variable { .. });
+    expr.for_each_child(&mut |child| all = all && is_constant(child));
+    all
+}
+
+/// `count`, `for_each` and `enabled`.
+fn arguments(declaration: &Declaration) -> [Option<&Arc<Attribute>>; 3] {
+    if !matches!(declaration.name, Name::Resource(_) | Name::Call(_)) {
+        return [None; 3];
+    }
+    [
         declaration.argument("count"),
         declaration.argument("for_each"),
         declaration.enabled_argument(),
-    ];
-    matches!(declaration.name, Name::Resource(_) | Name::Call(_))
-        && arguments.iter().any(Option::is_some)
+    ]
 }
