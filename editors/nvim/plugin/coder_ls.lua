@@ -12,7 +12,8 @@ vim.filetype.add({
     -- Neovim takes an empty .tf file for TinyFugue.
     [".*%.tf"] = function(_, buffer)
       local is_loaded = buffer ~= nil and vim.api.nvim_buf_is_loaded(buffer)
-      if is_loaded and not table.concat(vim.fn.getbufline(buffer, 1, "$")):find("%S") then
+      local lines = is_loaded and vim.api.nvim_buf_get_lines(buffer, 0, -1, false)
+      if lines and not table.concat(lines):find("%S") then
         return "terraform"
       end
     end,

@@ -18,7 +18,7 @@ local view
 
 --- Opens what the cursor is on, or else the first script on its line.
 local function open_place()
-  assert(view)
+  assert(view, "the mapping outlived the view")
   local line, cursor = vim.api.nvim_get_current_line(), vim.fn.col(".")
   local best, best_start
   for _, place in ipairs(view.places) do

@@ -42,7 +42,7 @@ end
 ---@param target coder_ls.Target
 ---@return coder_ls.Status?
 function M.status(target)
-  local method = "coder-ls/status" --[[@as vim.lsp.protocol.Method.ClientToServer.Request]]
+  local method = "coder-ls/status" ---@type any Neovim's type lists only the standard methods.
   local response = target.client:request_sync(method, { textDocument = { uri = target.uri } }, 5000)
   if response and type(response.result) == "table" then
     -- Versions of Neovim differ in whether a null field is `nil` or `vim.NIL`.
