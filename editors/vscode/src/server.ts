@@ -15,6 +15,8 @@ import { findProgram, messageOf } from "./program";
 import type { Answers, EngineCommand } from "./protocol";
 import { section, serverSettings } from "./settings";
 
+const crashed = "The coder-ls server keeps stopping. See the log for the cause, then restart it.";
+
 export class Server {
   readonly log = vscode.window.createOutputChannel("coder-ls", { log: true });
   private readonly changed = new vscode.EventEmitter<void>();
@@ -34,9 +36,9 @@ export class Server {
       try {
         this.failure = undefined;
         this.client = this.createClient(await findProgram(this.extensionPath));
-        await this.client.start();
+        await this.client.start().catch(() => this.giveUp(crashed));
       } catch (error) {
-        void this.giveUp(messageOf(error));
+        this.giveUp(messageOf(error));
       }
     });
     return this.lastTurn;
@@ -94,15 +96,16 @@ export class Server {
       closed: async () => {
         const { action } = await restartOnce.closed();
         if (action === CloseAction.DoNotRestart) {
-          void this.giveUp("The server crashed twice. See the log for the cause, then restart it.");
+          this.giveUp(crashed);
         }
         return { action, handled: true };
       },
     };
-    const client = new LanguageClient(section, "coder-ls", program, {
+    const client = new QuietClient(section, "coder-ls", program, {
       documentSelector,
       outputChannel: this.log,
       errorHandler,
+      initializationFailedHandler: () => false,
       initializationOptions: () => ({ ...serverSettings(), trusted: vscode.workspace.isTrusted }),
       middleware: {
         workspace: {
@@ -124,19 +127,32 @@ export class Server {
     return client;
   }
 
-  private async giveUp(reason: string): Promise<void> {
-    this.failure = reason;
-    this.log.error(reason);
-    this.changed.fire();
-    const remedy = await vscode.window.showErrorMessage(
-      reason,
-      { title: "Show Log", command: "coder-ls.showLog" },
-      { title: "Open Settings", command: "workbench.action.openSettings" },
-      { title: "Restart", command: "coder-ls.restart" },
-    );
-    if (remedy) {
-      await vscode.commands.executeCommand(remedy.command, "coder-ls.serverPath");
+  private giveUp(reason: string): void {
+    if (this.failure !== reason) {
+      this.failure = reason;
+      this.log.error(reason);
+      this.changed.fire();
+      void offerRemedies(reason);
     }
+  }
+}
+
+/** Only logs its errors: one crash would bring a pile of notifications that hides the useful one. */
+class QuietClient extends LanguageClient {
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}
+
+async function offerRemedies(reason: string): Promise<void> {
+  const remedy = await vscode.window.showErrorMessage(
+    reason,
+    { title: "Show Log", command: "coder-ls.showLog" },
+    { title: "Open Settings", command: "workbench.action.openSettings" },
+    { title: "Restart", command: "coder-ls.restart" },
+  );
+  if (remedy) {
+    await vscode.commands.executeCommand(remedy.command, "coder-ls.serverPath");
   }
 }
 

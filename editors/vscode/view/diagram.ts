@@ -44,7 +44,7 @@ export function drawDiagram(
 function drawBox(box: Box, drawScript: (address: string) => HTMLElement): HTMLElement {
   const addresses = box.addresses.toSorted(new Intl.Collator("en", { numeric: true }).compare);
   const drawn = element("div", box.onCycle ? "box cycle" : "box", ...addresses.map(drawScript));
-  const columns = Math.min(4, Math.ceil(addresses.length / 8));
+  const columns = Math.min(3, Math.ceil(addresses.length / 8));
   drawn.style.gridTemplateColumns = `repeat(${columns}, auto)`;
   return drawn;
 }

@@ -20,7 +20,8 @@ const controls = element(
   zoomButton("+", "Zoom in", () => zoom * 1.25),
   zoomButton("Fit", "Fit to the width", () => {
     setZoom(1);
-    return viewport.clientWidth / viewport.scrollWidth;
+    const widths = [...page.querySelectorAll(".diagram")].map((each) => each.clientWidth);
+    return Math.min(1, (room() - 1) / Math.max(1, ...widths));
   }),
 );
 document.body.append(element("header", "", title, controls), viewport);
@@ -38,12 +39,17 @@ function show(message: ToView): void {
   page.replaceChildren();
   if (message.kind === "order") {
     title.replaceChildren(message.name, element("small", "", message.inputs));
-    drawOrder(page, message.order, viewport.clientWidth);
+    drawOrder(page, message.order, room());
   } else {
     title.replaceChildren();
     page.append(element("p", "", message.text));
   }
   viewport.scrollTo(scrollLeft, scrollTop);
+}
+
+/** The width that a diagram can take without scrolling. */
+function room(): number {
+  return page.clientWidth;
 }
 
 function legendEntry(requires: string): HTMLElement {

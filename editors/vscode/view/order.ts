@@ -33,10 +33,16 @@ export function drawOrder(page: HTMLElement, order: Order, room: number): void {
 
 function drawUnknown(parts: Unknown[]): HTMLElement {
   const entries = parts.map(({ address, reason, location }) =>
-    link("unknown", location, address, element("small", "", reason)),
+    link("unknown", location, address, element("small", "", ...withCode(reason))),
   );
   const heading = element("h2", "", "Unknown", element("small", "", "may add scripts or rules"));
   return element("section", "", heading, element("div", "row", ...entries));
+}
+
+/** The server puts names between backticks. */
+function withCode(text: string): (Node | string)[] {
+  const parts = text.split(/`([^`]+)`/);
+  return parts.map((part, index) => (index % 2 === 1 ? element("code", "", part) : part));
 }
 
 function drawLane(page: HTMLElement, lane: Lane, order: Order, room: number): void {
