@@ -41,6 +41,8 @@ pub(crate) enum Reason {
     CallerDecides,
     /// A root variable that nothing sets.
     NoValue,
+    /// An input that `plan --from` found set otherwise than in the files.
+    InImportedPlan,
     /// A function whose result changes from run to run.
     Impure,
     /// The engines can compute it, or disagree on it; coder-ls does not try.
@@ -101,6 +103,7 @@ impl fmt::Display for Reason {
             Reason::NoInstances => "has no instances",
             Reason::CallerDecides => "is decided by the module's caller",
             Reason::NoValue => "has no default and is not set",
+            Reason::InImportedPlan => "is set by the imported plan, whose values are not kept",
             Reason::Impure => "changes from run to run",
             Reason::Unsupported => "is not evaluated by coder-ls",
             Reason::Sensitive => "is sensitive",

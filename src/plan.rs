@@ -1,35 +1,56 @@
 //! Plans: reading their JSON, caching their facts, and running the engine.
+//!
+//! `json` reduces a plan to a `record`. `fingerprint` hashes what each fact in it could depend on,
+//! and `freshness` keeps the facts whose hash still fits. A plan is `named` by the user, or `stored`
+//! in the `cache` by one of the `commands`, which alone run a program.
 
+mod cache;
+mod commands;
+mod complaints;
 mod fingerprint;
 mod freshness;
+mod invocation;
 mod json;
 mod memo;
+mod mirror;
 mod named;
+mod process;
 mod record;
 mod secrets;
+mod stored;
+
+pub(crate) use commands::{download_modules, forget_plans, import_plan, make_plan};
+pub(crate) use process::{GUARD_COMMAND, guard};
 
 use crate::{
     analysis::Root,
     diagnostics::{Code, Diagnostic},
     text::Source,
-    workspace::{Analysis, Settings, Snapshot, Workspace},
+    workspace::{Settings, Snapshot, Workspace},
 };
 
 /// Gives the root the fresh facts of its named or cached plan, if it has one, and the variables
 /// and parameters of a named one. Whatever it reads is recorded in `snapshot`.
 pub(crate) fn attach(
-    root: Root,
+    mut root: Root,
     workspace: &Workspace,
     settings: &Settings,
     snapshot: &Snapshot,
     faults: &mut Vec<Diagnostic>,
 ) -> Root {
-    let Some(path) = &settings.plan else { return root };
-    let (root, refusal) = named::attach(root, path, workspace, snapshot);
-    // The plan's text may be huge and secret, so the fault shows none of it.
-    let place = || Source::new(path, "").first_line();
-    faults.extend(refusal.map(|message| Diagnostic::new(Code::InvalidPlan, place(), message)));
-    root
+    if let Some(path) = &settings.plan {
+        let refusal;
+        (root, refusal) = named::attach(root, path, workspace, snapshot);
+        // The plan's text may be huge and secret, so the fault shows none of it.
+        let place = || Source::new(path, "").first_line();
+        faults.extend(refusal.map(|message| Diagnostic::new(Code::InvalidPlan, place(), message)));
+    }
+    if root.facts.is_some() || settings.ignores_cache {
+        return root;
+    }
+    let Some(cache) = cache::Cache::of(root.folder()) else { return root };
+    snapshot.record(&cache.path);
+    stored::attach(root, &cache)
 }
 
 /// How a long run talks to whoever asked for it.
@@ -46,12 +67,14 @@ pub(crate) struct Failure {
     pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
-/// Runs the engine's `get`. Success is told in a sentence.
-pub(crate) fn download_modules(_analysis: &Analysis, _run: &Run<'_>) -> Result<String, Failure> {
-    todo!()
+impl Failure {
+    fn new(message: impl Into<String>) -> Failure {
+        Failure { message: message.into(), diagnostics: Vec::new() }
+    }
 }
 
-/// Plans as Coder's import would, and caches the facts. Success is told in a sentence.
-pub(crate) fn make_plan(_analysis: &Analysis, _run: &Run<'_>) -> Result<String, Failure> {
-    todo!()
+impl From<std::io::Error> for Failure {
+    fn from(error: std::io::Error) -> Failure {
+        Failure::new(error.to_string())
+    }
 }

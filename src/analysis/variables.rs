@@ -27,6 +27,8 @@ pub(crate) enum VariableSource {
         value: serde_json::Value,
         origin: InputOrigin,
     },
+    /// Set by an imported plan, whose values are not kept.
+    Withheld(SmolStr),
 }
 
 impl Frame<'_> {
@@ -146,6 +148,9 @@ impl Frame<'_> {
                 ),
                 VariableSource::Json { name, value, origin } if name == wanted => {
                     (Value::from_json(value), origin.clone(), declaration.name_span())
+                }
+                VariableSource::Withheld(name) if name == wanted => {
+                    return Err(about(declaration, Reason::InImportedPlan));
                 }
                 _ => continue,
             };

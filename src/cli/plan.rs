@@ -1,10 +1,33 @@
 //! `coder-ls plan`.
 
-use super::Verdict;
+use std::path::PathBuf;
+
+use super::{
+    Verdict,
+    get::{self, conclude, with_progress},
+    inputs::folder_of,
+};
+use crate::plan;
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// Run nothing, and cache this output of `terraform show -json` or `tofu show -json`
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
+    /// Remove the template's cached plans
+    #[arg(long, conflicts_with = "from")]
+    clear: bool,
+    #[command(flatten)]
+    run: get::Args,
+}
 
-pub(super) fn run(_args: Args) -> anyhow::Result<Verdict> {
-    todo!()
+pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
+    if args.clear {
+        return conclude(plan::forget_plans(&folder_of(&args.run.folder)?));
+    }
+    let analysis = args.run.analyse()?;
+    conclude(match &args.from {
+        Some(path) => plan::import_plan(&analysis, path),
+        None => with_progress(|run| plan::make_plan(&analysis, run))?,
+    })
 }

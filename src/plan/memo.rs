@@ -1,12 +1,13 @@
 //! Keeps what was made of a file until the file changes, so that a keystroke reads no plan.
 
 use std::{
-    fs::{self, Metadata},
-    io,
+    fs, io,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{Arc, Mutex, OnceLock},
     time::SystemTime,
 };
+
+use crate::workspace::lock;
 
 /// More than the roots that anyone edits at a time.
 const CAPACITY: usize = 64;
@@ -32,20 +33,20 @@ impl<T> Memo<T> {
     }
 
     /// Of several threads that ask at once, one reads and the others wait.
-    pub(super) fn get(&self, path: &Path, read: impl FnOnce(&Metadata) -> T) -> io::Result<Arc<T>> {
+    pub(super) fn get(&self, path: &Path, read: impl FnOnce() -> T) -> io::Result<Arc<T>> {
         let metadata = fs::metadata(path)?;
         let version = Version {
             size: metadata.len(),
             modified: metadata.modified().ok(),
             created: metadata.created().ok(),
         };
-        let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slots = lock(&self.0);
         let known = slots.iter().position(|slot| slot.path == path).map(|at| slots.remove(at));
         let content = known.filter(|it| it.version == version).map(|it| it.content);
         let content = content.unwrap_or_default();
         slots.insert(0, Slot { path: path.to_owned(), version, content: Arc::clone(&content) });
         slots.truncate(CAPACITY);
         drop(slots);
-        Ok(Arc::clone(content.get_or_init(|| Arc::new(read(&metadata)))))
+        Ok(Arc::clone(content.get_or_init(|| Arc::new(read()))))
     }
 }

@@ -4,7 +4,7 @@ use std::{
     collections::{BTreeSet, HashMap},
     fs,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use super::{
@@ -17,7 +17,7 @@ use crate::{
     analysis::{Choice, Files, Inputs, PlanOrigin, Role, Root, VariableSource},
     certainty::InputOrigin,
     config::{Module, Name, ReadError},
-    workspace::{SETTINGS_FILE, Snapshot, Workspace},
+    workspace::{SETTINGS_FILE, Snapshot, Workspace, lock},
 };
 
 static LOADED: Memo<Result<Loaded, Refusal>> = Memo::new();
@@ -47,10 +47,9 @@ pub(super) fn attach(
         Ok(loaded) => loaded,
         Err(refusal) => return (root, Some(refusal.clone())),
     };
-    let roots = || roots.lock().unwrap_or_else(PoisonError::into_inner);
     let (chosen, supplied) = (root.inputs.clone(), Supplied::by(plan));
 
-    let known = roots().get(root.folder()).cloned();
+    let known = lock(roots).get(root.folder()).cloned();
     let (root, fingerprints) = match known {
         Some(fingerprints) => (root, fingerprints),
         None if claim == Claim::IfAlike && declared(root.module()) != plan.declared => {
@@ -64,7 +63,7 @@ pub(super) fn attach(
             let fingerprints = Arc::new(fingerprint::take(&root, ""));
             // What a broken file hides would otherwise never get a fingerprint.
             if fingerprints.values().all(|it| it.keys.is_some()) && root.module().damage.is_none() {
-                roots().insert(root.folder().to_owned(), Arc::clone(&fingerprints));
+                lock(roots).insert(root.folder().to_owned(), Arc::clone(&fingerprints));
             }
             (root, fingerprints)
         }
@@ -83,7 +82,7 @@ pub(super) fn attach(
 fn load(path: &Path, snapshot: &Snapshot) -> Result<Arc<Result<Loaded, Refusal>>, ReadError> {
     // This also refuses a pipe, and what a project's settings name outside the workspace.
     snapshot.size(path)?;
-    let loaded = LOADED.get(path, |_| Ok(Loaded { plan: read(path)?, roots: Mutex::default() }));
+    let loaded = LOADED.get(path, || Ok(Loaded { plan: read(path)?, roots: Mutex::default() }));
     loaded.map_err(|error| ReadError::Io(error.to_string()))
 }
 

@@ -161,7 +161,7 @@ impl Settings {
             .for_each(|it| snapshot.admit(it));
     }
 
-    pub(super) fn inputs(&self, folder: &Path, snapshot: &Snapshot) -> Inputs {
+    pub(crate) fn inputs(&self, folder: &Path, snapshot: &Snapshot) -> Inputs {
         let files =
             self.var_files.iter().map(|path| snapshot.file(&without_dots(&folder.join(path))));
         let variables = self.variables.iter().map(|(name, value)| match value {
