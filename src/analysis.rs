@@ -29,7 +29,7 @@ pub(crate) use block::{Argument, BlockView};
 pub(crate) use evaluation::{Evaluated, Evaluation, Scenario};
 pub(crate) use facts::*;
 pub(crate) use files::{EntryKind, Files, FolderEntry, file_names};
-pub(crate) use form::{Form, ParameterType, parse_list};
+pub(crate) use form::{DeclaredParameters, Form, ParameterType, parse_list};
 pub(crate) use frame::Frame;
 pub(crate) use instances::{Instance, Instances, MAX_INSTANCES, ModuleInstance, Refusal};
 pub(crate) use inventory::Ordering;

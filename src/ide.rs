@@ -7,6 +7,7 @@ mod glance;
 mod graph;
 mod hover;
 mod matches;
+mod presets;
 mod references;
 mod rename;
 mod schedule;

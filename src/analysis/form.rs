@@ -2,8 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Argument, BlockView};
-use crate::certainty::{Basis, Existence};
+use super::{Argument, BlockView, Callee, Evaluation, Frame};
+use crate::{
+    address::ResourceMode,
+    certainty::{Basis, Existence},
+    syntax::{Attribute, ExprKind, ObjectItem},
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ParameterType {
@@ -103,5 +107,53 @@ impl Argument {
     /// The text, unless it is null, unknown or secret.
     pub(crate) fn known_text(&self) -> Option<Arc<str>> {
         self.text().ok().flatten()
+    }
+}
+
+/// The parameters of any build, whether or not they exist in this one.
+pub(crate) struct DeclaredParameters<'a> {
+    /// Each with its `name`.
+    pub(crate) known: Vec<(Arc<str>, BlockView<'a>)>,
+    /// False where there may be other names.
+    pub(crate) is_complete: bool,
+}
+
+impl Evaluation<'_> {
+    pub(crate) fn declared_parameters(&self) -> DeclaredParameters<'_> {
+        let (mut known, mut is_complete) = (Vec::new(), true);
+        for node in self.root.tree.nodes() {
+            is_complete &= node.module.damage.is_none()
+                && node.callees.values().all(|it| matches!(it, Callee::Loaded(_)));
+            for declaration in node.module.resources(ResourceMode::Data, "coder_parameter") {
+                for module in self.instances_of_node(node.id) {
+                    for instance in self.instances(&module, declaration).with_stand_in() {
+                        let block = self.view(instance);
+                        match block.argument("name").known_text() {
+                            Some(name) => known.push((name, block)),
+                            None => is_complete = false,
+                        }
+                    }
+                }
+            }
+        }
+        DeclaredParameters { known, is_complete }
+    }
+}
+
+impl Frame<'_> {
+    /// The key of an item in the object that `attribute` is set to.
+    pub(crate) fn key_of(&self, attribute: &Attribute, item: &ObjectItem) -> Option<Arc<str>> {
+        let evaluated = self.evaluate_expr(&item.key, attribute.source(), "key");
+        Argument { attribute: None, span: attribute.value_span(), evaluated }.known_text()
+    }
+
+    /// Where `attribute` is an object that is written out, the item that counts for a key.
+    pub(crate) fn item_named<'e>(
+        &self,
+        attribute: &'e Attribute,
+        key: &str,
+    ) -> Option<&'e ObjectItem> {
+        let ExprKind::Object(items) = &attribute.value.kind else { return None };
+        items.iter().rfind(|item| self.key_of(attribute, item).as_deref() == Some(key))
     }
 }

@@ -147,10 +147,19 @@ impl Evaluation<'_> {
 
     /// The instances of a resource type that certainly exist, in all modules.
     pub(crate) fn certain_blocks(&self, mode: ResourceMode, type_name: &str) -> Vec<BlockView<'_>> {
+        self.blocks_in(&self.certain_modules(), mode, type_name)
+    }
+
+    pub(crate) fn blocks_in(
+        &self,
+        modules: &[Rc<ModuleInstance>],
+        mode: ResourceMode,
+        type_name: &str,
+    ) -> Vec<BlockView<'_>> {
         let mut blocks = Vec::new();
-        for module in self.certain_modules() {
-            for declaration in self.declarations(&module).resources(mode, type_name) {
-                let instances = self.instances(&module, declaration);
+        for module in modules {
+            for declaration in self.declarations(module).resources(mode, type_name) {
+                let instances = self.instances(module, declaration);
                 blocks.extend(instances.listed.iter().map(|instance| self.view(instance)));
             }
         }

@@ -5,16 +5,20 @@
 
 mod selection;
 
-use std::collections::VecDeque;
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+};
 
 use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
 
 use self::selection::{Pick, Selection};
 use super::{Code, Diagnostic, Report, Severity};
 use crate::{
     address::ResourceMode,
-    analysis::{Evaluation, NodeId, Role, Root},
-    certainty::InputOrigin,
+    analysis::{BlockView, Choice, Evaluation, NodeId, Role, Root},
+    certainty::{InputOrigin, Reason, Unknown},
     eval::Data,
     text::Span,
 };
@@ -38,6 +42,7 @@ pub(super) fn check(
         pending: VecDeque::new(),
         seen: FxHashSet::default(),
         known: found.iter().filter(|it| it.severity == Severity::Error).map(identity).collect(),
+        required: BTreeMap::new(),
         evaluations: 0,
         report: Report::new(root),
     };
@@ -53,6 +58,8 @@ struct Search<'a> {
     seen: FxHashSet<Selection>,
     /// The faults of the defaults, and those that are reported already.
     known: FxHashSet<(Code, Span)>,
+    /// What the required parameters are until they are picked. Only an import takes them for "".
+    required: BTreeMap<SmolStr, Choice>,
     evaluations: usize,
     report: Report<'a>,
 }
@@ -70,6 +77,9 @@ impl Search<'_> {
     fn run(&mut self) {
         let defaults = self.evaluate(&Selection::default());
         self.known.extend(defaults.errors.iter().map(identity));
+        if !defaults.next.is_empty() {
+            self.required = required_parameters(&self.root.evaluate());
+        }
         self.enqueue(defaults.next);
         while let Some((selection, place)) = self.pending.pop_front() {
             if (self.is_cancelled)() {
@@ -97,10 +107,14 @@ impl Search<'_> {
         self.report.add_for_any_call(node, notice.at_most(Severity::Information));
     }
 
+    /// One more than can be tried is enough to tell that the search was cut short.
+    fn has_room(&self) -> bool {
+        self.seen.len() <= MAX_EVALUATIONS
+    }
+
     fn enqueue(&mut self, next: Vec<(Selection, Place)>) {
         for (selection, place) in next {
-            // One more than can be tried is enough to tell that the search was cut short.
-            if self.seen.len() <= MAX_EVALUATIONS && self.seen.insert(selection.clone()) {
+            if self.has_room() && self.seen.insert(selection.clone()) {
                 self.pending.push_back((selection, place));
             }
         }
@@ -108,7 +122,10 @@ impl Search<'_> {
 
     fn evaluate(&mut self, selection: &Selection) -> Outcome {
         self.evaluations += 1;
-        let scenario = selection.scenario(self.root);
+        let mut scenario = selection.scenario(self.root);
+        for (name, unknown) in &self.required {
+            scenario.parameters.entry(name.clone()).or_insert_with(|| unknown.clone());
+        }
         let evaluation = Evaluation::new(self.root, &scenario);
         let mut report = Report::new(self.root);
         super::check_build(&evaluation, &mut report);
@@ -120,20 +137,23 @@ impl Search<'_> {
             outcome.next = presets_that_matter(&evaluation);
         }
         for (name, instance) in evaluation.parameters_read() {
-            let form = evaluation.view(&instance).form();
-            let given = scenario.parameters.get(&name);
+            let (block, given) = (evaluation.view(&instance), scenario.parameters.get(&name));
             let value = match given {
                 Some(choice) => choice.value.clone().ok(),
-                None => form.block.argument("default").known_text(),
+                None => block.argument("default").known_text(),
             };
             // Options can depend on other parameters, and the form refuses what it does not offer.
-            if !is_default && value.as_ref().is_some_and(|it| form.stray_in(it).is_some()) {
+            if !is_default
+                && !outcome.errors.is_empty()
+                && value.as_ref().is_some_and(|it| block.form().stray_in(it).is_some())
+            {
                 outcome.errors.clear();
             }
-            let is_free = given.is_none_or(|choice| choice.origin == InputOrigin::Plan);
-            if is_free && selection.preset.is_none() {
-                let place = (form.block.node(), form.block.span.clone());
-                let picks = Pick::offered_by(&form).into_iter();
+            let is_free = given
+                .is_none_or(|it| matches!(it.origin, InputOrigin::Default | InputOrigin::Plan));
+            if is_free && selection.preset.is_none() && self.has_room() {
+                let place = (block.node(), block.span.clone());
+                let picks = Pick::offered_by(&block.form()).into_iter();
                 let picks = picks.filter(|pick| Some(pick.value()) != value).take(MAX_EVALUATIONS);
                 outcome.next.extend(picks.map(|it| (selection.with(&name, it), place.clone())));
             }
@@ -159,6 +179,16 @@ impl Search<'_> {
         }
         (selection, error)
     }
+}
+
+fn required_parameters(evaluation: &Evaluation<'_>) -> BTreeMap<SmolStr, Choice> {
+    let declared = evaluation.declared_parameters().known.into_iter();
+    let required = declared.filter(|(_, it)| it.argument("default").evaluated.value.is_null());
+    let unknown = |(name, block): (Arc<str>, BlockView<'_>)| {
+        let cause = Unknown::new(Reason::DiffersBetweenWorkspaces, &*name, Some(block.span));
+        (SmolStr::new(name), Choice { value: Err(cause), origin: InputOrigin::Default })
+    };
+    required.map(unknown).collect()
 }
 
 /// Those that set a parameter which the checks have read.

@@ -119,7 +119,7 @@ codes! {
     ValueTooLong = "value-too-long", Error;
     InvalidProviderValue = "invalid-provider-value", Error;
     MissingOnStop = "missing-on-stop", Error;
-    UnknownWorkspaceTag = "unknown-workspace-tag", Error;
+    UnknownWorkspaceTag = "unknown-workspace-tag", Warning;
     UnsupportedTfvarsValue = "unsupported-tfvars-value", Error;
     MissingVariableValue = "missing-variable-value", Hint;
     FileNotUploaded = "file-not-uploaded", Error;

@@ -1,10 +1,177 @@
-//! What `validate` lets through and Coder refuses.
+//! What `validate` lets through and Coder refuses, a file per family of faults.
+//!
+//! Only blocks that certainly exist are looked at, and only the values that a check needs: each
+//! parameter that is read here is one more for the search of choices to vary.
 
-use super::Report;
-use crate::analysis::Evaluation;
+mod agents;
+mod apps;
+mod attachment;
+mod columns;
+mod cron;
+mod envs;
+mod fault;
+mod fixes;
+mod graph;
+mod parameters;
+mod planned;
+mod presets;
+mod provider_values;
+mod schedules;
+mod scripts;
+mod stop;
+mod tags;
+mod upload;
+mod validation;
+mod variables;
+
+use std::{collections::hash_map::Entry, hash::Hash, rc::Rc, sync::Arc};
+
+use rustc_hash::FxHashMap;
+
+use self::fault::{Fault, Stage, quoted};
+use super::{Code, Report};
+use crate::{
+    address::ResourceMode,
+    analysis::{Argument, BlockView, Evaluation, ModuleInstance, NodeId, Role},
+};
 
 /// The checks whose answer depends on the build's parameters.
-pub(super) fn check_build(_evaluation: &Evaluation<'_>, _report: &mut Report<'_>) {}
+pub(super) fn check_build(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
+    let Some(push) = &mut Push::new(evaluation, report) else { return };
+    agents::check(push);
+    apps::check(push);
+    attachment::check(push);
+    columns::check(push);
+    envs::check(push);
+    parameters::check(push);
+    provider_values::check(push);
+    scripts::check(push);
+}
 
 /// The checks that Coder makes once for a template version.
-pub(super) fn check_template(_evaluation: &Evaluation<'_>, _report: &mut Report<'_>) {}
+pub(super) fn check_template(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
+    let Some(push) = &mut Push::new(evaluation, report) else { return };
+    presets::check(push);
+    if push.is_template() {
+        stop::check(push);
+        tags::check(push);
+        upload::check(push);
+        variables::check(push);
+    }
+}
+
+struct Push<'a, 'r> {
+    evaluation: &'a Evaluation<'a>,
+    /// Those that certainly exist, callers first.
+    modules: Vec<Rc<ModuleInstance>>,
+    report: &'a mut Report<'r>,
+}
+
+impl<'a, 'r> Push<'a, 'r> {
+    fn new(evaluation: &'a Evaluation<'a>, report: &'a mut Report<'r>) -> Option<Self> {
+        let is_for_coder = evaluation.root.is_for_coder();
+        is_for_coder.then(|| Push { evaluation, modules: evaluation.certain_modules(), report })
+    }
+
+    /// False for a module on its own, of which a template holds more than can be seen.
+    fn is_template(&self) -> bool {
+        self.evaluation.root.role == Role::Template
+    }
+
+    /// False for the build of a workspace whose owner made other choices.
+    fn is_import(&self) -> bool {
+        std::ptr::eq(self.evaluation.scenario, &self.evaluation.root.scenario)
+    }
+
+    fn resources(&self, type_name: &str) -> Vec<BlockView<'a>> {
+        self.evaluation.blocks_in(&self.modules, ResourceMode::Managed, type_name)
+    }
+
+    fn data_sources(&self, type_name: &str) -> Vec<BlockView<'a>> {
+        self.evaluation.blocks_in(&self.modules, ResourceMode::Data, type_name)
+    }
+
+    fn add(&mut self, block: &BlockView<'_>, fault: Fault) {
+        self.add_in(block.node(), fault.assuming(&block.basis));
+    }
+
+    fn add_in(&mut self, node: NodeId, fault: Fault) {
+        let diagnostic = fault.into_diagnostic(&self.evaluation.root.tree, self.is_import());
+        self.report.add(node, diagnostic);
+    }
+
+    /// Refuses each block whose argument `name` has the value of an earlier one's.
+    fn require_distinct(&mut self, code: Code, blocks: &[BlockView<'_>], name: &str) {
+        if blocks.len() < 2 {
+            return;
+        }
+        let keyed = blocks.iter().filter_map(|block| {
+            let argument = block.argument(name);
+            Some((argument.known_text()?, (block, argument)))
+        });
+        for (text, (first, taken), (block, argument)) in repeats(keyed) {
+            let problem = format!("{} has the {name} {} too", title(first), quoted(&text));
+            let fault = Fault::of(code, &argument, problem).remedy("give each its own");
+            self.add(block, fault.clashing_with(first, &taken));
+        }
+    }
+}
+
+/// Each item whose key came before, after the first with that key.
+fn repeats<K: Clone + Eq + Hash, T: Clone>(
+    items: impl IntoIterator<Item = (K, T)>,
+) -> Vec<(K, T, T)> {
+    // A repeated block can clash with itself thousands of times.
+    const MAX_REPEATS: usize = 200;
+
+    let mut firsts = FxHashMap::default();
+    let repeated = items.into_iter().filter_map(|(key, item)| match firsts.entry(key) {
+        Entry::Vacant(entry) => {
+            entry.insert(item);
+            None
+        }
+        Entry::Occupied(first) => Some((first.key().clone(), first.get().clone(), item)),
+    });
+    repeated.take(MAX_REPEATS).collect()
+}
+
+/// The nested blocks of a type that certainly exist.
+fn nested<'a>(block: &BlockView<'a>, kind: &str) -> Vec<BlockView<'a>> {
+    let mut blocks = block.nested(kind);
+    blocks.retain(|it| it.existence.is_certain());
+    blocks
+}
+
+/// That of the instance which the block is, or is in.
+fn address(block: &BlockView<'_>) -> String {
+    block.frame.instance.as_ref().map(|instance| instance.address()).unwrap_or_default()
+}
+
+/// How a message about another block names this one.
+fn title(block: &BlockView<'_>) -> String {
+    let declared = block.frame.instance.as_ref().and_then(|it| it.declaration.block());
+    match declared.is_some_and(|it| Arc::ptr_eq(it, &block.block)) {
+        true => format!("`{}`", address(block)),
+        false => format!("an earlier `{}` block", block.span.text()),
+    }
+}
+
+fn is_true(argument: &Argument) -> bool {
+    argument.flag() == Ok(Some(true))
+}
+
+/// Also where it is left out, but not where it is unknown.
+fn is_false(argument: &Argument) -> bool {
+    matches!(argument.flag(), Ok(None | Some(false)))
+}
+
+fn is_null(argument: &Argument) -> bool {
+    argument.evaluated.value.is_null()
+}
+
+fn integer(argument: &Argument) -> Option<i64> {
+    argument.known_text()?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests;

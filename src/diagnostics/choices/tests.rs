@@ -72,6 +72,7 @@ fn the_smallest_failing_choice_is_named() {
 #[test]
 fn what_no_choice_certainly_breaks_is_quiet() {
     let owner = switch("x") + "data \"coder_workspace_owner\" \"me\" {}";
+    let required = switch("x") + &parameter("y", "", &[]);
     let dependent = switch("x")
         + &parameter("y", "default = \"a\"", &["${local.x ? 1 : 2}", "${local.x ? 3 : 4}"])
             .replace("\"a\"", "2");
@@ -80,6 +81,8 @@ fn what_no_choice_certainly_breaks_is_quiet() {
         // The defaults fail, which is an error of its own.
         (&switch("x"), "!local.x"),
         (&owner, r#"local.x && data.coder_workspace_owner.me.name == "a""#),
+        // Nobody can leave `y` empty.
+        (&required, r#"local.x && data.coder_parameter.y.value == """#),
         // The form does not offer 4 once `x` is on.
         (&dependent, r#"data.coder_parameter.y.value == "4" && local.x"#),
     ] {

@@ -82,7 +82,7 @@ fn deep_nesting_costs_only_its_own_value() {
 fn a_huge_file_is_not_read() {
     let fixture = template(BYSTANDER);
     std::fs::File::create(fixture.folder.join("huge.tf")).unwrap().set_len(1 << 30).unwrap();
-    assert_eq!(codes(&fixture), [Code::InputLimit, Code::UnknownInstance]);
+    assert_eq!(codes(&fixture), [Code::InputLimit, Code::UnknownInstance, Code::TemplateTooLarge]);
 }
 
 #[test]

@@ -1,7 +1,108 @@
-use super::Completion;
-use crate::{ide::Document, text::TextSize};
+//! The parameter names and the option values in a preset's `parameters`.
+
+use itertools::Itertools;
+
+use super::{Completion, CompletionKind};
+use crate::{
+    analysis::{BlockView, ParameterType},
+    ide::{Document, presets::Assignments},
+    syntax::{self, Expr, ExprKind},
+    text::{TextRange, TextSize},
+};
 
 /// `None` where the cursor is at another kind of place.
-pub(super) fn complete(_document: &Document<'_>, _offset: TextSize) -> Option<Vec<Completion>> {
-    None
+pub(super) fn complete(document: &Document<'_>, offset: TextSize) -> Option<Vec<Completion>> {
+    let evaluation = document.root().evaluate();
+    let assignments = Assignments::at(document, &evaluation, offset)?;
+    let text = document.file.source.text();
+    let spelling = Spelling { text, offset, is_json: document.file.is_json() };
+    let before = text[..offset.into()].trim_end_matches([' ', '\t']);
+    let last = assignments.items.iter().rfind(|it| it.key.range.start() <= offset);
+
+    let key = match last {
+        Some(item) if item.key.range.contains_inclusive(offset) => {
+            Some(item.key.as_string().and(Some(&item.key))?)
+        }
+        Some(item)
+            if item.value.range.contains_inclusive(offset) || before.ends_with(['=', ':']) =>
+        {
+            let values = assignments.parameters_of(item).iter().flat_map(values_of).collect_vec();
+            let place = match &item.value.kind {
+                ExprKind::String(_) if item.value.range.contains_inclusive(offset) => {
+                    Some(&item.value)
+                }
+                ExprKind::Missing => None,
+                _ => return None,
+            };
+            let values = values.into_iter().unique_by(|(value, _)| value.clone());
+            let values = values.map(|(value, detail)| {
+                spelling.completion(place, value, detail, CompletionKind::Value)
+            });
+            return Some(values.collect_vec()).filter(|it| !it.is_empty());
+        }
+        _ if before.ends_with(['{', ',', '\n']) => None,
+        _ => return None,
+    };
+    let others =
+        assignments.items.iter().filter(|it| key.is_none_or(|key| key.range != it.key.range));
+    let taken = others.filter_map(|it| assignments.key_of(it)).collect_vec();
+    let declared = evaluation.declared_parameters().known.into_iter();
+    let free =
+        declared.filter(|(name, _)| !taken.contains(name)).unique_by(|(name, _)| name.clone());
+    let names = free.map(|(name, block)| {
+        let detail = block.argument("display_name").known_text().map(|it| it.to_string());
+        spelling.completion(key, name.to_string(), detail, CompletionKind::Argument)
+    });
+    Some(names.collect())
+}
+
+/// Each with the name that the form shows for it.
+fn values_of(parameter: &BlockView<'_>) -> Vec<(String, Option<String>)> {
+    let form = parameter.form();
+    if form.options.is_empty() && form.ty == Some(ParameterType::Bool) {
+        return vec![("true".to_owned(), None), ("false".to_owned(), None)];
+    }
+    let values = form.options.iter().filter_map(|(option, value)| {
+        let value = match form.is_multi_select() {
+            Some(true) => serde_json::json!([value.known_text()?]).to_string(),
+            _ => value.known_text()?.to_string(),
+        };
+        Some((value, option.argument("name").known_text().map(|it| it.to_string())))
+    });
+    values.collect()
+}
+
+struct Spelling<'a> {
+    text: &'a str,
+    offset: TextSize,
+    is_json: bool,
+}
+
+impl Spelling<'_> {
+    /// Puts `label` in place of the string or bare key `written`, or else at the cursor.
+    fn completion(
+        &self,
+        written: Option<&Expr>,
+        label: String,
+        detail: Option<String>,
+        kind: CompletionKind,
+    ) -> Completion {
+        let quoted = if self.is_json { syntax::quote_json(&label) } else { syntax::quote(&label) };
+        let content =
+            written.filter(|it| self.text[it.range].starts_with('"')).and_then(Expr::as_string);
+        let (range, text) = match content.map(|it| it.content) {
+            Some(content) if content.contains_inclusive(self.offset) => {
+                (content, quoted[1..quoted.len() - 1].to_owned())
+            }
+            _ => {
+                let is_bare = kind == CompletionKind::Argument
+                    && !self.is_json
+                    && syntax::is_identifier(&label)
+                    && !matches!(&*label, "for" | "null");
+                let range = written.map_or(TextRange::empty(self.offset), |it| it.range);
+                (range, if is_bare { label.clone() } else { quoted })
+            }
+        };
+        Completion { label, kind, detail, range, text, snippet: None }
+    }
 }

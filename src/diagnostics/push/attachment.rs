@@ -1,0 +1,169 @@
+//! Which resource Coder shows an agent or a `coder_metadata` on.
+//!
+//! It goes by the engine's graph alone. That graph is transitively reduced, so a reference to a
+//! resource does not count when another reference also leads there.
+
+use super::{
+    Fault, Push, Stage, address,
+    graph::{Graph, Vertex, repeated_call, repetition, vertex_of},
+    nested, repeats, title,
+};
+use crate::{
+    address::ResourceMode,
+    analysis::{BlockView, Evaluation},
+    certainty::{Assumption, Basis, Existence},
+    config::Name,
+    diagnostics::Code,
+};
+
+pub(super) fn check(push: &mut Push<'_, '_>) {
+    let mut metadata = push.resources("coder_metadata");
+    for block in &metadata {
+        push.require_distinct(Code::DuplicateMetadataKey, &nested(block, "item"), "key");
+    }
+
+    let tree = &push.evaluation.root.tree;
+    let mut files = tree.distinct_nodes().flat_map(|node| &node.module.files);
+    // A syntax error may hide any reference.
+    if !push.is_template() || files.any(|it| it.body().is_damaged || !it.parse.errors.is_empty()) {
+        return;
+    }
+    let hosts = Hosts { evaluation: push.evaluation, graph: Graph(tree) };
+    if push.is_import() {
+        check_agents(push, &hosts);
+    }
+    metadata.retain(|block| repeated_call(tree, block.node()).is_none());
+    if metadata.len() > usize::from(!push.is_import()) && !hosts.has_provider_on_resource() {
+        check_metadata(push, &hosts, &metadata);
+    }
+}
+
+fn check_agents(push: &mut Push<'_, '_>, hosts: &Hosts<'_>) {
+    let graph = &hosts.graph;
+    let may_host = |vertex: &Vertex| match graph.declaration(*vertex) {
+        Some((node, call)) if graph.is_opaque(*vertex) => {
+            repetition(call).is_none() && repeated_call(graph.0, node).is_none()
+        }
+        Some((_, declaration)) if matches!(declaration.name, Name::Provider { .. }) => true,
+        _ => hosts.state(*vertex).is_some_and(|(existence, basis)| {
+            existence != Existence::SwitchedOff || depends_on_inputs(&basis)
+        }),
+    };
+    let attached = graph.reach(graph.declarations().filter(may_host), |_| true);
+    for agent in push.resources("coder_agent") {
+        if vertex_of(&agent).is_some_and(|it| !attached.contains(&it))
+            && repeated_call(graph.0, agent.node()).is_none()
+        {
+            let problem =
+                "no resource depends on this agent, so Coder drops it with its apps and scripts";
+            let fault = Fault::at(Code::UnattachedAgent, &agent.span, problem)
+                .failing(Stage::Other)
+                .remedy("use its `token` or `init_script` in the resource that runs it, outside any module with `count` or `for_each`");
+            push.add(&agent, fault);
+        }
+    }
+}
+
+fn check_metadata(push: &mut Push<'_, '_>, hosts: &Hosts<'_>, metadata: &[BlockView<'_>]) {
+    let mut attached = Vec::new();
+    for instances in metadata.chunk_by(|a, b| vertex_of(a) == vertex_of(b)) {
+        let block = &instances[0];
+        match vertex_of(block).and_then(|it| hosts.nearest(it)) {
+            Some((Some(host), basis)) => {
+                attached.extend(instances.iter().map(|it| (host, (it, basis.clone()))));
+            }
+            Some((None, basis)) if !depends_on_inputs(&basis) => {
+                let problem =
+                    "this metadata depends on no resource outside Coder's own, so Coder drops it";
+                let fault = Fault::at(Code::UnattachedMetadata, &block.span, problem)
+                    .failing(Stage::Other)
+                    .remedy("set `resource_id` to the `id` of the resource that it describes");
+                push.add(block, fault);
+            }
+            _ => {}
+        }
+    }
+    for (host, (first, first_basis), (block, basis)) in repeats(attached) {
+        let problem =
+            format!("Coder attaches both this and {} to `{}`", title(first), hosts.label(host));
+        let fault = Fault::at(Code::DuplicateMetadata, &block.span, problem)
+            .remedy("a resource block takes one, and any reference counts as much as `resource_id`")
+            .pointing(first.node(), &first.span, format!("`{}` is declared here", address(first)));
+        push.add(block, fault.assuming(&basis.and(&first_basis).and(&first.basis)));
+    }
+}
+
+/// What other inputs would attach is not worth a warning.
+fn depends_on_inputs(basis: &Basis) -> bool {
+    basis.assumptions().iter().any(|it| *it != Assumption::Transition)
+}
+
+/// The resources that Coder attaches things to.
+struct Hosts<'a> {
+    evaluation: &'a Evaluation<'a>,
+    graph: Graph<'a>,
+}
+
+impl Hosts<'_> {
+    /// `None` for what is never a host.
+    fn state(&self, vertex: Vertex) -> Option<(Existence, Basis)> {
+        let (node, declaration) = self.graph.declaration(vertex)?;
+        let resource = declaration.name.as_resource()?;
+        if resource.mode != ResourceMode::Managed
+            || (declaration.name.is_coder_block() && resource.type_name != "coder_external_agent")
+            || repeated_call(self.graph.0, node).is_some()
+        {
+            return None;
+        }
+        let module = self.evaluation.instances_of_node(node).pop()?;
+        let instances = self.evaluation.instances(&module, declaration);
+        match instances.with_stand_in().next() {
+            Some(instance) => Some((instance.existence.clone(), instance.basis.clone())),
+            None => Some((Existence::Possible(instances.unknown.clone()?), Basis::default())),
+        }
+    }
+
+    fn label(&self, host: Vertex) -> String {
+        let Some((node, declaration)) = self.graph.declaration(host) else { return String::new() };
+        let calls = self.graph.0.ancestors(node).filter_map(|it| it.caller.as_ref());
+        calls
+            .fold(declaration.name.to_string(), |label, (_, call)| format!("{}.{label}", call.name))
+    }
+
+    /// Then all of that provider's blocks depend on the resource, by edges that are not modelled.
+    fn has_provider_on_resource(&self) -> bool {
+        let name = |vertex| self.graph.declaration(vertex).map(|(_, it)| &it.name);
+        let providers = self.graph.declarations();
+        let providers = providers.filter(|it| matches!(name(*it), Some(Name::Provider { .. })));
+        self.graph.reach(providers, |_| true).into_iter().any(|it| {
+            let resource = name(it).and_then(Name::as_resource);
+            self.graph.is_opaque(it) || resource.is_some_and(|it| it.mode == ResourceMode::Managed)
+        })
+    }
+
+    /// The host of a `coder_metadata`, if it has one, and what that rests on. `None` where it is
+    /// unknown.
+    fn nearest(&self, metadata: Vertex) -> Option<(Option<Vertex>, Basis)> {
+        let (graph, direct) = (&self.graph, self.graph.dependencies(metadata));
+        let (mut firsts, mut basis, mut is_known) = (Vec::new(), Basis::default(), true);
+        graph.reach(direct.clone(), |vertex| {
+            is_known &= !graph.is_opaque(vertex);
+            let Some((existence, rests_on)) = self.state(vertex) else { return true };
+            basis.merge(&rests_on);
+            is_known &= existence.doubt().is_none();
+            firsts.extend(existence.is_certain().then_some(vertex));
+            !existence.is_certain()
+        });
+        if !is_known || firsts.len() < 2 {
+            return is_known.then_some((firsts.pop(), basis));
+        }
+        // The length of a longer path differs between the engines' versions, so of several hosts
+        // only one that is a single step away is certain.
+        let indirect = graph.reach(direct.iter().flat_map(|it| graph.dependencies(*it)), |_| true);
+        if indirect.iter().any(|it| graph.is_opaque(*it)) {
+            return None;
+        }
+        firsts.retain(|it| direct.contains(it) && !indirect.contains(it));
+        Some((Some(firsts.into_iter().min_by_key(|it| self.label(*it))?), basis))
+    }
+}

@@ -1,0 +1,72 @@
+//! Values that the provider takes and Coder's database has no room for.
+
+use super::{Fault, Push, Stage, nested};
+use crate::{
+    address::ResourceMode,
+    analysis::{Argument, BlockView, NodeId},
+    diagnostics::Code,
+};
+
+const NAME: usize = 64;
+const ICON: usize = 256;
+const AGENT_METADATA: usize = 127;
+
+pub(super) fn check(push: &mut Push<'_, '_>) {
+    for app in push.resources("coder_app") {
+        let stage = storing_stage(&app);
+        if let Some(fault) = too_long("icon", &app.argument("icon"), ICON) {
+            push.add(&app, fault.failing(stage));
+        }
+        let Some(fault) = too_long("slug", &app.argument("slug"), NAME) else { continue };
+        let display_name = app.argument("display_name");
+        if display_name.text().is_ok_and(|it| it.unwrap_or_default().is_empty()) {
+            let fault = fault.remedy("shorten it, or set the `display_name` that it stands in for");
+            push.add(&app, fault.failing(stage).assuming(display_name.basis()));
+        }
+    }
+    for item in push.resources("coder_agent").iter().flat_map(|agent| nested(agent, "metadata")) {
+        for name in ["key", "display_name"] {
+            if let Some(fault) = too_long(name, &item.argument(name), AGENT_METADATA) {
+                push.add(&item, fault);
+            }
+        }
+    }
+    check_labels(push);
+}
+
+fn check_labels(push: &mut Push<'_, '_>) {
+    let evaluation = push.evaluation;
+    for module in push.modules.clone() {
+        for declaration in &evaluation.declarations(&module).declarations {
+            let Some(resource) = declaration.name.as_resource() else { continue };
+            let length = resource.name.chars().count();
+            if length > NAME
+                && resource.mode == ResourceMode::Managed
+                && (!declaration.name.is_coder_block() || resource.type_name == "coder_agent")
+                && let Some(instance) = evaluation.instances(&module, declaration).listed.first()
+            {
+                let block = evaluation.view(instance);
+                let fault =
+                    Fault::at(Code::ValueTooLong, &block.span, overflow("label", length, NAME));
+                push.add(&block, fault);
+            }
+        }
+    }
+}
+
+fn too_long(name: &str, argument: &Argument, limit: usize) -> Option<Fault> {
+    let length = argument.known_text()?.chars().count();
+    (length > limit).then(|| Fault::of(Code::ValueTooLong, argument, overflow(name, length, limit)))
+}
+
+fn overflow(name: &str, length: usize, limit: usize) -> String {
+    format!("the {name} has {length} characters and Coder stores at most {limit}")
+}
+
+/// The import stores an app or a variable only if it is in the root module and names its agent.
+pub(super) fn storing_stage(block: &BlockView<'_>) -> Stage {
+    let references = block.frame.instance.iter().flat_map(|it| &it.declaration.references);
+    let mut names = references.filter_map(|it| it.declared_name());
+    let names_agent = names.any(|it| it.is_resource(ResourceMode::Managed, "coder_agent"));
+    if block.node() == NodeId::ROOT && names_agent { Stage::Import } else { Stage::FirstBuild }
+}

@@ -1,0 +1,215 @@
+//! A parameter's name, form, options and default.
+
+use itertools::Itertools;
+
+use super::{
+    Fault, Push,
+    fault::alternatives,
+    fixes,
+    graph::{Graph, vertex_of},
+    integer, is_false, is_null, is_true, nested, quoted, validation,
+};
+use crate::{
+    address::ResourceMode,
+    analysis::{Argument, BlockView, Form, ParameterType, parse_list},
+    certainty::Basis,
+    diagnostics::Code,
+    text::nearest_name,
+};
+
+pub(super) fn check(push: &mut Push<'_, '_>) {
+    let parameters = push.data_sources("coder_parameter");
+    push.require_distinct(Code::DuplicateParameterName, &parameters, "name");
+    for block in &parameters {
+        if !push.is_import() && !depends_on_parameter(push, block) {
+            continue;
+        }
+        let form = block.form();
+        check_options(push, &form);
+        let mut faults = validation::faults(&form);
+        faults.extend(form_type_fault(&form).into_iter().chain(ephemeral_fault(&form)));
+        // A workspace's build is given a value, and then the default is not looked at.
+        if push.is_import() {
+            faults.extend(default_fault(&form));
+        }
+        for fault in faults {
+            push.add(block, fault);
+        }
+    }
+}
+
+/// One that does not has the same faults under every choice, and may have hundreds of options.
+fn depends_on_parameter(push: &Push<'_, '_>, block: &BlockView<'_>) -> bool {
+    let graph = Graph(&push.evaluation.root.tree);
+    let direct = vertex_of(block).into_iter().flat_map(|it| graph.dependencies(it));
+    let mut reached =
+        graph.reach(direct, |_| true).into_iter().filter_map(|it| graph.declaration(it));
+    reached.any(|(_, it)| it.name.is_resource(ResourceMode::Data, "coder_parameter"))
+}
+
+fn check_options(push: &mut Push<'_, '_>, form: &Form<'_>) {
+    let options = form.options.iter().map(|(option, _)| option.clone()).collect_vec();
+    push.require_distinct(Code::DuplicateOption, &options, "name");
+    push.require_distinct(Code::DuplicateOption, &options, "value");
+    let (Some(ty), Some(false)) = (form.ty, form.is_multi_select()) else { return };
+    for (option, value) in &form.options {
+        if let Some(text) = value.known_text().filter(|text| !is_of_type(text, ty)) {
+            let problem = format!("the option {} is not a `{}`", quoted(&text), ty.name());
+            let fault = Fault::of(Code::ParameterTypeMismatch, value, problem).remedy(match ty {
+                ParameterType::List => "for one element each, set `form_type = \"multi-select\"`",
+                _ => spelling(ty),
+            });
+            push.add(option, fault.assuming(&form.basis));
+        }
+    }
+}
+
+fn form_type_fault(form: &Form<'_>) -> Option<Fault> {
+    let (ty, form_type) = (form.ty?, form.form_type.known_text()?);
+    let has_options = !form.options.is_empty();
+    let allowed: &[&str] = match (ty, has_options) {
+        (_, false) if !form.has_all_options => return None,
+        (ParameterType::List, true) => &["radio", "multi-select"],
+        (_, true) => &["radio", "dropdown"],
+        (ParameterType::String, false) => &["input", "textarea"],
+        (ParameterType::Number, false) => &["input", "slider"],
+        (ParameterType::Bool, false) => &["checkbox", "switch"],
+        (ParameterType::List, false) => &["tag-select"],
+    };
+    if allowed.contains(&&*form_type) {
+        return None;
+    }
+    let with = if has_options { "with" } else { "without" };
+    let problem = format!("a `{}` {with} options cannot be a {}", ty.name(), quoted(&form_type));
+    let fault = Fault::of(Code::InvalidFormType, &form.form_type, problem)
+        .remedy(format!("use {}", alternatives(allowed)))
+        .fixed_by(allowed.iter().filter_map(|it| fixes::replace_text(&form.form_type, it)));
+    Some(fault.assuming(&form.basis))
+}
+
+fn ephemeral_fault(form: &Form<'_>) -> Option<Fault> {
+    let block = &form.block;
+    let ephemeral = Some(block.argument("ephemeral")).filter(is_true)?;
+    let (mutable, default) = (block.argument("mutable"), block.argument("default"));
+    let lacking = |what: &str, argument: &Argument| {
+        let problem = format!("the ephemeral parameter lacks {what}");
+        Fault::of(Code::InvalidEphemeral, &ephemeral, problem).assuming(argument.basis())
+    };
+    if is_false(&mutable) {
+        return Some(
+            lacking("`mutable = true`", &mutable).fixed_by(fixes::set(block, "mutable", "true")),
+        );
+    }
+    is_null(&default).then(|| lacking("a `default`", &default))
+}
+
+fn default_fault(form: &Form<'_>) -> Option<Fault> {
+    let default = form.block.argument("default");
+    let Some(text) = default.text().ok()? else { return missing_default_fault(form, &default) };
+    let Objection { code, clause, remedy, meant, basis } = Objection::to(&text, form)?;
+    let fault = Fault::of(code, &default, format!("the default {} {clause}", quoted(&text)))
+        .fixed_by(meant.and_then(|it| fixes::replace_text(&default, &it)))
+        .assuming(&basis);
+    Some(remedy.into_iter().fold(fault, Fault::remedy))
+}
+
+fn missing_default_fault(form: &Form<'_>, default: &Argument) -> Option<Fault> {
+    let validation = nested(&form.block, "validation").pop()?;
+    let Objection { clause, basis, .. } = Objection::to("", form)?;
+    let option = form.known_values().first().map(|it| fixes::string_at(&form.block.span, it));
+    let least = || integer(&validation.argument("min")).map(|it| it.to_string());
+    let passing = option.filter(|_| form.is_multi_select() == Some(false)).or_else(least);
+    let problem = format!("with no `default` the provider validates \"\", which {clause}");
+    let fault = Fault::at(Code::ValidationNeedsDefault, &validation.span, problem)
+        .remedy("add a `default` that passes, or remove the block")
+        .fixed_by(passing.and_then(|it| fixes::set(&form.block, "default", &it)));
+    Some(fault.assuming(&basis).assuming(default.basis()).assuming(&validation.basis))
+}
+
+/// Why a parameter certainly refuses a value.
+pub(super) struct Objection {
+    /// The code it has when the value is the default.
+    code: Code,
+    /// About the value.
+    pub(super) clause: String,
+    pub(super) remedy: Option<String>,
+    /// The option that was likely meant.
+    pub(super) meant: Option<String>,
+    pub(super) basis: Basis,
+}
+
+impl Objection {
+    pub(super) fn to(value: &str, form: &Form<'_>) -> Option<Objection> {
+        let ty = form.ty?;
+        let new = |code, clause, remedy| Objection {
+            code,
+            clause,
+            remedy,
+            meant: None,
+            basis: form.basis.clone(),
+        };
+        if !is_of_type(value, ty) {
+            let clause = format!("is not a `{}`", ty.name());
+            return Some(new(Code::ParameterTypeMismatch, clause, Some(spelling(ty).to_owned())));
+        }
+        if let Some(stray) = form.stray_in(value) {
+            let remedy = Some(format!("use {}", alternatives(&form.known_values())));
+            let (clause, meant) = match stray == value {
+                true => ("is no option's `value`".to_owned(), option_meant(value, form)),
+                false => (format!("holds {}, which is no option's `value`", quoted(&stray)), None),
+            };
+            return Some(Objection { meant, ..new(Code::DefaultNotAnOption, clause, remedy) });
+        }
+        let (clause, basis) = validation::refusal(value, form)?;
+        let basis = basis.and(&form.basis);
+        Some(Objection { basis, ..new(Code::DefaultFailsValidation, clause, None) })
+    }
+}
+
+/// The value of the option that has `written` for its name, or else of a likely typo.
+fn option_meant(written: &str, form: &Form<'_>) -> Option<String> {
+    let mut options = form.options.iter();
+    match options.find(|(it, _)| it.argument("name").known_text().as_deref() == Some(written)) {
+        Some((_, value)) => value.known_text().map(|it| it.to_string()),
+        None => {
+            nearest_name(written, form.known_values().iter().map(|it| &**it)).map(str::to_owned)
+        }
+    }
+}
+
+fn spelling(ty: ParameterType) -> &'static str {
+    match ty {
+        ParameterType::Bool => "write `true` or `false`",
+        ParameterType::List => "write it with `jsonencode([…])`",
+        ParameterType::Number | ParameterType::String => "write digits alone, or change `type`",
+    }
+}
+
+/// By Go's `strconv`.
+fn is_of_type(value: &str, ty: ParameterType) -> bool {
+    match ty {
+        ParameterType::String => true,
+        ParameterType::List => parse_list(value).is_some(),
+        ParameterType::Bool => matches!(
+            value,
+            "1" | "t"
+                | "T"
+                | "TRUE"
+                | "true"
+                | "True"
+                | "0"
+                | "f"
+                | "F"
+                | "FALSE"
+                | "false"
+                | "False"
+        ),
+        ParameterType::Number => {
+            let text = value.replace('_', "").to_ascii_lowercase();
+            let is_hexadecimal =
+                text.trim_start_matches(['+', '-']).starts_with("0x") && text.contains('p');
+            is_hexadecimal
+                || text.parse::<f64>().is_ok_and(|it| !it.is_infinite() || text.contains("inf"))
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! What is decided before any plan.
+
+use super::{check, summary, template};
+
+#[test]
+fn tags_need_no_plan() {
+    let text = r#"data "http" "zone" {}; data "coder_workspace_tags" "t" { tags = { zone = @ } }
+module "remote" { source = "example.com/a/b/c" }"#;
+    let failing = [
+        ("null", "is null"),
+        ("data.http.zone.body", "`data.http.zone.body`"),
+        ("lower(terraform_data.machine.output)", "before a plan"),
+        ("module.remote.zone", "not downloaded"),
+    ];
+    check("warning: unknown-workspace-tag", text, &failing, &[r#""eu""#]);
+}
+
+#[test]
+fn variable_files_hold_what_the_cli_reads() {
+    let found = |file: &str, text: &str| {
+        summary(&template(&format!(r#"variable "v" {{}}; #- {file}; {text}"#)).diagnostics())
+    };
+    for value in ["true", "null", "{ a = 1 }", "[1]"] {
+        let found = found("a.auto.tfvars", &format!("v = {value}"));
+        assert!(found.starts_with("error: unsupported-tfvars-value"), "{value}: {found}");
+    }
+    for value in [r#""true""#, "1", r#"["a"]"#, "[]"] {
+        assert_eq!(found("terraform.tfvars", &format!("v = {value}")), "");
+    }
+    assert_eq!(found("terraform.tfvars.json", r#"{"v": true}"#), "");
+    for (file, text) in [("other.tfvars", "v = true"), ("terraform.tfvars", r#"v = """#)] {
+        assert!(found(file, text).starts_with("hint: missing-variable-value"), "{file}");
+    }
+    // The value is unknown, so there is nothing to say but that.
+    assert!(!found("terraform.tfvars", "v = [true").contains("-value"));
+}
+
+#[test]
+fn files_that_are_read_are_uploaded() {
+    let code = "error: file-not-uploaded";
+    let failing = [
+        (r#""../a.sh""#, "outside"),
+        (r#""${path.module}/.config/a.sh""#, "`.config` in its path"),
+        (r#""old.tfstate.sh""#, "state"),
+    ];
+    let passing = [r#""a/../b.sh""#, r#"".terraform.lock.hcl""#, r#""/etc/hostname""#];
+    check(code, "locals { text = trimspace(file(@)) }", &failing, &passing);
+    let passing = [r#"fileexists(".env") ? file(".env") : """#, r#"try(file(".env"), "")"#];
+    check(code, "locals { text = @ }", &[(r#"templatefile(".env", {})"#, "hidden")], &passing);
+}
+
+#[test]
+fn local_modules_are_uploaded() {
+    let found = |template: &str, module: &str, source: &str| {
+        let agent = crate::fixture::AGENT;
+        let text = format!(
+            "#- {template}/main.tf\n{agent}module \"m\" {{ source = {source:?} }}\n#- {module}/m.tf\n"
+        );
+        summary(&crate::fixture::Fixture::new(&text).diagnostics())
+    };
+    assert!(found("t", "shared", "../shared").starts_with("error: file-not-uploaded"));
+    assert!(found("t", "t/.m", "./.m").contains("`.m` in its path"));
+    assert_eq!(found("t", "t/m", "./m"), "");
+    assert_eq!(found("m/examples/t", "m", "../../"), "");
+}
+
+#[cfg(unix)]
+#[test]
+fn links_are_not_uploaded() {
+    let fixture = template(r#"module "m" { source = "./link" }; #- real/m.tf; #- real/more; "#);
+    for (target, link) in [("real", "link"), ("real/more", "more.tf")] {
+        std::os::unix::fs::symlink(target, fixture.folder.join(link)).unwrap();
+    }
+    let found = summary(&fixture.diagnostics());
+    assert!(found.contains("error: file-not-uploaded: the module"), "{found}");
+    assert!(found.contains("warning: file-not-uploaded: Coder never sees `more.tf`"), "{found}");
+}
+
+#[test]
+fn the_archive_is_under_a_mebibyte() {
+    let found = |name: &str, size: usize| {
+        let fixture = template("");
+        fixture.write(name, vec![0; size]);
+        summary(&fixture.diagnostics())
+    };
+    // Two small files, the header of this one, and the end of the archive.
+    let room = (1 << 20) - 2 * 1024 - 512 - 1024;
+    assert_eq!(found("blob", room - 512), "");
+    assert!(found("blob", room - 511).starts_with("error: template-too-large"));
+    assert!(found("a/blob", room).contains("`a/blob`"));
+    for left_out in [".git/blob", "terraform.tfstate.backup"] {
+        assert_eq!(found(left_out, room), "");
+    }
+}

@@ -1,0 +1,201 @@
+//! What `coder templates push` puts in its archive, and what it leaves out.
+
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+
+use super::{Fault, Push, Stage, planned};
+use crate::{
+    analysis::{Argument, EntryKind, Frame, NodeId, Root},
+    config::LOCK_FILE,
+    diagnostics::Code,
+    syntax::{BinaryOperator, Expr, ExprKind, TemplatePart},
+    text::{Span, relative_path},
+};
+
+const ARCHIVE_LIMIT: u64 = 1 << 20;
+const TAR_BLOCK: u64 = 512;
+const REMEDY: &str = "copy it into the template's folder, under a plain name";
+
+pub(super) fn check(push: &mut Push<'_, '_>) {
+    let uploaded = check_modules(push);
+    check_reads(push, &uploaded);
+    if let Some(fault) = size_fault(push.evaluation.root) {
+        push.add_in(NodeId::ROOT, fault);
+    }
+}
+
+/// Gives the path in the archive of each module that is there.
+fn check_modules(push: &mut Push<'_, '_>) -> FxHashMap<NodeId, String> {
+    let root = push.evaluation.root;
+    let mut uploaded = FxHashMap::from_iter([(NodeId::ROOT, String::new())]);
+    for node in root.tree.nodes().iter().filter(|node| !node.is_downloaded) {
+        if let Some((caller, call)) = &node.caller {
+            let (Some(folder), Some(source)) = (uploaded.get(caller), call.argument("source"))
+            else {
+                continue;
+            };
+            let Some(literal) = source.value.as_string() else { continue };
+            // A template inside the module that it calls is that module's example or test.
+            if root.folder().starts_with(&node.module.folder) {
+                continue;
+            }
+            let path = format!("{folder}/{}", literal.value.replace('\\', "/"));
+            if let Some(obstacle) = obstacle(root, &path) {
+                let problem = format!("the module is not uploaded, as it {obstacle}");
+                let fault = Fault::at(Code::FileNotUploaded, &source.value_span(), problem);
+                push.add_in(*caller, fault.remedy(REMEDY));
+                continue;
+            }
+            uploaded.insert(node.id, path);
+        }
+        for file in &node.module.files {
+            if let Some(obstacle) = obstacle(root, &relative_path(file.path(), root.folder())) {
+                let problem = format!("Coder never sees `{}`, as it {obstacle}", file.name());
+                let fault = Fault::at(Code::FileNotUploaded, &file.source.first_line(), problem);
+                push.add_in(node.id, fault.failing(Stage::Other).remedy(REMEDY).only_warning());
+            }
+        }
+    }
+    uploaded
+}
+
+fn check_reads(push: &mut Push<'_, '_>, uploaded: &FxHashMap<NodeId, String>) {
+    let evaluation = push.evaluation;
+    for module in push.modules.clone().iter().filter(|it| uploaded.contains_key(&it.node)) {
+        let declarations = evaluation.declarations(module).declarations.iter();
+        // Saves walking the many declarations that call no such function.
+        let readers = declarations.filter(|it| it.definition.span().text().contains("file"));
+        for planned in readers.flat_map(|it| planned::arguments(evaluation, module, it)) {
+            let mut paths = Vec::new();
+            if !planned.attribute.is_damaged {
+                paths_read(&planned.attribute.value, &mut paths);
+            }
+            for path in paths {
+                if let Some(fault) = read_fault(&planned.frame, &planned.attribute.span, path) {
+                    push.add_in(module.node, fault.assuming(&planned.basis));
+                }
+            }
+        }
+    }
+}
+
+fn read_fault(frame: &Frame<'_>, place: &Span, path: &Expr) -> Option<Fault> {
+    let evaluated = frame.evaluate_expr(path, &place.source, "path");
+    let argument = Argument { attribute: None, span: place.with_range(path.range), evaluated };
+    let text = argument.known_text()?;
+    // These are on the provisioner, whatever was uploaded.
+    if text.starts_with(['/', '~']) || text.starts_with(".terraform/") || text.contains([':', '\\'])
+    {
+        return None;
+    }
+    let problem =
+        format!("the file is not uploaded, as it {}", obstacle(frame.evaluation.root, &text)?);
+    Some(Fault::of(Code::FileNotUploaded, &argument, problem).remedy(REMEDY))
+}
+
+/// The paths given to functions that fail without their file, where nothing guards the call.
+fn paths_read<'e>(expr: &'e Expr, paths: &mut Vec<&'e Expr>) {
+    match &expr.kind {
+        ExprKind::Conditional { condition, .. } => paths_read(condition, paths),
+        ExprKind::For(it) => paths_read(&it.collection, paths),
+        ExprKind::Binary { first, rest }
+            if matches!(rest[..], [(BinaryOperator::And | BinaryOperator::Or, _), ..]) =>
+        {
+            paths_read(first, paths);
+        }
+        ExprKind::Template(parts) => {
+            for part in parts {
+                if let TemplatePart::Interpolation(inner) = part {
+                    paths_read(inner, paths);
+                }
+            }
+        }
+        ExprKind::Call(call) if matches!(call.name.text.as_str(), "try" | "can") => {}
+        kind => {
+            if let ExprKind::Call(call) = kind
+                && let name = call.name.text.trim_start_matches("core::")
+                && (name == "templatefile" || name.starts_with("file"))
+                && !matches!(name, "fileexists" | "fileset")
+            {
+                paths.extend(call.arguments.first());
+            }
+            expr.for_each_child(&mut |child| paths_read(child, paths));
+        }
+    }
+}
+
+/// Why a path, seen from the template's folder, is not in the archive. A clause about it.
+fn obstacle(root: &Root, path: &str) -> Option<String> {
+    let mut names = Vec::new();
+    for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
+        match name {
+            ".." if names.pop().is_none() => {
+                return Some("lies outside the template's folder".to_owned());
+            }
+            ".." => {}
+            _ => names.push(name),
+        }
+    }
+    let mut folder = root.folder().to_owned();
+    for name in names {
+        if let Some(reason) = exclusion(name) {
+            return Some(format!("has `{name}` in its path, which is {reason}"));
+        }
+        if root.files.list(&folder).ok()?.iter().any(|it| it.is_link && it.name == name) {
+            return Some(format!("is behind the symbolic link `{name}`"));
+        }
+        folder.push(name);
+    }
+    None
+}
+
+fn exclusion(name: &str) -> Option<&'static str> {
+    if name.starts_with('.') && name != LOCK_FILE {
+        Some("hidden")
+    } else if name.contains(".tfstate") {
+        Some("taken for state")
+    } else if name.trim_end_matches(".json").ends_with(".auto.tfvars") {
+        Some("taken for variables")
+    } else {
+        None
+    }
+}
+
+/// The count stops at the limit, and leaves out the extra headers of long names.
+fn size_fault(root: &Root) -> Option<Fault> {
+    let (mut total, mut largest) = (2 * TAR_BLOCK, (0, root.folder().to_owned()));
+    let mut pending = vec![root.folder().to_owned()];
+    while total < ARCHIVE_LIMIT {
+        let folder = pending.pop()?;
+        for entry in root.files.list(&folder).unwrap_or_default().iter() {
+            let is_variables =
+                folder == root.folder() && entry.name.starts_with("terraform.tfvars");
+            if total >= ARCHIVE_LIMIT || is_variables || exclusion(&entry.name).is_some() {
+                continue;
+            }
+            total += TAR_BLOCK;
+            let path = folder.join(&entry.name);
+            match entry.kind {
+                _ if entry.is_link => {}
+                EntryKind::Folder => pending.push(path),
+                EntryKind::File => {
+                    let size = root.files.size(&path).unwrap_or_default();
+                    total += size.next_multiple_of(TAR_BLOCK);
+                    largest = largest.max((size, path));
+                }
+                EntryKind::Other => {}
+            }
+        }
+    }
+    Some(too_large(root, largest.0, &largest.1)?.failing(Stage::Upload))
+}
+
+fn too_large(root: &Root, size: u64, path: &Path) -> Option<Fault> {
+    let files = &root.module().files;
+    let file = files.iter().find(|it| it.name() == "main.tf").or(files.first())?;
+    let problem = "the template's folder makes an archive of 1 MiB or more";
+    let (path, size) = (relative_path(path, root.folder()), size.div_ceil(1024));
+    let remedy = format!("move out what it does not need, such as `{path}` ({size} KiB)");
+    Some(Fault::at(Code::TemplateTooLarge, &file.source.first_line(), problem).remedy(remedy))
+}

@@ -1,0 +1,69 @@
+//! The values of a template's variables, as `coder templates push` collects them.
+
+use super::{Fault, Push, Stage, fixes};
+use crate::{
+    analysis::NodeId,
+    certainty::Reason,
+    config::Name,
+    diagnostics::{Code, Fix},
+    eval::{Data, Value},
+    syntax::{Attribute, ExprKind, edit},
+    text::Edit,
+};
+
+pub(super) fn check(push: &mut Push<'_, '_>) {
+    let evaluation = push.evaluation;
+    let (root, module) = (evaluation.root, evaluation.root_module());
+    let auto_loaded = &root.variables[..root.variables.len() - root.inputs.variables.len()];
+    let files = root.variable_files().take(auto_loaded.len()).filter(|it| !it.is_json());
+    for attribute in files.flat_map(|file| &file.body().attributes) {
+        let Some(kind) = unsupported(&evaluation.frame(&module).evaluate(attribute).value) else {
+            continue;
+        };
+        let problem = format!("Coder's CLI cannot read {kind} from a `.tfvars` file");
+        let fault = Fault::at(Code::UnsupportedTfvarsValue, &attribute.value_span(), problem)
+            .failing(Stage::Upload)
+            .remedy("write a string, a number or a list of strings, or move it to a `.tfvars.json` file");
+        push.add_in(NodeId::ROOT, fault.fixed_by(quote_bool(attribute)));
+    }
+
+    for declaration in &root.module().declarations {
+        if !matches!(declaration.name, Name::Variable(_))
+            || declaration.argument("default").is_some()
+        {
+            continue;
+        }
+        let is_empty = match evaluation.value_of(&module, declaration).value.data {
+            Data::Unknown(placeholder) => *placeholder.cause.reason() == Reason::NoValue,
+            Data::String(text) => text.is_empty(),
+            _ => false,
+        };
+        if is_empty {
+            let problem = format!(
+                "`{}` has no default and no value here, so the push fails at import unless `--variable` or the active version gives it one",
+                declaration.name
+            );
+            let fault = Fault::at(Code::MissingVariableValue, &declaration.name_span(), problem);
+            push.add_in(NodeId::ROOT, fault.failing(Stage::Other));
+        }
+    }
+}
+
+fn unsupported(value: &Value) -> Option<&'static str> {
+    let is_text = |it: &Value| matches!(it.data, Data::String(_) | Data::Unknown(_));
+    match &value.data {
+        Data::Bool(_) => Some("a bool"),
+        Data::Null(_) => Some("null"),
+        Data::Object(_) => Some("a map"),
+        Data::Tuple(elements) if !elements.iter().all(is_text) => {
+            Some("a list of other things than strings")
+        }
+        _ => None,
+    }
+}
+
+fn quote_bool(attribute: &Attribute) -> Option<Fix> {
+    let ExprKind::Bool(value) = attribute.value.kind else { return None };
+    let edit = Edit { span: attribute.value_span(), text: format!("\"{value}\"") };
+    Some(fixes::suggest(format!("Change to {}", edit.text), edit::aligned(vec![edit])))
+}

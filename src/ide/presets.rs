@@ -1,0 +1,82 @@
+//! The `parameters` of a preset, whose keys name parameters and whose values name options.
+
+use std::sync::Arc;
+
+use super::{Document, definition::Navigation};
+use crate::{
+    address::ResourceMode,
+    analysis::{BlockView, Evaluation, Frame},
+    syntax::{Attribute, ExprKind, ObjectItem},
+    text::TextSize,
+};
+
+/// The object around a cursor.
+pub(super) struct Assignments<'a> {
+    frame: Frame<'a>,
+    attribute: &'a Attribute,
+    pub(super) items: &'a [ObjectItem],
+}
+
+impl<'a> Assignments<'a> {
+    pub(super) fn at(
+        document: &Document<'a>,
+        evaluation: &'a Evaluation<'a>,
+        offset: TextSize,
+    ) -> Option<Assignments<'a>> {
+        let node = document.nodes().next()?;
+        let presets = node.module.resources(ResourceMode::Data, "coder_workspace_preset");
+        let mut attributes = presets.filter_map(|it| it.argument("parameters"));
+        let attribute = attributes.find(|it| it.span.touches(document.file.path(), offset))?;
+        let ExprKind::Object(items) = &attribute.value.kind else { return None };
+        let range = attribute.value.range;
+        let is_past_end = offset == range.end() && attribute.span.text().ends_with('}');
+        if offset <= range.start() || is_past_end {
+            return None;
+        }
+        let frame = evaluation.frame(evaluation.instances_of_node(node.id).first()?);
+        Some(Assignments { frame, attribute, items })
+    }
+
+    pub(super) fn key_of(&self, item: &ObjectItem) -> Option<Arc<str>> {
+        self.frame.key_of(self.attribute, item)
+    }
+
+    /// The blocks that declare the parameter which an item sets.
+    pub(super) fn parameters_of(&self, item: &ObjectItem) -> Vec<BlockView<'a>> {
+        let key = self.key_of(item);
+        let declared = self.frame.evaluation.declared_parameters().known.into_iter();
+        declared.filter(|(name, _)| Some(name) == key.as_ref()).map(|(_, block)| block).collect()
+    }
+}
+
+pub(super) fn definition(document: &Document<'_>, offset: TextSize) -> Option<Navigation> {
+    let evaluation = document.root().evaluate();
+    let assignments = Assignments::at(document, &evaluation, offset)?;
+    let item = assignments
+        .items
+        .iter()
+        .find(|it| it.key.range.cover(it.value.range).contains_inclusive(offset))?;
+    let parameters = assignments.parameters_of(item).into_iter();
+    let (origin, mut targets): (_, Vec<_>) = if item.key.range.contains_inclusive(offset) {
+        item.key.as_string()?;
+        (item.key.range, parameters.map(|it| it.argument("name").span).collect())
+    } else {
+        let written = match &item.value.kind {
+            _ if offset < item.value.range.start() => return None,
+            ExprKind::String(literal) => &*literal.value,
+            ExprKind::Number(_) | ExprKind::Bool(_) => {
+                &document.file.source.text()[item.value.range]
+            }
+            _ => return None,
+        };
+        let values = parameters.flat_map(|it| it.form().options).map(|(_, value)| value);
+        let values = values.filter(|it| it.known_text().as_deref() == Some(written));
+        (item.value.range, values.map(|it| it.span).collect())
+    };
+    targets.sort();
+    targets.dedup();
+    (!targets.is_empty()).then_some(Navigation { origin, targets })
+}
+
+#[cfg(test)]
+mod tests;
