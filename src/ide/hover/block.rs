@@ -82,8 +82,8 @@ impl<'a> Context<'a> {
         let mut basis =
             modules.iter().fold(matches.basis.clone(), |basis, it| basis.and(&it.basis()));
         // A plan may know the calls that the files leave open.
-        let doubts = modules.iter().filter_map(|module| module.existence().doubt());
-        let doubt = { doubts }.find(|&cause| ordering.gaps().any(|gap| gap.cause == *cause));
+        let mut doubts = modules.iter().filter_map(|module| module.existence().doubt());
+        let doubt = doubts.find(|&cause| ordering.gaps().any(|gap| gap.cause == *cause));
         let gap = matches.gaps(&ordering.inventory).next().map(|gap| &gap.cause).or(doubt);
 
         let subject = markdown::code(&name.to_string());

@@ -70,9 +70,9 @@ impl<'a> Context<'a> {
         if uses.iter().any(|it| existence(it.0).is_certain()) {
             uses.retain(|it| existence(it.0).is_certain());
         }
-        let phases = uses.iter().map(|it| Some(ordering.outcome.rules[it.0.0].phase?.0));
+        let mut phases = uses.iter().map(|it| Some(ordering.outcome.rules[it.0.0].phase?.0));
         let mut selected = Selected {
-            phase: { phases }.all_equal_value().ok().flatten(),
+            phase: phases.all_equal_value().ok().flatten(),
             absence: uses.first().map(|it| existence(it.0)).filter(|it| !it.is_certain()),
             ..Selected::default()
         };

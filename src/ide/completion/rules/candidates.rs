@@ -19,7 +19,7 @@ use crate::{
         selectors::{RuleBlock, Side, written_literals},
     },
     order::{NamespaceId, Phase, Resolution, RuleId, Script, ScriptId},
-    text::TextRange,
+    text::{TextRange, printable},
 };
 
 /// Past this many, a key is quicker typed than picked.
@@ -76,6 +76,7 @@ pub(super) fn selectors(document: &Document<'_>, place: &Place<'_>) -> Vec<Candi
     for declaration in &place.node.module.declarations {
         let name = &declaration.name;
         let Some(whole) = selector_of(name) else { continue };
+        let kind = if name.is_script() { CompletionKind::Script } else { CompletionKind::Module };
         let all = rule.matches(&whole);
         // The number of its scripts says enough of a call that has several.
         let described = module.iter().filter(|_| name.is_script() || all.scripts.len() <= 1);
@@ -95,13 +96,10 @@ pub(super) fn selectors(document: &Document<'_>, place: &Place<'_>) -> Vec<Candi
             let matches = rule.matches(&selector);
             let fit = if is_barren { Fit::NoScripts } else { rule.fit(&selector, &matches) };
             let scripts = matches.scripts.iter().map(|&script| &inventory[script]).collect_vec();
-            let detail = describe(&selector, &scripts, &blocks)
-                .into_iter()
-                .chain(fit.remark().map(Into::into));
-            let kind =
-                if name.is_script() { CompletionKind::Script } else { CompletionKind::Module };
+            let mut parts = describe(&selector, &scripts, &blocks);
+            parts.extend(fit.remark().map(Into::into));
             let candidate =
-                Candidate { value: selector.to_string(), kind, detail: { detail }.join(" · ") };
+                Candidate { value: selector.to_string(), kind, detail: parts.join(" · ") };
             ranked.push((fit, selector, candidate));
         }
     }
@@ -123,8 +121,8 @@ fn describe(selector: &Selector, scripts: &[&Script], blocks: &[BlockView<'_>]) 
         _ => scripts.is_empty() || block.existence != Existence::SwitchedOff,
     };
     let blocks = blocks.iter().filter(is_selected).collect_vec();
-    let names = blocks.iter().map(|block| block.argument("display_name").text().ok().flatten());
-    let name = { names }.all_equal_value().ok().flatten().map(|it| it.split_whitespace().join(" "));
+    let mut names = blocks.iter().map(|block| block.argument("display_name").text().ok().flatten());
+    let name = names.all_equal_value().ok().flatten().map(|it| it.split_whitespace().join(" "));
     let count = (scripts.len() > 1).then(|| counted(scripts.len(), "script"));
 
     let triggers = match scripts {
@@ -133,7 +131,7 @@ fn describe(selector: &Selector, scripts: &[&Script], blocks: &[BlockView<'_>]) 
     };
     let occasions =
         triggers.into_iter().flatten().map(|it| it.occasion()).sorted().dedup().join(", ");
-    let parts = [name.as_deref().map(crate::text::printable), count, Some(occasions)];
+    let parts = [name.as_deref().map(printable), count, Some(occasions)];
     parts.into_iter().flatten().filter(|part| !part.is_empty()).collect()
 }
 

@@ -66,11 +66,12 @@ pub(super) fn complete(document: &Document<'_>, offset: TextSize) -> Option<Vec<
         return (is_alone && is_between_items(&order.body, word)).then(|| vec![rule]);
     }
     let module = document.module().filter(|_| document.root().is_for_coder())?;
-    let names = std::iter::once("order".to_owned()).chain((2..).map(|it| format!("order_{it}")));
+    let mut names =
+        std::iter::once("order".to_owned()).chain((2..).map(|it| format!("order_{it}")));
     let is_free = |name: &String| {
         module.get(&Name::resource(ResourceMode::Data, "coder_script_order", name)).is_none()
     };
-    let name = { names }.find(is_free)?;
+    let name = names.find(is_free)?;
     let rule = RULE.lines().map(|line| format!("  {line}")).join("\n");
     let block = format!("data \"coder_script_order\" \"{name}\" {{\n{rule}\n}}");
     let block =

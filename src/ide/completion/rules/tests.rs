@@ -10,10 +10,10 @@ use crate::ide::tests::Cursors;
 fn check_list(text: &str, expected: Expect) {
     expected.assert_eq(&Cursors::new(text).answers(|document, offset| {
         let Some(completions) = complete(document, offset) else { return "not ours".to_owned() };
-        let lines = completions
+        let mut lines = completions
             .into_iter()
             .map(|it| format!("\n{}  {}", it.label, it.detail.unwrap_or_default()));
-        "list".to_owned() + &{ lines }.join("")
+        "list".to_owned() + &lines.join("")
     }));
 }
 
