@@ -65,7 +65,7 @@ fn decode(body: &[u8]) -> Message {
 }
 
 fn malformed(id: Id, error: Error) -> Message {
-    tracing::warn!("the editor sent a malformed message: {error}");
+    tracing::warn!("the editor sent a malformed message: {}", error.message);
     Message::Malformed(Response::from_error(id, error))
 }
 

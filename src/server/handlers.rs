@@ -199,7 +199,9 @@ impl LanguageServer for Handlers {
         &self,
         place: TextDocumentPositionParams,
     ) -> Result<Option<PrepareRenameResponse>> {
-        self.session().ask_at(place, All, |it, at| editing::prepare_rename(it, at).map(Some)).await
+        self.session()
+            .ask_at(place, Quick, |it, at| editing::prepare_rename(it, at).map(Some))
+            .await
     }
 
     async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {

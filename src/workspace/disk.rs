@@ -39,6 +39,12 @@ impl Disk {
         }
     }
 
+    pub(super) fn watch_tree(&self, top: &Path) {
+        if let Some(watcher) = &self.watcher {
+            watcher.watch_tree(top);
+        }
+    }
+
     /// The source's path has a canonical folder.
     pub(crate) fn set_buffer(&self, source: Arc<Source>) {
         self.buffers.insert(source.path().to_owned(), source);
@@ -111,14 +117,7 @@ impl Disk {
 
     /// With the buffers that are not saved yet.
     pub(super) fn list(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError> {
-        let unsaved =
-            self.buffers.iter().filter(|buffer| buffer.key().parent() == Some(folder)).filter_map(
-                |buffer| {
-                    let name = buffer.key().file_name()?.to_str()?.to_owned();
-                    Some(FolderEntry { name, kind: EntryKind::File, is_link: false })
-                },
-            );
-        let unsaved: Vec<_> = unsaved.collect();
+        let unsaved = self.unsaved_entries(folder);
         let mut entries: Vec<_> = match fs::read_dir(folder) {
             Ok(listing) => listing.filter_map(|entry| folder_entry(entry.ok()?)).collect(),
             Err(_) if !unsaved.is_empty() => Vec::new(),
@@ -128,6 +127,17 @@ impl Disk {
         entries.sort_by(|a, b| a.name.cmp(&b.name));
         entries.dedup_by(|a, b| a.name == b.name);
         Ok(entries.into())
+    }
+
+    /// What a folder holds, and so whether it is there at all, for the open buffers alone.
+    pub(super) fn unsaved_entries(&self, folder: &Path) -> Vec<FolderEntry> {
+        let entry = |path: &Path| {
+            let mut names = path.strip_prefix(folder).ok()?.iter();
+            let name = names.next()?.to_str()?.to_owned();
+            let kind = if names.next().is_some() { EntryKind::Folder } else { EntryKind::File };
+            Some(FolderEntry { name, kind, is_link: false })
+        };
+        self.buffers.iter().filter_map(|buffer| entry(buffer.key())).collect()
     }
 }
 

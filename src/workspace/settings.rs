@@ -71,16 +71,11 @@ struct ProjectFile {
 }
 
 impl Settings {
-    /// Those of the nearest settings file at or above `folder`.
     pub(super) fn of_project(
         folder: &Path,
         snapshot: &Snapshot,
     ) -> Result<Settings, Box<Diagnostic>> {
-        let Some(home) = folder.ancestors().find(|it| snapshot.is_file(&it.join(SETTINGS_FILE)))
-        else {
-            return Ok(Settings::default());
-        };
-        let path = home.join(SETTINGS_FILE);
+        let Some(path) = project_file(folder, snapshot) else { return Ok(Settings::default()) };
         let fault = |text: &str, range, message: &str| {
             let message =
                 format!("{message}; until the settings are mended, all inputs count as unknown");
@@ -122,7 +117,7 @@ impl Settings {
             diagnostics,
             ..Settings::default()
         };
-        Ok(settings.anchored_at(home))
+        Ok(settings.anchored_at(path.parent().unwrap_or(folder)))
     }
 
     /// Makes `plan` and `templates` absolute.
@@ -189,6 +184,11 @@ impl Settings {
             preset: self.preset.clone(),
         }
     }
+}
+
+/// The nearest at or above `folder`.
+pub(super) fn project_file(folder: &Path, snapshot: &Snapshot) -> Option<PathBuf> {
+    folder.ancestors().map(|it| it.join(SETTINGS_FILE)).find(|it| snapshot.is_file(it))
 }
 
 pub(super) fn data_folder() -> Option<PathBuf> {

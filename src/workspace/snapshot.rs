@@ -161,7 +161,10 @@ impl Files for Snapshot {
         let target = if self.is_known_canonical(&path) || self.disk.buffer(&path).is_some() {
             Ok(path.clone())
         } else {
-            dunce::canonicalize(&path).inspect(|target| self.record(target)).map_err(read_error)
+            match dunce::canonicalize(&path) {
+                Err(_) if !self.disk.unsaved_entries(&path).is_empty() => Ok(path.clone()),
+                target => target.inspect(|target| self.record(target)).map_err(read_error),
+            }
         };
         // Whether something outside exists is not told either.
         if self.is_readable(target.as_ref().unwrap_or(&path)) {

@@ -109,6 +109,10 @@ impl Surveys {
         self.callers.get(folder).into_iter().flatten().map(PathBuf::as_path)
     }
 
+    pub(super) fn callees(&self, folder: &Path) -> impl Iterator<Item = &Path> + use<'_> {
+        self.by_folder.get(folder).into_iter().flat_map(|it| &it.callees).map(PathBuf::as_path)
+    }
+
     pub(super) fn calls(&self, caller: &Path, callee: &Path) -> bool {
         self.by_folder.get(caller).is_some_and(|survey| survey.callees.contains(callee))
     }

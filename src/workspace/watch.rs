@@ -67,6 +67,8 @@ struct Backends {
     native: Option<RecommendedWatcher>,
     /// For the folders that the system has no watch left for.
     polling: Option<PollWatcher>,
+    /// The folders whose native watch covers all below them.
+    trees: Vec<PathBuf>,
     events: Sender<notify::Result<Event>>,
 }
 
@@ -75,7 +77,7 @@ impl Watcher {
         let (events, receiver) = mpsc::channel();
         let config = Config::default().with_event_kinds(EventKindMask::CORE);
         let native = RecommendedWatcher::new(events.clone(), config).ok();
-        let backends = Mutex::new(Backends { native, polling: None, events });
+        let backends = Mutex::new(Backends { native, polling: None, trees: Vec::new(), events });
         (Watcher { watched: Mutex::default(), backends }, receiver)
     }
 
@@ -87,6 +89,22 @@ impl Watcher {
         if !is_watched() {
             backends.watch(folder);
             lock(&self.watched).insert(folder.to_owned());
+        }
+    }
+
+    /// On macOS and Windows one watch covers a tree at no cost, while many are slow to add or keep
+    /// their folders from being moved.
+    pub(super) fn watch_tree(&self, top: &Path) {
+        if cfg!(any(target_os = "macos", windows)) {
+            self.watch(top);
+            let mut backends = lock(&self.backends);
+            if backends
+                .native
+                .as_mut()
+                .is_some_and(|it| it.watch(top, RecursiveMode::Recursive).is_ok())
+            {
+                backends.trees.push(top.to_owned());
+            }
         }
     }
 
@@ -117,7 +135,7 @@ impl Watcher {
 
 impl Backends {
     fn watch(&mut self, folder: &Path) {
-        if !folder.is_dir() {
+        if self.trees.iter().any(|top| folder.starts_with(top)) || !folder.is_dir() {
             return;
         }
         let native = self.native.as_mut().map(|it| it.watch(folder, RecursiveMode::NonRecursive));
@@ -141,6 +159,7 @@ impl Backends {
 
     /// At most one of the two has the watch, and none if the folder is gone.
     fn unwatch(&mut self, folder: &Path) {
+        self.trees.retain(|top| top != folder);
         self.native.as_mut().map(|it| it.unwatch(folder));
         self.polling.as_mut().map(|it| it.unwatch(folder));
     }

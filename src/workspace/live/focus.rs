@@ -29,8 +29,11 @@ impl State {
         let path = source.path().to_owned();
         let was_open = self.buffers.contains_key(&path);
         self.workspace.disk.set_buffer(Arc::clone(&source));
-        let kind = if was_open { ChangeKind::Content } else { ChangeKind::Entry };
-        self.note(Change { path: path.clone(), kind });
+        if was_open {
+            self.note(Change { path: path.clone(), kind: ChangeKind::Content });
+        } else {
+            self.note_opened_or_closed(&path);
+        }
 
         let home = home_of(&path).map(Path::to_owned);
         let buffer = Buffer { source, version, edited_at: self.revision, home: home.clone() };
@@ -49,12 +52,21 @@ impl State {
     pub(super) fn close_buffer(&mut self, path: &Path) {
         let Some(buffer) = self.buffers.remove(path) else { return };
         self.workspace.disk.close_buffer(path);
-        self.disk_changed(Change { path: path.to_owned(), kind: ChangeKind::Entry }, false);
+        self.has_outside_change = true;
+        self.note_opened_or_closed(path);
         if let Some(home) = &buffer.home {
             self.track(home);
         }
         self.refocus();
         self.findings.touch(path.to_owned());
+    }
+
+    /// The file may be only in the editor, and so may the folders above it.
+    fn note_opened_or_closed(&mut self, path: &Path) {
+        self.note(Change { path: path.to_owned(), kind: ChangeKind::Entry });
+        for folder in path.ancestors().skip(1) {
+            self.note(Change { path: folder.to_owned(), kind: ChangeKind::Content });
+        }
     }
 
     pub(super) fn is_home(&self, folder: &Path) -> bool {
@@ -85,8 +97,7 @@ impl State {
 
     /// Whether the folders in focus that a file belongs to show all changes up to `revision`.
     pub(super) fn is_settled(&self, path: &Path, revision: Revision) -> bool {
-        let behind = self.focus.iter().filter(|folder| !self.is_current(folder, revision));
-        !behind.into_iter().any(|folder| self.holds(folder, path))
+        self.focus.iter().all(|it| self.is_current(it, revision) || !self.holds(it, path))
     }
 
     /// The stale folder in focus to redo next: one of the file that was edited last, if any.

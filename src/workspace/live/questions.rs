@@ -9,6 +9,7 @@ use std::{
 };
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::{
     Live,
@@ -16,10 +17,10 @@ use super::{
     state::{Revision, State},
 };
 use crate::{
-    analysis::Files,
+    analysis::{Files, Role},
     config::Module,
     diagnostics::Diagnostic,
-    workspace::{Analysis, EngineChoice, lock},
+    workspace::{Analysis, EngineChoice, Workspace, lock, settings::project_file},
 };
 
 /// Most workspaces are surveyed this soon after the start, and the answer is better then.
@@ -32,7 +33,40 @@ pub(crate) enum Reach {
     Quick,
     /// One, in its final role.
     First,
+    /// All, and then those that share a module or variables with it, which a rename may touch.
     All,
+}
+
+/// A root's analysis, or what it takes to make it outside the lock.
+enum Pending {
+    Kept(Arc<Analysis>),
+    Unloaded(PathBuf, Role),
+}
+
+impl State {
+    fn pending<'a>(
+        &self,
+        folders: impl Iterator<Item = &'a Path>,
+        revision: Revision,
+    ) -> Vec<Pending> {
+        let pending = |folder: &Path| match &self.folders.get(folder)?.analysis {
+            Some(kept) if self.is_current(folder, revision) => {
+                Some(Pending::Kept(Arc::clone(kept)))
+            }
+            _ => Some(Pending::Unloaded(PathBuf::from(folder), self.role(folder)?)),
+        };
+        folders.filter_map(pending).collect()
+    }
+}
+
+fn complete(roots: Vec<Pending>, workspace: &Workspace) -> Vec<Arc<Analysis>> {
+    let analysis = |root| match root {
+        Pending::Kept(analysis) => Some(analysis),
+        Pending::Unloaded(folder, role) => {
+            Some(Arc::new(workspace.analyse(workspace.load(&folder).0.ok()?, role)))
+        }
+    };
+    roots.into_iter().filter_map(analysis).collect()
 }
 
 impl Live {
@@ -41,27 +75,36 @@ impl Live {
         let home = if path.is_dir() { Some(path) } else { home_of(path) };
         let (state, revision) = self.wait_for(path, reach);
         let own = home.into_iter().flat_map(|home| state.roots_of(home));
-        let readers = state.readers.of_file(path).filter(|it| state.role(it).is_some());
+        let own = own.chain(state.readers.of_file(path).filter(|it| state.role(it).is_some()));
+        let callees = home.into_iter().flat_map(|home| state.surveys.callees(home));
+        let roots = own.chain(callees.flat_map(|callee| state.roots_of(callee)));
         let count = if reach == Reach::All { usize::MAX } else { 1 };
-        let roots = own.chain(readers).unique().take(count).filter_map(|folder| {
-            let kept = state.folders.get(folder)?.analysis.clone();
-            let kept = kept.filter(|_| state.is_current(folder, revision));
-            Some((folder.to_owned(), state.role(folder)?, kept))
-        });
-        let (roots, workspace) = (roots.collect_vec(), state.workspace.clone());
+        let roots = state.pending(roots.unique().take(count), revision);
+        let workspace = state.workspace.clone();
         drop(state);
 
-        if roots.is_empty() {
+        let mut analyses = complete(roots, &workspace);
+        if analyses.is_empty() {
             let unfollowed = home.and_then(|home| workspace.analyse_folder(home).ok());
-            let unfollowed = unfollowed.filter(|it| !it.root.module().files.is_empty());
-            return unfollowed.map(Arc::new).into_iter().collect();
+            analyses
+                .extend(unfollowed.filter(|it| !it.root.module().files.is_empty()).map(Arc::new));
         }
-        let analyses = roots.into_iter().filter_map(|(folder, role, kept)| {
-            kept.or_else(|| {
-                Some(Arc::new(workspace.analyse(workspace.load(&folder).0.ok()?, role)))
-            })
-        });
-        analyses.collect()
+        if reach == Reach::All {
+            let sharing = self.sharing_variables(&analyses, revision);
+            analyses.extend(complete(sharing, &workspace));
+        }
+        analyses
+    }
+
+    /// The other roots whose variables are set by the same project file.
+    fn sharing_variables(&self, analyses: &[Arc<Analysis>], revision: Revision) -> Vec<Pending> {
+        let with_variables = analyses.iter().filter(|it| !it.settings.variables.is_empty());
+        let files = with_variables.filter_map(|it| project_file(it.root.folder(), &it.snapshot));
+        let files = files.unique().collect_vec();
+        let known: FxHashSet<_> = analyses.iter().map(|it| it.root.folder()).collect();
+        let state = lock(&self.state);
+        let readers = files.iter().flat_map(|file| state.readers.of_file(file));
+        state.pending(readers.filter(|it| !known.contains(it)), revision)
     }
 
     /// `None` for a file that is not open.

@@ -28,6 +28,7 @@ impl Scan {
             found.walk(parent, Some(&self.path), &workspace.disk);
         }
         for top in workspace.folders.iter().filter(|top| top.starts_with(&self.path)) {
+            workspace.disk.watch_tree(top);
             found.walk(top, None, &workspace.disk);
         }
         found
