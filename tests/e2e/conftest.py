@@ -86,6 +86,13 @@ def filesystem_mirror_env(tmp_path_factory):
     return engine_env(home, f'filesystem_mirror {{ path = "{mirror}" }}')
 
 
+@pytest.fixture
+def editor_env(scratch_env, filesystem_mirror_env, terraform):
+    """A new home, in which an editor's server can plan with Terraform and the stand-in provider."""
+    path = os.pathsep.join([str(terraform.parent), scratch_env["PATH"]])
+    return filesystem_mirror_env | scratch_env | {"PATH": path}
+
+
 @pytest.fixture(scope="session")
 def plan(tmp_path_factory, dev_overrides_env):
     """`plan(engine, template)` plans a copy of the template and gives the plan JSON's path.

@@ -1,0 +1,154 @@
+-- What the plugin adds: file types, settings, :CoderLs and :checkhealth.
+
+local editor = require("editor")
+
+local cases = {}
+
+local function order()
+  return editor.text(vim.fn.bufnr("coder-ls://order"))
+end
+
+local function orders(address)
+  return function()
+    return order():find(address, 1, true) ~= nil
+  end
+end
+
+local function health()
+  vim.cmd("checkhealth coder_ls")
+  return editor.await_text(editor.text, "coder-ls")
+end
+
+local function expect_part(text, part)
+  assert(text:find(part, 1, true), ("no %s in %s"):format(part, text))
+end
+
+function cases.it_serves_files_by_name()
+  local filetypes = {
+    ["new.tf"] = "terraform",
+    ["new.tofu"] = "opentofu",
+    ["new.tf.json"] = "json",
+    ["new.tfvars"] = "terraform-vars",
+    [".coder-ls.toml"] = "toml",
+  }
+  vim.cmd.edit("package.json")
+  local other = vim.api.nvim_get_current_buf()
+  vim.bo.bufhidden = "hide"
+  for name, filetype in pairs(filetypes) do
+    vim.cmd.split(name)
+    editor.await_equal(editor.is_attached, true)
+    editor.expect(vim.bo.filetype, filetype)
+  end
+  editor.expect(vim.lsp.get_clients({ bufnr = other }), {})
+  editor.expect(#vim.lsp.get_clients(), 1)
+end
+
+function cases.settings_reach_the_server()
+  local settings = { parameters = { services = '["mail"]' } }
+  vim.lsp.config("coder_ls", { settings = { ["coder-ls"] = settings } })
+  editor.open("scripts.tf")
+  vim.cmd("CoderLs order")
+  editor.await_text(order, 'coder_script.serve["mail"]')
+end
+
+function cases.the_order_follows_edits_and_opens_scripts()
+  editor.open("scripts.tf")
+  vim.cmd("CoderLs order")
+  editor.await_text(order, "coder_script.save")
+  editor.replace('"save"', '"stash"')
+  editor.await_text(order, "coder_script.stash")
+  vim.cmd.wincmd("l")
+  editor.go_to("module.checkout.coder_script.clone")
+  vim.cmd.normal(vim.keycode("<CR>"))
+  local clone = { "modules/checkout/main.tf", 'resource "coder_script" "clone" {' }
+  editor.expect(editor.position(), clone)
+  vim.cmd.wincmd("l")
+  vim.cmd.normal("q")
+  editor.expect(vim.fn.winnr("$"), 1)
+end
+
+function cases.a_preset_is_chosen_and_left()
+  editor.open("scripts.tf")
+  vim.cmd("CoderLs order")
+  editor.await_equal(orders('serve["web"]'), true)
+  editor.expect(vim.fn.getcompletion("CoderLs preset Back", "cmdline"), { "Backend only" })
+  vim.cmd("CoderLs preset Backend only")
+  editor.await_equal(orders('serve["web"]'), false)
+  expect_part(order(), 'serve["api"]')
+  editor.will_choose("(default)")
+  vim.cmd("CoderLs preset")
+  editor.await_equal(orders('serve["web"]'), true)
+end
+
+function cases.wrong_commands_say_what_would_work()
+  vim.cmd("CoderLs order")
+  editor.open("scripts.tf")
+  vim.cmd("CoderLs oder")
+  vim.cmd("CoderLs get all")
+  vim.cmd("CoderLs preset Frontend")
+  editor.expect(editor.messages, {
+    "coder-ls: the server is not attached to this buffer; see :checkhealth coder_ls",
+    "coder-ls: no command `oder`; there are: get, order, plan, preset",
+    "coder-ls: `get` takes no argument",
+    "coder-ls: no preset `Frontend`; there are: Backend only",
+  })
+end
+
+function cases.get_downloads_a_module()
+  vim.system({ "tar", "-czf", "../checkout.tgz", "-C", "modules/checkout", "." }):wait()
+  editor.open("scripts.tf")
+  editor.replace(
+    "./modules/checkout",
+    "file://" .. vim.fs.normalize(vim.fn.getcwd() .. "/../checkout.tgz")
+  )
+  vim.cmd.write()
+  vim.cmd("CoderLs order")
+  editor.await_text(order, "coder_script.install")
+  editor.await_equal(orders("coder_script.clone"), false)
+  vim.cmd("CoderLs get")
+  editor.await_text(order, "module.checkout.coder_script.clone")
+end
+
+function cases.plan_makes_a_plan()
+  editor.open("scripts.tf")
+  vim.cmd("CoderLs plan")
+  local server = require("coder_ls.server")
+  editor.await_text(function()
+    return table.concat(editor.messages, "\n"):lower()
+  end, "plan")
+  local status = server.status(server.target_of(0) or error("not attached"))
+  assert(status and status.plan and not status.plan.isStale, vim.inspect(editor.messages))
+end
+
+function cases.a_failed_plan_gives_the_reason()
+  local settings = { enginePath = vim.fs.abspath("no-engine") }
+  vim.lsp.config("coder_ls", { settings = { ["coder-ls"] = settings } })
+  editor.open("scripts.tf")
+  vim.cmd("CoderLs plan")
+  editor.await_message("no-engine")
+end
+
+function cases.health_describes_the_open_template()
+  editor.open("scripts.tf")
+  local report = health()
+  expect_part(report, "OK coder-ls ")
+  expect_part(report, "OK `terraform` can download modules and plan")
+  expect_part(report, "template, engine auto, preset none")
+  editor.expect(report:match("ERROR.*") or report:match("WARNING.*"), nil)
+end
+
+function cases.health_names_a_missing_server()
+  vim.lsp.config("coder_ls", { cmd = { "no-server" } })
+  expect_part(health(), "ERROR `no-server` was not found")
+end
+
+function cases.the_help_page_opens()
+  vim.fn.mkdir("help/doc", "p")
+  vim.uv.fs_copyfile(vim.api.nvim_get_runtime_file("doc/coder_ls.txt", false)[1], "help/doc/a.txt")
+  vim.opt.runtimepath:append(vim.fs.abspath("help"))
+  vim.cmd.helptags("help/doc")
+  vim.cmd.help(":CoderLs")
+  expect_part(vim.api.nvim_get_current_line(), "COMMANDS")
+end
+
+return cases

@@ -1,0 +1,133 @@
+// What a user does and sees in VS Code.
+
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import type { FrameLocator, Locator, Page } from "playwright-core";
+
+/** In milliseconds. Only a failing case waits this long. */
+export const patience = 90_000;
+
+export async function eventually<T>(look: () => T | Promise<T>, expected: T): Promise<void> {
+  const deadline = Date.now() + patience;
+  while (!isDeepStrictEqual(await look(), expected) && Date.now() < deadline) {
+    await setTimeout(100);
+  }
+  assert.deepEqual(await look(), expected);
+}
+
+export class Workbench {
+  constructor(
+    readonly page: Page,
+    readonly folder: string,
+  ) {}
+
+  read(name: string): string {
+    return readFileSync(join(this.folder, name), "utf8");
+  }
+
+  write(name: string, text: string): void {
+    writeFileSync(join(this.folder, name), text);
+  }
+
+  async open(name: string): Promise<void> {
+    await this.page.locator(".explorer-item").getByText(name, { exact: true }).dblclick();
+    await this.editor(name).locator(".view-line").first().waitFor();
+  }
+
+  editor(name: string): Locator {
+    return this.page.locator(`.editor-instance .monaco-editor[data-uri$="/${name}"]`);
+  }
+
+  async command(title: string): Promise<void> {
+    await this.page.locator(".command-center-center").first().click();
+    await this.page.locator(".quick-input-box input").fill(`>${title}`);
+    await this.pick(title);
+  }
+
+  async pick(label: string): Promise<void> {
+    const rows = this.page.locator(".quick-input-list .monaco-list-row");
+    await rows
+      .filter({ has: this.page.getByText(label, { exact: true }) })
+      .first()
+      .click();
+  }
+
+  /** Selects the first `text` of the active editor. */
+  async select(text: string): Promise<void> {
+    const { keyboard } = this.page;
+    await this.page.locator(".editor-instance .view-lines").first().waitFor();
+    await this.page.locator(".editor-group-container .tab.active").first().click();
+    await keyboard.press("Control+Home");
+    await keyboard.press("Control+f");
+    await this.page.locator(".find-widget.visible .find-part textarea").fill(text);
+    await this.page.locator(".currentFindMatch").first().waitFor();
+    // Escape would close a notification first, if there is one.
+    await this.page.locator(".find-widget.visible .codicon-widget-close").click();
+  }
+
+  async replace(old: string, text: string): Promise<void> {
+    await this.select(old);
+    await this.page.keyboard.insertText(text);
+  }
+
+  /** Puts the cursor before the first `text`. */
+  async goTo(text: string): Promise<void> {
+    await this.select(text);
+    await this.page.keyboard.press("ArrowLeft");
+  }
+
+  /** The text of the line that the cursor is on. */
+  line(): Promise<string | undefined> {
+    return this.page.evaluate(() => {
+      const editor = document.querySelector(".editor-instance .monaco-editor");
+      const top = editor?.querySelector<HTMLElement>(".cursor")?.offsetTop ?? 0;
+      const lines = [...(editor?.querySelectorAll<HTMLElement>(".view-line") ?? [])];
+      const line = lines.find((each) => Math.abs(each.offsetTop - top) < each.offsetHeight / 2);
+      return line?.textContent?.replaceAll("\u00a0", " ").trim();
+    });
+  }
+
+  async saved(name: string): Promise<string> {
+    await this.page.keyboard.press("Control+s");
+    await this.page.locator(".tab.dirty").waitFor({ state: "detached" });
+    return this.read(name);
+  }
+
+  get squiggles(): Locator {
+    return this.page.locator(".squiggly-error");
+  }
+
+  async point(target: Locator): Promise<void> {
+    await target.waitFor({ state: "attached" });
+    const box = await target.boundingBox();
+    assert(box);
+    await this.page.mouse.move(box.x + box.width / 2, box.y + box.height / 2, { steps: 5 });
+  }
+
+  hover(text: string | RegExp): Promise<void> {
+    return this.page.locator(".monaco-hover:visible", { hasText: text }).waitFor();
+  }
+
+  status(text: string | RegExp): Promise<void> {
+    return this.page.locator('[id="coder-ls.coder-ls.status"]', { hasText: text }).waitFor();
+  }
+
+  notification(text: string | RegExp): Promise<void> {
+    return this.page.locator(".notification-list-item", { hasText: text }).first().waitFor();
+  }
+
+  /** The page of the Script order view. */
+  get view(): FrameLocator {
+    return this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  }
+
+  async useTheme(name: "Dark Modern" | "Light Modern"): Promise<void> {
+    await this.command("Preferences: Color Theme");
+    await this.pick(name);
+    const kind = name === "Dark Modern" ? "dark" : "light";
+    await this.view.locator(`body.vscode-${kind}`).waitFor();
+  }
+}
