@@ -4,6 +4,7 @@
 
 mod choices;
 mod code;
+mod depends_on;
 mod diagnostic;
 mod files;
 mod ordering;
@@ -32,6 +33,7 @@ pub(crate) fn check(root: &Root) -> Vec<Diagnostic> {
     ratings::check_comments(&mut report);
     references::check(&mut report);
     provider_version::check(&mut report);
+    depends_on::check(&mut report);
     let evaluation = root.evaluate();
     check_build(&evaluation, &mut report);
     push::check_template(&evaluation, &mut report);

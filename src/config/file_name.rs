@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+pub(crate) const SETTINGS_FILE: &str = ".coder-ls.toml";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum FileKind {
     Configuration,

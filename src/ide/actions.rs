@@ -1,8 +1,79 @@
 //! Refactorings. Quick fixes come with their diagnostics.
 
-use super::Document;
-use crate::{diagnostics::Fix, text::TextRange};
+mod depends_on;
+mod new_rule;
+mod pairing;
+mod run_after;
+mod startup_script;
+#[cfg(test)]
+mod tests;
 
-pub(crate) fn actions(_document: &Document<'_>, _selection: TextRange) -> Vec<Fix> {
-    Vec::new()
+use std::sync::Arc;
+
+use super::Document;
+use crate::{
+    analysis::Node,
+    config::{Declaration, Module, Name},
+    diagnostics::Fix,
+    syntax::Block,
+    text::{Edit, TextRange},
+};
+
+/// The block that the cursor is in.
+struct Site<'a> {
+    document: &'a Document<'a>,
+    node: &'a Node,
+    declaration: &'a Arc<Declaration>,
+    /// As written in this file, without what an override adds.
+    block: &'a Block,
+    selection: TextRange,
+}
+
+pub(crate) fn actions(document: &Document<'_>, selection: TextRange) -> Vec<Fix> {
+    let Some(site) = Site::at(document, selection) else { return Vec::new() };
+    let mut actions = Vec::from_iter(startup_script::action(&site));
+    actions.extend(depends_on::action(&site));
+    actions.extend(run_after::actions(&site));
+    actions
+}
+
+impl<'a> Site<'a> {
+    fn at(document: &'a Document<'a>, selection: TextRange) -> Option<Site<'a>> {
+        let node = document.nodes().next().filter(|node| !node.is_downloaded)?;
+        let mut blocks = document.file.body().blocks.iter();
+        let block = blocks.find(|it| it.span.range.intersect(selection).is_some())?;
+        let declaration = node.module.get(&Name::of_block(block)?)?;
+        // A broken file may hold rules and names that are not seen.
+        let is_sound = node.module.files.iter().all(|file| file.parse.errors.is_empty());
+        let site = Site { document, node, declaration, block, selection };
+        (is_sound && node.module.damage.is_none()).then_some(site)
+    }
+
+    /// Whether the selection is on one of the lines of `range`.
+    fn touches(&self, range: TextRange) -> bool {
+        let line = |offset| self.document.file.source.line_of(offset);
+        line(range.start()) <= line(self.selection.end())
+            && line(self.selection.start()) <= line(range.end())
+    }
+
+    /// Whether new blocks can be written after this one: it is native, and no override.
+    fn takes_siblings(&self) -> bool {
+        !self.document.file.is_json() && *self.declaration.definition.span() == self.block.span
+    }
+}
+
+fn refactoring(title: String, edits: Vec<Edit>) -> Fix {
+    Fix { title, edits, is_certain: false }
+}
+
+/// `label`, with a number after it if the module has that name already.
+fn free_label(module: &Module, label: &str, name: impl Fn(&str) -> Name) -> String {
+    let mut free = label.to_owned();
+    for number in 2.. {
+        if module.get(&name(&free)).is_none() {
+            break;
+        }
+        free = format!("{label}_{number}");
+    }
+    free
 }

@@ -1,7 +1,15 @@
 //! Go to definition.
 
-use super::Document;
-use crate::text::{Span, TextRange, TextSize};
+use itertools::Itertools;
+
+use super::{
+    Document,
+    references::{Form, Subject, home, occurrences_in, under_cursor},
+};
+use crate::{
+    config::Name,
+    text::{Span, TextRange, TextSize},
+};
 
 pub(crate) struct Navigation {
     /// What the cursor is on.
@@ -9,6 +17,38 @@ pub(crate) struct Navigation {
     pub(crate) targets: Vec<Span>,
 }
 
-pub(crate) fn definition(_document: &Document<'_>, _offset: TextSize) -> Option<Navigation> {
-    None
+pub(crate) fn definition(document: &Document<'_>, offset: TextSize) -> Option<Navigation> {
+    let mut found = under_cursor(&occurrences_in(document), offset);
+    found.retain(|it| document.general_features || it.form == Form::Selector);
+    let Some(origin) = found.first().map(|it| it.extent) else {
+        return called_module(document, offset).filter(|_| document.general_features);
+    };
+    let targets = found.iter().filter_map(|it| place_of(&it.subject)).unique().collect_vec();
+    (!targets.is_empty()).then_some(Navigation { origin, targets })
+}
+
+fn place_of(subject: &Subject<'_>) -> Option<Span> {
+    match subject {
+        Subject::Bound(binder) => Some(binder.clone()),
+        Subject::Declared(node, name) => match (node.module.get(name), name) {
+            (Some(declaration), _) => Some(declaration.name_span()),
+            // The configuration is the caller's, or the provider's default.
+            (None, Name::Provider { name, .. }) => {
+                node.module.provider_requirement(name).map(|it| it.name_span())
+            }
+            (None, _) => None,
+        },
+    }
+}
+
+/// From a call's `source` to the module's main file.
+fn called_module(document: &Document<'_>, offset: TextSize) -> Option<Navigation> {
+    let (call, source) = document.file.body().blocks_of("module").find_map(|block| {
+        let source = &block.body.attribute("source")?.value;
+        source.range.contains_inclusive(offset).then_some((block.labels.first()?, source))
+    })?;
+    let files = &document.root().tree.callee(home(document)?.id, &call.text).ok()?.module.files;
+    let main = files.iter().find(|file| file.name().starts_with("main.")).or(files.first())?;
+    let origin = source.as_string().map_or(source.range, |literal| literal.content);
+    Some(Navigation { origin, targets: vec![main.source.first_line()] })
 }

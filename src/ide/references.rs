@@ -1,18 +1,115 @@
 //! Find references, and highlight them.
 
-use super::Document;
-use crate::text::{Span, TextSize};
+mod expressions;
+mod occurrences;
+mod spelt_selectors;
+#[cfg(test)]
+mod tests;
+
+pub(super) use expressions::{for_each_expr, for_each_part};
+use itertools::Itertools;
+pub(super) use occurrences::{
+    CALL_ARGUMENTS, Form, Occurrence, Subject, files_of, is_configuration, step_name,
+};
+pub(super) use spelt_selectors::spelt_name;
+
+use super::{Document, matches::selector_of};
+use crate::{
+    analysis::{Node, Root},
+    text::{Span, TextSize},
+};
 
 pub(crate) struct Mention {
     pub(crate) span: Span,
     pub(crate) is_declaration: bool,
 }
 
-pub(crate) fn references(_document: &Document<'_>, _offset: TextSize) -> Vec<Mention> {
-    Vec::new()
+pub(crate) fn references(document: &Document<'_>, offset: TextSize) -> Vec<Mention> {
+    let here = occurrences_in(document);
+    let Some(origin) = under_cursor(&here, offset).into_iter().next() else { return Vec::new() };
+    match origin.subject {
+        Subject::Bound(_) => mentions(document, &origin, here),
+        Subject::Declared(..) => mentions(document, &origin, everywhere(document, &origin.subject)),
+    }
 }
 
 /// Those in the document itself.
-pub(crate) fn highlights(_document: &Document<'_>, _offset: TextSize) -> Vec<Mention> {
-    Vec::new()
+pub(crate) fn highlights(document: &Document<'_>, offset: TextSize) -> Vec<Mention> {
+    let here = occurrences_in(document);
+    let Some(origin) = under_cursor(&here, offset).into_iter().next() else { return Vec::new() };
+    mentions(document, &origin, here)
+}
+
+fn mentions<'a>(
+    document: &Document<'_>,
+    origin: &Occurrence<'a>,
+    all: Vec<Occurrence<'a>>,
+) -> Vec<Mention> {
+    // Other servers find all but selectors, and nothing from a selector.
+    let is_ours = |it: &Occurrence<'_>| {
+        document.general_features || origin.form == Form::Selector || it.form == Form::Selector
+    };
+    all.into_iter()
+        .filter(|it| it.subject == origin.subject && is_ours(it))
+        .map(|it| Mention { is_declaration: it.form == Form::Declaration, span: it.span })
+        .sorted_by(|a, b| a.span.cmp(&b.span))
+        .dedup_by(|a, b| a.span == b.span)
+        .collect()
+}
+
+/// The module that the document is a file of, or sets variables for.
+pub(super) fn home<'a>(document: &Document<'a>) -> Option<&'a Node> {
+    let (tree, path) = (&document.root().tree, document.file.path());
+    let beside = || tree.nodes().iter().find(|it| Some(&*it.module.folder) == path.parent());
+    let is_input = document.root().variable_files().any(|file| file.path() == path);
+    is_input.then(|| tree.root()).or_else(beside)
+}
+
+pub(super) fn occurrences_in<'a>(document: &Document<'a>) -> Vec<Occurrence<'a>> {
+    let (root, file) = (document.root(), &document.file);
+    let Some(node) = home(document) else { return Vec::new() };
+    let mut found = occurrences::in_file(root, node, file);
+    let selectors = spelt_selectors::in_root(root).into_iter();
+    found.extend(selectors.filter(|it| it.span.path() == file.path()));
+    found
+}
+
+/// Several where one string is a selector in several modules.
+pub(super) fn under_cursor<'a>(all: &[Occurrence<'a>], offset: TextSize) -> Vec<Occurrence<'a>> {
+    let touched = all.iter().filter(|it| it.extent.contains_inclusive(offset));
+    let mut nearest =
+        touched.min_set_by_key(|it| it.extent.len()).into_iter().cloned().collect_vec();
+    nearest.sort_by_key(|it| matches!(it.subject, Subject::Bound(_)));
+    nearest
+}
+
+/// All that is written in the modules that can name the subject: its own, and those above it.
+pub(super) fn everywhere<'a>(
+    document: &Document<'a>,
+    subject: &Subject<'_>,
+) -> Vec<Occurrence<'a>> {
+    let Subject::Declared(owner, name) = subject else { return Vec::new() };
+    let mut found = Vec::new();
+    for (root, node) in modules_that_see(document, owner) {
+        for file in files_of(root, node) {
+            found.extend(occurrences::in_file(root, node, &file));
+        }
+        if node.caller.is_none() && selector_of(name).is_some() {
+            found.extend(spelt_selectors::in_root(root));
+        }
+    }
+    found
+}
+
+/// `owner`'s module and its callers up to each root, once in each root.
+pub(super) fn modules_that_see<'a>(
+    document: &Document<'a>,
+    owner: &Node,
+) -> Vec<(&'a Root, &'a Node)> {
+    let in_root = |&root: &&'a Root| {
+        let calls = root.tree.nodes().iter().filter(|it| it.module.folder == owner.module.folder);
+        let above = calls.flat_map(|call| root.tree.ancestors(call.id));
+        above.unique_by(|node| &node.module.folder).map(|node| (root, node)).collect_vec()
+    };
+    document.roots.iter().flat_map(in_root).collect()
 }

@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// Functions whose result holds their arguments' strings unchanged.
-const PASSING_FUNCTIONS: &[&str] = &[
+pub(super) const PASSING_FUNCTIONS: &[&str] = &[
     "coalesce",
     "coalescelist",
     "compact",

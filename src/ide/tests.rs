@@ -1,5 +1,6 @@
 //! What the tests of all features share, and what must hold for every request.
 
+pub(super) mod edits;
 mod half_typed;
 
 use std::{fs, path::PathBuf};

@@ -42,15 +42,31 @@ pub(crate) fn set_argument(block: &Block, name: &str, value: &str) -> Vec<Edit> 
 
 /// Removes one of the block's arguments. Comments in and beside it stay, on lines of their own.
 pub(crate) fn remove_argument(block: &Block, attribute: &Attribute) -> Vec<Edit> {
-    let span = &attribute.span;
-    if is_json(&span.source) {
-        return remove_element(span);
-    }
-    let is_here = block.span.contains(span);
-    if is_here && block.span.source.text()[block.inside].trim() == span.text() {
-        return aligned_in(block, vec![replace(span, block.inside, "")]);
-    }
-    let edits = vec![remove_lines(span)];
+    remove_arguments(block, &[attribute])
+}
+
+/// As [`remove_argument`], for several of one file.
+pub(crate) fn remove_arguments(block: &Block, attributes: &[&Attribute]) -> Vec<Edit> {
+    let spans = attributes.iter().map(|attribute| attribute.span.clone()).sorted();
+    let runs = spans.coalesce(|a, b| {
+        let between = &a.source.text()[TextRange::new(a.range.end(), b.range.start())];
+        match between.trim().trim_matches(',').is_empty() {
+            true => Ok(a.with_range(a.range.cover(b.range))),
+            false => Err((a, b)),
+        }
+    });
+    let remove = |run: Span| {
+        if is_json(&run.source) {
+            remove_with_comma(&run)
+        } else if block.span.contains(&run) && run.source.text()[block.inside].trim() == run.text()
+        {
+            replace(&run, block.inside, "")
+        } else {
+            remove_lines(&run)
+        }
+    };
+    let edits = runs.map(remove).collect_vec();
+    let is_here = edits.iter().all(|edit| block.span.contains(&edit.span));
     if is_here { aligned_in(block, edits) } else { aligned(edits) }
 }
 
@@ -101,8 +117,31 @@ pub(crate) fn append_element(source: &Arc<Source>, list: &Expr, value: &str) -> 
     Some(aligned(edits))
 }
 
-/// Removes an element of a list or a property of a JSON object, with its comma.
-pub(crate) fn remove_element(element: &Span) -> Vec<Edit> {
+/// Removes the chosen elements of a list that is written out.
+pub(crate) fn remove_elements(
+    source: &Arc<Source>,
+    list: &Expr,
+    is_chosen: impl Fn(&Expr) -> bool,
+) -> Vec<Edit> {
+    let ExprKind::Tuple(elements) = &list.kind else { return Vec::new() };
+    let runs = elements.split(|element| !is_chosen(element));
+    let ranges = runs.filter_map(|run| Some(run.first()?.range.cover(run.last()?.range)));
+    let spans = ranges.map(|range| source.span(with_json_quotes(source, range)));
+    aligned(spans.map(|span| remove_with_comma(&span)).collect())
+}
+
+/// JSON holds an address, as in `depends_on`, inside a string.
+fn with_json_quotes(source: &Source, range: TextRange) -> TextRange {
+    let text = source.text();
+    let before = text[..range.start().into()].trim_end().strip_suffix('"');
+    let after = text[range.end().into()..].trim_start().strip_prefix('"');
+    before
+        .zip(after)
+        .map_or(range, |(before, after)| text_range(before.len()..text.len() - after.len()))
+}
+
+/// Removes elements of a list, or properties of a JSON object, that follow each other.
+pub(crate) fn remove_with_comma(element: &Span) -> Edit {
     let text = element.source.text();
     let (start, end) = (usize::from(element.range.start()), usize::from(element.range.end()));
     let rest = text[end..].trim_start_matches(BLANKS).strip_prefix(',');
@@ -112,7 +151,7 @@ pub(crate) fn remove_element(element: &Span) -> Vec<Edit> {
         && starts_line(&element.source, element.range.start())
         && ends_line(&element.source, text_range(with_comma.clone()).end());
     if is_native_line {
-        return aligned(vec![remove_lines(&element.with_range(text_range(with_comma)))]);
+        return remove_lines(&element.with_range(text_range(with_comma)));
     }
     let next = rest.map(str::trim_start).filter(|next| !next.starts_with([']', '#', '/']));
     let range = match (next, before.strip_suffix(',')) {
@@ -121,7 +160,7 @@ pub(crate) fn remove_element(element: &Span) -> Vec<Edit> {
         (None, None) if before.ends_with(['[', '{']) => before.len()..with_comma.end,
         (None, None) => with_comma,
     };
-    aligned(vec![replace(element, text_range(range), "")])
+    replace(element, text_range(range), "")
 }
 
 /// Adds a property at the end of a JSON object, or of the last object in an array.

@@ -12,6 +12,7 @@ use serde_json::Value as Json;
 use smol_str::SmolStr;
 
 use super::{Snapshot, snapshot::without_dots};
+pub(crate) use crate::config::SETTINGS_FILE;
 use crate::{
     analysis::{Choice, Files, Inputs, VariableSource},
     certainty::InputOrigin,
@@ -19,8 +20,6 @@ use crate::{
     engine::Engine,
     text::{Source, TextRange},
 };
-
-pub(crate) const SETTINGS_FILE: &str = ".coder-ls.toml";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]

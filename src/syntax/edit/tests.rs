@@ -106,8 +106,7 @@ fn adds_and_removes_elements() {
         append,
     );
     check(&cases.map(|(before, after)| (after, before)), |block| {
-        let list = list(block);
-        let ExprKind::Tuple(elements) = &list.value.kind else { unreachable!() };
-        remove_element(&block.span.with_range(elements.last().unwrap().range))
+        let source = &block.span.source;
+        remove_elements(source, &list(block).value, |it| &source.text()[it.range] == "9")
     });
 }

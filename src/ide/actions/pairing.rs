@@ -1,0 +1,182 @@
+//! Whether one script or call can be made to wait for another without a fault.
+//!
+//! A rule holds in every instance of its module and under every input. So blocks and rules that are
+//! switched off count too, and what is unknown counts against.
+
+use std::{collections::BTreeSet, rc::Rc, sync::Arc};
+
+use itertools::{Itertools, iproduct};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Site;
+use crate::{
+    address::Selector,
+    analysis::{BlockView, Callee, Evaluation, ModuleInstance, Node, Root},
+    certainty::{Basis, Existence, Known},
+    config::{Declaration, Module, Name},
+    ide::{
+        matches::{script_blocks, selector_of},
+        selectors::{self, Side},
+    },
+    order::{Entry, Phase},
+    text::Span,
+};
+
+/// A phase in which the two can be ordered.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Pairing {
+    pub(super) phase: Phase,
+    /// Whether a module has scripts of the other phase too, so that the rule must say which it means.
+    pub(super) needs_phase: bool,
+}
+
+/// What one script or call can wait for.
+pub(super) struct Pairings<'a> {
+    subject: &'a Arc<Declaration>,
+    /// Each root that calls the module, with the module's instances there.
+    builds: Vec<(Evaluation<'a>, Vec<Rc<ModuleInstance>>)>,
+    waits: Vec<Wait>,
+}
+
+/// What a rule of the module says, by names alone. Rules of other modules see it only as a whole,
+/// so they cannot close a cycle through it.
+struct Wait {
+    run: Name,
+    after: Name,
+    phase: Option<Phase>,
+}
+
+/// A script's phase and agent. Two agents that are unknown for the very same cause are one.
+type Placement = (Phase, Known<Arc<str>>);
+
+impl<'a> Pairings<'a> {
+    pub(super) fn of(site: &Site<'a>) -> Option<Pairings<'a>> {
+        selector_of(&site.declaration.name)?;
+        let module = &site.node.module;
+        let mut pairings = Pairings { subject: site.declaration, builds: vec![], waits: vec![] };
+        for &root in &site.document.roots {
+            let nodes = root.tree.nodes_in(&module.folder).collect_vec();
+            let Some(first) = nodes.first() else { continue };
+            let evaluation = root.evaluate();
+            let instances =
+                nodes.iter().flat_map(|it| evaluation.instances_of_node(it.id)).collect();
+            pairings.builds.push((evaluation, instances));
+            pairings.waits.extend(waits(root, &first.module));
+        }
+        Some(pairings)
+    }
+
+    pub(super) fn with(&self, other: &Declaration) -> Vec<Pairing> {
+        if other.name == self.subject.name || selector_of(&other.name).is_none() {
+            return Vec::new();
+        }
+        let modules = self.builds.iter().flat_map(|(it, all)| all.iter().map(move |one| (it, one)));
+        let sides = modules.map(|(evaluation, module)| {
+            let placements = |name| placements(evaluation, module, name);
+            Some([placements(&self.subject.name)?, placements(&other.name)?])
+        });
+        let Some(sides) = sides.collect::<Option<Vec<_>>>() else { return Vec::new() };
+        let phases = |side: usize| -> BTreeSet<Phase> {
+            sides.iter().flat_map(|both| &both[side]).map(|(phase, _)| *phase).collect()
+        };
+        let (own, others) = (phases(0), phases(1));
+        // Only a module selector is filtered by phase.
+        if [(self.subject.as_ref(), &own), (other, &others)]
+            .iter()
+            .any(|(declaration, phases)| declaration.name.is_script() && phases.len() > 1)
+        {
+            return Vec::new();
+        }
+        let shares_agent = |phase: Phase| {
+            sides.iter().all(|both| both.iter().flatten().filter(|it| it.0 == phase).all_equal())
+        };
+        let needs_phase = own.len() > 1 || others.len() > 1;
+        let common = own.intersection(&others).copied();
+        common
+            .filter(|&phase| shares_agent(phase) && self.is_open(&other.name, phase))
+            .map(|phase| Pairing { phase, needs_phase })
+            .collect()
+    }
+
+    /// Whether the subject does not list `other` yet, and `other` does not wait for the subject.
+    fn is_open(&self, other: &Name, phase: Phase) -> bool {
+        let waits = self.waits.iter().filter(|it| it.phase.is_none_or(|its| its == phase));
+        let prerequisites = waits.map(|it| (&it.run, &it.after)).into_group_map();
+        let of = |name| prerequisites.get(name).into_iter().flatten().copied();
+        let (mut reached, mut pending) = (FxHashSet::default(), vec![other]);
+        while let Some(name) = pending.pop() {
+            pending.extend(of(name).filter(|next| reached.insert(*next)));
+        }
+        !reached.contains(&self.subject.name) && !of(&self.subject.name).contains(&other)
+    }
+}
+
+/// `None` where a script cannot be ordered, or there may be more than are seen.
+fn placements(
+    evaluation: &Evaluation<'_>,
+    module: &Rc<ModuleInstance>,
+    name: &Name,
+) -> Option<Vec<Placement>> {
+    let root = evaluation.root;
+    if let Name::Call(call) = name
+        && !is_wholly_seen(root, root.tree.callee(module.node, call).ok()?)
+    {
+        return None;
+    }
+    let placement = |script: &BlockView<'_>| {
+        let phase = script.triggers(&mut Basis::default()).ok()?.phase()?;
+        let id = script.argument("agent_id").evaluated.value;
+        let agent = evaluation.agent_behind(&id).map(Ok);
+        Some((phase, agent.or_else(|| id.first_unknown().cloned().map(Err))?))
+    };
+    let declaration = evaluation.declarations(module).get(name)?;
+    let can_exist = |script: &&BlockView<'_>| {
+        script.existence != Existence::SwitchedOff || script.basis != Basis::default()
+    };
+    script_blocks(evaluation, module, declaration).iter().filter(can_exist).map(placement).collect()
+}
+
+fn is_wholly_seen(root: &Root, node: &Node) -> bool {
+    node.module.damage.is_none()
+        && node.callees.values().all(|callee| match callee {
+            Callee::Loaded(id) => is_wholly_seen(root, &root.tree[*id]),
+            Callee::Opaque { .. } => false,
+        })
+}
+
+/// Those that the rules give now, and those that their text gives under other inputs.
+fn waits(root: &Root, module: &Module) -> Vec<Wait> {
+    let ordering = root.ordering();
+    let is_here = |node: &Node| node.module.folder == module.folder;
+    let mut named: FxHashMap<(Span, Side), BTreeSet<Name>> = FxHashMap::default();
+    let mut phases: FxHashMap<Span, BTreeSet<Option<Phase>>> = FxHashMap::default();
+    for (rule, outcome) in ordering.inventory.rules.iter().zip(&ordering.outcome.rules) {
+        if is_here(&root.tree[ordering.nodes[rule.namespace.0]]) {
+            phases.entry(rule.span.clone()).or_default().insert(outcome.phase.map(|it| it.0));
+            for (side, entries) in Side::ALL.into_iter().zip([&rule.run, &rule.after]) {
+                let names = named.entry((rule.span.clone(), side)).or_default();
+                names.extend(entries.iter().filter_map(selected));
+            }
+        }
+    }
+    let sites = module.files.iter().flat_map(|file| selectors::sites(root, file));
+    for site in sites.filter(|site| is_here(site.node)) {
+        named.entry((site.rule.clone(), site.side)).or_default().extend(site.target());
+    }
+    let mut waits = Vec::new();
+    for ((rule, _), run) in named.iter().filter(|((_, side), _)| *side == Side::Run) {
+        let after = named.get(&(rule.clone(), Side::After)).into_iter().flatten();
+        let phase = phases.get(rule).and_then(|all| *all.iter().exactly_one().ok()?);
+        let wait =
+            |(run, after): (&Name, &Name)| Wait { run: run.clone(), after: after.clone(), phase };
+        waits.extend(iproduct!(run, after).map(wait));
+    }
+    waits
+}
+
+fn selected(entry: &Entry) -> Option<Name> {
+    Some(match Selector::parse(entry.value.as_ref().ok()?).ok()? {
+        Selector::Script { name, .. } => Name::script(&name),
+        Selector::Module { name } => Name::Call(name),
+    })
+}

@@ -1,0 +1,100 @@
+//! Turns an agent's `startup_script`, which no rule can select, into a `coder_script`.
+//!
+//! The new block has the name, icon and log file that Coder gives the agent's own script.
+
+use super::{Site, free_label, refactoring};
+use crate::{
+    address::ResourceMode,
+    config::Name,
+    diagnostics::Fix,
+    ide::references::for_each_part,
+    syntax::{
+        Attribute, ExprKind,
+        edit::{NewBlock, insert_after, remove_arguments},
+    },
+};
+
+const SCRIPT: &str = "startup_script";
+const BEHAVIOR: &str = "startup_script_behavior";
+
+pub(super) fn action(site: &Site<'_>) -> Option<Fix> {
+    let agent = site.declaration;
+    let (script, behavior) = (agent.argument(SCRIPT)?, agent.argument(BEHAVIOR));
+    let moved: Vec<&Attribute> = [script].into_iter().chain(behavior).map(|it| &**it).collect();
+    if !agent.name.is_resource(ResourceMode::Managed, "coder_agent")
+        || !site.takes_siblings()
+        || !moved.iter().all(|attribute| site.block.span.contains(&attribute.span))
+        || !(site.touches(script.span.range) || site.touches(site.block.header_span().range))
+        || may_be_absent(site, script)
+        || is_read_elsewhere(site)
+    {
+        return None;
+    }
+
+    let label = free_label(&site.node.module, "startup", Name::script);
+    let mut new = NewBlock::new(format!("resource \"coder_script\" \"{label}\""));
+    let mut key = "";
+    for (name, own_key) in
+        [("count", "[count.index]"), ("for_each", "[each.key]"), ("provider", "")]
+    {
+        if let Some(attribute) = agent.argument(name) {
+            new = new.argument(name, native_value(attribute)?);
+            key = key.max(own_key);
+        }
+    }
+    new = new
+        .argument("agent_id", format!("{}{key}.id", agent.name))
+        .argument("display_name", "\"Startup Script\"")
+        .argument("icon", "\"/emojis/25b6-fe0f.png\"")
+        .argument("log_path", "\"coder-startup-script.log\"")
+        .argument("run_on_start", "true");
+    if let Some(blocks_login) = behavior.and_then(|it| blocks_login(it)) {
+        new = new.argument("start_blocks_login", blocks_login);
+    }
+    new = new.argument("script", native_value(script)?);
+    if let Some(enabled) = agent.enabled_argument() {
+        new = new.block(NewBlock::new("lifecycle").argument("enabled", native_value(enabled)?));
+    }
+    let edits = [remove_arguments(site.block, &moved), insert_after(site.block, &new)].concat();
+    Some(refactoring(format!("Turn `{SCRIPT}` into `coder_script.{label}`"), edits))
+}
+
+/// An override may give it in JSON.
+fn native_value(attribute: &Attribute) -> Option<String> {
+    let is_json = attribute.span.path().extension().is_some_and(|it| it == "json");
+    (!is_json).then(|| attribute.value_span().text().to_owned())
+}
+
+fn blocks_login(behavior: &Attribute) -> Option<String> {
+    let value = behavior.value_span();
+    match &behavior.value.kind {
+        ExprKind::String(literal) => (&*literal.value == "blocking").then(|| "true".to_owned()),
+        ExprKind::Conditional { .. } => Some(format!("({}) == \"blocking\"", value.text())),
+        _ => Some(format!("{} == \"blocking\"", value.text())),
+    }
+}
+
+/// The agent then has no script, but a `coder_script` must have one.
+fn may_be_absent(site: &Site<'_>, script: &Attribute) -> bool {
+    let mut has_null = false;
+    if !matches!(script.value.kind, ExprKind::Template(_)) {
+        for_each_part(&script.value, &mut |part| has_null |= matches!(part.kind, ExprKind::Null));
+    }
+    let evaluation = site.document.root().evaluate();
+    let modules = evaluation.instances_of_node(site.node.id);
+    has_null
+        || modules.iter().any(|module| {
+            evaluation.instances(module, site.declaration).with_stand_in().any(|agent| {
+                let text = evaluation.view(agent).argument(SCRIPT).text();
+                text.is_ok_and(|text| text.is_none_or(|text| text.is_empty()))
+            })
+        })
+}
+
+fn is_read_elsewhere(site: &Site<'_>) -> bool {
+    let mut references = site.node.module.declarations.iter().flat_map(|it| &it.references);
+    references.any(|reference| {
+        reference.declared_name() == Some(&site.declaration.name)
+            && reference.member.as_ref().is_some_and(|it| [SCRIPT, BEHAVIOR].contains(&&*it.text))
+    })
+}

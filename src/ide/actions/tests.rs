@@ -1,0 +1,327 @@
+use expect_test::{Expect, expect};
+use itertools::Itertools;
+
+use super::actions;
+use crate::{
+    fixture::Fixture,
+    ide::tests::{
+        Cursors,
+        edits::{apply, document},
+    },
+    text::TextRange,
+};
+
+/// Each action at the `$0`, with the lines that it changes.
+#[track_caller]
+fn check(text: &str, expected: Expect) {
+    let outcomes = (0..).map_while(|index| {
+        let Cursors { fixture, .. } = Cursors::new(text);
+        let Fixture { cursor: Some((path, offset)), .. } = &fixture else { panic!("no cursor") };
+        let analyses = fixture.analyses();
+        let offered = actions(&document(path, &analyses), TextRange::empty(*offset));
+        let action = offered.get(index)?;
+        Some(format!("--- {}\n{}", action.title, apply(&fixture, &action.edits)))
+    });
+    expected.assert_eq(&{ outcomes }.join(""));
+}
+
+const BOTH_PHASES: &str = r#"
+        #- both/main.tf
+        variable "id" {}
+        script up agent_id = var.id
+        script down agent_id = var.id; run_on_stop = true
+"#;
+
+#[test]
+fn run_after_offers_only_what_is_valid() {
+    let text = r#"
+        script me$0
+        script free
+        variable "copies" { default = 0 }
+        script off count = var.copies
+        script gone count = 0
+        script listed
+        script waits
+        script waits_further
+        script waits_sometimes
+        script stops run_on_stop = true
+        script never run_on_start = false
+        script elsewhere agent_id = coder_agent.other.id
+        resource "coder_agent" "other" {}
+        module "absent" { source = "a/b/c" }
+        module "both" {
+          source = "./both"
+          id     = coder_agent.main.id
+        }
+        data "coder_script_order" "boot" {
+          rule {
+            run   = ["coder_script.me"]
+            after = ["coder_script.listed"]
+          }
+          rule {
+            run   = concat(["coder_script.waits"], false ? ["coder_script.waits_sometimes"] : [])
+            after = ["coder_script.me"]
+          }
+          rule {
+            run   = [join(".", ["coder_script", "waits_further"])]
+            after = ["coder_script.waits"]
+          }
+        }
+    "#;
+    check(
+        &(text.to_owned() + BOTH_PHASES),
+        expect![[r#"
+        --- Run after `coder_script.free`
+        #- main.tf
+        -    after = ["coder_script.listed"]
+        +    after = ["coder_script.listed", "coder_script.free"]
+        --- Run after `coder_script.off`
+        #- main.tf
+        -    after = ["coder_script.listed"]
+        +    after = ["coder_script.listed", "coder_script.off"]
+        --- Run after `module.both` on start
+        #- main.tf
+        +
+        +  rule {
+        +    run   = ["coder_script.me"]
+        +    after = ["module.both"]
+        +    phase = "start"
+        +  }
+    "#]],
+    );
+}
+
+#[test]
+fn run_after_makes_a_block_where_none_is_always_read() {
+    let text = r#"
+        module "a$0" {
+          source = "./both"
+          id     = coder_agent.main.id
+        }
+        module "b" {
+          source = "./both"
+          id     = coder_agent.main.id
+        }
+        data "coder_script_order" "order" { count = 0 }
+    "#;
+    check(
+        &(text.to_owned() + BOTH_PHASES),
+        expect![[r#"
+        --- Run after `module.b` on start
+        #- main.tf
+        +
+        +data "coder_script_order" "order_2" {
+        +  rule {
+        +    run   = ["module.a"]
+        +    after = ["module.b"]
+        +    phase = "start"
+        +  }
+        +}
+        --- Run after `module.b` on stop
+        #- main.tf
+        +
+        +data "coder_script_order" "order_2" {
+        +  rule {
+        +    run   = ["module.a"]
+        +    after = ["module.b"]
+        +    phase = "stop"
+        +  }
+        +}
+    "#]],
+    );
+}
+
+#[test]
+fn run_after_works_in_a_module_alone() {
+    let text = r#"
+        #- lib/main.tf
+        variable "id" {}
+        variable "other" {}
+        script a$0 agent_id = var.id
+        script b agent_id = var.id
+        script c agent_id = var.other
+    "#;
+    check(
+        text,
+        expect![[r#"
+        --- Run after `coder_script.b`
+        #- lib/main.tf
+        +
+        +data "coder_script_order" "order" {
+        +  rule {
+        +    run   = ["coder_script.a"]
+        +    after = ["coder_script.b"]
+        +  }
+        +}
+    "#]],
+    );
+}
+
+#[test]
+fn depends_on_becomes_a_rule() {
+    let script = |depends_on: &str| {
+        format!(
+            "script a count = 2\nscript b\nresource \"coder_script\" \"c\" {{\n  \
+             agent_id     = coder_agent.main.id\n  run_on_start = true\n\n  {depends_on}\n}}\n"
+        )
+    };
+    check(
+        &script("depends_on$0 = [coder_script.a[1], coder_script.b] # Order."),
+        expect![[r#"
+        --- Turn `depends_on` into a rule
+        #- main.tf
+        -  depends_on = [coder_script.a[1], coder_script.b] # Order.
+        +  # Order.
+        +
+        +data "coder_script_order" "order" {
+        +  rule {
+        +    run   = ["coder_script.c"]
+        +    after = ["coder_script.a[1]", "coder_script.b"]
+        +  }
+        +}
+    "#]],
+    );
+    check(
+        &script("depends_on$0 = [coder_script.a, coder_agent.main, coder_script.b]"),
+        expect![[r#"
+            --- Turn `depends_on` into a rule
+            #- main.tf
+            -  depends_on = [coder_script.a, coder_agent.main, coder_script.b]
+            +  depends_on = [coder_agent.main]
+            +
+            +data "coder_script_order" "order" {
+            +  rule {
+            +    run   = ["coder_script.c"]
+            +    after = ["coder_script.a", "coder_script.b"]
+            +  }
+            +}
+        "#]],
+    );
+    check(&script("depends_on$0 = [coder_agent.main]"), expect![""]);
+    let module = r#"
+        script a
+        module "m" {
+          source     = "./both"
+          id         = coder_agent.main.id
+          depends_on = [coder_script.a$0]
+        }
+    "#;
+    check(
+        &(module.to_owned() + BOTH_PHASES),
+        expect![[r#"
+        --- Add the rule that `depends_on` does not give
+        #- main.tf
+        +data "coder_script_order" "order" {
+        +  rule {
+        +    run   = ["module.m"]
+        +    after = ["coder_script.a"]
+        +    phase = "start"
+        +  }
+        +}
+        +
+    "#]],
+    );
+    let json = r#"
+        script a
+        script b
+        data "coder_script_order" "boot" {}
+        #- c.tf.json
+        {"resource": {"coder_script": {"c": {
+          "agent_id": "${coder_agent.main.id}", "run_on_start": true,
+          "depends_on": ["coder_script.a$0", "coder_agent.main"]
+        }}}}
+    "#;
+    check(
+        json,
+        expect![[r#"
+        --- Turn `depends_on` into a rule
+        #- c.tf.json
+        -  "depends_on": ["coder_script.a", "coder_agent.main"]
+        +  "depends_on": ["coder_agent.main"]
+        #- main.tf
+        -data "coder_script_order" "boot" {}
+        +data "coder_script_order" "boot" {
+        +  rule {
+        +    run   = ["coder_script.c"]
+        +    after = ["coder_script.a"]
+        +  }
+        +}
+    "#]],
+    );
+}
+
+#[test]
+fn startup_script_becomes_a_script() {
+    let text = r#"
+        resource "coder_agent" "dev" {
+          count                   = 1
+          os                      = "linux" # Always.
+          startup_script_behavior = "blocking"
+          startup_script$0          = <<-EOT
+            echo ${count.index} # Not HCL.
+          EOT
+
+          arch = "amd64"
+        }
+        script startup
+    "#;
+    check(
+        text,
+        expect![[r#"
+        --- Turn `startup_script` into `coder_script.startup_2`
+        #- main.tf
+        -  count                   = 1
+        -  os                      = "linux" # Always.
+        -  startup_script_behavior = "blocking"
+        -  startup_script          = <<-EOT
+        -    echo ${count.index} # Not HCL.
+        -  EOT
+        +  count = 1
+        +  os    = "linux" # Always.
+        +
+        +resource "coder_script" "startup_2" {
+        +  count              = 1
+        +  agent_id           = coder_agent.dev[count.index].id
+        +  display_name       = "Startup Script"
+        +  icon               = "/emojis/25b6-fe0f.png"
+        +  log_path           = "coder-startup-script.log"
+        +  run_on_start       = true
+        +  start_blocks_login = true
+        +  script             = <<-EOT
+        +    echo ${count.index} # Not HCL.
+        +  EOT
+        +}
+    "#]],
+    );
+    let agent =
+        |rest: &str| format!("resource \"coder_agent\" \"dev$0\" {{\n  startup_script = {rest}\n");
+    check(
+        &agent(
+            "\"ls\"\n  os             = \"linux\"\n\n  startup_script_behavior = true ? \"blocking\" : \"non-blocking\"\n}",
+        ),
+        expect![[r#"
+            --- Turn `startup_script` into `coder_script.startup`
+            #- main.tf
+            -  startup_script = "ls"
+            -  os             = "linux"
+            +  os = "linux"
+            +}
+            -  startup_script_behavior = true ? "blocking" : "non-blocking"
+            +resource "coder_script" "startup" {
+            +  agent_id           = coder_agent.dev.id
+            +  display_name       = "Startup Script"
+            +  icon               = "/emojis/25b6-fe0f.png"
+            +  log_path           = "coder-startup-script.log"
+            +  run_on_start       = true
+            +  start_blocks_login = (true ? "blocking" : "non-blocking") == "blocking"
+            +  script             = "ls"
+        "#]],
+    );
+    for rest in [
+        "true ? \"ls\" : null\n}",
+        "var.s\n}\nvariable \"s\" { default = \"\" }",
+        "\"ls\"\n}\nlocals { s = coder_agent.dev.startup_script }",
+    ] {
+        check(&agent(rest), expect![""]);
+    }
+}

@@ -1,0 +1,250 @@
+//! Every name in a file that stands for something, and what it stands for.
+//!
+//! Definition, references and rename all read this one list, so they cannot disagree.
+
+use std::{path::Path, sync::Arc};
+
+use rustc_hash::FxHashMap;
+
+use super::expressions::for_each_expr;
+use crate::{
+    analysis::{Node, Root},
+    config::{File, FileKind, Name, Reference, Target, Usage, references_in_block},
+    syntax::{Block, Expr, ExprKind, Ident, Step},
+    text::{Span, TextRange},
+};
+
+/// The arguments of a `module` block that set no variable.
+pub(in crate::ide) const CALL_ARGUMENTS: [&str; 7] = [
+    "source",
+    "version",
+    "count",
+    "for_each",
+    "depends_on",
+    "providers",
+    "ignore_nested_deprecations",
+];
+
+#[derive(Debug, Clone)]
+pub(in crate::ide) enum Subject<'a> {
+    /// What the node's module declares under a name, or should.
+    Declared(&'a Node, Name),
+    /// What a place in a block binds: a `for` variable, an iterator, `each`, `count` or `self`.
+    Bound(Span),
+}
+
+impl PartialEq for Subject<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Subject::Declared(a, name), Subject::Declared(b, other)) => {
+                name == other && a.module.folder == b.module.folder
+            }
+            (Subject::Bound(a), Subject::Bound(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::ide) enum Form {
+    Declaration,
+    Reference,
+    /// A call's argument, or a line of a file of variables.
+    Assignment,
+    Selector,
+    /// In a `moved` or `removed` block, which tells of the past.
+    History,
+}
+
+#[derive(Debug, Clone)]
+pub(in crate::ide) struct Occurrence<'a> {
+    pub(in crate::ide) subject: Subject<'a>,
+    pub(in crate::ide) form: Form,
+    /// The name alone.
+    pub(in crate::ide) span: Span,
+    /// Where a cursor counts as on it: all of `var.size`, or of a selector.
+    pub(in crate::ide) extent: TextRange,
+}
+
+/// The files of the node's folder, those that only the other engine reads included, and the files
+/// of variables that apply to it.
+pub(in crate::ide) fn files_of(root: &Root, node: &Node) -> Vec<Arc<File>> {
+    let mut files = node.module.files.clone();
+    files.extend(root.variable_files().filter(|_| node.caller.is_none()).cloned());
+    let folder = &node.module.folder;
+    let entries = root.files.list(folder).unwrap_or_default();
+    for path in crate::analysis::file_names(&entries).into_iter().map(|name| folder.join(name)) {
+        if FileKind::of(&path).is_some() && files.iter().all(|file| file.path() != path) {
+            files.push(root.files.file(&path));
+        }
+    }
+    files
+}
+
+pub(in crate::ide) fn is_configuration(path: &Path) -> bool {
+    FileKind::of(path) == Some(FileKind::Configuration)
+}
+
+/// All but selectors. `file` is one of [`files_of`] the node.
+pub(super) fn in_file<'a>(root: &'a Root, node: &'a Node, file: &File) -> Vec<Occurrence<'a>> {
+    let mut list = List { root, node, file, found: Vec::new() };
+    if is_configuration(file.path()) {
+        file.body().blocks.iter().for_each(|block| list.block(block));
+    } else {
+        for name in file.body().attributes.iter().map(|it| &it.name) {
+            list.named(node, Name::Variable(name.text.clone()), Form::Assignment, name.range);
+        }
+    }
+    list.found
+}
+
+struct List<'a, 'f> {
+    root: &'a Root,
+    node: &'a Node,
+    file: &'f File,
+    found: Vec<Occurrence<'a>>,
+}
+
+impl<'a> List<'a, '_> {
+    fn add(&mut self, subject: Subject<'a>, form: Form, name: TextRange, extent: TextRange) {
+        self.found.push(Occurrence { subject, form, span: self.file.source.span(name), extent });
+    }
+
+    fn named(&mut self, node: &'a Node, name: Name, form: Form, range: TextRange) {
+        self.add(Subject::Declared(node, name), form, range, range);
+    }
+
+    fn callee(&self, caller: &Node, call: &str) -> Option<&'a Node> {
+        self.root.tree.callee(caller.id, call).ok()
+    }
+
+    fn block(&mut self, block: &Block) {
+        self.declaration(block);
+        let mut paths = FxHashMap::default();
+        let mut loops = FxHashMap::default();
+        for_each_expr(&block.body, &mut |expr| match &expr.kind {
+            ExprKind::Variable { root, steps } => _ = paths.insert(root.range.start(), &steps[..]),
+            ExprKind::For(it) => _ = loops.insert(it.bindings.value.range, &it.collection),
+            _ => {}
+        });
+        for reference in references_in_block(block) {
+            let steps = paths.get(&reference.span.range.start()).copied().unwrap_or_default();
+            let binder = |name| block.body.attribute(name).filter(|_| reference.is_in_scope);
+            match &reference.target {
+                Target::Declared(name) => self.reference(block, &reference, name, steps),
+                Target::Bound(binder) => {
+                    self.bound(*binder, &reference);
+                    self.output_of_element(loops.get(binder).copied(), steps);
+                }
+                Target::Each(part) => {
+                    let Some(for_each) = binder("for_each") else { continue };
+                    self.bound(for_each.name.range, &reference);
+                    if part == "value" {
+                        self.output_of_element(Some(&for_each.value), &steps[1..]);
+                    }
+                }
+                Target::Count(_) => {
+                    binder("count").inspect(|count| self.bound(count.name.range, &reference));
+                }
+                Target::Own if reference.is_in_scope => {
+                    self.bound(block.name_span().range, &reference);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn declaration(&mut self, block: &Block) {
+        let names = || block.body.attributes.iter().map(|it| &it.name);
+        match (block.kind.text.as_str(), Name::of_block(block)) {
+            ("locals", _) => names().for_each(|it| {
+                self.named(self.node, Name::Local(it.text.clone()), Form::Declaration, it.range);
+            }),
+            ("check", _) => block.body.blocks_of("data").for_each(|it| self.declaration(it)),
+            (_, None) => {}
+            (_, Some(name)) => {
+                if let Name::Call(call) = &name
+                    && let Some(callee) = self.callee(self.node, call)
+                {
+                    for it in names().filter(|it| !CALL_ARGUMENTS.contains(&it.text.as_str())) {
+                        let variable = Name::Variable(it.text.clone());
+                        self.named(callee, variable, Form::Assignment, it.range);
+                    }
+                }
+                self.named(self.node, name, Form::Declaration, block.name_span().range);
+            }
+        }
+    }
+
+    fn bound(&mut self, binder: TextRange, reference: &Reference) {
+        let subject = Subject::Bound(self.file.source.span(binder));
+        self.add(subject.clone(), Form::Declaration, binder, binder);
+        self.add(subject, Form::Reference, reference.span.range, reference.span.range);
+    }
+
+    fn reference(&mut self, block: &Block, reference: &Reference, name: &Name, steps: &[Step]) {
+        let is_address = reference.usage == Usage::Address;
+        let is_history = is_address && block.kind.text != "import";
+        let form = if is_history { Form::History } else { Form::Reference };
+        let subject = Subject::Declared(self.node, name.clone());
+        self.add(subject, form, reference.name_range, reference.span.range);
+
+        let Name::Call(call) = name else { return };
+        let Some(callee) = self.callee(self.node, call) else { return };
+        if is_address {
+            return self.address(callee, form, &steps[1..]);
+        }
+        let Some(declaration) = self.node.module.get(name) else { return };
+        let is_repeated = ["count", "for_each"].iter().any(|it| declaration.argument(it).is_some());
+        match (is_repeated, &steps[1..]) {
+            (_, [Step::Splat { each, .. }, ..]) => self.output(callee, each),
+            (true, [_, rest @ ..]) | (false, rest) => self.output(callee, rest),
+            (true, []) => {}
+        }
+    }
+
+    /// The `url` of `it.url`, where `it` goes over the instances of a call.
+    fn output_of_element(&mut self, collection: Option<&Expr>, steps: &[Step]) {
+        if let Some(ExprKind::Variable { root, steps: path }) = collection.map(|it| &it.kind)
+            && let ("module", [Step::Attribute(call)]) = (root.text.as_str(), &path[..])
+            && let Some(declaration) = self.node.module.get(&Name::Call(call.text.clone()))
+            && ["count", "for_each"].iter().any(|it| declaration.argument(it).is_some())
+            && let Some(callee) = self.callee(self.node, &call.text)
+        {
+            self.output(callee, steps);
+        }
+    }
+
+    /// `steps` follow one instance of a call.
+    fn output(&mut self, callee: &'a Node, steps: &[Step]) {
+        if let Some(name) = steps.first().and_then(step_name) {
+            self.named(callee, Name::Output(name.text), Form::Reference, name.range);
+        }
+    }
+
+    /// The rest of an address such as `module.a[0].module.b.docker_volume.home`.
+    fn address(&mut self, node: &'a Node, form: Form, steps: &[Step]) {
+        let Some(start) = steps.iter().position(|it| matches!(it, Step::Attribute(_))) else {
+            return;
+        };
+        let [Step::Attribute(first), rest @ ..] = &steps[start..] else { return };
+        let (Target::Declared(name), length) = Target::of(first, rest) else { return };
+        if let Name::Call(call) = &name
+            && let Some(callee) = self.callee(node, call)
+        {
+            self.address(callee, form, &rest[length..]);
+        }
+        self.named(node, name, form, rest[length - 1].range());
+    }
+}
+
+/// The `a` of `.a` and of `["a"]`.
+pub(in crate::ide) fn step_name(step: &Step) -> Option<Ident> {
+    match step {
+        Step::Attribute(name) => Some(name.clone()),
+        Step::Index { key, .. } => {
+            key.as_string().map(|it| Ident { text: (*it.value).into(), range: it.content })
+        }
+        Step::Splat { .. } => None,
+    }
+}
