@@ -20,6 +20,7 @@ mod selectors;
 
 pub(crate) use code::{Code, Severity};
 pub(crate) use diagnostic::{Diagnostic, Fix, Related, merge};
+pub(crate) use push::is_slug;
 pub(crate) use ratings::{Rating, Ratings};
 
 use self::report::Report;

@@ -29,6 +29,7 @@ use std::{collections::hash_map::Entry, hash::Hash, rc::Rc, sync::Arc};
 use rustc_hash::FxHashMap;
 
 use self::fault::{Fault, Stage, quoted};
+pub(crate) use self::provider_values::is_slug;
 use super::{Code, Report};
 use crate::{
     address::ResourceMode,

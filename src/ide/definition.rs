@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{
-    Document,
+    Document, presets,
     references::{Form, Subject, home, occurrences_in, under_cursor},
 };
 use crate::{
@@ -18,10 +18,14 @@ pub(crate) struct Navigation {
 }
 
 pub(crate) fn definition(document: &Document<'_>, offset: TextSize) -> Option<Navigation> {
+    if let Some(found) = super::presets::definition(document, offset) {
+        return Some(found);
+    }
     let mut found = under_cursor(&occurrences_in(document), offset);
     found.retain(|it| document.general_features || it.form == Form::Selector);
     let Some(origin) = found.first().map(|it| it.extent) else {
-        return called_module(document, offset).filter(|_| document.general_features);
+        let module = called_module(document, offset).filter(|_| document.general_features);
+        return module.or_else(|| presets::definition(document, offset));
     };
     let targets = found.iter().filter_map(|it| place_of(&it.subject)).unique().collect_vec();
     (!targets.is_empty()).then_some(Navigation { origin, targets })

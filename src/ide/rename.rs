@@ -18,8 +18,10 @@ use super::{
     },
 };
 use crate::{
+    address::ResourceMode,
     analysis::{Node, Root},
     config::Name,
+    diagnostics::is_slug,
     syntax::{edit::aligned, is_identifier},
     text::{Edit, Span, TextRange, TextSize, relative_path},
 };
@@ -79,6 +81,12 @@ fn relabelled(name: &Name, label: &str) -> Result<Name, String> {
         return Err(format!(
             "`{label}` is not a valid name; start with a letter or `_`, and use letters, digits, \
              `_` and `-`"
+        ));
+    }
+    if name.is_resource(ResourceMode::Managed, "coder_agent") && !is_slug(&label.to_lowercase()) {
+        return Err(format!(
+            "`{label}` cannot be part of a host name; name the agent with letters, digits and \
+             single hyphens between them"
         ));
     }
     Ok(match name {

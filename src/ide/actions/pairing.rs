@@ -148,20 +148,21 @@ fn is_wholly_seen(root: &Root, node: &Node) -> bool {
 fn waits(root: &Root, module: &Module) -> Vec<Wait> {
     let ordering = root.ordering();
     let is_here = |node: &Node| node.module.folder == module.folder;
-    let mut named: FxHashMap<(Span, Side), BTreeSet<Name>> = FxHashMap::default();
-    let mut phases: FxHashMap<Span, BTreeSet<Option<Phase>>> = FxHashMap::default();
+    let place = |rule: &Span| (rule.path().to_owned(), rule.range);
+    let mut named: FxHashMap<(_, Side), BTreeSet<Name>> = FxHashMap::default();
+    let mut phases: FxHashMap<_, BTreeSet<Option<Phase>>> = FxHashMap::default();
     for (rule, outcome) in ordering.inventory.rules.iter().zip(&ordering.outcome.rules) {
         if is_here(&root.tree[ordering.nodes[rule.namespace.0]]) {
-            phases.entry(rule.span.clone()).or_default().insert(outcome.phase.map(|it| it.0));
+            phases.entry(place(&rule.span)).or_default().insert(outcome.phase.map(|it| it.0));
             for (side, entries) in Side::ALL.into_iter().zip([&rule.run, &rule.after]) {
-                let names = named.entry((rule.span.clone(), side)).or_default();
+                let names = named.entry((place(&rule.span), side)).or_default();
                 names.extend(entries.iter().filter_map(selected));
             }
         }
     }
     let sites = module.files.iter().flat_map(|file| selectors::sites(root, file));
     for site in sites.filter(|site| is_here(site.node)) {
-        named.entry((site.rule.clone(), site.side)).or_default().extend(site.target());
+        named.entry((place(&site.rule), site.side)).or_default().extend(site.target());
     }
     let mut waits = Vec::new();
     for ((rule, _), run) in named.iter().filter(|((_, side), _)| *side == Side::Run) {

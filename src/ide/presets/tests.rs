@@ -2,7 +2,7 @@ use itertools::Itertools;
 
 use crate::{
     fixture::Fixture,
-    ide::{Document, completions},
+    ide::{Document, completions, definition},
     text::TextSize,
 };
 
@@ -82,7 +82,7 @@ fn names_and_values_lead_to_their_declarations() {
         (r#"{ size = "x$0" }"#, None),
     ] {
         let found = ask(parameters, |document, offset| {
-            let targets = super::definition(document, offset)?.targets;
+            let targets = definition(document, offset)?.targets;
             Some(targets.iter().map(|it| it.text()).join(" "))
         });
         assert_eq!(found.as_deref(), expected, "{parameters}");

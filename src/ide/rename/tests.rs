@@ -324,6 +324,7 @@ variable "after" {}
     let cases = [
         ("1a", "locals { a$0 = 1 }".to_owned()),
         ("", "locals { a$0 = 1 }".to_owned()),
+        ("a_b", "resource \"coder_agent\" \"a$0\" {}".to_owned()),
         ("count", "variable \"a$0\" {}".to_owned()),
         ("b", "variable \"a$0\" {}\n#- z.tf\n\nvariable \"b\" {}".to_owned()),
         ("b", "variable \"a$0\" {}\n#- a.tfvars\nb = 1".to_owned()),
@@ -362,6 +363,7 @@ variable "after" {}
     expect![[r#"
         `1a` is not a valid name; start with a letter or `_`, and use letters, digits, `_` and `-`
         `` is not a valid name; start with a letter or `_`, and use letters, digits, `_` and `-`
+        `a_b` cannot be part of a host name; name the agent with letters, digits and single hyphens between them
         `count` has a meaning in `module` blocks, so no variable can have it
         `var.b` is already declared at z.tf:2
         `var.b` is already set at a.tfvars:1
