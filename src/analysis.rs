@@ -5,6 +5,7 @@
 //! the disk, the clock or a process; files come through [`Files`], which records what was read.
 
 mod block;
+mod dependencies;
 mod evaluation;
 mod facts;
 mod files;
@@ -14,6 +15,7 @@ mod instances;
 mod inventory;
 mod parameters;
 mod planned_rules;
+mod provider_configurations;
 mod providers;
 mod rules;
 mod tree;
@@ -26,6 +28,7 @@ use std::{
 };
 
 pub(crate) use block::{Argument, BlockView};
+pub(crate) use dependencies::{Dependencies, Link, MAX_GRAPH_SIZE, Vertex};
 pub(crate) use evaluation::{Evaluated, Evaluation, Scenario};
 pub(crate) use facts::*;
 pub(crate) use files::{EntryKind, Files, FolderEntry, file_names};
@@ -34,6 +37,9 @@ pub(crate) use frame::Frame;
 pub(crate) use instances::{Instance, Instances, MAX_INSTANCES, ModuleInstance, Refusal};
 pub(crate) use inventory::Ordering;
 pub(crate) use parameters::Choice;
+pub(crate) use provider_configurations::{
+    ProviderConfiguration, ProviderConfigurations, provider_address,
+};
 pub(crate) use rules::RULE_ARGUMENTS;
 use smol_str::SmolStr;
 pub(crate) use tree::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, ModuleTree, Node, NodeId};

@@ -14,7 +14,7 @@ mod reference;
 mod reference_walk;
 mod version;
 
-pub(crate) use declaration::{Declaration, DeclarationId, Definition, Name};
+pub(crate) use declaration::{CALL_ARGUMENTS, Declaration, DeclarationId, Definition, Name};
 pub(crate) use file::{File, MAX_FILE_SIZE, ReadError};
 pub(crate) use file_name::{
     FileKind, FileSelection, HiddenFile, SETTINGS_FILE, auto_loaded_variable_files,
@@ -22,8 +22,8 @@ pub(crate) use file_name::{
 pub(crate) use lock_file::{LOCK_FILE, LockedProvider, locked_providers};
 pub(crate) use manifest::{Manifest, is_local_source};
 pub(crate) use module::Module;
-pub(crate) use reference::{Reference, Target, Usage};
-pub(crate) use reference_walk::{dynamic_iterator, references_in_block};
+pub(crate) use reference::{Pick, Reference, Target, Usage};
+pub(crate) use reference_walk::{Scope, dynamic_iterator, references_in_block, scope_at};
 pub(crate) use version::{Constraint, parse_version};
 
 #[cfg(test)]

@@ -34,6 +34,11 @@ pub(crate) struct NodeId(usize);
 
 impl NodeId {
     pub(crate) const ROOT: NodeId = NodeId(0);
+
+    /// The position in [`ModuleTree::nodes`].
+    pub(crate) fn index(self) -> usize {
+        self.0
+    }
 }
 
 #[derive(Debug)]
@@ -95,6 +100,12 @@ impl ModuleTree {
     /// The node itself, then its callers up to the root.
     pub(crate) fn ancestors(&self, id: NodeId) -> impl Iterator<Item = &Node> {
         std::iter::successors(Some(&self[id]), |node| Some(&self[node.caller.as_ref()?.0]))
+    }
+
+    /// What the addresses of a node's blocks start with: nothing, or `module.a.module.b.`.
+    pub(crate) fn prefix(&self, id: NodeId) -> String {
+        let calls = self.ancestors(id).filter_map(|node| node.caller.as_ref()).collect_vec();
+        calls.iter().rev().map(|(_, call)| format!("{}.", call.name)).join("")
     }
 
     /// The module that a call in `caller` leads to.

@@ -11,6 +11,17 @@ use crate::{
     text::Span,
 };
 
+/// The arguments of a `module` block that set no variable.
+pub(crate) const CALL_ARGUMENTS: [&str; 7] = [
+    "source",
+    "version",
+    "count",
+    "for_each",
+    "depends_on",
+    "providers",
+    "ignore_nested_deprecations",
+];
+
 /// What tells a declaration from the others of its module. Prints as its address.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Name {
@@ -156,6 +167,14 @@ impl Declaration {
 
     pub(crate) fn name_span(&self) -> Span {
         self.definition.name_span()
+    }
+
+    /// Whether it is a variable that certainly has no default.
+    pub(crate) fn is_required_variable(&self) -> bool {
+        matches!(self.name, Name::Variable(_))
+            && self.duplicate.is_none()
+            && self.block().is_some_and(|it| !it.body.is_damaged)
+            && self.argument("default").is_none()
     }
 
     /// OpenTofu's `lifecycle { enabled = … }`.

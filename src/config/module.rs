@@ -31,6 +31,7 @@ pub(crate) struct Module {
     pub(crate) duplicates: Vec<(DeclarationId, Span)>,
     /// Present when a broken file may declare more than `declarations` holds.
     pub(crate) damage: Option<Unknown>,
+    is_flawless: bool,
     ids: FxHashMap<Name, DeclarationId>,
 }
 
@@ -67,7 +68,9 @@ impl Module {
             .map(|it| Arc::new(Declaration { references: references_in(&it.definition), ..it }))
             .collect();
         let damage = files.iter().find_map(|file| damage(file));
-        Module { folder: folder.to_owned(), files, hidden, declarations, duplicates, damage, ids }
+        let is_flawless = damage.is_none() && files.iter().all(|it| it.parse.errors.is_empty());
+        let folder = folder.to_owned();
+        Module { folder, files, hidden, declarations, duplicates, damage, is_flawless, ids }
     }
 
     pub(crate) fn get(&self, name: &Name) -> Option<&Arc<Declaration>> {
@@ -109,6 +112,11 @@ impl Module {
     pub(crate) fn has_damaged_override(&self) -> bool {
         self.damage.is_some()
             && self.files.iter().any(|file| file.body().is_damaged && is_override(file.path()))
+    }
+
+    /// Whether every file was read and parsed without a fault.
+    pub(crate) fn is_flawless(&self) -> bool {
+        self.is_flawless
     }
 
     pub(crate) fn has_tofu_files(&self) -> bool {

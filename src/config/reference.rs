@@ -2,10 +2,10 @@
 
 use smol_str::SmolStr;
 
-use super::Name;
+use super::{Declaration, Name};
 use crate::{
     address::ResourceMode,
-    syntax::{Ident, Step},
+    syntax::{ExprKind, Ident, Step},
     text::{Span, TextRange},
 };
 
@@ -70,6 +70,29 @@ pub(crate) enum Usage {
     Address,
 }
 
+/// What picks among the instances of a reference's target.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pick {
+    Nothing,
+    /// `[0]` or `["key"]`.
+    LiteralKey,
+    ComputedKey,
+    Splat,
+}
+
+impl Pick {
+    pub(super) fn of(steps: &[Step]) -> Pick {
+        match steps.first() {
+            Some(Step::Index { key, .. }) => match key.kind {
+                ExprKind::Number(_) | ExprKind::String(_) => Pick::LiteralKey,
+                _ => Pick::ComputedKey,
+            },
+            Some(Step::Splat { .. }) => Pick::Splat,
+            Some(Step::Attribute(_)) | None => Pick::Nothing,
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct Reference {
     pub(crate) target: Target,
@@ -78,6 +101,7 @@ pub(crate) struct Reference {
     pub(crate) span: Span,
     /// The last name in `span`.
     pub(crate) name_range: TextRange,
+    pub(crate) pick: Pick,
     /// The attribute or output that follows, past one instance key or splat: `url`.
     pub(crate) member: Option<Ident>,
     /// The argument or nested block of the declaration that the reference is in.
@@ -86,6 +110,8 @@ pub(crate) struct Reference {
     pub(crate) is_in_scope: bool,
     /// Inside `try`, `can` or something else that may not be evaluated.
     pub(crate) is_guarded: bool,
+    /// The label of the innermost `dynamic` block whose content it is in.
+    pub(crate) dynamic: Option<TextRange>,
     /// Inside an attribute with a syntax error.
     pub(crate) is_damaged: bool,
 }
@@ -96,6 +122,19 @@ impl Reference {
             Target::Declared(name) => Some(name),
             _ => None,
         }
+    }
+
+    /// `member`, where it belongs to an instance of `target`. In `module.db.eu`, `eu` is a key if
+    /// the call has a `for_each`; in `module.db["a"].b`, `a` is the output if it has none.
+    pub(crate) fn instance_member(&self, target: &Declaration) -> Option<&Ident> {
+        let (has_count, has_keys) =
+            (target.argument("count").is_some(), target.argument("for_each").is_some());
+        let picks_instance = match self.pick {
+            Pick::Nothing => !has_count && !has_keys,
+            Pick::LiteralKey | Pick::ComputedKey => has_count || has_keys,
+            Pick::Splat => !has_keys,
+        };
+        self.member.as_ref().filter(|_| picks_instance)
     }
 }
 

@@ -2,12 +2,13 @@
 
 use smol_str::SmolStr;
 
-use super::{Definition, Name, Reference, Target, Usage, file::is_json, reference::member};
+use super::{Definition, Name, Pick, Reference, Target, Usage, file::is_json, reference::member};
 use crate::{
     syntax::{
-        Attribute, BinaryOperator, Bindings, Block, Expr, ExprKind, Ident, Step, TemplatePart,
+        Attribute, BinaryOperator, Bindings, Block, Expr, ExprKind, Ident, Step, StringLiteral,
+        TemplatePart,
     },
-    text::TextRange,
+    text::{TextRange, TextSize},
 };
 
 /// The references of a top-level block as written, `locals` included.
@@ -28,19 +29,41 @@ pub(super) fn references_in(definition: &Definition) -> Vec<Reference> {
     }
 }
 
+/// What may be named at one place in an expression.
+pub(crate) struct Scope {
+    pub(crate) bound: Vec<Ident>,
+    pub(crate) meaningful: Meaningful,
+    pub(crate) usage: Usage,
+    /// The argument or nested block of the declaration that the place is in.
+    pub(crate) argument: SmolStr,
+}
+
+/// `None` outside the block's expressions, and in those that hold no references.
+pub(crate) fn scope_at(block: &Block, offset: TextSize) -> Option<Scope> {
+    let mut walk = Walk { cursor: Some(offset), ..Walk::default() };
+    walk.declaration(block);
+    walk.scope
+}
+
 #[derive(Default)]
 struct Walk {
     found: Vec<Reference>,
     bound: Vec<Ident>,
     argument: SmolStr,
+    dynamic: Option<TextRange>,
+    /// Inside a `dynamic` block whose `iterator` may be lost to a syntax error.
+    may_lack_binding: bool,
+    cursor: Option<TextSize>,
+    /// That of the innermost expression so far around `cursor`.
+    scope: Option<Scope>,
 }
 
 /// Which of `each`, `count` and `self` mean something here.
 #[derive(Clone, Copy, Default)]
-struct Meaningful {
-    each: bool,
-    count: bool,
-    own: bool,
+pub(crate) struct Meaningful {
+    pub(crate) each: bool,
+    pub(crate) count: bool,
+    pub(crate) own: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -108,13 +131,16 @@ impl Walk {
 
     /// A nested block that a provider defines.
     fn nested(&mut self, block: &Block, meaningful: Meaningful) {
-        let outer = self.bound.len();
+        let outer = (self.bound.len(), self.dynamic, self.may_lack_binding);
         let is_dynamic = block.kind.text == "dynamic";
         if is_dynamic {
             if let Some(for_each) = block.body.attribute("for_each") {
                 self.attribute(for_each, "", meaningful);
             }
             self.bound.extend(dynamic_iterator(block).cloned());
+            self.dynamic = Some(block.name_span().range);
+            self.may_lack_binding |= block.body.is_damaged
+                || block.body.attribute("iterator").is_some_and(|it| it.is_damaged);
         }
         for attribute in &block.body.attributes {
             if !(is_dynamic && matches!(attribute.name.text.as_str(), "for_each" | "iterator")) {
@@ -124,7 +150,8 @@ impl Walk {
         for nested in &block.body.blocks {
             self.nested(nested, meaningful);
         }
-        self.bound.truncate(outer);
+        self.bound.truncate(outer.0);
+        (_, self.dynamic, self.may_lack_binding) = outer;
     }
 
     fn attribute(&mut self, attribute: &Attribute, block_kind: &str, meaningful: Meaningful) {
@@ -145,7 +172,15 @@ impl Walk {
     }
 
     fn expr(&mut self, expr: &Expr, cx: Context<'_>) {
+        if self.cursor.is_some_and(|cursor| expr.range.contains_inclusive(cursor)) {
+            let (bound, argument) = (self.bound.clone(), self.argument.clone());
+            self.scope =
+                Some(Scope { bound, meaningful: cx.meaningful, usage: cx.usage, argument });
+        }
         match &expr.kind {
+            ExprKind::String(text) if matches!(cx.usage, Usage::Dependency | Usage::Provider) => {
+                self.quoted_reference(text, cx);
+            }
             ExprKind::Variable { root, steps } => {
                 self.reference(root, steps, cx);
                 expr.for_each_child(&mut |key| {
@@ -220,8 +255,24 @@ impl Walk {
             self.bound.push(label);
             self.bound.extend(iterators.filter_map(|(_, name)| json_name(name)));
         }
+        let outer_dynamic = self.dynamic.replace(labelled.range);
         self.expr(labelled, cx);
+        self.dynamic = outer_dynamic;
         self.bound.truncate(outer);
+    }
+
+    /// The engines still take `provider = "aws.east"` and `depends_on = ["a.b"]`, with a warning.
+    fn quoted_reference(&mut self, text: &StringLiteral, cx: Context<'_>) {
+        let address = text.value.split('[').next().unwrap_or_default();
+        let mut start = 0;
+        let mut names = address.split('.').map(|name| {
+            let range = text.source_range(cx.attribute.source(), start..start + name.len());
+            start += name.len() + 1;
+            Ident { text: name.into(), range }
+        });
+        if let Some(root) = names.next().filter(|root| !root.text.is_empty()) {
+            self.reference(&root, &names.map(Step::Attribute).collect::<Vec<_>>(), cx);
+        }
     }
 
     fn reference(&mut self, root: &Ident, steps: &[Step], cx: Context<'_>) {
@@ -237,16 +288,19 @@ impl Walk {
             Target::Own => cx.meaningful.own,
             _ => true,
         };
+        let member = member(&steps[length..]).filter(|_| target != Target::Incomplete).cloned();
         self.found.push(Reference {
             target,
             usage: cx.usage,
             span: cx.attribute.span.with_range(TextRange::cover(root.range, name_range)),
             name_range,
-            member: member(&steps[length..]).cloned(),
+            pick: Pick::of(&steps[length..]),
+            member,
             argument: self.argument.clone(),
             is_in_scope,
             is_guarded: cx.is_guarded,
-            is_damaged: cx.attribute.is_damaged,
+            dynamic: self.dynamic,
+            is_damaged: cx.attribute.is_damaged || self.may_lack_binding,
         });
     }
 }

@@ -68,6 +68,12 @@ resource "t" "r" {
 }
 
 #[test]
+fn quoted_dependencies_and_providers_are_references() {
+    let text = "resource t r {\nprovider = \"p.east\"\ndepends_on = [\"a.b[0]\"]\nc = \"d.e\"\n}\n";
+    check_references("main.tf", text, "p.east a.b");
+}
+
+#[test]
 fn json_has_the_same_references() {
     check_references(
         "main.tf.json",

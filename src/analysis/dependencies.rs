@@ -1,0 +1,217 @@
+//! What must be evaluated before what, in a whole module tree and regardless of instances.
+//!
+//! As in the engines, a call is not one thing. Each variable waits for its own argument, all that
+//! the module makes or gives waits for the call's [`Vertex::Start`], and the call itself stands for
+//! the finished module. So a module's output may feed one of its own variables.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::{Callee, Node, NodeId, ProviderConfigurations, Root};
+use crate::config::{Declaration, DeclarationId, Name, Pick, Reference, Usage};
+
+/// Vertices and links together. Calls multiply, so small files can describe a huge graph.
+pub(crate) const MAX_GRAPH_SIZE: usize = 10_000_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Vertex {
+    Declared(NodeId, DeclarationId),
+    /// A call's `count`, `for_each`, `enabled` and `depends_on`.
+    Start(NodeId, DeclarationId),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Link<'a> {
+    pub(crate) to: Vertex,
+    /// With the module that it is written in. `None` for a link that the language implies.
+    pub(crate) reference: Option<(NodeId, &'a Reference)>,
+    /// Whether every engine waits for it, whatever an unread file or module holds.
+    pub(crate) is_certain: bool,
+}
+
+pub(crate) struct Dependencies<'a> {
+    vertices: Vec<Vertex>,
+    /// By node, the number of its first vertex. A node's declarations precede its starts.
+    first_vertices: Vec<usize>,
+    starts: FxHashMap<Vertex, usize>,
+    links: Vec<Link<'a>>,
+    /// By vertex, its part of `links`.
+    ranges: Vec<Range<usize>>,
+}
+
+impl<'a> Dependencies<'a> {
+    /// `None` past [`MAX_GRAPH_SIZE`].
+    pub(crate) fn new(root: &'a Root) -> Option<Dependencies<'a>> {
+        let mut linker =
+            Linker { root, providers: ProviderConfigurations::new(root), links: Vec::new() };
+        let (mut vertices, mut ranges, mut first_vertices) = (Vec::new(), Vec::new(), Vec::new());
+        let mut starts = FxHashMap::default();
+        for node in root.tree.nodes() {
+            first_vertices.push(vertices.len());
+            let arguments = Arguments::of(node);
+            for declaration in &node.module.declarations {
+                vertices.push(Vertex::Declared(node.id, declaration.id));
+                ranges.push(linker.links_of(|it| it.declaration(node, declaration, &arguments)));
+            }
+            for call in node.module.calls() {
+                starts.insert(Vertex::Start(node.id, call.id), vertices.len());
+                vertices.push(Vertex::Start(node.id, call.id));
+                ranges.push(linker.links_of(|it| it.start(node, call)));
+            }
+            if vertices.len() + linker.links.len() > MAX_GRAPH_SIZE {
+                return None;
+            }
+        }
+        Some(Dependencies { vertices, first_vertices, starts, links: linker.links, ranges })
+    }
+
+    pub(crate) fn vertices(&self) -> &[Vertex] {
+        &self.vertices
+    }
+
+    /// The position in [`Dependencies::vertices`].
+    pub(crate) fn index(&self, vertex: Vertex) -> usize {
+        match vertex {
+            Vertex::Declared(node, id) => self.first_vertices[node.index()] + id.0,
+            Vertex::Start(..) => self.starts[&vertex],
+        }
+    }
+
+    pub(crate) fn links(&self, from: Vertex) -> &[Link<'a>] {
+        &self.links[self.ranges[self.index(from)].clone()]
+    }
+}
+
+impl Vertex {
+    pub(crate) fn node(self) -> NodeId {
+        let (Vertex::Declared(node, _) | Vertex::Start(node, _)) = self;
+        node
+    }
+
+    pub(crate) fn declaration(self, root: &Root) -> &Declaration {
+        let (Vertex::Declared(node, id) | Vertex::Start(node, id)) = self;
+        &root.tree[node].module.declarations[id.0]
+    }
+}
+
+/// The references in the call of a module, sorted by the argument that they are in.
+struct Arguments<'a>(Vec<&'a Reference>);
+
+impl<'a> Arguments<'a> {
+    fn of(node: &'a Node) -> Arguments<'a> {
+        let mut references: Vec<_> = node.caller.iter().flat_map(|it| &it.1.references).collect();
+        references.sort_by_key(|it| &it.argument);
+        Arguments(references)
+    }
+
+    fn named(&self, name: &str) -> impl Iterator<Item = &'a Reference> {
+        let first = self.0.partition_point(|it| it.argument.as_str() < name);
+        self.0[first..].iter().copied().take_while(move |it| it.argument == name)
+    }
+}
+
+struct Linker<'a> {
+    root: &'a Root,
+    providers: ProviderConfigurations<'a>,
+    links: Vec<Link<'a>>,
+}
+
+impl<'a> Linker<'a> {
+    fn links_of(&mut self, add: impl FnOnce(&mut Self)) -> Range<usize> {
+        let first = self.links.len();
+        add(self);
+        first..self.links.len()
+    }
+
+    fn declaration(&mut self, node: &'a Node, it: &'a Declaration, arguments: &Arguments<'a>) {
+        for reference in &it.references {
+            self.reference(node, it, reference);
+        }
+        match &it.name {
+            Name::Variable(name) => {
+                let Some((caller, call)) = &node.caller else { return };
+                for reference in arguments.named(name) {
+                    self.reference(&self.root.tree[*caller], call, reference);
+                }
+            }
+            Name::Call(name) => {
+                self.imply(Vertex::Start(node.id, it.id));
+                if let Some(&Callee::Loaded(callee)) = node.callees.get(name) {
+                    for inner in &self.root.tree[callee].module.declarations {
+                        self.imply(Vertex::Declared(callee, inner.id));
+                    }
+                }
+            }
+            Name::Resource(_) => {
+                self.await_start(node);
+                if let Some(provider) = self.providers.of_resource(node.id, it)
+                    && let Some(id) = provider.declaration
+                {
+                    // A broken file on the way up may hold a nearer configuration.
+                    let mut between = self.root.tree.ancestors(node.id);
+                    let is_certain = between.all(|it| it.module.is_flawless());
+                    let to = Vertex::Declared(provider.node, id);
+                    self.links.push(Link { to, reference: None, is_certain });
+                }
+            }
+            Name::Output(_) => self.await_start(node),
+            // Only through one of the others can these be reached from outside the module.
+            Name::Local(_) | Name::Provider { .. } => {}
+        }
+    }
+
+    fn start(&mut self, node: &'a Node, call: &'a Declaration) {
+        self.await_start(node);
+        for reference in &call.references {
+            if matches!(&*reference.argument, "count" | "for_each" | "depends_on" | "lifecycle") {
+                self.reference(node, call, reference);
+            }
+        }
+    }
+
+    fn await_start(&mut self, node: &Node) {
+        if let Some((caller, call)) = &node.caller {
+            self.imply(Vertex::Start(*caller, call.id));
+        }
+    }
+
+    fn imply(&mut self, to: Vertex) {
+        self.links.push(Link { to, reference: None, is_certain: true });
+    }
+
+    fn reference(&mut self, node: &'a Node, holder: &Declaration, reference: &'a Reference) {
+        let named = reference.declared_name().filter(|_| reference.usage != Usage::Provider);
+        let Some(target) = named.and_then(|name| node.module.get(name)) else { return };
+        let is_sound = !reference.is_damaged
+            && holder.duplicate.is_none()
+            && !node.module.has_damaged_override();
+        let mut link = |to, is_certain: bool| {
+            let is_certain = is_certain && is_sound;
+            self.links.push(Link { to, reference: Some((node.id, reference)), is_certain });
+        };
+        let whole = Vertex::Declared(node.id, target.id);
+        let Name::Call(call) = &target.name else {
+            // A validation names its variable and a provisioner its resource, and neither waits.
+            if target.id != holder.id || matches!(target.name, Name::Local(_)) {
+                link(whole, true);
+            }
+            return;
+        };
+        // The engines see an output only behind a literal key, and else wait for the whole module.
+        let is_plain = matches!(reference.pick, Pick::Nothing | Pick::LiteralKey);
+        let Some(member) = reference.member.as_ref().filter(|_| is_plain) else {
+            return link(whole, true);
+        };
+        if let Some(&Callee::Loaded(callee)) = node.callees.get(call)
+            && reference.instance_member(target).is_some()
+            && let Some(output) =
+                self.root.tree[callee].module.get(&Name::Output(member.text.clone()))
+        {
+            return link(Vertex::Declared(callee, output.id), true);
+        }
+        link(whole, false);
+        // Whichever output is meant, it waits for the start.
+        link(Vertex::Start(node.id, target.id), reference.instance_member(target).is_some());
+    }
+}

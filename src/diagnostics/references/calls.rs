@@ -1,0 +1,137 @@
+//! Module calls whose source leads nowhere, or whose arguments do not fit the module.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::{Code, Diagnostic, Report, Severity, Speller, misnamed, severity_in};
+use crate::{
+    analysis::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, Node},
+    config::{CALL_ARGUMENTS, Declaration, Module, Name, ReadError, is_local_source},
+    diagnostics::diagnostic::MAX_RELATED,
+};
+
+pub(super) fn check_sources(report: &mut Report<'_>) {
+    let mut is_over_limit = false;
+    let mut seen = FxHashSet::default();
+    for node in report.root.tree.nodes().iter().filter(|it| !it.module.has_damaged_override()) {
+        for (name, callee) in &node.callees {
+            let Callee::Opaque { fault: Some(fault), .. } = callee else { continue };
+            let call = node.module.get(&Name::Call(name.clone()));
+            let Some(source) = call.and_then(|call| call.argument("source")) else { continue };
+            // Every later call is over a limit too.
+            let is_limit = matches!(fault, CallFault::TooDeep | CallFault::TooMany);
+            if (is_limit && is_over_limit) || !seen.insert(&source.span) {
+                continue;
+            }
+            is_over_limit |= is_limit;
+            let folder = source.value.as_string().map(|it| format!(" `{}`", it.value));
+            let (code, message) = source_fault(fault, &folder.unwrap_or_default());
+            let severity = match fault {
+                // The engines go there; only coder-ls declines to.
+                CallFault::Unreadable(ReadError::OutsideWorkspace) => Severity::Warning,
+                _ => severity_in(&node.module, report.root),
+            };
+            let diagnostic = Diagnostic::new(code, source.value_span(), message);
+            report.add_for_any_call(node.id, diagnostic.at_most(severity));
+        }
+    }
+}
+
+fn source_fault(fault: &CallFault, folder: &str) -> (Code, String) {
+    let limit =
+        |what| (Code::InputLimit, format!("{what}, so coder-ls does not check this module"));
+    match fault {
+        CallFault::Unreadable(error) => {
+            (Code::InvalidModuleCall, format!("the module's folder{folder} {error}"))
+        }
+        CallFault::CallsItself => (
+            Code::InvalidModuleCall,
+            format!("the module{folder} is this one or calls it; a module cannot call itself"),
+        ),
+        CallFault::TooDeep => limit(format!("calls nest more than {MAX_MODULE_DEPTH} levels deep")),
+        CallFault::TooMany => limit(format!("there are more than {MAX_MODULES} module calls")),
+    }
+}
+
+pub(super) fn check_arguments(node: &Node, speller: &Speller, report: &mut Report<'_>) {
+    let root = report.root;
+    for call in node.module.calls().filter(|call| call.duplicate.is_none()) {
+        let mut faults = Vec::from_iter(source_arguments(call));
+        if let Some(&Callee::Loaded(callee)) = node.callees.get(call.name.label()) {
+            let callee = &root.tree[callee].module;
+            let found = variables(call, callee, speller).into_iter();
+            faults.extend(found.map(|it| it.at_most(severity_in(callee, root))));
+        }
+        for fault in faults {
+            report.add_for_any_call(node.id, fault.at_most(severity_in(&node.module, root)));
+        }
+    }
+}
+
+fn source_arguments(call: &Declaration) -> Option<Diagnostic> {
+    let (span, message) = match (call.argument("source"), call.argument("version")) {
+        (None, _) if !call.block()?.body.is_damaged => {
+            (call.name_span(), format!("`{}` needs a `source`", call.name))
+        }
+        (Some(source), Some(version))
+            if is_local_source(&source.value.as_string()?.value)
+                // OpenTofu takes a computed null, and an override may change the source alone.
+                && version.value.as_string().is_some()
+                && source.span.path() == version.span.path() =>
+        {
+            (version.name_span(), "a local module has no `version`; remove it".to_owned())
+        }
+        _ => return None,
+    };
+    Some(Diagnostic::new(Code::InvalidModuleCall, span, message))
+}
+
+fn variables(call: &Declaration, callee: &Module, speller: &Speller) -> Vec<Diagnostic> {
+    let Some(body) = call.block().map(|block| &block.body) else { return Vec::new() };
+    // A `_` block sets the variables whose names are those of the call's own arguments. In JSON it
+    // looks like an argument.
+    if body.is_damaged || body.attribute("_").is_some() {
+        return Vec::new();
+    }
+    let plain = body.attributes.iter().filter(|it| !CALL_ARGUMENTS.contains(&&*it.name.text));
+    let arguments =
+        plain.chain(body.blocks_of("_").flat_map(|it| &it.body.attributes)).collect_vec();
+    let mut given: FxHashSet<_> = arguments.iter().map(|it| it.name.text.clone()).collect();
+    let variables = || callee.declarations.iter().filter(|it| matches!(it.name, Name::Variable(_)));
+
+    let mut faults = Vec::new();
+    for argument in arguments.iter().filter(|_| callee.damage.is_none()) {
+        let name = &argument.name.text;
+        if callee.get(&Name::Variable(name.clone())).is_none() {
+            let unset = variables().map(|it| it.name.label()).filter(|it| !given.contains(*it));
+            let meant = speller.nearest(name, unset.map(|it| it.as_str()));
+            let fault = format!("`{}` has no variable `{name}`", call.name);
+            faults.push(misnamed(Code::InvalidModuleCall, argument.name_span(), &fault, &meant));
+            // One typo is one fault.
+            if let [only] = &meant[..] {
+                given.insert(only.into());
+            }
+        }
+    }
+    if !callee.has_damaged_override() {
+        let unset = variables().filter(|it| !given.contains(it.name.label()));
+        faults.extend(missing(call, &unset.filter(|it| it.is_required_variable()).collect_vec()));
+    }
+    faults
+}
+
+fn missing(call: &Declaration, variables: &[&Arc<Declaration>]) -> Option<Diagnostic> {
+    let shown = &variables[..variables.len().min(MAX_RELATED)];
+    let names = shown.iter().map(|it| it.name.label()).join("`, `");
+    let which = match variables.len() {
+        0 => return None,
+        1 => format!("`{names}`, which has no default"),
+        2..=MAX_RELATED => format!("`{names}`, which have no default"),
+        all => format!("`{names}` and {} more, which have no default", all - MAX_RELATED),
+    };
+    let message = format!("`{}` must set {which}", call.name);
+    let fault = Diagnostic::new(Code::InvalidModuleCall, call.name_span(), message);
+    Some(shown.iter().fold(fault, |fault, it| fault.related(&it.name_span(), "declared here")))
+}

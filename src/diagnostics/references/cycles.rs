@@ -1,0 +1,114 @@
+//! Values and blocks that refer to each other in a circle. Nothing here recurses.
+
+use std::collections::VecDeque;
+
+use itertools::Itertools;
+use petgraph::{algo::kosaraju_scc, graph::DiGraph};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Code, Diagnostic, Report, severity_in};
+use crate::{
+    analysis::{Dependencies, Link, MAX_GRAPH_SIZE, NodeId, Root, Vertex},
+    diagnostics::diagnostic::MAX_RELATED,
+};
+
+/// A link with the vertex that it leaves.
+type Step<'a> = (Vertex, Link<'a>);
+
+/// One diagnostic for each knot, with a shortest circle through its outermost reference.
+pub(super) fn check(report: &mut Report<'_>) {
+    let root = report.root;
+    let Some(graph) = Dependencies::new(root) else { return over_limit(report) };
+    for knot in knots(&graph) {
+        let steps = knot.iter().flat_map(|&from| steps(&graph, from));
+        let written = steps
+            .filter(|(_, link)| knot.contains(&link.to))
+            .filter_map(|step| Some((step, step.1.reference?)));
+        // A call repeats the references of its arguments; the variable's link tells more.
+        let first = written.min_by_key(|((from, _), (node, reference))| {
+            (*node, &reference.span, std::cmp::Reverse(graph.index(*from)))
+        });
+        if let Some((first, (node, reference))) = first {
+            let circle = shortest_circle(&graph, &knot, first);
+            let message = format!("references go in a circle: {}", path(root, node, &circle));
+            let mut fault = Diagnostic::new(Code::ReferenceCycle, reference.span.clone(), message);
+            for (_, link) in &circle[1..] {
+                if let Some((_, next)) =
+                    link.reference.filter(|_| fault.related.len() < MAX_RELATED)
+                {
+                    fault = fault.related(&next.span, "the circle goes on here");
+                }
+            }
+            let modules = circle.iter().map(|(from, _)| from.node()).unique();
+            let fault =
+                modules.fold(fault, |it, id| it.at_most(severity_in(&root.tree[id].module, root)));
+            report.add_for_any_call(node, fault);
+        }
+    }
+}
+
+fn over_limit(report: &mut Report<'_>) {
+    if let Some(file) = report.root.module().files.first() {
+        let message = format!(
+            "the modules hold more than {MAX_GRAPH_SIZE} blocks and references in all their calls, so coder-ls does not look for circles"
+        );
+        report.add(
+            NodeId::ROOT,
+            Diagnostic::new(Code::InputLimit, file.source.first_line(), message),
+        );
+    }
+}
+
+fn steps<'a>(graph: &Dependencies<'a>, from: Vertex) -> impl Iterator<Item = Step<'a>> {
+    graph.links(from).iter().filter(|link| link.is_certain).map(move |link| (from, *link))
+}
+
+/// The sets of vertices that all lead to each other.
+fn knots(graph: &Dependencies<'_>) -> Vec<FxHashSet<Vertex>> {
+    let vertices = graph.vertices();
+    let links = vertices.iter().flat_map(|&from| steps(graph, from));
+    let edges = links.map(|(from, link)| (graph.index(from) as u32, graph.index(link.to) as u32));
+    let components = kosaraju_scc(&DiGraph::<(), ()>::from_edges(edges));
+    let is_loop = |vertex| steps(graph, vertex).any(|(from, link)| from == link.to);
+    components
+        .into_iter()
+        .filter(|members| members.len() > 1 || is_loop(vertices[members[0].index()]))
+        .map(|members| members.iter().map(|it| vertices[it.index()]).collect())
+        .collect()
+}
+
+fn shortest_circle<'a>(
+    graph: &Dependencies<'a>,
+    knot: &FxHashSet<Vertex>,
+    first: Step<'a>,
+) -> Vec<Step<'a>> {
+    let mut reached_by = FxHashMap::from_iter([(first.1.to, first)]);
+    let mut pending = VecDeque::from([first.1.to]);
+    while let Some(vertex) = pending.pop_front().filter(|_| !reached_by.contains_key(&first.0)) {
+        for step in steps(graph, vertex).filter(|(_, link)| knot.contains(&link.to)) {
+            reached_by.entry(step.1.to).or_insert_with(|| {
+                pending.push_back(step.1.to);
+                step
+            });
+        }
+    }
+    let earlier = |step: &Step<'a>| (step.0 != first.0).then(|| reached_by[&step.0]);
+    let mut circle = std::iter::successors(Some(reached_by[&first.0]), earlier).collect_vec();
+    circle.reverse();
+    circle
+}
+
+/// The addresses as seen from `viewpoint`, so that all calls of a module give one message.
+fn path(root: &Root, viewpoint: NodeId, circle: &[Step<'_>]) -> String {
+    const MAX_NAMED: usize = 10;
+
+    let outside = root.tree.prefix(viewpoint);
+    let address = |vertex: Vertex| {
+        let prefix = root.tree.prefix(vertex.node());
+        let prefix = prefix.strip_prefix(&outside).unwrap_or(&prefix);
+        format!("`{prefix}{}`", vertex.declaration(root).name)
+    };
+    let named = circle.iter().take(MAX_NAMED).map(|(from, _)| address(*from));
+    let more = (circle.len() > MAX_NAMED).then(|| format!("{} more", circle.len() - MAX_NAMED));
+    named.chain(more).dedup().chain([address(circle[0].0)]).join(" → ")
+}

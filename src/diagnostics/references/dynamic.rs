@@ -1,0 +1,103 @@
+//! Whether a fault in a `dynamic` block's content is certain.
+//!
+//! The engines look at the references there only in the blocks that it makes, so widely used
+//! modules hold such faults. Nothing is evaluated until one is found.
+
+use std::{
+    cell::{Cell, OnceCell, RefCell},
+    sync::Arc,
+};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Diagnostic, Severity};
+use crate::{
+    analysis::{BlockView, Evaluation, Node, NodeId, Root},
+    certainty::Basis,
+    config::{Declaration, DeclarationId, Reference},
+    syntax::is_identifier,
+    text::Span,
+};
+
+/// Nested blocks multiply. Those past this many count as uncertain.
+const MAX_BLOCKS: usize = 100_000;
+
+pub(super) struct Expansions<'a> {
+    root: &'a Root,
+    evaluation: OnceCell<Evaluation<'a>>,
+    searched: RefCell<FxHashSet<(NodeId, DeclarationId)>>,
+    /// By its label, each `dynamic` that certainly makes a block, with what that assumes.
+    made: RefCell<FxHashMap<Span, Basis>>,
+    blocks_seen: Cell<usize>,
+}
+
+impl<'a> Expansions<'a> {
+    pub(super) fn new(root: &'a Root) -> Expansions<'a> {
+        Expansions {
+            root,
+            evaluation: OnceCell::new(),
+            searched: RefCell::default(),
+            made: RefCell::default(),
+            blocks_seen: Cell::new(0),
+        }
+    }
+
+    pub(super) fn rate(
+        &self,
+        mut fault: Diagnostic,
+        reference: &Reference,
+        node: &Node,
+        holder: &Arc<Declaration>,
+    ) -> Diagnostic {
+        let Some(label) = reference.dynamic.map(|it| reference.span.with_range(it)) else {
+            return fault;
+        };
+        if holder.name.as_resource().is_some()
+            && self.searched.borrow_mut().insert((node.id, holder.id))
+        {
+            self.search_instances(node, holder);
+        }
+        if let Some(basis) = self.made.borrow().get(&label) {
+            return fault.resting_on(basis);
+        }
+        // In JSON, the label of one inside a provider's block is not at hand.
+        fault.message += &match label.text() {
+            name if is_identifier(name) => {
+                format!(" (an error once `dynamic \"{name}\"` makes a block)")
+            }
+            _ => " (an error once the `dynamic` makes a block)".to_owned(),
+        };
+        fault.at_most(Severity::Warning)
+    }
+
+    fn search_instances(&self, node: &Node, resource: &Arc<Declaration>) {
+        let evaluation = self.evaluation.get_or_init(|| self.root.evaluate());
+        let calls =
+            self.root.tree.nodes().iter().filter(|it| Arc::ptr_eq(&it.module, &node.module));
+        for module in calls.flat_map(|call| evaluation.instances_of_node(call.id)) {
+            for instance in &evaluation.instances(&module, resource).listed {
+                self.search(&evaluation.view(instance));
+            }
+        }
+    }
+
+    fn search(&self, view: &BlockView<'_>) {
+        let seen = self.blocks_seen.replace(self.blocks_seen.get() + 1);
+        if seen >= MAX_BLOCKS || !view.existence.is_certain() {
+            return;
+        }
+        for block in &view.block.body.blocks {
+            if block.kind.text != "dynamic" {
+                self.search(&BlockView { block: Arc::clone(block), ..view.clone() });
+                continue;
+            }
+            for made in view.expand_dynamic(block).iter().filter(|it| it.existence.is_certain()) {
+                self.made
+                    .borrow_mut()
+                    .entry(block.name_span())
+                    .or_insert_with(|| made.basis.clone());
+                self.search(made);
+            }
+        }
+    }
+}

@@ -1,0 +1,323 @@
+//! References that name nothing, or something that has no meaning where they stand.
+
+use std::cell::OnceCell;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::{Code, Diagnostic, Expansions, Report, Severity, Speller, misnamed, severity_in};
+use crate::{
+    address::{ResourceAddress, ResourceMode},
+    analysis::{Callee, Node, NodeId, ProviderConfigurations, Role, Root},
+    config::{Declaration, DeclarationId, Name, Reference, Target, Usage, references_in_block},
+    engine::Engine,
+    syntax::{Block, is_identifier},
+    text::nearest_names,
+};
+
+pub(super) fn check(
+    node: &Node,
+    speller: &Speller,
+    expansions: &Expansions<'_>,
+    report: &mut Report<'_>,
+) {
+    let judge = Judge { root: report.root, node, speller, used_providers: OnceCell::new() };
+    let mut add = |fault: Option<Diagnostic>| {
+        if let Some(fault) = fault {
+            report.add_for_any_call(node.id, fault.at_most(severity_in(&node.module, judge.root)));
+        }
+    };
+    // A data source of a `check` is walked with that block.
+    for declaration in node.module.declarations.iter().filter(|it| it.check.is_none()) {
+        // A brace out of place may have moved an expression away from what binds its names.
+        if declaration.block().is_some_and(|block| block.body.is_damaged) {
+            continue;
+        }
+        for reference in &declaration.references {
+            let fault = judge.reference(reference, None);
+            add(fault.or_else(|| judge.self_reference(reference, declaration)).map(|fault| {
+                let fault = fault.at_most(judge.severity_of(reference, declaration));
+                expansions.rate(fault, reference, node, declaration)
+            }));
+        }
+    }
+    for block in node.module.files.iter().flat_map(|file| &file.body().blocks) {
+        let severity = match block.kind.text.as_str() {
+            _ if block.body.is_damaged => continue,
+            "check" | "import" => Severity::Error,
+            // These are evaluated only in some runs.
+            "action" | "removed" | "terraform" => Severity::Warning,
+            _ => continue,
+        };
+        for reference in references_in_block(block) {
+            let severity = if reference.dynamic.is_some() { Severity::Warning } else { severity };
+            add(judge.reference(&reference, Some(block)).map(|it| it.at_most(severity)));
+        }
+    }
+}
+
+struct Judge<'a> {
+    root: &'a Root,
+    node: &'a Node,
+    speller: &'a Speller,
+    used_providers: OnceCell<FxHashSet<DeclarationId>>,
+}
+
+impl Judge<'_> {
+    /// `block` is the one around the reference, if it declares no name.
+    fn reference(&self, reference: &Reference, block: Option<&Block>) -> Option<Diagnostic> {
+        if reference.is_damaged || reference.usage == Usage::Address {
+            return None;
+        }
+        if !reference.is_in_scope {
+            return Some(out_of_scope(reference));
+        }
+        match &reference.target {
+            Target::Bound(_) | Target::Own => None,
+            Target::Each(name) => self.attribute(reference, name, &["key", "value"]),
+            Target::Count(name) => self.attribute(reference, name, &["index"]),
+            Target::Path(name) => self.attribute(reference, name, &["cwd", "module", "root"]),
+            Target::Engine(_)
+                if reference.span.text().starts_with("tofu")
+                    && !self.root.dialect.allows(Engine::Tofu) =>
+            {
+                let meant = [reference.span.text().replacen("tofu", "terraform", 1)];
+                Some(undeclared(reference, "only OpenTofu knows `tofu`", &meant))
+            }
+            Target::Engine(name) => self.attribute(reference, name, &["applying", "workspace"]),
+            Target::Incomplete => Some(self.incomplete(reference)),
+            Target::Declared(name) => match self.node.module.get(name) {
+                Some(target) => self.declared(reference, target, block),
+                None if self.node.module.damage.is_some() => None,
+                None => self.missing(reference, name),
+            },
+        }
+    }
+
+    /// The engines never read a provider that no resource uses, nor a `connection` that no
+    /// provisioner uses.
+    fn severity_of(&self, reference: &Reference, holder: &Declaration) -> Severity {
+        let is_read = match &holder.name {
+            Name::Provider { .. } => self.used_providers().contains(&holder.id),
+            Name::Resource(_) if reference.argument == "connection" => {
+                holder.block().is_some_and(|it| it.body.blocks_of("provisioner").next().is_some())
+            }
+            _ => true,
+        };
+        if is_read { Severity::Error } else { Severity::Warning }
+    }
+
+    fn used_providers(&self) -> &FxHashSet<DeclarationId> {
+        self.used_providers.get_or_init(|| {
+            let mut providers = ProviderConfigurations::new(self.root);
+            let mut used = FxHashSet::default();
+            for node in self.root.tree.nodes() {
+                let found = node.module.declarations.iter();
+                let found = found.filter_map(|it| providers.of_resource(node.id, it));
+                used.extend(
+                    found.filter(|it| it.node == self.node.id).filter_map(|it| it.declaration),
+                );
+            }
+            used
+        })
+    }
+
+    fn attribute(&self, reference: &Reference, name: &str, known: &[&str]) -> Option<Diagnostic> {
+        if known.contains(&name) {
+            return None;
+        }
+        let object = reference.span.text().split('.').next()?.trim_end();
+        let near = self.speller.nearest(name, known.iter().copied());
+        let meant =
+            if near.is_empty() { known.to_vec() } else { near.iter().map(|it| &**it).collect() };
+        let meant = meant.iter().map(|name| format!("{object}.{name}")).collect_vec();
+        Some(undeclared(reference, &format!("`{object}` has no attribute `{name}`"), &meant))
+    }
+
+    fn incomplete(&self, reference: &Reference) -> Diagnostic {
+        let word = reference.span.text();
+        let form = match word {
+            "data" | "ephemeral" | "resource" => ".TYPE.NAME",
+            "var" | "local" | "module" | "each" | "count" | "path" | "terraform" => ".NAME",
+            _ if self.resources().any(|it| it.type_name == word) => ".NAME",
+            _ => {
+                let meant = self.speller.search(|| self.addresses(|it| it.label() == word));
+                let fault = match meant.is_empty() {
+                    true => format!("`{word}` names nothing here; text needs quotes"),
+                    false => format!("`{word}` names nothing here"),
+                };
+                return undeclared(reference, &fault, &meant);
+            }
+        };
+        undeclared(reference, &format!("this reference is incomplete; write `{word}{form}`"), &[])
+    }
+
+    fn resources(&self) -> impl Iterator<Item = &ResourceAddress> {
+        self.node.module.declarations.iter().filter_map(|it| it.name.as_resource())
+    }
+
+    /// The addresses that an expression can name, and that can be written as they are.
+    fn addresses(&self, is_wanted: impl Fn(&Name) -> bool) -> Vec<String> {
+        let names = self.node.module.declarations.iter().map(|it| &it.name);
+        names
+            .filter(|name| !matches!(name, Name::Output(_) | Name::Provider { .. }))
+            .filter(|name| is_wanted(name) && is_identifier(name.label()))
+            .map(Name::to_string)
+            .collect()
+    }
+
+    fn missing(&self, reference: &Reference, name: &Name) -> Option<Diagnostic> {
+        let noun = match name {
+            Name::Provider { .. } => return self.missing_provider(reference, name),
+            Name::Variable(_) => "variable",
+            Name::Local(_) => "local value",
+            Name::Output(_) => "output",
+            Name::Call(_) => "module call",
+            Name::Resource(address) => match address.mode {
+                ResourceMode::Managed => "resource",
+                ResourceMode::Data => "data source",
+                ResourceMode::Ephemeral => "ephemeral resource",
+            },
+        };
+        let meant = self.speller.search(|| self.meant_by(reference, name));
+        Some(undeclared(reference, &format!("no {noun} `{name}` in this module"), &meant))
+    }
+
+    /// A misspelt name, or else the right name with the wrong or a misspelt kind before it.
+    fn meant_by(&self, reference: &Reference, name: &Name) -> Vec<String> {
+        let (written, label) = (name.to_string(), name.label().as_str());
+        let kind = &written[..written.len() - label.len()];
+        let all = self.addresses(|_| true);
+        let siblings = all.iter().filter_map(|it| it.strip_prefix(kind));
+        let near = nearest_names(label, siblings.filter(|it| !it.contains('.')));
+        if !near.is_empty() {
+            return near.iter().map(|label| format!("{kind}{label}")).collect();
+        }
+        let namesakes = self.addresses(|it| it.label() == label);
+        let as_data = format!("data.{written}");
+        if namesakes.contains(&as_data) {
+            return vec![as_data];
+        }
+        let near = nearest_names(&written, namesakes.iter().map(String::as_str));
+        match (near.is_empty(), reference.usage) {
+            (false, _) => near.into_iter().map(str::to_owned).collect(),
+            (true, Usage::Value) if namesakes.len() == 1 => namesakes,
+            (true, _) => Vec::new(),
+        }
+    }
+
+    /// A default configuration is implied, and a called module may be given any alias.
+    fn missing_provider(&self, reference: &Reference, name: &Name) -> Option<Diagnostic> {
+        let Name::Provider { name: provider, alias: Some(alias) } = name else { return None };
+        let module = &self.node.module;
+        let expects_aliases = module
+            .provider_requirement(provider)
+            .is_some_and(|it| it.value_span().text().contains("configuration_aliases"));
+        if self.node.id != NodeId::ROOT
+            || self.root.role == Role::Alone
+            || expects_aliases
+            || module.blocks_of("provider").any(|block| Name::of_block(block).is_none())
+        {
+            return None;
+        }
+        let aliases = module.declarations.iter().filter_map(|it| match &it.name {
+            Name::Provider { name, alias } if name == provider => alias.as_deref(),
+            _ => None,
+        });
+        let near = self.speller.nearest(alias, aliases);
+        let meant = near.iter().map(|alias| format!("{provider}.{alias}")).collect_vec();
+        let fault = format!("no `provider \"{provider}\"` block has the alias `{alias}`");
+        // A plain root is only a guess: a caller outside the workspace may pass the alias.
+        let is_root = self.root.role == Role::Template;
+        let severity = if is_root { Severity::Error } else { Severity::Warning };
+        Some(undeclared(reference, &fault, &meant).at_most(severity))
+    }
+
+    fn declared(
+        &self,
+        reference: &Reference,
+        target: &Declaration,
+        block: Option<&Block>,
+    ) -> Option<Diagnostic> {
+        if target.duplicate.is_some() {
+            return None;
+        }
+        if let Some(check) = &target.check
+            && block.is_none_or(|it| it.span != check.span)
+        {
+            let message =
+                format!("`{}` can be used only in the `check` that holds it", target.name);
+            let fault = Diagnostic::new(Code::OutOfScopeReference, reference.span.clone(), message);
+            return Some(fault.related(&target.name_span(), "declared here"));
+        }
+        self.output(reference, target)
+    }
+
+    /// Unlike a name, an output is looked up only when the expression is evaluated.
+    fn output(&self, reference: &Reference, call: &Declaration) -> Option<Diagnostic> {
+        let Name::Call(name) = &call.name else { return None };
+        let &Callee::Loaded(callee) = self.node.callees.get(name)? else { return None };
+        let callee = &self.root.tree[callee].module;
+        let output = reference.instance_member(call)?;
+        if reference.is_guarded
+            || reference.usage != Usage::Value
+            || callee.damage.is_some()
+            || call.block()?.body.is_damaged
+            || callee.get(&Name::Output(output.text.clone())).is_some()
+        {
+            return None;
+        }
+        let outputs = callee.declarations.iter().filter(|it| matches!(it.name, Name::Output(_)));
+        let meant = self.speller.nearest(&output.text, outputs.map(|it| it.name.label().as_str()));
+        let span = reference.span.with_range(output.range);
+        let fault = format!("`{}` has no output `{}`", call.name, output.text);
+        let fault = misnamed(Code::UndeclaredReference, span, &fault, &meant);
+        Some(fault.at_most(severity_in(callee, self.root)))
+    }
+
+    /// The engines refuse it when they plan an instance, so a block that may have none is spared.
+    fn self_reference(&self, reference: &Reference, holder: &Declaration) -> Option<Diagnostic> {
+        if holder.name.as_resource().is_none()
+            || reference.declared_name() != Some(&holder.name)
+            || reference.usage != Usage::Value
+            || reference.is_damaged
+            || holder.duplicate.is_some()
+            || matches!(reference.argument.as_str(), "provisioner" | "connection")
+        {
+            return None;
+        }
+        let calls = self.root.tree.ancestors(self.node.id).filter_map(|it| it.caller.as_ref());
+        let is_single = calls.map(|(_, call)| &**call).chain([holder]).all(|it| {
+            it.argument("count").or(it.argument("for_each")).or(it.enabled_argument()).is_none()
+        });
+        let advice = match reference.argument.as_str() {
+            "lifecycle" => "a `postcondition` names it as `self`",
+            _ => "put what both places need in a local value",
+        };
+        let message = format!("`{}` cannot refer to itself; {advice}", holder.name);
+        let fault = Diagnostic::new(Code::ReferenceCycle, reference.span.clone(), message);
+        Some(fault.at_most(if is_single { Severity::Error } else { Severity::Warning }))
+    }
+}
+
+fn undeclared(reference: &Reference, fault: &str, meant: &[String]) -> Diagnostic {
+    misnamed(Code::UndeclaredReference, reference.span.clone(), fault, meant)
+}
+
+fn out_of_scope(reference: &Reference) -> Diagnostic {
+    let (written, argument) = (reference.span.text(), reference.argument.as_str());
+    let message = match (&reference.target, argument) {
+        (Target::Own, _) => {
+            "`self` has a meaning only in a `provisioner`, a `connection` or a `postcondition`"
+                .into()
+        }
+        (Target::Each(_), "for_each") | (Target::Count(_), "count") => {
+            format!("`{written}` has no value until `{argument}` has one")
+        }
+        (Target::Each(_), _) => {
+            format!("`{written}` has a meaning only in a block with `for_each`")
+        }
+        _ => format!("`{written}` has a meaning only in a block with `count`"),
+    };
+    Diagnostic::new(Code::OutOfScopeReference, reference.span.clone(), message)
+}
