@@ -24,6 +24,7 @@ pub(crate) use definition::definition;
 pub(crate) use glance::{
     HierarchyItem, awaited_by, code_lenses, hierarchy_items, inlay_hints, waits_for,
 };
+pub(crate) use graph::{Graph, GraphKind, State};
 pub(crate) use hover::{Surroundings, hover};
 pub(crate) use references::{highlights, references};
 pub(crate) use rename::{prepare_rename, rename};

@@ -1,10 +1,85 @@
 //! `coder-ls graph`.
 
-use super::Verdict;
+use std::{
+    fs::File,
+    path::{Path, PathBuf},
+};
+
+use anyhow::Context;
+
+use super::{
+    Verdict,
+    drawing::{Drawing, Edge, Node},
+    inputs::InputArgs,
+    print, report, to_json,
+};
+use crate::{
+    analysis::MAX_GRAPH_SIZE,
+    ide::{Graph, GraphKind, State},
+    text::printable,
+};
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// The template or module
+    #[arg(default_value = ".", value_name = "DIR")]
+    folder: PathBuf,
+    #[arg(long, default_value = "json")]
+    format: Format,
+    /// A state file or its `show -json`; what it holds and the files do not appears as orphans
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
+    #[command(flatten)]
+    inputs: InputArgs,
+}
 
-pub(super) fn run(_args: Args) -> anyhow::Result<Verdict> {
-    todo!()
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Json,
+    Dot,
+    Mermaid,
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
+    let state = args.state.as_deref().map(read_state).transpose()?;
+    let analysis = args.inputs.analyse(&args.folder)?;
+    let graph = Graph::new(&analysis.root, state.as_ref()).with_context(|| {
+        format!("the graph is over the limit of {MAX_GRAPH_SIZE} blocks and references")
+    })?;
+    print(&match args.format {
+        Format::Json => to_json(&graph),
+        Format::Dot => drawing(&graph).dot(),
+        Format::Mermaid => drawing(&graph).mermaid(),
+    })?;
+    for gap in &graph.unknown {
+        let warning = format!("`{}` may hold more than is shown: {}", gap.address, gap.reason);
+        eprintln!("warning: {}", printable(&warning));
+    }
+    Ok(report::errors_of(&analysis))
+}
+
+fn read_state(path: &Path) -> anyhow::Result<State> {
+    let state = File::open(path).map_err(anyhow::Error::from).and_then(State::read);
+    state.with_context(|| format!("cannot read the state `{}`", path.display()))
+}
+
+/// Each module is a box. Orphans and modules that could not be read are dashed.
+fn drawing(graph: &Graph) -> Drawing {
+    let nodes = graph.nodes.iter().map(|node| {
+        let name = &node.address[node.prefix.len()..];
+        let is_orphan = node.kind == GraphKind::Orphan;
+        let gap = graph.unknown.binary_search_by_key(&&node.address, |gap| &gap.address);
+        Node {
+            label: if is_orphan { format!("{name} (orphan)") } else { name.to_owned() },
+            group: node.prefix.strip_suffix('.').map(str::to_owned),
+            is_dashed: is_orphan || gap.is_ok(),
+        }
+    });
+    let position = |address| graph.nodes.partition_point(|node| &node.address < address);
+    let edges = graph.edges.iter().map(|edge| {
+        let (from, to) = (position(&edge.from), position(&edge.to));
+        let is_dashed = graph.nodes[to].kind == GraphKind::Provider;
+        Edge { from, to, label: None, is_dashed, is_faulty: false }
+    });
+    Drawing { nodes: nodes.collect(), edges: edges.collect() }
 }

@@ -10,7 +10,7 @@ use super::{
     inputs::InputArgs,
     print, report, to_json,
 };
-use crate::{diagnostics::Severity, ide::Schedule, order::Requirement, text::printable};
+use crate::{ide::Schedule, order::Requirement, text::printable};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -40,11 +40,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
         Format::Dot => drawing(&schedule).dot(),
         Format::Mermaid => drawing(&schedule).mermaid(),
     })?;
-
-    let mut errors = analysis.diagnostics();
-    errors.retain(|diagnostic| diagnostic.severity == Severity::Error);
-    anstream::eprint!("{}", report::render(&errors, report::Format::Text));
-    Ok(if errors.is_empty() { Verdict::Passed } else { Verdict::Failed })
+    Ok(report::errors_of(&analysis))
 }
 
 /// Arrows point the way time goes: from a prerequisite to the script that waits for it.

@@ -12,10 +12,11 @@ use std::{
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::to_json;
+use super::{Verdict, to_json};
 use crate::{
     diagnostics::{Diagnostic, Severity},
     text::{ColumnUnit, Span, relative_path},
+    workspace::Analysis,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -38,6 +39,14 @@ pub(super) fn render(diagnostics: &[Diagnostic], format: Format) -> String {
         Format::Github => sorted.into_iter().map(github::annotation).collect(),
         Format::Sarif => to_json(&sarif::log(&sorted)),
     }
+}
+
+/// For the commands whose result is something else: the errors go to standard error.
+pub(super) fn errors_of(analysis: &Analysis) -> Verdict {
+    let mut errors = analysis.diagnostics();
+    errors.retain(|diagnostic| diagnostic.severity == Severity::Error);
+    anstream::eprint!("{}", render(&errors, Format::Text));
+    if errors.is_empty() { Verdict::Passed } else { Verdict::Failed }
 }
 
 pub(super) fn summary(diagnostics: &[Diagnostic], folders: usize) -> String {

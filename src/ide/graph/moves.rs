@@ -1,0 +1,182 @@
+//! Which resources of a state the files no longer declare, once `moved` blocks are applied.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::state::Resource;
+use crate::{
+    address::{InstanceAddress, InstanceKey, ModuleStep},
+    analysis::{Callee, Node, NodeId, Root},
+    config::Name,
+    syntax::{Block, ExprKind, Step},
+};
+
+/// The instances that the next apply certainly destroys for want of a block, each with its address
+/// after the moves.
+pub(super) fn orphans<'a>(
+    root: &Root,
+    resources: &'a [Resource],
+) -> Vec<(&'a Resource, InstanceAddress)> {
+    let statements = root.tree.nodes().iter().map(|node| (node.id, Statements::of(node))).collect();
+    let tree = Tree { root, statements };
+    let mut addresses: Vec<_> = resources.iter().map(|it| it.address.clone()).collect();
+    let mut taken: FxHashSet<_> = addresses.iter().cloned().collect();
+    // Each statement moves an object once, which also ends a circle of moves. One that is blocked
+    // by an object at its target is tried again, since that object may move on.
+    let mut applied = FxHashSet::default();
+    loop {
+        let before = applied.len();
+        for (index, address) in addresses.iter_mut().enumerate() {
+            while let Some((statement, moved)) = tree
+                .moves_of(address)
+                .into_iter()
+                .find(|(it, moved)| !applied.contains(&(index, *it)) && !taken.contains(moved))
+            {
+                applied.insert((index, statement));
+                taken.remove(address);
+                taken.insert(moved.clone());
+                *address = moved;
+            }
+        }
+        if applied.len() == before {
+            break;
+        }
+    }
+    resources.iter().zip(addresses).filter(|(_, address)| tree.is_orphan(address)).collect()
+}
+
+struct Tree<'a> {
+    root: &'a Root,
+    statements: FxHashMap<NodeId, Statements>,
+}
+
+/// A module's, with addresses relative to it.
+struct Statements {
+    /// From and to; those of resources first, then of modules from the deepest.
+    moves: Vec<(InstanceAddress, InstanceAddress)>,
+    /// What `removed` blocks take out of the state without destroying it.
+    forgotten: Vec<InstanceAddress>,
+}
+
+impl Statements {
+    fn of(node: &Node) -> Statements {
+        let moved = node.module.blocks_of("moved");
+        let mut moves: Vec<_> =
+            moved.filter_map(|it| Some((endpoint(it, "from")?, endpoint(it, "to")?))).collect();
+        moves.sort_by_key(|(from, _)| (from.resource.is_none(), usize::MAX - from.modules.len()));
+        let removed = node.module.blocks_of("removed").filter(|block| !destroys(block));
+        Statements { moves, forgotten: removed.filter_map(|it| endpoint(it, "from")).collect() }
+    }
+}
+
+impl Tree<'_> {
+    /// The modules along an address, from the root and as far as their files are there.
+    fn nodes_along(&self, address: &InstanceAddress) -> Vec<&Node> {
+        let tree = &self.root.tree;
+        let mut nodes = vec![tree.root()];
+        for step in &address.modules {
+            match nodes[nodes.len() - 1].callees.get(&step.name) {
+                Some(&Callee::Loaded(callee)) => nodes.push(&tree[callee]),
+                _ => break,
+            }
+        }
+        nodes
+    }
+
+    /// Each statement that fits, with the address that it gives.
+    fn moves_of(&self, address: &InstanceAddress) -> Vec<((NodeId, usize), InstanceAddress)> {
+        let mut found = Vec::new();
+        for (depth, node) in self.nodes_along(address).into_iter().enumerate() {
+            for (index, (from, to)) in self.statements[&node.id].moves.iter().enumerate() {
+                found.extend(moved(address, depth, from, to).map(|it| ((node.id, index), it)));
+            }
+        }
+        found
+    }
+
+    fn is_orphan(&self, address: &InstanceAddress) -> bool {
+        let nodes = self.nodes_along(address);
+        let is_spared = nodes.iter().enumerate().any(|(depth, node)| {
+            // A broken file may hold the block, or a move.
+            !node.module.is_flawless()
+                || self.statements[&node.id].forgotten.iter().any(|it| covers(it, address, depth))
+        });
+        let name = match (address.modules.get(nodes.len() - 1), &address.resource) {
+            (Some(call), _) => Name::Call(call.name.clone()),
+            (None, Some((resource, _))) => Name::Resource(resource.clone()),
+            (None, None) => return false,
+        };
+        !is_spared && nodes[nodes.len() - 1].module.get(&name).is_none()
+    }
+}
+
+/// Applies a move that is written `depth` calls down. With no key at the end of either side it
+/// moves a whole block, and the instances keep their keys.
+fn moved(
+    address: &InstanceAddress,
+    depth: usize,
+    from: &InstanceAddress,
+    to: &InstanceAddress,
+) -> Option<InstanceAddress> {
+    let moved_key = |key: &InstanceKey, from: &InstanceKey, to: &InstanceKey| match (from, to) {
+        (InstanceKey::None, InstanceKey::None) => Some(key.clone()),
+        _ => (key == from).then(|| to.clone()),
+    };
+    let (outside, inside) = address.modules.split_at(depth);
+    match (&from.resource, &to.resource) {
+        (Some((from_block, from_key)), Some((to_block, to_key))) => {
+            let (block, key) = address.resource.as_ref()?;
+            let key = moved_key(key, from_key, to_key)?;
+            (inside == from.modules && block == from_block).then(|| InstanceAddress {
+                modules: [outside, &to.modules].concat(),
+                resource: Some((to_block.clone(), key)),
+            })
+        }
+        (None, None) => {
+            let (from_call, from_path) = from.modules.split_last()?;
+            let (to_call, to_path) = to.modules.split_last()?;
+            let (call, below) = inside.strip_prefix(from_path)?.split_first()?;
+            let key = moved_key(&call.key, &from_call.key, &to_call.key)?;
+            (call.name == from_call.name).then(|| InstanceAddress {
+                modules: [outside, to_path, &[ModuleStep { key, ..to_call.clone() }], below]
+                    .concat(),
+                resource: address.resource.clone(),
+            })
+        }
+        _ => None,
+    }
+}
+
+/// Whether a `removed` block's address, which has no keys, holds the instance.
+fn covers(removed: &InstanceAddress, address: &InstanceAddress, depth: usize) -> bool {
+    let inside = address.modules[depth..].iter().map(|it| &it.name);
+    let named = removed.modules.iter().map(|it| &it.name);
+    match (&removed.resource, &address.resource) {
+        (Some((removed, _)), Some((block, _))) => removed == block && inside.eq(named),
+        _ => inside.take(removed.modules.len()).eq(named),
+    }
+}
+
+/// Without a `lifecycle`, Terraform destroys and OpenTofu forgets, so it is not certain.
+fn destroys(removed: &Block) -> bool {
+    let mut settings = removed.body.blocks_of("lifecycle");
+    let destroy = settings.find_map(|it| it.body.attribute("destroy"));
+    destroy.is_some_and(|it| matches!(it.value.kind, ExprKind::Bool(true)))
+}
+
+fn endpoint(block: &Block, side: &str) -> Option<InstanceAddress> {
+    let ExprKind::Variable { root, steps } = &block.body.attribute(side)?.value.kind else {
+        return None;
+    };
+    let mut text = root.text.to_string();
+    for step in steps {
+        text += &match step {
+            Step::Attribute(name) => format!(".{}", name.text),
+            Step::Index { key, .. } => match &key.kind {
+                ExprKind::Number(index) => format!("[{index}]"),
+                _ => InstanceKey::Name((*key.as_string()?.value).into()).to_string(),
+            },
+            Step::Splat { .. } => return None,
+        };
+    }
+    InstanceAddress::parse(&text).ok()
+}
