@@ -219,6 +219,8 @@ fn at_the_cursor(document: &Document<'_>, offset: TextSize) {
         }
     }
     actions(document, TextRange::empty(offset)).iter().for_each(|fix| check_edits(&fix.edits));
+    prepare_rename(document, offset).into_iter().for_each(|range| check_range(source, range));
+    rename(document, offset, "renamed").iter().for_each(|edits| check_edits(edits));
 }
 
 fn check_edits(edits: &[Edit]) {
