@@ -1,0 +1,168 @@
+//! `get` and `plan` from the editor, with a shell script in the engine's place.
+
+use std::{
+    fs::{self, File, Permissions},
+    io::Read,
+    os::unix::fs::PermissionsExt,
+};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value as Json, json};
+
+use crate::{
+    editor::Editor,
+    project::{MODULE, Project, call},
+};
+
+const SOURCE: &str = "git::https://example.com/tools.git";
+
+/// `$here` in the script is the folder above the project.
+fn with_engine<'a>(project: &'a Project, script: &str) -> Editor<'a> {
+    let engine = project.path("../engine");
+    project.write("../engine", format!("#!/bin/sh\nhere=$(dirname \"$0\")\n{script}\n"));
+    fs::set_permissions(&engine, Permissions::from_mode(0o700)).unwrap();
+    let params = json!({
+        "initializationOptions": { "enginePath": engine },
+        "capabilities": { "window": { "workDoneProgress": true } },
+    });
+    Editor::start_with(project, params)
+}
+
+fn command(project: &Project, name: &str) -> Json {
+    json!({ "command": format!("coder-ls.{name}"), "arguments": [project.uri("main.tf")] })
+}
+
+/// An engine that never ends, and has a child.
+struct Stuck {
+    request: i64,
+    token: Json,
+    /// Open for writing in both processes.
+    pipe: File,
+}
+
+impl Stuck {
+    fn start(project: &Project) -> (Editor<'_>, Stuck) {
+        project.make_pipe("../alive");
+        let script = "echo Downloading; exec 3>\"$here/alive\"; sleep 600 & wait";
+        let mut editor = with_engine(project, script);
+        let request = editor.ask("workspace/executeCommand", command(project, "get"));
+        let token = editor.hear("window/workDoneProgress/create")["token"].take();
+        while editor.hear("$/progress")["value"]["message"] != "Downloading" {}
+        (editor, Stuck { request, token, pipe: File::open(project.path("../alive")).unwrap() })
+    }
+
+    fn wait_until_all_are_gone(mut self) {
+        assert_eq!(self.pipe.read(&mut [0]).unwrap(), 0);
+    }
+}
+
+#[test]
+fn a_download_shows_progress_and_its_modules_count_at_once() {
+    let project = Project::ordered("module.tools");
+    project.write("tools.tf", call(SOURCE, "b"));
+    let entry = json!({ "Key": "tools", "Source": SOURCE, "Dir": ".terraform/modules/tools" });
+    project.write("../download/modules/modules.json", json!({ "Modules": [entry] }).to_string());
+    project.write("../download/modules/tools/main.tf", MODULE);
+    let mut editor =
+        with_engine(&project, "echo Downloading tools; mv \"$here/download\" .terraform");
+    editor.expect(&["order.tf: module-not-installed"]);
+    assert!(project.path("../download").exists(), "the engine ran unasked");
+
+    let sentence = editor.request("workspace/executeCommand", command(&project, "get"));
+    let status = editor.request("coder-ls/status", editor.document("main.tf"));
+    assert_eq!(status["missingModules"], json!([]));
+    editor.expect(&[]);
+    assert_eq!(editor.hear("window/showMessage")["message"], sentence);
+
+    assert_eq!(editor.hear("$/progress")["value"]["kind"], "begin");
+    let steps = std::iter::repeat_with(|| editor.hear("$/progress")["value"].take());
+    let mut reports = steps.take_while(|it| it["kind"] != "end").collect::<Vec<_>>().into_iter();
+    assert!(reports.any(|it| it["message"] == "Downloading tools"));
+}
+
+#[test]
+fn a_plan_brings_out_what_the_files_cannot_tell() {
+    let project = Project::new();
+    project.write_planned_template(".");
+    project.rename("plan.json", "../plan.json");
+    let mut editor = with_engine(&project, "[ $1 != show ] || cat \"$here/plan.json\"");
+    editor.expect(&[]);
+    editor.request("workspace/executeCommand", command(&project, "plan"));
+    editor.expect(&["main.tf: unknown-instance"]);
+    let plan = &editor.request("coder-ls/status", editor.document("main.tf"))["plan"];
+    assert_eq!((&plan["origin"], &plan["isStale"]), (&json!("local"), &json!(false)));
+    assert_eq!(project.files(), ["main.tf"]);
+}
+
+#[test]
+fn the_engines_error_is_shown_until_its_file_changes_or_a_run_succeeds() {
+    let project = Project::ordered("coder_script.clone");
+    let fail = "printf 'Error: No luck\\n\\n  on clone.tf line 2:\\n' >&2; exit 1";
+    let mut editor = with_engine(&project, &format!("[ -e \"$here/mended\" ] && exit; {fail}"));
+    let fail = |editor: &mut Editor<'_>| {
+        let error = editor.error("workspace/executeCommand", command(&project, "get"));
+        assert!(error["message"].to_string().contains("No luck"), "{error}");
+        editor.expect(&["clone.tf: plan-failed"]);
+    };
+    fail(&mut editor);
+    editor.open("clone.tf");
+    editor.expect(&["clone.tf: plan-failed"]);
+    editor.replace("clone.tf", "Script", "Clone");
+    editor.expect(&[]);
+    editor.close("clone.tf");
+
+    fail(&mut editor);
+    project.write("../mended", "");
+    editor.request("workspace/executeCommand", command(&project, "get"));
+    editor.expect(&[]);
+}
+
+#[test]
+fn nothing_runs_in_a_workspace_that_is_not_trusted() {
+    let project = Project::ordered("coder_script.clone");
+    let mut editor = with_engine(&project, "touch \"$here/ran\"");
+    editor.configure(json!({ "trusted": false }));
+    for name in ["get", "plan"] {
+        let error = editor.error("workspace/executeCommand", command(&project, name));
+        assert!(error["message"].to_string().contains("trusted"), "{error}");
+    }
+    assert!(!project.path("../ran").exists());
+}
+
+#[test]
+fn the_server_keeps_answering_while_the_engine_runs() {
+    let project = Project::ordered("coder_script.clone");
+    let (mut editor, _stuck) = Stuck::start(&project);
+    editor.open("order.tf");
+    editor.replace("order.tf", "clone", "missing");
+    editor.expect(&["order.tf: unknown-script"]);
+    assert!(editor.request("textDocument/hover", editor.at("order.tf", "build")).is_object());
+    let error = editor.error("workspace/executeCommand", command(&project, "plan"));
+    assert!(error["message"].to_string().contains("already running"), "{error}");
+}
+
+#[test]
+fn a_run_is_cancelled_through_its_request_or_its_progress() {
+    for method in ["$/cancelRequest", "window/workDoneProgress/cancel"] {
+        let project = Project::ordered("coder_script.clone");
+        let (mut editor, stuck) = Stuck::start(&project);
+        editor.notify(method, json!({ "id": stuck.request, "token": stuck.token }));
+        assert_eq!(editor.answer(stuck.request)["error"]["code"], -32800);
+        stuck.wait_until_all_are_gone();
+        while editor.hear("$/progress")["value"]["kind"] != "end" {}
+    }
+}
+
+#[test]
+fn no_process_outlives_the_editor_or_the_server() {
+    for signal in [None, Some(Signal::TERM), Some(Signal::KILL)] {
+        let project = Project::ordered("coder_script.clone");
+        let (mut editor, stuck) = Stuck::start(&project);
+        match signal {
+            None => drop(editor.process.stdin.take()),
+            Some(signal) => kill_process(Pid::from_child(&editor.process), signal).unwrap(),
+        }
+        stuck.wait_until_all_are_gone();
+        assert_ne!(editor.process.wait().unwrap().code(), Some(0));
+    }
+}

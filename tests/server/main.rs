@@ -1,0 +1,13 @@
+//! Drives the real program over standard input and output, as an editor does.
+
+#[cfg(unix)]
+mod commands;
+mod diagnostics;
+mod disks;
+mod editor;
+mod features;
+mod model;
+mod project;
+mod protocol;
+#[cfg(target_os = "linux")]
+mod soak;

@@ -1,0 +1,234 @@
+//! Whatever the editor and the disk do, the server ends up showing what a fresh `check` reports.
+//!
+//! `CODER_LS_MODEL_RUNS` sets the number of seeded sequences.
+
+use std::fs;
+
+use itertools::Itertools;
+use proptest::{
+    prelude::*,
+    sample::{Index, select},
+    test_runner::{Config, RngSeed, TestRunner},
+};
+use serde_json::{Value as Json, json};
+
+use crate::{
+    editor::Editor,
+    project::{AGENT, MODULE, Project, call, rule, script},
+};
+
+const PLANNED: &str = "planned";
+const FOLDERS: &[&str] = &["a", "b", "a/module", "shared", PLANNED];
+const FILES: &[&str] = &["main.tf", "order.tf", "clone.tf", "clone.tofu", "x_override.tf"];
+
+#[derive(Debug, Clone)]
+enum Step {
+    Open(String),
+    /// The indices choose among the open files, and among the files on disk.
+    Retype(Index, String),
+    Type(Index, Index, &'static str),
+    Save(Index),
+    Close(Index),
+    Write(String, String),
+    Delete(Index),
+    Rename(Index, String),
+    DeleteFolder(&'static str),
+    SwapFolders(&'static str, &'static str),
+    Configure {
+        engine: &'static str,
+        key: Option<&'static str>,
+    },
+    Settle,
+}
+
+fn text() -> impl Strategy<Value = String> {
+    let keyed = "variable \"key\" { default = \"clone\" }\n".to_owned()
+        + &rule("coder_script.KEY").replace("KEY", "${var.key}");
+    let parts = vec![
+        AGENT.to_owned(),
+        MODULE.to_owned(),
+        script("build"),
+        script("clone"),
+        rule("coder_script.clone"),
+        rule("module.tools"),
+        keyed,
+        call("./module", "b"),
+        call("../shared", "b"),
+        call("../shared", "c"),
+        call("../a", "b"),
+        "provider \"coder\" {}\n".to_owned(),
+        "locals { é = \n".to_owned(),
+    ];
+    prop::collection::vec(select(parts), 0..4).prop_map(|parts| parts.concat())
+}
+
+fn step() -> impl Strategy<Value = Step> {
+    let (index, folder) = (any::<Index>, || select(FOLDERS));
+    let file = || (folder(), select(FILES)).prop_map(|(folder, name)| format!("{folder}/{name}"));
+    let inputs = select(&[
+        ("a/terraform.tfvars", "key = \"other\"\n"),
+        (".coder-ls.toml", "[diagnostics]\nunknown-script = \"warning\"\n"),
+        ("a/.coder-ls.toml", "templates = [\"module\"]\n"),
+        ("planned/.coder-ls.toml", "plan = \"plan.json\"\n"),
+        ("planned/.coder-ls.toml", ""),
+    ]);
+    let typed = select(&["", "x", "\"", "}", "\n", "# "]);
+    let settings = (select(&["auto", "terraform", "tofu"]), select(&[None, Some("other")]));
+    prop_oneof![
+        3 => file().prop_map(Step::Open),
+        3 => (index(), text()).prop_map(|(file, text)| Step::Retype(file, text)),
+        3 => (index(), index(), typed).prop_map(|(file, at, text)| Step::Type(file, at, text)),
+        1 => index().prop_map(Step::Save),
+        2 => index().prop_map(Step::Close),
+        4 => (file(), text()).prop_map(|(name, text)| Step::Write(name, text)),
+        2 => inputs.prop_map(|(name, text)| Step::Write(name.into(), text.into())),
+        1 => index().prop_map(Step::Delete),
+        1 => (index(), file()).prop_map(|(from, to)| Step::Rename(from, to)),
+        1 => folder().prop_map(Step::DeleteFolder),
+        1 => (folder(), folder()).prop_map(|(a, b)| Step::SwapFolders(a, b)),
+        1 => settings.prop_map(|(engine, key)| Step::Configure { engine, key }),
+        3 => Just(Step::Settle),
+    ]
+}
+
+struct Model<'a> {
+    editor: Editor<'a>,
+    /// The editor's settings, as `check` takes them.
+    flags: Vec<String>,
+}
+
+impl Model<'_> {
+    /// `None` where there is nothing to do the step to.
+    fn take(&mut self, step: &Step) -> Option<()> {
+        let (project, editor) = (self.editor.project, &mut self.editor);
+        let open = editor.buffers.keys().cloned().collect_vec();
+        let pick =
+            |index: &Index, names: &[String]| names.get(index.index(names.len().max(1))).cloned();
+        match step {
+            Step::Open(name) if open.contains(name) => {}
+            Step::Open(name) => {
+                editor.open_with(name, &fs::read_to_string(project.path(name)).unwrap_or_default());
+            }
+            Step::Retype(file, text) => editor.set_text(&pick(file, &open)?, text),
+            Step::Type(file, at, typed) => {
+                let name = pick(file, &open)?;
+                let words =
+                    editor.buffers[&name].0.split_whitespace().map(str::to_owned).collect_vec();
+                editor.replace(&name, &pick(at, &words)?, typed);
+            }
+            Step::Save(file) => {
+                let name = pick(file, &open)?;
+                project.write(&name, &editor.buffers[&name].0);
+                editor.notify("textDocument/didSave", editor.document(&name));
+            }
+            Step::Close(file) => editor.close(&pick(file, &open)?),
+            Step::Write(name, text) => project.write(name, text),
+            Step::Delete(file) => project.remove(&pick(file, &project.files())?),
+            Step::Rename(from, to) => {
+                let from = pick(from, &project.files()).filter(|it| it.ends_with(".tf"))?;
+                fs::rename(project.path(&from), project.path(to)).ok()?;
+            }
+            Step::DeleteFolder(folder) => fs::remove_dir_all(project.path(folder)).ok()?,
+            Step::SwapFolders(a, b) => {
+                let is_apart = !a.starts_with(b) && !b.starts_with(a);
+                (is_apart && project.path(a).exists() && project.path(b).exists()).then_some(())?;
+                project.rename(a, "../aside");
+                project.rename(b, a);
+                project.rename("../aside", b);
+            }
+            Step::Configure { engine, key } => {
+                let variables = key.map(|key| json!({ "key": key }));
+                editor.configure(json!({ "engine": engine, "variables": variables }));
+                let variable = key.map(|key| format!("--var=key={key}"));
+                self.flags = variable.into_iter().chain([format!("--engine={engine}")]).collect();
+            }
+            Step::Settle => editor.settle(),
+        }
+        Some(())
+    }
+
+    #[track_caller]
+    fn compare(&mut self) {
+        // A named plan is trusted for the files as they were when it was loaded.
+        self.editor.settle();
+        let project = self.editor.project;
+        for plan in project.files().iter().filter(|name| name.ends_with("plan.json")) {
+            project.write(plan, project.read(plan) + " ");
+        }
+        let expected = self.fresh_check();
+        for _ in 0..2 {
+            self.editor.settle();
+            self.editor.wait_for(expected.clone(), shown);
+        }
+    }
+
+    fn fresh_check(&self) -> Vec<String> {
+        let (project, copy) = (self.editor.project, Project::new());
+        project.files().iter().for_each(|name| copy.write(name, project.read(name)));
+        self.editor.buffers.iter().for_each(|(name, (text, _))| copy.write(name, text));
+        // A folder without files differs from none, for a call that leads there.
+        for folder in FOLDERS.iter().filter(|folder| project.path(folder).exists()) {
+            fs::create_dir_all(copy.path(folder)).unwrap();
+        }
+        copy.write("keeps-check-from-refusing-an-empty-folder/main.tf", "");
+        let output =
+            copy.program().args(["check", "--format=json"]).args(&self.flags).output().unwrap();
+        let report: Json = serde_json::from_slice(&output.stdout)
+            .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)));
+        let place = |it: &Json| [&it["line"], &it["column"]].map(|it| it.as_u64().unwrap() - 1);
+        let lines = report["diagnostics"].as_array().unwrap().iter().map(|it| {
+            let range = [place(&it["start"]), place(&it["end"])];
+            line(it["file"].as_str().unwrap(), range, it["severity"].as_str().unwrap(), it)
+        });
+        lines.sorted().collect()
+    }
+}
+
+fn shown(editor: &Editor<'_>) -> Vec<String> {
+    let place = |it: &Json| [&it["line"], &it["character"]].map(|it| it.as_u64().unwrap());
+    let lines = editor.diagnostics().map(|(file, it)| {
+        let severity = it["severity"].as_u64().unwrap() as usize;
+        let range = [place(&it["range"]["start"]), place(&it["range"]["end"])];
+        line(&file, range, ["error", "warning", "information", "hint"][severity - 1], it)
+    });
+    lines.sorted().collect()
+}
+
+fn line(file: &str, range: [[u64; 2]; 2], severity: &str, diagnostic: &Json) -> String {
+    format!("{file} {range:?} {severity} {} {}", diagnostic["code"], diagnostic["message"])
+}
+
+fn starting_project() -> Project {
+    let project = Project::new();
+    project.write_template("a", "coder_script.clone");
+    project.write("b/main.tf", AGENT.to_owned() + &call("../shared", "b"));
+    project.write("shared/main.tf", MODULE);
+    project.write_planned_template(PLANNED);
+    project
+}
+
+#[test]
+fn the_server_agrees_with_a_fresh_check() {
+    let cases = std::env::var("CODER_LS_MODEL_RUNS").map_or(24, |runs| runs.parse().unwrap());
+    // A failure may depend on timing, and takes long to show, so shrinking would not pay.
+    let config = Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        max_shrink_iters: 0,
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let sequences = prop::collection::vec(prop::collection::vec(step(), 1..12), 4);
+    let outcome = TestRunner::new(config).run(&sequences, |rounds| {
+        let project = starting_project();
+        let mut model = Model { editor: Editor::start(&project), flags: Vec::new() };
+        for round in &rounds {
+            for step in round {
+                model.take(step);
+            }
+            model.compare();
+        }
+        Ok(())
+    });
+    outcome.unwrap_or_else(|failure| panic!("{failure}"));
+}

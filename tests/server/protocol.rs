@@ -1,0 +1,209 @@
+//! The protocol as clients really speak it.
+
+use serde_json::{Value as Json, json};
+
+use crate::{
+    editor::Editor,
+    project::{Project, range_of, rule},
+};
+
+const DOCUMENT_REQUESTS: [&str; 12] = [
+    "textDocument/hover",
+    "textDocument/completion",
+    "textDocument/definition",
+    "textDocument/references",
+    "textDocument/documentHighlight",
+    "textDocument/documentSymbol",
+    "textDocument/codeAction",
+    "textDocument/codeLens",
+    "textDocument/inlayHint",
+    "textDocument/prepareCallHierarchy",
+    "coder-ls/status",
+    "coder-ls/order",
+];
+
+fn range(start: (u32, u32), end: (u32, u32)) -> Json {
+    let position = |(line, character)| json!({ "line": line, "character": character });
+    json!({ "start": position(start), "end": position(end) })
+}
+
+fn only_diagnostic(editor: &mut Editor<'_>) -> Json {
+    editor.expect(&["order.tf: unknown-script"]);
+    editor.diagnostics().next().unwrap().1.clone()
+}
+
+#[test]
+fn the_exit_status_tells_whether_shutdown_came_first() {
+    let project = Project::new();
+    for (shuts_down, status) in [(true, 0), (false, 1)] {
+        let mut editor = Editor::start(&project);
+        if shuts_down {
+            assert_eq!(editor.request("shutdown", Json::Null), Json::Null);
+            assert_eq!(editor.error("workspace/symbol", json!({ "query": "" }))["code"], -32600);
+        }
+        editor.notify("exit", Json::Null);
+        assert_eq!(editor.exit_status(), Some(status));
+    }
+}
+
+#[test]
+fn the_server_ends_when_the_editor_dies_in_the_middle_of_a_frame() {
+    let project = Project::ordered("coder_script.clone");
+    let mut editor = Editor::start(&project);
+    editor.write(b"Content-Length: 99999999999\r\n\r\n{");
+    editor.process.stdin.take();
+    assert_eq!(editor.exit_status(), Some(1));
+}
+
+#[test]
+fn wrong_requests_are_refused_one_by_one() {
+    let project = Project::ordered("coder_script.missing");
+    let mut editor = Editor::spawn(&project, project.program());
+    assert_eq!(editor.error("coder-ls/status", editor.document("main.tf"))["code"], -32002);
+    editor.initialize(json!({}));
+    assert_eq!(editor.error("no/such/method", json!({}))["code"], -32601);
+    assert_eq!(editor.error("textDocument/hover", json!({ "position": 1 }))["code"], -32602);
+    for command in ["coder-ls.unheard-of", "coder-ls.get"] {
+        let error = editor.error("workspace/executeCommand", json!({ "command": command }));
+        assert_eq!(error["code"], -32602);
+    }
+    editor.notify("textDocument/didChange", json!({}));
+    editor.close("never-opened.tf");
+    editor.expect(&["order.tf: unknown-script"]);
+}
+
+#[test]
+fn a_malformed_frame_costs_only_itself() {
+    let project = Project::ordered("coder_script.missing");
+    let mut editor = Editor::start(&project);
+    for (frame, code) in [
+        ("Content-Length: 5\r\n\r\n{oops", -32700),
+        ("Content-Length: 2\r\n\r\n[]", -32600),
+        ("Content-Length: 3\r\n\r\n{\"longer\": \"than it says\"}", -32700),
+        (
+            "noise\r\n\r\nContent-Length: x\r\n\r\ncontent-length:0\r\nContent-Type: a\r\n\r\n",
+            -32700,
+        ),
+    ] {
+        editor.write(frame.as_bytes());
+        assert_eq!(editor.answer(None)["error"]["code"], code, "{frame}");
+        editor.expect(&["order.tf: unknown-script"]);
+    }
+}
+
+#[test]
+fn an_edit_that_is_not_unicode_is_still_applied() {
+    let project = Project::ordered("coder_script.clone");
+    let mut editor = Editor::start(&project);
+    editor.open("order.tf");
+    let text = rule("coder_script.clon").replace("after =", "after = /* HALF\\ud83d */");
+    let document = json!({ "uri": project.uri("order.tf"), "version": 2 });
+    let params = json!({ "textDocument": document, "contentChanges": [{ "text": text }] });
+    let message = json!({ "jsonrpc": "2.0", "method": "textDocument/didChange", "params": params });
+    editor.write_frame(message.to_string().replace("HALF", "\\ud83d").as_bytes());
+    let expected = range_of(&text.replace("HALF", "?"), "coder_script.clon");
+    assert_eq!(only_diagnostic(&mut editor)["range"], expected);
+}
+
+#[test]
+fn a_burst_of_edits_and_requests_keeps_its_order() {
+    let project = Project::ordered("coder_script.n0");
+    let mut editor = Editor::start(&project);
+    editor.open("order.tf");
+    let mut requests = Vec::new();
+    for index in 0..5_000 {
+        editor.replace("order.tf", &format!(".n{index}\""), &format!(".n{}\"", index + 1));
+        if index % 10 == 0 {
+            let id = editor.ask("textDocument/hover", editor.at("order.tf", "coder_script.build"));
+            if index % 20 == 0 {
+                editor.notify("$/cancelRequest", json!({ "id": id }));
+            }
+            requests.push(id);
+        }
+    }
+    for id in requests {
+        let code = editor.answer(id)["error"]["code"].as_i64();
+        assert!(matches!(code, None | Some(-32800 | -32801)), "{code:?}");
+    }
+    assert!(only_diagnostic(&mut editor)["message"].to_string().contains("`n5000`"));
+    assert_eq!(editor.shown[&project.uri("order.tf")]["version"], 5_001);
+}
+
+#[test]
+fn columns_are_in_the_agreed_encoding_with_any_line_ending() {
+    for (offered, agreed, column) in [("utf-8", "utf-8", 25), ("utf-32", "utf-16", 22)] {
+        for ending in ["\n", "\r\n"] {
+            let project = Project::ordered("coder_script.clone");
+            let general = json!({ "general": { "positionEncodings": [offered] } });
+            let mut editor = Editor::start_with(&project, json!({ "capabilities": general }));
+            assert_eq!(editor.server["capabilities"]["positionEncoding"], agreed);
+            let text = rule("coder_script.clone").replace("after = [", "after = [/*😀é*/ ");
+            editor.open_with("order.tf", &text.replace('\n', ending));
+
+            let last_letter = range((3, column + 17), (3, column + 18));
+            editor.change("order.tf", json!([{ "range": last_letter, "text": "" }]));
+            assert_eq!(only_diagnostic(&mut editor)["range"], range((3, column), (3, column + 17)));
+        }
+    }
+}
+
+#[test]
+fn impossible_positions_in_edits_move_back() {
+    let project = Project::ordered("coder_script.clone");
+    let mut editor = Editor::start(&project);
+    editor.open_with("order.tf", "😀 \r\n  rule {\r\nXX");
+    let changes = [
+        (range((0, 1), (0, 1)), "data \"coder_script_order\" \"boot\" { # "),
+        (range((1, 99), (1, 999)), "\r\n    run = [\"coder_script.build\"]"),
+        (range((3, 2), (3, 0)), "after = [\"coder_script.x\"]"),
+        (range((99, 0), (u32::MAX, u32::MAX)), "\r\n}\r\n}"),
+    ];
+    editor.change("order.tf", json!(changes.map(|it| json!({ "range": it.0, "text": it.1 }))));
+    assert_eq!(only_diagnostic(&mut editor)["range"], range((3, 10), (3, 24)));
+}
+
+#[test]
+fn every_request_takes_any_position_in_any_document() {
+    let project = Project::ordered("coder_script.clone");
+    project.write("terraform.tfvars", "");
+    let mut editor = Editor::start(&project);
+    editor.open_with("clone.tf", "# 😀\nresource \"coder_script\" \"");
+    let names = ["clone.tf", "order.tf", "gone.tf", "gone/main.tf", "terraform.tfvars", "notes.md"];
+    for (name, method) in itertools::iproduct!(names, DOCUMENT_REQUESTS) {
+        for range in [range((0, 3), (0, 0)), range((1, 999), (1, 0)), range((999, 0), (999, 9))] {
+            let mut params = editor.at("order.tf", "rule");
+            params["textDocument"]["uri"] = json!(project.uri(name));
+            params["position"] = range["start"].clone();
+            params["range"] = range;
+            editor.request(method, params);
+        }
+    }
+}
+
+#[test]
+fn documents_that_are_not_files_are_left_alone() {
+    let project = Project::ordered("coder_script.clone");
+    let mut editor = Editor::start(&project);
+    let old_revision = project.uri("order.tf").replacen("file://", "git:", 1) + "?ref=HEAD";
+    for uri in [&old_revision, "untitled:Untitled-1"] {
+        editor.open_uri(uri, &rule("coder_script.missing"));
+        let mut params = editor.at("order.tf", "coder_script.clone");
+        params["textDocument"]["uri"] = json!(uri);
+        for method in DOCUMENT_REQUESTS {
+            assert_eq!(editor.request(method, params.clone()), Json::Null, "{method}");
+        }
+    }
+    editor.settle();
+    assert_eq!(editor.heard, [] as [Json; 0]);
+}
+
+#[test]
+fn an_open_file_keeps_the_editors_spelling_of_its_uri() {
+    let project = Project::new();
+    project.write_template("é 😀 (1)#%", "coder_script.clone");
+    let uri = project.uri(".") + "/%c3%a9%20%f0%9f%98%80%20%281%29%23%25/%6frder.tf";
+    let mut editor = Editor::start(&project);
+    editor.open_uri(&uri, &rule("coder_script.missing"));
+    editor.expect(&["é 😀 (1)#%/order.tf: unknown-script"]);
+    assert_eq!(Vec::from_iter(editor.shown.keys()), [&uri]);
+}
