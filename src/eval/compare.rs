@@ -80,6 +80,11 @@ pub(super) fn any(answers: impl Iterator<Item = Attempt<bool>>) -> Attempt<bool>
     result
 }
 
+/// It equals `0`, and yet is another member of a set.
+pub(super) fn is_negative_zero(data: &Data) -> bool {
+    matches!(data, Data::Number(it) if it.is_zero() && it.has_minus())
+}
+
 /// Sorts and drops repeats. The marks of the members move to the set.
 pub(super) fn set_of(element: Type, members: Vec<Value>) -> Value {
     let marks: Marks = members.iter().map(Value::marks_as_element).collect();

@@ -1,4 +1,4 @@
-//! Type constraints, as written in a variable's `type`.
+//! Type constraints, as written in a variable's `type` and in `convert`.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -44,16 +44,30 @@ struct Attribute {
 impl TypeConstraint {
     pub(crate) fn parse(expr: &Expr, source: &Arc<Source>, scope: &dyn Scope) -> Result<Self> {
         // Only here may a collection leave out its element type.
-        let shape = match keyword(expr) {
-            Some("list") => Type::list(Type::Dynamic).into(),
-            Some("map") => Type::map(Type::Dynamic).into(),
-            _ => Reader { source, scope }.shape(expr)?,
+        let ty = match keyword(expr) {
+            Some("list") => Type::list(Type::Dynamic),
+            Some("map") => Type::map(Type::Dynamic),
+            _ => return TypeConstraint::parse_strictly(expr, source, scope),
         };
+        let (budget, span) = (scope.budget().clone(), source.span(expr.range));
+        Ok(TypeConstraint { shape: ty.into(), budget, span })
+    }
+
+    pub(super) fn parse_strictly(
+        expr: &Expr,
+        source: &Arc<Source>,
+        scope: &dyn Scope,
+    ) -> Result<Self> {
+        let shape = Reader { source, scope }.shape(expr)?;
         Ok(TypeConstraint { shape, budget: scope.budget().clone(), span: source.span(expr.range) })
     }
 
     pub(crate) fn ty(&self) -> &Type {
         &self.shape.ty
+    }
+
+    pub(super) fn has_optionals(&self) -> bool {
+        self.shape.has_optionals()
     }
 
     /// Fills in the defaults and converts.
@@ -88,6 +102,7 @@ impl Shape {
     fn fill(&self, value: &Value) -> Attempt<Value> {
         let filled = match (&self.optionals, &value.data) {
             (Optionals::None, _) => return Ok(value.clone()),
+            (_, Data::Null(ty)) if is_of_another_kind(ty, &self.ty) => value.clone(),
             // The types of these two may lack the optional attributes.
             (_, Data::Null(_)) => Value::null(),
             (_, Data::Unknown(unknown)) if unknown.handle.is_none() => {
@@ -188,6 +203,9 @@ impl Reader<'_> {
             Some(("optional", [ty, default @ ..])) if default.len() < 2 => {
                 let shape = self.shape(ty)?;
                 let default = match default {
+                    [default] if has_call(default) => {
+                        return Err(self.error(default, "a default cannot call a function"));
+                    }
                     [default] => evaluate(default, self.source, self.scope)?,
                     _ => Value::null(),
                 };
@@ -202,6 +220,18 @@ impl Reader<'_> {
     fn error(&self, expr: &Expr, message: &str) -> Error {
         Error { span: Some(self.source.span(expr.range)), ..Error::new(message) }
     }
+}
+
+fn is_of_another_kind(ty: &Type, collection: &Type) -> bool {
+    ty.is_primitive()
+        || ty.is_sequence() && collection.is_mapping()
+        || ty.is_mapping() && collection.is_sequence()
+}
+
+fn has_call(expr: &Expr) -> bool {
+    let mut found = matches!(expr.kind, ExprKind::Call(_));
+    expr.for_each_child(&mut |child| found = found || has_call(child));
+    found
 }
 
 fn keyword(expr: &Expr) -> Option<&str> {

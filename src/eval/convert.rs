@@ -68,7 +68,7 @@ impl Value {
             }
             (Data::Tuple(all) | Data::List(_, all) | Data::Set(_, all), Type::Set(element)) => {
                 let (element, members) = self.cast_elements(all.iter(), element, to)?;
-                members.iter().try_for_each(Value::check_no_negative_zero)?;
+                members.iter().try_for_each(|it| it.check_free_of(compare::is_negative_zero))?;
                 compare::set_of(element, members)
             }
             (Data::Object(entries) | Data::Map(_, entries), Type::Map(element)) => {

@@ -225,12 +225,12 @@ impl Value {
         self.first_unknown().map_or(Ok(self), |cause| Err(Stop::Unknown(cause.derived())))
     }
 
-    /// Stops at a `-0` at any depth, which equals `0` but is another member of a set.
-    pub(super) fn check_no_negative_zero(&self) -> Attempt<()> {
-        match &self.data {
-            Data::Number(it) if it.is_zero() && it.has_minus() => Err(Stop::Unsupported),
-            data => data.children().try_for_each(Value::check_no_negative_zero),
+    /// Stops if the value, or a part at any depth, is something that is not modelled.
+    pub(super) fn check_free_of(&self, is_unsupported: fn(&Data) -> bool) -> Attempt<()> {
+        if is_unsupported(&self.data) {
+            return Err(Stop::Unsupported);
         }
+        self.data.children().try_for_each(|child| child.check_free_of(is_unsupported))
     }
 
     pub(super) fn ty(&self) -> Type {

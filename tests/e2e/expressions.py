@@ -74,6 +74,7 @@ LEAVES = {
     "csv": forms(
         r'''"a,b\n1,2\n" ; "a\r\n\r\n\"x,\"\"y\"\"\"" ; "a,b" ; "a,a" ; "a,b\n1" ; "" ; "a, b\n ,\n"'''
     ),
+    "type": forms("string ; string ; number ; bool ; any"),
     "path": [f'"{path}"' for path in [*FILES, "missing"]],
     "glob": forms(
         '"*.txt" ; "**/*.sh" ; "dir/*" ; "dir/**" ; "{a,one}.*" ; "?.[st]*" ; "./a.txt" ; "*/*.sh"'
@@ -154,6 +155,17 @@ ONLY_IN_TOFU = forms(
     cidrcontains(<cidr>, "10.1.0.9") ; base64gunzip("H4sIAAAAAAACA8tIzcnJBwCGphA2BQAAAA==")"""
 )
 
+ONLY_IN_TERRAFORM = forms(
+    """convert(<any>, <type>) ; convert(<list>, list(<type>)) ; convert(<list>, set(<type>))
+    convert(<map>, map(<type>)) ; convert([<any>, <any>], tuple([<type>, <type>]))
+    convert(<map>, object({ a = <type> })) ; convert([<list>, <list>], list(set(<type>)))
+    convert(<map>, object({ a = optional(<type>), b = optional(string, 1) }))
+    convert([<map>, <map>], list(object({ a = optional(any, 1), c = optional(<type>) })))
+    convert([<map>, <map>], set(object({ b = optional(<type>) })))
+    convert({ k = <map>, l = <any> }, map(object({ a = optional(list(<type>), []) })))
+    convert(<map>, object({ a = optional(object({ b = optional(number, 3) }), {}) }))"""
+)
+
 SLOT = re.compile("<(" + "|".join(LEAVES | FORMS) + ")>")
 VALUE_KINDS = ("num", "str", "bool", "list", "map", "any")
 
@@ -175,10 +187,10 @@ def generate(seed: int, engine: str, rounds: int) -> list[str]:
         leaf = dice.choice(LEAVES[kind])
         if kind in VALUE_KINDS and dice.random() < secrets:
             return f"sensitive({leaf})"
-        return leaf if kind == "verb" else f"({leaf})"
+        return leaf if kind in ("verb", "type") else f"({leaf})"
 
     every_form = [form for group in FORMS.values() for form in group]
-    every_form += ONLY_IN_TOFU if engine == "tofu" else []
+    every_form += ONLY_IN_TOFU if engine == "tofu" else ONLY_IN_TERRAFORM
     return [
         f"issensitive({fill(form, dice.randrange(3), 0.3)})"
         if dice.random() < 0.2

@@ -16,7 +16,7 @@ from expressions import FILES, generate
 SEEDS = range(int(os.environ.get("EXPRESSION_SEEDS", "2")))
 UNKNOWN_BY_DESIGN = {
     *("abspath", "pathexpand", "bcrypt", "plantimestamp", "timestamp", "uuid"),
-    *("base64gzip", "convert", "rsadecrypt"),
+    *("base64gzip", "rsadecrypt"),
 }
 
 

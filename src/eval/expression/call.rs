@@ -1,4 +1,4 @@
-//! Function calls, and `try` and `can`, which take expressions rather than values.
+//! Function calls, and `try`, `can` and `convert`, which take expressions rather than values.
 
 use itertools::Itertools;
 use smol_str::format_smolstr;
@@ -6,9 +6,9 @@ use smol_str::format_smolstr;
 use super::Evaluator;
 use crate::{
     certainty::{Reason, Unknown},
-    engine::Engine,
+    engine::{Dialect, Engine},
     eval::{
-        Attempt, Error, Marks, Stop, Type, Value, fail,
+        Attempt, Data, Error, Marks, Stop, Type, TypeConstraint, Value, fail,
         functions::{self, Access, Arguments, Function, Parameter},
     },
     syntax::{Call, Expr, ExprKind},
@@ -23,6 +23,13 @@ impl Evaluator<'_> {
             ("try", arguments) => return self.first_success(arguments),
             ("can", [argument]) => return Ok(self.succeeds(argument)),
             ("can", _) => return fail("`can` takes one argument"),
+            ("convert", [value, ty])
+                if self.scope.dialect() == Dialect::Only(Engine::Terraform)
+                    && !call.expands_last
+                    && self.inclusion.is_none() =>
+            {
+                return self.conversion(value, ty);
+            }
             // Terraform wants the template to be given by a reference, and OpenTofu does not.
             ("templatestring", [template, ..])
                 if !matches!(template.kind, ExprKind::Variable { .. })
@@ -109,6 +116,27 @@ impl Evaluator<'_> {
         self.budget.walk(result.bytes())?;
         self.budget.allocate(result.bytes())?;
         Ok(result)
+    }
+
+    fn conversion(&mut self, value: &Expr, ty: &Expr) -> Attempt<Value> {
+        let constraint = TypeConstraint::parse_strictly(ty, self.source, self.scope);
+        let (constraint, value) = (constraint.or(Err(Stop::Unsupported))?, self.evaluate(value)?);
+        self.budget.walk(value.bytes())?;
+        self.doubt_unknowns_in(&value);
+        // Unlike a variable, it heeds the type of a null that a default replaces.
+        let check = value.check_free_of(|data| match data {
+            Data::Null(ty) => *ty != Type::Dynamic,
+            data => matches!(data, Data::Unknown(_)),
+        });
+        let result = match check {
+            Err(stop) if constraint.has_optionals() => {
+                let stop = value.wholly_known().err().unwrap_or(stop);
+                self.settle(Err(stop), constraint.ty().clone(), ty.range)?
+            }
+            _ => constraint.apply(value.without_marks())?,
+        };
+        self.doubt_unknowns_in(&result);
+        Ok(result.marked(value.deep_marks()))
     }
 
     fn first_success(&mut self, arguments: &[Expr]) -> Attempt<Value> {

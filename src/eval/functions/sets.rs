@@ -6,12 +6,12 @@ use super::Arguments;
 use crate::eval::{
     Attempt, Data, Stop, Type, Value,
     budget::check_element_count,
-    compare::{distinct_in_set_order, set_of},
+    compare::{distinct_in_set_order, is_negative_zero, set_of},
     types::unify,
 };
 
 pub(super) fn distinct(arguments: &mut Arguments) -> Attempt<Value> {
-    arguments[0].check_no_negative_zero()?;
+    arguments[0].check_free_of(is_negative_zero)?;
     let elements = comparable(&arguments[0])?.as_list()?;
     let firsts = distinct_in_set_order(elements).into_iter().sorted();
     Ok(Value::list(element_type(&arguments[0]), firsts.map(|at| elements[at].clone())))

@@ -201,10 +201,12 @@ pub(super) fn yamlencode(arguments: &mut Arguments) -> Attempt<Value> {
     emit(Event::stream_end())?;
     drop(emitter);
 
-    // The engines' older emitter escapes what lies beyond the Basic Multilingual Plane. It marks the
-    // end after a bare plain scalar, and nowhere else.
+    // The engines' older emitter escapes what lies beyond the Basic Multilingual Plane, and all that
+    // follows a byte order mark. It marks the end after a bare plain scalar, and nowhere else.
     let text = String::from_utf8_lossy(&output);
-    if text.contains(|c| c > '\u{ffff}') {
+    if text.contains(|c| matches!(c, '\u{2028}' | '\u{2029}' | '\u{10000}'..))
+        || text.contains("\"\\uFEFF")
+    {
         return Err(Stop::Unsupported);
     }
     let text =

@@ -89,6 +89,8 @@ fn handles_and_reasons() {
         distinct([[0], [-0]]) ==> Unsupported
         cidrhost("fd00:1::/56", pow(2, 106)) ==> Unsupported
         regex("(a{40}){40}|b", "b") ==> Unsupported
+        yamlencode("\ufeffa") ==> Unsupported
+        yamlencode({ a = "\n\u2028" }) ==> Unsupported
         regex("(?x) a", "a") ==> Unsupported
         "#,
         |text| match run(text).map(|value| value.data) {
@@ -191,6 +193,9 @@ fn files_and_dialects() {
         templatestring("a", {}) ==> unknown | "a" | unknown
         [for t in ["$${file(p)}"] : templatestring(t, { p = "a.txt" })][0] ==> error | "hello\n" | unknown
         templatefile("bare.tftpl", { a = null }) ==> error | null | unknown
+        convert({}, object({ a = optional(string, 1) })) ==> {"a":"1"} | unknown | unknown
+        convert({}, object({ a = optional(string, upper("x")) })) ==> unknown
+        convert({ a = tostring(null) }, object({ a = optional(any, 1) })) ==> unknown
         urldecode("a+b") ==> unknown | "a b" | unknown
         "#,
         |text| by_dialect(|dialect| encoded(text, dialect)),
@@ -216,6 +221,7 @@ fn constraints() {
         map(object({ a = optional(number, 1) })) <- { k = {}, u = unknown } ==> { k = { a = 1 }, u = (unknown) }
         object({ a = optional(string, "x") }) <- { a = secret } ==> { a = (sensitive) }
         object({ a = optional(string, "x") }) <- null ==> null
+        object({ a = optional(string) }) <- tostring(null) ==> error
         list(string) <- text ==> error
         optional(string) <- 1 ==> error
         "string" <- 1 ==> error
