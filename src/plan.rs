@@ -18,8 +18,12 @@ mod process;
 mod record;
 mod secrets;
 mod stored;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use commands::{download_modules, forget_plans, import_plan, make_plan};
+#[cfg(fuzzing)]
+pub(crate) use json::read as read_json;
 pub(crate) use process::{GUARD_COMMAND, guard};
 
 use crate::{

@@ -20,7 +20,11 @@ use super::{
     process::{Finished, Supervisor},
     secrets::Secrets,
 };
-use crate::{analysis::Root, diagnostics::Code, workspace::Analysis};
+use crate::{
+    analysis::Root,
+    diagnostics::Code,
+    workspace::{Analysis, without_dots},
+};
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(600);
 
@@ -30,7 +34,7 @@ pub(crate) fn download_modules(analysis: &Analysis, run: &Run<'_>) -> Result<Str
     let job = Job::start(&root, analysis, run)?;
     let variables = invocation::variable_flags(&root, &job.supervisor.scratch, Path::to_owned)?;
     let command = invocation::command(&job.engine, root.folder());
-    let complaints = job.prepare("get", command, &variables)?;
+    let complaints = job.prepare("get", command, job.for_sources(&variables))?;
     job.refuse("get", complaints)?;
     Ok(format!("The modules of `{}` are downloaded.", name_of(&root)))
 }
@@ -128,10 +132,10 @@ impl<'a> Job<'a> {
             command
         };
         if self.root.module().calls().next().is_some() {
-            self.refuse("get", self.prepare("get", command(), &variables)?)?;
+            self.refuse("get", self.prepare("get", command(), self.for_sources(&variables))?)?;
         }
         // Under `dev_overrides`, OpenTofu's `init` fails although the plan works.
-        let init_complaints = self.prepare("init", command(), &variables)?;
+        let init_complaints = self.init(mirror, command, self.for_sources(&variables))?;
 
         let saved = scratch.join("plan.bin");
         let mut plan = command();
@@ -162,18 +166,38 @@ impl<'a> Job<'a> {
         Ok(plan)
     }
 
+    /// Only the engines that can evaluate a `source` take variables before the plan.
+    fn for_sources<'v>(&self, variables: &'v [OsString]) -> &'v [OsString] {
+        if self.root.tree.is_computed { variables } else { &[] }
+    }
+
+    /// Terraform asks the registry even about a provider that is installed and locked. So the
+    /// installed ones are tried alone first, which also works offline.
+    fn init(
+        &self,
+        mirror: &Mirror,
+        command: impl Fn() -> Command,
+        variables: &[OsString],
+    ) -> Result<Option<Vec<Complaint>>, Failure> {
+        let installed = mirror.of(&without_dots(&self.root.data_folder()).join("providers"));
+        if installed.is_dir() {
+            let mut flag = OsString::from("-plugin-dir=");
+            flag.push(&installed);
+            if self.prepare("init", command(), &[variables, &[flag]].concat())?.is_none() {
+                return Ok(None);
+            }
+        }
+        self.prepare("init", command(), variables)
+    }
+
     /// Runs `get` or `init`, and gives its errors if it fails.
     fn prepare(
         &self,
         step: &str,
         mut command: Command,
-        variables: &[OsString],
+        flags: &[OsString],
     ) -> Result<Option<Vec<Complaint>>, Failure> {
-        command.args([step, "-no-color"]);
-        // Only the engines that evaluate a `source` take variables here.
-        if self.root.tree.is_computed {
-            command.args(variables);
-        }
+        command.args([step, "-no-color"]).args(flags);
         let finished = self.execute(step, &mut command, |output, report| {
             let is_news =
                 |line: &String| line.starts_with("Downloading ") || line.starts_with("- ");

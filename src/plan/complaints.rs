@@ -82,7 +82,7 @@ impl Complaint {
         found
     }
 
-    fn reason(&self) -> String {
+    pub(super) fn reason(&self) -> String {
         let parts = [&self.summary, &self.detail].map(|it| it.split_whitespace().join(" "));
         parts.iter().map(|it| it.trim_end_matches('.')).filter(|it| !it.is_empty()).join(": ")
     }

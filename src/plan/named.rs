@@ -14,7 +14,7 @@ use super::{
     memo::Memo,
 };
 use crate::{
-    analysis::{Choice, Files, Inputs, PlanOrigin, Role, Root, VariableSource},
+    analysis::{Choice, Files, Inputs, Node, PlanOrigin, Role, Root, VariableSource},
     certainty::InputOrigin,
     config::{Module, Name, ReadError},
     workspace::{SETTINGS_FILE, Snapshot, Workspace, lock},
@@ -62,7 +62,9 @@ pub(super) fn attach(
             let root = root.with_inputs(supplied.over(&chosen));
             let fingerprints = Arc::new(fingerprint::take(&root, ""));
             // What a broken file hides would otherwise never get a fingerprint.
-            if fingerprints.values().all(|it| it.keys.is_some()) && root.module().damage.is_none() {
+            let parses =
+                |node: &Node| node.module.files.iter().all(|it| it.parse.errors.is_empty());
+            if root.tree.nodes().iter().all(parses) {
                 lock(roots).insert(root.folder().to_owned(), Arc::clone(&fingerprints));
             }
             (root, fingerprints)

@@ -1,0 +1,433 @@
+"""`coder-ls get` and `coder-ls plan` with the real engines, and what the cache then tells."""
+
+import hashlib
+import json
+import os
+import select
+import shutil
+import signal
+import stat
+import subprocess
+import time
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+
+import pytest
+
+MARKER = "MARKER-5e1f"
+
+HEAD = """
+terraform {
+  required_providers {
+    coder = { source = "coder/coder" }
+  }
+}
+resource "coder_agent" "main" {
+  os   = "linux"
+  arch = "amd64"
+}
+resource "terraform_data" "machine" { input = coder_agent.main.init_script }
+data "coder_workspace_owner" "me" {}
+"""
+
+
+def script(name, repetition="", body='"true"', agent="coder_agent.main.id"):
+    return f"""
+resource "coder_script" "{name}" {{
+  {repetition}
+  agent_id     = {agent}
+  display_name = "Script"
+  run_on_start = true
+  script       = {body}
+}}
+"""
+
+
+def rule(run, after):
+    return f"""
+data "coder_script_order" "boot" {{
+  rule {{
+    run   = [{json.dumps(run)}]
+    after = [{json.dumps(after)}]
+  }}
+}}
+"""
+
+
+def keyed_by_owner(*more_keys):
+    keys = ", ".join(["data.coder_workspace_owner.me.name", *more_keys])
+    return script("home", f"for_each = toset([{keys}])")
+
+
+WRONG_KEY = script("shell") + rule("coder_script.shell", 'coder_script.home["root"]')
+MODULE = HEAD.partition("resource")[0] + 'variable "agent_id" {}\n'
+
+
+class Author:
+    """Someone with a folder of projects, a cache and a temporary folder of their own."""
+
+    def __init__(self, program, top, env):
+        self.program, self.projects, self.scratch = program, top / "projects", top / "tmp"
+        self.template, self.cache = self.projects / "template", top / "cache"
+        self.template.mkdir(parents=True)
+        self.scratch.mkdir()
+        self.env = env | {"XDG_CACHE_HOME": str(self.cache), "TMPDIR": str(self.scratch)}
+        self.said = ""
+
+    def write(self, name, text):
+        path = self.template / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    def start(self, *arguments):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+        return subprocess.Popen(
+            [self.program, *arguments], cwd=self.template, env=self.env, **pipes
+        )
+
+    def run(self, *arguments, status=0):
+        process = self.start(*arguments)
+        output, errors = process.communicate(timeout=300)
+        self.said += output + errors
+        assert status in (None, process.returncode), output + errors
+        return output, errors
+
+    def diagnostics(self, *arguments):
+        output, _ = self.run("check", "--format", "json", *arguments, status=None)
+        return json.loads(output)["diagnostics"]
+
+    def codes(self, *arguments):
+        return [it["code"] for it in self.diagnostics(*arguments)]
+
+    def scripts(self, *arguments):
+        output, _ = self.run("order", "--format", "json", *arguments, status=None)
+        return [it["address"] for it in json.loads(output)["scripts"]]
+
+    def cache_files(self):
+        return contents(self.cache / "coder-ls")
+
+    def left_behind(self):
+        return list(self.scratch.glob("coder-ls-*"))
+
+    def publish(self, text):
+        """Makes a module's Git repository, and gives a call of it."""
+        folder = self.projects / "tools"
+        self.write("../tools/main.tf", text)
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        for step in (["init"], ["add", "."], [*identity, "commit", "-m", "v1"], ["tag", "v1"]):
+            subprocess.run(
+                ["git", *step], cwd=folder, env=self.env, check=True, capture_output=True
+            )
+        source = f"git::{folder.as_uri()}?ref=v1"
+        return f'module "tools" {{\n  source = "{source}"\n  agent_id = coder_agent.main.id\n}}\n'
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.fixture
+def author(coder_ls, tmp_path, filesystem_mirror_env):
+    return Author(coder_ls, tmp_path, filesystem_mirror_env)
+
+
+@pytest.fixture
+def developer(coder_ls, tmp_path, dev_overrides_env):
+    return Author(coder_ls, tmp_path, dev_overrides_env)
+
+
+def test_a_plan_finds_a_wrong_key_and_touches_nothing(author, engine):
+    author.write("../shared/main.tf", MODULE + script("base", agent="var.agent_id"))
+    author.write("../keys.txt", "beside")
+    secret = f'variable "token" {{\n  sensitive = true\n  default = "{MARKER}-variable"\n}}\n'
+    main = author.write(
+        "main.tf",
+        HEAD
+        + keyed_by_owner("local.extra")
+        + WRONG_KEY
+        + secret
+        + script("login", body=f'"echo {MARKER}-body ${{var.token}}"')
+        + script("notes", body='file("../keys.txt")')
+        + script("leaky", "for_each = toset([nonsensitive(var.token), local.owner])")
+        + 'module "shared" {\n  source = "../shared"\n  agent_id = coder_agent.main.id\n}\n'
+        + 'locals {\n  extra = "shared"\n  owner = data.coder_workspace_owner.me.name\n}\n'
+        + 'terraform {\n  backend "local" { path = "../real.tfstate" }\n}\n',
+    )
+    # Either state would fail a plan that read it.
+    author.write("../real.tfstate", "not a state")
+    author.write("terraform.tfstate", "not a state")
+    author.env |= {"CODER_WORKSPACE_OWNER": "root", "TF_CLI_ARGS_plan": "-destroy"}
+    author.env |= {"TF_LOG": "trace", "TF_LOG_PATH": str(author.projects / "engine.log")}
+    author.env |= {"TF_WORKSPACE": "other", "CODER_LS_LOG": "trace"}
+    assert "unknown-instance" not in author.codes()
+
+    before = contents(author.projects)
+    output, progress = author.run("plan", "--engine-path", engine)
+    assert "is cached" in output
+    assert f"Running `{engine.name} plan`" in progress
+    assert contents(author.projects) == before
+    assert author.left_behind() == []
+
+    [fault] = [it for it in author.diagnostics() if it["code"] == "unknown-instance"]
+    assert fault["severity"] == "error"
+    assert "default" in fault["message"] and "plan" in fault["message"]
+    assert "module.shared.coder_script.base" in author.scripts()
+    assert "unknown-instance" not in author.codes("--no-cache")
+
+    files = {path: content for path, content in author.cache_files().items() if path.is_file()}
+    assert {stat.S_IMODE(path.stat().st_mode) for path in files} == {0o600}
+    assert not any(MARKER.encode() in content for content in files.values())
+    assert MARKER not in author.said
+
+    text = main.read_text(encoding="utf-8")
+    main.write_text("# A comment.\n" + text.replace('"true"', '"false"'), encoding="utf-8")
+    assert "unknown-instance" in author.codes()
+    main.write_text(text.replace('extra = "shared"', 'extra = "root"'), encoding="utf-8")
+    assert "unknown-instance" not in author.codes()
+    main.write_text(text, encoding="utf-8")
+    assert "unknown-instance" in author.codes()
+
+    author.run("plan", "--clear")
+    assert "unknown-instance" not in author.codes()
+
+
+def test_a_plan_takes_the_chosen_inputs_and_no_inherited_ones(developer, engine):
+    parameters = "".join(
+        f'data "coder_parameter" "{name}" {{\n  name = "{name}"\n  default = "{name}"\n}}\n'
+        for name in ("chosen", "preset", "inherited")
+    )
+    keys = [f"data.coder_parameter.{name}.value" for name in ("chosen", "preset", "inherited")]
+    keys += ["var.text", "var.list[0]", "var.filed", "var.plain"]
+    developer.write(
+        "main.tf",
+        HEAD
+        + keyed_by_owner(*keys, "data.coder_workspace_owner.me.groups[0]")
+        + parameters
+        + 'data "coder_workspace_preset" "big" {\n  name = "Big"\n'
+        + '  parameters = { preset = "by preset", chosen = "overruled" }\n}\n'
+        + 'variable "text" {}\nvariable "list" { type = list(string) }\nvariable "filed" {}\n'
+        + 'variable "plain" { default = "plain" }\n',
+    )
+    developer.write("terraform.tfvars", 'text = "overruled"\n')
+    values = developer.write("../values.tfvars", 'filed = "by file"\n')
+    inherited = "by environment"
+    developer.env |= {"TF_VAR_plain": inherited, parameter_variable("inherited"): inherited}
+    inputs = ["--preset", "Big", "--parameter", "chosen=by flag", "--var-file", values]
+    inputs += ["--var", "text=é ${as} is", "--var", 'list=["listed"]']
+
+    developer.run("plan", "--engine-path", engine, *inputs)
+    expected = ["Everyone", "by file", "by flag", "by preset", "default", "inherited", "listed"]
+    expected += ["plain", "é $${as} is"]
+    assert developer.scripts(*inputs) == [f'coder_script.home["{key}"]' for key in expected]
+    assert developer.scripts(*inputs, "--parameter", "chosen=other") == []
+
+
+def parameter_variable(name):
+    return "CODER_PARAMETER_" + hashlib.sha256(name.encode()).hexdigest()
+
+
+@pytest.mark.parametrize("data_folder", [None, "../data"])
+def test_get_downloads_a_module(author, engine, data_folder):
+    call = author.publish(MODULE + script("clone", agent="var.agent_id"))
+    author.write(
+        "main.tf", HEAD + call + script("shell") + rule("coder_script.shell", "module.tools")
+    )
+    author.env |= {"TF_DATA_DIR": data_folder} if data_folder else {}
+    assert author.codes() == ["module-not-installed"]
+
+    author.run("get", "--engine-path", engine)
+    assert author.codes() == []
+    assert "module.tools.coder_script.clone" in author.scripts()
+    assert (author.template / (data_folder or ".terraform") / "modules/modules.json").exists()
+    assert (author.template / ".terraform").exists() == (data_folder is None)
+
+
+def test_a_plan_sees_into_a_module_that_is_not_downloaded(author, engine):
+    call = author.publish(MODULE + script("clone", agent="var.agent_id"))
+    author.write("main.tf", HEAD + call)
+    author.run("plan", "--engine-path", engine)
+    assert author.scripts() == ["module.tools.coder_script.clone"]
+    assert [path.name for path in author.template.iterdir()] == ["main.tf"]
+
+    author.write("main.tf", HEAD + call.replace("ref=v1", "ref=v2"))
+    assert author.scripts() == []
+    _, reason = author.run("get", "--engine-path", engine, status=2)
+    assert "main.tf:13: Failed to download module" in reason and "v2" in reason
+
+
+def test_a_plan_uses_what_init_has_installed(author, engine, tmp_path):
+    owner = 'data "coder_workspace_owner" "me" {}\n'
+    home = keyed_by_owner().replace("coder_agent.main.id", "var.agent_id")
+    author.write("main.tf", HEAD + author.publish(MODULE + owner + home))
+    author.env |= {"TF_DATA_DIR": str(author.projects / "data")}
+    subprocess.run([engine, "init"], cwd=author.template, env=author.env, check=True)
+    lock_file = author.template / ".terraform.lock.hcl"
+    locked = lock_file.rename(tmp_path / "lock")
+    author.run("plan", "--engine-path", engine)
+    assert not lock_file.exists()
+    locked.rename(lock_file)
+    author.run("plan", "--clear")
+
+    # Now neither the module nor the provider can be had again.
+    shutil.rmtree(author.projects / "tools")
+    config = tmp_path / "empty.tfrc"
+    config.write_text(
+        f'provider_installation {{\n filesystem_mirror {{ path = "{author.scratch}" }}\n}}\n'
+    )
+    author.env |= {"TF_CLI_CONFIG_FILE": str(config)}
+
+    before = contents(author.projects)
+    author.run("plan", "--engine-path", engine)
+    assert author.scripts() == ['module.tools.coder_script.home["default"]']
+    assert contents(author.projects) == before
+
+    shutil.rmtree(author.projects / "data/providers")
+    _, reason = author.run("plan", "--engine-path", engine, status=2)
+    assert f"`{engine.name} init` failed" in reason and "coder/coder" in reason
+
+
+def test_two_plans_at_once_leave_a_whole_cache_which_a_failed_plan_keeps(developer, engine):
+    variables = (
+        f'variable "key" {{}}\nvariable "token" {{\n sensitive = true\n default = "{MARKER}"\n}}\n'
+    )
+    developer.write("main.tf", HEAD + keyed_by_owner("var.key") + variables)
+    runs = [developer.start("plan", "--engine-path", engine, "--var", f"key={it}") for it in "ab"]
+    assert [(run.communicate(timeout=300), run.returncode)[1] for run in runs] == [0, 0]
+    for key in "ab":
+        assert f'coder_script.home["{key}"]' in developer.scripts("--var", f"key={key}")
+
+    good = developer.cache_files()
+    option = '  option {\n    name = "a"\n    value = "a"\n  }\n'
+    developer.write(
+        "bad.tf",
+        f'data "coder_parameter" "p" {{\n  name = "p"\n  default = var.token\n{option}}}\n',
+    )
+    _, reason = developer.run("plan", "--engine-path", engine, "--var", "key=a", status=2)
+    assert "bad.tf:1: No option of 'p' offers '(sensitive)'" in reason
+    assert MARKER not in developer.said
+    assert developer.cache_files() == good
+    assert developer.left_behind() == []
+
+
+def test_a_plan_from_elsewhere_is_imported_without_its_values(author, engine, plan):
+    variable = 'variable "n" { default = 1 }\nvariable "token" { default = "" }\n'
+    author.write(
+        "main.tf", HEAD + keyed_by_owner() + WRONG_KEY + variable + script("many", "count = var.n")
+    )
+    made = plan(engine, author.template, "-var=n=2", f"-var=token={MARKER}")
+    # As PowerShell saves it.
+    saved = author.projects / "plan.json"
+    saved.write_text(made.read_text(encoding="utf-8"), encoding="utf-16")
+    named = author.scripts("--plan", saved)
+    assert "coder_script.many[1]" in named
+
+    author.run("plan", "--from", saved)
+    saved.unlink()
+    assert author.scripts() == named
+    assert author.codes() == ["unknown-instance"]
+    assert "coder_script.many[2]" in author.scripts("--var", "n=3")
+    assert not any(MARKER.encode() in (it or b"") for it in author.cache_files().values())
+
+    [cache] = [path for path in author.cache_files() if path.suffix == ".jsonl"]
+    whole = cache.read_bytes()
+    for damaged, cause in [
+        (whole[:-40], "cut short"),
+        (whole.replace(b"default", b"defaulx"), "corrupt"),
+        (whole.replace(b'"format":1', b'"format":2'), "newer coder-ls"),
+    ]:
+        cache.write_bytes(damaged)
+        output, log = author.run("check")
+        assert "unknown-instance" not in output
+        assert "ignoring the plan cache" in log and cause in log
+
+
+def test_other_outputs_of_the_engine_are_refused(developer, engine, repository):
+    # Without a provider to start, each step is quick.
+    developer.write(
+        "main.tf", 'resource "terraform_data" "a" {}\nresource "terraform_data" "b" {}\n'
+    )
+
+    def output(name, *arguments):
+        options = {"cwd": developer.template, "env": developer.env, "stdout": subprocess.PIPE}
+        path = developer.projects / name
+        path.write_bytes(subprocess.run([engine, *arguments], check=True, **options).stdout)
+        return path
+
+    def shown(name, *flags):
+        output("log", "plan", f"-out={name}.bin", *flags)
+        return output(f"{name}.json", "show", "-json", f"{name}.bin")
+
+    refused = {
+        output("stream.json", "plan", "-json", "-out=plan.bin"): "stream of messages",
+        developer.template / "plan.bin": "binary plan",
+        shown("targeted", "-target=terraform_data.a"): "-target",
+        shown("nothing-to-destroy", "-destroy"): "destroy plan",
+        output("log", "apply", "plan.bin"): "not JSON",
+        developer.template / "terraform.tfstate": "a state",
+        output("state.json", "show", "-json"): "a state",
+        repository / "fixtures/conformance/cases/count-instances/plan.json": "another template",
+        shown("destroy", "-destroy"): "destroy plan",
+    }
+    for path, cause in refused.items():
+        for command in (["plan", "--from"], ["check", "--plan"]):
+            _, reason = developer.run(*command, path, status=2)
+            assert cause in reason and path.name in reason
+    assert developer.cache_files() == {}
+
+
+def test_no_file_of_the_repository_is_taken_for_the_engine(author):
+    author.write("main.tf", HEAD)
+    for name in ("terraform", "tofu"):
+        author.write(name, "#!/bin/sh\n: > ran\n").chmod(0o755)
+    author.env |= {"PATH": f".::{author.scratch}"}
+    author.run("check")
+    for command in ("get", "plan"):
+        _, reason = author.run(command, status=2)
+        assert "cannot find `terraform` or `tofu` on PATH" in reason
+    author.write(".coder-ls.toml", f'engine_path = "{author.template / "tofu"}"\n')
+    _, reason = author.run("plan", status=2)
+    assert "unknown field `engine_path`" in reason
+    assert not (author.template / "ran").exists()
+
+
+@pytest.mark.parametrize("end", ["interrupt", "kill", "time limit"])
+def test_a_long_run_leaves_nothing_behind(author, engine, tmp_path, end):
+    """The provider never answers, and holds a pipe open for as long as it lives."""
+    pipe = tmp_path / "alive"
+    os.mkfifo(pipe)
+    provider = author.write(
+        "../bin/terraform-provider-coder", f"#!/bin/sh\nexec sleep 600 3> '{pipe}'\n"
+    )
+    provider.chmod(0o755)
+    config = tmp_path / "stuck.tfrc"
+    overrides = f'dev_overrides {{ "coder/coder" = "{provider.parent}" }}'
+    config.write_text(f"provider_installation {{\n  {overrides}\n}}\n", encoding="utf-8")
+    author.env |= {"TF_CLI_CONFIG_FILE": str(config)}
+    author.write("main.tf", HEAD)
+
+    limit = ["--timeout", "8"] if end == "time limit" else []
+    run = author.start("plan", "--engine-path", engine, *limit)
+    with ThreadPoolExecutor() as pool:
+        alive = pool.submit(pipe.open, "rb")
+        ended = pool.submit(run.communicate)
+        wait([alive, ended], return_when=FIRST_COMPLETED)
+        if not alive.done():
+            pipe.open("wb").close()
+            pytest.fail(f"the provider never started: {ended.result()}")
+        [scratch] = author.left_behind()
+        if end != "time limit":
+            run.send_signal(signal.SIGINT if end == "interrupt" else signal.SIGKILL)
+        _, reason = ended.result(timeout=30)
+        assert select.select([alive.result()], [], [], 30)[0], "the provider is still running"
+        alive.result().close()
+
+    if end == "kill":
+        # No event tells of the guard's end, since it is not this process's child.
+        deadline = time.monotonic() + 30
+        while scratch.exists() and time.monotonic() < deadline:
+            time.sleep(0.02)
+    else:
+        assert run.returncode == 2
+        assert ("cancelled" if end == "interrupt" else "time limit of 8 s") in reason
+    assert not scratch.exists()
+    assert author.cache_files() == {}
