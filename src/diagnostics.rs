@@ -7,6 +7,7 @@ mod code;
 mod depends_on;
 mod diagnostic;
 mod files;
+mod manual;
 mod ordering;
 mod provider_version;
 mod push;

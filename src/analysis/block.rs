@@ -2,7 +2,7 @@
 
 use std::{rc::Rc, sync::Arc};
 
-use super::{Evaluated, Evaluation, Frame, Instance, NodeId, evaluation::invalid};
+use super::{Evaluated, Evaluation, Frame, Instance, MAX_INSTANCES, NodeId, evaluation::invalid};
 use crate::{
     certainty::{Basis, Existence, Known, Reason, Unknown},
     config::{Definition, dynamic_iterator},
@@ -35,6 +35,19 @@ impl Evaluation<'_> {
             existence: instance.existence.clone(),
             basis: instance.basis.clone(),
         }
+    }
+
+    /// The key and value for each block of a `dynamic`.
+    fn dynamic_elements(&self, for_each: &Argument) -> Known<Vec<(Value, Value)>> {
+        if self.dynamic_count.get() <= MAX_INSTANCES {
+            let elements = eval::expand_dynamic(&for_each.evaluated.value, &for_each.span)?;
+            self.dynamic_count.update(|count| count + elements.len());
+            if self.dynamic_count.get() <= MAX_INSTANCES {
+                return Ok(elements);
+            }
+        }
+        self.budget.record(format_args!("{MAX_INSTANCES} dynamic blocks"), &for_each.span);
+        Err(for_each.unknown(Reason::OverLimit))
     }
 }
 
@@ -90,7 +103,7 @@ impl<'a> BlockView<'a> {
             BlockView { block: Arc::clone(dynamic), ..self.clone() }.argument("for_each");
         let content = dynamic.body.blocks_of("content").next();
         let elements = match content {
-            Some(_) => eval::expand_dynamic(&for_each.evaluated.value, &for_each.span),
+            Some(_) => self.frame.evaluation.dynamic_elements(&for_each),
             None => Err(invalid("it has no `content`", "dynamic", span.clone())),
         };
         // Without content nothing is known to be missing from it.

@@ -51,6 +51,8 @@ pub(crate) struct Evaluation<'a> {
     pub(super) root_module: Rc<ModuleInstance>,
     /// The number of block instances made so far, which is also the next one's identity.
     pub(super) instance_count: Cell<usize>,
+    /// The number of blocks that a `dynamic` has made so far.
+    pub(super) dynamic_count: Cell<usize>,
     pub(super) expansions: Memo<(usize, DeclarationId), Rc<Instances>>,
     pub(super) children: RefCell<FxHashMap<usize, Rc<ModuleInstance>>>,
     pub(super) parameters_read: RefCell<BTreeMap<SmolStr, Rc<Instance>>>,
@@ -84,6 +86,7 @@ impl<'a> Evaluation<'a> {
             budget: Budget::default(),
             root_module: Rc::new(ModuleInstance::root()),
             instance_count: Cell::new(0),
+            dynamic_count: Cell::new(0),
             expansions: Memo::default(),
             children: RefCell::default(),
             parameters_read: RefCell::default(),

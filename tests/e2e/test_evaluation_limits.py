@@ -55,6 +55,12 @@ def chain(first, following, length=40):
 OVER_A_LIMIT = {
     "huge count": (counted("1e9"), INSTANCES),
     "huge module count": ('module "it" {\nsource = "./inner"\ncount = 1e9\n}', INSTANCES),
+    "dynamic blocks": (
+        'locals { all = setproduct(range(600), local.thousand) }\n'
+        'data "coder_script_order" "it" {\ncount = 1000\ndynamic "rule" {\n'
+        'for_each = local.all\ncontent {\nrun = uuid()\nafter = uuid()\n}\n}\n}',
+        "500000 dynamic blocks",
+    ),
     "doubling strings": (chain('"ab"', '"${V}${V}"'), STRING),
     "doubling tuples": (chain("1", "[V, V]"), VALUE),
     "doubling objects": (chain("1", "{ a = V, b = V }"), VALUE),

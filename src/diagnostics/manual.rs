@@ -1,0 +1,62 @@
+//! What each code means. The manual's pages are the one source, and their examples run as tests.
+
+use super::Code;
+
+const PAGES: [&str; 2] =
+    [include_str!("../../docs/diagnostics.md"), include_str!("../../docs/push-diagnostics.md")];
+
+impl Code {
+    /// The code's section, as Markdown, without its heading.
+    pub(crate) fn documentation(self) -> &'static str {
+        let heading = format!("`{self}`\n");
+        let mut sections = PAGES.iter().flat_map(|page| page.split("\n## "));
+        let section = sections.find_map(|section| section.strip_prefix(&heading));
+        section.expect("every code has a section").trim()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+    use crate::{
+        diagnostics::Severity,
+        fixture::{AGENT, Fixture, SCRIPTS},
+    };
+
+    /// Their faults lie in the disk or in a run of the engine, which no text shows.
+    const WITHOUT_EXAMPLE: [Code; 3] =
+        [Code::UnreadableFile, Code::PlanFailed, Code::PlanOutOfDate];
+
+    fn findings(code: Code, example: &str) -> Vec<(Code, Severity)> {
+        let padding = "-- 1 MiB of data";
+        let fixture = Fixture::new(&example.replace(padding, &padding.repeat(1 << 16)));
+        if PAGES[0].contains(&format!("## `{code}`")) {
+            fixture.add(SCRIPTS);
+            fixture.write("agent.tf", AGENT);
+        } else if !example.contains(r#"resource "coder_agent""#) {
+            fixture.write("agent.tf", AGENT);
+        }
+        fixture.diagnostics().iter().map(|it| (it.code, it.severity)).dedup().collect()
+    }
+
+    #[test]
+    fn each_example_shows_its_fault_and_its_mend_shows_none() {
+        let mut wrong = Vec::new();
+        for &code in Code::ALL {
+            let blocks = code.documentation().split("```tf\n").skip(1);
+            let examples = blocks.map(|block| block.split_once("```").unwrap().0);
+            let Some((faulty, mended)) = examples.collect_tuple() else {
+                wrong.extend((!WITHOUT_EXAMPLE.contains(&code)).then(|| format!("{code}: none")));
+                continue;
+            };
+            let (faulty, mended) = (findings(code, faulty), findings(code, mended));
+            let is_fault = |&(found, severity): &_| found == code || severity >= Severity::Warning;
+            if !faulty.contains(&(code, code.severity())) || mended.iter().any(is_fault) {
+                wrong.push(format!("{code}: {faulty:?}, then {mended:?}"));
+            }
+        }
+        assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
+    }
+}

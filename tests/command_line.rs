@@ -1,0 +1,211 @@
+//! The real binary, as a person or a CI job runs it.
+
+use std::{fs, path::Path, process::Command};
+
+use expect_test::expect;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const SCRIPTS: &str = r#"resource "coder_agent" "main" {
+  os   = "linux"
+  arch = "amd64"
+}
+resource "terraform_data" "machine" { input = coder_agent.main.init_script }
+resource "coder_script" "clone" {
+  agent_id     = coder_agent.main.id
+  run_on_start = true
+}
+resource "coder_script" "build" {
+  agent_id     = coder_agent.main.id
+  run_on_start = true
+}
+"#;
+
+fn rule(run: &str, after: &str) -> String {
+    format!(
+        "data \"coder_script_order\" \"boot\" {{\n  rule {{\n    run   = {run}\n    after = {after}\n  }}\n}}\n"
+    )
+}
+
+fn template(main: &str) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("scripts.tf"), SCRIPTS).unwrap();
+    fs::write(folder.path().join("main.tf"), main).unwrap();
+    folder
+}
+
+fn misspelt() -> TempDir {
+    template(&rule(r#"["coder_script.build"]"#, r#"[/* 🚀 */ "coder_script.clnoe"]"#))
+}
+
+struct Outcome {
+    status: i32,
+    output: String,
+    log: String,
+}
+
+fn run(folder: impl AsRef<Path>, arguments: &str) -> Outcome {
+    let cache = TempDir::new().unwrap();
+    let done = Command::new(env!("CARGO_BIN_EXE_coder-ls"))
+        .args(arguments.split(' '))
+        .current_dir(folder)
+        .env("XDG_CACHE_HOME", cache.path())
+        .env_remove("CLICOLOR_FORCE")
+        .output()
+        .unwrap();
+    let [output, log] = [done.stdout, done.stderr].map(|it| String::from_utf8(it).unwrap());
+    Outcome { status: done.status.code().unwrap(), output, log }
+}
+
+#[test]
+fn the_example_passes() {
+    let outcome = run(env!("CARGO_MANIFEST_DIR"), "check examples --deny-warnings");
+    assert_eq!(
+        (outcome.status, &*outcome.output),
+        (0, "Checked 2 folders: 0 errors, 0 warnings\n")
+    );
+}
+
+#[test]
+fn a_fault_in_each_format() {
+    let folder = misspelt();
+    let text = run(&folder, "check");
+    assert_eq!(text.status, 1);
+    expect![""].assert_eq(&text.output);
+    expect![""].assert_eq(&run(&folder, "check --format github").output);
+
+    let report: Value = serde_json::from_str(&run(&folder, "check --format json").output).unwrap();
+    let expected = json!({"diagnostics": [{
+        "code": "unknown-script",
+        "severity": "error",
+        "message": "no script `clnoe` in this module; did you mean `coder_script.clone`?",
+        "file": "main.tf",
+        "start": {"line": 4, "column": 23},
+        "end": {"line": 4, "column": 41},
+        "related": [],
+    }]});
+    assert_eq!(report, expected);
+}
+
+#[test]
+fn warnings_fail_only_when_denied() {
+    let folder = misspelt();
+    let settings = "[diagnostics]\nunknown-script = \"warning\"\n";
+    fs::write(folder.path().join(".coder-ls.toml"), settings).unwrap();
+    assert_eq!(run(&folder, "check").status, 0);
+    assert_eq!(run(&folder, "check --deny-warnings").status, 1);
+}
+
+#[test]
+fn what_cannot_run_exits_with_two_and_says_why() {
+    let folder = misspelt();
+    fs::create_dir(folder.path().join("empty")).unwrap();
+    for (arguments, cause) in [
+        ("check missing", "cannot open `missing`"),
+        ("check empty", "no Terraform or OpenTofu files"),
+        ("order empty", "no Terraform or OpenTofu files"),
+        ("check --preset Large", "no template has a preset `Large`"),
+        ("check --var size", "NAME=VALUE"),
+        ("check --plan main.tf", "main.tf"),
+        ("explain unknown-scrip", "did you mean `unknown-script`?"),
+    ] {
+        let Outcome { status, output, log } = run(&folder, arguments);
+        assert_eq!((status, &*output), (2, ""), "{arguments}");
+        assert!(log.contains(cause), "{arguments}: {log}");
+    }
+}
+
+#[test]
+fn fix_mends_what_is_certain_round_by_round_and_keeps_the_line_endings() {
+    let saved = |text: String| format!("\u{feff}# Boot.\n{text}").replace('\n', "\r\n");
+    let faulty =
+        rule("coder_script.build.id", r#""coder_script.clnoe""#).replace("data", "resource");
+    let folder = template(&saved(faulty));
+    let outcome = run(&folder, "check --fix");
+    assert_eq!(outcome.status, 0, "{}", outcome.output);
+    assert_eq!(
+        fs::read_to_string(folder.path().join("main.tf")).unwrap(),
+        saved(rule(r#"["coder_script.build"]"#, r#"["coder_script.clone"]"#))
+    );
+    expect![""].assert_eq(&outcome.log);
+}
+
+#[test]
+fn fix_leaves_a_guess_alone() {
+    let text = rule(r#"["coder_script.build"]"#, r#"["coder_script.clone2"]"#);
+    let folder = template(&text);
+    assert_eq!(run(&folder, "check --fix").status, 1);
+    assert_eq!(fs::read_to_string(folder.path().join("main.tf")).unwrap(), text);
+}
+
+#[test]
+fn fix_writes_nothing_outside_the_given_paths() {
+    let text = rule(r#"["coder_script.build"]"#, r#"["coder_script.clnoe"]"#);
+    let module = template(&text);
+    let name = module.path().file_name().unwrap().display();
+    let caller = template(&format!("module \"beside\" {{ source = \"../{name}\" }}\n"));
+    let outcome = run(&caller, "check --fix");
+    assert!(outcome.output.contains("unknown-script"), "{}", outcome.output);
+    assert_eq!(fs::read_to_string(module.path().join("main.tf")).unwrap(), text);
+}
+
+#[test]
+fn order_in_each_format() {
+    let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/ordered-workspace");
+    expect![""].assert_eq(&run(&example, r#"order --parameter services=["api"]"#).output);
+
+    let folder =
+        template(&(rule(r#"["coder_script.build"]"#, r#"["coder_script.odd"]"#) + ODD_KEYS));
+    expect![""].assert_eq(&run(&folder, "order --format dot").output);
+    expect![""].assert_eq(&run(&folder, "order --format mermaid").output);
+}
+
+const ODD_KEYS: &str = r#"
+resource "coder_script" "odd" {
+  for_each     = toset(["\"] -> <b>\n::error::\u001b[2J"])
+  agent_id     = coder_agent.main.id
+  run_on_start = true
+}
+"#;
+
+#[test]
+fn a_files_text_cannot_command_a_terminal_or_a_runner() {
+    let selector = "[\"coder_script.odd[\\\"\u{1b}[2J\u{202e}\\\\n::error::%0A\\\"]\"]";
+    let folder = template(&(rule(r#"["coder_script.build"]"#, selector) + ODD_KEYS));
+    for arguments in ["check", "check --format github", "order"] {
+        let Outcome { output, log, .. } = run(&folder, arguments);
+        let all = output + &log;
+        assert!(all.contains("unknown-instance") && !all.contains(['\u{1b}', '\u{202e}']), "{all}");
+        let commands = all.lines().filter(|line| line.trim_start().starts_with("::")).count();
+        assert_eq!(commands, usize::from(arguments.contains("github")), "{all}");
+    }
+}
+
+#[test]
+fn a_sensitive_value_is_in_no_output() {
+    let text = rule(r#"["coder_script.build"]"#, r#"["coder_script.${var.token}"]"#)
+        + "variable \"token\" {\n  sensitive = true\n}\n";
+    let folder = template(&text);
+    fs::write(
+        folder.path().join("terraform.tfvars"),
+        "token = \"hunter2\"\nbroken = [\"hunter2\"\n",
+    )
+    .unwrap();
+    for arguments in ["check", "check --format json", "check --format sarif", "order", "graph"] {
+        let Outcome { output, log, .. } = run(&folder, arguments);
+        assert!(!output.is_empty() && !(output + &log).contains("hunter2"), "{arguments}");
+    }
+}
+
+#[test]
+fn explain_prints_the_manuals_section_or_every_code() {
+    expect![""].assert_eq(&run(".", "explain duplicate-declaration").output);
+    assert!(run(".", "explain").output.lines().any(|line| line.starts_with("cross-agent ")));
+}
+
+#[test]
+fn completions_name_the_commands() {
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert!(run(".", &format!("completions {shell}")).output.contains("deny-warnings"));
+    }
+}
