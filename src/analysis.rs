@@ -40,7 +40,6 @@ pub(crate) use parameters::Choice;
 pub(crate) use provider_configurations::{
     ProviderConfiguration, ProviderConfigurations, provider_address,
 };
-pub(crate) use rules::RULE_ARGUMENTS;
 use smol_str::SmolStr;
 pub(crate) use tree::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, ModuleTree, Node, NodeId};
 pub(crate) use variables::VariableSource;

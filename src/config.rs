@@ -19,7 +19,7 @@ pub(crate) use file::{File, MAX_FILE_SIZE, ReadError};
 pub(crate) use file_name::{
     FileKind, FileSelection, HiddenFile, SETTINGS_FILE, auto_loaded_variable_files,
 };
-pub(crate) use lock_file::{LOCK_FILE, LockedProvider, locked_providers};
+pub(crate) use lock_file::{LOCK_FILE, locked_providers};
 pub(crate) use manifest::{Manifest, is_local_source};
 pub(crate) use module::Module;
 pub(crate) use reference::{Pick, Reference, Target, Usage};

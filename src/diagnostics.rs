@@ -22,7 +22,7 @@ mod selectors;
 pub(crate) use code::{Code, Severity};
 pub(crate) use diagnostic::{Diagnostic, Fix, Related, merge};
 pub(crate) use push::is_slug;
-pub(crate) use ratings::{Rating, Ratings};
+pub(crate) use ratings::Ratings;
 
 use self::report::Report;
 use crate::analysis::{Evaluation, Root};

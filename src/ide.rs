@@ -6,6 +6,8 @@ mod definition;
 mod glance;
 mod graph;
 mod hover;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod invariants;
 mod matches;
 mod presets;
 mod references;

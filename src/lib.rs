@@ -12,6 +12,8 @@ mod engine;
 mod eval;
 #[cfg(test)]
 mod fixture;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod ide;
 mod order;
 mod plan;

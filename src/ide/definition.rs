@@ -18,14 +18,13 @@ pub(crate) struct Navigation {
 }
 
 pub(crate) fn definition(document: &Document<'_>, offset: TextSize) -> Option<Navigation> {
-    if let Some(found) = super::presets::definition(document, offset) {
+    if let Some(found) = presets::definition(document, offset) {
         return Some(found);
     }
     let mut found = under_cursor(&occurrences_in(document), offset);
     found.retain(|it| document.general_features || it.form == Form::Selector);
     let Some(origin) = found.first().map(|it| it.extent) else {
-        let module = called_module(document, offset).filter(|_| document.general_features);
-        return module.or_else(|| presets::definition(document, offset));
+        return called_module(document, offset).filter(|_| document.general_features);
     };
     let targets = found.iter().filter_map(|it| place_of(&it.subject)).unique().collect_vec();
     (!targets.is_empty()).then_some(Navigation { origin, targets })

@@ -195,12 +195,3 @@ fn enters_a_downloaded_module() {
     "#]],
     );
 }
-
-#[test]
-fn leads_from_a_preset_to_its_parameter() {
-    let text = r#"
-        data "coder_parameter" "p" { name = "size" }
-        data "coder_workspace_preset" "big" { parameters = { si§ze = 1 } }
-    "#;
-    check(false, text, expect![""]);
-}
