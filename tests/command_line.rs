@@ -71,8 +71,19 @@ fn a_fault_in_each_format() {
     let folder = misspelt();
     let text = run(&folder, "check");
     assert_eq!(text.status, 1);
-    expect![""].assert_eq(&text.output);
-    expect![""].assert_eq(&run(&folder, "check --format github").output);
+    expect![[r#"
+        error[unknown-script]: no script `clnoe` in this module; did you mean `coder_script.clone`?
+         --> main.tf:4:23
+          |
+        4 |     after = [/* 🚀 */ "coder_script.clnoe"]
+          |                        ^^^^^^^^^^^^^^^^^^
+
+        Checked 1 folder: 1 error, 0 warnings
+    "#]]
+    .assert_eq(&text.output);
+    expect![[r#"
+        ::error file=main.tf,line=4,endLine=4,col=23,endColumn=41,title=unknown-script::no script `clnoe` in this module; did you mean `coder_script.clone`?
+    "#]].assert_eq(&run(&folder, "check --format github").output);
 
     let report: Value = serde_json::from_str(&run(&folder, "check --format json").output).unwrap();
     let expected = json!({"diagnostics": [{
@@ -127,7 +138,13 @@ fn fix_mends_what_is_certain_round_by_round_and_keeps_the_line_endings() {
         fs::read_to_string(folder.path().join("main.tf")).unwrap(),
         saved(rule(r#"["coder_script.build"]"#, r#"["coder_script.clone"]"#))
     );
-    expect![""].assert_eq(&outcome.log);
+    expect![[r#"
+        fixed main.tf:2: Change to `data`
+        fixed main.tf:4: Change to the selector `coder_script.build`
+        fixed main.tf:5: Put the selector in a list
+        fixed main.tf:5: Change to `coder_script.clone`
+    "#]]
+    .assert_eq(&outcome.log);
 }
 
 #[test]
@@ -152,12 +169,55 @@ fn fix_writes_nothing_outside_the_given_paths() {
 #[test]
 fn order_in_each_format() {
     let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/ordered-workspace");
-    expect![""].assert_eq(&run(&example, r#"order --parameter services=["api"]"#).output);
+    expect![[r#"
+        coder_agent.main, on start
+          wave 1
+            module.checkout.coder_script.clone
+          wave 2
+            coder_script.install
+              after module.checkout.coder_script.clone succeeds
+          wave 3
+            coder_script.serve["api"]
+              after coder_script.install succeeds
+          wave 4
+            coder_script.report
+              after coder_script.serve["api"] ends, even in failure
+
+        coder_agent.main, on stop
+          unordered
+            coder_script.save
+
+        Assuming
+          parameter `services` as chosen
+    "#]]
+    .assert_eq(&run(&example, r#"order --parameter services=["api"]"#).output);
 
     let folder =
         template(&(rule(r#"["coder_script.build"]"#, r#"["coder_script.odd"]"#) + ODD_KEYS));
-    expect![""].assert_eq(&run(&folder, "order --format dot").output);
-    expect![""].assert_eq(&run(&folder, "order --format mermaid").output);
+    expect![[r#"
+        digraph {
+          graph [rankdir=LR, fontname=Helvetica, labeljust=l, color=gray]
+          node [shape=box, style=rounded, fontname=Helvetica]
+          edge [fontname=Helvetica, fontsize=10]
+          subgraph cluster_0 {
+            label="coder_agent.main, on start"
+            n0 [label="coder_script.build"]
+            n1 [label="coder_script.clone"]
+            n2 [label="coder_script.odd[\"\\\"] -> <b>\\n::error::\\u001b[2J\"]"]
+          }
+          n2 -> n0
+        }
+    "#]]
+    .assert_eq(&run(&folder, "order --format dot").output);
+    expect![[r#"
+        flowchart LR
+          subgraph g0["coder_agent.main, on start"]
+            n0("coder_script.build")
+            n1("coder_script.clone")
+            n2("coder_script.odd#91;#34;#92;#34;#93; -#62; #60;b#62;#92;n#58;#58;error#58;#58;#92;u001b#91;2J#34;#93;")
+          end
+          n2 --> n0
+    "#]].assert_eq(&run(&folder, "order --format mermaid").output);
 }
 
 const ODD_KEYS: &str = r#"
@@ -199,7 +259,19 @@ fn a_sensitive_value_is_in_no_output() {
 
 #[test]
 fn explain_prints_the_manuals_section_or_every_code() {
-    expect![""].assert_eq(&run(".", "explain duplicate-declaration").output);
+    expect![[r#"
+        duplicate-declaration (error)
+
+        One name is declared twice in a module. Only an override file may repeat one.
+
+            locals { shell = "bash" }
+            locals { shell = "zsh" }
+
+        Mended:
+
+            locals { shell = "zsh" }
+    "#]]
+    .assert_eq(&run(".", "explain duplicate-declaration").output);
     assert!(run(".", "explain").output.lines().any(|line| line.starts_with("cross-agent ")));
 }
 

@@ -43,11 +43,11 @@ struct Stuck {
 impl Stuck {
     fn start(project: &Project) -> (Editor<'_>, Stuck) {
         project.make_pipe("../alive");
-        let script = "echo Downloading; exec 3>\"$here/alive\"; sleep 600 & wait";
+        let script = "echo Downloading tools; exec 3>\"$here/alive\"; sleep 600 & wait";
         let mut editor = with_engine(project, script);
         let request = editor.ask("workspace/executeCommand", command(project, "get"));
         let token = editor.hear("window/workDoneProgress/create")["token"].take();
-        while editor.hear("$/progress")["value"]["message"] != "Downloading" {}
+        while editor.hear("$/progress")["value"]["message"] != "Downloading tools" {}
         (editor, Stuck { request, token, pipe: File::open(project.path("../alive")).unwrap() })
     }
 

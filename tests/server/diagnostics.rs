@@ -7,6 +7,9 @@ use crate::{
     project::{AGENT, MODULE, Project, call, range_of, rule, script},
 };
 
+/// A module beside its templates is not part of their upload.
+const MODULES_ARE_SHARED: &str = "[diagnostics]\nfile-not-uploaded = \"off\"\n";
+
 #[test]
 fn a_typo_is_marked_in_the_version_that_has_it() {
     let project = Project::ordered("coder_script.clone");
@@ -97,6 +100,7 @@ fn workspace_folders_come_and_go() {
 #[test]
 fn a_module_is_judged_by_each_of_its_many_callers() {
     let project = Project::new();
+    project.write(".coder-ls.toml", MODULES_ARE_SHARED);
     project.write("module/main.tf", MODULE);
     for index in 0..200 {
         let key = if index == 150 { "c" } else { "b" };
@@ -113,6 +117,7 @@ fn a_module_is_judged_by_each_of_its_many_callers() {
 #[test]
 fn an_open_module_never_shows_what_only_its_defaults_would_cause() {
     let project = Project::new();
+    project.write(".coder-ls.toml", MODULES_ARE_SHARED);
     project.write("module/main.tf", format!("{MODULE}provider \"coder\" {{}}\n"));
     for index in 0..50 {
         project.write(&format!("other{index}/main.tf"), AGENT);

@@ -57,9 +57,9 @@ fn a_module_outside_the_workspace_is_watched() {
     project.write("main.tf", AGENT.to_owned() + &call("../shared", "b"));
     project.write("../shared/main.tf", MODULE);
     let mut editor = Editor::start(&project);
-    editor.expect(&[]);
+    editor.expect(&["main.tf: file-not-uploaded"]);
     project.write("../shared/main.tf", MODULE.replace(r#"\"b\""#, r#"\"c\""#));
-    editor.expect(&["../shared/main.tf: unknown-instance"]);
+    editor.expect(&["main.tf: file-not-uploaded", "../shared/main.tf: unknown-instance"]);
 }
 
 #[test]
@@ -181,9 +181,10 @@ mod unix {
         project.write("common/script.txt", script("shared"));
         symlink("../common/script.txt", project.path("template/shared.tf")).unwrap();
         let mut editor = Editor::start(&project);
-        editor.expect(&[]);
+        let of_the_link = "template/shared.tf: file-not-uploaded";
+        editor.expect(&[of_the_link]);
         project.write("common/script.txt", script("other"));
-        editor.expect(&["template/order.tf: unknown-script"]);
+        editor.expect(&["template/order.tf: unknown-script", of_the_link]);
     }
 
     #[test]
