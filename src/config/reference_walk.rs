@@ -208,6 +208,10 @@ impl Walk {
                     parts.for_each(|part| walk.expr(part, cx.guarded()));
                 });
             }
+            // Its second argument is a type.
+            ExprKind::Call(call) if call.name.text.trim_start_matches("core::") == "convert" => {
+                call.arguments.iter().take(1).for_each(|value| self.expr(value, cx));
+            }
             ExprKind::Template(parts) => self.template(parts, cx),
             ExprKind::Conditional { condition, then, otherwise } => {
                 self.expr(condition, cx);

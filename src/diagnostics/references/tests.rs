@@ -47,6 +47,19 @@ fn a_fix_mends_the_reference() {
 }
 
 #[test]
+fn the_type_in_a_conversion_names_nothing() {
+    check(
+        r#"
+        locals {
+          a = convert([{ b = 1 }], list(object({ b = string })))
+          c = core::convert(number, number)
+          #                 ^^^^^^ error: undeclared-reference
+        }
+    "#,
+    );
+}
+
+#[test]
 fn valid_forms_that_look_like_faults() {
     check(
         r#"
