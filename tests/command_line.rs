@@ -127,6 +127,15 @@ fn what_cannot_run_exits_with_two_and_says_why() {
 }
 
 #[test]
+fn a_broken_setting_is_named_with_its_line() {
+    let folder = misspelt();
+    fs::write(folder.path().join(".coder-ls.toml"), "# Ours.\nengine = \"TOFU\"\n").unwrap();
+    let Outcome { status, log, .. } = run(&folder, "order");
+    assert_eq!(status, 2);
+    assert!(log.contains(".coder-ls.toml:2: unknown variant `TOFU`"), "{log}");
+}
+
+#[test]
 fn fix_mends_what_is_certain_round_by_round_and_keeps_the_line_endings() {
     let saved = |text: String| format!("\u{feff}# Boot.\n{text}").replace('\n', "\r\n");
     let faulty =

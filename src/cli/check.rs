@@ -59,7 +59,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
         .iter()
         .find(|it| it.code == Code::InvalidPlan && workspace.settings.plan.is_some())
     {
-        bail!("{}: {}", report::shown_path(fault.span.path()), fault.message);
+        bail!(report::in_one_line(fault));
     }
     for _ in (0..MAX_FIX_ROUNDS).filter(|_| args.fix) {
         if fix::apply(&diagnostics, &workspace.folders)? == 0 {

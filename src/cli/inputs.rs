@@ -80,7 +80,7 @@ impl InputArgs {
         if let Some(fault) =
             analysis.input_faults().iter().find(|it| it.severity == Severity::Error)
         {
-            bail!("{}: {}", report::shown_path(fault.span.path()), fault.message);
+            bail!(report::in_one_line(fault));
         }
         check_names(
             &workspace.settings,

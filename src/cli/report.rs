@@ -49,6 +49,16 @@ pub(super) fn errors_of(analysis: &Analysis) -> Verdict {
     if errors.is_empty() { Verdict::Passed } else { Verdict::Failed }
 }
 
+/// For a fault that ends a command. One about a whole file has no text, and so no line.
+pub(super) fn in_one_line(fault: &Diagnostic) -> String {
+    let (span, message) = (&fault.span, &fault.message);
+    let path = shown_path(span.path());
+    match span.source.text() {
+        "" => format!("{path}: {message}"),
+        _ => format!("{path}:{}: {message}", span.source.line_of(span.range.start()) + 1),
+    }
+}
+
 pub(super) fn summary(diagnostics: &[Diagnostic], folders: usize) -> String {
     let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let with = |severity| diagnostics.iter().filter(|it| it.severity == severity).count();

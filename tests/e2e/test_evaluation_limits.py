@@ -56,9 +56,9 @@ OVER_A_LIMIT = {
     "huge count": (counted("1e9"), INSTANCES),
     "huge module count": ('module "it" {\nsource = "./inner"\ncount = 1e9\n}', INSTANCES),
     "dynamic blocks": (
-        'locals { all = setproduct(range(600), local.thousand) }\n'
+        "locals { all = setproduct(range(600), local.thousand) }\n"
         'data "coder_script_order" "it" {\ncount = 1000\ndynamic "rule" {\n'
-        'for_each = local.all\ncontent {\nrun = uuid()\nafter = uuid()\n}\n}\n}',
+        "for_each = local.all\ncontent {\nrun = uuid()\nafter = uuid()\n}\n}\n}",
         "500000 dynamic blocks",
     ),
     "doubling strings": (chain('"ab"', '"${V}${V}"'), STRING),

@@ -98,13 +98,21 @@ struct StateFile {
 struct StoredResource {
     #[serde(default)]
     module: String,
-    mode: String,
+    mode: Mode,
     #[serde(rename = "type")]
     type_name: String,
     name: String,
     provider: Option<String>,
     #[serde(default)]
     instances: Vec<StoredInstance>,
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Mode {
+    Managed,
+    Data,
+    Ephemeral,
 }
 
 #[derive(Deserialize)]
@@ -126,7 +134,7 @@ enum StoredKey {
 impl StateFile {
     fn resources(self) -> anyhow::Result<Vec<Resource>> {
         let mut found = Vec::new();
-        for stored in self.resources.into_iter().flatten().filter(|it| it.mode == "managed") {
+        for stored in self.resources.into_iter().flatten().filter(|it| it.mode == Mode::Managed) {
             let modules = address(&stored.module)?.modules;
             let (type_name, name) = (stored.type_name.into(), stored.name.into());
             let block = ResourceAddress { mode: ResourceMode::Managed, type_name, name };
@@ -180,7 +188,7 @@ struct ShownModule {
 #[derive(Deserialize)]
 struct ShownResource {
     address: String,
-    mode: String,
+    mode: Mode,
     /// The source alone: this form does not tell which configuration.
     provider_name: Option<String>,
     #[serde(default)]
@@ -193,7 +201,7 @@ impl Shown {
         let mut pending = Vec::from_iter(self.values.and_then(|it| it.root_module));
         while let Some(module) = pending.pop() {
             pending.extend(module.child_modules);
-            for shown in module.resources.into_iter().filter(|it| it.mode == "managed") {
+            for shown in module.resources.into_iter().filter(|it| it.mode == Mode::Managed) {
                 let provider = |source| Provider { prefix: String::new(), source, alias: None };
                 found.push(Resource {
                     address: address(&shown.address)?,

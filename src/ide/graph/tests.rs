@@ -183,6 +183,10 @@ fn what_is_no_state_is_refused_by_name() {
         (r#"{"version": 3, "backend": {}}"#, "it only names a backend"),
         (r#"{"encrypted_data": "x"}"#, "it is encrypted"),
         (r#"{"version": 4, "resources": "secret"}"#, "it is not a state, by line 1"),
+        (
+            r#"{"version": 4, "resources": [{"mode": "secret", "type": "a", "name": "b"}]}"#,
+            "it is not a state, by line 1",
+        ),
         (r#"{"version": 4, "resou"#, "it is not JSON"),
         ("{}", "neither"),
         ("\n", "it is empty"),
