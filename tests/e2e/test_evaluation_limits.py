@@ -37,6 +37,20 @@ locals { names = [for number in range(100) : format("name-%d", number)] }
 resource "terraform_data" "z_bystander" { count = 99 - length(distinct(local.names)) }
 """
 
+DYNAMIC_RULES = """
+locals { all = setproduct(range(600), local.thousand) }
+data "coder_script_order" "it" {
+  count = 1000
+  dynamic "rule" {
+    for_each = local.all
+    content {
+      run   = uuid()
+      after = uuid()
+    }
+  }
+}
+"""
+
 
 def counted(count):
     return f'resource "terraform_data" "it" {{ count = {count} }}\n'
@@ -55,12 +69,7 @@ def chain(first, following, length=40):
 OVER_A_LIMIT = {
     "huge count": (counted("1e9"), INSTANCES),
     "huge module count": ('module "it" {\nsource = "./inner"\ncount = 1e9\n}', INSTANCES),
-    "dynamic blocks": (
-        "locals { all = setproduct(range(600), local.thousand) }\n"
-        'data "coder_script_order" "it" {\ncount = 1000\ndynamic "rule" {\n'
-        "for_each = local.all\ncontent {\nrun = uuid()\nafter = uuid()\n}\n}\n}",
-        "500000 dynamic blocks",
-    ),
+    "dynamic blocks": (DYNAMIC_RULES, "500000 dynamic blocks"),
     "doubling strings": (chain('"ab"', '"${V}${V}"'), STRING),
     "doubling tuples": (chain("1", "[V, V]"), VALUE),
     "doubling objects": (chain("1", "{ a = V, b = V }"), VALUE),
