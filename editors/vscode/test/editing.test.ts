@@ -8,8 +8,7 @@ const test = inWindow({ settings: { "coder-ls.inlayHints": false } });
 
 test("a typo is underlined", async (code) => {
   await code.replace("module.checkout", "module.chekout");
-  await code.point(code.squiggles);
-  await code.hover(/checkout.*unknown-module/);
+  await code.pointAtSquiggle(/checkout.*unknown-module/);
 });
 
 test("completion opens inside a string", async (code) => {

@@ -70,8 +70,7 @@ test("a typo is explained beside the view", async (code) => {
   await mouse.move(940, 400, { steps: 5 });
   await mouse.up();
   await code.replace("module.checkout", "module.chekout");
-  await code.point(code.squiggles);
-  await code.hover("unknown-module");
+  await code.pointAtSquiggle("unknown-module");
   await eventually(() => code.view.locator("main .arrow").count(), 2);
 });
 

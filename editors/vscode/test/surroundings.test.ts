@@ -28,8 +28,7 @@ function changeSetting(code: Workbench, name: string, value: unknown): void {
 test("general faults are left to the other extension", async (code) => {
   await code.replace('= "Install dependencies"', "= *");
   await code.replace("module.checkout", "module.chekout");
-  await code.point(code.squiggles.first());
-  await code.hover("unknown-module");
+  await code.pointAtSquiggle("unknown-module");
   assert.equal(await code.squiggles.count(), 1);
 });
 

@@ -12,10 +12,12 @@ export const patience = 90_000;
 
 export async function eventually<T>(look: () => T | Promise<T>, expected: T): Promise<void> {
   const deadline = Date.now() + patience;
-  while (!isDeepStrictEqual(await look(), expected) && Date.now() < deadline) {
+  let seen = await look();
+  while (!isDeepStrictEqual(seen, expected) && Date.now() < deadline) {
     await setTimeout(100);
+    seen = await look();
   }
-  assert.deepEqual(await look(), expected);
+  assert.deepEqual(seen, expected);
 }
 
 export class Workbench {
@@ -107,8 +109,19 @@ export class Workbench {
     await this.page.mouse.move(box.x + box.width / 2, box.y + box.height / 2, { steps: 5 });
   }
 
-  hover(text: string | RegExp): Promise<void> {
-    return this.page.locator(".monaco-hover:visible", { hasText: text }).waitFor();
+  /** The editor redraws marks and closes hovers as answers arrive, so it may take more tries. */
+  async pointAtSquiggle(explanation: string | RegExp): Promise<void> {
+    const attempt = async (): Promise<boolean> => {
+      await this.page.mouse.move(0, 0);
+      await this.point(this.squiggles.first());
+      await this.hover(explanation, 5000);
+      return true;
+    };
+    await eventually<boolean | string>(() => attempt().catch(String), true);
+  }
+
+  hover(text: string | RegExp, timeout = patience): Promise<void> {
+    return this.page.locator(".monaco-hover:visible", { hasText: text }).waitFor({ timeout });
   }
 
   status(text: string | RegExp): Promise<void> {
