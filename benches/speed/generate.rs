@@ -106,9 +106,10 @@ pub fn references(folder: &Path, blocks: usize) -> io::Result<PathBuf> {
 pub fn planned(folder: &Path, megabytes: usize) -> io::Result<PathBuf> {
     let count = megabytes * 1000;
     let text = script("start", "")
-        + &format!("resource \"terraform_data\" \"bulk\" {{\n  count = {count}\n}}\n");
-    let folder = template(folder.join(format!("plan-{megabytes}")), &text)?;
-    write(folder.join(".coder-ls.toml"), "plan = \"plan.json\"\n")?;
+        + "data \"coder_workspace_owner\" \"me\" {}\n"
+        + "resource \"terraform_data\" \"bulk\" { count = length(data.coder_workspace_owner.me.groups) }\n";
+    let folder = folder.join(format!("plan-{megabytes}"));
+    let template = template(folder.join("template"), &text)?;
 
     let block = |kind: &str, name: &str| json!({"address": format!("{kind}.{name}"), "mode": "managed", "type": kind, "name": name});
     let blocks = [
@@ -117,14 +118,14 @@ pub fn planned(folder: &Path, megabytes: usize) -> io::Result<PathBuf> {
         block("terraform_data", "machine"),
         block("coder_agent", "main"),
     ];
-    let [mut script, mut bulk, ..] = blocks.clone();
+    let [mut script, mut bulk, machine, agent] = blocks.clone();
     script["values"] = json!({"run_on_start": true, "run_on_stop": false});
     bulk["values"] = json!({"input": vec!["a value of some length"; 35]});
 
     let mut plan = BufWriter::new(File::create(folder.join("plan.json"))?);
     let configuration = json!({"root_module": {"resources": blocks}});
     write!(plan, r#"{{"format_version":"1.2","terraform_version":"1.15.0","#)?;
-    write!(plan, r#""planned_values":{{"root_module":{{"resources":[{script}"#)?;
+    write!(plan, r#""planned_values":{{"root_module":{{"resources":[{script},{machine},{agent}"#)?;
     for index in 0..count {
         bulk["address"] = format!("terraform_data.bulk[{index}]").into();
         bulk["index"] = index.into();
@@ -132,5 +133,5 @@ pub fn planned(folder: &Path, megabytes: usize) -> io::Result<PathBuf> {
     }
     write!(plan, r#"]}}}},"configuration":{configuration}}}"#)?;
     plan.flush()?;
-    Ok(folder)
+    Ok(template)
 }

@@ -119,10 +119,14 @@ fn extremes(folder: &Path) -> anyhow::Result<()> {
         ("A chain of 50,000 scripts", generate::chain(folder, 50_000)?),
         ("1,000 blocks that refer to each other", generate::references(folder, 1000)?),
         ("10,000 blocks that refer to each other", generate::references(folder, 10_000)?),
-        ("A plan of 2 MB", generate::planned(folder, 2)?),
-        ("A plan of 200 MB with the same scripts", generate::planned(folder, 200)?),
     ] {
         println!("| {name} {}", commands::measure(&check, &workspace)?);
+    }
+    // Unlike the setting, the flag makes a refused plan end the benchmark.
+    let check = Program::coder_ls(&["check", "--plan", "../plan.json"]);
+    for megabytes in [2, 200] {
+        let figures = commands::measure(&check, &generate::planned(folder, megabytes)?)?;
+        println!("| A plan of {megabytes} MB with one script {figures}");
     }
     Ok(())
 }

@@ -33,6 +33,8 @@ pub(crate) struct Module {
     pub(crate) damage: Option<Unknown>,
     is_flawless: bool,
     ids: FxHashMap<Name, DeclarationId>,
+    /// The nested blocks of every `terraform` block.
+    settings: Vec<Arc<Block>>,
 }
 
 impl Module {
@@ -69,8 +71,20 @@ impl Module {
             .collect();
         let damage = files.iter().find_map(|file| damage(file));
         let is_flawless = damage.is_none() && files.iter().all(|it| it.parse.errors.is_empty());
+        let terraform_blocks = files.iter().flat_map(|file| file.body().blocks_of("terraform"));
+        let settings = terraform_blocks.flat_map(|block| block.body.blocks.clone()).collect();
         let folder = folder.to_owned();
-        Module { folder, files, hidden, declarations, duplicates, damage, is_flawless, ids }
+        Module {
+            folder,
+            files,
+            hidden,
+            declarations,
+            duplicates,
+            damage,
+            is_flawless,
+            ids,
+            settings,
+        }
     }
 
     pub(crate) fn get(&self, name: &Name) -> Option<&Arc<Declaration>> {
@@ -98,9 +112,8 @@ impl Module {
         self.files.iter().flat_map(move |file| file.body().blocks_of(kind))
     }
 
-    /// The nested blocks of every `terraform` block.
     pub(crate) fn settings_of<'a>(&'a self, kind: &str) -> impl Iterator<Item = &'a Arc<Block>> {
-        self.blocks_of("terraform").flat_map(move |block| block.body.blocks_of(kind))
+        self.settings.iter().filter(move |block| block.kind.text == kind)
     }
 
     /// The provider's entry in `required_providers`, after overrides.
