@@ -20,8 +20,8 @@ use crate::{
     samples::{Samples, mebibytes},
 };
 
-pub const HEADER: &str = "| | Start | Edit, median | Edit, 99th | Completion | Hover | Peak memory \
-                          | Idle CPU |\n|---|--:|--:|--:|--:|--:|--:|--:|";
+pub const HEADER: &str = "| | Start | Edit, median | Edit, 99th | Edit, no pause | Completion \
+                          | Hover | Peak memory | Idle CPU |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|";
 
 /// A fast typist's.
 const KEYSTROKE_GAP: Duration = Duration::from_millis(50);
@@ -66,6 +66,7 @@ pub fn measure(
         edits.0.push(session.edit()?);
         sleep(KEYSTROKE_GAP);
     }
+    let unpaused = Samples((0..plan.edits).map(|_| session.edit()).collect::<Result<_, _>>()?);
     session.wait_until_settled();
     for _ in 0..plan.edits {
         completions.0.extend(session.ask("completion", "locals { typed = var.")?);
@@ -74,11 +75,11 @@ pub fn measure(
 
     session.wait_until_settled();
     let idle = session.busy_share(plan.idle) * 100.0;
-    let [start, edit, completion, hover] =
-        [&starts, &edits, &completions, &hovers].map(|samples| samples.percentile(50));
+    let [start, edit, unpaused, completion, hover] =
+        [&starts, &edits, &unpaused, &completions, &hovers].map(|samples| samples.percentile(50));
     let (slow_edit, memory) = (edits.percentile(99), mebibytes(session.client.peak_memory()));
     Ok(format!(
-        "| {start} | {edit} | {slow_edit} | {completion} | {hover} | {memory} | {idle:.2}% |"
+        "| {start} | {edit} | {slow_edit} | {unpaused} | {completion} | {hover} | {memory} | {idle:.2}% |"
     ))
 }
 

@@ -65,6 +65,12 @@ impl Session {
             }
             let uri = documents.uri(span.path()).filter(|_| !is_downloaded(span.path()));
             let uri = uri.ok_or_else(|| refusal("this would change more than your own files"))?;
+            if !documents.covers(span.path()) {
+                let path = span.path().display();
+                return Err(refusal(format!(
+                    "this would change `{path}`, which is outside the workspace; open it first"
+                )));
+            }
             let edit = lsp::TextEdit::new(self.range(span), text.clone());
             by_document.entry((uri, open.map(|it| it.version))).or_default().push(edit);
         }

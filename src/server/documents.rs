@@ -54,6 +54,13 @@ impl Documents {
         self.folders.iter().map(|folder| folder.canonical.clone()).collect()
     }
 
+    /// Whether the user has opened a folder around the path, or a file in such a folder.
+    pub(super) fn covers(&self, path: &Path) -> bool {
+        let folders = self.folders.iter().map(|folder| &*folder.canonical);
+        let homes = self.by_path.keys().filter_map(|open| open.parent());
+        folders.chain(homes).any(|folder| path.starts_with(folder))
+    }
+
     /// `None` for a document that is not a file, such as an old revision or an untitled one.
     pub(super) fn open(&mut self, uri: Url, text: String, version: i32) -> Option<&OpenDocument> {
         let path = self.path(&uri)?;

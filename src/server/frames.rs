@@ -37,7 +37,8 @@ pub(super) fn read(input: &mut impl BufRead) -> Option<Message> {
 }
 
 pub(super) fn write(message: &impl Serialize) -> io::Result<()> {
-    let body = serde_json::to_string(message)?;
+    // Standard output is flushed by line. Without this one, the editor would be woken twice.
+    let body = serde_json::to_string(message)? + "\n";
     let mut output = io::stdout().lock();
     output.write_all(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes())?;
     output.flush()

@@ -245,3 +245,23 @@ impl LanguageServer for Handlers {
         glance::waits_for(self.session(), params.item).await
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::server::session::internal_error;
+
+    #[tokio::test]
+    async fn a_panic_fails_only_its_request() {
+        let (service, _socket) = service();
+        service.inner().initialize(InitializeParams::default()).await.unwrap();
+        let session = service.inner().session();
+        let failed = session.compute(|session| -> Result<()> {
+            let _held = lock(&session.documents);
+            panic!("a bug")
+        });
+        assert_eq!(failed.await, Err(internal_error()));
+        let next = session.compute(|session| Ok(lock(&session.documents).folders()));
+        assert_eq!(next.await, Ok(Vec::new()));
+    }
+}

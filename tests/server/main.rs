@@ -11,3 +11,5 @@ mod project;
 mod protocol;
 #[cfg(target_os = "linux")]
 mod soak;
+#[cfg(unix)]
+mod trust;
