@@ -3,7 +3,6 @@
 use std::{
     fs,
     io::{BufRead, BufReader, Read, Write},
-    path::Path,
     process::{Child, ChildStdin, Stdio},
     sync::mpsc::{self, Receiver},
     thread,
@@ -13,7 +12,7 @@ use std::{
 use anyhow::Context;
 use serde_json::{Value, json};
 
-use crate::commands::Program;
+use crate::subject::Subject;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -26,9 +25,10 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn start(program: &Program, folder: &Path) -> anyhow::Result<Client> {
-        let server = program.command(folder).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-        let mut server = server.with_context(|| format!("cannot start {}", program.name))?;
+    pub fn start(subject: &Subject) -> anyhow::Result<Client> {
+        let server = subject.command().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        let mut server =
+            server.with_context(|| format!("cannot start {}", subject.program.name))?;
         let input = server.stdin.take().context("no input")?;
         let mut output = BufReader::new(server.stdout.take().context("no output")?);
         let (sender, messages) = mpsc::channel();

@@ -1,9 +1,7 @@
-//! Times a command that checks a folder and ends.
+//! Times commands that check a folder and end.
 
 use std::{
-    path::Path,
-    process::{Command, Stdio},
-    str::FromStr,
+    process::Stdio,
     time::{Duration, Instant},
 };
 
@@ -11,61 +9,49 @@ use anyhow::{Context, ensure};
 use wait4::Wait4;
 
 use crate::{
-    CODER_LS,
+    ROUNDS,
     samples::{Samples, mebibytes},
+    subject::Subject,
 };
 
-pub const HEADER: &str = "| | Time | Cores busy | Peak memory |\n|---|--:|--:|--:|";
+/// A command that takes less is run again within its turn.
+const TURN: Duration = Duration::from_millis(500);
 
-#[derive(Clone)]
-pub struct Program {
-    pub name: String,
-    words: Vec<String>,
+#[derive(Default)]
+struct Figures {
+    times: Samples,
+    busy: Duration,
+    peak_memory: u64,
 }
 
-impl Program {
-    pub fn coder_ls(arguments: &[&str]) -> Program {
-        let words = [CODER_LS].iter().chain(arguments).map(|word| word.to_string());
-        Program { name: "coder-ls".to_owned(), words: words.collect() }
+pub fn print_table(subjects: &[Subject]) -> anyhow::Result<()> {
+    let mut rows: Vec<_> = subjects.iter().map(|it| (it, Figures::default())).collect();
+    for _ in 0..ROUNDS {
+        for (subject, figures) in &mut rows {
+            let turn = Instant::now();
+            while turn.elapsed() < TURN {
+                run(subject, figures)?;
+            }
+        }
     }
-
-    pub fn command(&self, folder: &Path) -> Command {
-        let mut command = Command::new(&self.words[0]);
-        command.args(&self.words[1..]).current_dir(folder).env("CHECKPOINT_DISABLE", "1");
-        command.stderr(Stdio::null());
-        command
+    println!("\n| | Time | Cores busy | Peak memory |\n|---|--:|--:|--:|");
+    for (subject, Figures { times, busy, peak_memory }) in rows {
+        let cores = busy.div_duration_f64(times.0.iter().sum());
+        let (time, memory) = (times.percentile(50), mebibytes(peak_memory));
+        println!("| {} | {time} | {cores:.1} | {memory} |", subject.program.name);
     }
+    Ok(())
 }
 
-impl FromStr for Program {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Program, Self::Err> {
-        let parts = text.split_once('=').filter(|(_, command)| !command.trim().is_empty());
-        let (name, command) = parts.ok_or("expected NAME=COMMAND")?;
-        let words = command.split_whitespace().map(str::to_owned).collect();
-        Ok(Program { name: name.to_owned(), words })
-    }
-}
-
-/// The cells of one row.
-pub fn measure(program: &Program, folder: &Path) -> anyhow::Result<String> {
-    const MIN_RUNS: usize = 3;
-    const MIN_TIME: Duration = Duration::from_secs(3);
-
-    let (mut times, mut busy, mut peak) = (Samples::default(), Duration::ZERO, 0);
-    let started = Instant::now();
-    while times.0.len() < MIN_RUNS || started.elapsed() < MIN_TIME {
-        let start = Instant::now();
-        let child = program.command(folder).stdout(Stdio::null()).spawn();
-        let usage = child.with_context(|| format!("cannot start {}", program.name))?.wait4()?;
-        times.0.push(start.elapsed());
-        // Findings are no failure, but coder-ls giving up would make it look fast.
-        let has_run = program.words[0] != CODER_LS || matches!(usage.status.code(), Some(0 | 1));
-        ensure!(has_run, "coder-ls could not check {}", folder.display());
-        busy += usage.rusage.utime + usage.rusage.stime;
-        peak = peak.max(usage.rusage.maxrss);
-    }
-    let cores = busy.div_duration_f64(times.0.iter().sum());
-    Ok(format!("| {} | {cores:.1} | {} |", times.percentile(50), mebibytes(peak)))
+fn run(subject: &Subject, figures: &mut Figures) -> anyhow::Result<()> {
+    let start = Instant::now();
+    let child = subject.command().stdout(Stdio::null()).spawn();
+    let usage = child.with_context(|| format!("cannot start {}", subject.program.name))?.wait4()?;
+    figures.times.0.push(start.elapsed());
+    // Findings are no failure, but coder-ls giving up would make it look fast.
+    let has_run = !subject.program.is_coder_ls() || matches!(usage.status.code(), Some(0 | 1));
+    ensure!(has_run, "coder-ls could not check {}", subject.workspace.display());
+    figures.busy += usage.rusage.utime + usage.rusage.stime;
+    figures.peak_memory = figures.peak_memory.max(usage.rusage.maxrss);
+    Ok(())
 }

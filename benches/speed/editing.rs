@@ -1,4 +1,4 @@
-//! Times a language server as a file is opened and edited.
+//! Times language servers as a file is opened and edited.
 //!
 //! Each edit gives a new name to an unused local that refers to an undeclared variable, which every
 //! server reports in one way or the other. The clock stops at the first diagnostics that hold the
@@ -15,27 +15,28 @@ use serde_json::{Value, json};
 use tower_lsp::lsp_types::Url;
 
 use crate::{
+    ROUNDS,
     client::Client,
-    commands::Program,
     samples::{Samples, mebibytes},
+    subject::Subject,
 };
 
-pub const HEADER: &str = "| | Start | Edit, median | Edit, 99th | Edit, no pause | Completion \
-                          | Hover | Peak memory | Idle CPU |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|";
+const HEADER: &str = "| | Start | Edit, median | Edit, 99th | Edit, no pause | Completion \
+                      | Hover | Peak memory | Idle CPU |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|";
 
 /// A fast typist's.
 const KEYSTROKE_GAP: Duration = Duration::from_millis(50);
+const STARTS_PER_TURN: usize = 3;
+const EDITS_PER_TURN: usize = 30;
+const IDLE_TIME: Duration = Duration::from_secs(10);
 
-#[derive(Clone, Copy)]
-pub struct Plan {
-    starts: usize,
-    edits: usize,
-    idle: Duration,
-}
-
-impl Plan {
-    pub const FULL: Plan = Plan { starts: 21, edits: 300, idle: Duration::from_secs(10) };
-    pub const BRIEF: Plan = Plan { starts: 21, edits: 200, idle: Duration::from_secs(1) };
+#[derive(Default)]
+struct Figures {
+    starts: Samples,
+    edits: Samples,
+    unpaused_edits: Samples,
+    completions: Samples,
+    hovers: Samples,
 }
 
 struct Session {
@@ -47,54 +48,49 @@ struct Session {
     capabilities: Value,
 }
 
-/// The cells of one row.
-pub fn measure(
-    server: &Program,
-    workspace: &Path,
-    file: &Path,
-    plan: Plan,
-) -> anyhow::Result<String> {
-    let mut starts = Samples::default();
-    for _ in 0..plan.starts {
-        starts.0.push(Session::open(server, workspace, file)?.1);
+/// Each subject comes with the file to edit, relative to its workspace.
+pub fn print_table(subjects: &[(Subject, &Path)]) -> anyhow::Result<()> {
+    let mut rows = Vec::new();
+    for (subject, file) in subjects {
+        let (session, _) = Session::open(subject, file)?;
+        session.wait_until_settled();
+        rows.push((subject, file, session, Figures::default()));
     }
-
-    let (mut session, _) = Session::open(server, workspace, file)?;
-    session.wait_until_settled();
-    let (mut edits, mut completions, mut hovers) = <(Samples, Samples, Samples)>::default();
-    for _ in 0..plan.edits {
-        edits.0.push(session.edit()?);
-        sleep(KEYSTROKE_GAP);
+    for _ in 0..ROUNDS {
+        for (subject, file, session, figures) in &mut rows {
+            for _ in 0..STARTS_PER_TURN {
+                figures.starts.0.push(Session::open(subject, file)?.1);
+            }
+            session.take_turn(figures)?;
+        }
     }
-    let unpaused = Samples((0..plan.edits).map(|_| session.edit()).collect::<Result<_, _>>()?);
-    session.wait_until_settled();
-    for _ in 0..plan.edits {
-        completions.0.extend(session.ask("completion", "locals { typed = var.")?);
-        hovers.0.extend(session.ask("hover", "locals { typed = var.be")?);
+    println!("\n{HEADER}");
+    for (subject, _, session, figures) in rows {
+        let Figures { starts, edits, unpaused_edits, completions, hovers } = figures;
+        let cells = [
+            starts.percentile(50),
+            edits.percentile(50),
+            edits.percentile(99),
+            unpaused_edits.percentile(50),
+            completions.percentile(50),
+            hovers.percentile(50),
+            mebibytes(session.client.peak_memory()),
+            format!("{:.2}%", session.busy_share(IDLE_TIME) * 100.0),
+        ];
+        println!("| {} | {} |", subject.program.name, cells.join(" | "));
     }
-
-    session.wait_until_settled();
-    let idle = session.busy_share(plan.idle) * 100.0;
-    let [start, edit, unpaused, completion, hover] =
-        [&starts, &edits, &unpaused, &completions, &hovers].map(|samples| samples.percentile(50));
-    let (slow_edit, memory) = (edits.percentile(99), mebibytes(session.client.peak_memory()));
-    Ok(format!(
-        "| {start} | {edit} | {slow_edit} | {unpaused} | {completion} | {hover} | {memory} | {idle:.2}% |"
-    ))
+    Ok(())
 }
 
 impl Session {
     /// With the time from the start of the process to its first diagnostics.
-    fn open(
-        server: &Program,
-        workspace: &Path,
-        file: &Path,
-    ) -> anyhow::Result<(Session, Duration)> {
+    fn open(subject: &Subject, file: &Path) -> anyhow::Result<(Session, Duration)> {
+        let workspace = &subject.workspace;
         let uri = |path: &Path| Url::from_file_path(path).expect("the workspace is absolute");
         let text = fs::read_to_string(workspace.join(file))?
             + "\nvariable \"bench\" { default = 1 }\nlocals { typed = var.bench }\n";
         let start = Instant::now();
-        let mut client = Client::start(server, workspace)?;
+        let mut client = Client::start(subject)?;
         let (_, mut answer) = client.request(
             "initialize",
             json!({
@@ -119,6 +115,22 @@ impl Session {
         session.client.notify("textDocument/didOpen", json!({"textDocument": document}))?;
         let elapsed = session.diagnosed()? - start;
         Ok((session, elapsed))
+    }
+
+    fn take_turn(&mut self, figures: &mut Figures) -> anyhow::Result<()> {
+        for _ in 0..EDITS_PER_TURN {
+            sleep(KEYSTROKE_GAP);
+            figures.edits.0.push(self.edit()?);
+        }
+        for _ in 0..EDITS_PER_TURN {
+            figures.unpaused_edits.0.push(self.edit()?);
+        }
+        self.wait_until_settled();
+        for _ in 0..EDITS_PER_TURN {
+            figures.completions.0.extend(self.ask("completion", "locals { typed = var.")?);
+            figures.hovers.0.extend(self.ask("hover", "locals { typed = var.be")?);
+        }
+        Ok(())
     }
 
     fn name(&self) -> String {

@@ -7,15 +7,18 @@ mod commands;
 mod editing;
 mod generate;
 mod samples;
+mod subject;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use clap::{Parser, ValueEnum};
+use itertools::{Itertools, chain};
 
-use crate::{commands::Program, editing::Plan};
+use crate::subject::Program;
 
-const CODER_LS: &str = env!("CARGO_BIN_EXE_coder-ls");
+/// The rows of a table take turns, so that a machine whose speed drifts favours none of them.
+const ROUNDS: usize = 10;
 
 #[derive(Parser)]
 struct Args {
@@ -66,17 +69,13 @@ fn main() -> anyhow::Result<()> {
     for part in if args.parts.is_empty() { Part::value_variants() } else { &args.parts } {
         match part {
             Part::Servers => {
-                println!("\n{}", editing::HEADER);
-                for server in [&Program::coder_ls(&[])].into_iter().chain(&args.servers) {
-                    let figures = editing::measure(server, &workspace, file, Plan::FULL)?;
-                    println!("| {} {figures}", server.name);
-                }
+                let servers = chain([Program::coder_ls("coder-ls", &[])], args.servers.clone());
+                editing::print_table(&servers.map(|it| (it.at(&workspace), file)).collect_vec())?;
             }
             Part::Checkers => {
-                println!("\n{}", commands::HEADER);
-                for checker in [&Program::coder_ls(&["check"])].into_iter().chain(&args.checkers) {
-                    println!("| {} {}", checker.name, commands::measure(checker, &workspace)?);
-                }
+                let own = Program::coder_ls("coder-ls check", &["check"]);
+                let checkers = chain([own], args.checkers.clone());
+                commands::print_table(&checkers.map(|it| it.at(&workspace)).collect_vec())?;
             }
             Part::Scale => scale(folder)?,
             Part::Extremes => extremes(folder)?,
@@ -95,38 +94,33 @@ fn scale(folder: &Path) -> anyhow::Result<()> {
         let name = format!("One template of {size} scripts, rules and module instances");
         sessions.push((name, generate::large_template(folder, size)?, "main.tf"));
     }
-    println!("\n{}", commands::HEADER);
-    for (name, workspace, _) in &sessions {
-        println!("| {name} {}", commands::measure(&Program::coder_ls(&["check"]), workspace)?);
-    }
+    let checks = sessions
+        .iter()
+        .map(|(name, workspace, _)| Program::coder_ls(name, &["check"]).at(workspace));
+    commands::print_table(&checks.collect_vec())?;
 
     let callers = generate::repository(folder, 200)?;
     sessions.push(("A module that 200 templates call".into(), callers, generate::SHARED_MODULE));
-    println!("\n{}", editing::HEADER);
-    for (name, workspace, file) in &sessions {
-        let figures =
-            editing::measure(&Program::coder_ls(&[]), workspace, Path::new(file), Plan::BRIEF)?;
-        println!("| {name} {figures}");
-    }
-    Ok(())
+    let servers = sessions.iter().map(|(name, workspace, file)| {
+        (Program::coder_ls(name, &[]).at(workspace), Path::new(file))
+    });
+    editing::print_table(&servers.collect_vec())
 }
 
 fn extremes(folder: &Path) -> anyhow::Result<()> {
-    let check = Program::coder_ls(&["check"]);
-    println!("\n{}", commands::HEADER);
-    for (name, workspace) in [
+    let workspaces = [
         ("100,000 pairs in one rule, Coder's limit", generate::product(folder, 400, 250)?),
         ("A chain of 50,000 scripts", generate::chain(folder, 50_000)?),
         ("1,000 blocks that refer to each other", generate::references(folder, 1000)?),
         ("10,000 blocks that refer to each other", generate::references(folder, 10_000)?),
-    ] {
-        println!("| {name} {}", commands::measure(&check, &workspace)?);
-    }
-    // Unlike the setting, the flag makes a refused plan end the benchmark.
-    let check = Program::coder_ls(&["check", "--plan", "../plan.json"]);
+    ];
+    let mut checks =
+        Vec::from(workspaces.map(|(name, path)| Program::coder_ls(name, &["check"]).at(&path)));
     for megabytes in [2, 200] {
-        let figures = commands::measure(&check, &generate::planned(folder, megabytes)?)?;
-        println!("| A plan of {megabytes} MB with one script {figures}");
+        let name = format!("A plan of {megabytes} MB with one script");
+        // Unlike the setting, the flag makes a refused plan end the benchmark.
+        let check = Program::coder_ls(&name, &["check", "--plan", "../plan.json"]);
+        checks.push(check.at(&generate::planned(folder, megabytes)?));
     }
-    Ok(())
+    commands::print_table(&checks)
 }
