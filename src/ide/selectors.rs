@@ -133,6 +133,18 @@ pub(super) fn rule_at(file: &File, offset: TextSize) -> Option<RuleBlock<'_>> {
 
 /// In source order, once for each module whose rules it reaches.
 pub(super) fn sites<'a>(root: &'a Root, file: &File) -> Vec<Site<'a>> {
+    sites_where(root, file, &|_| true)
+}
+
+pub(super) fn site_at<'a>(root: &'a Root, file: &File, offset: TextSize) -> Option<Site<'a>> {
+    sites_where(root, file, &|range| range.contains_inclusive(offset)).into_iter().next()
+}
+
+fn sites_where<'a>(
+    root: &'a Root,
+    file: &File,
+    is_wanted: &dyn Fn(TextRange) -> bool,
+) -> Vec<Site<'a>> {
     if !root.tree.root().holds_rules {
         return Vec::new();
     }
@@ -143,18 +155,16 @@ pub(super) fn sites<'a>(root: &'a Root, file: &File) -> Vec<Site<'a>> {
             for side in Side::ALL {
                 let Some(list) = rule.block.body.attribute(side.argument()) else { continue };
                 let literals = written_literals(list, &node.module).into_iter();
-                let here = literals.filter(|(holder, _)| holder.span.path() == file.path());
+                let here = literals.filter(|(holder, literal)| {
+                    is_wanted(literal.content) && holder.span.path() == file.path()
+                });
                 sites.extend(here.map(|(_, literal)| site(file, literal, node, side, &rule.span)));
             }
         }
     }
-    sites.extend(evaluated_sites(root, file));
+    sites.extend(evaluated_sites(root, file, is_wanted));
     sites.sort_by_key(|site| site.span.range.start());
     sites.into_iter().unique_by(|it| (it.span.range, Arc::as_ptr(&it.node.module))).collect()
-}
-
-pub(super) fn site_at<'a>(root: &'a Root, file: &File, offset: TextSize) -> Option<Site<'a>> {
-    sites(root, file).into_iter().find(|site| site.span.range.contains_inclusive(offset))
 }
 
 fn site<'a>(
@@ -211,14 +221,18 @@ pub(super) fn written_literals<'a>(
     literals
 }
 
-fn evaluated_sites<'a>(root: &'a Root, file: &File) -> Vec<Site<'a>> {
+fn evaluated_sites<'a>(
+    root: &'a Root,
+    file: &File,
+    is_wanted: &dyn Fn(TextRange) -> bool,
+) -> Vec<Site<'a>> {
     let ordering = root.ordering();
     let mut uses: FxHashMap<TextRange, Vec<_>> = FxHashMap::default();
     for rule in &ordering.inventory.rules {
         let node = &root.tree[ordering.nodes[rule.namespace.0]];
         for (side, entries) in Side::ALL.into_iter().zip([&rule.run, &rule.after]) {
             let literals = entries.iter().filter_map(|entry| entry.literal.as_ref());
-            for literal in literals.filter(|literal| literal.path() == file.path()) {
+            for literal in literals.filter(|it| is_wanted(it.range) && it.path() == file.path()) {
                 uses.entry(literal.range).or_default().push((node, side, &rule.span));
             }
         }
