@@ -27,7 +27,8 @@ impl Context<'_> {
         if let Some(name @ (Name::Resource(_) | Name::Call(_))) = own.declared_name()
             && own.member.is_none()
         {
-            return Some((own.span.range, self.block(module.get(name)?)?));
+            let declaration = module.get(name).filter(|_| self.is_on(&own.span))?;
+            return Some((own.span.range, self.block(declaration)?));
         }
 
         let iterators =

@@ -42,7 +42,7 @@ resource "coder_script" "a" {
   script       = <<-E
     😀 ${each.key}
   E
-  depends_on   = [coder_script.b]
+  depends_on   = [coder_script.b, module.m[0]]
 }
 data "coder_workspace_preset" "x" {
   parameters = { p = "é" }

@@ -200,3 +200,27 @@ fn repetition_lists_instances() {
         "#]],
     );
 }
+
+#[test]
+fn the_key_after_a_block_is_not_the_block() {
+    check(
+        r#"
+        script serve count = 1
+        locals {
+          first = coder_script.se§rve[§0]§
+          all   = coder_script.serve[§*]
+        }
+        "#,
+        expect![[r#"
+            --- on coder_script.serve
+            `coder_script.serve[0]` runs on start, in `coder_agent.main`.
+
+            No rule orders it.
+
+            From the files.
+            --- nothing
+            --- nothing
+            --- nothing
+        "#]],
+    );
+}
