@@ -133,6 +133,8 @@ pub(super) fn line_text_end(text: &str, start: usize) -> usize {
             [b'\n', ..] => return end + 1,
             [_, b'{', ..] => return end,
             [b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..] => 3,
+            // HCL ends a piece here too, which keeps a strip marker from reaching this byte.
+            [_, _, b'\n', ..] | [_, _, b'\r', b'\n', ..] => return end + 2,
             _ => 1,
         };
     }

@@ -5,7 +5,7 @@ mod assembly;
 use std::{borrow::Cow, mem, ops::Range};
 
 use assembly::{Directive, Piece, Pieces};
-use memchr::memchr;
+use memchr::memchr_iter;
 
 use super::{Parser, recovery::Checkpoint};
 use crate::syntax::{
@@ -135,7 +135,8 @@ impl<'a> Parser<'a> {
             {
                 return Some(lexer::line_end(self.text, start));
             }
-            match memchr(b'\r', text.strip_suffix("\r\n").unwrap_or(text).as_bytes()) {
+            let is_lone = |at: &usize| !self.text[start + at..].starts_with("\r\n");
+            match memchr_iter(b'\r', text.as_bytes()).find(is_lone) {
                 Some(at) if marker.is_some() => {
                     let message = "a carriage return must be followed by a line feed";
                     self.error(start + at..start + at + 1, message);

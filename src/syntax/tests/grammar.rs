@@ -115,6 +115,29 @@ fn templates() {
     );
 }
 
+/// Each text is that of `terraform console` and `tofu console`.
+#[test]
+fn a_strip_marker_spares_one_blank_after_a_sign_that_ends_its_line() {
+    check(
+        &[
+            "<<E\na$\n${~b}\nE",
+            "<<E\na$ \n${~b}\nE",
+            "<<E\na$  \n${~b}\nE",
+            "<<E\na%\t\r\n${~b}\nE",
+            "<<E\na%\r\n${~b}\nE",
+            "<<E\na$$\r\n${~b}\nE",
+        ],
+        expect![[r#"
+            {x=template("a$" b "\n")}
+            {x=template("a$ " b "\n")}
+            {x=template("a$" b "\n")}
+            {x=template("a%\t" b "\n")}
+            {x=template("a%\r" b "\n")}
+            {x=template("a$$" b "\n")}
+        "#]],
+    );
+}
+
 #[test]
 fn whole_texts() {
     let (template, errors) = parse_template("\u{feff}\"a\\n\" ${b ~}\n c$");
