@@ -158,12 +158,13 @@ impl Files for Snapshot {
     fn canonical(&self, path: &Path) -> Result<PathBuf, ReadError> {
         let path = without_dots(path);
         self.record(&path);
-        let target = if self.is_known_canonical(&path) || self.disk.buffer(&path).is_some() {
+        let target = if self.is_known_canonical(&path) {
             Ok(path.clone())
         } else {
-            match dunce::canonicalize(&path) {
+            match dunce::canonicalize(&path).inspect(|target| self.record(target)) {
+                _ if self.disk.buffer(&path).is_some() => Ok(path.clone()),
                 Err(_) if !self.disk.unsaved_entries(&path).is_empty() => Ok(path.clone()),
-                target => target.inspect(|target| self.record(target)).map_err(read_error),
+                target => target.map_err(read_error),
             }
         };
         // Whether something outside exists is not told either.

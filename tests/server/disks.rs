@@ -23,6 +23,22 @@ fn files_change_appear_and_go() {
 }
 
 #[test]
+fn a_root_without_open_files_is_announced_but_refreshes_nothing() {
+    let project = Project::ordered("coder_script.clone");
+    let capabilities = json!({
+        "experimental": { "coderLsDidAnalyse": true },
+        "workspace": { "codeLens": { "refreshSupport": true } },
+    });
+    let mut editor = Editor::start_with(&project, json!({ "capabilities": capabilities }));
+    editor.expect(&[]);
+    editor.heard.clear();
+    project.remove("clone.tf");
+    assert_eq!(editor.hear("coder-ls/didAnalyse")["root"], project.uri("."));
+    editor.expect(&["order.tf: unknown-script"]);
+    assert!(editor.heard.iter().all(|it| it["method"] != "workspace/codeLens/refresh"));
+}
+
+#[test]
 fn a_folder_that_took_the_place_of_another_is_watched_too() {
     let project = Project::new();
     let mut editor = Editor::start(&project);

@@ -36,7 +36,6 @@ pub(super) struct Findings {
 pub(crate) struct News {
     /// Those whose diagnostics may have changed.
     pub(crate) files: Vec<FileDiagnostics>,
-    /// Of those with open files.
     pub(crate) redone_roots: BTreeSet<PathBuf>,
     /// Whether answers may have changed for an open file other than the one being typed in.
     pub(crate) outdates_answers: bool,
@@ -106,7 +105,7 @@ impl State {
         });
         let files = files.sorted_by_key(|file| file.version.is_none()).collect();
         let redone_roots = mem::take(&mut self.findings.redone_roots);
-        let outdates_answers = !redone_roots.is_empty()
+        let outdates_answers = !redone_roots.is_disjoint(&self.focus)
             && (mem::take(&mut self.has_outside_change) || self.buffers.len() > 1);
         News { files, redone_roots, outdates_answers }
     }

@@ -231,11 +231,11 @@ impl State {
             }
         }
         self.findings.set(folder, Origin::Quick, found);
-        if !self.focus.contains(folder) {
-            return analysis;
-        }
         if analysis.is_some() {
             self.findings.redone_roots.insert(folder.to_owned());
+        }
+        if !self.focus.contains(folder) {
+            return analysis;
         }
         std::mem::replace(&mut entry.analysis, analysis)
     }

@@ -33,7 +33,7 @@ pub(crate) enum Reach {
     Quick,
     /// One, in its final role.
     First,
-    /// All, and then those that share a module or variables with it, which a rename may touch.
+    /// All, and then those that share a module, a file or variables with it, which a rename may touch.
     All,
 }
 
@@ -69,6 +69,25 @@ fn complete(roots: Vec<Pending>, workspace: &Workspace) -> Vec<Arc<Analysis>> {
     roots.into_iter().filter_map(analysis).collect()
 }
 
+/// Adds the real paths of the files of `home`, and of each module that has a file in `shared`.
+/// Tells whether there were new ones.
+fn add_linked_files(
+    shared: &mut FxHashSet<PathBuf>,
+    home: Option<&Path>,
+    analyses: &[Arc<Analysis>],
+) -> bool {
+    let before = shared.len();
+    let modules = analyses.iter().flat_map(|it| it.root.tree.nodes()).map(|node| &node.module);
+    for module in modules.unique_by(|it| &it.folder) {
+        let files = module.files.iter().filter_map(|it| dunce::canonicalize(it.path()).ok());
+        let files = files.collect_vec();
+        if home == Some(&module.folder) || files.iter().any(|it| shared.contains(it)) {
+            shared.extend(files);
+        }
+    }
+    shared.len() > before
+}
+
 impl Live {
     /// The roots that a file or a folder is part of, the nearest first.
     pub(crate) fn analyses(&self, path: &Path, reach: Reach) -> Vec<Arc<Analysis>> {
@@ -90,21 +109,31 @@ impl Live {
                 .extend(unfollowed.filter(|it| !it.root.module().files.is_empty()).map(Arc::new));
         }
         if reach == Reach::All {
-            let sharing = self.sharing_variables(&analyses, revision);
+            let mut shared = FxHashSet::default();
+            while add_linked_files(&mut shared, home, &analyses) {
+                let sharing = self.other_readers(&shared, &analyses, revision);
+                analyses.extend(complete(sharing, &workspace));
+            }
+            let with_variables = analyses.iter().filter(|it| !it.settings.variables.is_empty());
+            let project_files =
+                with_variables.filter_map(|it| project_file(it.root.folder(), &it.snapshot));
+            let sharing = self.other_readers(&project_files.collect(), &analyses, revision);
             analyses.extend(complete(sharing, &workspace));
         }
         analyses
     }
 
-    /// The other roots whose variables are set by the same project file.
-    fn sharing_variables(&self, analyses: &[Arc<Analysis>], revision: Revision) -> Vec<Pending> {
-        let with_variables = analyses.iter().filter(|it| !it.settings.variables.is_empty());
-        let files = with_variables.filter_map(|it| project_file(it.root.folder(), &it.snapshot));
-        let files = files.unique().collect_vec();
+    /// The roots that read one of `files` and are not among `analyses`.
+    fn other_readers(
+        &self,
+        files: &FxHashSet<PathBuf>,
+        analyses: &[Arc<Analysis>],
+        revision: Revision,
+    ) -> Vec<Pending> {
         let known: FxHashSet<_> = analyses.iter().map(|it| it.root.folder()).collect();
         let state = lock(&self.state);
         let readers = files.iter().flat_map(|file| state.readers.of_file(file));
-        state.pending(readers.filter(|it| !known.contains(it)), revision)
+        state.pending(readers.filter(|it| !known.contains(it)).sorted().dedup(), revision)
     }
 
     /// `None` for a file that is not open.
@@ -149,5 +178,32 @@ impl Live {
             }
         });
         (state, revision)
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::{fs, os::unix::fs::symlink};
+
+    use super::*;
+    use crate::{text::Source, workspace::Settings};
+
+    #[test]
+    fn roots_that_share_a_file_through_links_reach_each_other() {
+        let scratch = tempfile::tempdir().unwrap();
+        let top = dunce::canonicalize(scratch.path()).unwrap();
+        for name in ["a", "b", "c", "apart"] {
+            fs::create_dir(top.join(name)).unwrap();
+            fs::write(top.join(name).join("main.tf"), "").unwrap();
+        }
+        symlink("../a/main.tf", top.join("b/link.tf")).unwrap();
+        symlink("../b/main.tf", top.join("c/link.tf")).unwrap();
+        let live = Live::start(vec![top.clone()], Settings::default(), || {}).unwrap();
+        live.set_buffer(Source::new(top.join("b/link.tf"), ""), 1);
+        for names in [["a", "b", "c"], ["b", "c", "a"], ["c", "b", "a"]] {
+            let analyses = live.analyses(&top.join(names[0]).join("main.tf"), Reach::All);
+            let folders = analyses.iter().map(|it| it.root.folder()).collect_vec();
+            assert_eq!(folders, names.map(|name| top.join(name)));
+        }
     }
 }
