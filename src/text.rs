@@ -21,12 +21,46 @@ pub(crate) use text_size::{TextRange, TextSize};
 pub(crate) struct Source {
     path: PathBuf,
     text: String,
+    /// Where the file has bytes that are not UTF-8.
+    stray_bytes: Box<[TextSize]>,
     line_starts: OnceLock<Box<[TextSize]>>,
 }
 
 impl Source {
     pub(crate) fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<Source> {
-        Arc::new(Source { path: path.into(), text: text.into(), line_starts: OnceLock::new() })
+        Source::with_stray_bytes(path.into(), text.into(), Vec::new())
+    }
+
+    /// Each byte that is not UTF-8 becomes one `?`, so that offsets stay those of the file.
+    pub(crate) fn from_bytes(path: impl Into<PathBuf>, bytes: Vec<u8>) -> Arc<Source> {
+        let bytes = match String::from_utf8(bytes) {
+            Ok(text) => return Source::new(path, text),
+            Err(error) => error.into_bytes(),
+        };
+        let (mut text, mut stray_bytes) = (String::new(), Vec::new());
+        for chunk in bytes.utf8_chunks() {
+            text += chunk.valid();
+            for _ in chunk.invalid() {
+                stray_bytes.push(TextSize::of(&text));
+                text.push('?');
+            }
+        }
+        Source::with_stray_bytes(path.into(), text, stray_bytes)
+    }
+
+    fn with_stray_bytes(path: PathBuf, text: String, stray_bytes: Vec<TextSize>) -> Arc<Source> {
+        let stray_bytes = stray_bytes.into();
+        Arc::new(Source { path, text, stray_bytes, line_starts: OnceLock::new() })
+    }
+
+    /// Whether the text differs from the file's bytes.
+    pub(crate) fn is_lossy(&self) -> bool {
+        !self.stray_bytes.is_empty()
+    }
+
+    /// The places where it does.
+    pub(crate) fn stray_bytes(&self) -> impl Iterator<Item = TextRange> {
+        self.stray_bytes.iter().map(|&start| TextRange::at(start, TextSize::new(1)))
     }
 
     pub(crate) fn path(&self) -> &Path {

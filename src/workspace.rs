@@ -26,7 +26,7 @@ pub(crate) use snapshot::{Snapshot, without_dots};
 
 use crate::{
     analysis::{Role, Root},
-    config::ReadError,
+    config::{FileKind, ReadError},
     diagnostics::{self, Code, Diagnostic},
     plan,
     text::Source,
@@ -79,7 +79,7 @@ impl Workspace {
             Err(fault) => (Settings::default(), Some(*fault)),
         };
         self.settings.admit_named_files(folder, &snapshot);
-        let settings = project.overridden_by(&self.settings);
+        let settings = project.overridden_by(&self.settings).chosen_for(folder);
         let loaded = Root::load(
             folder,
             Role::PlainRoot,
@@ -135,6 +135,17 @@ impl Analysis {
         }
         found
     }
+}
+
+/// Stands for the diagnostics of a folder whose analysis panicked, which must not look clean.
+pub(crate) fn failed_analysis(folder: &Path) -> Diagnostic {
+    let configuration = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let files = configuration.map(|entry| entry.path());
+    let files = files.filter(|path| FileKind::of(path) == Some(FileKind::Configuration));
+    let place = files.min_by_key(|path| (!path.ends_with("main.tf"), path.clone()));
+    let span = Source::new(place.unwrap_or_else(|| folder.to_owned()), "").first_line();
+    let message = "a bug in coder-ls ended the analysis, so this folder is unchecked";
+    Diagnostic::new(Code::InternalError, span, message)
 }
 
 fn unreadable_folder(folder: &Path, error: &ReadError) -> Diagnostic {

@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 use super::{BlockView, Evaluation, Instance, Root, Scenario};
 use crate::{
     address::ResourceMode,
-    certainty::{Assumption, InputOrigin, Known, Reason, Unknown},
+    certainty::{Assumption, InputOrigin, Known, Reason},
     eval::{Data, Marks, Type, Value},
 };
 
@@ -60,14 +60,11 @@ impl Evaluation<'_> {
     }
 
     fn preset_parameters(&self, preset: &str) -> Known<BTreeMap<SmolStr, Choice>> {
-        let (_, block) =
-            self.presets().into_iter().find(|(name, _)| **name == *preset).ok_or_else(|| {
-                Unknown::new(
-                    Reason::Invalid("the template has no such preset".into()),
-                    preset,
-                    None,
-                )
-            })?;
+        // Settings are shared among templates, and the import itself takes the defaults.
+        let Some((_, block)) = self.presets().into_iter().find(|(name, _)| **name == *preset)
+        else {
+            return Ok(BTreeMap::new());
+        };
         let argument = block.argument("parameters");
         let map = argument.reveal(&argument.evaluated.value, &Type::Map(Type::String.into()))?;
         let Data::Map(_, entries) = map.data else { return Ok(BTreeMap::new()) };

@@ -1,11 +1,11 @@
 //! One parsed file. A file that could not be read is still a file: an empty and damaged one.
 
-use std::{fmt, path::Path, string::FromUtf8Error, sync::Arc};
+use std::{fmt, path::Path, sync::Arc};
 
 use super::{FileKind, json_roles};
 use crate::{
     syntax::{self, Body, JsonRole, Parse, SyntaxError},
-    text::{Source, Span, TextRange, TextSize},
+    text::{Source, Span, TextRange},
 };
 
 pub(crate) const MAX_FILE_SIZE: u64 = 16 << 20;
@@ -47,17 +47,12 @@ impl File {
             (true, Some(FileKind::Configuration)) => syntax::parse_json(&source, json_roles::role),
             (true, _) => syntax::parse_json(&source, |_, _| JsonRole::Literal),
         };
-        File { source, parse, read_error: None }
-    }
-
-    pub(crate) fn not_utf8(path: &Path, error: &FromUtf8Error) -> File {
-        let first_bad_byte = TextSize::new(error.utf8_error().valid_up_to() as u32);
-        let mut file = File::damaged(Source::new(path, String::from_utf8_lossy(error.as_bytes())));
-        file.parse.errors.push(SyntaxError {
-            range: TextRange::at(first_bad_byte, TextSize::of(char::REPLACEMENT_CHARACTER)),
-            message: "the file is not UTF-8; save it with that encoding".to_owned(),
-            is_limit: false,
-        });
+        let Some(range) = refused_byte(&source, &parse) else {
+            return File { source, parse, read_error: None };
+        };
+        let mut file = File::damaged(source);
+        let message = "the file is not UTF-8; save it with that encoding".to_owned();
+        file.parse.errors.push(SyntaxError { range, message, is_limit: false });
         file
     }
 
@@ -93,6 +88,17 @@ impl File {
         let first_error = self.parse.errors.first().map(|error| error.range);
         self.body().is_damaged.then(|| self.source.span(first_error.unwrap_or_default()))
     }
+}
+
+/// The engines pass over a byte that is not UTF-8 in a comment, and in a string of JSON.
+fn refused_byte(source: &Source, parse: &Parse) -> Option<TextRange> {
+    source.stray_bytes().find(|&byte| match is_json(source.path()) {
+        true => !parse.errors.is_empty(),
+        false => {
+            let next = parse.comments.partition_point(|comment| comment.end() < byte.end());
+            !parse.comments.get(next).is_some_and(|comment| comment.contains_range(byte))
+        }
+    })
 }
 
 pub(super) fn is_json(path: &Path) -> bool {

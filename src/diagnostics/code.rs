@@ -60,6 +60,7 @@ codes! {
     OutOfScopeReference = "out-of-scope-reference", Error;
     ReferenceCycle = "reference-cycle", Error;
     InputLimit = "input-limit", Error;
+    InternalError = "internal-error", Error;
     InvalidSetting = "invalid-setting", Error;
     InvalidPlan = "invalid-plan", Error;
     PlanFailed = "plan-failed", Warning;

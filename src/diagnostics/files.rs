@@ -48,7 +48,13 @@ fn file_faults(file: &File) -> impl Iterator<Item = Diagnostic> {
         let code = if error.is_limit { Code::InputLimit } else { Code::SyntaxError };
         Diagnostic::new(code, file.source.span(error.range), &error.message)
     });
-    unread.into_iter().chain(unparsed)
+    let is_garbled = file.source.is_lossy() && file.is_json() && file.parse.errors.is_empty();
+    let garbled = file.source.stray_bytes().next().filter(|_| is_garbled).map(|byte| {
+        let message = "the engines read this character as U+FFFD; save the file as UTF-8";
+        Diagnostic::new(Code::SyntaxError, file.source.span(byte), message)
+            .at_most(Severity::Warning)
+    });
+    unread.into_iter().chain(unparsed).chain(garbled)
 }
 
 fn duplicates(node: &Node) -> impl Iterator<Item = Diagnostic> {

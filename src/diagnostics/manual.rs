@@ -25,9 +25,9 @@ mod tests {
         fixture::{AGENT, Fixture, SCRIPTS},
     };
 
-    /// Their faults lie in the disk or in a run of the engine, which no text shows.
-    const WITHOUT_EXAMPLE: [Code; 3] =
-        [Code::UnreadableFile, Code::PlanFailed, Code::PlanOutOfDate];
+    /// Their faults lie in the disk, in coder-ls or in a run of the engine, which no text shows.
+    const WITHOUT_EXAMPLE: [Code; 4] =
+        [Code::InternalError, Code::UnreadableFile, Code::PlanFailed, Code::PlanOutOfDate];
 
     fn findings(code: Code, example: &str) -> Vec<(Code, Severity)> {
         let padding = "-- 1 MiB of data";

@@ -2,12 +2,13 @@
 
 use std::{
     collections::BTreeSet,
+    panic::{AssertUnwindSafe, catch_unwind},
     path::{Path, PathBuf},
 };
 
-use rayon::prelude::*;
+use rayon::{iter::Either, prelude::*};
 
-use super::{Analysis, Workspace, survey::Surveys};
+use super::{Analysis, Workspace, failed_analysis, survey::Surveys};
 use crate::{
     analysis::Role,
     diagnostics::{self, Diagnostic},
@@ -20,20 +21,19 @@ impl Workspace {
         folders: BTreeSet<PathBuf>,
         visit: impl Fn(&Analysis) -> Vec<Diagnostic> + Sync,
     ) -> Vec<Diagnostic> {
-        let (loaded, mut found): (Vec<_>, Vec<_>) =
-            folders.par_iter().partition_map(|folder| match self.load(folder).0 {
-                Ok(loaded) => {
-                    rayon::iter::Either::Left(((folder.as_path(), loaded.survey()), loaded))
-                }
-                Err(unreadable) => rayon::iter::Either::Right(*unreadable),
+        let (loaded, mut found): (Vec<_>, Vec<_>) = folders.par_iter().partition_map(|folder| {
+            let surveyed = contained(folder, || {
+                self.load(folder).0.map(|it| ((folder.as_path(), it.survey()), it))
             });
+            surveyed.flatten().map_or_else(|fault| Either::Right(*fault), Either::Left)
+        });
         let (surveys, loaded): (Vec<_>, Vec<_>) = loaded.into_iter().unzip();
         let surveys = Surveys::from_iter(surveys);
         found.par_extend(loaded.into_par_iter().flat_map_iter(|loaded| {
-            match surveys.role(loaded.root.folder()) {
-                Some(role) => visit(&self.analyse(loaded, role)),
-                None => Vec::new(),
-            }
+            let folder = loaded.root.folder().to_owned();
+            let Some(role) = surveys.role(&folder) else { return Vec::new() };
+            contained(&folder, || visit(&self.analyse(loaded, role)))
+                .unwrap_or_else(|fault| vec![*fault])
         }));
         diagnostics::merge(found)
     }
@@ -51,5 +51,34 @@ impl Analysis {
     pub(crate) fn all_diagnostics(&self) -> Vec<Diagnostic> {
         let found = self.diagnostics();
         [self.late_diagnostics(&found, &|| false), found].concat()
+    }
+}
+
+/// A bug fails one folder, and not the others.
+fn contained<T>(folder: &Path, work: impl FnOnce() -> T) -> Result<T, Box<Diagnostic>> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|_| Box::new(failed_analysis(folder)))
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use crate::{diagnostics::Code, fixture::Fixture};
+
+    #[test]
+    fn a_panic_is_an_error_of_its_folder_alone() {
+        let fixture = Fixture::new("#- a/main.tf\nlocals {}\n#- b/main.tf\nlocals { x = var.y }\n");
+        let folders = ["a", "b"].map(|name| fixture.folder.join(name));
+        let found = fixture.workspace().check(folders.into(), |analysis| {
+            assert!(!analysis.root.folder().ends_with("a"), "a bug");
+            analysis.diagnostics()
+        });
+        assert_eq!(
+            found.iter().map(|it| (fixture.name_of(it.span.path()), it.code)).collect_vec(),
+            [
+                ("a/main.tf".to_owned(), Code::InternalError),
+                ("b/main.tf".to_owned(), Code::UndeclaredReference)
+            ]
+        );
     }
 }

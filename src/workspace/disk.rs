@@ -83,15 +83,15 @@ impl Disk {
             Ok(bytes) => bytes,
             Err(error) => return Arc::new(File::unreadable(path, error)),
         };
-        let text = match String::from_utf8(bytes) {
-            Ok(text) => text,
-            Err(error) => return Arc::new(File::not_utf8(path, &error)),
+        let source = Source::from_bytes(path, bytes);
+        let is_unchanged = |file: &Arc<File>| {
+            file.source.text() == source.text()
+                && file.source.stray_bytes().eq(source.stray_bytes())
         };
-        let cached = self.files.get(path).and_then(|file| file.upgrade());
-        if let Some(file) = cached.filter(|file| file.source.text() == text) {
+        if let Some(file) = self.files.get(path).and_then(|it| it.upgrade()).filter(is_unchanged) {
             return file;
         }
-        let file = Arc::new(File::parse(Source::new(path, text)));
+        let file = Arc::new(File::parse(source));
         self.files.insert(path.to_owned(), Arc::downgrade(&file));
         file
     }

@@ -45,6 +45,8 @@ pub(crate) struct Settings {
     pub(crate) var_files: Vec<PathBuf>,
     pub(crate) diagnostics: Ratings,
 
+    /// By the template's folder. They win over all else.
+    pub(crate) choices: BTreeMap<PathBuf, TemplateChoices>,
     pub(crate) engine_path: Option<PathBuf>,
     /// In seconds.
     pub(crate) plan_timeout: Option<u64>,
@@ -54,6 +56,16 @@ pub(crate) struct Settings {
     pub(crate) call_hierarchy: Option<bool>,
     #[serde(skip)]
     pub(crate) ignores_cache: bool,
+}
+
+/// What someone picked in the editor for one template. A null value stands for the default.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct TemplateChoices {
+    /// A name, or `false` for none.
+    preset: Option<Json>,
+    parameters: BTreeMap<SmolStr, Json>,
+    variables: BTreeMap<SmolStr, Json>,
 }
 
 #[derive(Default, Deserialize)]
@@ -145,6 +157,27 @@ impl Settings {
             diagnostics: self.diagnostics,
             ..stronger
         }
+    }
+
+    /// With the choices for the template in a canonical folder applied.
+    pub(super) fn chosen_for(mut self, folder: &Path) -> Settings {
+        let is_meant = |path: &Path| dunce::canonicalize(path).is_ok_and(|it| it == folder);
+        let mut all = std::mem::take(&mut self.choices).into_iter();
+        let Some((_, choices)) = all.find(|(path, _)| is_meant(path)) else { return self };
+        if let Some(preset) = choices.preset {
+            self.preset = preset.as_str().map(SmolStr::new);
+        }
+        for (values, chosen) in
+            [(&mut self.parameters, choices.parameters), (&mut self.variables, choices.variables)]
+        {
+            for (name, value) in chosen {
+                match value {
+                    Json::Null => values.remove(&name),
+                    value => values.insert(name, value),
+                };
+            }
+        }
+        self
     }
 
     /// What the user names in person may lie anywhere. Not to be called on a project's settings.

@@ -80,6 +80,19 @@ fn another_encoding_is_named_and_what_the_file_may_declare_is_not_missed() {
 }
 
 #[test]
+fn a_byte_of_another_encoding_counts_only_where_the_engines_mind_it() {
+    let findings = |name: &str, bytes: &[u8]| {
+        let fixture = template("");
+        fixture.write(name, bytes);
+        fixture.diagnostics().iter().map(|it| format!("{} {}", it.severity, it.code)).collect_vec()
+    };
+    let commented = b"# Jos\xe9\x92s\n// \xe9\nlocals { a = \"${/* \xe9*/ local.b}\" }\n";
+    assert_eq!(findings("other.tf", commented), ["error undeclared-reference"]);
+    assert_eq!(findings("other.tf", b"# \xe9\nlocals { a = \"\xe9\" }"), ["error syntax-error"]);
+    assert_eq!(findings("a.tf.json", b"{\"locals\": {\"a\": \"\xe9\"}}"), ["warning syntax-error"]);
+}
+
+#[test]
 fn the_blocks_after_an_unclosed_string_still_count() {
     check(
         r#"
