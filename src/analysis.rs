@@ -4,6 +4,7 @@
 //! a root has many: the defaults, each choice of parameters, a stop build. Nothing here touches
 //! the disk, the clock or a process; files come through [`Files`], which records what was read.
 
+mod archive;
 mod block;
 mod dependencies;
 mod evaluation;
@@ -27,6 +28,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+pub(crate) use archive::{Obstacle, exclusion};
 pub(crate) use block::{Argument, BlockView};
 pub(crate) use dependencies::{Dependencies, Link, MAX_GRAPH_SIZE, Vertex};
 pub(crate) use evaluation::{Evaluated, Evaluation, Scenario};
@@ -47,6 +49,7 @@ pub(crate) use variables::VariableSource;
 use crate::{
     config::{self, File, LOCK_FILE, Module, ReadError},
     engine::{Dialect, Engine},
+    text::Span,
 };
 
 /// How a folder is analysed.
@@ -72,6 +75,16 @@ pub(crate) struct Inputs {
     /// By the parameter's `name`. Stronger than the preset, unless they come from a plan.
     pub(crate) parameters: BTreeMap<SmolStr, Choice>,
     pub(crate) preset: Option<SmolStr>,
+    /// Where a settings file has the values of `variables` and `parameters`.
+    pub(crate) places: BTreeMap<InputName, Span>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum InputName {
+    Preset(SmolStr),
+    Parameter(SmolStr),
+    Variable(SmolStr),
+    Template(PathBuf),
 }
 
 impl Inputs {

@@ -7,6 +7,7 @@ mod code;
 mod depends_on;
 mod diagnostic;
 mod files;
+mod inputs;
 mod manual;
 mod ordering;
 mod provider_version;
@@ -21,6 +22,7 @@ mod selectors;
 
 pub(crate) use code::{Code, Severity};
 pub(crate) use diagnostic::{Diagnostic, Fix, Related, merge};
+pub(crate) use files::check_file;
 pub(crate) use push::is_slug;
 pub(crate) use ratings::Ratings;
 
@@ -37,6 +39,7 @@ pub(crate) fn check(root: &Root) -> Vec<Diagnostic> {
     provider_version::check(&mut report);
     depends_on::check(&mut report);
     let evaluation = root.evaluate();
+    inputs::check(&evaluation, &mut report);
     check_build(&evaluation, &mut report);
     push::check_template(&evaluation, &mut report);
     repetition::check_budget(&evaluation, &mut report);

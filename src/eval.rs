@@ -25,6 +25,7 @@ use std::sync::Arc;
 pub(crate) use budget::Budget;
 pub(crate) use constraint::TypeConstraint;
 pub(crate) use expansion::{Expansion, Repetition, expand, expand_dynamic};
+pub(crate) use functions::to_json;
 pub(crate) use number::Number;
 use smol_str::SmolStr;
 pub(crate) use types::Type;
@@ -48,6 +49,10 @@ pub(crate) trait Scope {
 
     /// The bytes of a file, or `None` if there certainly is none. `path` is as the author gave it.
     fn read_file(&self, path: &str, at: &Span) -> Known<Option<Arc<[u8]>>>;
+
+    fn has_file(&self, path: &str, at: &Span) -> Known<bool> {
+        Ok(self.read_file(path, at)?.is_some())
+    }
 
     /// The regular files in and below a folder, relative to it and with `/`.
     fn list_files(&self, folder: &str, at: &Span) -> Known<Vec<String>>;

@@ -23,7 +23,7 @@ use regex::Regex;
 use crate::{
     diagnostics::{Code, Diagnostic},
     text::{ColumnUnit, TextSize, relative_path},
-    workspace::{Analysis, STACK_SIZE, Settings, Workspace, discover},
+    workspace::{Analysis, STACK_SIZE, Settings, Workspace},
 };
 
 /// Makes a folder a template, with an agent that something runs.
@@ -159,7 +159,7 @@ impl Fixture {
     }
 
     fn modules(&self) -> BTreeSet<PathBuf> {
-        discover(&self.folder).modules
+        self.workspace().discover(&self.folder).modules
     }
 
     /// The top folder's.

@@ -21,9 +21,9 @@ pub(crate) use problem::{Fault, InvalidRule, Problem};
 pub(crate) use selection::{Resolution, Selection};
 
 use self::phase::Census;
-use crate::certainty::{Basis, Known, Unknown};
+use crate::certainty::{Basis, Known, Reason, Unknown};
 
-/// Coder's limit on run × after pairs in a template, and on the scripts that they name.
+/// Coder's limit on run × after pairs in a template, and on the matches of all its selectors.
 pub(crate) const ORDER_LIMIT: usize = 100_000;
 
 #[derive(Debug, Default)]
@@ -54,7 +54,7 @@ pub(crate) fn check(inventory: &Inventory) -> Outcome {
         inventory,
         census: Census::new(&inventory.scripts),
         pairs: 0,
-        selected: rustc_hash::FxHashSet::default(),
+        selected: 0,
         outcome: Outcome::default(),
     };
     for id in (0..inventory.rules.len()).map(RuleId) {
@@ -71,7 +71,7 @@ struct Checker<'a> {
     inventory: &'a Inventory,
     census: Census,
     pairs: usize,
-    selected: rustc_hash::FxHashSet<ScriptId>,
+    selected: usize,
     outcome: Outcome,
 }
 
@@ -88,8 +88,37 @@ impl Checker<'_> {
         let phase = self.phase(id, &resolutions, &basis);
         let mut outcome = RuleOutcome { resolutions, phase, run: vec![], after: vec![], basis };
         self.note_gaps(id, &outcome);
+        self.count_matches(id, &outcome);
         self.pair(id, &mut outcome);
         outcome
+    }
+
+    /// Before any filtering, so a rule that orders nothing counts. A string that is repeated in
+    /// one list counts once.
+    fn count_matches(&mut self, id: RuleId, outcome: &RuleOutcome) {
+        let rule = &self.inventory[id];
+        if !rule.existence.is_certain() || self.is_over_limit() {
+            return;
+        }
+        let entries = rule.entries().zip(&outcome.resolutions).enumerate();
+        let distinct = entries.unique_by(|(index, (entry, _))| {
+            (*index < rule.run.len(), entry.value.as_deref().ok())
+        });
+        let selections = distinct.filter_map(|(_, (_, resolution))| resolution.selection());
+        self.selected += selections.map(|it| it.scripts.len()).sum::<usize>();
+        self.check_limit(id, &outcome.basis);
+    }
+
+    /// Tells whether the rule has kept within it.
+    fn check_limit(&mut self, id: RuleId, basis: &Basis) -> bool {
+        if self.is_over_limit() {
+            let rule = &self.inventory[id];
+            let fault = Fault::OrderLimit { pairs: self.pairs, scripts: self.selected };
+            self.report_rule(id, fault, basis);
+            let cause = Unknown::new(Reason::OverLimit, "rule", Some(rule.span.clone()));
+            self.outcome.gaps.push(Gap { address: rule.data_source.to_string(), cause });
+        }
+        !self.is_over_limit()
     }
 
     /// Steps 3, 4 and 6: what needs the scripts of both sides.
@@ -115,6 +144,11 @@ impl Checker<'_> {
             let basis = agents.chain([&outcome.basis]).collect();
             self.report_rule(id, Fault::CrossAgent(scripts), &basis);
         }
+        let mut all = run.iter().chain(&after);
+        if let Some(&script) = all.find(|&&it| self.inventory[it].stray_agent_id.is_some()) {
+            let basis = outcome.basis.clone().and(&self.inventory[script].agent_basis);
+            self.report_rule(id, Fault::Unbound(script), &basis);
+        }
         if let Some(&script) = run.iter().find(|script| after.binary_search(script).is_ok()) {
             return self.report_rule(id, Fault::SelfDependency(script), &outcome.basis);
         }
@@ -122,19 +156,13 @@ impl Checker<'_> {
             return;
         }
         self.pairs = self.pairs.saturating_add(run.len().saturating_mul(after.len()));
-        self.selected.extend(run.iter().chain(&after));
-        if self.is_over_limit() {
-            let fault = Fault::OrderLimit { pairs: self.pairs, scripts: self.selected.len() };
-            self.report_rule(id, fault, &outcome.basis);
-            let cause =
-                Unknown::new(crate::certainty::Reason::OverLimit, "rule", Some(rule.span.clone()));
-            return self.outcome.gaps.push(Gap { address: rule.data_source.to_string(), cause });
+        if self.check_limit(id, &outcome.basis) {
+            (outcome.run, outcome.after) = (run, after);
         }
-        (outcome.run, outcome.after) = (run, after);
     }
 
     fn is_over_limit(&self) -> bool {
-        self.pairs > ORDER_LIMIT || self.selected.len() > ORDER_LIMIT
+        self.pairs > ORDER_LIMIT || self.selected > ORDER_LIMIT
     }
 
     fn scripts_on_two_agents<'s>(

@@ -8,6 +8,7 @@ mod batch;
 mod discovery;
 mod disk;
 mod live;
+mod named_inputs;
 mod settings;
 mod snapshot;
 mod survey;
@@ -18,16 +19,16 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-pub(crate) use discovery::discover;
 pub(crate) use disk::Disk;
 pub(crate) use live::{FileDiagnostics, Live, Reach, is_downloaded};
 pub(crate) use settings::{EngineChoice, SETTINGS_FILE, Settings};
 pub(crate) use snapshot::{Snapshot, without_dots};
 
+use self::named_inputs::NamedInput;
 use crate::{
-    analysis::{Role, Root},
+    analysis::{Files, InputName, Role, Root},
     config::{FileKind, ReadError},
-    diagnostics::{self, Code, Diagnostic},
+    diagnostics::{self, Code, Diagnostic, Severity},
     plan,
     text::Source,
 };
@@ -57,6 +58,8 @@ pub(crate) struct Loaded {
     settings: Settings,
     /// Why the project's settings could not be read.
     settings_fault: Option<Diagnostic>,
+    /// With those that stronger settings override.
+    named_inputs: Vec<NamedInput>,
 }
 
 /// A root, ready for questions.
@@ -74,21 +77,47 @@ impl Workspace {
     /// `folder` is canonical. The snapshot tells what was read even when loading fails.
     pub(crate) fn load(&self, folder: &Path) -> (Result<Loaded, Box<Diagnostic>>, Arc<Snapshot>) {
         let snapshot = Arc::new(self.snapshot(folder));
+        if folder.is_symlink() {
+            let fault = unreadable_folder(folder, &ReadError::OutsideWorkspace);
+            return (Err(Box::new(fault.at_most(Severity::Warning))), snapshot);
+        }
         let (project, settings_fault) = match Settings::of_project(folder, &snapshot) {
             Ok(project) => (project, None),
             Err(fault) => (Settings::default(), Some(*fault)),
         };
         self.settings.admit_named_files(folder, &snapshot);
+        let in_project = project.places.iter().map(|(input, it)| (input.clone(), it.name.clone()));
+        let mut named_inputs: Vec<_> = in_project.map(NamedInput::from).collect();
         let settings = project.overridden_by(&self.settings).chosen_for(folder);
+        let in_person = self.settings.input_names().chain(settings.input_names());
+        let in_person = in_person.filter(|input| !settings.places.contains_key(input));
+        // With several workspace folders, the editor's `templates` stand for a path in each.
+        let templates = self.settings.templates.iter().filter(|_| self.folders.len() == 1);
+        let in_person = in_person.chain(templates.cloned().map(InputName::Template));
+        named_inputs.extend(in_person.map(|it| (it, Source::new("", "").first_line()).into()));
         let loaded = Root::load(
             folder,
             Role::PlainRoot,
             settings.inputs(folder, &snapshot),
             snapshot.clone(),
         )
-        .map(|root| Loaded { root, snapshot: Arc::clone(&snapshot), settings, settings_fault })
+        .map(|root| Loaded {
+            root,
+            snapshot: Arc::clone(&snapshot),
+            settings,
+            settings_fault,
+            named_inputs,
+        })
         .map_err(|error| Box::new(unreadable_folder(folder, &error)));
         (loaded, snapshot)
+    }
+
+    /// The faults of a file of variables, which no root need read.
+    pub(crate) fn check_variable_file(&self, path: &Path) -> Vec<Diagnostic> {
+        let folder = path.parent().unwrap_or(path);
+        let snapshot = self.snapshot(folder);
+        let ratings = Settings::of_project(folder, &snapshot).unwrap_or_default().diagnostics;
+        diagnostics::check_file(&snapshot.file(path)).filter_map(|it| ratings.rate(it)).collect()
     }
 
     fn snapshot(&self, folder: &Path) -> Snapshot {
@@ -97,7 +126,7 @@ impl Workspace {
     }
 
     pub(crate) fn analyse(&self, loaded: Loaded, role: Role) -> Analysis {
-        let Loaded { root, snapshot, settings, settings_fault } = loaded;
+        let Loaded { root, snapshot, settings, settings_fault, .. } = loaded;
         // Settings that cannot be read may have set any input.
         let role = if settings_fault.is_some() { Role::Alone } else { role };
         let mut input_faults = Vec::from_iter(settings_fault);
@@ -151,5 +180,9 @@ pub(crate) fn failed_analysis(folder: &Path) -> Diagnostic {
 fn unreadable_folder(folder: &Path, error: &ReadError) -> Diagnostic {
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
     let span = Source::new(folder, "").first_line();
-    Diagnostic::new(Code::UnreadableFile, span, format!("the folder `{name}` {error}"))
+    Diagnostic::new(
+        Code::UnreadableFile,
+        span,
+        format!("the folder `{name}` {error}, so it is unchecked"),
+    )
 }

@@ -1,5 +1,8 @@
 //! The real binary, as a person or a CI job runs it.
 
+#[path = "command_line/unchecked.rs"]
+mod unchecked;
+
 use std::{fs, path::Path, process::Command};
 
 use expect_test::expect;

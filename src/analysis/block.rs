@@ -8,7 +8,7 @@ use crate::{
     config::{Definition, dynamic_iterator},
     eval::{self, Data, Type, Value},
     syntax::{Attribute, Block},
-    text::Span,
+    text::{Span, TextRange, TextSize},
 };
 
 #[derive(Clone)]
@@ -16,7 +16,7 @@ pub(crate) struct BlockView<'a> {
     pub(crate) frame: Frame<'a>,
     /// For a block that a `dynamic` makes, its `content`.
     pub(crate) block: Arc<Block>,
-    /// The block's name, or its kind where it has none.
+    /// The block's name, or its kind where it has none, or else its start.
     pub(crate) span: Span,
     pub(crate) existence: Existence,
     /// What `existence` rests on.
@@ -70,9 +70,14 @@ impl<'a> BlockView<'a> {
         Argument { attribute: None, span: self.span.clone(), evaluated: value.into() }
     }
 
+    pub(crate) fn name(&self) -> &str {
+        let is_start = self.span.text().starts_with('{');
+        if is_start { &self.block.kind.text } else { self.span.text() }
+    }
+
     /// Present when the block may hold more than it lists.
     pub(crate) fn damage(&self) -> Option<Unknown> {
-        let cause = || Unknown::new(Reason::SyntaxError, self.span.text(), Some(self.span.clone()));
+        let cause = || Unknown::new(Reason::SyntaxError, self.name(), Some(self.span.clone()));
         self.block.body.is_damaged.then(cause)
     }
 
@@ -80,13 +85,14 @@ impl<'a> BlockView<'a> {
     /// stand-in, so the list is complete when none of them is [`Existence::Possible`].
     pub(crate) fn nested(&self, kind: &str) -> Vec<BlockView<'a>> {
         let mut views = Vec::new();
-        for block in &self.block.body.blocks {
+        let blocks = &self.block.body.blocks;
+        for (index, block) in blocks.iter().enumerate() {
             if block.kind.text == kind {
-                views.push(BlockView {
-                    block: Arc::clone(block),
-                    span: block.name_span(),
-                    ..self.clone()
-                });
+                // The elements of a JSON array share their name.
+                let mut near = blocks[index.saturating_sub(1)..].iter().take(2 + index.min(1));
+                let is_shared = near.any(|it| !Arc::ptr_eq(it, block) && it.kind == block.kind);
+                let span = if is_shared { block.opening_span() } else { block.name_span() };
+                views.push(BlockView { block: Arc::clone(block), span, ..self.clone() });
             } else if block.kind.text == "dynamic"
                 && block.labels.first().is_some_and(|it| it.text == kind)
             {
@@ -200,5 +206,14 @@ impl Argument {
     pub(crate) fn unknown(&self, reason: Reason) -> Unknown {
         let subject = self.attribute.as_ref().map_or(self.span.text(), |it| &it.name.text);
         Unknown::new(reason, subject, Some(self.span.clone()))
+    }
+}
+
+impl Block {
+    /// In JSON, from the brace to the end of the first key.
+    pub(crate) fn opening_span(&self) -> Span {
+        let (start, first) = (self.span.range.start(), self.body.attributes.first());
+        let end = first.map_or(start, |it| it.name.range.end()) + TextSize::new(1);
+        self.span.with_range(TextRange::new(start, end))
     }
 }

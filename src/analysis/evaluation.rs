@@ -76,6 +76,8 @@ pub(super) enum Referent {
     Instance(Rc<Instance>),
     /// The identifier by which a script names the agent at this address.
     Agent(Arc<str>),
+    /// An identifier or token that is certainly no agent's.
+    OtherId,
 }
 
 impl<'a> Evaluation<'a> {
@@ -146,7 +148,7 @@ impl<'a> Evaluation<'a> {
     pub(crate) fn instance_behind(&self, value: &Value) -> Option<Rc<Instance>> {
         match self.referent_of(value)? {
             Referent::Instance(instance) => Some(instance),
-            Referent::Agent(_) => None,
+            Referent::Agent(_) | Referent::OtherId => None,
         }
     }
 
@@ -154,8 +156,14 @@ impl<'a> Evaluation<'a> {
     pub(crate) fn agent_behind(&self, value: &Value) -> Option<Arc<str>> {
         match self.referent_of(value)? {
             Referent::Agent(address) => Some(address),
-            Referent::Instance(_) => None,
+            Referent::Instance(_) | Referent::OtherId => None,
         }
+    }
+
+    /// Whether an `agent_id` certainly names no agent. Their identifiers are made at apply.
+    pub(super) fn is_no_agent(&self, value: &Value) -> bool {
+        matches!(value.data, Data::String(_))
+            || matches!(self.referent_of(value), Some(Referent::OtherId))
     }
 
     fn referent_of(&self, value: &Value) -> Option<Referent> {

@@ -5,7 +5,7 @@ use std::{path::Path, rc::Rc, sync::Arc};
 use smol_str::SmolStr;
 
 use super::{
-    EntryKind, Evaluated, Evaluation, Instance, ModuleInstance, Role,
+    EntryKind, Evaluated, Evaluation, Instance, ModuleInstance, Obstacle, Role,
     evaluation::{Referent, Slot, invalid},
     instances::about,
 };
@@ -183,6 +183,17 @@ impl Frame<'_> {
         }
     }
 
+    fn is_uploaded(&self, path: &str, at: &Span) -> Known<bool> {
+        match self.evaluation.root.obstacle(path) {
+            None => Ok(true),
+            Some(Obstacle::Excluded { .. }) => Ok(false),
+            Some(obstacle) => {
+                let clause = format!("looks at a path that {obstacle}, which a push may leave out");
+                Err(Unknown::new(Reason::Unreadable(clause.into()), at.text(), Some(at.clone())))
+            }
+        }
+    }
+
     /// `None` where nothing is there. A module that is analysed alone may be run from any folder.
     fn found<T>(&self, result: Result<T, ReadError>, at: &Span) -> Known<Option<T>> {
         let reason = match result {
@@ -218,7 +229,9 @@ impl Scope for Frame<'_> {
     fn attribute(&self, handle: Handle, name: &str, _at: &Span) -> eval::Result<Value> {
         let evaluation = self.evaluation;
         match evaluation.referent(handle) {
-            Referent::Agent(_) => Err(eval::Error::new("a string has no attributes")),
+            Referent::Agent(_) | Referent::OtherId => {
+                Err(eval::Error::new("a string has no attributes"))
+            }
             Referent::Instance(instance) => match &instance.declaration.name {
                 Name::Resource(_) => {
                     Ok(evaluation.read(evaluation.resource_attribute(&instance, name)))
@@ -230,12 +243,25 @@ impl Scope for Frame<'_> {
 
     fn read_file(&self, path: &str, at: &Span) -> Known<Option<Arc<[u8]>>> {
         let root = self.evaluation.root;
-        self.found(root.files.bytes(&on_disk(root.folder(), path, at)?).map(Arc::from), at)
+        let on_disk = on_disk(root.folder(), path, at)?;
+        if let Some(Obstacle::Excluded { .. }) = root.obstacle(path) {
+            return Ok(None);
+        }
+        self.found(root.files.bytes(&on_disk).map(Arc::from), at)
+    }
+
+    fn has_file(&self, path: &str, at: &Span) -> Known<bool> {
+        let root = self.evaluation.root;
+        let on_disk = on_disk(root.folder(), path, at)?;
+        Ok(self.is_uploaded(path, at)? && self.found(root.files.size(&on_disk), at)?.is_some())
     }
 
     fn list_files(&self, folder: &str, at: &Span) -> Known<Vec<String>> {
         let root = self.evaluation.root;
         let top = on_disk(root.folder(), folder, at)?;
+        if !self.is_uploaded(folder, at)? {
+            return Ok(Vec::new());
+        }
         let unknown = |reason| Err(Unknown::new(reason, at.text(), Some(at.clone())));
         let (mut files, mut pending) = (Vec::new(), vec![String::new()]);
         while let Some(prefix) = pending.pop() {
@@ -243,11 +269,14 @@ impl Scope for Frame<'_> {
                 continue;
             };
             for entry in entries.iter() {
+                if !self.is_uploaded(&format!("{folder}/{prefix}{}", entry.name), at)? {
+                    continue;
+                }
                 match entry.kind {
                     EntryKind::File => files.push(format!("{prefix}{}", entry.name)),
                     // Links can loop.
                     EntryKind::Folder if entry.is_link => return unknown(Reason::Unsupported),
-                    // Neither is uploaded, and both can be huge.
+                    // Both can be huge.
                     EntryKind::Folder if matches!(&*entry.name, ".terraform" | ".git") => {}
                     EntryKind::Folder => pending.push(format!("{prefix}{}/", entry.name)),
                     EntryKind::Other => {}

@@ -226,6 +226,8 @@ impl Stock<'_> {
                 basis.merge(&fact.basis);
             }
             let agent_id = block.argument("agent_id");
+            let is_stray = self.evaluation.is_no_agent(&agent_id.evaluated.value);
+            let stray_agent_id = is_stray.then(|| agent_id.span.clone());
             let (agent, agent_basis) = (self.agent(&agent_id), agent_id.evaluated.basis);
             let key = instance.key.clone();
             self.inventory.scripts.push(Script {
@@ -235,6 +237,7 @@ impl Stock<'_> {
                 triggers,
                 agent,
                 agent_basis,
+                stray_agent_id,
             });
         }
         basis
@@ -311,6 +314,7 @@ impl Stock<'_> {
                     .ok_or_else(|| unseen.cause.clone()),
                 agent: Err(unseen.cause.clone()),
                 agent_basis: Basis::default(),
+                stray_agent_id: None,
             };
             let group = self.group(|stock| {
                 stock.inventory.scripts.extend(block.value.iter().map(script));

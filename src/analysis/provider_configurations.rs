@@ -82,7 +82,8 @@ impl<'a> ProviderConfigurations<'a> {
         ProviderConfiguration { node, source, alias, declaration }
     }
 
-    fn source(&self, module: &Module, name: &str) -> SmolStr {
+    /// The provider that a local name stands for.
+    pub(crate) fn source(&self, module: &Module, name: &str) -> SmolStr {
         let requirement = module.provider_requirement(name).map(|it| &it.value.kind);
         let written = match requirement {
             Some(ExprKind::Object(items)) => items

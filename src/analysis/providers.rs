@@ -46,18 +46,25 @@ impl Lookup<'_> {
         let type_name = self.address.type_name.as_str();
         let is_coder = self.instance.declaration.name.is_coder_block();
         let string = |reason| Value::unknown(self.unknown(reason), Type::String);
+        let other_id = || {
+            self.evaluation.handle(
+                Referent::OtherId,
+                self.unknown(Reason::AfterApply),
+                Type::String,
+            )
+        };
         let sensitive = Marks { sensitive: true, ..Marks::default() };
         Ok(match (self.address.mode, type_name, self.name) {
             (Managed, "coder_agent", "id") | (Managed, "coder_devcontainer", "subagent_id") => {
                 let agent = Referent::Agent(self.instance.address().into());
                 self.evaluation.handle(agent, self.unknown(Reason::AfterApply), Type::String)
             }
-            (Managed, "coder_agent", "token") => string(Reason::AfterApply).marked(sensitive),
+            (Managed, "coder_agent", "token") => other_id().marked(sensitive),
             (Managed, "coder_agent", "init_script")
             | (Managed, "terraform_data" | "null_resource" | "random_id" | "random_pet", "id") => {
-                string(Reason::AfterApply)
+                other_id()
             }
-            (Managed, _, "id") if is_coder => string(Reason::AfterApply),
+            (Managed, _, "id") if is_coder => other_id(),
             (Managed, "terraform_data", "input" | "triggers_replace") => self.configured(),
             (Managed, "terraform_data", "output") => self.terraform_data_output()?,
 

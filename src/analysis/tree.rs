@@ -117,6 +117,17 @@ impl ModuleTree {
         }
     }
 
+    /// The calls whose module `get` has yet to download.
+    pub(crate) fn missing_modules(&self) -> impl Iterator<Item = &Unknown> {
+        let callees = self.nodes.iter().flat_map(|node| node.callees.values());
+        callees.filter_map(|callee| match callee {
+            Callee::Opaque { cause, .. } if *cause.reason() == Reason::ModuleNotInstalled => {
+                Some(cause)
+            }
+            _ => None,
+        })
+    }
+
     /// For a downloaded module, the nearest call to it in the user's own files.
     pub(crate) fn nearest_own_call(&self, id: NodeId) -> Option<Span> {
         let outermost = self.ancestors(id).take_while(|node| node.is_downloaded).last()?;

@@ -8,7 +8,7 @@ use super::{Frame, Role, evaluation::invalid, instances::about};
 use crate::{
     certainty::{Assumption, InputOrigin, Known, Reason, Unknown},
     config::{Declaration, File},
-    eval::{Marks, Type, TypeConstraint, Value},
+    eval::{self, Data, Marks, Type, TypeConstraint, Value},
     syntax::{self, Block},
     text::{Source, Span},
 };
@@ -38,12 +38,23 @@ impl Frame<'_> {
             constraint.as_ref().ok().and_then(Option::as_ref).map_or(&Type::Dynamic, |it| it.ty());
         let value = constraint.as_ref().map_err(Unknown::clone).and_then(|constraint| {
             let value = self.given_or_default(declaration, block, constraint.as_ref())?;
-            let Some(constraint) = constraint else { return Ok(value) };
+            let Some(constraint) = constraint else { return self.as_passed(value) };
             constraint
                 .apply(value)
                 .map_err(|error| about(declaration, Reason::Invalid(error.message)))
         });
         value.unwrap_or_else(|cause| Value::unknown(cause, ty.clone())).marked(self.marks(block))
+    }
+
+    /// The value of a variable with no type. Coder passes those of the root as `-var` text.
+    fn as_passed(&self, value: Value) -> Known<Value> {
+        let is_passed = self.module.call.is_none() && self.evaluation.root.role == Role::Template;
+        if !is_passed || matches!(value.data, Data::String(_) | Data::Null(_)) {
+            return Ok(value);
+        }
+        let text = eval::to_json(&value).map(|text| Value::string(&text));
+        let unsupported = || Unknown::new(Reason::Unsupported, "jsonencode", None);
+        text.ok_or_else(|| value.first_unknown().cloned().unwrap_or_else(unsupported))
     }
 
     pub(super) fn output(&self, block: &Block) -> Value {

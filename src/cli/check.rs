@@ -2,8 +2,8 @@
 
 use std::{
     collections::BTreeSet,
-    path::PathBuf,
-    sync::{Mutex, PoisonError},
+    path::{Path, PathBuf},
+    sync::Mutex,
 };
 
 use anyhow::{bail, ensure};
@@ -11,13 +11,14 @@ use itertools::Itertools;
 
 use super::{
     Verdict, fix,
-    inputs::{Declared, InputArgs, check_names, folder_of},
+    inputs::{InputArgs, folder_of, refuse_flags},
     print,
     report::{self, Format},
 };
 use crate::{
-    diagnostics::{Code, Diagnostic, Severity},
-    workspace::{Workspace, discover},
+    config::FileKind,
+    diagnostics::{self, Code, Diagnostic, Severity},
+    workspace::{SETTINGS_FILE, Workspace, lock},
 };
 
 /// One fix can uncover the next, as when a string is put in a list and is then seen to be misspelt.
@@ -42,19 +43,13 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     let tops: Vec<_> = args.paths.iter().map(|path| folder_of(path)).try_collect()?;
-    let mut folders = BTreeSet::new();
+    let workspace = args.inputs.workspace(tops.iter().unique().cloned().collect())?;
+    let mut subjects = Subjects::default();
     for (path, top) in args.paths.iter().zip(&tops) {
-        match path.is_dir() {
-            true => folders.append(&mut discover(top).modules),
-            false => drop(folders.insert(top.clone())),
-        }
+        subjects.add(&workspace, path, top)?;
     }
-    let named = args.paths.iter().map(|path| path.display()).join("`, `");
-    ensure!(!folders.is_empty(), "there are no Terraform or OpenTofu files under `{named}`");
-    let workspace = args.inputs.workspace(tops.into_iter().unique().collect())?;
-
-    let (mut diagnostics, declared) = check(&workspace, &folders);
-    check_names(&workspace.settings, &declared)?;
+    let (mut diagnostics, missing_modules) = subjects.check(&workspace);
+    refuse_flags(&mut diagnostics)?;
     if let Some(fault) = diagnostics
         .iter()
         .find(|it| it.code == Code::InvalidPlan && workspace.settings.plan.is_some())
@@ -65,12 +60,17 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
         if fix::apply(&diagnostics, &workspace.folders)? == 0 {
             break;
         }
-        diagnostics = check(&workspace, &folders).0;
+        diagnostics = subjects.check(&workspace).0;
+        diagnostics.retain(|it| it.span.source.is_file());
     }
 
     print(&report::render(&diagnostics, args.format))?;
+    let unchecked = report::missing_modules(missing_modules);
     if args.format == Format::Text {
-        print(&report::summary(&diagnostics, folders.len()))?;
+        let (folders, files) = (subjects.folders.len(), subjects.variable_files.len());
+        print(&(report::summary(&diagnostics, folders, files) + &unchecked))?;
+    } else {
+        eprint!("{unchecked}");
     }
     let threshold = if args.deny_warnings { Severity::Warning } else { Severity::Error };
     Ok(if diagnostics.iter().any(|it| it.severity >= threshold) {
@@ -80,12 +80,46 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     })
 }
 
-fn check(workspace: &Workspace, folders: &BTreeSet<PathBuf>) -> (Vec<Diagnostic>, Vec<Declared>) {
-    let declared = Mutex::new(Vec::new());
-    let diagnostics = workspace.check(folders.clone(), |analysis| {
-        let names = Declared::in_root(&analysis.root, &workspace.settings);
-        declared.lock().unwrap_or_else(PoisonError::into_inner).push(names);
-        analysis.all_diagnostics()
-    });
-    (diagnostics, declared.into_inner().unwrap_or_else(PoisonError::into_inner))
+/// What the paths stand for.
+#[derive(Default)]
+struct Subjects {
+    folders: BTreeSet<PathBuf>,
+    variable_files: BTreeSet<PathBuf>,
+}
+
+impl Subjects {
+    /// `top` is the canonical folder that the path names or lies in.
+    fn add(&mut self, workspace: &Workspace, path: &Path, top: &Path) -> anyhow::Result<()> {
+        let kind = FileKind::of(path).filter(|_| !path.is_dir());
+        let mut found = match kind {
+            Some(FileKind::Configuration) => BTreeSet::from([top.to_owned()]),
+            _ => workspace.discover(top).modules,
+        };
+        if kind == Some(FileKind::Variables) {
+            self.variable_files.extend(path.file_name().map(|name| top.join(name)));
+        }
+        // A file stands for the module beside it, and else for all below. Settings serve all.
+        if !path.is_dir() && !path.ends_with(SETTINGS_FILE) && found.contains(top) {
+            found = BTreeSet::from([top.to_owned()]);
+        }
+        ensure!(
+            kind.is_some() || !found.is_empty(),
+            "there are no Terraform or OpenTofu files under `{}`, apart from any that are excluded or ignored",
+            path.display()
+        );
+        self.folders.append(&mut found);
+        Ok(())
+    }
+
+    /// With the number of calls whose module is not downloaded.
+    fn check(&self, workspace: &Workspace) -> (Vec<Diagnostic>, usize) {
+        let missing = Mutex::new(BTreeSet::new());
+        let mut found = workspace.check(self.folders.clone(), |analysis| {
+            let calls = analysis.root.tree.missing_modules().filter_map(|cause| cause.span());
+            lock(&missing).extend(calls.cloned());
+            analysis.all_diagnostics()
+        });
+        found.extend(self.variable_files.iter().flat_map(|it| workspace.check_variable_file(it)));
+        (diagnostics::merge(found), lock(&missing).len())
+    }
 }

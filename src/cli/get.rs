@@ -1,8 +1,12 @@
 //! `coder-ls get`, and how any run of the engine looks in a terminal.
 
 use std::{
+    collections::BTreeSet,
     path::{Path, PathBuf},
-    sync::atomic::{AtomicBool, Ordering},
+    sync::{
+        Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
@@ -11,19 +15,22 @@ use indicatif::ProgressBar;
 
 use super::{
     Verdict,
-    inputs::{Declared, InputArgs, check_names, folder_of},
+    inputs::{InputArgs, folder_of},
     print,
+    report::shown_path,
 };
 use crate::{
+    analysis::Role,
     plan::{self, Failure, Run},
     text::printable,
-    workspace::{Analysis, Settings, Workspace},
+    workspace::{Analysis, Settings, Workspace, lock},
 };
 
 #[derive(clap::Args)]
 #[group(id = "run")]
 pub(super) struct Args {
-    /// The template
+    /// The template; for `get`, also a folder of templates
+
     #[arg(default_value = ".", value_name = "DIR")]
     pub(super) folder: PathBuf,
     /// The program to run [default: `terraform` or `tofu` on PATH]
@@ -37,14 +44,53 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
-    let analysis = args.analyse()?;
-    conclude(with_progress(|run| plan::download_modules(&analysis, run))?)
+    let (workspace, top) = args.workspace()?;
+    let is_template = workspace.analyse_folder(&top).is_ok_and(|it| it.root.role == Role::Template);
+    let found = workspace.discover(&top).modules;
+    if is_template || found.iter().all(|folder| *folder == top) {
+        let analysis = analyse(&workspace, &top)?;
+        return conclude(with_progress(|run| plan::download_modules(&analysis, run))?);
+    }
+    let incomplete = Mutex::new(BTreeSet::from_iter(found.get(&top).cloned()));
+    workspace.check(found, |Analysis { root, .. }| {
+        lock(&incomplete)
+            .extend(root.tree.missing_modules().next().map(|_| root.folder().to_owned()));
+        Vec::new()
+    });
+    let incomplete = std::mem::take(&mut *lock(&incomplete));
+    let failures = with_progress(|run| {
+        let pending = incomplete.iter().take_while(|_| !(run.is_cancelled)());
+        pending.filter(|folder| !download(&workspace, folder, run)).count()
+    })?;
+    ensure!(failures == 0, "{failures} of {} folders failed", incomplete.len());
+    if incomplete.is_empty() {
+        print("No module is missing\n")?;
+    }
+    Ok(Verdict::Passed)
+}
+
+/// Tells whether it went well. A failure does not keep the other folders from their turn.
+fn download(workspace: &Workspace, folder: &Path, run: &Run<'_>) -> bool {
+    let outcome = analyse(workspace, folder).and_then(|analysis| {
+        let sentence = plan::download_modules(&analysis, run).map_err(|it| anyhow!(it.message))?;
+        Ok(print(&printable(&format!("{}: {sentence}\n", shown_path(folder))))?)
+    });
+    let complain =
+        |error| eprintln!("error: {}", printable(&format!("{}: {error}", shown_path(folder))));
+    outcome.map_err(complain).is_ok()
+}
+
+/// Faults of a named plan do not matter here.
+pub(super) fn analyse(workspace: &Workspace, folder: &Path) -> anyhow::Result<Analysis> {
+    let analysis = workspace.analyse_folder(folder).map_err(|fault| anyhow!(fault.message))?;
+    let has_files = !analysis.root.module().files.is_empty();
+    ensure!(has_files, "`{}` holds no Terraform or OpenTofu files", shown_path(folder));
+    Ok(analysis)
 }
 
 impl Args {
-    /// Faults of a named plan do not matter here, and nor does a preset that a module which is not
-    /// there yet may declare.
-    pub(super) fn analyse(self) -> anyhow::Result<Analysis> {
+    /// With the canonical folder.
+    pub(super) fn workspace(self) -> anyhow::Result<(Workspace, PathBuf)> {
         let folder = folder_of(&self.folder)?;
         let workspace = self.inputs.workspace(vec![folder.clone()])?;
         // A path that is typed in a shell is relative to where it is typed.
@@ -58,15 +104,7 @@ impl Args {
             ignores_cache: true,
             ..Settings::clone(&workspace.settings)
         };
-        let workspace = Workspace { settings: settings.into(), ..workspace };
-        let analysis = workspace.analyse_folder(&folder).map_err(|fault| anyhow!(fault.message))?;
-        let (shown, chosen) = (self.folder.display(), &workspace.settings);
-        let has_files = !analysis.root.module().files.is_empty();
-        ensure!(has_files, "`{shown}` holds no Terraform or OpenTofu files");
-        if let Err(complaint) = check_names(chosen, &[Declared::in_root(&analysis.root, chosen)]) {
-            eprintln!("warning: {}", printable(&complaint.to_string()));
-        }
-        Ok(analysis)
+        Ok((Workspace { settings: settings.into(), ..workspace }, folder))
     }
 }
 

@@ -2,17 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, anyhow, ensure};
 use itertools::Itertools;
 use serde_json::Value as Json;
 use smol_str::SmolStr;
 
 use super::report;
 use crate::{
-    analysis::{Role, Root},
-    config::Name,
-    diagnostics::Severity,
-    text::nearest_name,
+    diagnostics::{Code, Diagnostic, Severity},
+    text::printable,
     workspace::{Analysis, EngineChoice, Settings, Workspace},
 };
 
@@ -77,15 +75,7 @@ impl InputArgs {
             "`{}` holds no Terraform or OpenTofu files",
             path.display()
         );
-        if let Some(fault) =
-            analysis.input_faults().iter().find(|it| it.severity == Severity::Error)
-        {
-            bail!(report::in_one_line(fault));
-        }
-        check_names(
-            &workspace.settings,
-            &[Declared::in_root(&analysis.root, &workspace.settings)],
-        )?;
+        refuse_inputs([analysis.input_faults(), &workspace.unmatched_inputs_of(&folder)].concat())?;
         Ok(analysis)
     }
 }
@@ -103,56 +93,24 @@ pub(super) fn folder_of(path: &Path) -> anyhow::Result<PathBuf> {
     }
 }
 
-/// The names that one root offers for the kinds of input that the user set.
-#[derive(Default)]
-pub(super) struct Declared {
-    variables: Vec<String>,
-    parameters: Vec<String>,
-    presets: Vec<String>,
+/// Takes out the faults of flags, which have no place in a file. A misspelt input would leave the
+/// default in place, so it ends the run, unless it may be declared out of sight.
+pub(super) fn refuse_flags(found: &mut Vec<Diagnostic>) -> anyhow::Result<()> {
+    for fault in found.extract_if(.., |it| !it.span.source.is_file()) {
+        ensure!(fault.severity < Severity::Error, fault.message);
+        eprintln!("warning: {}", printable(&fault.message));
+    }
+    Ok(())
 }
 
-impl Declared {
-    pub(super) fn in_root(root: &Root, chosen: &Settings) -> Declared {
-        if chosen.variables.is_empty() && chosen.parameters.is_empty() && chosen.preset.is_none() {
-            return Declared::default();
-        }
-        let evaluation = root.evaluate();
-        let names = root.module().declarations.iter().map(|it| &it.name);
-        let variables =
-            names.filter(|name| root.role != Role::Alone && matches!(name, Name::Variable(_)));
-        Declared {
-            variables: variables.map(|name| name.label().to_string()).collect(),
-            parameters: evaluation.parameters().iter().map(|(name, _)| name.to_string()).collect(),
-            presets: evaluation.presets().iter().map(|(name, _)| name.to_string()).collect(),
-        }
+/// For a command whose answer would be for other inputs than the user meant.
+pub(super) fn refuse_inputs(mut faults: Vec<Diagnostic>) -> anyhow::Result<()> {
+    refuse_flags(&mut faults)?;
+    for fault in
+        faults.iter().filter(|it| it.code == Code::InvalidSetting || it.severity == Severity::Error)
+    {
+        ensure!(fault.severity < Severity::Error, report::in_one_line(fault));
+        eprintln!("warning: {}", printable(&report::in_one_line(fault)));
     }
-}
-
-/// A misspelt input would silently leave the default in place. Variables and parameters may be
-/// declared where coder-ls cannot see, so they only get a warning.
-pub(super) fn check_names(chosen: &Settings, roots: &[Declared]) -> anyhow::Result<()> {
-    let complaint = |kind: &str, name: &str, offered: fn(&Declared) -> &[String]| {
-        let offered =
-            roots.iter().flat_map(offered).map(String::as_str).sorted().dedup().collect_vec();
-        (!offered.contains(&name)).then(|| match nearest_name(name, offered.iter().copied()) {
-            Some(near) => format!("no template has a {kind} `{name}`; did you mean `{near}`?"),
-            None if offered.is_empty() => format!("no template has a {kind} `{name}`"),
-            None => {
-                format!("no template has a {kind} `{name}`; there are `{}`", offered.join("`, `"))
-            }
-        })
-    };
-    let variables =
-        chosen.variables.keys().filter_map(|name| complaint("variable", name, |it| &it.variables));
-    let parameters = chosen
-        .parameters
-        .keys()
-        .filter_map(|name| complaint("parameter", name, |it| &it.parameters));
-    variables
-        .chain(parameters)
-        .for_each(|it| eprintln!("warning: {}", crate::text::printable(&it)));
-    match chosen.preset.as_ref().and_then(|name| complaint("preset", name, |it| &it.presets)) {
-        Some(complaint) => Err(anyhow!(complaint)),
-        None => Ok(()),
-    }
+    Ok(())
 }

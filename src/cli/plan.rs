@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{
     Verdict,
     get::{self, conclude, with_progress},
-    inputs::folder_of,
+    inputs::{folder_of, refuse_inputs},
 };
 use crate::plan;
 
@@ -25,7 +25,9 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     if args.clear {
         return conclude(plan::forget_plans(&folder_of(&args.run.folder)?));
     }
-    let analysis = args.run.analyse()?;
+    let (workspace, folder) = args.run.workspace()?;
+    let analysis = get::analyse(&workspace, &folder)?;
+    refuse_inputs(workspace.unmatched_inputs_of(&folder))?;
     conclude(match &args.from {
         Some(path) => plan::import_plan(&analysis, path),
         None => with_progress(|run| plan::make_plan(&analysis, run))?,

@@ -59,12 +59,27 @@ pub(super) fn in_one_line(fault: &Diagnostic) -> String {
     }
 }
 
-pub(super) fn summary(diagnostics: &[Diagnostic], folders: usize) -> String {
-    let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+pub(super) fn summary(diagnostics: &[Diagnostic], folders: usize, files: usize) -> String {
     let with = |severity| diagnostics.iter().filter(|it| it.severity == severity).count();
     let (errors, warnings) =
         (counted(with(Severity::Error), "error"), counted(with(Severity::Warning), "warning"));
-    format!("Checked {}: {errors}, {warnings}\n", counted(folders, "folder"))
+    let subjects =
+        [(folders, "folder"), (files, "file")].into_iter().filter(|(count, _)| *count > 0);
+    let subjects = subjects.map(|(count, noun)| counted(count, noun)).join(" and ");
+    format!("Checked {subjects}: {errors}, {warnings}\n")
+}
+
+pub(super) fn missing_modules(count: usize) -> String {
+    match count {
+        0 => String::new(),
+        _ => {
+            format!("Unchecked: {} not downloaded; run `coder-ls get`\n", counted(count, "module"))
+        }
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Relative to the working directory.

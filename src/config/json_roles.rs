@@ -38,6 +38,7 @@ pub(super) fn role(enclosing: &[BlockHeader], name: &str) -> JsonRole {
         ("resource" | "data" | "ephemeral" | "module" | "removed", "lifecycle")
         | ("lifecycle", "precondition" | "postcondition" | "action_trigger")
         | ("resource" | "removed" | "provisioner", "connection")
+        | ("resource" | "data" | "ephemeral" | "module" | "provider", "_")
         | ("dynamic", "content") => Block { labels: 0 },
         ("module" | "output", _) => Template,
         ("resource" | "removed", "provisioner") | (_, "dynamic") => Block { labels: 1 },

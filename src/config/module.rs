@@ -139,7 +139,11 @@ impl Module {
 
 fn definitions(file: &File) -> Vec<(Name, Definition, Option<Arc<Block>>)> {
     let named = |block: &Arc<Block>, check: Option<&Arc<Block>>| {
-        Some((Name::of_block(block)?, Definition::Block(Arc::clone(block)), check.cloned()))
+        Some((
+            Name::of_block(block)?,
+            Definition::Block(overrides::unescaped(block)),
+            check.cloned(),
+        ))
     };
     let mut found = Vec::new();
     for block in &file.body().blocks {

@@ -1,8 +1,8 @@
-//! How a declaration in an override file changes the original.
+//! How override files and `_` blocks change a declaration.
 
 use std::sync::Arc;
 
-use super::Definition;
+use super::{CALL_ARGUMENTS, Definition};
 use crate::syntax::Block;
 
 pub(super) fn merge(original: &Definition, patch: Definition) -> Definition {
@@ -12,6 +12,32 @@ pub(super) fn merge(original: &Definition, patch: Definition) -> Definition {
         }
         (_, patch) => patch,
     }
+}
+
+/// What a `_` block holds belongs to the block around it. What would mean something else there
+/// stays inside, which is what the block is for.
+pub(super) fn unescaped(block: &Arc<Block>) -> Arc<Block> {
+    let Some(escape) = block.body.blocks_of("_").next() else { return Arc::clone(block) };
+    let is_reserved = |name: &str| match block.kind.text.as_str() {
+        "module" => CALL_ARGUMENTS.contains(&name),
+        "provider" => matches!(name, "alias" | "version" | "for_each"),
+        _ => {
+            matches!(name, "count" | "for_each" | "provider" | "depends_on")
+                || matches!(name, "lifecycle" | "provisioner" | "connection")
+        }
+    };
+    let (mut outer, mut inner) = (Block::clone(block), Block::clone(escape));
+    let (body, escaped) = (&mut outer.body, &mut inner.body);
+    body.is_damaged |= escaped.is_damaged;
+    body.blocks.retain(|it| !Arc::ptr_eq(it, escape));
+    body.attributes.extend(escaped.attributes.extract_if(.., |it| {
+        !is_reserved(&it.name.text) && block.body.attribute(&it.name.text).is_none()
+    }));
+    body.blocks.extend(escaped.blocks.extract_if(.., |it| !is_reserved(&it.kind.text)));
+    if !escaped.attributes.is_empty() || !escaped.blocks.is_empty() {
+        body.blocks.push(Arc::new(inner));
+    }
+    Arc::new(outer)
 }
 
 /// Arguments replace arguments, and nested blocks replace all of their type.

@@ -17,7 +17,17 @@ enum Bound {
 }
 
 impl Constraint {
+    /// That of a module.
     pub(crate) fn parse(text: &str) -> Option<Constraint> {
+        Constraint::parse_with(text, false)
+    }
+
+    /// For a provider, `~> 1` means `~> 1.0`.
+    pub(crate) fn of_provider(text: &str) -> Option<Constraint> {
+        Constraint::parse_with(text, true)
+    }
+
+    fn parse_with(text: &str, holds_major: bool) -> Option<Constraint> {
         let mut bounds = Vec::new();
         for part in text.split(',').map(str::trim).filter(|part| !part.is_empty()) {
             let (operator, written) = part.split_at(part.find(char::is_alphanumeric)?);
@@ -30,7 +40,9 @@ impl Constraint {
                 "<" => Bound::Below(version),
                 "<=" => Bound::AtMost(version),
                 "~>" => {
-                    bounds.extend(pessimistic_limit(written, &version).map(Bound::Below));
+                    bounds.extend(
+                        pessimistic_limit(written, &version, holds_major).map(Bound::Below),
+                    );
                     Bound::AtLeast(version)
                 }
                 _ => return None,
@@ -62,10 +74,10 @@ impl Constraint {
 }
 
 /// `~>` lets only the last written number grow.
-fn pessimistic_limit(written: &str, version: &Version) -> Option<Version> {
+fn pessimistic_limit(written: &str, version: &Version, holds_major: bool) -> Option<Version> {
     match numbers(written).matches('.').count() {
-        0 => None,
-        1 => Some(Version::new(version.major.checked_add(1)?, 0, 0)),
+        0 if !holds_major => None,
+        0 | 1 => Some(Version::new(version.major.checked_add(1)?, 0, 0)),
         _ => Some(Version::new(version.major, version.minor.checked_add(1)?, 0)),
     }
 }

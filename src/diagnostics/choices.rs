@@ -129,8 +129,9 @@ impl Search<'_> {
         let evaluation = Evaluation::new(self.root, &scenario);
         let mut report = Report::new(self.root);
         super::check_build(&evaluation, &mut report);
+        super::repetition::check_budget(&evaluation, &mut report);
         let mut outcome = Outcome { errors: report.finish(), ..Outcome::default() };
-        outcome.errors.retain(|it| it.severity == Severity::Error && it.code != Code::InputLimit);
+        outcome.errors.retain(|it| it.severity == Severity::Error);
 
         let is_default = *selection == Selection::default();
         if is_default && self.root.inputs.preset.is_none() {

@@ -83,7 +83,8 @@ codes! {
     ConflictingRequires = "conflicting-requires", Error;
     DependencyCycle = "dependency-cycle", Error;
     CrossAgent = "cross-agent", Error;
-    RuleOrdersNothing = "rule-orders-nothing", Warning;
+    UnboundScript = "unbound-script", Error;
+RuleOrdersNothing =  "rule-orders-nothing", Warning;
     ProviderTooOld = "provider-too-old", Warning;
     FailsWithChoice = "fails-with-choice", Warning;
     DependsOnDoesNotOrder = "depends-on-does-not-order", Hint;

@@ -12,7 +12,7 @@ const MAX_SYNTAX_ERRORS: usize = 50;
 pub(super) fn check(report: &mut Report<'_>) {
     let root = report.root;
     for node in root.tree.distinct_nodes() {
-        let faults = node.module.files.iter().flat_map(|file| file_faults(file));
+        let faults = node.module.files.iter().flat_map(|file| check_file(file));
         for diagnostic in faults.chain(duplicates(node)) {
             report.add_for_any_call(node.id, diagnostic);
         }
@@ -26,12 +26,41 @@ pub(super) fn check(report: &mut Report<'_>) {
             );
         }
     }
-    for diagnostic in root.variable_files().flat_map(|file| file_faults(file)) {
+    check_unread_tofu_files(report);
+    for diagnostic in root.variable_files().flat_map(|file| check_file(file)) {
         report.add(NodeId::ROOT, diagnostic);
     }
 }
 
-fn file_faults(file: &File) -> impl Iterator<Item = Diagnostic> {
+/// Under Terraform's rules. One beside a `.tf` file of its stem is meant for the other engine.
+fn check_unread_tofu_files(report: &mut Report<'_>) {
+    let root = report.root;
+    if root.inputs.reads_tofu_files() {
+        return;
+    }
+    for node in root.tree.distinct_nodes().filter(|node| !node.is_downloaded) {
+        let Ok(for_tofu) = root.files.module(&node.module.folder, true) else { continue };
+        let unread = for_tofu.files.iter().filter(|file| {
+            node.module.file(file.path()).is_none()
+                && for_tofu.hidden.iter().all(|it| it.hidden_by != file.name())
+        });
+        for file in unread {
+            let (code, consequence) = match node.module.files.is_empty() {
+                true => (Code::InvalidSetting, "nothing in this folder is checked"),
+                false => (Code::HiddenFile, "this one is not checked"),
+            };
+            let message = format!(
+                "the engine is set to Terraform, which reads no `.tofu` file, so {consequence}"
+            );
+            report.add_for_any_call(
+                node.id,
+                Diagnostic::new(code, file.source.first_line(), message),
+            );
+        }
+    }
+}
+
+pub(crate) fn check_file(file: &File) -> impl Iterator<Item = Diagnostic> {
     let unread = file.read_error.as_ref().map(|error| {
         let code =
             if *error == ReadError::TooLarge { Code::InputLimit } else { Code::UnreadableFile };

@@ -166,7 +166,7 @@ fn describe(problem: &Problem, ordering: &Ordering, root: &Root) -> Diagnostic {
             let total = if *pairs > ORDER_LIMIT {
                 format!("{pairs} run × after pairs")
             } else {
-                format!("{scripts} selected scripts")
+                format!("{scripts} matches of selectors")
             };
             new(
                 Code::OrderLimit,
@@ -201,6 +201,16 @@ fn describe(problem: &Problem, ordering: &Ordering, root: &Root) -> Diagnostic {
                 )
             },
         ),
+        Fault::Unbound(script) => {
+            let message = format!(
+                "the `agent_id` of `{}` is no agent's `id` or dev container's `subagent_id`, so the first workspace would fail",
+                name(script)
+            );
+            let agent_id = inventory[*script].stray_agent_id.iter();
+            agent_id.fold(new(Code::UnboundScript, message), |it, span| {
+                it.related(span, "it is set here")
+            })
+        }
         Fault::CrossAgent(scripts) => {
             let [one, other] = scripts.map(|it| {
                 format!("`{}` runs on `{}`", name(&it), inventory[it].agent.iter().join(""))

@@ -4,8 +4,8 @@ use semver::Version;
 
 use super::{Code, Diagnostic, Edit, Fix, Report};
 use crate::{
-    analysis::NodeId,
-    config::{Constraint, Module, locked_providers, parse_version},
+    analysis::{NodeId, ProviderConfigurations, Root, provider_address},
+    config::{Constraint, Declaration, Module, locked_providers, parse_version},
     syntax::{Attribute, ExprKind, StringLiteral, edit::aligned},
 };
 
@@ -17,10 +17,24 @@ pub(super) fn check(report: &mut Report<'_>) {
     if !root.tree.root().holds_rules {
         return;
     }
+    // A provider of another source has version numbers of its own.
+    let mut providers = ProviderConfigurations::new(root);
+    let coders = provider_address("coder/coder", root.dialect);
+    let Some((rule_node, rule)) = first_rule_block(root) else { return };
+    if providers.of_resource(rule_node, rule).is_none_or(|it| it.source != coders) {
+        return;
+    }
     let mut is_held_back = false;
     for node in root.tree.distinct_nodes() {
-        let Some((attribute, written)) = constraint(&node.module) else { continue };
-        if Constraint::parse(&written.value).is_some_and(|it| it.stays_below(&FIRST_WITH_RULES)) {
+        let required = node.module.settings_of("required_providers");
+        let mut names = required.flat_map(|it| &it.body.attributes).map(|it| &it.name.text);
+        let name = names.find(|name| providers.source(&node.module, name) == coders);
+        let Some((attribute, written)) = name.and_then(|it| constraint(&node.module, it)) else {
+            continue;
+        };
+        if Constraint::of_provider(&written.value)
+            .is_some_and(|it| it.stays_below(&FIRST_WITH_RULES))
+        {
             let span = attribute.span.with_range(written.content);
             let message = format!("{NEED}, which `{}` rules out", written.value);
             let fix = Fix {
@@ -39,20 +53,21 @@ pub(super) fn check(report: &mut Report<'_>) {
     // Authors do not open the lock file, so its fault is shown at a rule.
     let mut locked = root.lock_file.iter().flat_map(|file| locked_providers(file));
     if !is_held_back
-        && let Some(pin) =
-            locked.find(|it| it.address.ends_with("/coder/coder")).and_then(|it| it.version)
+        && let Some(pin) = locked
+            .find(|it| provider_address(it.address, root.dialect) == coders)
+            .and_then(|it| it.version)
         && let Some(version) = pin.value.as_string().and_then(|it| parse_version(&it.value))
         && version < FIRST_WITH_RULES
-        && let Some((node, span)) = first_rule_block(report)
+        && let Some(span) = rule.block().map(|block| block.header_span())
     {
         let message = format!("{NEED}, but the lock file pins {version}; run `init -upgrade`");
         let diagnostic = Diagnostic::new(Code::ProviderTooOld, span, message);
-        report.add_for_any_call(node, diagnostic.related(&pin.value_span(), "pinned here"));
+        report.add_for_any_call(rule_node, diagnostic.related(&pin.value_span(), "pinned here"));
     }
 }
 
-fn constraint(module: &Module) -> Option<(&Attribute, &StringLiteral)> {
-    let requirement = module.provider_requirement("coder")?;
+fn constraint<'a>(module: &'a Module, name: &str) -> Option<(&'a Attribute, &'a StringLiteral)> {
+    let requirement = module.provider_requirement(name)?;
     let ExprKind::Object(items) = &requirement.value.kind else {
         return Some((requirement, requirement.value.as_string()?));
     };
@@ -61,9 +76,8 @@ fn constraint(module: &Module) -> Option<(&Attribute, &StringLiteral)> {
     Some((requirement, item.value.as_string()?))
 }
 
-fn first_rule_block(report: &Report<'_>) -> Option<(NodeId, crate::text::Span)> {
-    report.root.tree.distinct_nodes().find_map(|node| {
-        let declaration = node.module.declarations.iter().find(|it| it.name.is_script_order())?;
-        Some((node.id, declaration.block()?.header_span()))
+fn first_rule_block(root: &Root) -> Option<(NodeId, &Declaration)> {
+    root.tree.distinct_nodes().find_map(|node| {
+        Some((node.id, &**node.module.declarations.iter().find(|it| it.name.is_script_order())?))
     })
 }

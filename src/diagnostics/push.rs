@@ -29,6 +29,7 @@ use std::{collections::hash_map::Entry, hash::Hash, rc::Rc, sync::Arc};
 use rustc_hash::FxHashMap;
 
 use self::fault::{Fault, Stage, quoted};
+pub(super) use self::parameters::Objection;
 pub(crate) use self::provider_values::is_slug;
 use super::{Code, Report};
 use crate::{
@@ -96,6 +97,16 @@ impl<'a, 'r> Push<'a, 'r> {
         self.add_in(block.node(), fault.assuming(&block.basis));
     }
 
+    /// A fault that arises when Coder stores the block, which it does not for a dropped agent.
+    fn add_if_stored(&mut self, block: &BlockView<'_>, fault: Fault) {
+        let dropped = attachment::dropped_agents(self);
+        if !attachment::runs_on(block, &dropped)
+            && dropped.iter().all(|agent| address(agent) != address(block))
+        {
+            self.add(block, fault);
+        }
+    }
+
     fn add_in(&mut self, node: NodeId, fault: Fault) {
         let diagnostic = fault.into_diagnostic(&self.evaluation.root.tree, self.is_import());
         self.report.add(node, diagnostic);
@@ -153,7 +164,7 @@ fn title(block: &BlockView<'_>) -> String {
     let declared = block.frame.instance.as_ref().and_then(|it| it.declaration.block());
     match declared.is_some_and(|it| Arc::ptr_eq(it, &block.block)) {
         true => format!("`{}`", address(block)),
-        false => format!("an earlier `{}` block", block.span.text()),
+        false => format!("an earlier `{}` block", block.name()),
     }
 }
 

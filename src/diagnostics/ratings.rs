@@ -33,20 +33,25 @@ pub(crate) struct Ratings(pub(crate) BTreeMap<Code, Rating>);
 impl Ratings {
     pub(crate) fn apply(&self, root: &Root, diagnostics: &mut Vec<Diagnostic>) {
         let ignored: Vec<_> = ignore_comments(root).flatten().collect();
-        diagnostics.retain_mut(|diagnostic| {
-            diagnostic.severity = match self.0.get(&diagnostic.code) {
-                None => diagnostic.severity,
-                Some(Rating::Off) => return false,
-                Some(Rating::Hint) => Severity::Hint,
-                Some(Rating::Information) => Severity::Information,
-                Some(Rating::Warning) => Severity::Warning,
-                Some(Rating::Error) => Severity::Error,
-            };
-            let start = diagnostic.span.range.start();
-            !ignored.iter().any(|(code, span)| {
-                *code == diagnostic.code && span.touches(diagnostic.span.path(), start)
-            })
-        });
+        let is_ignored = |diagnostic: &Diagnostic| {
+            let (path, start) = (diagnostic.span.path(), diagnostic.span.range.start());
+            ignored.iter().any(|(code, span)| *code == diagnostic.code && span.touches(path, start))
+        };
+        let kept = diagnostics.drain(..).filter(|it| !is_ignored(it));
+        *diagnostics = kept.filter_map(|it| self.rate(it)).collect();
+    }
+
+    /// `None` where its code is switched off.
+    pub(crate) fn rate(&self, diagnostic: Diagnostic) -> Option<Diagnostic> {
+        let severity = match self.0.get(&diagnostic.code) {
+            None => diagnostic.severity,
+            Some(Rating::Off) => return None,
+            Some(Rating::Hint) => Severity::Hint,
+            Some(Rating::Information) => Severity::Information,
+            Some(Rating::Warning) => Severity::Warning,
+            Some(Rating::Error) => Severity::Error,
+        };
+        Some(Diagnostic { severity, ..diagnostic })
     }
 }
 

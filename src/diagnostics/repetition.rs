@@ -1,19 +1,40 @@
 //! A `count`, `for_each` or `enabled` that the engines refuse, and expansions past a limit.
 
-use std::sync::Arc;
+use std::{rc::Rc, sync::Arc};
 
 use rustc_hash::FxHashSet;
 
 use super::{Code, Diagnostic, Report};
 use crate::{
-    analysis::{Evaluation, MAX_INSTANCES, NodeId, Refusal},
+    analysis::{Evaluation, MAX_INSTANCES, ModuleInstance, NodeId, Refusal},
     config::{Declaration, Name},
     syntax::{Attribute, Expr, ExprKind},
 };
 
 pub(super) fn check(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
     let modules = evaluation.certain_modules();
-    for module in &modules {
+    for (node, diagnostic) in refusals(evaluation, &modules) {
+        report.add(node, diagnostic);
+    }
+    check_idle_modules(evaluation, &modules.iter().map(|it| it.node).collect(), report);
+}
+
+/// For a build that only some checks look at, after them. `build` completes "in".
+pub(super) fn check_limits(evaluation: &Evaluation<'_>, build: &str, report: &mut Report<'_>) {
+    let mut faults = refusals(evaluation, &evaluation.certain_modules());
+    faults.extend(overrun(evaluation));
+    for (node, mut fault) in faults.into_iter().filter(|(_, it)| it.code == Code::InputLimit) {
+        fault.message = format!("in {build}, {}", fault.message);
+        report.add_limit(node, fault);
+    }
+}
+
+fn refusals(
+    evaluation: &Evaluation<'_>,
+    modules: &[Rc<ModuleInstance>],
+) -> Vec<(NodeId, Diagnostic)> {
+    let mut found = Vec::new();
+    for module in modules {
         for declaration in
             evaluation.declarations(module).declarations.iter().filter(|it| is_repeated(it))
         {
@@ -30,10 +51,10 @@ pub(super) fn check(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
                     Diagnostic::new(Code::InputLimit, span.clone(), message)
                 }
             };
-            report.add(module.node, diagnostic.resting_on(&module.basis().and(&instances.basis)));
+            found.push((module.node, diagnostic.resting_on(&module.basis().and(&instances.basis))));
         }
     }
-    check_idle_modules(evaluation, &modules.iter().map(|it| it.node).collect(), report);
+    found
 }
 
 /// The engines validate a module even where it has no instances.
@@ -58,15 +79,21 @@ fn check_idle_modules(
 
 /// Runs last, since any check may have spent the budget.
 pub(super) fn check_budget(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
-    let Some((limit, span)) = evaluation.budget.overrun() else { return };
+    if let Some((node, fault)) = overrun(evaluation) {
+        report.add_for_any_call(node, fault);
+    }
+}
+
+fn overrun(evaluation: &Evaluation<'_>) -> Option<(NodeId, Diagnostic)> {
+    let (limit, span) = evaluation.budget.overrun()?;
     let tree = &evaluation.root.tree;
     let holder = tree.distinct_nodes().find(|node| node.module.file(span.path()).is_some());
     let message =
         format!("this is over the limit of {limit}, so coder-ls does not check what depends on it");
-    report.add_for_any_call(
+    Some((
         holder.map_or(NodeId::ROOT, |node| node.id),
         Diagnostic::new(Code::InputLimit, span, message),
-    );
+    ))
 }
 
 fn is_repeated(declaration: &Declaration) -> bool {

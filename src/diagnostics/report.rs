@@ -1,16 +1,20 @@
 //! Collects a root's diagnostics, and puts each where the user can mend it.
 
-use super::{Diagnostic, Related, diagnostic};
+use itertools::Itertools;
+
+use super::{Code, Diagnostic, Related, diagnostic};
 use crate::analysis::{NodeId, Root};
 
 pub(super) struct Report<'a> {
     pub(super) root: &'a Root,
     diagnostics: Vec<Diagnostic>,
+    /// Those that other builds than the root's own have passed.
+    limits: Vec<(NodeId, Diagnostic)>,
 }
 
 impl<'a> Report<'a> {
     pub(super) fn new(root: &'a Root) -> Report<'a> {
-        Report { root, diagnostics: Vec::new() }
+        Report { root, diagnostics: Vec::new(), limits: Vec::new() }
     }
 
     /// A fault of one call of a module, which becomes related information.
@@ -39,7 +43,18 @@ impl<'a> Report<'a> {
         self.diagnostics.push(diagnostic);
     }
 
-    pub(super) fn finish(self) -> Vec<Diagnostic> {
+    /// A limit that another build passes. It is shown unless the root's own build passes one.
+    pub(super) fn add_limit(&mut self, node: NodeId, diagnostic: Diagnostic) {
+        self.limits.push((node, diagnostic));
+    }
+
+    pub(super) fn finish(mut self) -> Vec<Diagnostic> {
+        if self.diagnostics.iter().all(|it| it.code != Code::InputLimit) {
+            let limits = std::mem::take(&mut self.limits).into_iter();
+            for (node, limit) in limits.unique_by(|(_, it)| it.span.clone()) {
+                self.add_for_any_call(node, limit);
+            }
+        }
         diagnostic::merge(self.diagnostics)
     }
 }

@@ -305,3 +305,8 @@ impl Access {
         }
     }
 }
+
+/// As `jsonencode` gives it. `None` for a value that is not wholly known.
+pub(crate) fn to_json(value: &Value) -> Option<String> {
+    value.wholly_known().and_then(json::encode).ok()
+}

@@ -8,7 +8,7 @@ use std::{fs, path::PathBuf};
 use itertools::Itertools;
 
 use super::Document;
-use crate::{fixture::Fixture, text::TextSize, workspace::discover};
+use crate::{fixture::Fixture, text::TextSize};
 
 /// A template with `§` wherever a question is asked. `script NAME ARGUMENTS…` on a line of its own
 /// stands for a script on the main agent, with `;` between its arguments.
@@ -20,7 +20,7 @@ pub(super) struct Cursors {
 impl Cursors {
     pub(super) fn new(text: &str) -> Cursors {
         let fixture = Fixture::template(&text.split('\n').map(expand_script).join("\n"));
-        let folders = discover(&fixture.folder).modules;
+        let folders = fixture.workspace().discover(&fixture.folder).modules;
         let entries = folders.iter().flat_map(|folder| fs::read_dir(folder).unwrap());
         let mut cursors = Vec::new();
         for path in entries.map(|it| it.unwrap().path()).filter(|it| it.is_file()).sorted() {

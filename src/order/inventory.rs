@@ -91,6 +91,8 @@ pub(crate) struct Script {
     /// The address of a `coder_agent` or `coder_devcontainer` instance.
     pub(crate) agent: Known<Arc<str>>,
     pub(crate) agent_basis: Basis,
+    /// Its `agent_id`, where that is certainly no agent's.
+    pub(crate) stray_agent_id: Option<Span>,
 }
 
 impl Script {

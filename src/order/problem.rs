@@ -94,6 +94,8 @@ pub(crate) enum Fault {
     /// Each step's `after` is the next one's `run`.
     Cycle(Arc<[Dependency]>),
     CrossAgent([ScriptId; 2]),
+    /// The script's `agent_id` is no agent's.
+    Unbound(ScriptId),
 }
 
 /// What the provider's schema refuses.

@@ -4,8 +4,10 @@ use std::{
     collections::BTreeSet,
     panic::{AssertUnwindSafe, catch_unwind},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
+use itertools::Itertools;
 use rayon::{iter::Either, prelude::*};
 
 use super::{Analysis, Workspace, failed_analysis, survey::Surveys};
@@ -35,7 +37,38 @@ impl Workspace {
             contained(&folder, || visit(&self.analyse(loaded, role)))
                 .unwrap_or_else(|fault| vec![*fault])
         }));
+        found.extend(self.unmatched_inputs(surveys));
         diagnostics::merge(found)
+    }
+
+    /// The faults of the settings that name what neither the root nor a template beside it has.
+    pub(crate) fn unmatched_inputs_of(&self, folder: &Path) -> Vec<Diagnostic> {
+        let survey = self.load(folder).0.ok().map(|loaded| (folder, loaded.survey()));
+        self.unmatched_inputs(survey.into_iter().collect())
+    }
+
+    /// A project's file also serves the templates below it that were not asked for.
+    fn unmatched_inputs(&self, mut surveys: Surveys) -> Vec<Diagnostic> {
+        let unmatched = surveys.unmatched_inputs();
+        let files = unmatched.iter().map(|it| it.span.path()).unique().collect_vec();
+        for top in files.iter().filter_map(|file| file.parent()) {
+            // Flags are for the roots that were asked for.
+            let project = Workspace {
+                disk: Arc::clone(&self.disk),
+                folders: [top.to_owned()].into(),
+                settings: Arc::default(),
+            };
+            for folder in project.discover(top).modules {
+                if !surveys.contains(&folder) {
+                    let survey =
+                        contained(&folder, || project.load(&folder).0.map(|it| it.survey()));
+                    surveys.set(&folder, survey.flatten().ok());
+                }
+            }
+        }
+        let mut in_files = surveys.unmatched_inputs();
+        in_files.retain(|it| it.span.source.is_file() && files.contains(&it.span.path()));
+        unmatched.iter().filter(|it| !it.span.source.is_file()).cloned().chain(in_files).collect()
     }
 
     /// One canonical folder, as if nothing called it.

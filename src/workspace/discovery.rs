@@ -6,38 +6,57 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use ignore::DirEntry;
+use ignore::{DirEntry, WalkBuilder, gitignore::Gitignore};
+use rustc_hash::FxHashMap;
 
-use super::Disk;
-use crate::config::FileKind;
+use super::{SETTINGS_FILE, Workspace, settings};
+use crate::{config::FileKind, text::Source};
+
+/// How far below a link that leads outside to look for the names of configuration files.
+const MAX_LINK_DEPTH: usize = 3;
 
 #[derive(Debug, Default)]
 pub(crate) struct Discovery {
-    /// Those with a configuration file, and those that cannot be listed and so may have one.
+    /// Those with a configuration file, those that cannot be listed and so may have one, and the
+    /// links that lead to one outside the workspace. All but the links are canonical.
     pub(crate) modules: BTreeSet<PathBuf>,
     /// Every folder that was looked into.
     pub(super) visited: BTreeSet<PathBuf>,
 }
 
-/// `top` is canonical, and links are not followed, so the results are canonical too.
-pub(crate) fn discover(top: &Path) -> Discovery {
-    let mut discovery = Discovery::default();
-    discovery.walk(top, None, &Disk::default());
-    discovery
+impl Workspace {
+    /// `top` is canonical.
+    pub(crate) fn discover(&self, top: &Path) -> Discovery {
+        let mut search = Search::new(self);
+        search.walk(top, None);
+        search.add_tracked(top);
+        search.found
+    }
 }
 
-impl Discovery {
+pub(super) struct Search<'a> {
+    workspace: &'a Workspace,
+    /// By the folder of the settings file that would hold them.
+    exclusions: FxHashMap<PathBuf, Option<Gitignore>>,
+    pub(super) found: Discovery,
+}
+
+impl Search<'_> {
+    pub(super) fn new(workspace: &Workspace) -> Search<'_> {
+        Search { workspace, exclusions: FxHashMap::default(), found: Discovery::default() }
+    }
+
     /// With `only`, looks into no other folder directly in `top`. Starting there instead would not
     /// tell whether Git ignores it.
-    pub(super) fn walk(&mut self, top: &Path, only: Option<&Path>, disk: &Disk) {
+    pub(super) fn walk(&mut self, top: &Path, only: Option<&Path>) {
         let only = only.map(Path::to_owned);
         let is_left_out = move |entry: &DirEntry| {
             entry.depth() == 1
                 && is_folder(entry)
                 && only.as_ref().is_some_and(|it| it != entry.path())
         };
-        disk.watch(top);
-        let walk = ignore::WalkBuilder::new(top)
+        self.workspace.disk.watch(top);
+        let walk = WalkBuilder::new(top)
             .hidden(false)
             .ignore(false)
             .filter_entry(move |entry| !is_skipped(entry.file_name()) && !is_left_out(entry))
@@ -45,17 +64,88 @@ impl Discovery {
         for entry in walk {
             match entry {
                 Ok(entry) if is_folder(&entry) => {
-                    disk.watch(entry.path());
-                    self.visited.insert(entry.into_path());
+                    self.workspace.disk.watch(entry.path());
+                    self.found.visited.insert(entry.into_path());
                 }
-                Ok(entry) if FileKind::of(entry.path()) == Some(FileKind::Configuration) => {
-                    self.modules.extend(entry.path().parent().map(Path::to_owned));
-                }
+                Ok(entry) if is_configuration(entry.path()) => self.add_file(entry.path()),
+                Ok(entry) if entry.path_is_symlink() => self.add_link(entry.path()),
                 Ok(_) => {}
-                Err(error) => self.modules.extend(unlisted_folder(&error)),
+                Err(error) => self.found.modules.extend(unlisted_folder(&error)),
             }
         }
     }
+
+    /// Git ignores no file that it tracks, whatever `.gitignore` says.
+    pub(super) fn add_tracked(&mut self, top: &Path) {
+        for file in tracked_configuration(top).unwrap_or_default() {
+            let Ok(below) = file.strip_prefix(top) else { continue };
+            let folder = file.parent().unwrap_or(top);
+            if !self.found.modules.contains(folder)
+                && !below.iter().any(is_skipped)
+                && file.exists()
+                && dunce::canonicalize(folder).is_ok_and(|it| it == folder)
+            {
+                self.add_file(&file);
+            }
+        }
+    }
+
+    fn add_file(&mut self, file: &Path) {
+        let Some(folder) = file.parent() else { return };
+        if !self.found.modules.contains(folder) && !self.is_excluded(file, false) {
+            self.found.modules.insert(folder.to_owned());
+        }
+    }
+
+    /// What lies in the workspace is found under its own name.
+    fn add_link(&mut self, link: &Path) {
+        let Ok(target) = dunce::canonicalize(link) else { return };
+        if self.workspace.folders.iter().any(|it| target.starts_with(it)) || !target.is_dir() {
+            return;
+        }
+        let mut walk = WalkBuilder::new(&target).max_depth(Some(MAX_LINK_DEPTH)).build().flatten();
+        if !self.is_excluded(link, true) && walk.any(|it| is_configuration(it.path())) {
+            self.found.modules.insert(link.to_owned());
+        }
+    }
+
+    /// By the nearest settings file above the path that has a pattern for it. A folder that the
+    /// user names or opens is searched even so.
+    fn is_excluded(&mut self, path: &Path, is_folder: bool) -> bool {
+        let Workspace { disk, folders, .. } = self.workspace;
+        let mut verdicts = path.ancestors().skip(1).filter_map(|folder| {
+            let patterns = self.exclusions.entry(folder.to_owned()).or_insert_with(|| {
+                let file = folder.join(SETTINGS_FILE);
+                settings::exclusions(&Source::from_bytes(&file, disk.read(&file).ok()?))
+            });
+            let patterns = patterns.as_ref()?;
+            let verdict =
+                |path: &Path, is_folder| patterns.matched_path_or_any_parents(path, is_folder);
+            let mut named =
+                folders.iter().filter(|it| path.starts_with(it) && it.starts_with(folder));
+            let is_named = named.any(|it| it != folder && verdict(it, true).is_ignore());
+            Some(verdict(path, is_folder))
+                .filter(|it| !it.is_none() && !is_named)
+                .map(|it| it.is_ignore())
+        });
+        verdicts.next().unwrap_or(false)
+    }
+}
+
+/// `None` outside a repository.
+fn tracked_configuration(folder: &Path) -> Option<Vec<PathBuf>> {
+    let (git_folder, work_tree) =
+        gix_discover::upwards(folder).ok()?.0.into_repository_and_work_tree_directories();
+    let (work_tree, hash) = (dunce::canonicalize(work_tree?).ok()?, Default::default());
+    let index =
+        gix_index::File::at(git_folder.join("index"), hash, true, Default::default()).ok()?;
+    let paths = index.entries().iter().filter_map(|it| str::from_utf8(it.path(&index)).ok());
+    let paths = paths.map(Path::new).filter(|path| is_configuration(path));
+    Some(paths.map(|path| work_tree.join(path)).collect())
+}
+
+fn is_configuration(path: &Path) -> bool {
+    FileKind::of(path) == Some(FileKind::Configuration)
 }
 
 fn is_folder(entry: &DirEntry) -> bool {

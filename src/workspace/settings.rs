@@ -4,21 +4,25 @@
 
 use std::{
     collections::BTreeMap,
+    ops::Range,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
 use serde_json::Value as Json;
 use smol_str::SmolStr;
+use toml::Spanned;
 
 use super::{Snapshot, snapshot::without_dots};
 pub(crate) use crate::config::SETTINGS_FILE;
 use crate::{
-    analysis::{Choice, Files, Inputs, VariableSource},
+    analysis::{Choice, Files, InputName, Inputs, VariableSource},
     certainty::InputOrigin,
     diagnostics::{Code, Diagnostic, Ratings},
     engine::Engine,
-    text::{Source, TextRange},
+    text::{Source, Span, TextRange, TextSize},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, clap::ValueEnum)]
@@ -56,6 +60,15 @@ pub(crate) struct Settings {
     pub(crate) call_hierarchy: Option<bool>,
     #[serde(skip)]
     pub(crate) ignores_cache: bool,
+    /// Of the inputs that the project's file sets.
+    #[serde(skip)]
+    pub(crate) places: BTreeMap<InputName, InputPlace>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct InputPlace {
+    pub(super) name: Span,
+    value: Span,
 }
 
 /// What someone picked in the editor for one template. A null value stands for the default.
@@ -73,12 +86,90 @@ pub(crate) struct TemplateChoices {
 struct ProjectFile {
     engine: Option<EngineChoice>,
     plan: Option<PathBuf>,
-    templates: Vec<PathBuf>,
-    preset: Option<SmolStr>,
-    parameters: BTreeMap<SmolStr, Json>,
-    variables: BTreeMap<SmolStr, Json>,
+    templates: Vec<Spanned<PathBuf>>,
+    exclude: Vec<Spanned<String>>,
+    preset: Option<Spanned<SmolStr>>,
+    parameters: BTreeMap<Spanned<SmolStr>, Spanned<Json>>,
+    variables: BTreeMap<Spanned<SmolStr>, Spanned<Json>>,
     var_files: Vec<PathBuf>,
     diagnostics: Ratings,
+}
+
+impl ProjectFile {
+    fn parse(source: &Arc<Source>) -> Result<ProjectFile, Box<Diagnostic>> {
+        if let Some(byte) = source.stray_bytes().next() {
+            return Err(unusable(source.span(byte), "the file is not UTF-8"));
+        }
+        toml::from_str(source.text()).map_err(|error| {
+            unusable(span_in(source, error.span().unwrap_or_default()), error.message())
+        })
+    }
+
+    fn exclusions(&self, source: &Arc<Source>) -> Result<Gitignore, Box<Diagnostic>> {
+        let fault =
+            |range, error: ignore::Error| unusable(span_in(source, range), &error.to_string());
+        let mut builder = GitignoreBuilder::new(source.path().parent().unwrap_or(source.path()));
+        for pattern in &self.exclude {
+            builder.add_line(None, pattern.get_ref()).map_err(|it| fault(pattern.span(), it))?;
+        }
+        builder.build().map_err(|error| fault(0..0, error))
+    }
+
+    fn into_settings(self, source: &Arc<Source>) -> Settings {
+        let folder = source.path().parent().unwrap_or(source.path());
+        let mut places = BTreeMap::new();
+        let mut place = |input, name, value| {
+            let (name, value) = (span_in(source, name), span_in(source, value));
+            places.insert(input, InputPlace { name, value });
+        };
+        let mut values = |written: BTreeMap<Spanned<SmolStr>, Spanned<Json>>, input: fn(_) -> _| {
+            let entries = written.into_iter().map(|(name, value)| {
+                place(input(name.get_ref().clone()), name.span(), value.span());
+                (name.into_inner(), value.into_inner())
+            });
+            entries.collect()
+        };
+        let parameters = values(self.parameters, InputName::Parameter);
+        let variables = values(self.variables, InputName::Variable);
+        let preset = self.preset.map(|name| {
+            place(InputName::Preset(name.get_ref().clone()), name.span(), name.span());
+            name.into_inner()
+        });
+        let templates = self.templates.iter().map(|written| {
+            let path = without_dots(&folder.join(written.get_ref()));
+            let path = dunce::canonicalize(&path).unwrap_or(path);
+            place(InputName::Template(path.clone()), written.span(), written.span());
+            path
+        });
+        let settings = Settings {
+            engine: self.engine,
+            plan: self.plan,
+            templates: templates.collect(),
+            preset,
+            parameters,
+            variables,
+            var_files: self.var_files,
+            diagnostics: self.diagnostics,
+            places,
+            ..Settings::default()
+        };
+        settings.anchored_at(folder)
+    }
+}
+
+fn span_in(source: &Arc<Source>, range: Range<usize>) -> Span {
+    let offset = |index| TextSize::new(source.text().floor_char_boundary(index) as u32);
+    source.span(TextRange::new(offset(range.start), offset(range.end)))
+}
+
+fn unusable(span: Span, fault: &str) -> Box<Diagnostic> {
+    let message = format!("{fault}; until the settings are mended, all inputs count as unknown");
+    Box::new(Diagnostic::new(Code::InvalidSetting, span, message))
+}
+
+/// What a project's file leaves out of the search. `None` for a file that is at fault.
+pub(super) fn exclusions(source: &Arc<Source>) -> Option<Gitignore> {
+    ProjectFile::parse(source).and_then(|file| file.exclusions(source)).ok()
 }
 
 impl Settings {
@@ -87,48 +178,21 @@ impl Settings {
         snapshot: &Snapshot,
     ) -> Result<Settings, Box<Diagnostic>> {
         let Some(path) = project_file(folder, snapshot) else { return Ok(Settings::default()) };
-        let fault = |text: &str, range, message: &str| {
-            let message =
-                format!("{message}; until the settings are mended, all inputs count as unknown");
-            Box::new(Diagnostic::new(
-                Code::InvalidSetting,
-                Source::new(&path, text).span(range),
-                message,
-            ))
-        };
         snapshot.admit(path.clone());
-        let bytes = snapshot
-            .bytes(&path)
-            .map_err(|error| fault("", TextRange::default(), &format!("the file {error}")))?;
-        let text = String::from_utf8(bytes)
-            .map_err(|_| fault("", TextRange::default(), "the file is not UTF-8"))?;
-        let file: ProjectFile = toml::from_str(&text).map_err(|error| {
-            let span = error.span().unwrap_or_default();
-            let offset = |index| crate::text::TextSize::new(text.floor_char_boundary(index) as u32);
-            fault(&text, TextRange::new(offset(span.start), offset(span.end)), error.message())
+        let bytes = snapshot.bytes(&path).map_err(|error| {
+            unusable(Source::new(&path, "").first_line(), &format!("the file {error}"))
         })?;
-        let ProjectFile {
-            engine,
-            plan,
-            templates,
-            preset,
-            parameters,
-            variables,
-            var_files,
-            diagnostics,
-        } = file;
-        let settings = Settings {
-            engine,
-            plan,
-            templates,
-            preset,
-            parameters,
-            variables,
-            var_files,
-            diagnostics,
-            ..Settings::default()
-        };
-        Ok(settings.anchored_at(path.parent().unwrap_or(folder)))
+        let source = Source::from_bytes(path, bytes);
+        let file = ProjectFile::parse(&source)?;
+        file.exclusions(&source)?;
+        Ok(file.into_settings(&source))
+    }
+
+    /// The preset, parameters and variables that are set.
+    pub(super) fn input_names(&self) -> impl Iterator<Item = InputName> {
+        let preset = self.preset.iter().cloned().map(InputName::Preset);
+        let parameters = self.parameters.keys().cloned().map(InputName::Parameter);
+        preset.chain(parameters).chain(self.variables.keys().cloned().map(InputName::Variable))
     }
 
     /// Makes `plan` and `templates` absolute.
@@ -141,6 +205,7 @@ impl Settings {
 
     pub(super) fn overridden_by(mut self, stronger: &Settings) -> Settings {
         let stronger = stronger.clone();
+        stronger.input_names().for_each(|input| drop(self.places.remove(&input)));
         self.templates.extend(stronger.templates);
         self.parameters.extend(stronger.parameters);
         self.variables.extend(stronger.variables);
@@ -155,6 +220,7 @@ impl Settings {
             variables: self.variables,
             var_files: self.var_files,
             diagnostics: self.diagnostics,
+            places: self.places,
             ..stronger
         }
     }
@@ -167,16 +233,18 @@ impl Settings {
         if let Some(preset) = choices.preset {
             self.preset = preset.as_str().map(SmolStr::new);
         }
-        for (values, chosen) in
-            [(&mut self.parameters, choices.parameters), (&mut self.variables, choices.variables)]
-        {
-            for (name, value) in chosen {
-                match value {
-                    Json::Null => values.remove(&name),
-                    value => values.insert(name, value),
-                };
-            }
-        }
+        let mut choose =
+            |values: &mut BTreeMap<_, _>, chosen: BTreeMap<_, _>, input: fn(_) -> _| {
+                for (name, value) in chosen {
+                    self.places.remove(&input(SmolStr::clone(&name)));
+                    match value {
+                        Json::Null => values.remove(&name),
+                        value => values.insert(name, value),
+                    };
+                }
+            };
+        choose(&mut self.parameters, choices.parameters, InputName::Parameter);
+        choose(&mut self.variables, choices.variables, InputName::Variable);
         self
     }
 
@@ -214,6 +282,11 @@ impl Settings {
             variables: files.map(VariableSource::File).chain(variables).collect(),
             parameters: parameters.collect(),
             preset: self.preset.clone(),
+            places: self
+                .places
+                .iter()
+                .map(|(input, it)| (input.clone(), it.value.clone()))
+                .collect(),
         }
     }
 }

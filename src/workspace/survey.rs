@@ -7,22 +7,27 @@ use std::{
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Loaded;
+use super::{
+    Loaded,
+    named_inputs::{self, InputLookups},
+};
 use crate::{
     address::ResourceMode,
     analysis::Role,
     config::{FileKind, Module, Name},
+    diagnostics::Diagnostic,
     text::relative_path,
 };
 
-/// All that a folder's role depends on, apart from the surveys of other folders.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+/// What other folders need to know of one, and all that its own role depends on.
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Survey {
     /// The user's own folders that it calls, directly or not.
     callees: BTreeSet<PathBuf>,
     has_agent: bool,
     is_named_template: bool,
     looks_like_root: bool,
+    inputs: InputLookups,
 }
 
 impl Loaded {
@@ -39,6 +44,7 @@ impl Loaded {
                 .collect(),
             has_agent: root.tree.distinct_nodes().any(|node| has_agent(&node.module)),
             is_named_template: self.settings.templates.iter().any(|it| it == root.folder()),
+            inputs: InputLookups::new(root, &self.named_inputs, &self.settings.diagnostics),
             looks_like_root: entries
                 .iter()
                 .any(|it| FileKind::of(Path::new(&it.name)) == Some(FileKind::Variables))
@@ -102,6 +108,16 @@ impl Surveys {
         self.root_role(folder).or_else(|| {
             self.callers(folder).all(|it| self.root_role(it).is_none()).then_some(Role::Alone)
         })
+    }
+
+    /// The faults of settings that name what no root has.
+    pub(super) fn unmatched_inputs(&self) -> Vec<Diagnostic> {
+        let roots = self.by_folder.iter().filter(|(folder, _)| self.role(folder).is_some());
+        named_inputs::unmatched(roots.map(|(_, it)| &it.inputs), |it| self.contains(it))
+    }
+
+    pub(super) fn contains(&self, folder: &Path) -> bool {
+        self.by_folder.contains_key(folder)
     }
 
     /// Direct or not, and sorted.

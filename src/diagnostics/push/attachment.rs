@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     address::ResourceMode,
-    analysis::{BlockView, Evaluation},
+    analysis::{BlockView, Evaluation, Ordering},
     certainty::{Assumption, Basis, Existence},
     config::Name,
     diagnostics::Code,
@@ -22,15 +22,10 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
         push.require_distinct(Code::DuplicateMetadataKey, &nested(block, "item"), "key");
     }
 
+    let Some(hosts) = Hosts::of(push) else { return };
     let tree = &push.evaluation.root.tree;
-    let mut files = tree.distinct_nodes().flat_map(|node| &node.module.files);
-    // A syntax error may hide any reference.
-    if !push.is_template() || files.any(|it| it.body().is_damaged || !it.parse.errors.is_empty()) {
-        return;
-    }
-    let hosts = Hosts { evaluation: push.evaluation, graph: Graph(tree) };
     if push.is_import() {
-        check_agents(push, &hosts);
+        check_agents(push);
     }
     metadata.retain(|block| repeated_call(tree, block.node()).is_none());
     if metadata.len() > usize::from(!push.is_import()) && !hosts.has_provider_on_resource() {
@@ -38,7 +33,10 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
     }
 }
 
-fn check_agents(push: &mut Push<'_, '_>, hosts: &Hosts<'_>) {
+/// The agents that no resource depends on, and their dev containers. Coder drops them with their
+/// apps, scripts and variables.
+pub(super) fn dropped_agents<'a>(push: &Push<'a, '_>) -> Vec<BlockView<'a>> {
+    let Some(hosts) = Hosts::of(push) else { return Vec::new() };
     let graph = &hosts.graph;
     let may_host = |vertex: &Vertex| match graph.declaration(*vertex) {
         Some((node, call)) if graph.is_opaque(*vertex) => {
@@ -50,10 +48,29 @@ fn check_agents(push: &mut Push<'_, '_>, hosts: &Hosts<'_>) {
         }),
     };
     let attached = graph.reach(graph.declarations().filter(may_host), |_| true);
-    for agent in push.resources("coder_agent") {
-        if vertex_of(&agent).is_some_and(|it| !attached.contains(&it))
+    let mut dropped = push.resources("coder_agent");
+    dropped.retain(|agent| {
+        vertex_of(agent).is_some_and(|it| !attached.contains(&it))
             && repeated_call(graph.0, agent.node()).is_none()
-        {
+    });
+    if !dropped.is_empty() {
+        let mut containers = push.resources("coder_devcontainer");
+        containers.retain(|container| runs_on(container, &dropped));
+        dropped.extend(containers);
+    }
+    dropped
+}
+
+/// Whether a block's `agent_id` names one of `agents`.
+pub(super) fn runs_on(block: &BlockView<'_>, agents: &[BlockView<'_>]) -> bool {
+    let agent = block.frame.evaluation.agent_behind(&block.argument("agent_id").evaluated.value);
+    agent.is_some_and(|agent| agents.iter().any(|it| address(it) == *agent))
+}
+
+fn check_agents(push: &mut Push<'_, '_>) {
+    for agent in dropped_agents(push) {
+        let name = agent.frame.instance.as_ref().map(|it| &it.declaration.name);
+        if name.is_some_and(|it| it.is_resource(ResourceMode::Managed, "coder_agent")) {
             let problem =
                 "no resource depends on this agent, so Coder drops it with its apps and scripts";
             let fault = Fault::at(Code::UnattachedAgent, &agent.span, problem)
@@ -61,6 +78,24 @@ fn check_agents(push: &mut Push<'_, '_>, hosts: &Hosts<'_>) {
                 .remedy("use its `token` or `init_script` in the resource that runs it, outside any module with `count` or `for_each`");
             push.add(&agent, fault);
         }
+        check_rules_on(push, &agent);
+    }
+}
+
+/// Coder binds each ordered script to its agent after the apply.
+fn check_rules_on(push: &mut Push<'_, '_>, dropped: &BlockView<'_>) {
+    let Ordering { inventory, outcome, nodes, .. } = push.evaluation.root.ordering();
+    let agent = address(dropped);
+    for (rule, outcome) in inventory.rules.iter().zip(&outcome.rules) {
+        let mut scripts = outcome.run.iter().chain(&outcome.after).map(|&it| &inventory[it]);
+        let Some(script) = scripts.find(|it| it.agent.as_deref() == Ok(&*agent)) else { continue };
+        let problem = format!("`{}` runs on `{agent}`, which Coder drops", script.address);
+        let fault = Fault::at(Code::UnboundScript, &rule.span, problem)
+            .failing(Stage::FirstBuild)
+            .remedy("make a resource depend on the agent")
+            .pointing(dropped.node(), &dropped.span, "no resource depends on it")
+            .assuming(&outcome.basis.clone().and(&script.agent_basis));
+        push.add_in(nodes[rule.namespace.0], fault);
     }
 }
 
@@ -104,7 +139,15 @@ struct Hosts<'a> {
     graph: Graph<'a>,
 }
 
-impl Hosts<'_> {
+impl<'a> Hosts<'a> {
+    /// `None` where a caller or a syntax error may hide any reference.
+    fn of(push: &Push<'a, '_>) -> Option<Hosts<'a>> {
+        let tree = &push.evaluation.root.tree;
+        let is_whole =
+            push.is_template() && tree.distinct_nodes().all(|it| it.module.is_flawless());
+        is_whole.then_some(Hosts { evaluation: push.evaluation, graph: Graph(tree) })
+    }
+
     /// `None` for what is never a host.
     fn state(&self, vertex: Vertex) -> Option<(Existence, Basis)> {
         let (node, declaration) = self.graph.declaration(vertex)?;

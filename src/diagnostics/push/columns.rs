@@ -15,19 +15,19 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
     for app in push.resources("coder_app") {
         let stage = storing_stage(&app);
         if let Some(fault) = too_long("icon", &app.argument("icon"), ICON) {
-            push.add(&app, fault.failing(stage));
+            push.add_if_stored(&app, fault.failing(stage));
         }
         let Some(fault) = too_long("slug", &app.argument("slug"), NAME) else { continue };
         let display_name = app.argument("display_name");
         if display_name.text().is_ok_and(|it| it.unwrap_or_default().is_empty()) {
             let fault = fault.remedy("shorten it, or set the `display_name` that it stands in for");
-            push.add(&app, fault.failing(stage).assuming(display_name.basis()));
+            push.add_if_stored(&app, fault.failing(stage).assuming(display_name.basis()));
         }
     }
     for item in push.resources("coder_agent").iter().flat_map(|agent| nested(agent, "metadata")) {
         for name in ["key", "display_name"] {
             if let Some(fault) = too_long(name, &item.argument(name), AGENT_METADATA) {
-                push.add(&item, fault);
+                push.add_if_stored(&item, fault);
             }
         }
     }
@@ -48,7 +48,7 @@ fn check_labels(push: &mut Push<'_, '_>) {
                 let block = evaluation.view(instance);
                 let fault =
                     Fault::at(Code::ValueTooLong, &block.span, overflow("label", length, NAME));
-                push.add(&block, fault);
+                push.add_if_stored(&block, fault);
             }
         }
     }

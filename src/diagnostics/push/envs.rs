@@ -39,6 +39,6 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
         let deciding = [earlier, strategy, first.argument("agent_id"), env.argument("agent_id")];
         let fault = fault.remedy("keep one, or choose another strategy");
         let fault = fault.assuming(&deciding.iter().map(|it| it.basis()).collect());
-        push.add(env, fault.clashing_with(first, &first.argument("name")));
+        push.add_if_stored(env, fault.clashing_with(first, &first.argument("name")));
     }
 }

@@ -127,19 +127,19 @@ fn missing_default_fault(form: &Form<'_>, default: &Argument) -> Option<Fault> {
 }
 
 /// Why a parameter certainly refuses a value.
-pub(super) struct Objection {
+pub(crate) struct Objection {
     /// The code it has when the value is the default.
     code: Code,
     /// About the value.
-    pub(super) clause: String,
-    pub(super) remedy: Option<String>,
+    pub(crate) clause: String,
+    pub(crate) remedy: Option<String>,
     /// The option that was likely meant.
-    pub(super) meant: Option<String>,
-    pub(super) basis: Basis,
+    pub(crate) meant: Option<String>,
+    pub(crate) basis: Basis,
 }
 
 impl Objection {
-    pub(super) fn to(value: &str, form: &Form<'_>) -> Option<Objection> {
+    pub(crate) fn to(value: &str, form: &Form<'_>) -> Option<Objection> {
         let ty = form.ty?;
         let new = |code, clause, remedy| Objection {
             code,

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     analysis::{Argument, BlockView, Choice, DeclaredParameters, Evaluation, Scenario},
     certainty::{Assumption, InputOrigin},
-    diagnostics::{Code, Fix},
+    diagnostics::{Code, Diagnostic, Fix, repetition::check_limits},
     eval::{Data, Entries},
     syntax::{Expr, ObjectItem},
     text::{Span, nearest_name},
@@ -39,6 +39,12 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
         schedules::check(push, block);
     }
 
+    if let Some(block) = presets.get(MAX_EVALUATED) {
+        let message =
+            format!("coder-ls checks the values of the first {MAX_EVALUATED} presets only");
+        push.report
+            .add(block.node(), Diagnostic::new(Code::InputLimit, block.span.clone(), message));
+    }
     let declared = push.evaluation.declared_parameters();
     for preset in presets.iter().take(MAX_EVALUATED).filter_map(Preset::new) {
         if declared.is_complete && push.is_template() {
@@ -115,6 +121,7 @@ impl<'a> Preset<'a> {
                 push.add(self.block, fault.assuming(&parameter.basis));
             }
         }
+        check_limits(&evaluation, &format!("a build with the preset `{preset}`"), push.report);
     }
 
     fn value_fault(&self, name: &str, value: &str, parameter: &BlockView<'_>) -> Option<Fault> {

@@ -9,7 +9,7 @@ use crate::{
     analysis::{Evaluation, ModuleInstance, Scenario},
     certainty::Assumption,
     config::{Declaration, Name, Reference, Usage},
-    diagnostics::Code,
+    diagnostics::{Code, repetition::check_limits},
     eval::ErrorKind,
     order::Phase,
 };
@@ -25,6 +25,7 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
             }
         }
     }
+    check_limits(&evaluation, "the stop build", push.report);
 }
 
 fn faults(

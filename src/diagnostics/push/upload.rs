@@ -6,8 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Fault, Push, Stage, planned};
 use crate::{
-    analysis::{Argument, EntryKind, Frame, NodeId, Root},
-    config::LOCK_FILE,
+    analysis::{Argument, EntryKind, Frame, NodeId, Obstacle, Root, exclusion},
     diagnostics::Code,
     syntax::{BinaryOperator, Expr, ExprKind, TemplatePart},
     text::{Span, relative_path},
@@ -41,19 +40,18 @@ fn check_modules(push: &mut Push<'_, '_>) -> FxHashMap<NodeId, String> {
                 continue;
             }
             let path = format!("{folder}/{}", literal.value.replace('\\', "/"));
-            if let Some(obstacle) = obstacle(root, &path) {
-                let problem = format!("the module is not uploaded, as it {obstacle}");
-                let fault = Fault::at(Code::FileNotUploaded, &source.value_span(), problem);
-                push.add_in(*caller, fault.remedy(REMEDY));
+            if let Some(obstacle) = root.obstacle(&path) {
+                let at = |problem| Fault::at(Code::FileNotUploaded, &source.value_span(), problem);
+                push.add_in(*caller, not_uploaded("the module", &obstacle, at));
                 continue;
             }
             uploaded.insert(node.id, path);
         }
         for file in &node.module.files {
-            if let Some(obstacle) = obstacle(root, &relative_path(file.path(), root.folder())) {
-                let problem = format!("Coder never sees `{}`, as it {obstacle}", file.name());
-                let fault = Fault::at(Code::FileNotUploaded, &file.source.first_line(), problem);
-                push.add_in(node.id, fault.failing(Stage::Other).remedy(REMEDY).only_warning());
+            if let Some(obstacle) = root.obstacle(&relative_path(file.path(), root.folder())) {
+                let at = |it| Fault::at(Code::FileNotUploaded, &file.source.first_line(), it);
+                let fault = not_uploaded(&format!("`{}`", file.name()), &obstacle, at);
+                push.add_in(node.id, fault.failing(Stage::Other).only_warning());
             }
         }
     }
@@ -89,9 +87,8 @@ fn read_fault(frame: &Frame<'_>, place: &Span, path: &Expr) -> Option<Fault> {
     {
         return None;
     }
-    let problem =
-        format!("the file is not uploaded, as it {}", obstacle(frame.evaluation.root, &text)?);
-    Some(Fault::of(Code::FileNotUploaded, &argument, problem).remedy(REMEDY))
+    let obstacle = frame.evaluation.root.obstacle(&text)?;
+    Some(not_uploaded("the file", &obstacle, |it| Fault::of(Code::FileNotUploaded, &argument, it)))
 }
 
 /// The paths given to functions that fail without their file, where nothing guards the call.
@@ -125,40 +122,15 @@ fn paths_read<'e>(expr: &'e Expr, paths: &mut Vec<&'e Expr>) {
     }
 }
 
-/// Why a path, seen from the template's folder, is not in the archive. A clause about it.
-fn obstacle(root: &Root, path: &str) -> Option<String> {
-    let mut names = Vec::new();
-    for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
-        match name {
-            ".." if names.pop().is_none() => {
-                return Some("lies outside the template's folder".to_owned());
-            }
-            ".." => {}
-            _ => names.push(name),
+/// `subject` is what is not uploaded.
+fn not_uploaded(subject: &str, obstacle: &Obstacle, at: impl FnOnce(String) -> Fault) -> Fault {
+    match obstacle {
+        Obstacle::Link(_) => {
+            let problem = format!("`coder templates push` leaves out {subject}, as it {obstacle}");
+            let remedy = "copy it into the template's folder, or push with `tar -ch . | coder templates push -d -`";
+            at(problem).remedy(remedy).only_warning()
         }
-    }
-    let mut folder = root.folder().to_owned();
-    for name in names {
-        if let Some(reason) = exclusion(name) {
-            return Some(format!("has `{name}` in its path, which is {reason}"));
-        }
-        if root.files.list(&folder).ok()?.iter().any(|it| it.is_link && it.name == name) {
-            return Some(format!("is behind the symbolic link `{name}`"));
-        }
-        folder.push(name);
-    }
-    None
-}
-
-fn exclusion(name: &str) -> Option<&'static str> {
-    if name.starts_with('.') && name != LOCK_FILE {
-        Some("hidden")
-    } else if name.contains(".tfstate") {
-        Some("taken for state")
-    } else if name.trim_end_matches(".json").ends_with(".auto.tfvars") {
-        Some("taken for variables")
-    } else {
-        None
+        _ => at(format!("{subject} is not uploaded, as it {obstacle}")).remedy(REMEDY),
     }
 }
 
@@ -169,9 +141,7 @@ fn size_fault(root: &Root) -> Option<Fault> {
     while total < ARCHIVE_LIMIT {
         let folder = pending.pop()?;
         for entry in root.files.list(&folder).unwrap_or_default().iter() {
-            let is_variables =
-                folder == root.folder() && entry.name.starts_with("terraform.tfvars");
-            if total >= ARCHIVE_LIMIT || is_variables || exclusion(&entry.name).is_some() {
+            if total >= ARCHIVE_LIMIT || exclusion(&entry.name, folder == root.folder()).is_some() {
                 continue;
             }
             total += TAR_BLOCK;

@@ -90,11 +90,10 @@ fn source_arguments(call: &Declaration) -> Option<Diagnostic> {
 
 fn variables(call: &Declaration, callee: &Module, speller: &Speller) -> Vec<Diagnostic> {
     let Some(body) = call.block().map(|block| &block.body) else { return Vec::new() };
-    // A `_` block sets the variables whose names are those of the call's own arguments. In JSON it
-    // looks like an argument.
-    if body.is_damaged || body.attribute("_").is_some() {
+    if body.is_damaged {
         return Vec::new();
     }
+    // A `_` block sets the variables whose names are those of the call's own arguments.
     let plain = body.attributes.iter().filter(|it| !CALL_ARGUMENTS.contains(&&*it.name.text));
     let arguments =
         plain.chain(body.blocks_of("_").flat_map(|it| &it.body.attributes)).collect_vec();

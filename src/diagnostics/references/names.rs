@@ -5,14 +5,16 @@ use std::cell::OnceCell;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{Code, Diagnostic, Expansions, Report, Severity, Speller, misnamed, severity_in};
+use super::{
+    Code, Diagnostic, Edit, Expansions, Fix, Report, Severity, Speller, misnamed, severity_in,
+};
 use crate::{
     address::{ResourceAddress, ResourceMode},
     analysis::{Callee, Node, NodeId, ProviderConfigurations, Role, Root},
     config::{Declaration, DeclarationId, Name, Reference, Target, Usage, references_in_block},
     engine::Engine,
-    syntax::{Block, is_identifier},
-    text::nearest_names,
+    syntax::{Block, edit::aligned, is_identifier},
+    text::{Span, TextRange, TextSize, nearest_names},
 };
 
 pub(super) fn check(
@@ -142,6 +144,9 @@ impl Judge<'_> {
             _ if self.resources().any(|it| it.type_name == word) => ".NAME",
             _ => {
                 let meant = self.speller.search(|| self.addresses(|it| it.label() == word));
+                if let Some(opening) = interpolation_around(&reference.span) {
+                    return shell_variable(reference, opening, &meant);
+                }
                 let fault = match meant.is_empty() {
                     true => format!("`{word}` names nothing here; text needs quotes"),
                     false => format!("`{word}` names nothing here"),
@@ -302,6 +307,25 @@ impl Judge<'_> {
 
 fn undeclared(reference: &Reference, fault: &str, meant: &[String]) -> Diagnostic {
     misnamed(Code::UndeclaredReference, reference.span.clone(), fault, meant)
+}
+
+/// The `${` of an interpolation that holds nothing but `name`.
+fn interpolation_around(name: &Span) -> Option<Span> {
+    let (text, range) = (name.source.text(), name.range);
+    let before = text[..range.start().into()].strip_suffix("${")?;
+    let is_whole = text[range.end().into()..].starts_with('}') && !before.ends_with('$');
+    is_whole.then(|| name.with_range(TextRange::new(TextSize::of(before), range.start())))
+}
+
+fn shell_variable(reference: &Reference, opening: Span, meant: &[String]) -> Diagnostic {
+    let word = reference.span.text();
+    let fault =
+        format!("`{word}` names nothing here; for the shell's variable, write `$${{{word}}}`");
+    undeclared(reference, &fault, meant).with_fixes([Fix {
+        title: format!("Change to `$${{{word}}}`"),
+        edits: aligned(vec![Edit { span: opening, text: "$${".to_owned() }]),
+        is_certain: false,
+    }])
 }
 
 fn out_of_scope(reference: &Reference) -> Diagnostic {

@@ -242,3 +242,12 @@ fn a_long_circle_needs_no_stack() {
     let [fault] = &report.finish()[..] else { panic!("one fault") };
     assert!(fault.message.ends_with("`local.l9` → 49990 more → `local.l0`"), "{}", fault.message);
 }
+
+#[test]
+fn a_shell_variable_is_mended_with_the_escape() {
+    let text = "locals {\n  a = \"cd ${HOME}\"\n}\n";
+    let found = crate::fixture::Fixture::new(text).diagnostics();
+    assert!(found[0].message.contains("write `$${HOME}`"), "{}", found[0].message);
+    let mended = crate::text::apply_edits(text, &found[0].fixes[0].edits);
+    assert_eq!(mended, text.replace("${", "$${"));
+}

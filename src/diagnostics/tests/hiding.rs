@@ -65,7 +65,9 @@ fn hiding_any_one_argument_adds_no_error_and_no_certainty() {
         files.filter(|file| !file.is_json()).for_each(|file| values(file.body(), &mut spans));
         for span in spans {
             let (path, text) = (span.path(), span.source.text());
-            let edit = Edit { span: span.clone(), text: HIDDEN.to_owned() };
+            // The references stay, since Coder goes by the engine's graph whatever the values are.
+            let hidden = format!("[{HIDDEN}, {}\n][0]", span.text());
+            let edit = Edit { span: span.clone(), text: hidden };
             fs::write(path, apply_edits(text, [&edit])).unwrap();
             let (mut errors, hidden_facts) = certainties(&analyse());
             fs::write(path, text).unwrap();

@@ -97,3 +97,27 @@ fn modules_that_each_call_the_next_twice_are_cut_short() {
     fixture.write("m30/main.tf", "resource \"coder_script\" \"leaf\" { run_on_start = true }\n");
     assert_eq!(codes(&fixture), [Code::InputLimit, Code::UnknownInstance]);
 }
+
+#[test]
+fn the_matches_of_rules_that_order_nothing_count_towards_coders_limit() {
+    let idle_rules = |count: usize| {
+        template(&format!(
+            r#"
+            resource "coder_script" "many" {{
+              count        = 1000
+              run_on_start = true
+            }}
+            resource "coder_script" "none" {{ count = min(0, {count}) }}
+            data "coder_script_order" "boot" {{
+              count = {count}
+              rule {{
+                run   = ["coder_script.many", "coder_script.many"]
+                after = ["coder_script.none"]
+              }}
+            }}
+            "#
+        ))
+    };
+    assert!(!codes(&idle_rules(100)).contains(&Code::OrderLimit));
+    assert!(codes(&idle_rules(101)).contains(&Code::OrderLimit));
+}

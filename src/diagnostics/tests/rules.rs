@@ -52,7 +52,8 @@ fn a_faulty_selector_is_quiet_while_unknown() {
 #[test]
 fn a_fault_of_a_script_is_quiet_while_unknown() {
     let rule = order(&[r#"run = ["coder_script.extra[0]"]; after = ["coder_script.clone"]"#]);
-    let agent = "resource \"coder_agent\" \"db\" {}\n";
+    let agent = "resource \"coder_agent\" \"db\" {}\n\
+        resource \"terraform_data\" \"db\" { input = coder_agent.db.token }\n";
     for (code, value, arguments) in [
         (Code::UnknownInstance, "0", "count = local.it; run_on_start = true"),
         (Code::UnorderableScript, "true", "count = 1; run_on_start = true; run_on_stop = local.it"),
@@ -245,4 +246,95 @@ fn a_comment_or_a_setting_switches_a_finding_off() {
         unknown-module = "hint"
         "#,
     );
+}
+
+#[test]
+fn an_ordered_script_needs_an_agent_that_coder_can_bind() {
+    let findings = |agent_id: &str| {
+        let fixture = super::template(&format!(
+            r#"
+            resource "coder_agent" "idle" {{}}
+            resource "coder_devcontainer" "box" {{ agent_id = coder_agent.main.id }}
+            resource "coder_devcontainer" "idle" {{ agent_id = coder_agent.idle.id }}
+            resource "terraform_data" "relay" {{ input = coder_agent.main.id }}
+            resource "coder_script" "step" {{
+              count        = 2
+              agent_id     = {agent_id}
+              run_on_start = true
+            }}
+            data "coder_script_order" "boot" {{
+              rule {{
+                run   = ["coder_script.step[0]"]
+                after = ["coder_script.step[1]"]
+              }}
+            }}
+            "#
+        ));
+        fixture.diagnostics().iter().filter(|it| it.code == super::Code::UnboundScript).count()
+    };
+    let unbound = ["\"main\"", "coder_devcontainer.box.id", "coder_agent.main.token"];
+    for id in
+        unbound.into_iter().chain(["coder_agent.idle.id", "coder_devcontainer.idle.subagent_id"])
+    {
+        assert_eq!(findings(id), 1, "{id}");
+    }
+    let computed = ["terraform_data.relay.output", "lower(coder_agent.main.id)"];
+    for id in
+        computed.into_iter().chain(["coder_agent.main.id", "coder_devcontainer.box.subagent_id"])
+    {
+        assert_eq!(findings(id), 0, "{id}");
+    }
+}
+
+#[test]
+fn each_rule_of_a_json_array_has_its_own_place() {
+    check(
+        r#"
+        #- rules.tf.json
+        {"data": {"coder_script_order": {"boot": {"rule": [
+          {"run": ["coder_script.build"], "after": ["coder_script.clone"]},
+          {"run": ["coder_script.build"], "after": ["coder_script.backup"]}
+        # ^^^^^^ error: phase-mismatch
+        ]}}}}
+        "#,
+    );
+}
+
+#[test]
+fn what_an_escaping_block_holds_belongs_to_the_block_around_it() {
+    let fixture = super::template(
+        r#"
+        resource "coder_script" "step" {
+          _ {
+            run_on_start = true
+          }
+        }
+        data "coder_script_order" "boot" {
+          _ {
+            rule {
+              run   = ["coder_script.step"]
+              after = ["coder_script.json[1]"]
+              #         ^^^^^^^^^^^^^^^^^^^^ error: unknown-instance
+            }
+          }
+        }
+        #- more.tf.json
+        {"resource": {"coder_script": {"json": {"_": {"run_on_start": true, "count": 2}}}}}
+        "#,
+    );
+    fixture.check();
+}
+
+#[test]
+fn only_a_constraint_on_coders_own_provider_holds_rules_back() {
+    let is_held_back = |requirement: &str| {
+        let fixture = super::template(&format!(
+            "terraform {{\nrequired_providers {{\ncoder = {requirement}\n}}\n}}\n\
+             data \"coder_script_order\" \"boot\" {{}}\n"
+        ));
+        fixture.diagnostics().iter().any(|it| it.code == super::Code::ProviderTooOld)
+    };
+    assert!(is_held_back(r#"{ source = "coder/coder", version = "~> 1" }"#));
+    assert!(!is_held_back(r#"{ source = "coder/coder", version = "~> 2" }"#));
+    assert!(!is_held_back(r#"{ source = "example.com/acme/coder", version = "1.0.0" }"#));
 }

@@ -6,24 +6,30 @@ use globset::GlobBuilder;
 
 use super::Arguments;
 use crate::{
+    certainty::Known,
     engine::Engine,
-    eval::{Attempt, Marks, Stop, Type, Value, compare::set_of, fail, refused_only_by},
+    eval::{Attempt, Marks, Scope, Stop, Type, Value, compare::set_of, fail, refused_only_by},
+    text::Span,
 };
 
 pub(super) fn read(arguments: &Arguments) -> Attempt<Arc<[u8]>> {
-    let Some(bytes) = contents(arguments)? else { return fail("there is no such file") };
+    let bytes = look_up(arguments, |scope, path, at| scope.read_file(path, at))?;
+    let Some(bytes) = bytes else { return fail("there is no such file") };
     arguments.evaluator.budget.walk(bytes.len())?;
     Ok(bytes)
 }
 
-fn contents(Arguments { values, evaluator, range, .. }: &Arguments) -> Attempt<Option<Arc<[u8]>>> {
+fn look_up<T>(
+    Arguments { values, evaluator, range, .. }: &Arguments,
+    ask: impl FnOnce(&dyn Scope, &str, &Span) -> Known<T>,
+) -> Attempt<T> {
     evaluator.check_may_read_files()?;
     evaluator.budget.spend(64)?;
-    evaluator.scope.read_file(values[0].as_text()?, &evaluator.span(*range)).map_err(Stop::Unknown)
+    ask(evaluator.scope, values[0].as_text()?, &evaluator.span(*range)).map_err(Stop::Unknown)
 }
 
 pub(super) fn fileexists(arguments: &mut Arguments) -> Attempt<Value> {
-    Ok(Value::bool(contents(arguments)?.is_some()))
+    Ok(Value::bool(look_up(arguments, |scope, path, at| scope.has_file(path, at))?))
 }
 
 pub(super) fn fileset(

@@ -9,8 +9,8 @@ use super::state::State;
 use crate::{
     config::FileKind,
     workspace::{
-        Workspace,
-        discovery::Discovery,
+        SETTINGS_FILE, Workspace,
+        discovery::{Discovery, Search},
         watch::{Change, ChangeKind, at_or_below},
     },
 };
@@ -23,22 +23,27 @@ pub(super) struct Scan {
 
 impl Scan {
     pub(super) fn run(&self, workspace: &Workspace) -> Discovery {
-        let mut found = Discovery::default();
+        let mut search = Search::new(workspace);
         if let Some(parent) = &self.parent {
-            found.walk(parent, Some(&self.path), &workspace.disk);
+            search.walk(parent, Some(&self.path));
         }
-        for top in workspace.folders.iter().filter(|top| top.starts_with(&self.path)) {
-            workspace.disk.watch_tree(top);
-            found.walk(top, None, &workspace.disk);
+        for top in workspace.folders.iter() {
+            if top.starts_with(&self.path) {
+                workspace.disk.watch_tree(top);
+                search.walk(top, None);
+                search.add_tracked(top);
+            } else if self.path.starts_with(top) {
+                search.add_tracked(self.path.parent().unwrap_or(top));
+            }
         }
-        found
+        search.found
     }
 }
 
 impl State {
     pub(super) fn plan_scan(&mut self, change: &Change, is_folder: bool) {
         let path = change.path.as_path();
-        if path.ends_with(".gitignore") {
+        if path.ends_with(".gitignore") || path.ends_with(SETTINGS_FILE) {
             self.scans.extend(path.parent().map(Path::to_owned));
         } else if change.kind == ChangeKind::Entry
             && (is_folder

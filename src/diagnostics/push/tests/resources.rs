@@ -200,3 +200,13 @@ fn what_is_gone_on_stop_is_not_indexed() {
     let failing = [(r#""${local.unknown}-${terraform_data.pod[0].id}""#, "`one`")];
     check(code, &(pod + "locals { id = @ }"), &failing, &passing);
 }
+
+#[test]
+fn nothing_of_a_dropped_agent_is_stored() {
+    let app = format!(
+        "resource \"coder_agent\" \"idle\" {{}}; resource \"coder_app\" \"a\" {{; agent_id = coder_agent.idle.id; icon = \"{}\"; }}",
+        "i".repeat(300)
+    );
+    let found = super::template(&app).diagnostics();
+    assert_eq!(found.iter().map(|it| it.code.name()).collect::<Vec<_>>(), ["unattached-agent"]);
+}

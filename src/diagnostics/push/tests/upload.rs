@@ -72,8 +72,12 @@ fn links_are_not_uploaded() {
         std::os::unix::fs::symlink(target, fixture.folder.join(link)).unwrap();
     }
     let found = summary(&fixture.diagnostics());
-    assert!(found.contains("error: file-not-uploaded: the module"), "{found}");
-    assert!(found.contains("warning: file-not-uploaded: Coder never sees `more.tf`"), "{found}");
+    for subject in ["the module", "`more.tf`"] {
+        let warning =
+            format!("warning: file-not-uploaded: `coder templates push` leaves out {subject}");
+        assert!(found.contains(&warning), "{found}");
+    }
+    assert!(found.contains("`tar -ch . | coder templates push -d -`") && !found.contains("error"));
 }
 
 #[test]
@@ -91,4 +95,26 @@ fn the_archive_is_under_a_mebibyte() {
     for left_out in [".git/blob", "terraform.tfstate.backup"] {
         assert_eq!(found(left_out, room), "");
     }
+}
+
+#[test]
+fn the_engine_sees_only_the_files_that_are_uploaded() {
+    let fixture = template(
+        r#"
+        resource "coder_app" "each" {
+          for_each = fileset("home", "**")
+          slug     = each.key
+          icon     = file("home/${each.key}")
+        }
+        resource "coder_app" "hidden" {
+          count = fileexists(".env") || fileexists("terraform.tfvars") || try(file(".env"), "") != "" ? 2 : 0
+          slug  = "twice"
+        }
+        "#,
+    );
+    for name in ["home/notes", "home/.vimrc", "home/.config/init", "home/a.tfstate", ".env"] {
+        fixture.write(name, "text");
+    }
+    fixture.write("terraform.tfvars", "");
+    assert_eq!(summary(&fixture.diagnostics()), "");
 }

@@ -8,7 +8,10 @@ use super::check;
 fn lists_instances_with_what_they_assume() {
     check(
         r#"
-        variable "services" { default = ["api", "web"] }
+        variable "services" {
+          type    = any
+          default = ["api", "web"]
+        }
         script serve for_each = toset(var.services)
         script many count = 12
         data "coder_script_order" "boot" {
@@ -21,27 +24,27 @@ fn lists_instances_with_what_they_assume() {
         expect![[r#"
             --- on coder_script.serve
             `coder_script.serve` matches 2 scripts:
-            - [`coder_script.serve["api"]`](2) on start
-            - [`coder_script.serve["web"]`](2) on start
+            - [`coder_script.serve["api"]`](5) on start
+            - [`coder_script.serve["web"]`](5) on start
 
-            From the files, with variable [`services`](1) at its default.
+            From the files, with variable [`services`](3) at its default.
             --- on coder_script.serve[\"api\"]
             `coder_script.serve["api"]` matches 1 script:
-            - [`coder_script.serve["api"]`](2) on start
+            - [`coder_script.serve["api"]`](5) on start
 
-            From the files, with variable [`services`](1) at its default.
+            From the files, with variable [`services`](3) at its default.
             --- on coder_script.many
             `coder_script.many` matches 12 scripts:
-            - [`coder_script.many[0]`](7) on start
-            - [`coder_script.many[1]`](7) on start
-            - [`coder_script.many[2]`](7) on start
-            - [`coder_script.many[3]`](7) on start
-            - [`coder_script.many[4]`](7) on start
-            - [`coder_script.many[5]`](7) on start
-            - [`coder_script.many[6]`](7) on start
-            - [`coder_script.many[7]`](7) on start
-            - [`coder_script.many[8]`](7) on start
-            - [`coder_script.many[9]`](7) on start
+            - [`coder_script.many[0]`](10) on start
+            - [`coder_script.many[1]`](10) on start
+            - [`coder_script.many[2]`](10) on start
+            - [`coder_script.many[3]`](10) on start
+            - [`coder_script.many[4]`](10) on start
+            - [`coder_script.many[5]`](10) on start
+            - [`coder_script.many[6]`](10) on start
+            - [`coder_script.many[7]`](10) on start
+            - [`coder_script.many[8]`](10) on start
+            - [`coder_script.many[9]`](10) on start
             - and 2 more
 
             From the files.

@@ -9,7 +9,10 @@ fn shows_a_value_or_why_it_is_unknown() {
     check(
         r#"
         data "coder_workspace" "me" {}
-        variable "§sizes" { default = { small = 1 } }
+        variable "§sizes" {
+          type    = any
+          default = { small = 1 }
+        }
         locals {
           §mixed = [var.si§zes.small, data.coder_workspace.me.na§me]
           name   = lower(data.coder_workspace.me.name)
@@ -23,7 +26,7 @@ fn shows_a_value_or_why_it_is_unknown() {
             var.sizes = { small = 1 }
             ```
 
-            With variable [`sizes`](2) at its default.
+            With variable [`sizes`](4) at its default.
             --- on mixed
             ```terraform
             local.mixed = [1, (unknown)]
@@ -31,13 +34,13 @@ fn shows_a_value_or_why_it_is_unknown() {
 
             A part is unknown, because [`data.coder_workspace.me.name`](1) differs between workspaces.
 
-            With variable [`sizes`](2) at its default.
+            With variable [`sizes`](4) at its default.
             --- on var.sizes.small
             ```terraform
             var.sizes.small = 1
             ```
 
-            With variable [`sizes`](2) at its default.
+            With variable [`sizes`](4) at its default.
             --- on data.coder_workspace.me.name
             The value is unknown, because [`data.coder_workspace.me.name`](1) differs between workspaces.
             --- on var.sizes
@@ -45,7 +48,7 @@ fn shows_a_value_or_why_it_is_unknown() {
             var.sizes = { small = 1 }
             ```
 
-            With variable [`sizes`](2) at its default.
+            With variable [`sizes`](4) at its default.
             --- nothing
             --- on local.name
             `local.name` is unknown, because [`data.coder_workspace.me.name`](1) differs between workspaces.

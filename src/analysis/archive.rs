@@ -1,0 +1,75 @@
+//! Which of a template's files `coder templates push` uploads. The engine sees no others.
+
+use std::fmt;
+
+use super::{Role, Root};
+use crate::config::LOCK_FILE;
+
+/// Why a path is not in the archive. Displays as a clause about the path.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Obstacle {
+    Outside,
+    Excluded {
+        name: String,
+        reason: &'static str,
+    },
+    /// An archive made with `tar -h` has what the link leads to.
+    Link(String),
+}
+
+impl Root {
+    /// `path` is as seen from the template's folder, with `/`. Nothing keeps the engine from a
+    /// root that is not pushed, nor from the modules that it downloads itself.
+    pub(crate) fn obstacle(&self, path: &str) -> Option<Obstacle> {
+        if self.role != Role::Template || self.folder().join(path).starts_with(self.data_folder()) {
+            return None;
+        }
+        let mut names = Vec::new();
+        for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
+            match name {
+                ".." if names.pop().is_none() => return Some(Obstacle::Outside),
+                ".." => {}
+                _ => names.push(name),
+            }
+        }
+        let (mut folder, mut link) = (self.folder().to_owned(), None);
+        for (depth, name) in names.into_iter().enumerate() {
+            if let Some(reason) = exclusion(name, depth == 0) {
+                return Some(Obstacle::Excluded { name: name.to_owned(), reason });
+            }
+            if link.is_none() {
+                let entries = self.files.list(&folder).unwrap_or_default();
+                let index = entries.binary_search_by(|entry| entry.name.as_str().cmp(name));
+                link = index.is_ok_and(|it| entries[it].is_link).then(|| name.to_owned());
+            }
+            folder.push(name);
+        }
+        link.map(Obstacle::Link)
+    }
+}
+
+/// Why a file or folder is left out by its name. `is_at_top` of the template's folder.
+pub(crate) fn exclusion(name: &str, is_at_top: bool) -> Option<&'static str> {
+    let native = name.strip_suffix(".json").unwrap_or(name);
+    if name.starts_with('.') && name != LOCK_FILE {
+        Some("hidden")
+    } else if name.contains(".tfstate") {
+        Some("taken for state")
+    } else if native.ends_with(".auto.tfvars") || (is_at_top && native == "terraform.tfvars") {
+        Some("taken for variables")
+    } else {
+        None
+    }
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Obstacle::Outside => f.write_str("lies outside the template's folder"),
+            Obstacle::Excluded { name, reason } => {
+                write!(f, "has `{name}` in its path, which is {reason}")
+            }
+            Obstacle::Link(name) => write!(f, "is behind the symbolic link `{name}`"),
+        }
+    }
+}

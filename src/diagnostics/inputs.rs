@@ -1,0 +1,86 @@
+//! Chosen values that their parameter or variable refuses, so that no build could have them.
+
+use std::sync::Arc;
+
+use super::{Code, Diagnostic, Report, push::Objection};
+use crate::{
+    analysis::{Evaluation, InputName, NodeId, VariableSource},
+    certainty::{InputOrigin, Reason},
+    config::{Declaration, Name},
+    eval::Data,
+    text::Span,
+};
+
+pub(super) fn check(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
+    let root = evaluation.root;
+    if !root.inputs.parameters.is_empty() {
+        check_parameters(evaluation, report);
+    }
+    for declaration in root.module().declarations.iter().filter(|it| it.duplicate.is_none()) {
+        let Name::Variable(name) = &declaration.name else { continue };
+        // The strongest source decides. `Some(None)` is a choice that no file holds.
+        let place = root.inputs.variables.iter().rev().find_map(|source| match source {
+            VariableSource::File(file) => Some(Some(file.body().attribute(name)?.value_span())),
+            VariableSource::Text { name: set, .. }
+            | VariableSource::Json { name: set, origin: InputOrigin::Chosen, .. }
+                if set == name =>
+            {
+                Some(root.inputs.places.get(&InputName::Variable(name.clone())).cloned())
+            }
+            _ => None,
+        });
+        if let Some(place) = place
+            && let Some(clause) = refusal(evaluation, declaration)
+        {
+            let message = format!("the value chosen for `{}` {clause}", declaration.name);
+            report.add(NodeId::ROOT, fault(place, declaration.name_span(), message));
+        }
+    }
+}
+
+fn check_parameters(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
+    let inputs = &evaluation.root.inputs;
+    for (name, block) in evaluation.parameters() {
+        let choice = inputs.parameters.get(&*name).filter(|it| it.origin == InputOrigin::Chosen);
+        let Some(Ok(value)) = choice.map(|it| &it.value) else { continue };
+        let Some(Objection { clause, remedy, basis, .. }) = Objection::to(value, &block.form())
+        else {
+            continue;
+        };
+        let remedy = remedy.map(|it| format!("; {it}")).unwrap_or_default();
+        let message = format!("the value chosen for the parameter `{name}` {clause}{remedy}");
+        let place = inputs.places.get(&InputName::Parameter((*name).into())).cloned();
+        let node = if place.is_some() { NodeId::ROOT } else { block.node() };
+        let basis = basis.and(&block.basis);
+        report.add_for_any_call(node, fault(place, block.span, message).resting_on(&basis));
+    }
+}
+
+/// A clause about the variable's value, which it does not quote.
+fn refusal(evaluation: &Evaluation<'_>, variable: &Arc<Declaration>) -> Option<String> {
+    let module = evaluation.root_module();
+    if let Data::Unknown(placeholder) = evaluation.value_of(&module, variable).value.data {
+        let cause = placeholder.cause;
+        let Reason::Invalid(why) = cause.reason() else { return None };
+        let is_of_value = cause.span() == Some(&variable.name_span());
+        return is_of_value.then(|| format!("does not fit its type: {why}"));
+    }
+    let frame = evaluation.frame(&module);
+    let failed = variable.block()?.body.blocks_of("validation").find(|validation| {
+        let condition = validation.body.attribute("condition");
+        condition.is_some_and(|it| matches!(frame.evaluate(it).value.data, Data::Bool(false)))
+    })?;
+    let message = failed.body.attribute("error_message");
+    let message = message.and_then(|it| frame.argument(it).known_text());
+    let message = message.map(|it| format!(": {}", it.trim())).unwrap_or_default();
+    Some(format!("fails its `validation`{message}"))
+}
+
+/// At the value where a file holds it, and else at what refuses it.
+fn fault(value: Option<Span>, declaration: Span, message: String) -> Diagnostic {
+    match value {
+        Some(value) => Diagnostic::new(Code::InvalidSetting, value, message)
+            .related(&declaration, "declared here"),
+        None => Diagnostic::new(Code::InvalidSetting, declaration, message),
+    }
+}

@@ -1,0 +1,128 @@
+//! Settings that name a preset, parameter, variable or template which no template has.
+//!
+//! Settings are shared, so one root cannot tell. Each says what it has, as part of its survey.
+
+use std::{collections::BTreeMap, path::Path, sync::Arc};
+
+use itertools::Itertools;
+
+use crate::{
+    analysis::{InputName, Root},
+    config::Name,
+    diagnostics::{Code, Diagnostic, Ratings, Severity},
+    text::{Span, nearest_name},
+};
+
+/// A name in the settings. Its place has no file for a flag or the editor's settings.
+#[derive(Debug, Clone)]
+pub(super) struct NamedInput {
+    input: InputName,
+    place: Span,
+}
+
+impl From<(InputName, Span)> for NamedInput {
+    fn from((input, place): (InputName, Span)) -> NamedInput {
+        NamedInput { input, place }
+    }
+}
+
+/// A diagnostic must be placed in the file's current text.
+impl PartialEq for NamedInput {
+    fn eq(&self, other: &NamedInput) -> bool {
+        (&self.input, &self.place) == (&other.input, &other.place)
+            && self.place.source.text() == other.place.source.text()
+    }
+}
+
+/// What one root has of the names in its settings.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(super) struct InputLookups {
+    lookups: Vec<(NamedInput, Arc<Offer>)>,
+    ratings: Ratings,
+}
+
+/// The names of one kind that a root declares.
+#[derive(Debug, Default, PartialEq)]
+struct Offer {
+    names: Vec<String>,
+    /// Whether what cannot be read or evaluated may declare more.
+    is_open: bool,
+}
+
+impl InputLookups {
+    pub(super) fn new(root: &Root, named: &[NamedInput], ratings: &Ratings) -> InputLookups {
+        let mut offers = Vec::new();
+        let lookups = named.iter().map(|it| {
+            let kind = std::mem::discriminant(&it.input);
+            let known =
+                offers.iter().find(|(other, _)| *other == kind).map(|(_, it)| Arc::clone(it));
+            let offer = known.unwrap_or_else(|| Arc::new(offer(root, &it.input)));
+            offers.push((kind, Arc::clone(&offer)));
+            (it.clone(), offer)
+        });
+        InputLookups { lookups: lookups.collect(), ratings: ratings.clone() }
+    }
+}
+
+fn offer(root: &Root, input: &InputName) -> Offer {
+    let type_name = match input {
+        InputName::Preset(_) => "coder_workspace_preset",
+        InputName::Parameter(_) => "coder_parameter",
+        InputName::Template(_) => return Offer::default(),
+        InputName::Variable(_) => {
+            let declared = root.module().declarations.iter().map(|it| &it.name);
+            let variables = declared.filter(|name| matches!(name, Name::Variable(_)));
+            let names = variables.map(|name| name.label().to_string()).collect();
+            return Offer { names, is_open: root.module().damage.is_some() };
+        }
+    };
+    let evaluation = root.evaluate();
+    let declared = evaluation.declared_by_name(type_name);
+    let names = declared.known.iter().map(|(name, _)| name.to_string()).collect();
+    Offer { names, is_open: !declared.is_complete }
+}
+
+pub(super) fn unmatched<'a>(
+    roots: impl Iterator<Item = &'a InputLookups>,
+    is_module: impl Fn(&Path) -> bool,
+) -> Vec<Diagnostic> {
+    let mut by_name = BTreeMap::<_, (_, Vec<&Offer>)>::new();
+    for root in roots {
+        for (named, offer) in &root.lookups {
+            let key = (&named.place, &named.input);
+            by_name.entry(key).or_insert((&root.ratings, Vec::new())).1.push(offer);
+        }
+    }
+    let faults = by_name.into_iter().filter_map(|((place, input), (ratings, offers))| {
+        let fault = |message| Diagnostic::new(Code::InvalidSetting, place.clone(), message);
+        let (kind, name) = match input {
+            InputName::Preset(name) => ("preset", name),
+            InputName::Parameter(name) => ("parameter", name),
+            InputName::Variable(name) => ("variable", name),
+            InputName::Template(folder) if is_module(folder) => return None,
+            InputName::Template(folder) => {
+                let name = folder.file_name().unwrap_or_default().display();
+                let message =
+                    format!("the search finds no Terraform files in a folder `{name}` there");
+                return ratings.rate(fault(message));
+            }
+        };
+        let offered = offers.iter().flat_map(|it| &it.names).map(String::as_str);
+        if offered.clone().contains(name.as_str()) {
+            return None;
+        }
+        let offered = offered.sorted().dedup().collect_vec();
+        let advice = match nearest_name(name, offered.iter().copied()) {
+            Some(near) => format!("; did you mean `{near}`?"),
+            None if offered.is_empty() => String::new(),
+            None => format!("; there are `{}`", offered.join("`, `")),
+        };
+        let lack = format!("no template has a {kind} `{name}`");
+        ratings.rate(match offers.iter().any(|it| it.is_open) {
+            true => fault(format!("{lack} in the parts that can be read{advice}"))
+                .at_most(Severity::Warning),
+            false => fault(lack + &advice),
+        })
+    });
+    faults.collect()
+}
