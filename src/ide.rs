@@ -14,13 +14,14 @@ mod references;
 mod rename;
 mod schedule;
 mod selectors;
+mod side_effects;
 mod symbols;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
-pub(crate) use actions::actions;
+pub(crate) use actions::{Action, actions, fix_by_rename};
 pub(crate) use completion::{Completion, CompletionKind, completions};
 pub(crate) use definition::definition;
 pub(crate) use glance::{
@@ -36,6 +37,7 @@ pub(crate) use symbols::{Symbol, SymbolKind, document_symbols, module_symbols};
 use crate::{
     analysis::{Node, Root},
     config::{File, Module},
+    text::{Span, relative_path},
 };
 
 /// A file, and the roots that it is part of.
@@ -61,6 +63,12 @@ impl<'a> Document<'a> {
     pub(crate) fn module(&self) -> Option<&'a Module> {
         self.nodes().next().map(|node| &*node.module)
     }
+}
+
+/// `FILE:LINE`, as seen from the document's root.
+pub(crate) fn place(document: &Document<'_>, span: &Span) -> String {
+    let line = span.source.line_of(span.range.start()) + 1;
+    format!("{}:{line}", relative_path(span.path(), document.root().folder()))
 }
 
 #[cfg(test)]

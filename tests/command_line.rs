@@ -148,15 +148,43 @@ fn fix_mends_what_is_certain_round_by_round_and_keeps_the_line_endings() {
     assert_eq!(outcome.status, 0, "{}", outcome.output);
     assert_eq!(
         fs::read_to_string(folder.path().join("main.tf")).unwrap(),
-        saved(rule(r#"["coder_script.build"]"#, r#"["coder_script.clone"]"#))
+        saved(
+            "# tflint-ignore: terraform_unused_declarations\n".to_owned()
+                + &rule(r#"["coder_script.build"]"#, r#"["coder_script.clone"]"#)
+        )
     );
     expect![[r#"
         fixed main.tf:2: Change to `data`
-        fixed main.tf:4: Change to the selector `coder_script.build`
-        fixed main.tf:5: Put the selector in a list
-        fixed main.tf:5: Change to `coder_script.clone`
+        fixed main.tf:5: Change to the selector `coder_script.build`
+        fixed main.tf:6: Put the selector in a list
+        fixed main.tf:6: Change to `coder_script.clone`
     "#]]
     .assert_eq(&outcome.log);
+}
+
+#[test]
+#[cfg(unix)]
+fn fix_keeps_the_file_itself_and_bytes_that_are_not_utf8() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+
+    let text = |after: &str| {
+        let rule = rule(r#"["coder_script.build"]"#, &format!("[/* ~ */ \"{after}\"] # ~"));
+        Vec::from_iter(
+            format!("# Caf~\n{rule}").bytes().map(|it| if it == b'~' { 0xe9 } else { it }),
+        )
+    };
+    let folder = template("");
+    let (path, link) = (folder.path().join("main.tf"), folder.path().join("link"));
+    fs::write(&path, text("coder_script.cloone")).unwrap();
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
+    fs::hard_link(&path, &link).unwrap();
+    let identity = || fs::metadata(&path).map(|it| (it.ino(), it.uid(), it.mode())).unwrap();
+    let before = identity();
+
+    assert_eq!(run(&folder, "check --fix").status, 0);
+    assert_eq!(fs::read(&link).unwrap(), text("coder_script.clone"));
+    assert_eq!(identity(), before);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);
 }
 
 #[test]

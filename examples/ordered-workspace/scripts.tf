@@ -1,3 +1,4 @@
+# tflint-ignore: terraform_unused_declarations
 data "coder_script_order" "boot" {
   rule {
     run   = ["coder_script.install"]

@@ -3,7 +3,8 @@
 use std::{
     collections::BTreeMap,
     fs,
-    io::Write,
+    io::{self, Seek, Write},
+    ops::Range,
     path::{Path, PathBuf},
 };
 
@@ -13,7 +14,7 @@ use itertools::Itertools;
 use super::report::shown_path;
 use crate::{
     diagnostics::Diagnostic,
-    text::{Edit, apply_edits, printable},
+    text::{Edit, Source, printable},
 };
 
 /// Writes the files, and tells how many faults it mended. The caller then checks again.
@@ -21,11 +22,12 @@ pub(super) fn apply(
     diagnostics: &[Diagnostic],
     workspace_folders: &[PathBuf],
 ) -> anyhow::Result<usize> {
-    let is_in_workspace = |edit: &Edit| {
-        dunce::canonicalize(edit.span.path())
-            .is_ok_and(|path| workspace_folders.iter().any(|folder| path.starts_with(folder)))
+    // A file may go by several names.
+    let real_path = |edit: &Edit| {
+        let path = dunce::canonicalize(edit.span.path()).ok();
+        path.filter(|path| workspace_folders.iter().any(|folder| path.starts_with(folder)))
     };
-    let mut taken: BTreeMap<&Path, Vec<&Edit>> = BTreeMap::new();
+    let mut taken: BTreeMap<PathBuf, Vec<&Edit>> = BTreeMap::new();
     let mut notes = Vec::new();
     for diagnostic in diagnostics {
         let Ok(fix) = diagnostic.fixes.iter().filter(|fix| fix.is_certain).exactly_one() else {
@@ -33,35 +35,64 @@ pub(super) fn apply(
         };
         // Two fixes of one file may each realign the same lines, so the later waits for a new check
         // unless they lie apart.
-        let is_free = |edit: &Edit| {
-            let mut others = taken.get(edit.span.path()).into_iter().flatten();
-            others.all(|other| other.span.range.intersect(edit.span.range).is_none())
+        let free_path = |edit: &Edit| {
+            let path = real_path(edit).filter(|_| loses_no_byte(edit))?;
+            let mut others = taken.get(&path).into_iter().flatten();
+            others.all(|it| it.span.range.intersect(edit.span.range).is_none()).then_some(path)
         };
-        if !fix.edits.is_empty() && fix.edits.iter().all(|it| is_free(it) && is_in_workspace(it)) {
-            fix.edits.iter().for_each(|edit| taken.entry(edit.span.path()).or_default().push(edit));
+        let paths: Option<Vec<_>> = fix.edits.iter().map(free_path).collect();
+        if let Some(paths) = paths.filter(|it| !it.is_empty()) {
+            for (path, edit) in paths.into_iter().zip(&fix.edits) {
+                taken.entry(path).or_default().push(edit);
+            }
             let span = &diagnostic.span;
             let line = span.source.line_of(span.range.start()) + 1;
             notes.push(format!("fixed {}:{line}: {}", shown_path(span.path()), fix.title));
         }
     }
     for (path, edits) in taken {
-        rewrite(path, &edits).with_context(|| format!("cannot fix `{}`", shown_path(path)))?;
+        rewrite(&path, &edits).with_context(|| format!("cannot fix `{}`", shown_path(&path)))?;
     }
     notes.iter().for_each(|note| eprintln!("{}", printable(note)));
     Ok(notes.len())
 }
 
-/// The file is replaced in one step, so that a full disk cannot leave half of it.
-fn rewrite(path: &Path, edits: &[&Edit]) -> anyhow::Result<()> {
-    let path = dunce::canonicalize(path)?;
-    let checked = edits[0].span.source.text();
-    ensure!(fs::read(&path)? == checked.as_bytes(), "it has changed since it was checked");
-    let permissions = fs::metadata(&path)?.permissions();
-    ensure!(!permissions.readonly(), "it is read-only");
+/// The text holds a stand-in for each byte that is not UTF-8, which an edit must not write back.
+fn loses_no_byte(Edit { span, .. }: &Edit) -> bool {
+    !span.source.stray_bytes().any(|byte| span.range.contains_range(byte))
+}
 
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().context("it has no folder")?)?;
-    file.write_all(apply_edits(checked, edits.iter().copied()).as_bytes())?;
-    file.as_file().set_permissions(permissions)?;
-    file.persist(&path)?;
-    Ok(())
+/// Writes in place, which keeps the owner, the mode and hard links. A copy of the old bytes lies
+/// beside the file until the new ones are on the disk.
+fn rewrite(path: &Path, edits: &[&Edit]) -> anyhow::Result<()> {
+    let (old, checked) = (fs::read(path)?, &edits[0].span.source);
+    ensure!(
+        Source::from_bytes(path, old.clone()).text() == checked.text(),
+        "it has changed since it was checked"
+    );
+    ensure!(!fs::metadata(path)?.permissions().readonly(), "it is read-only");
+    let mut new = old.clone();
+    for edit in edits.iter().sorted_by_key(|it| it.span.range.start()).rev() {
+        new.splice(Range::<usize>::from(edit.span.range), edit.text.bytes());
+    }
+
+    let mut file = fs::File::options().write(true).open(path)?;
+    let (folder, name) = path.parent().zip(path.file_name()).context("it has no folder")?;
+    // The engines pass over a name that starts with a dot.
+    let mut copy =
+        tempfile::Builder::new().prefix(&format!(".{}.", name.display())).tempfile_in(folder)?;
+    overwrite(copy.as_file_mut(), &old)?;
+    let written = overwrite(&mut file, &new);
+    if written.is_err() && overwrite(&mut file, &old).is_err() {
+        let (_, kept) = copy.keep()?;
+        return written.with_context(|| format!("its old text is in `{}`", shown_path(&kept)));
+    }
+    Ok(written?)
+}
+
+fn overwrite(file: &mut fs::File, bytes: &[u8]) -> io::Result<()> {
+    file.rewind()?;
+    file.write_all(bytes)?;
+    file.set_len(bytes.len() as u64)?;
+    file.sync_all()
 }

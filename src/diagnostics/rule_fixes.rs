@@ -14,6 +14,13 @@ use crate::{
     text::{Span, nearest_name},
 };
 
+/// Whether one key was missed, added, mistaken or swapped with the next. Case and `-` for `_` alone
+/// make no other word either.
+pub(super) fn is_one_slip(written: &str, meant: &str) -> bool {
+    let fold = |name: &str| name.to_lowercase().replace('-', "_");
+    strsim::osa_distance(written, meant) == 1 || fold(written) == fold(meant)
+}
+
 /// A fix for each selector that may have been meant. `is_plain` when only one can be.
 pub(super) fn respell(
     problem: &Problem,
@@ -74,23 +81,26 @@ pub(super) fn mend(problem: &Problem, ordering: &Ordering, root: &Root) -> Vec<F
             })
         }
         Fault::InvalidRule(InvalidRule::ResourceForData) => {
-            (!file.is_json()).then(|| rename("data", true))
+            let text = edit::keep_unused(&span.source, span.range.start()) + "data";
+            (!file.is_json()).then(|| Fix { edits: replace(span, &text), ..rename("data", true) })
         }
         Fault::InvalidRule(InvalidRule::UnknownArgument { name, known }) => {
             let is_free = |near: &&str| rule.is_none_or(|it| it.body.attribute(near).is_none());
             let near = nearest_name(name, known.iter().copied()).filter(is_free);
-            near.map(|near| rename(near, rule.is_some()))
+            near.map(|near| rename(near, rule.is_some() && is_one_slip(name, near)))
         }
         Fault::InvalidRule(InvalidRule::UnknownBlock(kind)) => {
             let near = nearest_name(kind, ["rule"]).filter(|_| rule.is_none());
-            near.map(|near| rename(near, true))
+            near.map(|near| rename(near, is_one_slip(kind, near)))
         }
         Fault::InvalidRule(InvalidRule::BadChoice { given: Some(given), choices, .. })
             if span.text() == syntax::quote(given) =>
         {
             let near = nearest_name(given, choices.iter().map(String::as_str));
             let offered = choices.iter().filter(|it| near.is_none_or(|near| near == *it));
-            return offered.map(|it| rename(&syntax::quote(it), near.is_some())).collect();
+            return offered
+                .map(|it| rename(&syntax::quote(it), near.is_some() && is_one_slip(given, it)))
+                .collect();
         }
         _ => None,
     };

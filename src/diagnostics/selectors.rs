@@ -225,10 +225,18 @@ fn listing(lead: &str, items: impl ExactSizeIterator<Item = impl std::fmt::Displ
     }
 }
 
-/// `db2` beside `db1`, or `app` beside `api`, is as likely a script not yet written as a typo.
+/// `db2` beside `db1`, or `serve_app` beside `serve_api`, is as likely a script not yet written.
 fn is_typo(written: &str, near: &[&str]) -> bool {
-    const MIN_LENGTH: usize = 4;
+    const MIN_WORD_LENGTH: usize = 4;
 
+    let [meant] = near else { return false };
     let digits = |name: &str| name.chars().filter(char::is_ascii_digit).collect_vec();
-    matches!(near, [only] if digits(only) == digits(written)) && written.len() >= MIN_LENGTH
+    let words = |name: &str| name.split(['_', '-']).map(str::to_lowercase).collect_vec();
+    let changed = words(written).into_iter().zip_longest(words(meant)).find_map(|pair| {
+        let (word, other) = pair.or_default();
+        (word != other).then_some(word)
+    });
+    rule_fixes::is_one_slip(written, meant)
+        && digits(meant) == digits(written)
+        && changed.is_none_or(|word| word.chars().count() >= MIN_WORD_LENGTH)
 }

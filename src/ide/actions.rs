@@ -1,4 +1,4 @@
-//! Refactorings. Quick fixes come with their diagnostics.
+//! Refactorings, and the quick fix that is a rename. The others come with their diagnostics.
 
 mod depends_on;
 mod new_rule;
@@ -10,14 +10,28 @@ mod tests;
 
 use std::sync::Arc;
 
-use super::Document;
+use super::{Document, rename, side_effects::refuse_linked_files};
 use crate::{
     analysis::Node,
     config::{Declaration, Module, Name},
-    diagnostics::Fix,
+    diagnostics::{Code, Diagnostic, is_slug},
     syntax::Block,
     text::{Edit, TextRange},
 };
+
+pub(crate) struct Action {
+    pub(crate) title: String,
+    /// None where it is refused.
+    pub(crate) edits: Vec<Edit>,
+    /// The reason and the place.
+    pub(crate) refusal: Option<String>,
+}
+
+impl Action {
+    fn new(title: String, edits: Result<Vec<Edit>, String>) -> Action {
+        Action { title, refusal: edits.as_ref().err().cloned(), edits: edits.unwrap_or_default() }
+    }
+}
 
 /// The block that the cursor is in.
 struct Site<'a> {
@@ -29,12 +43,22 @@ struct Site<'a> {
     selection: TextRange,
 }
 
-pub(crate) fn actions(document: &Document<'_>, selection: TextRange) -> Vec<Fix> {
+pub(crate) fn actions(document: &Document<'_>, selection: TextRange) -> Vec<Action> {
     let Some(site) = Site::at(document, selection) else { return Vec::new() };
     let mut actions = Vec::from_iter(startup_script::action(&site));
     actions.extend(depends_on::action(&site));
     actions.extend(run_after::actions(&site));
     actions
+}
+
+pub(crate) fn fix_by_rename(document: &Document<'_>, diagnostic: &Diagnostic) -> Option<Action> {
+    let span = Some(&diagnostic.span).filter(|_| diagnostic.code == Code::InvalidAgentName)?;
+    let name = Some(span.text().replace('_', "-")).filter(|it| is_slug(&it.to_lowercase()))?;
+    // The fault of a downloaded module's agent is shown at the call.
+    let mut agents = document.file.body().blocks_of("resource");
+    agents.find(|it| it.name_span() == *span)?;
+    let edits = rename(document, span.range.start(), &name);
+    Some(Action::new(format!("Rename the agent to `{name}`"), edits))
 }
 
 impl<'a> Site<'a> {
@@ -60,10 +84,10 @@ impl<'a> Site<'a> {
     fn takes_siblings(&self) -> bool {
         !self.document.file.is_json() && *self.declaration.definition.span() == self.block.span
     }
-}
 
-fn refactoring(title: String, edits: Vec<Edit>) -> Fix {
-    Fix { title, edits, is_certain: false }
+    fn refactoring(&self, title: String, edits: Vec<Edit>) -> Action {
+        Action::new(title, refuse_linked_files(self.document, &edits).map(|()| edits))
+    }
 }
 
 /// `label`, with a number after it if the module has that name already.

@@ -1,16 +1,16 @@
 //! Find references, and highlight them.
 
 mod expressions;
+mod input_files;
 mod occurrences;
 mod spelt_selectors;
 #[cfg(test)]
 mod tests;
 
 pub(super) use expressions::{for_each_expr, for_each_part};
+pub(super) use input_files::{files_and_inputs_of, stray_inputs, tests_of};
 use itertools::Itertools;
-pub(super) use occurrences::{
-    CALL_ARGUMENTS, Form, Occurrence, Subject, files_of, is_configuration, step_name,
-};
+pub(super) use occurrences::{Form, Occurrence, Subject, files_of, is_configuration, whole_calls};
 pub(super) use spelt_selectors::spelt_name;
 
 use super::{Document, matches::selector_of};
@@ -91,9 +91,7 @@ pub(super) fn everywhere<'a>(
     let Subject::Declared(owner, name) = subject else { return Vec::new() };
     let mut found = Vec::new();
     for (root, node) in modules_that_see(document, owner) {
-        for file in files_of(root, node) {
-            found.extend(occurrences::in_file(root, node, &file));
-        }
+        found.extend(occurrences::in_module(root, node));
         if node.caller.is_none() && selector_of(name).is_some() {
             found.extend(spelt_selectors::in_root(root));
         }

@@ -1,33 +1,35 @@
 //! Rename. A refusal gives the reason and the place.
 
+mod agent_name;
 mod computed;
 mod moved;
 mod outputs;
 mod settings_file;
 #[cfg(test)]
 mod tests;
-
-use itertools::Itertools;
+mod variable_files;
 
 use super::{
     Document,
     matches::selector_of,
+    place,
     references::{
-        CALL_ARGUMENTS, Form, Occurrence, Subject, everywhere, files_of, home, is_configuration,
-        modules_that_see, occurrences_in, under_cursor,
+        Form, Occurrence, Subject, everywhere, files_and_inputs_of, home, is_configuration,
+        modules_that_see, occurrences_in, tests_of, under_cursor,
     },
+    side_effects::refuse_linked_files,
 };
 use crate::{
     address::ResourceMode,
     analysis::{Node, Root},
-    config::Name,
+    config::{CALL_ARGUMENTS, Name},
     diagnostics::is_slug,
     syntax::{edit::aligned, is_identifier},
-    text::{Edit, Span, TextRange, TextSize, relative_path},
+    text::{Edit, Span, TextRange, TextSize},
 };
 
 /// The engines keep these from variables, beside the arguments of a call.
-const RESERVED_BLOCKS: [&str; 2] = ["lifecycle", "locals"];
+const RESERVED_BLOCKS: [&str; 4] = ["lifecycle", "locals", "provider", "_"];
 
 pub(crate) fn prepare_rename(
     document: &Document<'_>,
@@ -108,12 +110,6 @@ fn relabelled(name: &Name, label: &str) -> Result<Name, String> {
     })
 }
 
-/// `FILE:LINE`, as seen from the document's root.
-fn place(document: &Document<'_>, span: &Span) -> String {
-    let line = span.source.line_of(span.range.start()) + 1;
-    format!("{}:{line}", relative_path(span.path(), document.root().folder()))
-}
-
 struct Rename<'a> {
     document: &'a Document<'a>,
     owner: &'a Node,
@@ -130,12 +126,10 @@ impl<'a> Rename<'a> {
         self.refuse_broken_files()?;
         self.refuse_taken_name()?;
         self.refuse_untraced_output()?;
-        let history = self.history()?;
+        let history = self.history_edits()?;
         let mut edits = self.settings_edits()?;
-        for occurrence in self.occurrences_of(&self.old).filter(|it| history.renames(it)) {
-            if occurrence.form == Form::Selector {
-                self.refuse_foreign_selector(occurrence)?;
-            }
+        for occurrence in self.occurrences_of(&self.old).filter(|it| it.form != Form::History) {
+            self.refuse_foreign_name(occurrence)?;
             edits.push(Edit { span: occurrence.span.clone(), text: self.new.label().to_string() });
         }
         edits.sort_by(|a, b| a.span.cmp(&b.span));
@@ -143,7 +137,10 @@ impl<'a> Rename<'a> {
         if selector_of(&self.old).is_some() {
             self.refuse_computed_selectors(&edits)?;
         }
-        edits.extend(history.edits);
+        edits.extend(self.agent_name_edits()?);
+        edits.extend(history);
+        self.refuse_shared_inputs(&edits)?;
+        refuse_linked_files(self.document, &edits)?;
         Ok(aligned(edits))
     }
 
@@ -169,8 +166,12 @@ impl<'a> Rename<'a> {
         let is_variable = matches!(self.old, Name::Variable(_));
         let is_private = matches!(self.old, Name::Local(_));
         let modules = self.modules.iter().filter(|(_, node)| !is_private || self.is_owner(node));
-        let files = modules.flat_map(|(root, node)| files_of(root, node));
-        for file in files.filter(|file| is_variable || is_configuration(file.path())) {
+        let files = modules.flat_map(|(root, node)| {
+            let own = files_and_inputs_of(root, node).into_iter();
+            let tests = tests_of(root, node).into_iter().map(|(_, file)| file);
+            own.filter(|file| is_variable || is_configuration(file.path())).chain(tests)
+        });
+        for file in files {
             let (range, fault) = match (&file.read_error, file.parse.errors.first()) {
                 (Some(error), _) => (TextRange::default(), error.to_string()),
                 (None, Some(error)) => (error.range, "has a syntax error".to_owned()),
@@ -192,20 +193,25 @@ impl<'a> Rename<'a> {
         Err(format!("`{}` is already {how} at {}", self.new, self.place(&taken.span)))
     }
 
-    /// A string that is not the user's to edit, or that another module's rules read too.
-    fn refuse_foreign_selector(&self, selector: &Occurrence<'_>) -> Result<(), String> {
-        let at = || self.place(&selector.span);
+    /// A name that is not the user's to edit, or that stands for something else too.
+    fn refuse_foreign_name(&self, name: &Occurrence<'_>) -> Result<(), String> {
+        let at = || self.place(&name.span);
         let mut nodes = self.owners().flat_map(|(root, _)| root.tree.distinct_nodes());
-        if nodes.any(|node| node.is_downloaded && node.module.file(selector.span.path()).is_some())
+        if name.form == Form::Selector
+            && nodes.any(|node| node.is_downloaded && node.module.file(name.span.path()).is_some())
         {
             return Err(format!("a downloaded module selects `{}`, at {}", self.old, at()));
         }
-        let same_place = self.occurrences.iter().filter(|it| it.span == selector.span);
-        match same_place.map(|it| &it.subject).all_equal() {
-            true => Ok(()),
-            false => {
+        let is_shared =
+            || self.occurrences.iter().any(|it| it.span == name.span && it.subject != name.subject);
+        match name.form {
+            Form::Selector if is_shared() => {
                 Err(format!("the selector at {} is also read by another module's rules", at()))
             }
+            Form::Assignment if is_shared() => {
+                Err(format!("{} also sets another module's `{}`", at(), self.old))
+            }
+            _ => Ok(()),
         }
     }
 }

@@ -1,5 +1,8 @@
 //! Requests that lead to edits: completion, code actions and rename.
 
+use std::{fs, sync::Arc};
+
+use itertools::Itertools;
 use serde_json::json;
 use tower_lsp::{jsonrpc::Result, lsp_types::*};
 
@@ -8,10 +11,10 @@ use super::{
     session::{Question, refusal},
 };
 use crate::{
-    diagnostics::{self, Code, Fix},
-    ide::{self, Completion, CompletionKind},
-    text::TextSize,
-    workspace::is_downloaded,
+    diagnostics::{self, Code},
+    ide::{self, Action, Completion, CompletionKind, Document},
+    text::{Edit, TextSize},
+    workspace::{Reach, is_downloaded},
 };
 
 pub(super) fn completions(question: &Question<'_>, offset: TextSize) -> Option<CompletionResponse> {
@@ -67,9 +70,9 @@ pub(super) fn actions(question: &Question<'_>, params: CodeActionParams) -> Code
         }
     }
     if is_wanted(CodeActionKind::REFACTOR) {
-        let refactorings = ide::actions(document, selection).into_iter();
-        actions
-            .extend(refactorings.filter_map(|it| action(question, &it, CodeActionKind::REFACTOR)));
+        let offer = |document: &Document<'_>| ide::actions(document, selection);
+        let refactorings = for_all_readers(question, offer, edits_of).into_iter();
+        actions.extend(refactorings.map(|it| action(question, it, CodeActionKind::REFACTOR)));
     }
     actions.into_iter().filter_map(|action| as_client_takes_it(question, action)).collect()
 }
@@ -85,8 +88,15 @@ fn quick_fixes(
         let kind = Some(CodeActionKind::QUICKFIX);
         CodeAction { title, kind, command: Some(command), ..Default::default() }
     });
-    let fixes =
-        diagnostic.fixes.iter().filter_map(|it| action(question, it, CodeActionKind::QUICKFIX));
+    let fixes = diagnostic.fixes.iter().map(|fix| {
+        let is_preferred = fix.is_certain && question.session.capabilities.preferred_actions;
+        let fix = Action { title: fix.title.clone(), edits: fix.edits.clone(), refusal: None };
+        let is_preferred = is_preferred.then_some(true);
+        CodeAction { is_preferred, ..action(question, fix, CodeActionKind::QUICKFIX) }
+    });
+    let offer = |document: &Document<'_>| Vec::from_iter(ide::fix_by_rename(document, diagnostic));
+    let renames = for_all_readers(question, offer, edits_of).into_iter();
+    let fixes = fixes.chain(renames.map(|it| action(question, it, CodeActionKind::QUICKFIX)));
     let for_diagnostic = |action| CodeAction {
         diagnostics: Some(vec![question.session.diagnostic(diagnostic)]),
         ..action
@@ -104,15 +114,65 @@ fn add_once(actions: &mut Vec<CodeAction>, new: CodeAction) {
     }
 }
 
-fn action(question: &Question<'_>, fix: &Fix, kind: CodeActionKind) -> Option<CodeAction> {
-    let is_preferred = fix.is_certain && question.session.capabilities.preferred_actions;
-    Some(CodeAction {
-        title: fix.title.clone(),
+fn edits_of(action: &Action) -> &[Edit] {
+    &action.edits
+}
+
+fn action(question: &Question<'_>, action: Action, kind: CodeActionKind) -> CodeAction {
+    let edit = match action.refusal {
+        Some(reason) => Err(reason),
+        None => workspace_edit(question, &action.edits).map_err(|error| error.message.into()),
+    };
+    CodeAction {
+        title: action.title,
         kind: Some(kind),
-        edit: Some(question.session.workspace_edit(&fix.edits).ok()?),
-        is_preferred: is_preferred.then_some(true),
+        disabled: edit.as_ref().err().map(|reason| CodeActionDisabled { reason: reason.clone() }),
+        edit: edit.ok(),
         ..Default::default()
-    })
+    }
+}
+
+/// Works the edits out again if the files that they change are part of roots that were not asked.
+fn for_all_readers<T>(
+    question: &Question<'_>,
+    work: impl Fn(&Document<'_>) -> Vec<T>,
+    edits: impl Fn(&T) -> &[Edit],
+) -> Vec<T> {
+    let Document { file, roots, general_features } = &question.document;
+    let first = work(&question.document);
+    let changed = first.iter().flat_map(edits).map(|it| it.span.path()).unique();
+    let names = changed.flat_map(|path| [Some(path.to_owned()), dunce::canonicalize(path).ok()]);
+    let readers =
+        names.flatten().unique().flat_map(|it| question.session.live.analyses(&it, Reach::All));
+    let readers = readers.collect_vec();
+    let all = roots.iter().copied().chain(readers.iter().map(|it| &it.root));
+    let all = all.unique_by(|root| root.folder()).collect_vec();
+    if all.len() == roots.len() {
+        return first;
+    }
+    work(&Document { file: Arc::clone(file), roots: all, general_features: *general_features })
+}
+
+/// An editor that reads a file as UTF-8 saves U+FFFD for each byte that is not. One that has the
+/// file open in its real encoding does not.
+fn workspace_edit(question: &Question<'_>, edits: &[Edit]) -> Result<WorkspaceEdit> {
+    let edit = question.session.workspace_edit(edits)?;
+    for source in edits.iter().map(|it| &it.span.source).unique_by(|it| it.path()) {
+        if (source.is_lossy() || source.text().contains(char::REPLACEMENT_CHARACTER))
+            && source.path().is_file()
+            && let Ok(bytes) = fs::read(source.path())
+            && let Err(error) = str::from_utf8(&bytes)
+        {
+            let line = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();
+            let at =
+                ide::place(&question.document, &source.span(source.line_range(line as u32 - 1)));
+            return Err(refusal(format!(
+                "{at} holds a byte that is not UTF-8, which the editor would lose; open the file \
+                 in its own encoding first"
+            )));
+        }
+    }
+    Ok(edit)
 }
 
 /// A client that knows only commands gets one that sends the edit back to it.
@@ -140,6 +200,7 @@ pub(super) fn rename(
     offset: TextSize,
     name: &str,
 ) -> Result<WorkspaceEdit> {
-    let edits = ide::rename(&question.document, offset, name).map_err(refusal)?;
-    question.session.workspace_edit(&edits)
+    let work = |document: &Document<'_>| vec![ide::rename(document, offset, name)];
+    let edits = for_all_readers(question, work, |it| it.as_deref().unwrap_or_default()).remove(0);
+    workspace_edit(question, &edits.map_err(refusal)?)
 }

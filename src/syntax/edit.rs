@@ -25,6 +25,17 @@ use super::{
 };
 use crate::text::{Edit, Source, Span, TextRange, TextSize};
 
+/// Above a block that nothing refers to, which `tflint --fix` would delete.
+pub(crate) const KEEP_UNUSED: &str = "# tflint-ignore: terraform_unused_declarations";
+
+/// [`KEEP_UNUSED`] and a line end, to go before a block at `offset`, unless it is there.
+pub(crate) fn keep_unused(source: &Arc<Source>, offset: TextSize) -> String {
+    match source.text()[..offset.into()].trim_end().ends_with(KEEP_UNUSED) {
+        true => String::new(),
+        false => [KEEP_UNUSED, Style::of(source).line_end].concat(),
+    }
+}
+
 /// Replaces the argument's value, in whichever file sets it, or adds it after the last argument.
 pub(crate) fn set_argument(block: &Block, name: &str, value: &str) -> Vec<Edit> {
     if let Some(attribute) = block.body.attribute(name) {
@@ -70,11 +81,6 @@ pub(crate) fn remove_arguments(block: &Block, attributes: &[&Attribute]) -> Vec<
     if is_here { aligned_in(block, edits) } else { aligned(edits) }
 }
 
-/// Removes a block of a native file, with the blank line that set it apart.
-pub(crate) fn remove_block(block: &Block) -> Vec<Edit> {
-    vec![remove_lines(&block.span)]
-}
-
 /// Adds a block at the end of a block of a native file.
 pub(crate) fn append_nested(parent: &Block, new: &NewBlock) -> Vec<Edit> {
     let source = &parent.span.source;
@@ -84,11 +90,11 @@ pub(crate) fn append_nested(parent: &Block, new: &NewBlock) -> Vec<Edit> {
     add_item(parent, after, !content.is_empty(), &new.write(style, &item_indentation(parent)))
 }
 
-/// Adds a block after a top-level block of a native file.
-pub(crate) fn insert_after(sibling: &Block, new: &NewBlock) -> Vec<Edit> {
+/// Adds blocks after a top-level block of a native file.
+pub(crate) fn insert_after(sibling: &Block, new: &[NewBlock]) -> Vec<Edit> {
     let source = &sibling.span.source;
     let style = Style::of(source);
-    let text = style.line_end.repeat(2) + &new.write(style, "");
+    let text = new.iter().map(|it| style.line_end.repeat(2) + &it.write(style, "")).join("");
     aligned(vec![insert(&sibling.span, past_comments(source, sibling.span.range.end()), text)])
 }
 
@@ -141,7 +147,7 @@ fn with_json_quotes(source: &Source, range: TextRange) -> TextRange {
 }
 
 /// Removes elements of a list, or properties of a JSON object, that follow each other.
-pub(crate) fn remove_with_comma(element: &Span) -> Edit {
+fn remove_with_comma(element: &Span) -> Edit {
     let text = element.source.text();
     let (start, end) = (usize::from(element.range.start()), usize::from(element.range.end()));
     let rest = text[end..].trim_start_matches(BLANKS).strip_prefix(',');

@@ -49,6 +49,39 @@ output "id" {
 }
 """
 
+TESTS = """\
+variables {
+  size = 3
+}
+
+run "alone" {
+  module {
+    source = "./disk"
+  }
+  variables {
+    gib = 2
+  }
+  assert {
+    condition     = output.id != "" && terraform_data.this.input == var.gib
+    error_message = "No disk."
+  }
+}
+
+run "whole" {
+  variables {
+    size = run.alone.id == "" ? 0 : 3
+  }
+  override_module {
+    target  = module.disk
+    outputs = { id = "fixed" }
+  }
+  assert {
+    condition     = output.disk == "fixed" && terraform_data.volume[0].input == "home-3"
+    error_message = "No volume."
+  }
+}
+"""
+
 OLD_HABITS = """\
 resource "coder_agent" "side" {
   for_each                = toset(["a"])
@@ -171,6 +204,36 @@ def test_renames_destroy_nothing(template, coder_ls, tofu, run, accepted, scratc
     for name in files:
         text = (template / name).read_bytes()
         assert text.count(newline.encode()) == text.count(b"\n")
+
+
+def test_renaming_an_agent_replaces_nothing(template, coder_ls, tofu, run, accepted, scratch_env):
+    disk = 'resource "terraform_data" "disk" {\n  triggers_replace = coder_agent.main.id\n}\n'
+    write(template, {"disk.tf": disk})
+    run(tofu, "get")
+    run(tofu, "apply", "-auto-approve")
+    with Client(coder_ls, template, scratch_env) as client:
+        client.rename("main.tf", '"coder_agent" "ma', "dev")
+        client.rename("scripts.tf", '"coder_script.ins', "dependencies")
+    assert all(it["change"]["actions"] == ["no-op"] for it in accepted()["resource_changes"])
+
+
+def test_tests_still_pass_after_renames(engine, coder_ls, scratch_env, tmp_path):
+    files = {"main.tf": EXTRAS, "disk/main.tf": DISK, "tests/all.tftest.hcl": TESTS}
+    write(tmp_path, files)
+
+    def passes():
+        output_of([engine, "init"], cwd=tmp_path, env=scratch_env)
+        return "2 passed" in output_of([engine, "test", "-no-color"], cwd=tmp_path, env=scratch_env)
+
+    assert passes()
+    with Client(coder_ls, tmp_path, scratch_env) as client:
+        client.rename("main.tf", 'variable "si', "disk_size")
+        client.rename("main.tf", 'output "di', "handle")
+        client.rename("main.tf", '"terraform_data" "vol', "home")
+        client.rename("main.tf", 'module "di', "storage")
+        client.rename("disk/main.tf", 'variable "gi', "capacity")
+        client.rename("disk/main.tf", 'output "i', "key")
+    assert passes()
 
 
 def test_refactorings(template, coder_ls, accepted, scratch_env, newline):

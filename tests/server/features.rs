@@ -116,6 +116,82 @@ fn a_rename_knows_the_other_templates_of_a_project_file() {
 }
 
 #[test]
+fn a_rename_knows_the_other_templates_of_a_file_of_variables() {
+    let project = Project::new();
+    project.write(".coder-ls.toml", "var_files = [\"../all.tfvars\"]\n");
+    project.write("all.tfvars", "region = \"north\"\n");
+    for name in ["a/main.tf", "b/main.tf"] {
+        project.write(name, AGENT.to_owned() + "variable \"region\" {}\n");
+    }
+    let mut editor = capable(&project);
+    let refusal = editor.error("textDocument/rename", editor.at("a/main.tf", "region"));
+    assert_eq!(
+        refusal["message"],
+        "../all.tfvars:1 is also read for the `var.region` at ../b/main.tf:6"
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn no_edit_changes_a_file_that_is_linked_into_a_second_template() {
+    let project = Project::new();
+    project.write_template("a", "coder_script.clone");
+    project.write_template("b", "coder_script.clone");
+    project.write("a/more.tf", crate::project::script("more"));
+    project.remove("b/order.tf");
+    std::os::unix::fs::symlink("../a/order.tf", project.path("b/order.tf")).unwrap();
+    let mut editor = capable(&project);
+    for (own, other) in [("a", "b"), ("b", "a")] {
+        let refusal =
+            editor.error("textDocument/rename", editor.at(&format!("{own}/clone.tf"), "clone"));
+        let reason = format!("order.tf:4 is also `../{other}/order.tf`");
+        assert!(refusal["message"].to_string().contains(&reason), "{refusal}");
+    }
+    let actions = editor.request("textDocument/codeAction", editor.at("a/main.tf", "build"));
+    assert!(actions[0]["disabled"]["reason"].to_string().contains("b/order.tf"), "{actions}");
+    assert_eq!(actions[0]["edit"], Json::Null);
+    editor.request("textDocument/rename", editor.at("a/more.tf", "more"));
+}
+
+#[test]
+fn no_edit_loses_a_byte_that_is_not_utf8() {
+    let project = Project::ordered("coder_script.clone");
+    let order = project.read("order.tf");
+    project.write("order.tf", [order.as_bytes(), b"# Caf\xe9\n"].concat());
+    let mut editor = capable(&project);
+    let params = editor.at("clone.tf", "clone");
+    let is_refused = |error: Json| error["message"].to_string().contains("order.tf:7 holds a byte");
+    assert!(is_refused(editor.error("textDocument/rename", params.clone())));
+
+    editor.open_with("order.tf", &format!("{order}# Caf\u{fffd}\n"));
+    assert!(is_refused(editor.error("textDocument/rename", params.clone())));
+
+    editor.set_text("order.tf", &format!("{order}# Café\n"));
+    editor.request("textDocument/rename", params);
+}
+
+#[test]
+fn the_fix_of_an_agents_name_is_a_rename() {
+    let project = Project::new();
+    let check =
+        "check \"up\" {\n  assert {\n    condition = coder_agent.my_dev.os != \"\"\n  }\n}\n";
+    project.write("main.tf", AGENT.replace("main", "my_dev"));
+    project.write("check.tf", check);
+    let mut editor = capable(&project);
+    editor.open("main.tf");
+    editor.expect(&["main.tf: invalid-agent-name"]);
+    let mut params = editor.at("main.tf", "my_dev");
+    params["newName"] = json!("my-dev");
+    let actions = editor.request("textDocument/codeAction", params.clone());
+    assert_eq!(actions[0]["title"], "Rename the agent to `my-dev`");
+    assert_eq!(actions[0]["edit"], editor.request("textDocument/rename", params));
+    assert_eq!(
+        actions[0]["edit"]["documentChanges"][0]["textDocument"]["uri"],
+        project.uri("check.tf")
+    );
+}
+
+#[test]
 fn a_quick_fix_is_an_action_or_else_a_command_that_sends_its_edit() {
     let project = Project::ordered("coder_script.clon");
     let mut editor = capable(&project);

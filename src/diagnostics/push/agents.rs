@@ -1,17 +1,10 @@
 //! An agent's name and its nested blocks.
 
 use super::{
-    Fault, Push, Stage, address, fixes, graph::repeated_call, nested, provider_values::is_slug,
-    quoted, repeats, title,
+    Fault, Push, Stage, address, graph::repeated_call, nested, provider_values::is_slug, quoted,
+    repeats, title,
 };
-use crate::{
-    analysis::BlockView,
-    certainty::Existence,
-    config::Name,
-    diagnostics::{Code, Fix},
-    syntax::{edit, is_identifier},
-    text::Edit,
-};
+use crate::{analysis::BlockView, certainty::Existence, diagnostics::Code};
 
 pub(super) fn check(push: &mut Push<'_, '_>) {
     let agents = push.resources("coder_agent");
@@ -39,29 +32,8 @@ fn check_name(push: &mut Push<'_, '_>, agent: &BlockView<'_>) {
         let problem = format!("`{}` cannot be part of a host name", label(agent));
         let fault = Fault::at(Code::InvalidAgentName, &agent.span, problem)
             .remedy("name the agent with letters, digits and single hyphens between them");
-        push.add(agent, fault.fixed_by(rename_with_hyphens(agent)));
+        push.add(agent, fault);
     }
-}
-
-fn rename_with_hyphens(agent: &BlockView<'_>) -> Option<Fix> {
-    let declaration = &agent.frame.instance.as_ref()?.declaration;
-    let module = agent.frame.evaluation.declarations(&agent.frame.module);
-    let name = label(agent).replace('_', "-");
-    let is_taken = module.declarations.iter().any(|it| {
-        it.name.as_resource().is_some_and(|it| it.type_name == "coder_agent" && it.name == name)
-    });
-    if is_taken || !is_identifier(&name) || !is_slug(&name.to_lowercase()) {
-        return None;
-    }
-    let labels = module
-        .blocks_of("resource")
-        .filter(|block| Name::of_block(block).as_ref() == Some(&declaration.name));
-    let references = module.declarations.iter().flat_map(|it| &it.references);
-    let references = references.filter(|it| it.declared_name() == Some(&declaration.name));
-    let spans = references.map(|it| it.span.with_range(it.name_range));
-    let spans = spans.chain(labels.map(|block| block.name_span()));
-    let edits = spans.map(|span| Edit { span, text: name.clone() }).collect();
-    Some(fixes::suggest(format!("Rename the agent to `{name}`"), edit::aligned(edits)))
 }
 
 /// Coder cuts an address at its first `[` before it looks the agent up in the graph.

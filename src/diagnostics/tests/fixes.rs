@@ -101,6 +101,35 @@ fn selectors() {
 }
 
 #[test]
+fn only_one_slip_of_one_key_is_certain() {
+    let is_certain = |text: String| {
+        let faults = template(&text).diagnostics();
+        let fixes = faults.iter().filter(|it| is_relevant(it.code)).flat_map(|it| &it.fixes);
+        fixes.exactly_one().unwrap_or_else(|_| panic!("{text}")).is_certain
+    };
+    for (written, declared, expected) in [
+        ("setup_gcp", "setup_aws", false),
+        ("pre_install", "post_install", false),
+        ("install", "uninstall", false),
+        ("serve_app", "serve_api", false),
+        ("step_a", "step_b", false),
+        ("pre_instal", "pre_install", true),
+        ("preinstall", "pre_install", true),
+        ("steup_aws", "setup_aws", true),
+        ("Code_Server", "code-server", true),
+    ] {
+        let text = after(&format!(r#"["coder_script.{written}"]"#)) + &script(declared, "");
+        assert_eq!(is_certain(text), expected, "{written}");
+    }
+    let requires = |line| {
+        rule(&format!(r#"run = ["coder_script.build"]; after = ["coder_script.clone"]; {line}"#))
+    };
+    assert!(is_certain(requires(r#"requires = "sucess""#)));
+    assert!(!is_certain(requires(r#"requires = "unsuccess""#)));
+    assert!(!is_certain(requires(r#"acquires = "success""#)));
+}
+
+#[test]
 fn references_and_strings() {
     let serve = script("serve", r#"for_each = toset(["api", "web"])"#);
     check(
@@ -172,6 +201,7 @@ fn arguments_and_blocks() {
         expect![[r#"
             invalid-rule
             ! Change to `data`
+              > # tflint-ignore: terraform_unused_declarations
               > data "coder_script_order" "boot" {
             invalid-rule
             ! Change to `rule`

@@ -3,14 +3,12 @@
 use itertools::Itertools;
 
 use super::{
-    Site, new_rule,
+    Action, Site, new_rule,
     pairing::{Pairing, Pairings},
-    refactoring,
 };
 use crate::{
     address::Selector,
     config::{Name, Target},
-    diagnostics::Fix,
     ide::matches::selector_of,
     syntax::{
         Expr, ExprKind,
@@ -18,7 +16,7 @@ use crate::{
     },
 };
 
-pub(super) fn action(site: &Site<'_>) -> Option<Fix> {
+pub(super) fn action(site: &Site<'_>) -> Option<Action> {
     let depends_on = site.block.body.attribute("depends_on")?;
     let is_in_effect = site.declaration.argument("depends_on")?.span == depends_on.span;
     let ExprKind::Tuple(elements) = &depends_on.value.kind else { return None };
@@ -46,7 +44,7 @@ pub(super) fn action(site: &Site<'_>) -> Option<Fix> {
             found.iter().any(|it| it.element.range == element.range)
         }),
     });
-    Some(refactoring(title.to_owned(), edits))
+    Some(site.refactoring(title.to_owned(), edits))
 }
 
 struct Prerequisite<'a> {

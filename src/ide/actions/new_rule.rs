@@ -12,7 +12,7 @@ use crate::{
     ide::matches::{instances_of_rule, selector_of},
     syntax::{
         Block, ExprKind,
-        edit::{NewBlock, append_element, append_nested, insert_after},
+        edit::{KEEP_UNUSED, NewBlock, append_element, append_nested, insert_after},
         quote,
     },
     text::Edit,
@@ -56,7 +56,7 @@ pub(super) fn edits(site: &Site<'_>, after: &[Selector], pairing: Pairing) -> Op
     let label =
         free_label(module, "order", |it| Name::resource(ResourceMode::Data, ORDER_TYPE, it));
     let order = NewBlock::new(format!("data \"{ORDER_TYPE}\" \"{label}\"")).block(rule);
-    site.takes_siblings().then(|| insert_after(site.block, &order))
+    site.takes_siblings().then(|| insert_after(site.block, &[order.comment(Some(KEEP_UNUSED))]))
 }
 
 fn is_always_read(order: &Declaration) -> bool {

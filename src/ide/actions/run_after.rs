@@ -1,12 +1,12 @@
 //! "Run after…" on the first line of a script or call: one action for each valid choice.
 
-use super::{Site, new_rule, pairing::Pairings, refactoring};
-use crate::{diagnostics::Fix, ide::matches::selector_of};
+use super::{Action, Site, new_rule, pairing::Pairings};
+use crate::ide::matches::selector_of;
 
 /// A longer menu is of no use; completion in the rule offers the rest.
 const MAX_CHOICES: usize = 50;
 
-pub(super) fn actions(site: &Site<'_>) -> Vec<Fix> {
+pub(super) fn actions(site: &Site<'_>) -> Vec<Action> {
     if !site.touches(site.block.header_span().range) {
         return Vec::new();
     }
@@ -18,7 +18,7 @@ pub(super) fn actions(site: &Site<'_>) -> Vec<Fix> {
             true => format!("Run after `{}` on {}", other.name, pairing.phase),
             false => format!("Run after `{}`", other.name),
         };
-        Some(refactoring(title, new_rule::edits(site, &[selector_of(&other.name)?], pairing)?))
+        Some(site.refactoring(title, new_rule::edits(site, &[selector_of(&other.name)?], pairing)?))
     });
     actions.collect()
 }

@@ -2,12 +2,16 @@
 //!
 //! The new block has the name, icon and log file that Coder gives the agent's own script.
 
-use super::{Site, free_label, refactoring};
+use super::{Action, Site, free_label};
 use crate::{
     address::ResourceMode,
-    config::Name,
-    diagnostics::Fix,
-    ide::references::for_each_part,
+    analysis::Vertex,
+    config::{Name, Reference, Usage, references_in_block},
+    ide::{
+        place,
+        references::{files_of, for_each_part, tests_of},
+        side_effects::first_replaced,
+    },
     syntax::{
         Attribute, ExprKind,
         edit::{NewBlock, insert_after, remove_arguments},
@@ -17,7 +21,7 @@ use crate::{
 const SCRIPT: &str = "startup_script";
 const BEHAVIOR: &str = "startup_script_behavior";
 
-pub(super) fn action(site: &Site<'_>) -> Option<Fix> {
+pub(super) fn action(site: &Site<'_>) -> Option<Action> {
     let agent = site.declaration;
     let (script, behavior) = (agent.argument(SCRIPT)?, agent.argument(BEHAVIOR));
     let moved: Vec<&Attribute> = [script].into_iter().chain(behavior).map(|it| &**it).collect();
@@ -26,7 +30,6 @@ pub(super) fn action(site: &Site<'_>) -> Option<Fix> {
         || !moved.iter().all(|attribute| site.block.span.contains(&attribute.span))
         || !(site.touches(script.span.range) || site.touches(site.block.header_span().range))
         || may_be_absent(site, script)
-        || is_read_elsewhere(site)
     {
         return None;
     }
@@ -55,8 +58,12 @@ pub(super) fn action(site: &Site<'_>) -> Option<Fix> {
     if let Some(enabled) = agent.enabled_argument() {
         new = new.block(NewBlock::new("lifecycle").argument("enabled", native_value(enabled)?));
     }
-    let edits = [remove_arguments(site.block, &moved), insert_after(site.block, &new)].concat();
-    Some(refactoring(format!("Turn `{SCRIPT}` into `coder_script.{label}`"), edits))
+    let edits = [remove_arguments(site.block, &moved), insert_after(site.block, &[new])].concat();
+    let title = format!("Turn `{SCRIPT}` into `coder_script.{label}`");
+    Some(match refuse_readers(site).and_then(|()| refuse_replacement(site)) {
+        Ok(()) => site.refactoring(title, edits),
+        refusal => Action::new(title, refusal.map(|()| edits)),
+    })
 }
 
 /// An override may give it in JSON.
@@ -91,10 +98,39 @@ fn may_be_absent(site: &Site<'_>, script: &Attribute) -> bool {
         })
 }
 
-fn is_read_elsewhere(site: &Site<'_>) -> bool {
-    let mut references = site.node.module.declarations.iter().flat_map(|it| &it.references);
-    references.any(|reference| {
-        reference.declared_name() == Some(&site.declaration.name)
-            && reference.member.as_ref().is_some_and(|it| [SCRIPT, BEHAVIOR].contains(&&*it.text))
-    })
+/// Whatever gets the whole agent, as through `local.a = coder_agent.main`, may read the script.
+fn refuse_readers(site: &Site<'_>) -> Result<(), String> {
+    let (root, agent) = (site.document.root(), site.declaration);
+    let tests = tests_of(root, site.node).into_iter().map(|(_, file)| file);
+    let blocks =
+        files_of(root, site.node).into_iter().chain(tests).flat_map(|it| it.body().blocks.clone());
+    let reader = blocks.flat_map(|it| references_in_block(&it)).find(|it| {
+        it.declared_name() == Some(&agent.name)
+            && it.usage == Usage::Value
+            && it.instance_member(agent).is_none_or(|it| [SCRIPT, BEHAVIOR].contains(&&*it.text))
+    });
+    match reader {
+        Some(it) => Err(format!("`{SCRIPT}` may be read at {}", place(site.document, &it.span))),
+        None => Ok(()),
+    }
+}
+
+/// The provider makes a new agent for another script, and with it new scripts and apps.
+fn refuse_replacement(site: &Site<'_>) -> Result<(), String> {
+    for root in &site.document.roots {
+        let is_new_id = |to: Vertex, reference: &Reference| {
+            let it = to.declaration(root);
+            let is_renewed = it.name_span() == site.declaration.name_span()
+                || it.name.is_coder_block() && it.argument("agent_id").is_some();
+            is_renewed && reference.member.as_ref().is_none_or(|it| it.text == "id")
+        };
+        let holds_agent = root.tree.nodes_in(&site.node.module.folder).next().is_some();
+        if holds_agent && let Some(it) = first_replaced(root, is_new_id)? {
+            let (name, at) = (&it.name, place(site.document, &it.name_span()));
+            return Err(format!(
+                "the agent would get a new `id`, which may replace `{name}` at {at}"
+            ));
+        }
+    }
+    Ok(())
 }

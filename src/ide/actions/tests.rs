@@ -20,7 +20,8 @@ fn check(text: &str, expected: Expect) {
         let analyses = fixture.analyses();
         let offered = actions(&document(path, &analyses), TextRange::empty(*offset));
         let action = offered.get(index)?;
-        Some(format!("--- {}\n{}", action.title, apply(&fixture, &action.edits)))
+        let outcome = action.refusal.clone().unwrap_or_else(|| apply(&fixture, &action.edits));
+        Some(format!("--- {}\n{outcome}", action.title))
     });
     expected.assert_eq(&{ outcomes }.join(""));
 }
@@ -107,27 +108,29 @@ fn run_after_makes_a_block_where_none_is_always_read() {
     check(
         &(text.to_owned() + BOTH_PHASES),
         expect![[r#"
-        --- Run after `module.b` on start
-        #- main.tf
-        +
-        +data "coder_script_order" "order_2" {
-        +  rule {
-        +    run   = ["module.a"]
-        +    after = ["module.b"]
-        +    phase = "start"
-        +  }
-        +}
-        --- Run after `module.b` on stop
-        #- main.tf
-        +
-        +data "coder_script_order" "order_2" {
-        +  rule {
-        +    run   = ["module.a"]
-        +    after = ["module.b"]
-        +    phase = "stop"
-        +  }
-        +}
-    "#]],
+            --- Run after `module.b` on start
+            #- main.tf
+            +
+            +# tflint-ignore: terraform_unused_declarations
+            +data "coder_script_order" "order_2" {
+            +  rule {
+            +    run   = ["module.a"]
+            +    after = ["module.b"]
+            +    phase = "start"
+            +  }
+            +}
+            --- Run after `module.b` on stop
+            #- main.tf
+            +
+            +# tflint-ignore: terraform_unused_declarations
+            +data "coder_script_order" "order_2" {
+            +  rule {
+            +    run   = ["module.a"]
+            +    after = ["module.b"]
+            +    phase = "stop"
+            +  }
+            +}
+        "#]],
     );
 }
 
@@ -144,16 +147,17 @@ fn run_after_works_in_a_module_alone() {
     check(
         text,
         expect![[r#"
-        --- Run after `coder_script.b`
-        #- lib/main.tf
-        +
-        +data "coder_script_order" "order" {
-        +  rule {
-        +    run   = ["coder_script.a"]
-        +    after = ["coder_script.b"]
-        +  }
-        +}
-    "#]],
+            --- Run after `coder_script.b`
+            #- lib/main.tf
+            +
+            +# tflint-ignore: terraform_unused_declarations
+            +data "coder_script_order" "order" {
+            +  rule {
+            +    run   = ["coder_script.a"]
+            +    after = ["coder_script.b"]
+            +  }
+            +}
+        "#]],
     );
 }
 
@@ -168,18 +172,19 @@ fn depends_on_becomes_a_rule() {
     check(
         &script("depends_on$0 = [coder_script.a[1], coder_script.b] # Order."),
         expect![[r#"
-        --- Turn `depends_on` into a rule
-        #- main.tf
-        -  depends_on = [coder_script.a[1], coder_script.b] # Order.
-        +  # Order.
-        +
-        +data "coder_script_order" "order" {
-        +  rule {
-        +    run   = ["coder_script.c"]
-        +    after = ["coder_script.a[1]", "coder_script.b"]
-        +  }
-        +}
-    "#]],
+            --- Turn `depends_on` into a rule
+            #- main.tf
+            -  depends_on = [coder_script.a[1], coder_script.b] # Order.
+            +  # Order.
+            +
+            +# tflint-ignore: terraform_unused_declarations
+            +data "coder_script_order" "order" {
+            +  rule {
+            +    run   = ["coder_script.c"]
+            +    after = ["coder_script.a[1]", "coder_script.b"]
+            +  }
+            +}
+        "#]],
     );
     check(
         &script("depends_on$0 = [coder_script.a, coder_agent.main, coder_script.b]"),
@@ -189,6 +194,7 @@ fn depends_on_becomes_a_rule() {
             -  depends_on = [coder_script.a, coder_agent.main, coder_script.b]
             +  depends_on = [coder_agent.main]
             +
+            +# tflint-ignore: terraform_unused_declarations
             +data "coder_script_order" "order" {
             +  rule {
             +    run   = ["coder_script.c"]
@@ -209,17 +215,18 @@ fn depends_on_becomes_a_rule() {
     check(
         &(module.to_owned() + BOTH_PHASES),
         expect![[r#"
-        --- Add the rule that `depends_on` does not give
-        #- main.tf
-        +data "coder_script_order" "order" {
-        +  rule {
-        +    run   = ["module.m"]
-        +    after = ["coder_script.a"]
-        +    phase = "start"
-        +  }
-        +}
-        +
-    "#]],
+            --- Add the rule that `depends_on` does not give
+            #- main.tf
+            +# tflint-ignore: terraform_unused_declarations
+            +data "coder_script_order" "order" {
+            +  rule {
+            +    run   = ["module.m"]
+            +    after = ["coder_script.a"]
+            +    phase = "start"
+            +  }
+            +}
+            +
+        "#]],
     );
     let json = r#"
         script a
@@ -317,11 +324,27 @@ fn startup_script_becomes_a_script() {
             +  script             = "ls"
         "#]],
     );
-    for rest in [
-        "true ? \"ls\" : null\n}",
-        "var.s\n}\nvariable \"s\" { default = \"\" }",
-        "\"ls\"\n}\nlocals { s = coder_agent.dev.startup_script }",
-    ] {
+    for rest in ["true ? \"ls\" : null\n}", "var.s\n}\nvariable \"s\" { default = \"\" }"] {
         check(&agent(rest), expect![""]);
     }
+    let beside = |rest: &str| agent(&format!("\"ls\"\n}}\n{rest}"));
+    check(
+        &beside("locals { s = coder_agent.dev.startup_script }"),
+        expect![[r#"
+        --- Turn `startup_script` into `coder_script.startup`
+        `startup_script` may be read at main.tf:4"#]],
+    );
+    check(
+        &beside("locals {\n  a = coder_agent.dev\n  s = local.a.startup_script\n}"),
+        expect![[r#"
+        --- Turn `startup_script` into `coder_script.startup`
+        `startup_script` may be read at main.tf:5"#]],
+    );
+    let disk = "locals { id = coder_agent.dev.id }\nresource \"terraform_data\" \"disk\" { triggers_replace = local.id }";
+    check(
+        &beside(disk),
+        expect![[r#"
+        --- Turn `startup_script` into `coder_script.startup`
+        the agent would get a new `id`, which may replace `terraform_data.disk` at main.tf:5"#]],
+    );
 }

@@ -2,34 +2,26 @@
 //!
 //! Definition, references and rename all read this one list, so they cannot disagree.
 
+mod test_files;
+
 use std::{path::Path, sync::Arc};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::expressions::for_each_expr;
+use super::{expressions::for_each_expr, files_and_inputs_of, tests_of};
 use crate::{
     analysis::{Node, Root},
-    config::{File, FileKind, Name, Reference, Target, Usage, references_in_block},
-    syntax::{Block, Expr, ExprKind, Ident, Step},
+    config::{CALL_ARGUMENTS, File, FileKind, Name, Reference, Target, Usage, references_in_block},
+    syntax::{Block, Body, Expr, ExprKind, Ident, Step},
     text::{Span, TextRange},
 };
-
-/// The arguments of a `module` block that set no variable.
-pub(in crate::ide) const CALL_ARGUMENTS: [&str; 7] = [
-    "source",
-    "version",
-    "count",
-    "for_each",
-    "depends_on",
-    "providers",
-    "ignore_nested_deprecations",
-];
 
 #[derive(Debug, Clone)]
 pub(in crate::ide) enum Subject<'a> {
     /// What the node's module declares under a name, or should.
     Declared(&'a Node, Name),
-    /// What a place in a block binds: a `for` variable, an iterator, `each`, `count` or `self`.
+    /// What a place binds: a `for` variable, an iterator, `each`, `count` or `self`, or a variable
+    /// of a module outside the root that a test runs.
     Bound(Span),
 }
 
@@ -87,15 +79,34 @@ pub(in crate::ide) fn is_configuration(path: &Path) -> bool {
 
 /// All but selectors. `file` is one of [`files_of`] the node.
 pub(super) fn in_file<'a>(root: &'a Root, node: &'a Node, file: &File) -> Vec<Occurrence<'a>> {
-    let mut list = List { root, node, file, found: Vec::new() };
-    if is_configuration(file.path()) {
-        file.body().blocks.iter().for_each(|block| list.block(block));
-    } else {
-        for name in file.body().attributes.iter().map(|it| &it.name) {
-            list.named(node, Name::Variable(name.text.clone()), Form::Assignment, name.range);
-        }
+    List::of_file(root, node, file).found
+}
+
+/// All but selectors, in the node's module, its files of variables and its tests.
+pub(super) fn in_module<'a>(root: &'a Root, node: &'a Node) -> Vec<Occurrence<'a>> {
+    each_list(root, node, |list| list.found)
+}
+
+/// Each place in or about the node's module where a module's outputs are used all together.
+pub(in crate::ide) fn whole_calls<'a>(root: &'a Root, node: &'a Node) -> Vec<(&'a Node, Span)> {
+    each_list(root, node, |list| list.wholes)
+}
+
+fn each_list<'a, T>(
+    root: &'a Root,
+    node: &'a Node,
+    take: impl Fn(List<'a, '_>) -> Vec<T>,
+) -> Vec<T> {
+    let mut all = Vec::new();
+    for file in files_and_inputs_of(root, node) {
+        all.extend(take(List::of_file(root, node, &file)));
     }
-    list.found
+    for (home, file) in tests_of(root, node) {
+        let mut list = List::new(root, node, &file);
+        list.tests(home);
+        all.extend(take(list));
+    }
+    all
 }
 
 struct List<'a, 'f> {
@@ -103,9 +114,33 @@ struct List<'a, 'f> {
     node: &'a Node,
     file: &'f File,
     found: Vec<Occurrence<'a>>,
+    wholes: Vec<(&'a Node, Span)>,
 }
 
-impl<'a> List<'a, '_> {
+impl<'a, 'f> List<'a, 'f> {
+    fn new(root: &'a Root, node: &'a Node, file: &'f File) -> Self {
+        List { root, node, file, found: Vec::new(), wholes: Vec::new() }
+    }
+
+    fn of_file(root: &'a Root, node: &'a Node, file: &'f File) -> Self {
+        let mut list = List::new(root, node, file);
+        if !is_configuration(file.path()) {
+            list.assignments(node, file.body());
+            return list;
+        }
+        for block in &file.body().blocks {
+            list.declaration(block);
+            list.references(block, references_in_block(block));
+        }
+        list
+    }
+
+    fn assignments(&mut self, node: &'a Node, body: &Body) {
+        for name in body.attributes.iter().map(|it| &it.name) {
+            self.named(node, Name::Variable(name.text.clone()), Form::Assignment, name.range);
+        }
+    }
+
     fn add(&mut self, subject: Subject<'a>, form: Form, name: TextRange, extent: TextRange) {
         self.found.push(Occurrence { subject, form, span: self.file.source.span(name), extent });
     }
@@ -118,29 +153,40 @@ impl<'a> List<'a, '_> {
         self.root.tree.callee(caller.id, call).ok()
     }
 
-    fn block(&mut self, block: &Block) {
-        self.declaration(block);
+    fn references(&mut self, block: &Block, references: Vec<Reference>) {
         let mut paths = FxHashMap::default();
         let mut loops = FxHashMap::default();
+        // Where only a collection's keys are used, or each use of an element is seen by itself.
+        let mut opened =
+            FxHashSet::from_iter(block.body.attribute("for_each").map(|it| it.value.range));
         for_each_expr(&block.body, &mut |expr| match &expr.kind {
             ExprKind::Variable { root, steps } => _ = paths.insert(root.range.start(), &steps[..]),
-            ExprKind::For(it) => _ = loops.insert(it.bindings.value.range, &it.collection),
+            ExprKind::For(it) => {
+                loops.insert(it.bindings.value.range, &it.collection);
+                opened.insert(it.collection.range);
+            }
+            ExprKind::Call(call) if matches!(&*call.name.text, "length" | "keys") => {
+                opened.extend(call.arguments.first().map(|it| it.range));
+            }
             _ => {}
         });
-        for reference in references_in_block(block) {
+        for reference in references {
             let steps = paths.get(&reference.span.range.start()).copied().unwrap_or_default();
             let binder = |name| block.body.attribute(name).filter(|_| reference.is_in_scope);
             match &reference.target {
-                Target::Declared(name) => self.reference(block, &reference, name, steps),
+                Target::Declared(name) => {
+                    let is_opened = steps.len() == 1 && opened.contains(&reference.span.range);
+                    self.reference(block, &reference, name, steps, is_opened);
+                }
                 Target::Bound(binder) => {
                     self.bound(*binder, &reference);
-                    self.output_of_element(loops.get(binder).copied(), steps);
+                    self.output_of_element(loops.get(binder).copied(), steps, &reference);
                 }
                 Target::Each(part) => {
                     let Some(for_each) = binder("for_each") else { continue };
                     self.bound(for_each.name.range, &reference);
                     if part == "value" {
-                        self.output_of_element(Some(&for_each.value), &steps[1..]);
+                        self.output_of_element(Some(&for_each.value), &steps[1..], &reference);
                     }
                 }
                 Target::Count(_) => {
@@ -170,6 +216,7 @@ impl<'a> List<'a, '_> {
                         let variable = Name::Variable(it.text.clone());
                         self.named(callee, variable, Form::Assignment, it.range);
                     }
+                    block.body.blocks_of("_").for_each(|it| self.assignments(callee, &it.body));
                 }
                 self.named(self.node, name, Form::Declaration, block.name_span().range);
             }
@@ -182,9 +229,16 @@ impl<'a> List<'a, '_> {
         self.add(subject, Form::Reference, reference.span.range, reference.span.range);
     }
 
-    fn reference(&mut self, block: &Block, reference: &Reference, name: &Name, steps: &[Step]) {
+    fn reference(
+        &mut self,
+        block: &Block,
+        reference: &Reference,
+        name: &Name,
+        steps: &[Step],
+        is_opened: bool,
+    ) {
         let is_address = reference.usage == Usage::Address;
-        let is_history = is_address && block.kind.text != "import";
+        let is_history = is_address && matches!(&*block.kind.text, "moved" | "removed");
         let form = if is_history { Form::History } else { Form::Reference };
         let subject = Subject::Declared(self.node, name.clone());
         self.add(subject, form, reference.name_range, reference.span.range);
@@ -194,31 +248,39 @@ impl<'a> List<'a, '_> {
         if is_address {
             return self.address(callee, form, &steps[1..]);
         }
-        let Some(declaration) = self.node.module.get(name) else { return };
+        let declaration = self.node.module.get(name).filter(|_| reference.usage == Usage::Value);
+        let Some(declaration) = declaration else { return };
         let is_repeated = ["count", "for_each"].iter().any(|it| declaration.argument(it).is_some());
-        match (is_repeated, &steps[1..]) {
-            (_, [Step::Splat { each, .. }, ..]) => self.output(callee, each),
-            (true, [_, rest @ ..]) | (false, rest) => self.output(callee, rest),
-            (true, []) => {}
-        }
+        let rest = match (is_repeated, &steps[1..]) {
+            (true, []) if is_opened => return,
+            (_, [Step::Splat { each, .. }, ..]) => each,
+            (true, [_, rest @ ..]) | (_, rest) => rest,
+        };
+        self.output(callee, rest, reference);
     }
 
     /// The `url` of `it.url`, where `it` goes over the instances of a call.
-    fn output_of_element(&mut self, collection: Option<&Expr>, steps: &[Step]) {
+    fn output_of_element(
+        &mut self,
+        collection: Option<&Expr>,
+        steps: &[Step],
+        element: &Reference,
+    ) {
         if let Some(ExprKind::Variable { root, steps: path }) = collection.map(|it| &it.kind)
             && let ("module", [Step::Attribute(call)]) = (root.text.as_str(), &path[..])
             && let Some(declaration) = self.node.module.get(&Name::Call(call.text.clone()))
             && ["count", "for_each"].iter().any(|it| declaration.argument(it).is_some())
             && let Some(callee) = self.callee(self.node, &call.text)
         {
-            self.output(callee, steps);
+            self.output(callee, steps, element);
         }
     }
 
     /// `steps` follow one instance of a call.
-    fn output(&mut self, callee: &'a Node, steps: &[Step]) {
-        if let Some(name) = steps.first().and_then(step_name) {
-            self.named(callee, Name::Output(name.text), Form::Reference, name.range);
+    fn output(&mut self, callee: &'a Node, steps: &[Step], instance: &Reference) {
+        match steps.first().and_then(step_name) {
+            Some(name) => self.named(callee, Name::Output(name.text), Form::Reference, name.range),
+            None => self.wholes.push((callee, instance.span.clone())),
         }
     }
 
@@ -239,7 +301,7 @@ impl<'a> List<'a, '_> {
 }
 
 /// The `a` of `.a` and of `["a"]`.
-pub(in crate::ide) fn step_name(step: &Step) -> Option<Ident> {
+fn step_name(step: &Step) -> Option<Ident> {
     match step {
         Step::Attribute(name) => Some(name.clone()),
         Step::Index { key, .. } => {

@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::{
     expressions::for_each_part,
+    files_and_inputs_of,
     occurrences::{Form, Occurrence, Subject, files_of},
 };
 use crate::{
@@ -118,7 +119,7 @@ impl<'a> Search<'a> {
                 for (caller, call) in calls {
                     self.queue(&tree[*caller], call.argument(variable));
                 }
-                for file in files_of(self.root, node) {
+                for file in files_and_inputs_of(self.root, node) {
                     self.queue(node, file.body().attribute(variable));
                 }
             }

@@ -151,7 +151,7 @@ fn is_never_read(cause: &Unknown) -> bool {
 }
 
 /// The root as it would be after `edits`, which are sorted.
-fn edited(root: &Root, edits: &[Edit]) -> Result<Root, String> {
+pub(super) fn edited(root: &Root, edits: &[Edit]) -> Result<Root, String> {
     let changed = edits.chunk_by(|a, b| a.span.path() == b.span.path()).map(|edits| {
         let old = &edits[0].span.source;
         let file = File::parse(Source::new(old.path(), apply_edits(old.text(), edits)));

@@ -1,139 +1,249 @@
-//! The `moved` block without which the next build would destroy what was renamed.
-
-use std::sync::Arc;
+//! The `moved` blocks without which the next build would destroy what was renamed.
+//!
+//! A workspace's state may be from any earlier version of the template, so every address that led
+//! to the old name must lead to the new one.
 
 use itertools::Itertools;
 
 use super::Rename;
 use crate::{
     address::ResourceMode,
-    config::{File, Name, Target},
-    ide::references::{Form, Occurrence, files_of},
+    analysis::Node,
+    config::{Declaration, File, Name},
+    ide::references::{Form, Occurrence, Subject, everywhere, files_of},
     syntax::{
-        Block, ExprKind,
-        edit::{NewBlock, add_property, insert_after, remove_block, remove_with_comma},
+        Block, ExprKind, Step,
+        edit::{NewBlock, add_property, insert_after},
     },
     text::{Edit, Span, TextRange, TextSize},
 };
 
-/// What a rename does to the module's record of earlier names.
-#[derive(Default)]
-pub(super) struct History {
-    pub(super) edits: Vec<Edit>,
-    /// Earlier moves then go on leading to the old name, and the new block leads on from there.
-    is_extended: bool,
-    removed: Vec<Span>,
+/// A name in a `moved` or `removed` block.
+struct Mention<'a> {
+    span: &'a Span,
+    block: Block,
+    is_from: bool,
 }
 
-impl History {
-    pub(super) fn renames(&self, occurrence: &Occurrence<'_>) -> bool {
-        let is_removed = self.removed.iter().any(|block| block.contains(&occurrence.span));
-        occurrence.form != Form::History || !(self.is_extended || is_removed)
-    }
+struct Move {
+    from: String,
+    to: String,
+    comment: Option<&'static str>,
 }
 
 impl Rename<'_> {
-    pub(super) fn history(&self) -> Result<History, String> {
-        let files =
-            self.owners().take(1).flat_map(|(root, node)| files_of(root, node)).collect_vec();
-        let mut history = History::default();
-        for file in &files {
-            let undone = file.body().blocks_of("moved").find(|it| self.is_undone(it));
-            if let Some(block) = undone {
-                history.edits.extend(remove(file, block));
-                history.removed.push(block.span.clone());
+    pub(super) fn history_edits(&self) -> Result<Vec<Edit>, String> {
+        let (old, new) = (self.old.label(), self.new.label());
+        let edit = |span: &Span, label: &str| Edit { span: span.clone(), text: label.to_owned() };
+        let earlier = self.mentions(&self.occurrences, self.owner, &self.new);
+        let mentions = self.mentions(&self.occurrences, self.owner, &self.old);
+
+        // What leads to the old name goes on doing so. What starts there must follow the new block.
+        let is_start = |it: &&Mention<'_>| {
+            !has_state(&self.old) || mentions.iter().any(|from| from.starts(&it.block))
+        };
+        let mut edits = mentions.iter().filter(is_start).map(|it| edit(it.span, new)).collect_vec();
+
+        // An earlier name leaves its place in the chain of moves, and goes to its end.
+        if let Some(first) = earlier.first() {
+            let next = self.successor_on_chain().ok_or_else(|| {
+                let (new, at) = (&self.new, self.place(first.span));
+                format!("`{new}` is an earlier name in the block at {at}")
+            })?;
+            for it in &earlier {
+                edits.push(edit(it.span, if it.is_from { old } else { next.label() }));
+                edits.extend(it.leads_to().map(|to| edit(&to, new)));
             }
         }
-        if !history.removed.is_empty() {
-            return Ok(history);
+        if !has_state(&self.old) {
+            return Ok(edits);
         }
-        if let Some(earlier) = self.occurrences_of(&self.new).find(|it| it.form == Form::History) {
-            let (new, at) = (&self.new, self.place(&earlier.span));
-            return Err(format!("`{new}` is an earlier name in the block at {at}"));
+
+        let Some((root, owner)) = self.owners().next() else { return Ok(edits) };
+        let declared = owner.module.get(&self.old).and_then(|it| it.block());
+        for file in files_of(root, owner) {
+            let declares = |it: &Block| Name::of_block(it).as_ref() == Some(&self.old);
+            let Some(block) = file.body().blocks.iter().find(|it| declares(it)) else { continue };
+            // Beside the declaration, and beside its twin in a file that only the other engine reads.
+            let merged = match owner.module.file(file.path()) {
+                Some(_) => declared.filter(|it| it.span == block.span),
+                None => Some(block),
+            };
+            let Some(merged) = merged else { continue };
+            let is_twinned = |path: &std::path::Path| {
+                owner.module.hidden.iter().any(|it| path.ends_with(&it.hidden_by))
+                    || owner.module.file(path).is_none()
+            };
+            let is_reversed = earlier.iter().any(|it| {
+                it.is_from && (it.span.path() == file.path() || !is_twinned(it.span.path()))
+            });
+            let whole = (!is_reversed).then(|| Move {
+                from: self.old.to_string(),
+                to: self.new.to_string(),
+                comment: None,
+            });
+            let moves = whole.into_iter().chain(implied_move(&self.new, merged, &mentions));
+            edits.extend(record(&file, block, &moves.collect_vec()));
         }
-        history.is_extended = holds_state(&self.old);
-        if history.is_extended {
-            history.edits.extend(files.iter().flat_map(|file| self.record_in(file)));
-        }
-        Ok(history)
+        edits.extend(self.implied_moves_inside());
+        Ok(edits)
     }
 
-    fn is_undone(&self, moved: &Block) -> bool {
-        whole_address(moved, "from").as_ref() == Some(&self.new)
-            && whole_address(moved, "to").as_ref() == Some(&self.old)
+    fn mentions<'o>(
+        &self,
+        all: &'o [Occurrence<'_>],
+        node: &Node,
+        name: &Name,
+    ) -> Vec<Mention<'o>> {
+        let subject = Subject::Declared(node, name.clone());
+        let found = all.iter().filter(|it| it.form == Form::History && it.subject == subject);
+        let mention = |span: &'o Span| {
+            let file = self.document.roots.iter().map(|root| root.files.file(span.path()));
+            let mut blocks = file.flat_map(|file| file.body().blocks.clone());
+            let block = Block::clone(&*blocks.find(|it| it.span.contains(span))?);
+            let is_from = block.body.attribute("from").is_some_and(|it| it.span.contains(span));
+            Some(Mention { span, block, is_from })
+        };
+        found.map(|it| &it.span).unique().filter_map(mention).collect()
     }
 
-    /// Beside the declaration, and beside its twin in a file that only the other engine reads.
-    fn record_in(&self, file: &File) -> Vec<Edit> {
-        let module = &self.owner.module;
-        let is_original = |block: &Block| {
-            module.file(file.path()).is_none()
-                || module.get(&self.old).is_some_and(|it| *it.definition.span() == block.span)
-        };
-        let mut blocks = file.body().blocks.iter();
-        let declares = |block: &&Arc<Block>| Name::of_block(block).as_ref() == Some(&self.old);
-        let Some(block) = blocks.find(declares).filter(|it| is_original(it)) else {
-            return Vec::new();
-        };
-        let (from, to) = (self.old.to_string(), self.new.to_string());
-        if !file.is_json() {
-            let moved = NewBlock::new("moved").argument("from", from).argument("to", to);
-            return insert_after(block, &moved);
+    /// What the new name was once moved to, if moves of whole blocks lead from it to the old name.
+    /// Those of single instances would not keep their meaning in another order.
+    fn successor_on_chain(&self) -> Option<Name> {
+        let mut chain = vec![self.new.clone()];
+        loop {
+            let name = chain.last()?;
+            let mentions = self.mentions(&self.occurrences, self.owner, name);
+            if *name == self.old {
+                let is_plain = |it: &Mention<'_>| {
+                    it.is_whole() || mentions.iter().any(|from| from.starts(&it.block))
+                };
+                return mentions.iter().all(is_plain).then(|| chain.swap_remove(1));
+            }
+            let ends = mentions.iter().filter_map(Mention::leads_to).collect_vec();
+            let reached = self.occurrences.iter().filter(|it| ends.contains(&it.span));
+            let Subject::Declared(node, next) =
+                reached.map(|it| &it.subject).dedup().exactly_one().ok()?
+            else {
+                return None;
+            };
+            let is_same_kind = super::relabelled(&self.old, next.label()).as_ref() == Ok(next);
+            let is_link = self.is_owner(node) && is_same_kind && !chain.contains(next);
+            if !is_link || !mentions.iter().all(Mention::is_whole) {
+                return None;
+            }
+            chain.push(next.clone());
         }
-        let body = format!(r#"{{"from": "{from}", "to": "{to}"}}"#);
-        let Some(last) = file.body().blocks_of("moved").last() else {
-            let whole = file.source.span(TextRange::up_to(TextSize::of(file.source.text())));
-            return add_property(&whole, "moved", &format!("[{body}]"));
+    }
+
+    /// The engines imply no move for what is inside a call that has moved.
+    fn implied_moves_inside(&self) -> Vec<Edit> {
+        let is_call = |node: &Node| {
+            node.caller.as_ref().is_some_and(|(_, call)| {
+                self.owner
+                    .module
+                    .get(&self.old)
+                    .is_some_and(|it| it.name_span() == call.name_span())
+            })
         };
-        let after = |text| Edit {
-            span: last.span.with_range(TextRange::empty(last.span.range.end())),
-            text,
-        };
-        if !text_before(last).ends_with(':') {
-            return vec![after(format!(", {body}"))];
+        let below = self.owners().flat_map(|(root, _)| {
+            let own = root.tree.nodes().iter().filter(|node| !node.is_downloaded);
+            own.filter(|node| root.tree.ancestors(node.id).any(is_call)).collect_vec()
+        });
+        let mut edits = Vec::new();
+        for node in below.unique_by(|node| &node.module.folder) {
+            let any = Subject::Declared(node, Name::Local("".into()));
+            let occurrences = everywhere(self.document, &any);
+            let implied = |it: &Declaration| {
+                let subject = Subject::Declared(node, it.name.clone());
+                let is_used =
+                    |it: &Occurrence<'_>| it.form == Form::Reference && it.subject == subject;
+                // Coder's own resources hold nothing, but what reads one may be replaced with it.
+                let matters = !it.name.is_coder_block() || occurrences.iter().any(is_used);
+                let block = it.block().filter(|_| has_state(&it.name) && matters)?;
+                let implied =
+                    implied_move(&it.name, block, &self.mentions(&occurrences, node, &it.name));
+                Some((block.clone(), implied?))
+            };
+            for file in &node.module.files {
+                let declarations = node.module.declarations.iter();
+                let own = declarations.filter(|it| it.definition.span().path() == file.path());
+                let (blocks, moves): (Vec<_>, Vec<_>) = own.filter_map(|it| implied(it)).unzip();
+                edits.extend(blocks.last().into_iter().flat_map(|it| record(file, it, &moves)));
+            }
         }
-        let start = last.span.with_range(TextRange::empty(last.span.range.start()));
-        vec![Edit { span: start, text: "[".to_owned() }, after(format!(", {body}]"))]
+        edits
     }
 }
 
-/// Coder's own resources hold nothing that a build could lose.
-fn holds_state(name: &Name) -> bool {
-    match name {
-        Name::Call(_) => true,
-        Name::Resource(address) => address.mode == ResourceMode::Managed && !name.is_coder_block(),
-        _ => false,
+impl Mention<'_> {
+    fn starts(&self, block: &Block) -> bool {
+        self.is_from && self.block.span == block.span
+    }
+
+    fn steps(&self, argument: &str) -> &[Step] {
+        match self.block.body.attribute(argument).map(|it| &it.value.kind) {
+            Some(ExprKind::Variable { steps, .. }) => steps,
+            _ => &[],
+        }
+    }
+
+    /// Whether the block moves one whole resource or call to another in the same module.
+    fn is_whole(&self) -> bool {
+        ["from", "to"].iter().all(|it| matches!(self.steps(it), [Step::Attribute(_)]))
+    }
+
+    fn leads_to(&self) -> Option<Span> {
+        let to = self.steps("to").last().filter(|_| self.is_from)?;
+        Some(self.span.with_range(to.range()))
+    }
+
+    /// Whether the block moves instances of what is named, and not something inside it.
+    fn moves_instances(&self) -> bool {
+        let mut names = self.steps("from").iter().filter(|it| matches!(it, Step::Attribute(_)));
+        self.is_from && names.next_back().is_some_and(|it| it.range() == self.span.range)
     }
 }
 
-/// The block that an argument names, if it names no instance and nothing inside.
-fn whole_address(moved: &Block, argument: &str) -> Option<Name> {
-    let ExprKind::Variable { root, steps } = &moved.body.attribute(argument)?.value.kind else {
+fn has_state(name: &Name) -> bool {
+    matches!(name, Name::Call(_))
+        || name.as_resource().is_some_and(|it| it.mode == ResourceMode::Managed)
+}
+
+/// When `count` comes or goes the engines move the only instance unasked, but not under a new name.
+fn implied_move(name: &Name, block: &Block, mentions: &[Mention<'_>]) -> Option<Move> {
+    if block.body.attribute("for_each").is_some() || mentions.iter().any(Mention::moves_instances) {
         return None;
+    }
+    let (plain, first) = (name.to_string(), format!("{name}[0]"));
+    let (from, to, comment) = match block.body.attribute("count") {
+        Some(_) => (plain, first, "# In case a state is from when it had no `count`."),
+        None => (first, plain, "# In case a state is from when it had a `count`."),
     };
-    match Target::of(root, steps) {
-        (Target::Declared(name), length) if length == steps.len() => Some(name),
-        _ => None,
-    }
+    Some(Move { from, to, comment: Some(comment) })
 }
 
-fn remove(file: &File, moved: &Block) -> Vec<Edit> {
+/// In a native file, after `block`.
+fn record(file: &File, block: &Block, moves: &[Move]) -> Vec<Edit> {
+    if moves.is_empty() {
+        return Vec::new();
+    }
     if !file.is_json() {
-        return remove_block(moved);
+        let new = moves.iter().map(|Move { from, to, comment }| {
+            NewBlock::new("moved").comment(*comment).argument("from", from).argument("to", to)
+        });
+        return insert_after(block, &new.collect_vec());
     }
-    let siblings = file.body().blocks.iter().filter(|it| it.kind.range == moved.kind.range);
-    if siblings.count() > 1 {
-        return vec![remove_with_comma(&moved.span)];
+    let json = |Move { from, to, .. }: &Move| format!(r#"{{"from": "{from}", "to": "{to}"}}"#);
+    let bodies = moves.iter().map(json).join(", ");
+    let Some(last) = file.body().blocks_of("moved").last() else {
+        let whole = file.source.span(TextRange::up_to(TextSize::of(file.source.text())));
+        return add_property(&whole, "moved", &format!("[{bodies}]"));
+    };
+    let at = |offset, text| Edit { span: last.span.with_range(TextRange::empty(offset)), text };
+    let (start, end) = (last.span.range.start(), last.span.range.end());
+    match file.source.text()[..start.into()].trim_end().ends_with(':') {
+        true => vec![at(start, "[".to_owned()), at(end, format!(", {bodies}]"))],
+        false => vec![at(end, format!(", {bodies}"))],
     }
-    let mut end = moved.span.range.end();
-    if text_before(moved).ends_with('[') {
-        let length = file.source.text()[end.into()..].find(']').map_or(0, |at| at + 1);
-        end += TextSize::new(length as u32);
-    }
-    let quote = moved.kind.range.start() - TextSize::of('"');
-    vec![remove_with_comma(&moved.span.with_range(TextRange::new(quote, end)))]
-}
-
-fn text_before(block: &Block) -> &str {
-    block.span.source.text()[..block.span.range.start().into()].trim_end()
 }

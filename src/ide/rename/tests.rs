@@ -1,4 +1,5 @@
 mod conformance;
+mod reach;
 
 use expect_test::{Expect, expect};
 
@@ -55,26 +56,31 @@ fn a_script_from_its_selector() {
         "clone",
         text,
         expect![[r##"
-        #- a_override.tf.json
-        -{"resource": {"coder_script": {"a": {"icon": "x"}}}, "output": {"o": {"value": "${coder_script.a}"}}}
-        +{"resource": {"coder_script": {"clone": {"icon": "x"}}}, "output": {"o": {"value": "${coder_script.clone}"}}}
-        #- main.tf
-        -resource "coder_script" "a" {
-        +resource "coder_script" "clone" {
-        -variable "first" { default = ["coder_script.a"] }
-        +variable "first" { default = ["coder_script.clone"] }
-        -  later = { off = ["coder_script.a"], on = [format("coder_script.a[%q]", "k")] }
-        +  later = { off = ["coder_script.clone"], on = [format("coder_script.clone[%q]", "k")] }
-        -    run   = ["coder_script.ab"] # c
-        -    after = ["coder_script.a"]  # d
-        +    run   = ["coder_script.ab"]    # c
-        +    after = ["coder_script.clone"] # d
-        -    after = concat(var.first, local.later.on, ["coder_script.a[\"${data.coder_workspace_owner.me.name}\"]"])
-        +    after = concat(var.first, local.later.on, ["coder_script.clone[\"${data.coder_workspace_owner.me.name}\"]"])
-        #- terraform.tfvars
-        -first = ["coder_script . a[\"k\"]"]
-        +first = ["coder_script . clone[\"k\"]"]
-    "##]],
+            #- a_override.tf.json
+            -{"resource": {"coder_script": {"a": {"icon": "x"}}}, "output": {"o": {"value": "${coder_script.a}"}}}
+            +{"resource": {"coder_script": {"clone": {"icon": "x"}}}, "output": {"o": {"value": "${coder_script.clone}"}}}
+            #- main.tf
+            -resource "coder_script" "a" {
+            +resource "coder_script" "clone" {
+            +
+            +moved {
+            +  from = coder_script.a
+            +  to   = coder_script.clone
+            +}
+            -variable "first" { default = ["coder_script.a"] }
+            +variable "first" { default = ["coder_script.clone"] }
+            -  later = { off = ["coder_script.a"], on = [format("coder_script.a[%q]", "k")] }
+            +  later = { off = ["coder_script.clone"], on = [format("coder_script.clone[%q]", "k")] }
+            -    run   = ["coder_script.ab"] # c
+            -    after = ["coder_script.a"]  # d
+            +    run   = ["coder_script.ab"]    # c
+            +    after = ["coder_script.clone"] # d
+            -    after = concat(var.first, local.later.on, ["coder_script.a[\"${data.coder_workspace_owner.me.name}\"]"])
+            +    after = concat(var.first, local.later.on, ["coder_script.clone[\"${data.coder_workspace_owner.me.name}\"]"])
+            #- terraform.tfvars
+            -first = ["coder_script . a[\"k\"]"]
+            +first = ["coder_script . clone[\"k\"]"]
+        "##]],
     );
 }
 
@@ -227,33 +233,44 @@ fn what_holds_state_is_moved() {
         "c",
         text,
         expect![[r##"
-        #- main.tf
-        -resource "terraform_data" "b" {} # The home.
-        +resource "terraform_data" "c" {} # The home.
-        +  from = terraform_data.b
-        +  to   = terraform_data.c
-        +}
-        +
-        +moved {
-        -  to = terraform_data.b
-        +  to = terraform_data.c
-    "##]],
+            #- main.tf
+            -resource "terraform_data" "b" {} # The home.
+            +resource "terraform_data" "c" {} # The home.
+            +  from = terraform_data.b
+            +  to   = terraform_data.c
+            +}
+            +
+            +# In case a state is from when it had a `count`.
+            +moved {
+            +  from = terraform_data.c[0]
+            +  to   = terraform_data.c
+            +}
+            +
+            +moved {
+            -  to = terraform_data.b
+            +  to = terraform_data.c
+        "##]],
     );
     check(
         "a",
         text,
         expect![[r##"
-        #- main.tf
-        -resource "terraform_data" "b" {} # The home.
-        -
-        -moved {
-        -  from = terraform_data.a
-        -  to   = terraform_data.b
-        -}
-        +resource "terraform_data" "a" {} # The home.
-        -  to = terraform_data.b
-        +  to = terraform_data.a
-    "##]],
+            #- main.tf
+            -resource "terraform_data" "b" {} # The home.
+            +resource "terraform_data" "a" {} # The home.
+            +# In case a state is from when it had a `count`.
+            -  from = terraform_data.a
+            -  to   = terraform_data.b
+            +  from = terraform_data.a[0]
+            +  to   = terraform_data.a
+            +moved {
+            +  from = terraform_data.b
+            +  to   = terraform_data.a
+            +}
+            +
+            -  to = terraform_data.b
+            +  to = terraform_data.a
+        "##]],
     );
     let call = r#""module": {"m$0": {"source": "./m"}}"#;
     let json =
@@ -263,28 +280,28 @@ fn what_holds_state_is_moved() {
         "n",
         &json(""),
         expect![[r##"
-        #- main.tf.json
-        -{"module": {"m": {"source": "./m"}}}
-        +{"module": {"n": {"source": "./m"}}, "moved": [{"from": "module.m", "to": "module.n"}]}
-    "##]],
+            #- main.tf.json
+            -{"module": {"m": {"source": "./m"}}}
+            +{"module": {"n": {"source": "./m"}}, "moved": [{"from": "module.m", "to": "module.n"}, {"from": "module.n[0]", "to": "module.n"}]}
+        "##]],
     );
     check(
         "n",
         &json(earlier),
         expect![[r##"
-        #- main.tf.json
-        -{"module": {"m": {"source": "./m"}}, "moved": {"from": "module.l", "to": "module.m"}}
-        +{"module": {"n": {"source": "./m"}}, "moved": [{"from": "module.l", "to": "module.m"}, {"from": "module.m", "to": "module.n"}]}
-    "##]],
+            #- main.tf.json
+            -{"module": {"m": {"source": "./m"}}, "moved": {"from": "module.l", "to": "module.m"}}
+            +{"module": {"n": {"source": "./m"}}, "moved": [{"from": "module.l", "to": "module.m"}, {"from": "module.m", "to": "module.n"}, {"from": "module.n[0]", "to": "module.n"}]}
+        "##]],
     );
     check(
         "l",
         &json(earlier),
         expect![[r##"
-        #- main.tf.json
-        -{"module": {"m": {"source": "./m"}}, "moved": {"from": "module.l", "to": "module.m"}}
-        +{"module": {"l": {"source": "./m"}}}
-    "##]],
+            #- main.tf.json
+            -{"module": {"m": {"source": "./m"}}, "moved": {"from": "module.l", "to": "module.m"}}
+            +{"module": {"l": {"source": "./m"}}, "moved": [{"from": "module.m", "to": "module.l"}, {"from": "module.l[0]", "to": "module.l"}]}
+        "##]],
     );
 }
 
@@ -326,6 +343,13 @@ variable "after" {}
         ("", "locals { a$0 = 1 }".to_owned()),
         ("a_b", "resource \"coder_agent\" \"a$0\" {}".to_owned()),
         ("count", "variable \"a$0\" {}".to_owned()),
+        ("provider", "variable \"a$0\" {}".to_owned()),
+        ("_", "variable \"a$0\" {}".to_owned()),
+        ("Main", "resource \"coder_agent\" \"a$0\" {}".to_owned()),
+        (
+            "b",
+            "resource \"t_t\" \"a$0\" {}\nmoved {\n  from = t_t.b\n  to = t_t.a[0]\n}".to_owned(),
+        ),
         ("b", "variable \"a$0\" {}\n#- z.tf\n\nvariable \"b\" {}".to_owned()),
         ("b", "variable \"a$0\" {}\n#- a.tfvars\nb = 1".to_owned()),
         ("b", "locals { x = var.a$0 }".to_owned()),
@@ -365,6 +389,10 @@ variable "after" {}
         `` is not a valid name; start with a letter or `_`, and use letters, digits, `_` and `-`
         `a_b` cannot be part of a host name; name the agent with letters, digits and single hyphens between them
         `count` has a meaning in `module` blocks, so no variable can have it
+        `provider` has a meaning in `module` blocks, so no variable can have it
+        `_` has a meaning in `module` blocks, so no variable can have it
+        Coder already names an agent `Main`, at agent.tf:2
+        `t_t.b` is an earlier name in the block at main.tf:3
         `var.b` is already declared at z.tf:2
         `var.b` is already set at a.tfvars:1
         `var.a`, at main.tf:1, is not declared
@@ -378,7 +406,7 @@ variable "after" {}
         the selector at main.tf:7 computes `coder_script.a`, and would not come out as `coder_script.c`; write the name out there first
         the selector at main.tf:7 may name `coder_script.a`, and is unknown because `var.list` has no default and is not set
         the selector at main.tf:11 is also read by another module's rules
-        `module.m` is used as a whole at main.tf:3, so `a` at main.tf:4 may be this output
+        `module.m` is used as a whole at main.tf:3, so the name `a` may be needed there; pass on single outputs first
         .coder-ls.toml:1 also sets the `var.a` that is declared at other/main.tf:2"#]].assert_eq(&cases.map(refusal).join("\n"));
 }
 
@@ -390,9 +418,20 @@ fn allows_computed_selectors_that_cannot_name_it() {
         "c",
         &ORDER.replace("AFTER", list),
         expect![[r##"
-        #- main.tf
-        -resource "coder_script" "a" { run_on_start = true }
-        +resource "coder_script" "c" { run_on_start = true }
-    "##]],
+            #- main.tf
+            -resource "coder_script" "a" { run_on_start = true }
+            +resource "coder_script" "c" { run_on_start = true }
+            +
+            +moved {
+            +  from = coder_script.a
+            +  to   = coder_script.c
+            +}
+            +
+            +# In case a state is from when it had a `count`.
+            +moved {
+            +  from = coder_script.c[0]
+            +  to   = coder_script.c
+            +}
+        "##]],
     );
 }

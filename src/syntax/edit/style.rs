@@ -38,6 +38,7 @@ fn leading_blanks(line: &str) -> &str {
 /// A block to be written in native syntax.
 #[derive(Debug, Clone)]
 pub(crate) struct NewBlock {
+    comment: Option<&'static str>,
     header: String,
     arguments: Vec<(&'static str, String)>,
     blocks: Vec<NewBlock>,
@@ -46,7 +47,12 @@ pub(crate) struct NewBlock {
 impl NewBlock {
     /// `header` is the kind and the quoted labels.
     pub(crate) fn new(header: impl Into<String>) -> NewBlock {
-        NewBlock { header: header.into(), arguments: Vec::new(), blocks: Vec::new() }
+        NewBlock { comment: None, header: header.into(), arguments: Vec::new(), blocks: Vec::new() }
+    }
+
+    /// A whole line, to go above the block.
+    pub(crate) fn comment(self, comment: Option<&'static str>) -> NewBlock {
+        NewBlock { comment, ..self }
     }
 
     /// `value` is written as it is.
@@ -67,6 +73,7 @@ impl NewBlock {
         let blocks = self.blocks.iter().map(|block| block.write(style, &inner));
         let Style { line_end, .. } = style;
         let body = arguments.chain(blocks).map(|item| format!("{inner}{item}{line_end}")).join("");
-        format!("{} {{{line_end}{body}{outer}}}", self.header)
+        let comment = self.comment.map(|it| [it, line_end, outer].concat()).unwrap_or_default();
+        format!("{comment}{} {{{line_end}{body}{outer}}}", self.header)
     }
 }

@@ -79,14 +79,7 @@ fn adds_and_removes_blocks() {
     ];
     check(&nested, |block| append_nested(block, &new));
     let sibling = ("b {\n} # c", "b {\n} # c\n\nn {\n  a  = 1\n  bb = 2\n}");
-    check(&[sibling], |block| insert_after(block, &new));
-    let removals = [
-        ("a {}\n\nb {\n}\n", "a {}\n"),
-        ("a {}\n\nb {\n}", "a {}"),
-        ("a {}\n\nb {}\n\nc {}\n", "a {}\n\nc {}\n"),
-        ("b {}\n\nc {}\n", "c {}\n"),
-    ];
-    check(&removals, remove_block);
+    check(&[sibling], |block| insert_after(block, std::slice::from_ref(&new)));
 }
 
 #[test]

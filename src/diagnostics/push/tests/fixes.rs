@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{
     parameters::{options, parameter, preset},
-    resources::{agent, on_agent},
+    resources::on_agent,
     summary, template,
 };
 use crate::text::apply_edits;
@@ -15,7 +15,6 @@ fn the_first_fix_mends_the_fault() {
     let with_preset = |values| parameter(&sizes) + &preset("a", &format!("parameters = {values}"));
     let json = r#"#- a.tf.json; {"resource": {"coder_script": {"s": {"cron": "5 * * * *"}}}}"#;
     for (text, mended) in [
-        (agent("my_dev", ""), "input = coder_agent.my-dev"),
         (on_agent("coder_app", "a", r#"external = true; url = "a.io/b""#), r#""https://a.io/b""#),
         (on_agent("coder_app", "a", r#"slug = "My_App""#), r#""my-app""#),
         (on_agent("coder_app", "a", r#"share = "Public""#), r#""public""#),

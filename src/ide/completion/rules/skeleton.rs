@@ -10,7 +10,7 @@ use crate::{
         Completion, CompletionKind, Document,
         selectors::{order_blocks, rule_at},
     },
-    syntax::Body,
+    syntax::{Body, edit::keep_unused},
     text::{TextRange, TextSize},
 };
 
@@ -73,7 +73,8 @@ pub(super) fn complete(document: &Document<'_>, offset: TextSize) -> Option<Vec<
     };
     let name = names.find(is_free)?;
     let rule = RULE.lines().map(|line| format!("  {line}")).join("\n");
-    let block = format!("data \"coder_script_order\" \"{name}\" {{\n{rule}\n}}");
+    let comment = keep_unused(&file.source, word.start()).replace('\r', "");
+    let block = format!("{comment}data \"coder_script_order\" \"{name}\" {{\n{rule}\n}}");
     let block =
         snippet("data \"coder_script_order\"", CompletionKind::Snippet, "Order scripts", block);
     (is_alone && is_between_items(file.body(), word)).then(|| vec![block])

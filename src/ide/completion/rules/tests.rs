@@ -108,10 +108,13 @@ fn writes_whole_blocks() {
         let rule = "  rule {\n    run   = [\"\"]\n    after = [\"\"]\n  }";
         format!("data \"coder_script_order\" \"{name}\" {{\n{rule}\n}}")
     };
+    let comment = "# tflint-ignore: terraform_unused_declarations";
+    let kept = |name| format!("{comment}\n{}", block(name));
     let label = "data \"coder_script_order\"";
-    assert_eq!(pick("order.tf", "da§\n", label), Some(block("order")));
+    assert_eq!(pick("order.tf", &format!("{comment}\nda§\n"), label), Some(kept("order")));
+    assert_eq!(pick("order.tf", "da§\n", label), Some(kept("order")));
     let second = pick("order.tf", &(block("order") + "\n§\n"), label);
-    assert_eq!(second, Some([block("order"), block("order_2")].join("\n")));
+    assert_eq!(second, Some([block("order"), kept("order_2")].join("\n")));
     let empty = "data \"coder_script_order\" \"order\" {\r\n  ru§\r\n}";
     assert_eq!(pick("order.tf", empty, "rule"), Some(block("order").replace('\n', "\r\n")));
     assert_eq!(pick("order.tf", "locals {\n  §\n}", label), None);

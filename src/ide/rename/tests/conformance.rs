@@ -4,11 +4,12 @@ use std::{
     collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, LazyLock},
 };
 
 use itertools::Itertools;
 use rayon::prelude::*;
+use regex::Regex;
 
 use super::rename;
 use crate::{
@@ -43,6 +44,7 @@ fn rename_all(case: &Path) -> Vec<String> {
     for (path, content) in &original {
         fixture.write(path.to_str().unwrap(), content);
     }
+    let unmoved = without_moves(&fixture.folder);
     let case = case.file_name().unwrap().display();
     let analyses = fixture.analyses();
     let order = order_of(&analyses);
@@ -71,7 +73,10 @@ fn rename_all(case: &Path) -> Vec<String> {
             let new = declarations.find(|it| *it.name.label() == new_label).unwrap();
             write(&at(&renamed, new.name_span().range.start(), name.label()).unwrap());
             rename_download(&fixture, name, &new_label, name.label());
-            assert_eq!(contents(&fixture.folder), original, "{case}: {name}");
+            assert_eq!(without_moves(&fixture.folder), unmoved, "{case}: {name}");
+            for (path, content) in &original {
+                fixture.write(path.to_str().unwrap(), content);
+            }
         }
     }
     refusals
@@ -98,9 +103,18 @@ fn rename_download(fixture: &Fixture, name: &Name, old: &str, new: &str) {
     const MANIFEST: &str = ".terraform/modules/modules.json";
 
     if let (Name::Call(_), Ok(text)) = (name, fs::read_to_string(fixture.folder.join(MANIFEST))) {
-        let key = regex::Regex::new(&format!(r#"("Key":\s*"){old}([".])"#)).unwrap();
+        let key = Regex::new(&format!(r#"("Key":\s*"){old}([".])"#)).unwrap();
         fixture.write(MANIFEST, &*key.replace_all(&text, format!("${{1}}{new}${{2}}")));
     }
+}
+
+/// Workspaces may have been built in between, so the record of a rename stays when it is undone.
+fn without_moves(folder: &Path) -> BTreeMap<PathBuf, String> {
+    static MOVED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(\r?\n){2}(# In case.*\n)?moved \{[^}]*\}|,\s*"moved": \[\{.*\}\]"#).unwrap()
+    });
+    let files = contents(folder).into_iter();
+    files.map(|(path, text)| (path, MOVED.replace_all(&text, "").into_owned())).collect()
 }
 
 fn contents(folder: &Path) -> BTreeMap<PathBuf, String> {

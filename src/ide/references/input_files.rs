@@ -1,0 +1,97 @@
+//! The files of variables and of tests, which an engine reads when a command names them.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use itertools::Itertools;
+
+use super::{files_of, is_configuration};
+use crate::{
+    analysis::{EntryKind, Node, Root},
+    config::{File, FileKind},
+    syntax::{BlockHeader, JsonRole, parse_json},
+};
+
+/// [`files_of`] the node, and the files of variables in folders such as `env`.
+pub(in crate::ide) fn files_and_inputs_of(root: &Root, node: &Node) -> Vec<Arc<File>> {
+    let below = loose_files(root, &node.module.folder, usize::MAX).into_iter();
+    let below = below.filter(|path| is_variables(path)).map(|path| root.files.file(&path));
+    files_of(root, node).into_iter().chain(below).unique_by(|it| it.path().to_owned()).collect()
+}
+
+/// Files of variables near the root that are in no module, so that any root may be given them.
+pub(in crate::ide) fn stray_inputs(root: &Root) -> Vec<Arc<File>> {
+    const DEPTH: usize = 2;
+
+    let above =
+        root.folder().ancestors().skip(1).take_while(|it| is_module(root, it) == Some(false));
+    let paths = above.flat_map(|folder| loose_files(root, folder, DEPTH)).unique();
+    paths.filter(|path| is_variables(path)).map(|path| root.files.file(&path)).collect()
+}
+
+/// The tests that may run the node's module, each with the folder that they are run in.
+pub(in crate::ide) fn tests_of<'a>(root: &Root, node: &'a Node) -> Vec<(&'a Path, Arc<File>)> {
+    let mut found = Vec::new();
+    for folder in node.module.folder.ancestors() {
+        let Some(is_module) = is_module(root, folder) else { break };
+        let depth = if folder == node.module.folder { usize::MAX } else { 1 };
+        let paths = if is_module { loose_files(root, folder, depth) } else { Vec::new() };
+        found.extend(paths.iter().filter(|it| is_test(it)).map(|it| (folder, test_file(root, it))));
+    }
+    found
+}
+
+fn is_variables(path: &Path) -> bool {
+    FileKind::of(path) == Some(FileKind::Variables)
+}
+
+fn is_test(path: &Path) -> bool {
+    let kind = path.file_stem().map(Path::new).and_then(Path::extension);
+    kind.is_some_and(|it| it == "tftest" || it == "tofutest" || it == "tfmock")
+        && path.extension().is_some_and(|it| it == "hcl" || it == "json")
+}
+
+/// `None` for a folder that cannot be looked into.
+fn is_module(root: &Root, folder: &Path) -> Option<bool> {
+    Some(root.files.list(folder).ok()?.iter().any(|it| is_configuration(Path::new(&it.name))))
+}
+
+/// The files in a folder and down to `depth` below it, but for those of other modules.
+fn loose_files(root: &Root, top: &Path, depth: usize) -> Vec<PathBuf> {
+    let (mut files, mut pending) = (Vec::new(), vec![(top.to_owned(), depth)]);
+    while let Some((folder, depth)) = pending.pop() {
+        for entry in root.files.list(&folder).unwrap_or_default().iter() {
+            let path = folder.join(&entry.name);
+            let is_skipped = matches!(&*entry.name, ".terraform" | ".git" | "node_modules");
+            if entry.kind == EntryKind::File {
+                files.push(path);
+            } else if depth > 0 && !is_skipped && is_module(root, &path) == Some(false) {
+                // Links can loop.
+                pending.push((path, if entry.is_link { 0 } else { depth - 1 }));
+            }
+        }
+    }
+    files
+}
+
+fn test_file(root: &Root, path: &Path) -> Arc<File> {
+    let file = root.files.file(path);
+    if !file.is_json() || file.read_error.is_some() {
+        return file;
+    }
+    let parse = parse_json(&file.source, json_role);
+    Arc::new(File { source: Arc::clone(&file.source), parse, read_error: None })
+}
+
+fn json_role(enclosing: &[BlockHeader], name: &str) -> JsonRole {
+    match (enclosing.last().map_or("", |it| it.kind.text.as_str()), name) {
+        ("variables", _) => JsonRole::Template,
+        ("", "run" | "provider" | "mock_provider" | "variable") => JsonRole::Block { labels: 1 },
+        (_, "variables" | "assert" | "module" | "plan_options") => JsonRole::Block { labels: 0 },
+        _ if name.starts_with("override_") => JsonRole::Block { labels: 0 },
+        (_, "target" | "replace" | "expect_failures") => JsonRole::Expression,
+        _ => JsonRole::Template,
+    }
+}

@@ -1,0 +1,137 @@
+//! The names in a file for `terraform test`. Each `run` speaks of the module that it runs.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use super::{Form, List, Subject};
+use crate::{
+    analysis::Node,
+    config::{Name, Reference, Target, Usage, references_in_block},
+    syntax::{Block, Body, ExprKind, Step},
+    text::TextRange,
+};
+
+impl<'a> List<'a, '_> {
+    /// `home` is the folder that the tests are run in.
+    pub(super) fn tests(&mut self, home: &Path) {
+        let body = self.file.body();
+        let runs = body.blocks_of("run").map(|run| (run, self.folder_of(run, home))).collect_vec();
+        let mut tested = runs.iter().filter_map(|it| it.1.clone()).unique().collect_vec();
+        tested.extend(tested.is_empty().then(|| home.to_owned()));
+        for block in &body.blocks {
+            let folder = self.folder_of(block, home);
+            let node = folder.and_then(|it| self.node_in(&it));
+            match (block.kind.text.as_str(), block.labels.first()) {
+                ("variables", _) => block.body.attributes.iter().for_each(|it| {
+                    self.shared_variable(&tested, &it.name.text, Form::Assignment, it.name.range);
+                }),
+                ("variable", Some(name)) => {
+                    self.shared_variable(&tested, &name.text, Form::Assignment, name.range);
+                }
+                _ => {}
+            }
+            let mut addresses = Vec::new();
+            self.test_arguments(node, &block.body, &mut addresses);
+            let mut own = Vec::new();
+            for mut reference in references_in_block(block) {
+                let is_input = block.kind.text != "run" || reference.argument == "variables";
+                match reference.declared_name() {
+                    Some(Name::Variable(name)) if is_input => {
+                        self.shared_variable(&tested, name, Form::Reference, reference.name_range);
+                    }
+                    Some(Name::Resource(it)) if it.type_name == "run" => {
+                        let run = runs.iter().find(|run| run.0.name_span().text() == it.name);
+                        let ran = run.and_then(|run| self.node_in(run.1.as_ref()?));
+                        self.output_of_run(ran, &reference);
+                    }
+                    Some(Name::Resource(it)) if it.type_name == "output" => {
+                        reference.target = Target::Declared(Name::Output(it.name.clone()));
+                        own.push(reference);
+                    }
+                    _ => {
+                        if addresses.iter().any(|it| it.contains_range(reference.span.range)) {
+                            reference.usage = Usage::Address;
+                        }
+                        own.push(reference);
+                    }
+                }
+            }
+            if let Some(node) = node {
+                self.node = node;
+                self.references(block, own);
+            }
+        }
+    }
+
+    /// `None` for a run of a downloaded module.
+    fn folder_of(&self, run: &Block, home: &Path) -> Option<PathBuf> {
+        let Some(module) = run.body.blocks_of("module").next() else {
+            return Some(home.to_owned());
+        };
+        let source = module.body.attribute("source")?.value.as_string()?;
+        self.root.files.canonical(&home.join(&*source.value)).ok()
+    }
+
+    fn node_in(&self, folder: &Path) -> Option<&'a Node> {
+        self.root.tree.nodes().iter().find(|it| it.module.folder == folder)
+    }
+
+    /// A variable of the file sets that of each tested module that declares it.
+    fn shared_variable(&mut self, tested: &[PathBuf], name: &str, form: Form, range: TextRange) {
+        let name = Name::Variable(name.into());
+        for folder in tested {
+            let module = self.root.files.module(folder, self.root.inputs.reads_tofu_files());
+            let declared = module.ok().and_then(|it| Some(it.get(&name)?.name_span()));
+            match (self.node_in(folder), declared) {
+                (Some(node), declared) if declared.is_some() || tested.len() == 1 => {
+                    self.named(node, name.clone(), form, range);
+                }
+                (None, Some(declared)) => self.add(Subject::Bound(declared), form, range, range),
+                _ => {}
+            }
+        }
+    }
+
+    fn output_of_run(&mut self, ran: Option<&'a Node>, reference: &Reference) {
+        match (ran, &reference.member) {
+            (Some(ran), Some(it)) => {
+                self.named(ran, Name::Output(it.text.clone()), Form::Reference, it.range)
+            }
+            (Some(ran), None) => self.wholes.push((ran, reference.span.clone())),
+            (None, _) => {}
+        }
+    }
+
+    /// Lists the names that are keys, and gives the places that hold addresses and not values.
+    fn test_arguments(
+        &mut self,
+        node: Option<&'a Node>,
+        body: &Body,
+        addresses: &mut Vec<TextRange>,
+    ) {
+        let targets = ["target", "replace"].iter().filter_map(|name| body.attribute(name));
+        addresses.extend(targets.map(|it| it.value.range));
+        let Some(node) = node else { return };
+        let value = |name| body.attribute(name).map(|it| &it.value.kind);
+        if let (Some(ExprKind::Variable { steps, .. }), Some(ExprKind::Object(outputs))) =
+            (value("target"), value("outputs"))
+        {
+            let calls = steps.iter().filter_map(|step| match step {
+                Step::Attribute(name) => Some(&name.text),
+                _ => None,
+            });
+            let callee = calls.step_by(2).try_fold(node, |caller, call| self.callee(caller, call));
+            let keys = outputs.iter().filter_map(|it| it.key.as_string());
+            for (callee, key) in callee.into_iter().cartesian_product(keys) {
+                self.named(callee, Name::Output((*key.value).into()), Form::Reference, key.content);
+            }
+        }
+        for nested in &body.blocks {
+            match nested.kind.text.as_str() {
+                "variables" => self.assignments(node, &nested.body),
+                _ => self.test_arguments(Some(node), &nested.body, addresses),
+            }
+        }
+    }
+}

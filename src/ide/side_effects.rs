@@ -1,0 +1,96 @@
+//! What an edit would change beyond the place where it is made.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Document, place, references::files_of};
+use crate::{
+    address::ResourceMode,
+    analysis::{Dependencies, Role, Root, Vertex},
+    config::{Declaration, FileKind, Name, Reference},
+    text::{Edit, relative_path},
+};
+
+/// A resource that reads, however indirectly, a value that changes. Coder's own do not count,
+/// since they hold nothing that a build could lose.
+pub(super) fn first_replaced(
+    root: &Root,
+    is_changed: impl Fn(Vertex, &Reference) -> bool,
+) -> Result<Option<&Declaration>, String> {
+    let graph = Dependencies::new(root).ok_or("the template is too large to tell what follows")?;
+    let is_resource = |vertex: Vertex| {
+        vertex
+            .declaration(root)
+            .name
+            .as_resource()
+            .is_some_and(|it| it.mode == ResourceMode::Managed)
+    };
+    let mut seen = FxHashSet::default();
+    for &start in graph.vertices() {
+        let resource = start.declaration(root);
+        if !is_resource(start) || resource.name.is_coder_block() {
+            continue;
+        }
+        let mut pending = vec![start];
+        while let Some(from) = pending.pop() {
+            for link in graph.links(from) {
+                let is_read = match link.reference {
+                    Some((_, it)) if it.argument == "depends_on" => false,
+                    Some((_, it)) if is_changed(link.to, it) => return Ok(Some(resource)),
+                    Some(_) => !is_resource(link.to),
+                    // Where a reference shows no output, it may read any.
+                    None => matches!(link.to.declaration(root).name, Name::Output(_)),
+                };
+                pending.extend((is_read && seen.insert(link.to)).then_some(link.to));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// Refuses to change a file that a link makes part of a second module, for which nobody checked.
+pub(super) fn refuse_linked_files(document: &Document<'_>, edits: &[Edit]) -> Result<(), String> {
+    let changed = edits.iter().map(|it| &it.span).unique_by(|span| span.path());
+    let changed = changed.filter(|span| FileKind::of(span.path()) == Some(FileKind::Configuration));
+    let changed = changed.collect_vec();
+    if changed.is_empty() {
+        return Ok(());
+    }
+    let nodes = document
+        .roots
+        .iter()
+        .flat_map(|&root| root.tree.distinct_nodes().map(move |it| (root, it)));
+    let mut modules = Vec::new();
+    for (root, node) in nodes.filter(|it| !it.1.is_downloaded).unique_by(|it| &it.1.module.folder) {
+        let paths = files_of(root, node).into_iter().map(|file| file.path().to_owned());
+        let targets: FxHashMap<PathBuf, PathBuf> =
+            paths.map(|path| (path.clone(), real_path(root, &path))).collect();
+        modules.push((root.role == Role::Alone && node.caller.is_none(), targets));
+    }
+    for span in changed {
+        let Some((_, own)) = modules.iter().find(|it| it.1.contains_key(span.path())) else {
+            continue;
+        };
+        for (is_unused, other) in &modules {
+            // A folder that only stores what this module links to is no second module.
+            if *is_unused && other.values().all(|target| own.values().contains(target)) {
+                continue;
+            }
+            let twins = other.iter().filter(|it| it.0 != span.path() && *it.1 == own[span.path()]);
+            if let Some(twin) = twins.map(|it| it.0).min() {
+                let (at, twin) =
+                    (place(document, span), relative_path(twin, document.root().folder()));
+                return Err(format!(
+                    "{at} is also `{twin}`, through a link, and would change there too"
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn real_path(root: &Root, path: &Path) -> PathBuf {
+    root.files.canonical(path).unwrap_or_else(|_| path.to_owned())
+}
