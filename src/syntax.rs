@@ -59,7 +59,19 @@ impl SyntaxError {
 }
 
 pub(crate) fn parse_native(source: &Arc<Source>) -> Parse {
-    let mut parser = Parser::new(source.text(), None);
+    let parse = parse_file(Parser::new(source.text(), None), source);
+    let cut = if parse.errors.is_empty() { None } else { parse_with_cut_heredocs(source) };
+    cut.filter(|cut| cut.errors.len() <= parse.errors.len()).unwrap_or(parse)
+}
+
+/// A heredoc that is not closed yet ends at the marker of the next one, which is often valid. This
+/// reads such a heredoc as unclosed. `None` if there is none.
+pub(crate) fn parse_with_cut_heredocs(source: &Arc<Source>) -> Option<Parse> {
+    let parse = || parse_file(Parser::new(source.text(), None).cutting_heredocs(), source);
+    layout::reopens_heredoc(source.text()).then(parse)
+}
+
+fn parse_file(mut parser: Parser<'_>, source: &Arc<Source>) -> Parse {
     let body = parser.file(source);
     parser.errors.sort_by_key(|error| error.range.start());
     Parse { body, errors: parser.errors, comments: parser.comments }

@@ -1,6 +1,9 @@
 //! What a line looks like on its own. Recovery goes by this where brackets have failed.
 
-use super::lexer::{line_end, name_length, quoted_text_end};
+use super::{
+    MAX_NESTING,
+    lexer::{line_end, name_length, quoted_text_end},
+};
 
 const BLANKS: [char; 2] = [' ', '\t'];
 
@@ -94,4 +97,24 @@ pub(super) fn lines_after(text: &str, offset: usize) -> impl Iterator<Item = Lin
 pub(super) fn indent(line: &str) -> usize {
     let blanks = line.chars().take_while(|next| BLANKS.contains(next));
     blanks.map(|blank| if blank == '\t' { 4 } else { 1 }).sum()
+}
+
+/// The marker of the heredoc whose opener the line seems to end with.
+pub(super) fn opened_marker(line: &str) -> Option<&str> {
+    let marker = line.trim_end().rsplit_once("<<")?.1.trim_start_matches('-');
+    (name_length(marker) == marker.len() && !marker.is_empty()).then_some(marker)
+}
+
+/// Whether a heredoc seems to hold the opener of another with the same marker.
+pub(super) fn reopens_heredoc(text: &str) -> bool {
+    let Some(first) = memchr::memmem::find(text.as_bytes(), b"<<") else { return false };
+    let mut open = Vec::new();
+    text[first..].lines().any(|line| {
+        // An opener in a comment, or in the text of a script, may never be closed.
+        open.truncate(open.iter().position(|it| *it == line.trim()).unwrap_or(open.len()));
+        let Some(marker) = opened_marker(line) else { return false };
+        let is_reopened = open.contains(&marker);
+        open.extend((open.len() < MAX_NESTING).then_some(marker));
+        is_reopened
+    })
 }

@@ -65,6 +65,8 @@ pub(super) struct Parser<'a> {
     recovery_budget: usize,
     /// A limit was reached, and the rest of the text is left unread.
     is_halted: bool,
+    /// A heredoc that holds an opener with its own marker counts as unclosed.
+    cuts_heredocs: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -91,6 +93,7 @@ impl<'a> Parser<'a> {
             braces_to_infer: 0,
             recovery_budget: recovery::budget(text),
             is_halted: false,
+            cuts_heredocs: false,
         };
         parser.record(0..start);
         parser
@@ -99,6 +102,10 @@ impl<'a> Parser<'a> {
     /// A parser for a text that lies `depth` levels deep in another.
     pub(super) fn at_depth(self, depth: usize) -> Parser<'a> {
         Parser { depth, ..self }
+    }
+
+    pub(super) fn cutting_heredocs(self) -> Parser<'a> {
+        Parser { cuts_heredocs: true, ..self }
     }
 
     pub(super) fn whole_expression(&mut self) -> Expr {
@@ -205,7 +212,10 @@ impl<'a> Parser<'a> {
             let start = self.range(offset..offset).start();
             self.comments.truncate(self.comments.partition_point(|it| it.start() < start));
             #[cfg(any(test, fuzzing))]
-            self.tokens.truncate(self.tokens.partition_point(|it| it.start < offset));
+            {
+                self.tokens.truncate(self.tokens.partition_point(|it| it.start < offset));
+                self.tokens.last_mut().into_iter().for_each(|it| it.end = it.end.min(offset));
+            }
         } else {
             self.record(self.token.end..offset);
         }

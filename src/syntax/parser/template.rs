@@ -9,7 +9,7 @@ use memchr::memchr_iter;
 
 use super::{Parser, recovery::Checkpoint};
 use crate::syntax::{
-    Expr, ExprKind, StringLiteral,
+    Expr, ExprKind, StringLiteral, layout,
     lexer::{self, Kind},
     strings::{self, Spelling},
 };
@@ -89,7 +89,11 @@ impl<'a> Parser<'a> {
         if closer.is_none() {
             self.unclosed_heredoc(start..start + opener.len(), marker, checkpoint, &mut pieces);
         }
-        let content = content_start..self.token.end;
+        let mut content = content_start..self.token.end;
+        if closer.is_none() && content.is_empty() {
+            // The opener's line end is needed to end the argument.
+            content = start + opener.len()..start + opener.len();
+        }
         let indent = if opener.starts_with("<<-") { pieces.remove_indent() } else { 0 };
         let kind = self.assemble(pieces, content.clone(), self.spelling(false, indent));
         self.previous.start = start;
@@ -105,7 +109,8 @@ impl<'a> Parser<'a> {
         content: Checkpoint,
         pieces: &mut Pieces<'a>,
     ) {
-        if self.text.rsplit('\n').next().is_some_and(|line| line.trim() == marker) {
+        let last_line = self.text.rsplit('\n').next().unwrap_or_default();
+        if self.token.end == self.text.len() && last_line.trim() == marker {
             return self
                 .error(opener, format_args!("expected a new line after the last `{marker}`"));
         }
@@ -134,6 +139,9 @@ impl<'a> Parser<'a> {
                 && self.text[..start].ends_with('\n')
             {
                 return Some(lexer::line_end(self.text, start));
+            }
+            if self.cuts_heredocs && marker.is_some() && layout::opened_marker(text) == marker {
+                return None;
             }
             let is_lone = |at: &usize| !self.text[start + at..].starts_with("\r\n");
             match memchr_iter(b'\r', text.as_bytes()).find(is_lone) {

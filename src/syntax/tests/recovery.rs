@@ -256,12 +256,19 @@ fn what_is_unclosed_reaches_the_cursor() {
 }
 
 #[test]
-fn a_heredoc_that_ends_at_a_later_marker_damages_the_file() {
+fn a_heredoc_is_blamed_for_ending_at_a_later_marker_unless_that_is_valid() {
     check(
-        &["a {\n  x = 1\n  y = <<E\n}\nb {\n  y = <<E\n  E\n  x = 1\n}\n"],
+        &[
+            "a {\n  x = 1\n  y = <<E\n}\nb {\n  y = <<E\n  E\n  x = 1\n}\n",
+            "a {\n  x = <<E\n  y = f(<<-E\n    text\n  E\n  )\n}\n",
+            "a {\n  x = <<E\n  y = <<E\n  E\n}\n",
+        ],
         expect![[r#"
-        !{a{x=1; y="}\nb {\n  y = <<E\n"}}
-          «x» `x` is already set; an argument can be set only once
-    "#]],
+            {a{x=1; !y=""}; b{y=""; x=1}}
+              «<<E» expected `E` on a line of its own to close this heredoc
+            {a{!x=""; y=f("text\n")}}
+              «<<E» expected `E` on a line of its own to close this heredoc
+            {a{x="  y = <<E\n"}}
+        "#]],
     );
 }
