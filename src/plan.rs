@@ -21,6 +21,8 @@ mod stored;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+
 pub(crate) use commands::{download_modules, forget_plans, import_plan, make_plan};
 #[cfg(fuzzing)]
 pub(crate) use json::read as read_json;
@@ -30,7 +32,7 @@ use crate::{
     analysis::Root,
     diagnostics::{Code, Diagnostic},
     text::Source,
-    workspace::{Settings, Snapshot, Workspace},
+    workspace::{Analysis, Settings, Snapshot, Workspace},
 };
 
 /// Gives the root the fresh facts of its named or cached plan, if it has one, and the variables
@@ -54,7 +56,22 @@ pub(crate) fn attach(
     }
     let Some(cache) = cache::Cache::of(root.folder()) else { return root };
     snapshot.record(&cache.path);
-    stored::attach(root, &cache)
+    stored::attach(root, &cache, &workspace.disk.plans)
+}
+
+/// What the files of plans were last found to hold.
+#[derive(Default)]
+pub(crate) struct ParsedPlans {
+    named: memo::Memo<Result<json::Plan, json::Refusal>>,
+    caches: memo::Memo<Option<Arc<cache::Content>>>,
+}
+
+/// Changes with all that a run of the engine takes from the user. An analysis keeps its first
+/// answer, since the files may change while the engine runs.
+pub(crate) fn hash_of_sources(analysis: &Analysis) -> &str {
+    let Analysis { root, snapshot, .. } = analysis;
+    let hash = || fingerprint::of_sources(root, &stored::hash_of(&root.inputs, ""));
+    snapshot.hash_of_sources.get_or_init(hash)
 }
 
 /// How a long run talks to whoever asked for it.

@@ -38,6 +38,22 @@ impl Root {
     }
 }
 
+impl BlockView<'_> {
+    /// Whether Coder's form hides what is typed for this `coder_parameter`.
+    pub(crate) fn masks_input(&self) -> bool {
+        let styling = self.argument("styling");
+        match styling.text() {
+            Ok(text) => text.is_some_and(|it| Self::is_masking_style(&it)),
+            // A placeholder often names the owner, which leaves the whole text unknown.
+            Err(_) => styling.span.text().contains("mask_input"),
+        }
+    }
+
+    pub(crate) fn is_masking_style(styling: &str) -> bool {
+        serde_json::from_str::<serde_json::Value>(styling).is_ok_and(|it| it["mask_input"] == true)
+    }
+}
+
 impl Evaluation<'_> {
     /// The presets that certainly exist and whose `name` is known.
     pub(crate) fn presets(&self) -> Vec<(Arc<str>, BlockView<'_>)> {
@@ -95,9 +111,12 @@ impl Evaluation<'_> {
             self.assume(Assumption::Parameter {
                 name,
                 origin: choice.origin.clone(),
-                span: block.span,
+                span: block.span.clone(),
             });
-            return Ok(Value::string(&choice.value.clone()?));
+            // A default or a preset's value is written in the files, and is no secret.
+            let is_typed = matches!(choice.origin, InputOrigin::Chosen | InputOrigin::Plan);
+            let marks = Marks { tainted: is_typed && block.masks_input(), ..Marks::default() };
+            return Ok(Value::string(&choice.value.clone()?).marked(marks));
         }
         if let Some(cause) = &self.scenario.unknown_preset {
             return Err(cause.clone());

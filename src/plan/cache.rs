@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use super::{
+    ParsedPlans,
     fingerprint::{Fingerprints, Hasher, hex},
-    memo::Memo,
     record::Record,
 };
 use crate::analysis::PlanOrigin;
@@ -26,8 +26,6 @@ const EXTENSION: &str = "jsonl";
 const MAX_ENTRIES: usize = 8;
 const MAX_FILE_SIZE: u64 = 32 << 20;
 const MAX_TOTAL_SIZE: u64 = 64 << 20;
-
-static OPENED: Memo<Option<Arc<Content>>> = Memo::new();
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -70,8 +68,8 @@ impl Cache {
         Some(Cache { path: folder.join(name).with_extension(EXTENSION) })
     }
 
-    pub(super) fn open(&self) -> Option<Arc<Content>> {
-        let opened = OPENED.get(&self.path, || match self.read() {
+    pub(super) fn open(&self, parsed: &ParsedPlans) -> Option<Arc<Content>> {
+        let opened = parsed.caches.get(&self.path, || match self.read() {
             Ok(content) => Some(Arc::new(content)),
             Err(problem) => {
                 tracing::warn!("ignoring the plan cache {}: {problem}", self.path.display());

@@ -111,6 +111,8 @@ struct Job<'a> {
 
 impl<'a> Job<'a> {
     fn start(root: &'a Root, analysis: &Analysis, run: &'a Run<'a>) -> Result<Job<'a>, Failure> {
+        // The run's errors are about the sources as they are now.
+        super::hash_of_sources(analysis);
         let settings = &analysis.settings;
         let engine = invocation::find_engine(root, settings.engine_path.as_deref())?;
         let time_limit = settings.plan_timeout.map_or(DEFAULT_TIME_LIMIT, Duration::from_secs);

@@ -100,6 +100,16 @@ pub(super) fn failure(
         Some(base) => text.replace(&*base.to_string_lossy(), ""),
         None => text.to_owned(),
     };
+    let path_of = |range: &Range| without_dots(&root.folder().join(unmirrored(&range.filename)));
+    let mut secrets = secrets.clone();
+    for range in complaints.iter().take(MAX_TOLD).filter_map(|it| it.range.as_ref()) {
+        let path = path_of(range);
+        for (node, file) in
+            root.tree.nodes().iter().filter_map(|it| Some((it, it.module.file(&path)?)))
+        {
+            secrets.add_computed_at(root, node.id, file.body(), &span(&file.source, range));
+        }
+    }
     let mut failure = Failure::new(format!("`{step}` failed"));
     for complaint in complaints.iter().take(MAX_TOLD) {
         let reason = secrets.hidden_in(&unmirrored(&complaint.reason()));
@@ -109,7 +119,7 @@ pub(super) fn failure(
         };
         let filename = unmirrored(&range.filename);
         failure.message += &format!("\n{filename}:{}: {reason}", range.start.line);
-        let span = place(root, &without_dots(&root.folder().join(filename)), range);
+        let span = place(root, &path_of(range), range);
         let message = format!("`{step}` failed: {reason}");
         failure.diagnostics.extend(span.map(|it| Diagnostic::new(Code::PlanFailed, it, message)));
     }

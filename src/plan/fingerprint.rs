@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     analysis::{NodeId, Root},
     config::Name,
+    workspace::is_downloaded,
 };
 
 /// By the block's address without keys, such as `module.a.coder_script.b`.
@@ -72,4 +73,21 @@ pub(super) fn take(root: &Root, key: &str) -> Fingerprints {
         }
     }
     prints
+}
+
+/// One hash of the root's own files, and of all that they may read.
+pub(super) fn of_sources(root: &Root, key: &str) -> String {
+    let mut hasher = Hasher::default();
+    hasher.add(key).add(format!("{:?}", root.dialect));
+    let own_nodes = || root.tree.distinct_nodes().filter(|it| !it.is_downloaded);
+    let files = own_nodes().flat_map(|it| &it.module.files).chain(root.variable_files());
+    for file in files.chain(&root.lock_file) {
+        hasher.add(file.name()).add(file.source.text());
+    }
+    for path in named_paths(root).iter().filter(|it| !is_downloaded(it)) {
+        hasher.add(root.files.bytes(path).unwrap_or_default());
+    }
+    // Where there are too many files, those that are named still count.
+    own_nodes().for_each(|node| _ = file_reads::add_any_file(&mut hasher, root, node.id));
+    hex(&hasher.finish())
 }

@@ -9,13 +9,16 @@ use super::{
     record::{Instances, Record},
 };
 use crate::{
+    address::InstanceKey,
     analysis::{Fact, Facts, Node, PlanOrigin, PlannedBlock, PlannedCall, PlannedModule, Root},
     certainty::{Assumption, Basis},
+    config::Name,
+    eval::{Data, Value},
 };
 
 pub(super) struct Stamped<'a> {
     pub(super) record: &'a Record,
-    /// As they were when the plan was made or loaded.
+    /// Those of the files and inputs that the plan was made from.
     pub(super) fingerprints: &'a Fingerprints,
     pub(super) origin: PlanOrigin,
     pub(super) made_at: Option<SystemTime>,
@@ -39,6 +42,46 @@ impl Stamped<'_> {
             is_partly_stale: sieve.has_dropped.get(),
         }
     }
+}
+
+/// A plan from elsewhere is credited with the fingerprints of `root`, but for a block whose partly
+/// unknown `for_each` holds a key that the plan lacks: that block has been edited since.
+pub(super) fn fingerprints_for(
+    record: &Record,
+    root: &Root,
+    mut all: Fingerprints,
+) -> Fingerprints {
+    let evaluation = root.evaluate();
+    let mut pending = vec![(evaluation.root_module(), record)];
+    while let Some((module, record)) = pending.pop() {
+        for declaration in &evaluation.declarations(&module).declarations {
+            let Some(planned) = record.keys_of(&declaration.name) else { continue };
+            let instances = evaluation.instances(&module, declaration);
+            if let Name::Call(label) = &declaration.name {
+                for (key, inner) in &record.calls[label].0 {
+                    let listed = instances.listed.binary_search_by(|it| it.key.cmp(key));
+                    let call =
+                        listed.map_or(instances.stand_in.as_ref(), |at| instances.listed.get(at));
+                    let called = call.and_then(|it| evaluation.called_module(it).ok());
+                    pending.extend(called.map(|called| (called, inner)));
+                }
+            }
+            let is_new = |member: &Value| match &member.data {
+                Data::String(key) => !planned.contains(&InstanceKey::Name((**key).into())),
+                _ => false,
+            };
+            if instances.unknown.is_some()
+                && let Some(for_each) = declaration.argument("for_each")
+                && let Data::Set(_, members) =
+                    evaluation.frame(&module).evaluate(for_each).value.data
+                && members.iter().any(is_new)
+            {
+                let address = format!("{}{}", root.tree.prefix(module.node), declaration.name);
+                all.insert(address, BlockPrints { keys: None, content: None });
+            }
+        }
+    }
+    all
 }
 
 fn reads_provisioner(module: &Record) -> bool {

@@ -24,6 +24,7 @@ use super::{
 use crate::{
     address::{InstanceAddress, InstanceKey, ModuleStep},
     config::Name,
+    eval::Value,
 };
 
 const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
@@ -36,6 +37,8 @@ pub(crate) struct Plan {
     pub(super) variables: BTreeMap<SmolStr, Json>,
     /// By `name`. Those with a sensitive default are left out.
     pub(super) parameters: BTreeMap<SmolStr, Arc<str>>,
+    /// The values of those with `mask_input`.
+    pub(super) masked: Vec<Json>,
     /// The resources and calls that its root module declared.
     pub(super) declared: BTreeSet<Name>,
     /// The managed resources among them that have neither a repetition nor an instance.
@@ -135,9 +138,10 @@ fn extract(document: Document) -> Result<Plan, Refusal> {
 
     plan.variables = document.variables.into_iter().map(|(name, it)| (name, it.value)).collect();
     let sensitive = configured.variables.iter().filter(|(_, variable)| variable.sensitive);
-    let secrets = Secrets::in_json(sensitive.filter_map(|(name, _)| plan.variables.get(name)));
-    plan.record.forget(&secrets);
+    let mut secrets = Secrets::in_json(sensitive.filter_map(|(name, _)| plan.variables.get(name)));
     plan.parameters.retain(|_, value| !secrets.are_in(value));
+    plan.masked.iter().for_each(|value| secrets.add(&Value::from_json(value), true));
+    plan.record.forget(&secrets);
     Ok(plan)
 }
 
@@ -186,7 +190,10 @@ impl Plan {
                     let orders = &mut descend(&mut self.record, &path)?.orders;
                     *slot(orders.entry(name).or_default(), key)? = rules;
                 }
-                Content::Parameter { name, value } => drop(self.parameters.insert(name, value)),
+                Content::Parameter { name, value, is_masked } => {
+                    self.masked.extend(is_masked.then(|| Json::from(&*value)));
+                    self.parameters.insert(name, value);
+                }
                 Content::Provisioner => descend(&mut self.record, &path)?.reads_provisioner = true,
                 Content::StopBuild => {
                     return Err("this is the plan of a workspace that is not starting; make one \

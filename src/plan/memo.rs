@@ -27,11 +27,13 @@ struct Version {
     created: Option<SystemTime>,
 }
 
-impl<T> Memo<T> {
-    pub(super) const fn new() -> Memo<T> {
-        Memo(Mutex::new(Vec::new()))
+impl<T> Default for Memo<T> {
+    fn default() -> Memo<T> {
+        Memo(Mutex::default())
     }
+}
 
+impl<T> Memo<T> {
     /// Of several threads that ask at once, one reads and the others wait.
     pub(super) fn get(&self, path: &Path, read: impl FnOnce() -> T) -> io::Result<Arc<T>> {
         let metadata = fs::metadata(path)?;

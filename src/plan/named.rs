@@ -1,34 +1,26 @@
 //! The plan that `--plan` or the `plan` setting names, and whether a plan is a template's own.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex},
+    sync::Arc,
 };
 
 use super::{
-    fingerprint::{self, Fingerprints},
-    freshness::Stamped,
+    fingerprint,
+    freshness::{Stamped, fingerprints_for},
     json::{self, Plan, Refusal},
-    memo::Memo,
 };
 use crate::{
-    analysis::{Choice, Files, Inputs, Node, PlanOrigin, Role, Root, VariableSource},
+    analysis::{Choice, Files, Inputs, PlanOrigin, Role, Root, VariableSource},
     certainty::InputOrigin,
     config::{Module, Name, ReadError},
-    workspace::{SETTINGS_FILE, Snapshot, Workspace, lock},
+    workspace::{SETTINGS_FILE, Snapshot, Workspace},
 };
 
-static LOADED: Memo<Result<Loaded, Refusal>> = Memo::new();
-
-struct Loaded {
-    plan: Plan,
-    /// For each root that it has been found to fit, the fingerprints of that moment.
-    roots: Mutex<HashMap<PathBuf, Arc<Fingerprints>>>,
-}
-
-/// With a refusal, the root comes back as it was.
+/// The plan is taken to be of the files as they are, so no earlier text bears on its facts. With a
+/// refusal, the root comes back as it was.
 pub(super) fn attach(
     root: Root,
     path: &Path,
@@ -39,53 +31,35 @@ pub(super) fn attach(
     if claim == Claim::None {
         return (root, None);
     }
-    let loaded = match load(path, snapshot) {
-        Ok(loaded) => loaded,
+    // `size` also refuses a pipe, and what a project's settings name outside the workspace.
+    let loaded = snapshot.size(path).and_then(|_| {
+        let loaded = workspace.disk.plans.named.get(path, || read(path));
+        loaded.map_err(|error| ReadError::Io(error.to_string()))
+    });
+    let plan = match loaded.as_deref() {
+        Ok(Ok(plan)) => plan,
+        Ok(Err(refusal)) => return (root, Some(refusal.clone())),
         Err(error) => return (root, Some(format!("the plan {error}"))),
     };
-    let Loaded { plan, roots } = match &*loaded {
-        Ok(loaded) => loaded,
-        Err(refusal) => return (root, Some(refusal.clone())),
-    };
+    if claim == Claim::IfAlike && declared(root.module()) != plan.declared {
+        return (root, None);
+    }
+    if let Err(refusal) = check_fit(plan, root.module()) {
+        return (root, Some(refusal));
+    }
+
     let (chosen, supplied) = (root.inputs.clone(), Supplied::by(plan));
-
-    let known = lock(roots).get(root.folder()).cloned();
-    let (root, fingerprints) = match known {
-        Some(fingerprints) => (root, fingerprints),
-        None if claim == Claim::IfAlike && declared(root.module()) != plan.declared => {
-            return (root, None);
-        }
-        None => {
-            if let Err(refusal) = check_fit(plan, root.module()) {
-                return (root, Some(refusal));
-            }
-            let root = root.with_inputs(supplied.over(&chosen));
-            let fingerprints = Arc::new(fingerprint::take(&root, ""));
-            // What a broken file hides would otherwise never get a fingerprint.
-            let parses =
-                |node: &Node| node.module.files.iter().all(|it| it.parse.errors.is_empty());
-            if root.tree.nodes().iter().all(parses) {
-                lock(roots).insert(root.folder().to_owned(), Arc::clone(&fingerprints));
-            }
-            (root, fingerprints)
-        }
-    };
+    let root = root.with_inputs(supplied.over(&chosen));
+    let as_planned = fingerprint::take(&root, "");
+    let fingerprints = &fingerprints_for(&plan.record, &root, as_planned.clone());
     let mut root = root.with_inputs(supplied.under(&chosen));
-    let stamped = Stamped {
-        record: &plan.record,
-        fingerprints: &fingerprints,
-        origin: PlanOrigin::Elsewhere,
-        made_at: plan.made_at,
-    };
-    root.facts = Some(stamped.fresh_facts(&root, &fingerprint::take(&root, "")));
+    let has_choices =
+        !chosen.variables.is_empty() || !chosen.parameters.is_empty() || chosen.preset.is_some();
+    let now = if has_choices { fingerprint::take(&root, "") } else { as_planned };
+    let (record, made_at) = (&plan.record, plan.made_at);
+    let stamped = Stamped { record, fingerprints, origin: PlanOrigin::Elsewhere, made_at };
+    root.facts = Some(stamped.fresh_facts(&root, &now));
     (root, None)
-}
-
-fn load(path: &Path, snapshot: &Snapshot) -> Result<Arc<Result<Loaded, Refusal>>, ReadError> {
-    // This also refuses a pipe, and what a project's settings name outside the workspace.
-    snapshot.size(path)?;
-    let loaded = LOADED.get(path, || Ok(Loaded { plan: read(path)?, roots: Mutex::default() }));
-    loaded.map_err(|error| ReadError::Io(error.to_string()))
 }
 
 pub(super) fn read(path: &Path) -> Result<Plan, Refusal> {

@@ -1,13 +1,13 @@
 //! All that is kept of a plan, in the shape that the cache stores.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use serde_json::Value as Json;
 use smol_str::SmolStr;
 
 use super::secrets::Secrets;
-use crate::{address::InstanceKey, analysis::PlannedRule, order::Triggers};
+use crate::{address::InstanceKey, analysis::PlannedRule, config::Name, order::Triggers};
 
 /// One module instance. The maps go by the blocks' names, and `None` is a value that is not kept.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -30,6 +30,16 @@ impl Record {
 
     pub(super) fn children(&self) -> impl Iterator<Item = &Record> {
         self.calls.values().flat_map(|call| call.0.values())
+    }
+
+    /// `None` for a block that is not recorded.
+    pub(super) fn keys_of(&self, block: &Name) -> Option<BTreeSet<&InstanceKey>> {
+        Some(match block {
+            Name::Call(label) => self.calls.get(label)?.0.keys().collect(),
+            _ if block.is_script() => self.scripts.get(block.label())?.0.keys().collect(),
+            _ if block.is_script_order() => self.orders.get(block.label())?.0.keys().collect(),
+            _ => return None,
+        })
     }
 
     pub(super) fn script_count(&self) -> usize {

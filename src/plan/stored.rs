@@ -9,9 +9,10 @@ use std::{
 use smol_str::SmolStr;
 
 use super::{
+    ParsedPlans,
     cache::{Cache, Entry},
     fingerprint::{self, Hasher, hex},
-    freshness::Stamped,
+    freshness::{Stamped, fingerprints_for},
     json::Plan,
     named::Supplied,
     record::Record,
@@ -24,8 +25,8 @@ use crate::{
 
 /// Takes the plan made with the root's inputs, or else the newest. Fingerprints cover the inputs,
 /// so that one too gives only facts that hold.
-pub(super) fn attach(root: Root, cache: &Cache) -> Root {
-    let Some(content) = cache.open() else { return root };
+pub(super) fn attach(root: Root, cache: &Cache, parsed: &ParsedPlans) -> Root {
+    let Some(content) = cache.open(parsed) else { return root };
     let same_inputs = content.entries.iter().find(|it| it.is_for(&root.inputs));
     let Some(entry) = same_inputs.or(content.entries.first()) else { return root };
     let inputs = entry.withheld().under(&root.inputs);
@@ -77,7 +78,8 @@ impl Entry {
         entry.withheld_parameters = differing.map(|(name, _)| name.clone()).collect();
 
         let root = root.with_inputs(entry.withheld().over(&chosen));
-        entry.fingerprints = fingerprint::take(&root, &entry.key);
+        entry.fingerprints =
+            fingerprints_for(&plan.record, &root, fingerprint::take(&root, &entry.key));
         Ok(Entry { origin: PlanOrigin::Elsewhere, ..entry }.holding(plan))
     }
 
@@ -98,7 +100,7 @@ impl Entry {
     }
 }
 
-fn hash_of(inputs: &Inputs, key: &str) -> String {
+pub(super) fn hash_of(inputs: &Inputs, key: &str) -> String {
     let mut hasher = Hasher::default();
     hasher.add(key).add(inputs.preset.as_deref().unwrap_or_default());
     for source in &inputs.variables {

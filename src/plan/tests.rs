@@ -60,6 +60,16 @@ fn an_edit_drops_a_fact_and_undoing_it_brings_the_fact_back() {
 }
 
 #[test]
+fn a_key_that_the_plan_lacks_shows_that_it_is_older_than_the_files() {
+    let template = owner_template()
+        .replace(r#"["coder_script.home"]"#, r#"["coder_script.home[\"x\"]"]"#)
+        .replace(r#""shared""#, r#""shared", "x""#);
+    let fixture = with_plan(&template, &owner_plan());
+    assert!(!codes(&fixture).contains(&Code::UnknownInstance));
+    assert!(fixture.analysis().root.facts.unwrap().is_partly_stale);
+}
+
+#[test]
 fn a_plan_that_is_replaced_is_read_again() {
     let fixture = with_plan(&owner_template(), &owner_plan());
     assert_eq!(scripts(&fixture.analysis().root)[0], r#"coder_script.home["default"]"#);

@@ -111,6 +111,7 @@ impl LanguageServer for Handlers {
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        self.set_buffer(lock(&self.session().documents).get(&params.text_document.uri));
         self.paths_changed([&params.text_document.uri].into_iter());
     }
 
@@ -190,7 +191,12 @@ impl LanguageServer for Handlers {
         self.session().ask_at(place, Quick, |it, at| Ok(editing::completions(it, at))).await
     }
 
-    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+    async fn code_action(
+        &self,
+        mut params: CodeActionParams,
+    ) -> Result<Option<CodeActionResponse>> {
+        // Every kind lies below the empty one.
+        params.context.only.take_if(|kinds| kinds.contains(&CodeActionKind::EMPTY));
         let uri = params.text_document.uri.clone();
         self.session().ask(&uri, Quick, |it| Ok(Some(editing::actions(it, params)))).await
     }

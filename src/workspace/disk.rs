@@ -16,15 +16,47 @@ use super::watch::Watcher;
 use crate::{
     analysis::{EntryKind, FolderEntry},
     config::{File, HiddenFile, MAX_FILE_SIZE, Module, ReadError},
+    plan::ParsedPlans,
     text::Source,
 };
 
 #[derive(Default)]
 pub(crate) struct Disk {
-    buffers: DashMap<PathBuf, Arc<Source>, FxBuildHasher>,
+    buffers: DashMap<PathBuf, Buffer, FxBuildHasher>,
     files: DashMap<PathBuf, Weak<File>, FxBuildHasher>,
     modules: DashMap<PathBuf, Weak<Module>, FxBuildHasher>,
+    pub(crate) plans: ParsedPlans,
     watcher: Option<Arc<Watcher>>,
+}
+
+struct Buffer {
+    source: Arc<Source>,
+    /// Its last text that was also the file's.
+    saved: Option<Arc<Source>>,
+    /// One that is not only shows its file, and counts no more once that is moved or deleted.
+    is_modified: bool,
+}
+
+/// What the disk holds at a buffer's path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum OnDisk {
+    Same,
+    Different,
+    Nothing,
+}
+
+impl OnDisk {
+    /// Editors change the encoding, the line ends and the last line of a file that they load.
+    pub(super) fn compared_with(source: &Source) -> OnDisk {
+        fn plain(bytes: &[u8]) -> impl Iterator<Item = &u8> {
+            bytes.trim_ascii_end().iter().filter(|byte| byte.is_ascii() && **byte != b'\r')
+        }
+        match read_file(source.path()) {
+            Ok(bytes) if plain(&bytes).eq(plain(source.text().as_bytes())) => OnDisk::Same,
+            Err(ReadError::NotFound) => OnDisk::Nothing,
+            _ => OnDisk::Different,
+        }
+    }
 }
 
 impl Disk {
@@ -45,9 +77,20 @@ impl Disk {
         }
     }
 
-    /// The source's path has a canonical folder.
+    /// The source's path has a canonical folder. Tells whether the buffer has become modified, or
+    /// ceased to be.
+    pub(super) fn update_buffer(&self, source: Arc<Source>, is_saved: bool) -> bool {
+        let old = self.buffers.get(source.path()).map(|it| (it.saved.clone(), it.is_modified));
+        let (saved, was_modified) = old.unwrap_or_default();
+        let saved = if is_saved { Some(Arc::clone(&source)) } else { saved };
+        let is_modified = saved.as_ref().is_none_or(|it| it.text() != source.text());
+        self.buffers.insert(source.path().to_owned(), Buffer { source, saved, is_modified });
+        is_modified != was_modified
+    }
+
+    #[cfg(fuzzing)]
     pub(crate) fn set_buffer(&self, source: Arc<Source>) {
-        self.buffers.insert(source.path().to_owned(), source);
+        self.update_buffer(source, false);
     }
 
     pub(crate) fn close_buffer(&self, path: &Path) {
@@ -55,31 +98,26 @@ impl Disk {
     }
 
     pub(crate) fn buffer(&self, path: &Path) -> Option<Arc<Source>> {
-        self.buffers.get(path).map(|source| Arc::clone(&source))
+        let (source, is_modified) =
+            self.buffers.get(path).map(|it| (Arc::clone(&it.source), it.is_modified))?;
+        (is_modified || path.is_file()).then_some(source)
     }
 
     pub(super) fn read(&self, path: &Path) -> Result<Vec<u8>, ReadError> {
-        if self.size(path)? > MAX_FILE_SIZE {
-            return Err(ReadError::TooLarge);
-        }
         match self.buffer(path) {
+            Some(it) if it.text().len() as u64 > MAX_FILE_SIZE => Err(ReadError::TooLarge),
             Some(buffer) => Ok(buffer.text().into()),
-            None => fs::read(path).map_err(read_error),
+            None => read_file(path),
         }
     }
 
-    /// Looks before anything is opened, since opening a pipe blocks.
     pub(super) fn size(&self, path: &Path) -> Result<u64, ReadError> {
-        if let Some(buffer) = self.buffer(path) {
-            return Ok(buffer.text().len() as u64);
-        }
-        let metadata = fs::metadata(path).map_err(read_error)?;
-        if metadata.is_file() { Ok(metadata.len()) } else { Err(ReadError::NotRegular) }
+        self.buffer(path).map_or_else(|| file_size(path), |it| Ok(it.text().len() as u64))
     }
 
     /// The file known as `path`, whose text is at `target`. The two differ for a link.
     pub(super) fn file(&self, path: &Path, target: &Path) -> Arc<File> {
-        let bytes = match self.read(if self.buffers.contains_key(path) { path } else { target }) {
+        let bytes = match self.read(if self.buffer(path).is_some() { path } else { target }) {
             Ok(bytes) => bytes,
             Err(error) => return Arc::new(File::unreadable(path, error)),
         };
@@ -137,8 +175,25 @@ impl Disk {
             let kind = if names.next().is_some() { EntryKind::Folder } else { EntryKind::File };
             Some(FolderEntry { name, kind, is_link: false })
         };
-        self.buffers.iter().filter_map(|buffer| entry(buffer.key())).collect()
+        self.buffers
+            .iter()
+            .filter(|it| it.is_modified)
+            .filter_map(|buffer| entry(buffer.key()))
+            .collect()
     }
+}
+
+/// Looks before it opens, since opening a pipe blocks.
+fn read_file(path: &Path) -> Result<Vec<u8>, ReadError> {
+    if file_size(path)? > MAX_FILE_SIZE {
+        return Err(ReadError::TooLarge);
+    }
+    fs::read(path).map_err(read_error)
+}
+
+fn file_size(path: &Path) -> Result<u64, ReadError> {
+    let metadata = fs::metadata(path).map_err(read_error)?;
+    if metadata.is_file() { Ok(metadata.len()) } else { Err(ReadError::NotRegular) }
 }
 
 fn folder_entry(entry: fs::DirEntry) -> Option<FolderEntry> {

@@ -29,10 +29,12 @@ use self::{
     state::State,
 };
 use super::{
-    Analysis, Disk, STACK_SIZE, Settings, Workspace, lock,
+    Analysis, Disk, STACK_SIZE, Settings, Workspace,
+    disk::OnDisk,
+    lock,
     watch::{Change, ChangeKind, Watcher},
 };
-use crate::{diagnostics::Diagnostic, text::Source};
+use crate::{diagnostics::Diagnostic, plan, text::Source};
 
 /// All paths have a canonical folder.
 pub(crate) struct Live {
@@ -70,9 +72,14 @@ impl Live {
         Ok(live)
     }
 
-    /// Opens or edits a file.
+    /// After a file was opened, edited or saved.
     pub(crate) fn set_buffer(&self, source: Arc<Source>, version: i32) {
-        self.update(|state| state.set_buffer(source, version));
+        let on_disk = OnDisk::compared_with(&source);
+        self.update(|state| state.set_buffer(source, version, on_disk));
+    }
+
+    pub(crate) fn is_open(&self, path: &Path) -> bool {
+        lock(&self.state).buffers.contains_key(path)
     }
 
     pub(crate) fn close_buffer(&self, path: &Path) {
@@ -92,11 +99,13 @@ impl Live {
         Arc::clone(&lock(&self.state).workspace.settings)
     }
 
-    /// The engine's errors are shown until it runs again or their file changes.
+    /// The engine's errors are shown until it runs again or any of its sources changes.
     pub(crate) fn engine_ran(&self, analysis: &Analysis, errors: Vec<Diagnostic>) {
         let (folder, errors) = (analysis.root.folder(), analysis.rated(errors));
+        let sources = (!errors.is_empty()).then(|| plan::hash_of_sources(analysis).to_owned());
         self.update(|state| {
-            if state.folders.contains_key(folder) {
+            if let Some(entry) = state.folders.get_mut(folder) {
+                entry.failed_sources = sources;
                 state.findings.set(folder, Origin::Engine, errors);
             }
             // What the engine wrote must count before the watcher gets to report it.

@@ -2,10 +2,12 @@
 //!
 //! A repository is not trusted. A path counts as inside only after its links are followed.
 
+mod heredocs;
+
 use std::{
     collections::BTreeSet,
     path::{Component, Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard},
+    sync::{Arc, Mutex, MutexGuard, OnceLock},
 };
 
 use rustc_hash::FxHashMap;
@@ -23,14 +25,19 @@ use crate::{
 
 pub(crate) struct Snapshot {
     disk: Arc<Disk>,
-    state: Mutex<State>,
+    state: Arc<Mutex<State>>,
+    /// One reading of a folder's files, which stands in for them while its errors are counted.
+    on_trial: Option<Arc<Module>>,
+    /// See [`crate::plan::hash_of_sources`].
+    pub(crate) hash_of_sources: OnceLock<String>,
 }
 
 struct State {
     /// Canonical folders and files.
     readable: Vec<PathBuf>,
     listings: FxHashMap<PathBuf, Result<Arc<[FolderEntry]>, ReadError>>,
-    read: Vec<PathBuf>,
+    /// A path is added before it is read, so that no change falls between the two.
+    reads: Reads,
 }
 
 /// The paths that an analysis looked at, those that were not there included.
@@ -55,23 +62,24 @@ impl Reads {
 }
 
 impl Snapshot {
-    pub(super) fn new(disk: Arc<Disk>, readable: Vec<PathBuf>) -> Snapshot {
-        let state = State { readable, listings: FxHashMap::default(), read: Vec::new() };
-        Snapshot { disk, state: Mutex::new(state) }
+    pub(crate) fn new(disk: Arc<Disk>, readable: Vec<PathBuf>) -> Snapshot {
+        let state = State { readable, listings: FxHashMap::default(), reads: Reads::default() };
+        let state = Arc::new(Mutex::new(state));
+        Snapshot { disk, state, on_trial: None, hash_of_sources: OnceLock::new() }
     }
 
     pub(crate) fn reads(&self) -> Reads {
-        let state = self.state();
-        Reads {
-            paths: state.read.iter().cloned().collect(),
-            listed_folders: state.listings.keys().cloned().collect(),
-        }
+        self.state().reads.clone()
+    }
+
+    pub(super) fn is_affected_by(&self, change: &Change) -> bool {
+        self.state().reads.is_affected_by(change)
     }
 
     /// Makes the analysis depend on a path that is about to be read some other way.
     pub(crate) fn record(&self, path: &Path) {
         self.disk.watch(path.parent().unwrap_or(path));
-        self.state().read.push(path.to_owned());
+        self.state().reads.paths.insert(path.to_owned());
     }
 
     /// Lets what is at or below a canonical path be read.
@@ -97,6 +105,7 @@ impl Snapshot {
             return listing.clone();
         }
         self.disk.watch(folder);
+        self.state().reads.listed_folders.insert(folder.to_owned());
         let listing = self.disk.list(folder);
         self.state().listings.insert(folder.to_owned(), listing.clone());
         listing
@@ -122,11 +131,19 @@ impl Snapshot {
 
 impl Files for Snapshot {
     fn module(&self, folder: &Path, reads_tofu_files: bool) -> Result<Arc<Module>, ReadError> {
+        if let Some(module) = self.on_trial.as_ref().filter(|it| it.folder == folder) {
+            return Ok(Arc::clone(module));
+        }
         let entries = self.list_canonical(folder)?;
         let FileSelection { counted, hidden } =
             FileSelection::new(&file_names(&entries), reads_tofu_files);
         let files = counted.iter().map(|name| self.file(&folder.join(name))).collect();
-        Ok(self.disk.module(folder, files, hidden))
+        let module = self.disk.module(folder, files, hidden);
+        Ok(if self.on_trial.is_some() {
+            module
+        } else {
+            self.likelier_reading(module, reads_tofu_files)
+        })
     }
 
     fn follow_source(&self, caller: &Path, source: &str) -> Result<PathBuf, ReadError> {

@@ -309,6 +309,46 @@ def test_two_plans_at_once_leave_a_whole_cache_which_a_failed_plan_keeps(develop
     assert developer.left_behind() == []
 
 
+def test_a_failed_plan_shows_no_secret_however_the_engine_spells_it(developer, engine):
+    texts = [f'{MARKER}"a', f"{MARKER}\nb\n", f"{MARKER}  c", f"{MARKER}\\d\t<é>"]
+    uses = [f"var.tokens[{index}]" for index in range(len(texts))]
+    uses += ["base64encode(var.tokens[0])", "upper(var.tokens[0])"]
+    uses += ["data.coder_parameter.masked.value"]
+    calls = ", ".join(f"parseint({use}, 10)" for use in uses)
+    developer.write(
+        "main.tf",
+        HEAD
+        + f'variable "tokens" {{\n  sensitive = true\n  default = {json.dumps(texts)}\n}}\n'
+        + 'data "coder_parameter" "masked" {\n  name = "masked"\n'
+        + "  styling = jsonencode({ mask_input = true })\n}\n"
+        + f"locals {{ numbers = [{calls}] }}\n",
+    )
+    choice = f'masked={MARKER}"f'
+    _, reason = developer.run("plan", "--engine-path", engine, "--parameter", choice, status=2)
+    assert reason.count('cannot parse "(sensitive)" as a base 10 integer') == len(uses), reason
+
+    # The engine finds this one while it validates, and goes no further.
+    developer.write("main.tf", f'locals {{ number = parseint(sensitive("{MARKER}"), 10) }}\n')
+    _, reason = developer.run("plan", "--engine-path", engine, status=2)
+    assert 'cannot parse "(sensitive)"' in reason
+    assert "MARKER" not in developer.said
+
+
+def test_a_plan_with_a_deposed_object_is_read(developer, engine):
+    developer.write("main.tf", HEAD + keyed_by_owner())
+    options = {"cwd": developer.template, "env": developer.env, "capture_output": True}
+    subprocess.run([engine, "apply", "-auto-approve"], check=True, **options)
+    state = json.loads((developer.template / "terraform.tfstate").read_text(encoding="utf-8"))
+    [instances] = [it["instances"] for it in state["resources"] if it["type"] == "coder_script"]
+    instances.append(instances[0] | {"deposed": "00000001"})
+    developer.write("terraform.tfstate", json.dumps(state))
+    subprocess.run([engine, "plan", "-out=plan.bin"], check=True, **options)
+    shown = subprocess.run([engine, "show", "-json", "plan.bin"], check=True, **options).stdout
+    assert b"deposed_key" in shown
+    saved = developer.write("../plan.json", shown.decode())
+    assert developer.scripts("--plan", saved) == ['coder_script.home["default"]']
+
+
 def test_a_plan_from_elsewhere_is_imported_without_its_values(author, engine, plan):
     variable = 'variable "n" { default = 1 }\nvariable "token" { default = "" }\n'
     author.write(

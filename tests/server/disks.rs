@@ -68,6 +68,62 @@ fn a_file_that_an_expression_reads_is_watched() {
 }
 
 #[test]
+fn a_file_that_only_a_request_reads_is_watched() {
+    let project = Project::new();
+    project.write("locals.tf", "locals { hooks = fileset(path.module, \"hooks/*\") }\n");
+    project.write("hooks/first", "");
+    let mut editor = Editor::start_hearing(&project);
+    editor.open("locals.tf");
+    let lists_hooks = |editor: &mut Editor<'_>| {
+        let hover = editor.request("textDocument/hover", editor.at("locals.tf", "hooks"));
+        ["hooks/first", "hooks/second"].map(|name| hover.to_string().contains(name))
+    };
+    editor.wait_for_answer([true, false], lists_hooks);
+    project.rename("hooks/first", "hooks/second");
+    editor.wait_for_answer([false, true], lists_hooks);
+}
+
+#[test]
+fn a_tab_outlives_its_file_only_while_it_is_modified() {
+    let project = Project::ordered("coder_script.clone");
+    project.write("clone.tf", format!("\u{feff}{}", script("clone").replace('\n', "\r\n")));
+    let mut editor = Editor::start(&project);
+    editor.open_with("clone.tf", &script("clone"));
+    editor.expect(&[]);
+    project.rename("clone.tf", "moved.tf");
+    project.write("broken.tf", "locals { a = }\n");
+    editor.expect(&["broken.tf: syntax-error"]);
+    project.remove("broken.tf");
+    project.remove("moved.tf");
+    editor.expect(&["order.tf: unknown-script"]);
+
+    editor.replace("clone.tf", "Script", "Clone");
+    editor.expect(&[]);
+    editor.replace("clone.tf", "Clone", "Script");
+    editor.expect(&["order.tf: unknown-script"]);
+
+    editor.replace("clone.tf", "Script", "Clone");
+    project.write("clone.tf", &editor.buffers["clone.tf"].0);
+    editor.notify("textDocument/didSave", editor.document("clone.tf"));
+    editor.expect(&[]);
+    project.remove("clone.tf");
+    editor.expect(&["order.tf: unknown-script"]);
+}
+
+#[test]
+fn a_named_plan_counts_for_a_file_that_is_opened_before_the_survey_ends() {
+    let project = Project::new();
+    project.write_planned_template("z");
+    let main = project.read("z/main.tf").replace("\"shared\"", "var.key");
+    project.write("z/main.tf", main + "variable \"key\" { default = \"shared\" }\n");
+    project.write("z/.coder-ls.toml", "plan = \"plan.json\"\n");
+    (0..100).for_each(|index| project.write(&format!("other{index}/main.tf"), AGENT));
+    let mut editor = Editor::start(&project);
+    editor.open("z/main.tf");
+    editor.expect(&["z/main.tf: unknown-instance"]);
+}
+
+#[test]
 fn a_module_outside_the_workspace_is_watched() {
     let project = Project::new();
     project.write("main.tf", AGENT.to_owned() + &call("../shared", "b"));
@@ -124,7 +180,7 @@ fn what_git_ignores_and_what_tools_download_is_left_out() {
 fn a_file_that_is_not_text_spoils_nothing_else() {
     let project = Project::new();
     project.write_template("good", "coder_script.missing");
-    project.write("bad/main.tf", b"# \xff\n");
+    project.write("bad/main.tf", b"locals { a = \"\xff\" }\n");
     project.write("bad/folder.tf/readme.md", "");
     let mut editor = Editor::start(&project);
     editor.expect(&["bad/main.tf: syntax-error", "good/order.tf: unknown-script"]);
@@ -188,6 +244,25 @@ mod unix {
         ]);
         let symbols = editor.request("textDocument/documentSymbol", editor.document("odd/pipe.tf"));
         assert_eq!(symbols, json!(null));
+    }
+
+    #[test]
+    fn the_engines_error_goes_when_a_file_that_it_read_is_mended() {
+        let project = Project::ordered("coder_script.clone");
+        project.write("locals.tf", "locals { text = templatefile(\"scripts/run.sh\", {}) }\n");
+        project.write("scripts/run.sh", "echo one");
+        let fail = "printf 'Error: No luck\\n\\n  on locals.tf line 1:\\n' >&2; exit 1";
+        project.write("../engine", format!("#!/bin/sh\n{fail}\n"));
+        fs::set_permissions(project.path("../engine"), Permissions::from_mode(0o700)).unwrap();
+        let settings = json!({ "enginePath": project.path("../engine") });
+        let mut editor = Editor::start_with(&project, json!({ "initializationOptions": settings }));
+        let command = json!({ "command": "coder-ls.plan", "arguments": [project.uri("main.tf")] });
+        for (name, text) in [("scripts/run.sh", "echo two"), ("terraform.tfvars", "")] {
+            editor.error("workspace/executeCommand", command.clone());
+            editor.expect(&["locals.tf: plan-failed"]);
+            project.write(name, text);
+            editor.expect(&[]);
+        }
     }
 
     #[test]

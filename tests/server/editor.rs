@@ -41,6 +41,12 @@ impl<'a> Editor<'a> {
         Editor::start_with(project, json!({}))
     }
 
+    /// As [`Editor::start`], but told of each root that is redone.
+    pub(crate) fn start_hearing(project: &'a Project) -> Editor<'a> {
+        let capabilities = json!({ "experimental": { "coderLsDidAnalyse": true } });
+        Editor::start_with(project, json!({ "capabilities": capabilities }))
+    }
+
     /// `params` replace those of [`Editor::start`].
     pub(crate) fn start_with(project: &'a Project, params: Json) -> Editor<'a> {
         let mut editor = Editor::spawn(project, project.program());
@@ -125,6 +131,29 @@ impl<'a> Editor<'a> {
             match self.incoming.recv_timeout(PATIENCE) {
                 Ok(message) => self.take(message),
                 Err(cause) => panic!("{cause}\nwanted {wanted:#?}\nfound {:#?}", view(self)),
+            }
+        }
+    }
+
+    /// Asks again after each message, of which a redone root sends one to [`Editor::start_hearing`].
+    #[track_caller]
+    pub(crate) fn wait_for_answer<T: PartialEq + Debug>(
+        &mut self,
+        wanted: T,
+        ask: impl Fn(&mut Self) -> T,
+    ) {
+        loop {
+            self.heard.clear();
+            self.settle();
+            let found = ask(self);
+            if found == wanted {
+                return;
+            }
+            if self.heard.is_empty() {
+                match self.incoming.recv_timeout(PATIENCE) {
+                    Ok(message) => self.take(message),
+                    Err(cause) => panic!("{cause}\nwanted {wanted:#?}\nfound {found:#?}"),
+                }
             }
         }
     }

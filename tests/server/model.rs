@@ -1,8 +1,10 @@
-//! Whatever the editor and the disk do, the server ends up showing what a fresh `check` reports.
+//! Whatever the editor and the disk do, the server ends up showing what a fresh `check` reports,
+//! and hovering as a fresh server does.
 //!
-//! `CODER_LS_MODEL_RUNS` sets the number of seeded sequences.
+//! `CODER_LS_MODEL_RUNS` sets the number of sequences, and takes a new seed for them unless
+//! `CODER_LS_MODEL_SEED` names one.
 
-use std::fs;
+use std::{collections::BTreeMap, fs};
 
 use itertools::Itertools;
 use proptest::{
@@ -14,7 +16,7 @@ use serde_json::{Value as Json, json};
 
 use crate::{
     editor::Editor,
-    project::{AGENT, MODULE, Project, call, rule, script},
+    project::{AGENT, MODULE, Project, call, position_at, rule, script},
 };
 
 const PLANNED: &str = "planned";
@@ -30,6 +32,8 @@ enum Step {
     Save(Index),
     Close(Index),
     Write(String, String),
+    /// Edits the keys of a script that only the plan can list, in the editor if it is open there.
+    Rekey(&'static str),
     Delete(Index),
     Rename(Index, String),
     DeleteFolder(&'static str),
@@ -58,6 +62,7 @@ fn text() -> impl Strategy<Value = String> {
         call("../a", "b"),
         "provider \"coder\" {}\n".to_owned(),
         "locals { é = \n".to_owned(),
+        "locals { files = fileset(path.module, \"**/*.tf\") }\n".to_owned(),
     ];
     prop::collection::vec(select(parts), 0..4).prop_map(|parts| parts.concat())
 }
@@ -82,6 +87,7 @@ fn step() -> impl Strategy<Value = Step> {
         2 => index().prop_map(Step::Close),
         4 => (file(), text()).prop_map(|(name, text)| Step::Write(name, text)),
         2 => inputs.prop_map(|(name, text)| Step::Write(name.into(), text.into())),
+        2 => select(&["me.name", "me.email", "me.name, \"x\""]).prop_map(Step::Rekey),
         1 => index().prop_map(Step::Delete),
         1 => (index(), file()).prop_map(|(from, to)| Step::Rename(from, to)),
         1 => folder().prop_map(Step::DeleteFolder),
@@ -93,13 +99,33 @@ fn step() -> impl Strategy<Value = Step> {
 
 struct Model<'a> {
     editor: Editor<'a>,
-    /// The editor's settings, as `check` takes them.
+    settings: Json,
+    /// The same, as `check` takes them.
     flags: Vec<String>,
+    /// For an open file, its last text that was also on disk.
+    saved: BTreeMap<String, String>,
 }
 
 impl Model<'_> {
+    fn take(&mut self, step: &Step) {
+        let before = self.editor.buffers.clone();
+        self.act(step);
+        let (project, buffers) = (self.editor.project, &self.editor.buffers);
+        self.saved.retain(|name, _| buffers.contains_key(name));
+        for (name, buffer) in buffers.iter().filter(|(name, it)| before.get(*name) != Some(it)) {
+            let plain = |text: &str| text.trim_end().replace('é', "");
+            if fs::read_to_string(project.path(name)).is_ok_and(|it| plain(&it) == plain(&buffer.0))
+            {
+                self.saved.insert(name.clone(), buffer.0.clone());
+            }
+        }
+        // The server compares a buffer with the disk when it hears of it, which must be before the
+        // next step changes the disk. A refusal shows that, and waits for no analysis.
+        self.editor.error("$/heard", Json::Null);
+    }
+
     /// `None` where there is nothing to do the step to.
-    fn take(&mut self, step: &Step) -> Option<()> {
+    fn act(&mut self, step: &Step) -> Option<()> {
         let (project, editor) = (self.editor.project, &mut self.editor);
         let open = editor.buffers.keys().cloned().collect_vec();
         let pick =
@@ -120,9 +146,21 @@ impl Model<'_> {
                 let name = pick(file, &open)?;
                 project.write(&name, &editor.buffers[&name].0);
                 editor.notify("textDocument/didSave", editor.document(&name));
+                self.saved.insert(name.clone(), editor.buffers[&name].0.clone());
             }
             Step::Close(file) => editor.close(&pick(file, &open)?),
             Step::Write(name, text) => project.write(name, text),
+            Step::Rekey(keys) => {
+                let name = "planned/main.tf";
+                let rekeyed =
+                    |text: &str| text.replace("me.email", "me.name").replace("me.name", keys);
+                match editor.buffers.get(name) {
+                    Some((text, _)) => editor.set_text(name, &rekeyed(text)),
+                    None => {
+                        project.write(name, rekeyed(&fs::read_to_string(project.path(name)).ok()?))
+                    }
+                }
+            }
             Step::Delete(file) => project.remove(&pick(file, &project.files())?),
             Step::Rename(from, to) => {
                 let from = pick(from, &project.files()).filter(|it| it.ends_with(".tf"))?;
@@ -138,7 +176,8 @@ impl Model<'_> {
             }
             Step::Configure { engine, key } => {
                 let variables = key.map(|key| json!({ "key": key }));
-                editor.configure(json!({ "engine": engine, "variables": variables }));
+                self.settings = json!({ "engine": engine, "variables": variables });
+                editor.configure(self.settings.clone());
                 let variable = key.map(|key| format!("--var=key={key}"));
                 self.flags = variable.into_iter().chain([format!("--engine={engine}")]).collect();
             }
@@ -149,28 +188,47 @@ impl Model<'_> {
 
     #[track_caller]
     fn compare(&mut self) {
-        // A named plan is trusted for the files as they were when it was loaded.
-        self.editor.settle();
-        let project = self.editor.project;
-        for plan in project.files().iter().filter(|name| name.ends_with("plan.json")) {
-            project.write(plan, project.read(plan) + " ");
-        }
-        let expected = self.fresh_check();
+        let copy = self.saved_copy();
+        let expected = self.fresh_check(&copy);
         for _ in 0..2 {
             self.editor.settle();
             self.editor.wait_for(expected.clone(), shown);
         }
+
+        let mut fresh =
+            Editor::start_with(&copy, json!({ "initializationOptions": self.settings }));
+        fresh.settle();
+        let mut files = copy.files();
+        // Which caller answers for a module depends on what is open.
+        files.retain(|name| {
+            let folder = name.rsplit_once('/').map_or(".", |(folder, _)| folder);
+            FOLDERS.contains(&folder)
+                && name.ends_with(".tf")
+                && fresh.request("coder-ls/status", fresh.document(name))["root"]
+                    == copy.uri(folder)
+        });
+        let expected = hovers(&mut fresh, &copy, &files);
+        self.editor.wait_for_answer(expected, |editor| hovers(editor, &copy, &files));
     }
 
-    fn fresh_check(&self) -> Vec<String> {
+    /// The project as it would be if every modified file were saved.
+    fn saved_copy(&self) -> Project {
         let (project, copy) = (self.editor.project, Project::new());
         project.files().iter().for_each(|name| copy.write(name, project.read(name)));
-        self.editor.buffers.iter().for_each(|(name, (text, _))| copy.write(name, text));
+        for (name, (text, _)) in &self.editor.buffers {
+            if project.path(name).exists() || self.saved.get(name) != Some(text) {
+                copy.write(name, text);
+            }
+        }
         // A folder without files differs from none, for a call that leads there.
         for folder in FOLDERS.iter().filter(|folder| project.path(folder).exists()) {
             fs::create_dir_all(copy.path(folder)).unwrap();
         }
         copy.write("keeps-check-from-refusing-an-empty-folder/main.tf", "");
+        copy
+    }
+
+    fn fresh_check(&self, copy: &Project) -> Vec<String> {
         let output =
             copy.program().args(["check", "--format=json"]).args(&self.flags).output().unwrap();
         let report: Json = serde_json::from_slice(&output.stdout)
@@ -182,6 +240,22 @@ impl Model<'_> {
         });
         lines.sorted().collect()
     }
+}
+
+/// On selectors, repetitions and values, at their places in `texts`.
+fn hovers(editor: &mut Editor<'_>, texts: &Project, files: &[String]) -> Vec<String> {
+    let mut answers = Vec::new();
+    for name in files {
+        let text = texts.read(name);
+        let needles = ["oder_script.", "odule.tools", "or_each", "iles ="];
+        for (offset, _) in needles.iter().flat_map(|needle| text.match_indices(needle)) {
+            let mut params = editor.document(name);
+            params["position"] = position_at(&text, offset);
+            let hover = editor.request("textDocument/hover", params).to_string();
+            answers.push(format!("{name} {}", hover.replace(&editor.project.uri("."), "")));
+        }
+    }
+    answers
 }
 
 fn shown(editor: &Editor<'_>) -> Vec<String> {
@@ -204,16 +278,22 @@ fn starting_project() -> Project {
     project.write("b/main.tf", AGENT.to_owned() + &call("../shared", "b"));
     project.write("shared/main.tf", MODULE);
     project.write_planned_template(PLANNED);
+    project.write("planned/.coder-ls.toml", "plan = \"plan.json\"\n");
     project
 }
 
 #[test]
 fn the_server_agrees_with_a_fresh_check() {
-    let cases = std::env::var("CODER_LS_MODEL_RUNS").map_or(24, |runs| runs.parse().unwrap());
+    let number = |name| std::env::var(name).ok().map(|it| it.parse::<u32>().unwrap());
+    let runs = number("CODER_LS_MODEL_RUNS");
+    let new_seed = runs.map(|_| getrandom::u32().unwrap());
+    let (cases, seed) =
+        (runs.unwrap_or(24), number("CODER_LS_MODEL_SEED").or(new_seed).unwrap_or(1));
+    println!("CODER_LS_MODEL_SEED={seed}");
     // A failure may depend on timing, and takes long to show, so shrinking would not pay.
     let config = Config {
         cases,
-        rng_seed: RngSeed::Fixed(1),
+        rng_seed: RngSeed::Fixed(seed.into()),
         max_shrink_iters: 0,
         failure_persistence: None,
         ..Config::default()
@@ -221,7 +301,12 @@ fn the_server_agrees_with_a_fresh_check() {
     let sequences = prop::collection::vec(prop::collection::vec(step(), 1..12), 4);
     let outcome = TestRunner::new(config).run(&sequences, |rounds| {
         let project = starting_project();
-        let mut model = Model { editor: Editor::start(&project), flags: Vec::new() };
+        let mut model = Model {
+            editor: Editor::start_hearing(&project),
+            settings: json!({}),
+            flags: Vec::new(),
+            saved: BTreeMap::new(),
+        };
         for round in &rounds {
             for step in round {
                 model.take(step);

@@ -1,5 +1,7 @@
 //! A diagnostic with the line it is about.
 
+mod secrets;
+
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
 use super::Place;
@@ -27,6 +29,7 @@ pub(super) fn render(diagnostic: &Diagnostic) -> String {
     // Files of variables are where secrets are kept.
     let group = if span.source.text().is_empty()
         || FileKind::of(span.path()) != Some(FileKind::Configuration)
+        || secrets::may_be_on(&span.source, line)
     {
         title.element(
             Origin::path(&path)

@@ -17,7 +17,7 @@ use smol_str::SmolStr;
 
 use crate::{
     address::{InstanceKey, ResourceAddress, ResourceMode},
-    analysis::PlannedRule,
+    analysis::{BlockView, PlannedRule},
     config::Name,
     order::{Requirement, Triggers},
     plan::record::key_of,
@@ -148,7 +148,7 @@ pub(super) struct Resource {
 pub(super) enum Content {
     Script(Option<Triggers>),
     Order(Option<Vec<PlannedRule>>),
-    Parameter { name: SmolStr, value: Arc<str> },
+    Parameter { name: SmolStr, value: Arc<str>, is_masked: bool },
     Provisioner,
     StopBuild,
     Malformed,
@@ -162,6 +162,8 @@ struct RawResource {
     name: SmolStr,
     #[serde(default)]
     index: Json,
+    /// Marks an object that was replaced and waits to be destroyed.
+    deposed_key: Option<IgnoredAny>,
     values: Option<Attributes>,
     sensitive_values: Option<Attributes>,
 }
@@ -176,6 +178,7 @@ struct Attributes {
     name: Json,
     value: Json,
     default: Json,
+    styling: Json,
     transition: Json,
 }
 
@@ -183,6 +186,9 @@ impl Reduction for Resources {
     type Element = RawResource;
 
     fn take(&mut self, raw: RawResource) {
+        if raw.deposed_key.is_some() {
+            return;
+        }
         let block = block(&raw.mode, &raw.r#type, &raw.name);
         if block.mode == ResourceMode::Managed {
             self.managed.insert(Name::Resource(block.clone()));
@@ -230,7 +236,8 @@ fn content(block: &ResourceAddress, values: Attributes, marks: &Attributes) -> O
             if ![&marks.name, &marks.value, &marks.default].into_iter().any(is_marked) =>
         {
             let (name, value) = values.name.as_str().zip(values.value.as_str())?;
-            Content::Parameter { name: name.into(), value: value.into() }
+            let is_masked = values.styling.as_str().is_some_and(BlockView::is_masking_style);
+            Content::Parameter { name: name.into(), value: value.into(), is_masked }
         }
         (ResourceMode::Data, "coder_provisioner") => Content::Provisioner,
         (ResourceMode::Data, "coder_workspace") if values.transition.as_str()? != "start" => {

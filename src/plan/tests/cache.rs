@@ -33,7 +33,7 @@ fn plan_locally(fixture: &Fixture) {
 }
 
 fn attached(fixture: &Fixture) -> Root {
-    stored::attach(fixture.analysis().root, &cache_in(fixture))
+    stored::attach(fixture.analysis().root, &cache_in(fixture), &Default::default())
 }
 
 /// The sample was written by the first release. It is never made anew; a new format gets its own.
@@ -50,7 +50,7 @@ fn a_cache_of_format_1_opens_whole() {
     for (copies, origin, count) in cases {
         let mut fixture = Fixture::new(&fs::read_to_string(samples.join("template.txt")).unwrap());
         fixture.settings.variables.extend(copies.map(|it| ("copies".into(), json!(it))));
-        let root = stored::attach(fixture.analysis().root, &cache);
+        let root = stored::attach(fixture.analysis().root, &cache, &Default::default());
         let facts = root.facts.as_ref().unwrap();
         assert_eq!((facts.origin, facts.is_partly_stale), (origin, false));
         assert!(facts.made_at.is_some());

@@ -66,6 +66,34 @@ fn encodings_and_layout_change_nothing() {
 }
 
 #[test]
+fn a_deposed_object_is_no_second_instance() {
+    let mut plan = owner_plan();
+    let current = plan.pointer(FIRST_HOME).unwrap().clone();
+    let mut deposed = current.clone();
+    deposed["deposed_key"] = json!("00000001");
+    let prior = plan.pointer_mut("/prior_state/values/root_module/resources").unwrap();
+    prior.as_array_mut().unwrap().extend([current, deposed]);
+    assert_eq!(
+        record_of(plan.to_string().as_bytes()),
+        record_of(owner_plan().to_string().as_bytes())
+    );
+}
+
+#[test]
+fn a_key_that_holds_a_masked_parameter_is_not_kept() {
+    for is_masked in [false, true] {
+        let mut plan = owner_plan();
+        let styling = json!({ "mask_input": is_masked }).to_string();
+        let prior = plan.pointer_mut("/prior_state/values/root_module/resources").unwrap();
+        prior.as_array_mut().unwrap().push(json!({
+            "address": "data.coder_parameter.p", "mode": "data", "type": "coder_parameter", "name": "p",
+            "values": { "name": "p", "value": "shared", "styling": styling },
+        }));
+        assert_eq!(record_of(plan.to_string().as_bytes()).contains("shared"), !is_masked);
+    }
+}
+
+#[test]
 fn what_is_sensitive_is_not_kept() {
     let mut plan = owner_plan();
     plan["variables"] = json!({ "token": { "value": { "nested": ["shared"] } } });

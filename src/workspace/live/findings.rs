@@ -52,32 +52,19 @@ pub(crate) struct FileDiagnostics {
 impl Findings {
     pub(super) fn set(&mut self, root: &Path, origin: Origin, found: Vec<Diagnostic>) {
         let author = (root.to_owned(), origin);
-        let old_files = self.files_of.remove(&author).unwrap_or_default();
-        self.remove(root, origin, &old_files);
+        for path in self.files_of.remove(&author).unwrap_or_default() {
+            let Some(authors) = self.by_file.get_mut(&path) else { continue };
+            authors.remove(&author);
+            if authors.is_empty() {
+                self.by_file.remove(&path);
+            }
+            self.touch(path);
+        }
         for (path, found) in found.into_iter().into_group_map_by(|it| it.span.path().to_owned()) {
             self.files_of.entry(author.clone()).or_default().push(path.clone());
             self.by_file.entry(path.clone()).or_default().insert(author.clone(), found);
             self.touch(path);
         }
-    }
-
-    pub(super) fn remove(&mut self, root: &Path, origin: Origin, files: &[PathBuf]) {
-        for path in files {
-            let Some(authors) = self.by_file.get_mut(path) else { continue };
-            authors.remove(&(root.to_owned(), origin));
-            if authors.is_empty() {
-                self.by_file.remove(path);
-            }
-            self.touch(path.clone());
-        }
-    }
-
-    /// The texts that a root's diagnostics were found in.
-    pub(super) fn sources(&self, root: &Path, origin: Origin) -> Vec<Arc<Source>> {
-        let author = (root.to_owned(), origin);
-        let files = self.files_of.get(&author).into_iter().flatten();
-        let firsts = files.filter_map(|path| self.by_file.get(path)?.get(&author)?.first());
-        firsts.map(|it| Arc::clone(&it.span.source)).collect()
     }
 
     pub(super) fn touch(&mut self, path: PathBuf) {

@@ -12,6 +12,7 @@ use crate::{
     config::FileKind,
     text::Source,
     workspace::{
+        disk::OnDisk,
         settings::data_folder,
         watch::{Change, ChangeKind},
     },
@@ -25,11 +26,13 @@ pub(super) struct Buffer {
 }
 
 impl State {
-    pub(super) fn set_buffer(&mut self, source: Arc<Source>, version: i32) {
+    pub(super) fn set_buffer(&mut self, source: Arc<Source>, version: i32, on_disk: OnDisk) {
         let path = source.path().to_owned();
         let was_open = self.buffers.contains_key(&path);
-        self.workspace.disk.set_buffer(Arc::clone(&source));
-        if was_open {
+        let has_turned =
+            self.workspace.disk.update_buffer(Arc::clone(&source), on_disk == OnDisk::Same);
+        // The buffer of a file that is gone counts only while it is modified.
+        if was_open && !(has_turned && on_disk == OnDisk::Nothing) {
             self.note(Change { path: path.clone(), kind: ChangeKind::Content });
         } else {
             self.note_opened_or_closed(&path);

@@ -17,9 +17,13 @@ use super::{
     state::{Revision, State},
 };
 use crate::{
-    analysis::Role,
+    analysis::{Files, Role},
     diagnostics::Diagnostic,
-    workspace::{Analysis, Workspace, lock, snapshot::Reads, survey::Survey, watch::Change},
+    plan,
+    workspace::{
+        Analysis, Snapshot, Workspace, failed_analysis, lock, snapshot::Reads, survey::Survey,
+        watch::Change,
+    },
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -46,6 +50,8 @@ pub(super) struct Running {
     /// The changes since it began.
     pub(super) missed: BTreeMap<Change, Revision>,
     pub(super) is_outdated: Arc<AtomicBool>,
+    /// Present once the folder is loaded and surveyed.
+    snapshot: Option<Arc<Snapshot>>,
 }
 
 enum Subject {
@@ -75,18 +81,36 @@ impl Live {
     pub(super) fn work(&self, lane: Lane) {
         loop {
             let (job, workspace, is_outdated) = self.wait_for_job(lane);
-            let outcome = catch_unwind(AssertUnwindSafe(|| match job {
+            self.contain_panic(lane, &workspace, || match job {
                 Job::Scan(scan) => {
                     let found = scan.run(&workspace);
                     self.finish(lane, |state, _| state.finish_scan(scan, found));
                 }
                 Job::Redo { folder, since } => self.redo(lane, &workspace, &folder, since),
                 Job::Late(job) => self.check_late(lane, job, &is_outdated),
-            }));
-            if outcome.is_err() {
-                self.finish(lane, State::give_up);
-            }
+            });
         }
+    }
+
+    /// After a panic, whose message is in the log, the folder is marked as unchecked. It is tried
+    /// again when it changes, or anything that the job had read.
+    fn contain_panic(&self, lane: Lane, workspace: &Workspace, job: impl FnOnce()) {
+        if catch_unwind(AssertUnwindSafe(job)).is_ok() {
+            return;
+        }
+        let failed = lock(&self.state).running[lane as usize]
+            .as_ref()
+            .and_then(|it| Some((it.folder()?.to_owned(), it.snapshot.clone())));
+        let Some((folder, snapshot)) = failed else {
+            return self.finish(lane, |_, _| ()).unwrap_or(());
+        };
+        tracing::error!("the analysis of {} failed", folder.display());
+        let snapshot = snapshot.unwrap_or_else(|| workspace.snapshot(&folder).into());
+        for entry in snapshot.list(&folder).unwrap_or_default().iter() {
+            snapshot.record(&folder.join(&entry.name));
+        }
+        let found = vec![failed_analysis(&folder)];
+        self.finish(lane, |state, running| state.give_up(&running, snapshot.reads(), found));
     }
 
     fn wait_for_job(&self, lane: Lane) -> (Job, Workspace, Arc<AtomicBool>) {
@@ -102,7 +126,12 @@ impl Live {
             Job::Redo { folder, since } => Subject::Redo { folder: folder.clone(), since: *since },
             Job::Late(job) => Subject::Late { folder: job.analysis.root.folder().to_owned() },
         };
-        let running = Running { subject, missed: BTreeMap::new(), is_outdated: Arc::default() };
+        let snapshot = match &job {
+            Job::Late(job) => Some(Arc::clone(&job.analysis.snapshot)),
+            Job::Scan(_) | Job::Redo { .. } => None,
+        };
+        let running =
+            Running { subject, missed: BTreeMap::new(), is_outdated: Arc::default(), snapshot };
         let is_outdated = Arc::clone(&running.is_outdated);
         state.running[lane as usize] = Some(running);
         (job, state.workspace.clone(), is_outdated)
@@ -121,7 +150,13 @@ impl Live {
         // An open file of variables may lie in a folder without configuration.
         let module = loaded.as_ref().ok().filter(|it| !it.root.module().files.is_empty());
         let survey = module.map(|it| it.survey());
-        let role = lock(&self.state).take_role(folder, survey, since);
+        let mut state = lock(&self.state);
+        let role = state.take_role(folder, survey, since);
+        let failed_sources = state.folders.get(folder).and_then(|it| it.failed_sources.clone());
+        if let Some(running) = &mut state.running[lane as usize] {
+            running.snapshot = Some(Arc::clone(&snapshot));
+        }
+        drop(state);
         let (analysis, found) = match (loaded, role) {
             (Ok(loaded), Some(role)) => {
                 let analysis = workspace.analyse(loaded, role);
@@ -131,23 +166,23 @@ impl Live {
             (Err(unreadable), _) if folder.is_dir() => (None, vec![*unreadable]),
             _ => (None, Vec::new()),
         };
-        let outdated_errors = self.outdated_engine_errors(folder, analysis.as_deref());
+        let changed_sources = failed_sources
+            .filter(|old| analysis.as_deref().is_none_or(|it| plan::hash_of_sources(it) != old));
         let reads = snapshot.reads();
         // Freeing the trees of the replaced analysis takes time, so it happens outside the lock.
         let _replaced = self.finish(lane, |state, running| {
             state.keep_reads(folder, reads, &running);
-            state.findings.remove(folder, Origin::Engine, &outdated_errors);
+            let is_changed = |it: &mut String| Some(&*it) == changed_sources.as_ref();
+            if state
+                .folders
+                .get_mut(folder)
+                .and_then(|it| it.failed_sources.take_if(is_changed))
+                .is_some()
+            {
+                state.findings.set(folder, Origin::Engine, Vec::new());
+            }
             state.keep_analysis(folder, analysis, found)
         });
-    }
-
-    /// The files that have changed since the engine found an error in them.
-    fn outdated_engine_errors(&self, folder: &Path, analysis: Option<&Analysis>) -> Vec<PathBuf> {
-        let mut sources = lock(&self.state).findings.sources(folder, Origin::Engine);
-        if let Some(Analysis { root, .. }) = analysis {
-            sources.retain(|old| root.files.file(old.path()).source.text() != old.text());
-        }
-        sources.iter().map(|source| source.path().to_owned()).collect()
     }
 
     fn check_late(&self, lane: Lane, job: LateJob, is_outdated: &AtomicBool) {
@@ -240,12 +275,70 @@ impl State {
         std::mem::replace(&mut entry.analysis, analysis)
     }
 
-    /// After a panic, whose message is in the log. The folder is tried again when it changes.
-    fn give_up(&mut self, running: Running) {
-        if let Subject::Redo { folder, since } = &running.subject {
-            tracing::error!("the analysis of {} failed", folder.display());
-            self.take_role(folder, None, *since);
-            self.keep_analysis(folder, None, Vec::new());
+    fn give_up(&mut self, running: &Running, reads: Reads, found: Vec<Diagnostic>) {
+        match &running.subject {
+            Subject::Redo { folder, since } => {
+                if running.snapshot.is_none() {
+                    self.take_role(folder, None, *since);
+                }
+                self.keep_reads(folder, reads, running);
+                self.keep_analysis(folder, None, found);
+            }
+            Subject::Late { folder } if !running.is_outdated.load(Ordering::Relaxed) => {
+                self.keep_reads(folder, reads, running);
+                self.findings.set(folder, Origin::Late, found);
+            }
+            Subject::Late { .. } | Subject::Scan => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Condvar, Mutex};
+
+    use super::*;
+    use crate::{diagnostics::Code, fixture::Fixture, text::Source, workspace::watch::ChangeKind};
+
+    #[test]
+    fn a_panic_marks_the_folder_as_unchecked_until_it_changes() {
+        let fixture = Fixture::template("locals {}");
+        let (workspace, main) = (fixture.workspace(), fixture.folder.join("main.tf"));
+        let state = Mutex::new(State::new(workspace.clone()));
+        let live = Live { state, changed: Condvar::new(), on_news: Box::new(|| {}) };
+        let codes = || -> Vec<_> {
+            lock(&live.state).diagnostics_of(&main).iter().map(|it| it.code).collect()
+        };
+        let run_next = |lane, is_sound: bool| {
+            let (job, _, is_outdated) = live.wait_for_job(lane);
+            live.contain_panic(lane, &workspace, || match job {
+                Job::Redo { folder, since } if is_sound => {
+                    live.redo(lane, &workspace, &folder, since)
+                }
+                Job::Late(job) if is_sound => live.check_late(lane, job, &is_outdated),
+                _ => panic!("a bug"),
+            });
+        };
+        let change_a_file = || {
+            let change =
+                Change { path: fixture.folder.join("agent.tf"), kind: ChangeKind::Content };
+            assert!(lock(&live.state).note(change));
+        };
+        lock(&live.state).scans.clear();
+        lock(&live.state).end_first_survey_if_complete();
+        live.set_buffer(Source::new(&main, "locals {}"), 1);
+
+        run_next(Lane::Foreground, false);
+        assert_eq!(codes(), [Code::InternalError]);
+        change_a_file();
+        run_next(Lane::Foreground, true);
+        assert_eq!(codes(), []);
+
+        run_next(Lane::Background, false);
+        assert_eq!(codes(), [Code::InternalError]);
+        change_a_file();
+        run_next(Lane::Foreground, true);
+        run_next(Lane::Background, true);
+        assert_eq!(codes(), []);
     }
 }

@@ -71,6 +71,8 @@ pub(super) struct Folder {
     pub(super) reads: Reads,
     /// Kept only in focus, since it holds every tree of the root.
     pub(super) analysis: Option<Arc<Analysis>>,
+    /// The hash of the sources in which the engine found the errors that are shown.
+    pub(super) failed_sources: Option<String>,
 }
 
 impl State {
@@ -117,7 +119,11 @@ impl State {
     /// Tells whether any folder had read the path.
     pub(super) fn note(&mut self, change: Change) -> bool {
         self.revision.0 += 1;
-        let affected = self.readers.affected_by(&change);
+        let mut affected = self.readers.affected_by(&change);
+        // An analysis that is kept reads on, for the requests that it answers.
+        let kept = self.focus.iter().filter_map(|it| self.folders.get(it)?.analysis.as_ref());
+        let outdated = kept.filter(|it| it.snapshot.is_affected_by(&change));
+        affected.extend(outdated.map(|it| it.root.folder().into()));
         for folder in &affected {
             self.mark_stale(folder, self.revision);
         }

@@ -2,7 +2,8 @@
 
 use expect_test::expect;
 
-use super::check;
+use super::{answer, check};
+use crate::ide::tests::Cursors;
 
 #[test]
 fn shows_a_value_or_why_it_is_unknown() {
@@ -203,4 +204,29 @@ fn never_shows_a_secret() {
             `env.value` is unknown, because it rests on a [`sensitive`](25) value.
         "#]],
     );
+}
+
+#[test]
+fn hides_the_chosen_value_of_a_parameter_that_masks_its_input() {
+    for (styling, is_masked) in [
+        ("mask_input = true", true),
+        ("mask_input = true, placeholder = data.coder_workspace_owner.me.name", true),
+        ("mask_input = false", false),
+        ("placeholder = data.coder_workspace_owner.me.name", false),
+    ] {
+        let mut cursors = Cursors::new(&format!(
+            r#"
+            data "coder_workspace_owner" "me" {{}}
+            data "coder_parameter" "token" {{
+              name    = "token"
+              styling = jsonencode({{ {styling} }})
+            }}
+            locals {{ §header = "Bearer ${{data.coder_parameter.token.va§lue}}" }}
+            "#
+        ));
+        cursors.fixture.settings.parameters.insert("token".into(), "SECRET".into());
+        let answers = cursors.answers(answer);
+        let counts = ["(sensitive)", "SECRET"].map(|it| answers.matches(it).count());
+        assert_eq!(counts, if is_masked { [2, 0] } else { [0, 2] }, "{answers}");
+    }
 }
