@@ -1,7 +1,7 @@
 //! What the client can take, and what the server offers.
 
 use serde_json::{Value as Json, json};
-use tower_lsp::lsp_types::*;
+use tower_lsp::{jsonrpc::Request, lsp_types::*};
 
 use super::commands;
 use crate::text::ColumnUnit;
@@ -26,9 +26,24 @@ pub(super) struct Capabilities {
     pub(super) did_analyse: bool,
 }
 
+/// tower-lsp refuses an `initialize` with any value that is newer than its types. So it gets only
+/// the fields that are used, and the capabilities in the one field that may hold anything.
+pub(super) fn readable(request: Request) -> Request {
+    let ("initialize", Some(id), Some(all)) = (request.method(), request.id(), request.params())
+    else {
+        return request;
+    };
+    let mut params = json!({ "capabilities": { "experimental": all["capabilities"] } });
+    for name in ["rootUri", "workspaceFolders", "initializationOptions"] {
+        params[name] = all[name].clone();
+    }
+    Request::build("initialize").id(id.clone()).params(params).finish()
+}
+
 impl Capabilities {
+    /// `client` has been through [`readable`].
     pub(super) fn new(client: &ClientCapabilities) -> Capabilities {
-        let client = json!(client);
+        let client = client.experimental.as_ref().unwrap_or(&Json::Null);
         let has = |path| client.pointer(path).is_some_and(|it| it != false && !it.is_null());
         let lists = |path, item: &str| {
             client

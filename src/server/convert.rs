@@ -17,7 +17,15 @@ use crate::{
 impl Session {
     pub(super) fn position(&self, source: &Source, offset: TextSize) -> Position {
         let LineColumn { line, column } = source.line_column(offset, self.capabilities.unit);
-        Position::new(line, column)
+        let is_after_mark = line == 0 && offset > TextSize::new(0);
+        Position::new(line, column + if is_after_mark { self.mark_width(source) } else { 0 })
+    }
+
+    /// Editors drop a byte order mark from a file that they load. One that sends it counts it.
+    fn mark_width(&self, source: &Source) -> u32 {
+        let mark = source.text().chars().next().filter(|&first| first == '\u{feff}');
+        let sent = mark.filter(|_| self.live.is_open(source.path()));
+        sent.map_or(0, |mark| self.capabilities.unit.width(mark))
     }
 
     pub(super) fn range(&self, span: &Span) -> Range {
@@ -90,8 +98,10 @@ impl Session {
 
 impl Question<'_> {
     pub(super) fn offset(&self, position: Position) -> TextSize {
-        let position = LineColumn { line: position.line, column: position.character };
-        self.document.file.source.offset(position, self.session.capabilities.unit)
+        let (source, Position { line, character }) = (&self.document.file.source, position);
+        let mark_width = if line == 0 { self.session.mark_width(source) } else { 0 };
+        let position = LineColumn { line, column: character.saturating_sub(mark_width) };
+        source.offset(position, self.session.capabilities.unit)
     }
 
     pub(super) fn text_range(&self, range: Range) -> TextRange {

@@ -8,9 +8,10 @@ use std::{io, panic::AssertUnwindSafe, process::ExitCode, thread};
 use futures::{FutureExt, SinkExt, StreamExt};
 use tokio::sync::mpsc;
 use tower::Service;
-use tower_lsp::jsonrpc::{Request, Response};
+use tower_lsp::jsonrpc::{Error, Request, Response};
 
 use super::{
+    capabilities,
     frames::{self, Message},
     handlers::{self, Handlers},
     session::internal_error,
@@ -70,11 +71,14 @@ fn dispatch(
     request: Request,
     answers: &mpsc::UnboundedSender<Response>,
 ) {
+    let request = capabilities::readable(request);
     let (id, answers) = (request.id().cloned(), answers.clone());
     let handled = AssertUnwindSafe(service.call(request)).catch_unwind();
     let mut task = Box::pin(async move {
         let answer = match handled.await {
-            Ok(answer) => answer.ok().flatten(),
+            // tower-lsp takes whatever starts with `$/` for a notification.
+            Ok(answer) => (answer.ok().flatten())
+                .or_else(|| Some(Response::from_error(id?, Error::method_not_found()))),
             Err(_panic) => id.map(|id| Response::from_error(id, internal_error())),
         };
         answer.map(|answer| answers.send(answer));

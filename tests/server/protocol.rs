@@ -61,7 +61,9 @@ fn wrong_requests_are_refused_one_by_one() {
     let mut editor = Editor::spawn(&project, project.program());
     assert_eq!(editor.error("coder-ls/status", editor.document("main.tf"))["code"], -32002);
     editor.initialize(json!({}));
-    assert_eq!(editor.error("no/such/method", json!({}))["code"], -32601);
+    for method in ["no/such/method", "$/x"] {
+        assert_eq!(editor.error(method, json!({}))["code"], -32601);
+    }
     assert_eq!(editor.error("textDocument/hover", json!({ "position": 1 }))["code"], -32602);
     for command in ["coder-ls.unheard-of", "coder-ls.get"] {
         let error = editor.error("workspace/executeCommand", json!({ "command": command }));
@@ -70,6 +72,52 @@ fn wrong_requests_are_refused_one_by_one() {
     editor.notify("textDocument/didChange", json!({}));
     editor.close("never-opened.tf");
     editor.expect(&["order.tf: unknown-script"]);
+}
+
+#[test]
+fn values_of_a_newer_protocol_do_not_fail_the_start() {
+    let project = Project::ordered("coder_script.missing");
+    let folding = json!({ "foldingRangeKind": { "valueSet": ["comment", "newer"] } });
+    let hover = json!({ "contentFormat": ["newer", "markdown"] });
+    let capabilities = json!({ "textDocument": { "foldingRange": folding, "hover": hover } });
+    let mut editor =
+        Editor::start_with(&project, json!({ "trace": "compact", "capabilities": capabilities }));
+    editor.expect(&["order.tf: unknown-script"]);
+    let hover = editor.request("textDocument/hover", editor.at("order.tf", "build"));
+    assert_eq!(hover["contents"]["kind"], "markdown");
+}
+
+#[test]
+fn the_empty_kind_of_action_asks_for_all() {
+    let project = Project::ordered("coder_script.clon");
+    let capabilities = json!({ "workspace": { "applyEdit": true } });
+    let mut editor = Editor::start_with(&project, json!({ "capabilities": capabilities }));
+    let mut params = editor.at("order.tf", "clon");
+    let all = editor.request("textDocument/codeAction", params.clone());
+    assert_ne!(all, json!([]));
+    params["context"]["only"] = json!([""]);
+    assert_eq!(editor.request("textDocument/codeAction", params), all);
+}
+
+#[test]
+fn a_byte_order_mark_takes_a_column_only_if_the_editor_sent_it() {
+    let project = Project::new();
+    let text = "\u{feff}locals { a = 1 }\noutput \"b\" { value = local.a }\n";
+    project.write("main.tf", text);
+    let mut editor = Editor::start(&project);
+    let renamed_at = |editor: &mut Editor<'_>, column: u32| {
+        let mut params = editor.at("main.tf", "a =");
+        params["position"]["character"] = json!(column);
+        let edit = editor.request("textDocument/rename", params);
+        let edits = edit["changes"][project.uri("main.tf")].as_array().unwrap();
+        edits.iter().map(|it| it["range"].clone()).find(|it| it["start"]["line"] == 0).unwrap()
+    };
+    assert_eq!(renamed_at(&mut editor, 9), range((0, 9), (0, 10)));
+    editor.open("main.tf");
+    assert_eq!(renamed_at(&mut editor, 11), range((0, 10), (0, 11)));
+    editor.replace("main.tf", "a =", "abc =");
+    editor.replace("main.tf", "local.a", "local.abc");
+    editor.expect(&[]);
 }
 
 #[test]
