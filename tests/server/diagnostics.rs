@@ -200,3 +200,32 @@ fn the_project_file_counts_while_it_is_typed() {
     editor.replace(".coder-ls.toml", "unknown-script", "unknown-scrip");
     editor.expect(&[".coder-ls.toml: invalid-setting", "order.tf: unknown-script"]);
 }
+
+#[test]
+fn a_setting_is_wrong_while_no_template_of_its_project_has_the_name() {
+    let project = Project::new();
+    project.write_template("a", "coder_script.clone");
+    project.write_template("b", "coder_script.clone");
+    project.write(".coder-ls.toml", "[variables]\nsize = \"1\"\n");
+    let on_one_template = || Editor::start_with(&project, json!({ "rootUri": project.uri("a") }));
+    on_one_template().expect(&[".coder-ls.toml: invalid-setting"]);
+    let mut editor = Editor::start(&project);
+    editor.expect(&[".coder-ls.toml: invalid-setting"]);
+
+    project.write("b/size.tf", "variable \"size\" { default = \"2\" }\n");
+    editor.expect(&[]);
+    on_one_template().expect(&[]);
+}
+
+#[test]
+fn an_exclusion_counts_while_it_is_typed() {
+    let project = Project::new();
+    project.write("broken/main.tf", "locals {");
+    let mut editor = Editor::start(&project);
+    editor.open_with(".coder-ls.toml", "exclude = [\"other\"]\n");
+    editor.expect(&["broken/main.tf: syntax-error"]);
+    editor.replace(".coder-ls.toml", "other", "broken");
+    editor.expect(&[]);
+    editor.close(".coder-ls.toml");
+    editor.expect(&["broken/main.tf: syntax-error"]);
+}

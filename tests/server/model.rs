@@ -224,7 +224,8 @@ impl Model<'_> {
         for folder in FOLDERS.iter().filter(|folder| project.path(folder).exists()) {
             fs::create_dir_all(copy.path(folder)).unwrap();
         }
-        copy.write("keeps-check-from-refusing-an-empty-folder/main.tf", "");
+        // `check` refuses a folder without configuration, and a flag that no template takes.
+        copy.write("spare/main.tf", "variable \"key\" {}\n");
         copy
     }
 

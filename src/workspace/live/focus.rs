@@ -9,7 +9,7 @@ use std::{
 
 use super::state::{Revision, State};
 use crate::{
-    config::FileKind,
+    config::{FileKind, SETTINGS_FILE},
     text::Source,
     workspace::{
         disk::OnDisk,
@@ -33,7 +33,7 @@ impl State {
             self.workspace.disk.update_buffer(Arc::clone(&source), on_disk == OnDisk::Same);
         // The buffer of a file that is gone counts only while it is modified.
         if was_open && !(has_turned && on_disk == OnDisk::Nothing) {
-            self.note(Change { path: path.clone(), kind: ChangeKind::Content });
+            self.note_buffer(&path, ChangeKind::Content);
         } else {
             self.note_opened_or_closed(&path);
         }
@@ -66,10 +66,19 @@ impl State {
 
     /// The file may be only in the editor, and so may the folders above it.
     fn note_opened_or_closed(&mut self, path: &Path) {
-        self.note(Change { path: path.to_owned(), kind: ChangeKind::Entry });
+        self.note_buffer(path, ChangeKind::Entry);
         for folder in path.ancestors().skip(1) {
             self.note(Change { path: folder.to_owned(), kind: ChangeKind::Content });
         }
+    }
+
+    fn note_buffer(&mut self, path: &Path, kind: ChangeKind) {
+        let change = Change { path: path.to_owned(), kind };
+        // The settings say which folders are left out.
+        if path.ends_with(SETTINGS_FILE) {
+            self.plan_scan(&change, false);
+        }
+        self.note(change);
     }
 
     pub(super) fn is_home(&self, folder: &Path) -> bool {

@@ -36,6 +36,26 @@ enum Job {
     Scan(Scan),
     Redo { folder: PathBuf, since: Revision },
     Late(LateJob),
+    Settings(UnmatchedInputs),
+}
+
+/// The names in the settings that no folder of the workspace has.
+struct UnmatchedInputs {
+    found: Vec<Diagnostic>,
+    /// The project files above the workspace that hold some, each with a folder that it serves.
+    outer_files: BTreeMap<PathBuf, PathBuf>,
+}
+
+impl UnmatchedInputs {
+    /// Such a file may name what a template beside the workspace has.
+    fn confirmed(mut self, workspace: &Workspace) -> Vec<Diagnostic> {
+        self.found.retain(|it| !self.outer_files.contains_key(it.span.path()));
+        for (file, folder) in &self.outer_files {
+            let found = workspace.unmatched_inputs_of(folder);
+            self.found.extend(found.into_iter().filter(|it| it.span.path() == file));
+        }
+        self.found
+    }
 }
 
 /// The diagnostics that take many evaluations, which follow the quick ones.
@@ -55,7 +75,7 @@ pub(super) struct Running {
 }
 
 enum Subject {
-    Scan,
+    Workspace,
     Redo { folder: PathBuf, since: Revision },
     Late { folder: PathBuf },
 }
@@ -63,7 +83,7 @@ enum Subject {
 impl Running {
     pub(super) fn folder(&self) -> Option<&Path> {
         match &self.subject {
-            Subject::Scan => None,
+            Subject::Workspace => None,
             Subject::Redo { folder, .. } | Subject::Late { folder } => Some(folder),
         }
     }
@@ -88,6 +108,11 @@ impl Live {
                 }
                 Job::Redo { folder, since } => self.redo(lane, &workspace, &folder, since),
                 Job::Late(job) => self.check_late(lane, job, &is_outdated),
+                Job::Settings(unmatched) => {
+                    // They belong to no root.
+                    let (root, found) = (Path::new(""), unmatched.confirmed(&workspace));
+                    self.finish(lane, |state, _| state.findings.set(root, Origin::Late, found));
+                }
             });
         }
     }
@@ -122,13 +147,13 @@ impl Live {
             }
         };
         let subject = match &job {
-            Job::Scan(_) => Subject::Scan,
+            Job::Scan(_) | Job::Settings(_) => Subject::Workspace,
             Job::Redo { folder, since } => Subject::Redo { folder: folder.clone(), since: *since },
             Job::Late(job) => Subject::Late { folder: job.analysis.root.folder().to_owned() },
         };
         let snapshot = match &job {
             Job::Late(job) => Some(Arc::clone(&job.analysis.snapshot)),
-            Job::Scan(_) | Job::Redo { .. } => None,
+            Job::Scan(_) | Job::Redo { .. } | Job::Settings(_) => None,
         };
         let running =
             Running { subject, missed: BTreeMap::new(), is_outdated: Arc::default(), snapshot };
@@ -218,6 +243,11 @@ impl State {
                 if let Some((_, job)) = self.late_jobs.pop_first() {
                     return Some(Job::Late(job));
                 }
+                let are_surveys_current =
+                    self.stale.is_empty() && self.running.iter().all(Option::is_none);
+                if are_surveys_current && std::mem::take(&mut self.has_new_surveys) {
+                    return Some(Job::Settings(self.unmatched_inputs()));
+                }
                 self.stale
                     .keys()
                     .find(|it| !self.focus.contains(*it) && !self.is_running(it))?
@@ -226,6 +256,18 @@ impl State {
         };
         let (folder, since) = self.stale.remove_entry(&folder)?;
         Some(Job::Redo { folder, since })
+    }
+
+    fn unmatched_inputs(&self) -> UnmatchedInputs {
+        let found = self.surveys.unmatched_inputs();
+        let files = found.iter().filter(|it| it.span.source.is_file()).map(|it| it.span.path());
+        let outer =
+            files.filter(|file| !self.workspace.folders.iter().any(|top| file.starts_with(top)));
+        let with_reader = |file: &Path| {
+            let reader = self.readers.of_file(file).find(|it| self.role(it).is_some())?;
+            Some((file.to_owned(), reader.to_owned()))
+        };
+        UnmatchedInputs { outer_files: outer.filter_map(with_reader).collect(), found }
     }
 
     fn take_role(
@@ -288,7 +330,7 @@ impl State {
                 self.keep_reads(folder, reads, running);
                 self.findings.set(folder, Origin::Late, found);
             }
-            Subject::Late { .. } | Subject::Scan => {}
+            Subject::Late { .. } | Subject::Workspace => {}
         }
     }
 }

@@ -150,7 +150,8 @@ impl Live {
         drop(state);
         let reads_tofu_files = workspace.settings.engine != Some(EngineChoice::Terraform);
         let module = move |it: PathBuf| workspace.snapshot(&it).module(&it, reads_tofu_files).ok();
-        folders.into_iter().sorted().filter_map(module)
+        // A folder that is a link leads outside the workspace.
+        folders.into_iter().filter(|it| !it.is_symlink()).sorted().filter_map(module)
     }
 
     pub(crate) fn wait_until_idle(&self) {

@@ -47,6 +47,8 @@ pub(super) struct State {
     /// Those that were discovered or hold an open file.
     pub(super) folders: FxHashMap<PathBuf, Folder>,
     pub(super) surveys: Surveys,
+    /// Whether a survey has changed since the names in the settings were looked up in them.
+    pub(super) has_new_surveys: bool,
     pub(super) readers: Readers,
     /// Each with the oldest change that it has not seen.
     pub(super) stale: BTreeMap<PathBuf, Revision>,
@@ -87,6 +89,7 @@ impl State {
             first_survey: (!workspace.folders.is_empty()).then_some(first_survey),
             folders: FxHashMap::default(),
             surveys: Surveys::default(),
+            has_new_surveys: false,
             readers: Readers::default(),
             stale: BTreeMap::new(),
             late_jobs: BTreeMap::new(),
@@ -156,6 +159,7 @@ impl State {
             && self.scans.is_empty()
             && self.stale.is_empty()
             && self.late_jobs.is_empty()
+            && !self.has_new_surveys
     }
 
     /// Until its callers are known, an open file gets what holds for any caller.
@@ -208,6 +212,7 @@ impl State {
             self.check_role(other, since);
         }
         if !touched.is_empty() {
+            self.has_new_surveys = true;
             self.refocus();
         }
     }
