@@ -3,6 +3,7 @@
 mod actions;
 mod completion;
 mod definition;
+mod edited;
 mod glance;
 mod graph;
 mod hover;

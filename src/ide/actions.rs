@@ -10,11 +10,11 @@ mod tests;
 
 use std::sync::Arc;
 
-use super::{Document, rename, side_effects::refuse_linked_files};
+use super::{Document, edited::edited, place, rename, side_effects::refuse_linked_files};
 use crate::{
     analysis::Node,
     config::{Declaration, Module, Name},
-    diagnostics::{Code, Diagnostic, is_slug},
+    diagnostics::{self, Code, Diagnostic, is_slug},
     syntax::Block,
     text::{Edit, TextRange},
 };
@@ -45,10 +45,12 @@ struct Site<'a> {
 
 pub(crate) fn actions(document: &Document<'_>, selection: TextRange) -> Vec<Action> {
     let Some(site) = Site::at(document, selection) else { return Vec::new() };
-    let mut actions = Vec::from_iter(startup_script::action(&site));
-    actions.extend(depends_on::action(&site));
-    actions.extend(run_after::actions(&site));
-    actions
+    let mut rules = Vec::from_iter(depends_on::action(&site));
+    rules.extend(run_after::actions(&site));
+    if let Some(Err(reason)) = rules.first().map(|it| site.refuse_old_provider(&it.edits)) {
+        rules = rules.into_iter().map(|it| Action::new(it.title, Err(reason.clone()))).collect();
+    }
+    startup_script::action(&site).into_iter().chain(rules).collect()
 }
 
 pub(crate) fn fix_by_rename(document: &Document<'_>, diagnostic: &Diagnostic) -> Option<Action> {
@@ -83,6 +85,18 @@ impl<'a> Site<'a> {
     /// Whether new blocks can be written after this one: it is native, and no override.
     fn takes_siblings(&self) -> bool {
         !self.document.file.is_json() && *self.declaration.definition.span() == self.block.span
+    }
+
+    /// A root's first rule would keep it from planning with a provider that has none.
+    fn refuse_old_provider(&self, edits: &[Edit]) -> Result<(), String> {
+        for root in self.document.roots.iter().filter(|it| !it.tree.root().holds_rules) {
+            let faults = diagnostics::check(&edited(root, edits)?);
+            if let Some(fault) = faults.iter().find(|it| it.code == Code::ProviderTooOld) {
+                let pin = fault.related.first().map_or(&fault.span, |it| &it.span);
+                return Err(format!("{}: {}", place(self.document, pin), fault.message));
+            }
+        }
+        Ok(())
     }
 
     fn refactoring(&self, title: String, edits: Vec<Edit>) -> Action {

@@ -162,6 +162,25 @@ fn run_after_works_in_a_module_alone() {
 }
 
 #[test]
+fn a_first_rule_needs_a_provider_that_has_them() {
+    let text = r#"
+        terraform {
+          required_providers {
+            coder = { source = "coder/coder", version = "~> 1.0" }
+          }
+        }
+        script a$0
+        script b
+    "#;
+    check(
+        text,
+        expect![[r#"
+            --- Run after `coder_script.b`
+            main.tf:3: `coder_script_order` needs the coder provider 2.20 or later, which `~> 1.0` rules out"#]],
+    );
+}
+
+#[test]
 fn depends_on_becomes_a_rule() {
     let script = |depends_on: &str| {
         format!(

@@ -1,11 +1,11 @@
 //! An agent's label is its name in Coder, which modules take as `agent_name` for links and hosts.
 
-use super::{Rename, computed::edited};
+use super::Rename;
 use crate::{
     address::ResourceMode,
     analysis::{Root, Vertex},
     config::Name,
-    ide::side_effects::first_replaced,
+    ide::{edited::edited, side_effects::first_replaced},
     text::{Edit, Span},
 };
 

@@ -3,27 +3,23 @@
 //! Selectors with a value are proved by evaluating the root again with the edits made. Those
 //! without one must show by their text what they can name.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
-
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::Rename;
 use crate::{
     address::Selector,
-    analysis::{Files, FolderEntry, Node, Root, VariableSource},
+    analysis::{Node, Root},
     certainty::{Reason, Unknown},
-    config::{Definition, File, Module, Name, ReadError, Target},
+    config::{Definition, Name, Target},
     ide::{
+        edited::edited,
         references::{for_each_expr, spelt_name},
         selectors::PASSING_FUNCTIONS,
     },
     order::Entry,
     syntax::{Expr, ExprKind, TemplatePart},
-    text::{Edit, Source, Span, apply_edits},
+    text::{Edit, Source, Span},
 };
 
 impl Rename<'_> {
@@ -148,59 +144,4 @@ impl Rename<'_> {
 /// A rule at fault selects nothing, and the strings of a switched-off one are followed by text.
 fn is_never_read(cause: &Unknown) -> bool {
     matches!(cause.reason(), Reason::AfterApply | Reason::Invalid(_) | Reason::NoInstances)
-}
-
-/// The root as it would be after `edits`, which are sorted.
-pub(super) fn edited(root: &Root, edits: &[Edit]) -> Result<Root, String> {
-    let changed = edits.chunk_by(|a, b| a.span.path() == b.span.path()).map(|edits| {
-        let old = &edits[0].span.source;
-        let file = File::parse(Source::new(old.path(), apply_edits(old.text(), edits)));
-        (old.path().to_owned(), Arc::new(file))
-    });
-    let files = EditedFiles { files: Arc::clone(&root.files), changed: changed.collect() };
-    let mut inputs = root.inputs.clone();
-    for source in &mut inputs.variables {
-        if let VariableSource::File(file) = source {
-            *file = files.file(file.path());
-        }
-    }
-    Root::load(root.folder(), root.role, inputs, Arc::new(files))
-        .map_err(|error| format!("the folder `{}` {error}", root.folder().display()))
-}
-
-struct EditedFiles {
-    files: Arc<dyn Files>,
-    changed: FxHashMap<PathBuf, Arc<File>>,
-}
-
-impl Files for EditedFiles {
-    fn module(&self, folder: &Path, reads_tofu_files: bool) -> Result<Arc<Module>, ReadError> {
-        let old = self.files.module(folder, reads_tofu_files)?;
-        let files = old.files.iter().map(|file| self.changed.get(file.path()).unwrap_or(file));
-        Ok(Arc::new(Module::new(folder, files.cloned().collect(), old.hidden.clone())))
-    }
-
-    fn file(&self, path: &Path) -> Arc<File> {
-        self.changed.get(path).cloned().unwrap_or_else(|| self.files.file(path))
-    }
-
-    fn follow_source(&self, caller: &Path, source: &str) -> Result<PathBuf, ReadError> {
-        self.files.follow_source(caller, source)
-    }
-
-    fn canonical(&self, path: &Path) -> Result<PathBuf, ReadError> {
-        self.files.canonical(path)
-    }
-
-    fn bytes(&self, path: &Path) -> Result<Vec<u8>, ReadError> {
-        self.files.bytes(path)
-    }
-
-    fn size(&self, path: &Path) -> Result<u64, ReadError> {
-        self.files.size(path)
-    }
-
-    fn list(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError> {
-        self.files.list(folder)
-    }
 }

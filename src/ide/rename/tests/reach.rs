@@ -121,6 +121,47 @@ fn files_of_variables_and_tests() {
     );
 }
 
+#[test]
+fn a_call_takes_along_what_is_inside() {
+    let text = r#"
+        module "m$0" {
+          source   = "./m"
+          for_each = toset(["a"])
+        }
+        moved {
+          from = terraform_data.disk
+          to   = module.m["a"].terraform_data.disk
+        }
+        removed { from = module.m.terraform_data.gone }
+        #- m/main.tf
+        resource "terraform_data" "disk" { count = 1 }
+        resource "coder_script" "unread" { run_on_start = true }
+    "#;
+    check(
+        "n",
+        text,
+        expect![[r##"
+        #- m/main.tf
+        +
+        +# In case a state is from when it had no `count`.
+        +moved {
+        +  from = terraform_data.disk
+        +  to   = terraform_data.disk[0]
+        +}
+        #- main.tf
+        -module "m" {
+        +module "n" {
+        +
+        +  from = module.m
+        +  to   = module.n
+        +}
+        +moved {
+        -removed { from = module.m.terraform_data.gone }
+        +removed { from = module.n.terraform_data.gone }
+    "##]],
+    );
+}
+
 const NAMED_AGENT: &str = r#"
 resource "coder_agent" "dev$0" { for_each = toset(["a"]) }
 module "ide" {
