@@ -6,6 +6,7 @@ use std::{
     fs, io,
     path::{Path, PathBuf},
     process::Command,
+    sync::Arc,
 };
 
 use itertools::Itertools;
@@ -14,9 +15,10 @@ use sha2::{Digest, Sha256};
 
 use super::{Failure, fingerprint::hex};
 use crate::{
-    analysis::{Root, VariableSource},
-    config::Name,
+    analysis::{Role, Root, VariableSource},
+    config::{Declaration, Name},
     engine::Engine,
+    eval::Data,
     syntax::ExprKind,
 };
 
@@ -104,12 +106,13 @@ pub(super) fn variable_flags(
     locate: impl Fn(&Path) -> PathBuf,
 ) -> io::Result<Vec<OsString>> {
     let mut flags = Vec::new();
-    for (index, source) in root.inputs.variables.iter().enumerate() {
+    let sources = root.inputs.variables.iter().cloned().chain(untyped_variables(root));
+    for (index, source) in sources.enumerate() {
         let write = |extension: &str, content: String| {
             let path = scratch.join(format!("chosen-{index}.{extension}"));
             fs::write(&path, content).map(|()| path)
         };
-        let path = match source {
+        let path = match &source {
             VariableSource::File(file) => locate(file.path()),
             VariableSource::Text { name, text } if takes_expression(root, name) => {
                 write("tfvars", format!("{name} = (\n{text}\n)\n"))?
@@ -125,6 +128,22 @@ pub(super) fn variable_flags(
         flags.push(["-var-file=".into(), path.into_os_string()].into_iter().collect());
     }
     Ok(flags)
+}
+
+/// Coder passes a template's variables that have no type as text, whatever their defaults are.
+fn untyped_variables(root: &Root) -> Vec<VariableSource> {
+    let evaluation = root.evaluate();
+    let untyped = root.module().declarations.iter().filter(|it| {
+        root.role == Role::Template
+            && matches!(it.name, Name::Variable(_))
+            && it.argument("type").is_none()
+    });
+    let as_text = |variable: &Arc<Declaration>| {
+        let value = evaluation.value_of(&evaluation.root_module(), variable).value;
+        let Data::String(text) = value.data else { return None };
+        Some(VariableSource::Text { name: variable.name.label().clone(), text: text.to_string() })
+    };
+    untyped.filter_map(as_text).collect()
 }
 
 /// Whether `-var` reads the variable's text as an expression.

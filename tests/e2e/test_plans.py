@@ -197,7 +197,7 @@ def test_a_plan_takes_the_chosen_inputs_and_no_inherited_ones(developer, engine)
         for name in ("chosen", "preset", "inherited")
     )
     keys = [f"data.coder_parameter.{name}.value" for name in ("chosen", "preset", "inherited")]
-    keys += ["var.text", "var.list[0]", "var.filed", "var.plain"]
+    keys += ["var.text", "var.list[0]", "var.filed", "var.plain", "var.untyped"]
     developer.write(
         "main.tf",
         HEAD
@@ -206,7 +206,7 @@ def test_a_plan_takes_the_chosen_inputs_and_no_inherited_ones(developer, engine)
         + 'data "coder_workspace_preset" "big" {\n  name = "Big"\n'
         + '  parameters = { preset = "by preset", chosen = "overruled" }\n}\n'
         + 'variable "text" {}\nvariable "list" { type = list(string) }\nvariable "filed" {}\n'
-        + 'variable "plain" { default = "plain" }\n',
+        + 'variable "plain" { default = "plain" }\nvariable "untyped" { default = [1] }\n',
     )
     developer.write("terraform.tfvars", 'text = "overruled"\n')
     values = developer.write("../values.tfvars", 'filed = "by file"\n')
@@ -216,8 +216,8 @@ def test_a_plan_takes_the_chosen_inputs_and_no_inherited_ones(developer, engine)
     inputs += ["--var", "text=é ${as} is", "--var", 'list=["listed"]']
 
     developer.run("plan", "--engine-path", engine, *inputs)
-    expected = ["Everyone", "by file", "by flag", "by preset", "default", "inherited", "listed"]
-    expected += ["plain", "é $${as} is"]
+    expected = ["Everyone", "[1]", "by file", "by flag", "by preset", "default", "inherited"]
+    expected += ["listed", "plain", "é $${as} is"]
     assert developer.scripts(*inputs) == [f'coder_script.home["{key}"]' for key in expected]
     assert developer.scripts(*inputs, "--parameter", "chosen=other") == []
 
@@ -318,7 +318,7 @@ def test_a_failed_plan_shows_no_secret_however_the_engine_spells_it(developer, e
     developer.write(
         "main.tf",
         HEAD
-        + f'variable "tokens" {{\n  sensitive = true\n  default = {json.dumps(texts)}\n}}\n'
+        + f'variable "tokens" {{\n  type = any\n  sensitive = true\n  default = {json.dumps(texts)}\n}}\n'
         + 'data "coder_parameter" "masked" {\n  name = "masked"\n'
         + "  styling = jsonencode({ mask_input = true })\n}\n"
         + f"locals {{ numbers = [{calls}] }}\n",

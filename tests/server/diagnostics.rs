@@ -229,3 +229,12 @@ fn an_exclusion_counts_while_it_is_typed() {
     editor.close(".coder-ls.toml");
     editor.expect(&["broken/main.tf: syntax-error"]);
 }
+
+#[test]
+fn a_folder_that_the_chosen_engine_does_not_read_is_not_taken_for_clean() {
+    let project = Project::new();
+    project.write("main.tofu", AGENT);
+    let mut editor = Editor::start(&project);
+    editor.configure(json!({ "engine": "terraform" }));
+    editor.expect(&["main.tofu: invalid-setting"]);
+}

@@ -17,7 +17,8 @@ use super::{
     state::{Revision, State},
 };
 use crate::{
-    analysis::{Files, Role},
+    analysis::{Files, Role, file_names},
+    config::FileKind,
     diagnostics::Diagnostic,
     plan,
     workspace::{
@@ -173,7 +174,10 @@ impl Live {
     fn redo(&self, lane: Lane, workspace: &Workspace, folder: &Path, since: Revision) {
         let (loaded, snapshot) = workspace.load(folder);
         // An open file of variables may lie in a folder without configuration.
-        let module = loaded.as_ref().ok().filter(|it| !it.root.module().files.is_empty());
+        let entries = snapshot.list(folder).unwrap_or_default();
+        let kinds = file_names(&entries).into_iter().map(|name| FileKind::of(Path::new(name)));
+        let has_configuration = kinds.flatten().any(|kind| kind == FileKind::Configuration);
+        let module = loaded.as_ref().ok().filter(|_| has_configuration);
         let survey = module.map(|it| it.survey());
         let mut state = lock(&self.state);
         let role = state.take_role(folder, survey, since);
