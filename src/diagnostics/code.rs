@@ -145,7 +145,7 @@ impl FromStr for Code {
                     format!("no diagnostic has the code `{name}`; did you mean `{near}`?")
                 }
                 None => {
-                    format!("no diagnostic has the code `{name}`; `coder-ls explain` lists them")
+                    format!("no diagnostic has the code `{name}`; each shows its code beside its message")
                 }
             }
         })

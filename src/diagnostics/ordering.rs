@@ -102,7 +102,7 @@ fn describe(problem: &Problem, ordering: &Ordering, root: &Root) -> Diagnostic {
         }
         Fault::ModuleNotInstalled(cause) => new(
             Code::ModuleNotInstalled,
-            format!("{cause}, so its scripts are unknown; `coder-ls get` downloads it"),
+            format!("{cause}, so its scripts are unknown; download the modules"),
         ),
         Fault::OrdersNothing { selector, phase } => {
             let scripts = phase.map_or("script".to_owned(), |phase| format!("{phase} script"));

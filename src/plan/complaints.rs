@@ -84,6 +84,8 @@ impl Complaint {
 
     pub(super) fn reason(&self) -> String {
         let parts = [&self.summary, &self.detail].map(|it| it.split_whitespace().join(" "));
+        // The user has no way to pass the engine a flag.
+        let parts = parts.each_ref().map(|it| it.split(" Use a -var ").next().unwrap_or(it));
         parts.iter().map(|it| it.trim_end_matches('.')).filter(|it| !it.is_empty()).join(": ")
     }
 }

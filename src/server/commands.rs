@@ -10,17 +10,23 @@ use std::{
     time::Duration,
 };
 
+use itertools::Itertools;
 use serde::de::DeserializeOwned;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 use tokio::sync::{Notify, mpsc, oneshot};
 use tower_lsp::{
     jsonrpc::{Error, Result},
     lsp_types::{notification::Progress, request::WorkDoneProgressCreate, *},
 };
 
-use super::session::{Session, internal_error, refusal};
+use super::{
+    session::{Session, internal_error, refusal},
+    status::{
+        self,
+        inputs::{Candidate, Variable},
+    },
+};
 use crate::{
-    ide::Schedule,
     plan::{self, Failure},
     workspace::{Analysis, STACK_SIZE, lock},
 };
@@ -29,7 +35,8 @@ pub(super) const GET: &str = "coder-ls.get";
 const PLAN: &str = "coder-ls.plan";
 pub(super) const SHOW_ORDER: &str = "coder-ls.showOrder";
 pub(super) const APPLY_EDIT: &str = "coder-ls.applyEdit";
-pub(super) const ALL: [&str; 4] = [GET, PLAN, SHOW_ORDER, APPLY_EDIT];
+const CHECK_CHOICE: &str = "coder-ls.checkChoice";
+pub(super) const ALL: [&str; 5] = [GET, PLAN, SHOW_ORDER, APPLY_EDIT, CHECK_CHOICE];
 
 /// How long the server outlives the editor, at most, to let the engine clean up.
 const STOP_TIME: Duration = Duration::from_secs(15);
@@ -105,14 +112,19 @@ impl Session {
         let (title, task): (_, EngineTask) = match params.command.as_str() {
             GET => ("Downloading modules", plan::download_modules),
             PLAN => ("Planning", plan::make_plan),
-            SHOW_ORDER => return self.show_order(argument(&params, "a URI")?).await,
-            APPLY_EDIT => return self.apply_edit(argument(&params, "an edit")?).await,
+            SHOW_ORDER => return self.show_order(argument(&params, 0, "a URI")?).await,
+            APPLY_EDIT => return self.apply_edit(argument(&params, 0, "an edit")?).await,
+            CHECK_CHOICE => return self.check_choice(&params).await,
             other => return Err(Error::invalid_params(format!("there is no command `{other}`"))),
         };
         if !lock(&self.configuration).is_trusted() {
             return Err(refusal("coder-ls runs the engine only in a trusted workspace"));
         }
-        let analysis = self.root_for_command(argument(&params, "a URI")?).await?;
+        let analysis = self.root_for_command(argument(&params, 0, "a URI")?).await?;
+        if params.command == PLAN {
+            let analysis = Arc::clone(&analysis);
+            self.compute(move |_| require_variables(&analysis)).await?;
+        }
         let token = params.work_done_progress_params.work_done_token;
         let run = self.runs.begin(analysis.root.folder(), token.clone())?;
         let _requested = Requested(Arc::clone(&run.is_cancelled));
@@ -198,9 +210,16 @@ impl Session {
     /// For editors without a view of their own.
     async fn show_order(self: &Arc<Self>, uri: Url) -> Result<Option<Json>> {
         let analysis = self.root_for_command(uri).await?;
-        let text = self.compute(move |_| Ok(Schedule::new(&analysis.root).to_string())).await?;
+        let text = self.compute(move |_| Ok(status::order_text(&analysis.root))).await?;
         self.client.show_message(MessageType::INFO, &text).await;
         Ok(Some(text.into()))
+    }
+
+    async fn check_choice(self: &Arc<Self>, params: &ExecuteCommandParams) -> Result<Option<Json>> {
+        let expected = "a URI and a choice";
+        let candidate: Candidate = argument(params, 1, expected)?;
+        let analysis = self.root_for_command(argument(params, 0, expected)?).await?;
+        self.compute(move |_| Ok(candidate.objection(&analysis.root).map(Json::from))).await
     }
 
     async fn apply_edit(&self, edit: WorkspaceEdit) -> Result<Option<Json>> {
@@ -216,7 +235,23 @@ impl Session {
     }
 }
 
-fn argument<T: DeserializeOwned>(params: &ExecuteCommandParams, expected: &str) -> Result<T> {
-    let argument = params.arguments.first().and_then(|it| T::deserialize(it).ok());
+/// Names the variables as data too, so that an editor can ask for their values.
+fn require_variables(analysis: &Analysis) -> Result<()> {
+    let variables = Variable::all(&analysis.root.evaluate()).into_iter();
+    let missing = variables.filter(|it| it.is_missing).map(|it| it.name).collect_vec();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let names = missing.iter().map(|name| format!("`var.{name}`")).join(", ");
+    let data = Some(json!({ "missingVariables": missing }));
+    Err(Error { data, ..refusal(format!("a plan needs a value for {names}")) })
+}
+
+fn argument<T: DeserializeOwned>(
+    params: &ExecuteCommandParams,
+    index: usize,
+    expected: &str,
+) -> Result<T> {
+    let argument = params.arguments.get(index).and_then(|it| T::deserialize(it).ok());
     argument.ok_or_else(|| Error::invalid_params(format!("`{}` takes {expected}", params.command)))
 }

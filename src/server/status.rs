@@ -1,14 +1,19 @@
 //! `coder-ls/status` and `coder-ls/order`, which feed the editors' own views.
 
+pub(super) mod inputs;
+
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
+use self::inputs::{Parameter, Variable};
 use super::session::Session;
 use crate::{
-    analysis::{BlockView, Callee, Node, PlanOrigin, Role, Root},
-    certainty::{InputOrigin, Reason},
+    analysis::{Callee, Node, PlanOrigin, Role, Root},
+    certainty::Reason,
+    diagnostics::{self, Code, Diagnostic, Severity},
     engine::Dialect,
     ide::Schedule,
+    text::Span,
     workspace::lock,
 };
 
@@ -16,7 +21,7 @@ pub(super) fn status(session: &Session, root: &Root) -> Json {
     let evaluation = root.evaluate();
     let presets = evaluation.presets().into_iter().map(|(name, _)| name).unique().collect_vec();
     let parameters = evaluation.parameters().into_iter().unique_by(|(name, _)| name.clone());
-    let parameters = parameters.map(|(name, block)| parameter(root, &name, &block)).collect_vec();
+    let parameters = parameters.map(|(name, block)| Parameter::new(root, name, &block));
     let missing = root.tree.nodes().iter().flat_map(|node| missing_modules(root, node));
     let plan = root.facts.as_ref().map(|facts| {
         json!({
@@ -26,7 +31,7 @@ pub(super) fn status(session: &Session, root: &Root) -> Json {
         })
     });
     let uri = lock(&session.documents).uri(root.folder());
-    json!({
+    let mut status = json!({
         "root": uri,
         "role": match root.role {
             Role::Template => "template",
@@ -39,29 +44,15 @@ pub(super) fn status(session: &Session, root: &Root) -> Json {
         },
         "preset": root.inputs.preset,
         "presets": presets,
-        "parameters": parameters,
+        "parameters": parameters.collect_vec(),
         "missingModules": missing.sorted().collect_vec(),
         "plan": plan,
-    })
-}
-
-fn parameter(root: &Root, name: &str, block: &BlockView<'_>) -> Json {
-    let text = |block: &BlockView<'_>, name| {
-        let argument = block.argument(name);
-        argument.text().ok().flatten().filter(|_| !argument.evaluated.value.is_secret())
-    };
-    let options = block.nested("option");
-    let options = options.iter().filter(|it| it.existence.is_certain()).filter_map(|option| {
-        Some(json!({ "name": text(option, "name")?, "value": text(option, "value")? }))
     });
-    let choice = root.scenario.parameters.get(name);
-    json!({
-        "name": name,
-        "displayName": text(block, "display_name"),
-        "value": choice.map_or_else(|| text(block, "default"), |it| it.value.clone().ok()),
-        "isChosen": choice.is_some_and(|it| it.origin == InputOrigin::Chosen),
-        "options": options.collect_vec(),
-    })
+    let variables = Variable::all(&evaluation);
+    if !variables.is_empty() {
+        status["variables"] = json!(variables);
+    }
+    status
 }
 
 fn missing_modules<'a>(root: &'a Root, node: &'a Node) -> impl Iterator<Item = String> + 'a {
@@ -82,17 +73,46 @@ pub(super) fn order(session: &Session, root: &Root) -> Json {
         with(item, "location", json!(span.and_then(|it| session.location(it))))
     };
     let scripts = schedule.scripts.iter().map(|it| at(json!(it), Some(it.span)));
-    let dependencies = schedule
-        .dependencies
-        .iter()
-        .map(|it| with(at(json!(it), Some(it.rule_span)), "onCycle", it.is_on_cycle.into()));
+    let errors = errors(root);
+    let is_error = |span: &Span| errors.iter().any(|error| span.contains(&error.span));
+    let problems = root.ordering().outcome.problems.iter().filter(|it| is_error(&it.span));
+    let refused_rules = problems.map(|problem| &problem.rule_span).unique().collect_vec();
+    let dependencies = schedule.dependencies.iter().map(|it| {
+        let item = with(at(json!(it), Some(it.rule_span)), "onCycle", it.is_on_cycle.into());
+        with(item, "isRefused", refused_rules.contains(&it.rule_span).into())
+    });
     let unknown = schedule.unknown.iter().map(|it| at(json!(it), it.span));
+    let placed = errors.iter().unique_by(|it| &it.message);
+    let placed = placed.map(|it| at(json!({ "message": it.message }), Some(&it.span)));
+    let modules = root.tree.nodes().iter().flat_map(|node| &node.module.files);
+    let paths = modules.chain(root.variable_files()).map(|file| file.path()).unique();
+    let files = paths.filter_map(|path| lock(&session.documents).uri(path)).collect_vec();
     let uri = lock(&session.documents).uri(root.folder());
     json!({
         "root": uri,
-        "text": schedule.to_string(),
+        "text": describe(&schedule, &errors),
         "scripts": scripts.collect_vec(),
         "dependencies": dependencies.collect_vec(),
         "unknown": unknown.collect_vec(),
+        "errors": placed.collect_vec(),
+        "files": files,
     })
+}
+
+pub(super) fn order_text(root: &Root) -> String {
+    describe(&Schedule::new(root), &errors(root))
+}
+
+/// What keeps the order from running. The user's ratings do not count, since Coder has none.
+fn errors(root: &Root) -> Vec<Diagnostic> {
+    let mut found = diagnostics::check(root);
+    found.retain(|it| it.severity == Severity::Error && it.code != Code::InputLimit);
+    found
+}
+
+fn describe(schedule: &Schedule<'_>, errors: &[Diagnostic]) -> String {
+    match errors.iter().map(|error| &error.message).unique().join("\n  ") {
+        lines if lines.is_empty() => schedule.to_string(),
+        lines => format!("Errors keep this order from running\n  {lines}\n\n{schedule}"),
+    }
 }

@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 
 use crate::{
     editor::Editor,
-    project::{MODULE, Project, call},
+    project::{MODULE, Project, call, rule, script},
 };
 
 const SOURCE: &str = "git::https://example.com/tools.git";
@@ -92,6 +92,115 @@ fn a_plan_brings_out_what_the_files_cannot_tell() {
     let plan = &editor.request("coder-ls/status", editor.document("main.tf"))["plan"];
     assert_eq!((&plan["origin"], &plan["isStale"]), (&json!("local"), &json!(false)));
     assert_eq!(project.files(), ["main.tf"]);
+}
+
+#[test]
+fn a_plan_names_the_variables_that_it_lacks_and_takes_those_chosen() {
+    let project = Project::ordered("coder_script.clone");
+    let variables = r#"
+        variable "token" { sensitive = true }
+        variable "fast" { type = bool }
+        variable "size" { default = [1] }
+        variable "zone" {}
+    "#;
+    project.write("variables.tf", variables);
+    project.write("terraform.tfvars", "zone = \"a\"\n");
+    let mut editor = with_engine(&project, "echo engine ran >&2; exit 1");
+    let error = editor.error("workspace/executeCommand", command(&project, "plan"));
+    assert_eq!(error["message"], "a plan needs a value for `var.token`, `var.fast`");
+    assert_eq!(error["data"]["missingVariables"], json!(["token", "fast"]));
+
+    let chosen = json!({ "variables": { "token": "hunter2", "fast": "true" } });
+    editor.configure(json!({ "choices": { project.folder.to_str().unwrap(): chosen } }));
+    let status = editor.request("coder-ls/status", editor.document("main.tf"));
+    let options = ["true", "false"].map(|it| json!({ "name": it, "value": it }));
+    let expected = json!([
+        { "name": "token", "value": null, "isChosen": true, "options": [], "isSecret": true },
+        { "name": "fast", "value": "true", "isChosen": true, "options": options, "isClosed": true },
+        { "name": "size", "value": "[1]", "isChosen": false, "options": [] },
+        { "name": "zone", "value": "a", "isChosen": false, "options": [] },
+    ]);
+    assert_eq!(status["variables"], expected);
+    let error = editor.error("workspace/executeCommand", command(&project, "plan"));
+    assert!(error["message"].to_string().contains("engine ran"), "{error}");
+}
+
+#[test]
+fn a_picker_learns_which_values_an_input_takes() {
+    let project = Project::ordered("coder_script.clone");
+    let inputs = r#"
+        variable "seats" { type = number }
+        data "coder_parameter" "gpu" {
+          name = "gpu"
+          type = "bool"
+        }
+        data "coder_parameter" "disk" {
+          name    = "disk"
+          type    = "number"
+          default = 1
+          validation { max = 9 }
+        }
+        data "coder_parameter" "key" {
+          name    = "key"
+          default = "hunter2"
+          styling = jsonencode({ mask_input = true })
+        }
+    "#;
+    project.write("inputs.tf", inputs);
+    let mut editor = Editor::start(&project);
+    editor.configure(json!({ "parameters": { "gpu": "yes" } }));
+    let status = editor.request("coder-ls/status", editor.document("main.tf"));
+    let parameters = status["parameters"].as_array().unwrap();
+    let named = |name: &str| parameters.iter().find(|it| it["name"] == name).unwrap();
+    let options = ["true", "false"].map(|it| json!({ "name": it, "value": it }));
+    assert_eq!(named("gpu")["options"], json!(options));
+    assert_eq!(named("gpu")["isClosed"], true);
+    assert_eq!((&named("key")["value"], &named("key")["isSecret"]), (&Json::Null, &json!(true)));
+
+    for (kind, name, taken, refused, reason) in [
+        ("parameters", "gpu", "true", "yes", "is not a `bool`"),
+        ("parameters", "disk", "9", "10", "is above the `max` of 9"),
+        ("variables", "seats", "1", "one", "does not fit its type"),
+    ] {
+        let [taken, refused] = [taken, refused].map(|value| {
+            let arguments =
+                json!([project.uri("."), { "kind": kind, "name": name, "value": value }]);
+            let params = json!({ "command": "coder-ls.checkChoice", "arguments": arguments });
+            editor.request("workspace/executeCommand", params)
+        });
+        assert_eq!(taken, Json::Null);
+        assert!(refused.to_string().contains(reason), "{refused}");
+    }
+}
+
+#[test]
+fn the_engines_advice_to_pass_a_flag_is_left_out() {
+    let project = Project::ordered("coder_script.clone");
+    let said = "Error: No value\n\nIt is not set. Use a -var or\n-var-file argument.";
+    let mut editor = with_engine(&project, &format!("echo '{said}' >&2; exit 1"));
+    let error = editor.error("workspace/executeCommand", command(&project, "get"));
+    assert_eq!(error["message"], "`engine get` failed\nNo value: It is not set");
+}
+
+#[test]
+fn the_order_tells_what_is_refused_even_where_the_code_is_switched_off() {
+    let project = Project::ordered("coder_script.clone");
+    let mut editor = Editor::start(&project);
+    editor.configure(json!({ "diagnostics": { "cross-agent": "off" } }));
+    let order = editor.request("coder-ls/order", editor.document("main.tf"));
+    assert_eq!(order["errors"], json!([]));
+    assert_eq!(order["dependencies"][0]["isRefused"], false);
+
+    let other = crate::project::AGENT.replace("main", "other").replace("machine", "second");
+    project.write("other.tf", other + &script("far").replace("main", "other"));
+    project.write("more.tf", rule("coder_script.far").replace("boot", "more"));
+    editor.open("other.tf");
+    let order = editor.request("coder-ls/order", editor.document("main.tf"));
+    assert_eq!(order["errors"][0]["location"]["uri"], project.uri("more.tf"));
+    let marks = [0, 1].map(|index| &order["dependencies"][index]["isRefused"]);
+    assert_eq!(marks, [false, true], "{order}");
+    let text = editor.request("workspace/executeCommand", command(&project, "showOrder"));
+    assert!(text.as_str().unwrap().contains(order["errors"][0]["message"].as_str().unwrap()));
 }
 
 #[test]

@@ -40,7 +40,7 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
         };
         if is_empty {
             let problem = format!(
-                "`{}` has no default and no value here, so the push fails at import unless `--variable` or the active version gives it one",
+                "`{}` has no default and no value here, so the push fails at import unless it is given one or the active version has one",
                 declaration.name
             );
             let fault = Fault::at(Code::MissingVariableValue, &declaration.name_span(), problem);

@@ -61,16 +61,16 @@ impl Context<'_> {
 
     fn remedy(&self, reason: &Reason) -> Option<&'static str> {
         match reason {
-            Reason::ModuleNotInstalled => Some("`coder-ls get` downloads it."),
+            Reason::ModuleNotInstalled => Some("Downloading the modules can tell."),
             _ if self.root.role == Role::Alone => None,
             Reason::DiffersBetweenWorkspaces
             | Reason::DiffersBetweenProvisioners
             | Reason::ComputedFromApply
             | Reason::NeedsProvider
             | Reason::Unsupported => match &self.root.facts {
-                None => Some("`coder-ls plan` can tell."),
+                None => Some("A plan can tell."),
                 Some(facts) if facts.is_partly_stale => {
-                    Some("The files have changed since the plan; a new `coder-ls plan` can tell.")
+                    Some("The files have changed since the plan; a new plan can tell.")
                 }
                 Some(_) => None,
             },

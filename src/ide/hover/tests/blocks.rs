@@ -98,7 +98,7 @@ fn an_unknown_matters_only_to_the_scripts_that_it_may_order() {
             --- on resource "coder_script" "waiting"
             `coder_script.waiting` runs on start, in `coder_agent.main`.
 
-            A part of the order is unknown, because [`module.remote`](11) is not installed. `coder-ls get` downloads it.
+            A part of the order is unknown, because [`module.remote`](11) is not installed. Downloading the modules can tell.
 
             From the files.
             --- on resource "coder_script" "bystander"
@@ -108,7 +108,7 @@ fn an_unknown_matters_only_to_the_scripts_that_it_may_order() {
 
             From the files.
             --- on module "remote"
-            Its scripts are unknown, because [`module.remote`](11) is not installed. `coder-ls get` downloads it.
+            Its scripts are unknown, because [`module.remote`](11) is not installed. Downloading the modules can tell.
         "#]],
     );
 }
@@ -156,7 +156,7 @@ fn calls_and_their_scripts() {
 
             From the files, with parameter [`ide`](4) at its default.
             --- on module "open"
-            The instances of `module.open` are unknown, because [`data.coder_workspace.me.name`](1) differs between workspaces. `coder-ls plan` can tell.
+            The instances of `module.open` are unknown, because [`data.coder_workspace.me.name`](1) differs between workspaces. A plan can tell.
 
             Declared:
             - [`module.open.coder_script.run`](1) on start
@@ -165,7 +165,7 @@ fn calls_and_their_scripts() {
 
             From the files, with parameter [`ide`](4) at its default.
             --- on resource "coder_script" "run"
-            The instances of `coder_script.run` are unknown, because [`data.coder_workspace.me.name`](1) differs between workspaces. `coder-ls plan` can tell.
+            The instances of `coder_script.run` are unknown, because [`data.coder_workspace.me.name`](1) differs between workspaces. A plan can tell.
         "#]],
     );
 }

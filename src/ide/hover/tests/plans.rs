@@ -85,7 +85,7 @@ fn says_how_old_the_plan_is_and_when_a_new_one_would_help() {
 
         From a plan made 5 minutes ago.
         --- on coder_script.edited
-        The instances of `coder_script.edited` are unknown, because [`data.coder_workspace_owner.me.groups`](1) differs between workspaces. The files have changed since the plan; a new `coder-ls plan` can tell.
+        The instances of `coder_script.edited` are unknown, because [`data.coder_workspace_owner.me.groups`](1) differs between workspaces. The files have changed since the plan; a new plan can tell.
 
         Declared:
         - [`coder_script.edited`](6) on start
@@ -95,7 +95,7 @@ fn says_how_old_the_plan_is_and_when_a_new_one_would_help() {
         It holds 1 script:
         - [`module.homes["ann"].coder_script.setup`](1) on start
 
-        A part of the order is unknown, because [`data.coder_workspace_owner.me.groups`](1) differs between workspaces. The files have changed since the plan; a new `coder-ls plan` can tell.
+        A part of the order is unknown, because [`data.coder_workspace_owner.me.groups`](1) differs between workspaces. The files have changed since the plan; a new plan can tell.
 
         From a plan made 5 minutes ago.
         --- on coder_script.fresh

@@ -84,18 +84,18 @@ fn tells_none_from_unknown() {
 
             From the files, with variable [`wanted`](2) at its default.
             --- on coder_script.home
-            The instances of `coder_script.home` are unknown, because [`data.coder_workspace_owner.me.name`](1) differs between workspaces. `coder-ls plan` can tell.
+            The instances of `coder_script.home` are unknown, because [`data.coder_workspace_owner.me.name`](1) differs between workspaces. A plan can tell.
 
             Declared:
             - [`coder_script.home`](8) on start
             --- on module.remote
-            Its scripts are unknown, because [`module.remote`](13) is not installed. `coder-ls get` downloads it.
+            Its scripts are unknown, because [`module.remote`](13) is not installed. Downloading the modules can tell.
             --- on module.barren
             `module.barren` declares no script.
 
             From the files.
             --- on module.keyed
-            The instances of `module.keyed` are unknown, because [`data.coder_workspace_owner.me.groups`](1) differs between workspaces. `coder-ls plan` can tell.
+            The instances of `module.keyed` are unknown, because [`data.coder_workspace_owner.me.groups`](1) differs between workspaces. A plan can tell.
 
             Declared:
             - [`module.keyed.coder_script.setup`](1) on start
@@ -289,7 +289,7 @@ fn a_rule_tells_its_phase_and_pairs() {
             --- on rule
             Phase **start**, as declared.
 
-            Its pairs are unknown, because [`data.coder_workspace_owner.me.name`](1) differs between workspaces. `coder-ls plan` can tell.
+            Its pairs are unknown, because [`data.coder_workspace_owner.me.name`](1) differs between workspaces. A plan can tell.
 
             From the files.
             --- on rule

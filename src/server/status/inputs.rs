@@ -1,0 +1,175 @@
+//! A root's parameters and variables, as an editor's picker needs them.
+
+use std::{ops::Not, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
+
+use crate::{
+    analysis::{BlockView, Choice, Evaluation, InputName, ParameterType, Root, VariableSource},
+    certainty::{Assumption, InputOrigin, Reason},
+    config::Name,
+    diagnostics::{self, Code},
+    eval::Data,
+    text::Source,
+};
+
+/// What parameters and variables have in common.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Input {
+    /// `None` where it is unknown or secret.
+    value: Option<Arc<str>>,
+    is_chosen: bool,
+    options: Vec<NamedValue>,
+    /// Whether it takes nothing but `options`.
+    #[serde(skip_serializing_if = "Not::not")]
+    is_closed: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    is_secret: bool,
+}
+
+#[derive(Serialize)]
+struct NamedValue {
+    name: Arc<str>,
+    value: Arc<str>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Parameter {
+    name: Arc<str>,
+    display_name: Option<Arc<str>>,
+    /// Whether the value is a JSON list of options.
+    #[serde(skip_serializing_if = "Not::not")]
+    is_multi_select: bool,
+    #[serde(flatten)]
+    input: Input,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(in crate::server) struct Variable {
+    pub(in crate::server) name: SmolStr,
+    /// Whether a plan would find no value for it.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub(in crate::server) is_missing: bool,
+    #[serde(flatten)]
+    input: Input,
+}
+
+impl Parameter {
+    pub(super) fn new(root: &Root, name: Arc<str>, block: &BlockView<'_>) -> Parameter {
+        let text = |block: &BlockView<'_>, name| {
+            let argument = block.argument(name);
+            argument.known_text().filter(|_| !argument.evaluated.value.is_secret())
+        };
+        let form = block.form();
+        let options = form.options.iter().filter_map(|(option, _)| {
+            Some(NamedValue { name: text(option, "name")?, value: text(option, "value")? })
+        });
+        let mut options: Vec<_> = options.collect();
+        let has_all = form.has_all_options && options.len() == form.options.len();
+        if has_all && options.is_empty() && form.ty == Some(ParameterType::Bool) {
+            options = bools();
+        }
+        let choice = root.scenario.parameters.get(&*name);
+        let value = choice.map_or_else(|| text(block, "default"), |it| it.value.clone().ok());
+        let is_secret = block.masks_input();
+        Parameter {
+            display_name: text(block, "display_name"),
+            is_multi_select: form.is_multi_select() == Some(true),
+            input: Input {
+                value: value.filter(|_| !is_secret),
+                is_chosen: choice.is_some_and(|it| it.origin == InputOrigin::Chosen),
+                is_closed: has_all && !options.is_empty(),
+                options,
+                is_secret,
+            },
+            name,
+        }
+    }
+}
+
+impl Variable {
+    pub(in crate::server) fn all(evaluation: &Evaluation<'_>) -> Vec<Variable> {
+        let declarations = evaluation.root.module().declarations.iter();
+        let variables = declarations.filter(|it| matches!(it.name, Name::Variable(_)));
+        let variables = variables.map(|declaration| {
+            let evaluated = evaluation.value_of(&evaluation.root_module(), declaration);
+            let (value, assumptions) = (&evaluated.value, evaluated.basis.assumptions());
+            let origin = assumptions.iter().find_map(|assumption| match assumption {
+                Assumption::Variable { origin, .. } => Some(origin),
+                _ => None,
+            });
+            let cause = value.first_unknown();
+            // A new plan takes no value from an earlier one.
+            let is_unset = origin == Some(&InputOrigin::Plan)
+                || cause.is_some_and(|it| {
+                    matches!(it.reason(), Reason::NoValue | Reason::InImportedPlan)
+                });
+            let is_bool =
+                declaration.argument("type").is_some_and(|it| it.value_span().text() == "bool");
+            let text = match &value.data {
+                _ if cause.is_some() || value.is_secret() => None,
+                Data::String(text) => Some(text.to_string()),
+                _ => Some(value.to_string()),
+            };
+            Variable {
+                name: declaration.name.label().clone(),
+                is_missing: is_unset && declaration.is_required_variable(),
+                input: Input {
+                    value: text.map(Into::into),
+                    is_chosen: origin == Some(&InputOrigin::Chosen),
+                    options: if is_bool { bools() } else { Vec::new() },
+                    is_closed: is_bool,
+                    is_secret: value.is_secret(),
+                },
+            }
+        });
+        variables.collect()
+    }
+}
+
+/// A value that the user is about to choose.
+#[derive(Deserialize)]
+pub(in crate::server) struct Candidate {
+    kind: Kind,
+    name: SmolStr,
+    value: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Parameters,
+    Variables,
+}
+
+impl Candidate {
+    /// The message of the error that choosing it would bring.
+    pub(in crate::server) fn objection(self, root: &Root) -> Option<String> {
+        let (Candidate { kind, name, value }, mut inputs) = (self, root.inputs.clone());
+        let input = match kind {
+            Kind::Parameters => {
+                let choice = Choice { value: Ok(value.into()), origin: InputOrigin::Chosen };
+                inputs.parameters.insert(name.clone(), choice);
+                InputName::Parameter(name)
+            }
+            Kind::Variables => {
+                inputs.variables.push(VariableSource::Text { name: name.clone(), text: value });
+                InputName::Variable(name)
+            }
+        };
+        // Its own place tells its error from those of other choices.
+        let place = Source::new("candidate", "").first_line();
+        inputs.places.insert(input, place.clone());
+        let root = Root::load(root.folder(), root.role, inputs, Arc::clone(&root.files)).ok()?;
+        let mut found = diagnostics::check(&root).into_iter();
+        found.find(|it| it.code == Code::InvalidSetting && it.span == place).map(|it| it.message)
+    }
+}
+
+fn bools() -> Vec<NamedValue> {
+    ["true", "false"].map(|it| NamedValue { name: it.into(), value: it.into() }).into()
+}
