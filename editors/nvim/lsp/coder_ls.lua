@@ -20,8 +20,8 @@ return {
     params.initializationOptions = require("coder_ls.settings").initial(config)
   end,
   handlers = {
-    ["coder-ls/didAnalyse"] = function(_, _, context)
-      require("coder_ls.order").refresh(context.client_id)
+    ["coder-ls/didAnalyse"] = function(_, params, context)
+      require("coder_ls.order").refresh(context.client_id, params.root)
     end,
   },
   commands = {

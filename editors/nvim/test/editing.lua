@@ -83,10 +83,24 @@ end
 
 function cases.a_script_is_renamed_from_its_selector()
   editor.open("scripts.tf")
+  local moves = [[
+moved {
+  from = coder_script.install
+  to   = coder_script.prepare
+}
+
+# In case a state is from when it had a `count`.
+moved {
+  from = coder_script.prepare[0]
+  to   = coder_script.prepare
+}
+
+]]
   local expected = editor
     .text()
     :gsub('coder_script%.install"', 'coder_script.prepare"')
     :gsub('"coder_script" "install"', '"coder_script" "prepare"')
+    :gsub('resource "coder_script" "serve"', moves .. "%0")
   editor.go_to('install"]')
   vim.lsp.buf.rename("prepare")
   editor.await_equal(editor.text, expected)

@@ -92,6 +92,13 @@ function M.float()
   return is_open and M.text(vim.api.nvim_win_get_buf(window)) or ""
 end
 
+--- Answers the next prompt.
+function M.will_enter(text)
+  rawset(vim.ui, "input", function(_, receive)
+    receive(text)
+  end)
+end
+
 --- Answers the next list with the entry that holds `part`.
 function M.will_choose(part)
   rawset(vim.ui, "select", function(items, options, choose)

@@ -80,6 +80,75 @@ function cases.a_preset_is_chosen_and_left()
   editor.await_equal(orders('serve["web"]'), true)
 end
 
+local function status()
+  local server = require("coder_ls.server")
+  return assert(server.status(assert(server.target_of(0))))
+end
+
+--- A second template, which calls the first one's module.
+local function add_template()
+  vim.fn.mkdir(".git")
+  vim.fn.mkdir("second")
+  for _, name in ipairs({ "main.tf", "scripts.tf" }) do
+    local text = table.concat(vim.fn.readfile(name), "\n"):gsub("%./modules", "../modules")
+    vim.fn.writefile(vim.split(text, "\n"), "second/" .. name)
+  end
+end
+
+function cases.a_choice_belongs_to_one_template()
+  add_template()
+  editor.open("scripts.tf")
+  vim.cmd("CoderLs preset Backend only")
+  editor.expect(status().preset, "Backend only")
+  editor.open("second/scripts.tf")
+  editor.expect(status().preset, nil)
+end
+
+function cases.the_default_wins_over_the_settings_until_a_reset()
+  vim.fn.writefile({ "[parameters]", [[services = '["mail"]']] }, ".coder-ls.toml")
+  editor.open("scripts.tf")
+  editor.will_choose("(default)")
+  vim.cmd("CoderLs parameter services")
+  editor.expect(status().parameters[1].value, '["api","web"]')
+  vim.cmd("CoderLs reset")
+  editor.expect(status().parameters[1].value, '["mail"]')
+end
+
+function cases.a_shared_module_stays_with_the_template_of_the_order()
+  add_template()
+  editor.open("scripts.tf")
+  editor.open("second/scripts.tf")
+  for _, file in ipairs({ "second/scripts.tf", "scripts.tf" }) do
+    editor.open(file)
+    local root = status().root
+    vim.cmd("CoderLs order")
+    editor.await_text(order, "coder_script.clone")
+    vim.cmd.wincmd("l")
+    editor.go_to("module.checkout.coder_script.clone")
+    vim.cmd.normal(vim.keycode("<CR>"))
+    editor.await_equal(editor.is_attached, true)
+    editor.expect(status().root, root)
+    vim.cmd.bwipeout("coder-ls://order")
+  end
+end
+
+function cases.a_plan_works_once_its_variable_is_set()
+  vim.fn.writefile({ 'variable "seats" { type = number }' }, "variables.tf")
+  editor.open("scripts.tf")
+  vim.cmd("CoderLs plan")
+  editor.await_message("a plan needs a value for `var.seats`; use :CoderLs variable")
+  editor.will_enter("one")
+  vim.cmd("CoderLs variable seats")
+  editor.await_message("number")
+  editor.will_enter("1")
+  vim.cmd("CoderLs variable seats")
+  editor.await_equal(function()
+    return status().variables[1].value
+  end, "1")
+  vim.cmd("CoderLs plan")
+  editor.await_message("is cached")
+end
+
 function cases.wrong_commands_say_what_would_work()
   vim.cmd("CoderLs order")
   editor.open("scripts.tf")
@@ -88,7 +157,7 @@ function cases.wrong_commands_say_what_would_work()
   vim.cmd("CoderLs preset Frontend")
   editor.expect(editor.messages, {
     "coder-ls: the server is not attached to this buffer; see :checkhealth coder_ls",
-    "coder-ls: no command `oder`; there are: get, order, plan, preset",
+    "coder-ls: no command `oder`; there are: get, order, parameter, plan, preset, reset, variable",
     "coder-ls: `get` takes no argument",
     "coder-ls: no preset `Frontend`; there are: Backend only",
   })
@@ -112,12 +181,11 @@ end
 function cases.plan_makes_a_plan()
   editor.open("scripts.tf")
   vim.cmd("CoderLs plan")
-  local server = require("coder_ls.server")
   editor.await_text(function()
     return table.concat(editor.messages, "\n"):lower()
   end, "plan")
-  local status = server.status(server.target_of(0) or error("not attached"))
-  assert(status and status.plan and not status.plan.isStale, vim.inspect(editor.messages))
+  local plan = status().plan
+  assert(plan and not plan.isStale, vim.inspect(editor.messages))
 end
 
 function cases.a_failed_plan_gives_the_reason()

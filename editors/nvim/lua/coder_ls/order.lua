@@ -11,6 +11,7 @@ local M = {}
 ---@class coder_ls.View
 ---@field buffer integer
 ---@field target coder_ls.Target
+---@field root string? Known from the first answer on.
 ---@field places coder_ls.Place[]
 
 ---@type coder_ls.View?
@@ -37,6 +38,7 @@ local function open_place()
     local encoding = view.target.client.offset_encoding
     vim.cmd(vim.fn.winnr("$") > 1 and "wincmd p" or "vsplit")
     vim.lsp.util.show_document(best --[[@as lsp.Location]], encoding, { focus = true })
+    vim.b.coder_ls_template = view.root
   end
 end
 
@@ -64,7 +66,8 @@ function M.show(target)
 end
 
 ---@param client_id integer The client whose analysis has changed.
-function M.refresh(client_id)
+---@param root string? The template that has, if known.
+function M.refresh(client_id, root)
   local shown = view
   if not shown or shown.target.client.id ~= client_id then
     return
@@ -73,12 +76,17 @@ function M.refresh(client_id)
     view = nil
     return
   end
+  if root and shown.root and vim.uri_to_fname(root) ~= vim.uri_to_fname(shown.root) then
+    return
+  end
   local params = { textDocument = { uri = shown.target.uri } }
   server.request(shown.target, "coder-ls/order", params, function(order)
     if shown ~= view or not vim.api.nvim_buf_is_valid(shown.buffer) then
       return
     end
     local text = order and order.text or "This file belongs to no template."
+    shown.root = order and order.root
+    shown.target.uri = shown.root or shown.target.uri
     shown.places = order and vim.list_extend(order.scripts, order.unknown) or {}
     local lines = vim.split(text, "\n", { trimempty = true })
     vim.bo[shown.buffer].modifiable = true

@@ -6,20 +6,33 @@ local M = {}
 ---@field client vim.lsp.Client
 ---@field uri string
 
+---@class coder_ls.Input
+---@field name string
+---@field value string?
+---@field options coder_ls.Option[]
+---@field isClosed boolean?
+---@field isMultiSelect boolean?
+---@field isSecret boolean?
+---@field isMissing boolean?
+
 ---@class coder_ls.Status
 ---@field root string
 ---@field role string
 ---@field engine string
 ---@field preset string?
 ---@field presets string[]
+---@field parameters coder_ls.Input[]
+---@field variables coder_ls.Input[]?
 ---@field missingModules string[]
 ---@field plan { isStale: boolean }?
 
+--- A module's file that was opened from the order stays with the template of that order.
 ---@param buffer integer
 ---@return coder_ls.Target?
 function M.target_of(buffer)
   local client = vim.lsp.get_clients({ name = "coder_ls", bufnr = buffer })[1]
-  return client and { client = client, uri = vim.uri_from_bufnr(buffer) }
+  local uri = vim.b[buffer].coder_ls_template or vim.uri_from_bufnr(buffer)
+  return client and { client = client, uri = uri }
 end
 
 --- Calls `receive` with the answer, which is nil where the file belongs to no template or module.
@@ -31,7 +44,8 @@ function M.request(target, method, params, receive)
   ---@cast method vim.lsp.protocol.Method.ClientToServer.Request
   target.client:request(method, params, function(failure, result)
     if failure then
-      M.report(failure.message)
+      local lacks_variables = type(failure.data) == "table" and failure.data.missingVariables
+      M.report(failure.message .. (lacks_variables and "; use :CoderLs variable" or ""))
     elseif receive then
       receive(result ~= vim.NIL and result or nil)
     end

@@ -32,11 +32,10 @@ end
 --- Changes a setting until the client stops.
 ---@param client vim.lsp.Client
 ---@param name string
----@param value string
+---@param value any
 function M.change(client, name, value)
-  client.settings = vim.tbl_deep_extend("force", client.settings, {
-    ["coder-ls"] = { [name] = value },
-  })
+  client.settings = vim.deepcopy(client.settings)
+  client.settings["coder-ls"][name] = value
   client:notify("workspace/didChangeConfiguration", { settings = client.settings })
 end
 
