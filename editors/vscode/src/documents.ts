@@ -11,3 +11,12 @@ export const documentSelector = [
 export function isServed(document: vscode.TextDocument): boolean {
   return vscode.languages.match(documentSelector, document) > 0;
 }
+
+export async function workspaceHasConfiguration(): Promise<boolean> {
+  const found = await vscode.workspace.findFiles("**/*.{tf,tofu,tf.json,tofu.json}", undefined, 1);
+  return found.length > 0;
+}
+
+export function pathOf(uri: string): string {
+  return vscode.Uri.parse(uri).fsPath;
+}

@@ -2,14 +2,16 @@
 
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
+import { chooseInput } from "./inputs";
 import { messageOf } from "./program";
-import type { EngineCommand } from "./protocol";
+import type { EngineCommand, Status } from "./protocol";
 import type { Server } from "./server";
+import { section } from "./settings";
 
 export async function runEngine(
   server: Server,
   command: EngineCommand,
-  file: vscode.Uri,
+  status: Status,
 ): Promise<void> {
   if (!vscode.workspace.isTrusted) {
     const message = "coder-ls runs Terraform and OpenTofu only in a trusted workspace.";
@@ -19,15 +21,34 @@ export async function runEngine(
     return;
   }
   try {
-    await server.execute(command, file);
+    await server.execute(command, status.root);
   } catch (error) {
     if (error instanceof ResponseError && error.code === LSPErrorCodes.RequestCancelled) {
       return;
     }
-    // A notification cuts long text short, and the engine's reasons are long.
-    server.log.error(messageOf(error));
-    if (await vscode.window.showErrorMessage(messageOf(error), "Show Log")) {
-      server.log.show();
+    const missing: string[] | undefined =
+      error instanceof ResponseError ? error.data?.missingVariables : undefined;
+    if (!missing) {
+      await reportFailure(server, messageOf(error));
+    } else if (await vscode.window.showErrorMessage(messageOf(error), "Set Variable")) {
+      for (const name of missing) {
+        if (!(await chooseInput(server, status, "variables", name))) {
+          return;
+        }
+      }
+      await runEngine(server, command, status);
     }
+  }
+}
+
+async function reportFailure(server: Server, reason: string): Promise<void> {
+  // A notification cuts long text short, and the engine's reasons are long.
+  server.log.error(reason);
+  const setting = /the setting `(\w+)`/.exec(reason)?.[1];
+  const button = setting
+    ? { title: "Open Setting", command: "workbench.action.openSettings" }
+    : { title: "Show Log", command: "coder-ls.showLog" };
+  if (await vscode.window.showErrorMessage(reason, button)) {
+    await vscode.commands.executeCommand(button.command, `${section}.${setting}`);
   }
 }

@@ -1,12 +1,14 @@
 // The extension's entry point: it joins the server, the status item, the view and the commands.
 
 import * as vscode from "vscode";
-import { CurrentFile } from "./currentFile";
-import { isServed } from "./documents";
+import { Choices } from "./choices";
+import { CurrentTemplate } from "./currentTemplate";
+import { isServed, workspaceHasConfiguration } from "./documents";
 import { runEngine } from "./engine";
-import { chooseParameter, choosePreset } from "./inputs";
+import { chooseInput, choosePreset, resetChoices } from "./inputs";
 import { OrderPanel } from "./orderPanel";
 import type { Status } from "./protocol";
+import { registerQuickFixes } from "./remedies";
 import { Server } from "./server";
 import { onDidChangeServerSettings } from "./settings";
 import { createStatusItem } from "./statusItem";
@@ -14,17 +16,18 @@ import { createStatusItem } from "./statusItem";
 let stopServer: (() => Promise<void>) | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const server = new Server(context.extensionPath);
+  const server = new Server(context.extensionPath, new Choices(context.workspaceState));
   stopServer = () => server.stop();
-  const current = new CurrentFile();
+  const current = new CurrentTemplate(server, context.workspaceState);
   const panel = new OrderPanel(vscode.Uri.joinPath(context.extensionUri, "dist"), server, current);
   context.subscriptions.push(
-    startWhenNeeded(server),
+    startWhenNeeded(server, panel),
     onDidChangeServerSettings(() => server.sendSettings()),
     current,
     panel,
     createStatusItem(server, current),
     registerCommands(server, current, panel),
+    registerQuickFixes(),
   );
 }
 
@@ -33,22 +36,27 @@ export async function deactivate(): Promise<void> {
 }
 
 /** Any plain text activates the extension, so the server waits for a file that is its own. */
-function startWhenNeeded(server: Server): vscode.Disposable {
+function startWhenNeeded(server: Server, panel: OrderPanel): vscode.Disposable {
   let isNeeded = false;
-  const notice = (document: vscode.TextDocument): void => {
-    if (!isNeeded && isServed(document)) {
+  const startIf = (isWanted: boolean): void => {
+    if (!isNeeded && isWanted) {
       isNeeded = true;
       void server.start();
     }
   };
+  const notice = (document: vscode.TextDocument): void => startIf(isServed(document));
+  const search = (): void => void workspaceHasConfiguration().then(startIf);
   const restart = (): void => {
     if (isNeeded) {
       void server.start();
     }
   };
   vscode.workspace.textDocuments.forEach(notice);
+  search();
   return vscode.Disposable.from(
     vscode.workspace.onDidOpenTextDocument(notice),
+    vscode.workspace.onDidChangeWorkspaceFolders(search),
+    panel.onDidRestore(() => startIf(true)),
     // The server learns of trust only as it starts.
     vscode.workspace.onDidGrantWorkspaceTrust(restart),
     vscode.workspace.onDidChangeConfiguration((event) => {
@@ -61,26 +69,39 @@ function startWhenNeeded(server: Server): vscode.Disposable {
 
 function registerCommands(
   server: Server,
-  current: CurrentFile,
+  current: CurrentTemplate,
   panel: OrderPanel,
 ): vscode.Disposable {
+  // A button passes its file as a URI, and a link as text.
+  const follow = (file: unknown): void => {
+    if (file instanceof vscode.Uri || typeof file === "string") {
+      current.follow(vscode.Uri.parse(file.toString()));
+    }
+  };
   const inTemplate =
-    (action: (status: Status, file: vscode.Uri) => Promise<void>) =>
-    async (argument: unknown): Promise<void> => {
-      const file = argument instanceof vscode.Uri ? argument : current.uri;
-      const status = file && (await server.ask("coder-ls/status", file));
+    (action: (status: Status, name?: string) => Promise<unknown>) =>
+    async (file: unknown, name?: string): Promise<void> => {
+      follow(file);
+      const status = await current.status();
       if (status) {
-        await action(status, file);
+        await action(status, name);
       } else {
         void vscode.window.showErrorMessage(server.failure ?? "Open a file of a template first.");
       }
     };
   const commands = {
-    "coder-ls.openOrder": () => panel.show(),
-    "coder-ls.choosePreset": inTemplate(choosePreset),
-    "coder-ls.chooseParameter": inTemplate(chooseParameter),
-    "coder-ls.runGet": inTemplate((_, file) => runEngine(server, "coder-ls.get", file)),
-    "coder-ls.runPlan": inTemplate((_, file) => runEngine(server, "coder-ls.plan", file)),
+    "coder-ls.openOrder": (file: unknown) => {
+      follow(file);
+      panel.show();
+    },
+    "coder-ls.choosePreset": inTemplate((status) => choosePreset(server, status)),
+    "coder-ls.chooseParameter": inTemplate((status) => chooseInput(server, status, "parameters")),
+    "coder-ls.setVariable": inTemplate((status, name) =>
+      chooseInput(server, status, "variables", name),
+    ),
+    "coder-ls.resetChoices": inTemplate((status) => resetChoices(server, status)),
+    "coder-ls.runGet": inTemplate((status) => runEngine(server, "coder-ls.get", status)),
+    "coder-ls.runPlan": inTemplate((status) => runEngine(server, "coder-ls.plan", status)),
     "coder-ls.restart": () => server.start(),
     "coder-ls.showLog": () => server.log.show(),
   };

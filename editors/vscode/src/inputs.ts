@@ -1,15 +1,19 @@
-// Lets the user choose a preset or a parameter's value. The choice is kept as a setting.
+// Lets the user choose a template's preset, or the value of a parameter or variable.
 
 import * as vscode from "vscode";
-import type { Parameter, Status } from "./protocol";
-import { section } from "./settings";
+import type { Input, InputKind, Status } from "./protocol";
+import type { Server } from "./server";
+import { describeTemplate } from "./summary";
 
-/** No value stands for going back to the default. */
+/** Null stands for the default. */
 interface Choice extends vscode.QuickPickItem {
-  value?: string;
+  value: string | null;
 }
 
-export async function choosePreset(status: Status): Promise<void> {
+const byDefault: Choice = { label: "Default", value: null };
+const nouns = { parameters: "parameter", variables: "variable" };
+
+export async function choosePreset(server: Server, status: Status): Promise<void> {
   if (status.presets.length === 0 && status.preset === null) {
     void vscode.window.showInformationMessage("This template declares no preset.");
     return;
@@ -19,59 +23,104 @@ export async function choosePreset(status: Status): Promise<void> {
     description: name === status.preset ? "current" : "",
     value: name,
   }));
-  const choice = await vscode.window.showQuickPick<Choice>([...presets, { label: "Default" }], {
-    title: "Analyse with a preset",
+  const choice = await vscode.window.showQuickPick<Choice>([...presets, byDefault], {
+    title: `Analyse ${describeTemplate(status)} with a preset`,
   });
   if (choice) {
-    await save("preset", choice.value);
+    await server.choices.setPreset(status.root, choice.value ?? false);
+    await server.sendSettings();
   }
 }
 
-export async function chooseParameter(status: Status): Promise<void> {
-  if (status.parameters.length === 0) {
-    void vscode.window.showInformationMessage("This template declares no parameter.");
-    return;
+/** Asks which input too, unless `name` tells. False if the user backs out. */
+export async function chooseInput(
+  server: Server,
+  status: Status,
+  kind: InputKind,
+  name?: string,
+): Promise<boolean> {
+  const inputs: Input[] = status[kind] ?? [];
+  if (inputs.length === 0) {
+    void vscode.window.showInformationMessage(`This template declares no ${nouns[kind]}.`);
+    return false;
   }
-  const items = status.parameters.map((parameter) => ({
-    label: parameter.displayName ?? parameter.name,
-    description: parameter.value ?? "unknown",
-    parameter,
+  const items = inputs.map((input) => ({
+    label: input.displayName ?? input.name,
+    description: describeValue(input),
+    input,
   }));
-  const item = await vscode.window.showQuickPick(items, { title: "Choose a parameter" });
-  const choice = item && (await chooseValue(item.parameter));
-  if (choice) {
-    const saved = vscode.workspace.getConfiguration(section).inspect<object>("parameters");
-    const others = hasWorkspace() ? saved?.workspaceValue : saved?.globalValue;
-    const values = Object.entries({ ...others, [item.parameter.name]: choice.value }).filter(
-      ([, value]) => value !== undefined,
-    );
-    await save("parameters", values.length > 0 ? Object.fromEntries(values) : undefined);
+  const title = `Choose a ${nouns[kind]} of ${describeTemplate(status)}`;
+  const input =
+    inputs.find((each) => each.name === name) ??
+    (await vscode.window.showQuickPick(items, { title }))?.input;
+  if (!input) {
+    return false;
   }
+  const objection = (text: string): Promise<string | null> =>
+    server.objection(status.root, kind, input.name, text);
+  const value = await chooseValue(input, objection);
+  if (value === undefined) {
+    return false;
+  }
+  // Even an option can fail a `validation`.
+  const reason = value !== null && (await objection(value));
+  if (reason) {
+    void vscode.window.showErrorMessage(reason);
+    return false;
+  }
+  await server.choices.setValue(status.root, kind, input.name, value);
+  await server.sendSettings();
+  return true;
 }
 
-async function chooseValue(parameter: Parameter): Promise<Choice | undefined> {
-  const title = `Value of ${parameter.name}`;
-  const other: Choice = { label: "Enter a value…" };
-  const options = parameter.options.map(({ name, value }) => ({
+export async function resetChoices(server: Server, status: Status): Promise<void> {
+  await server.choices.reset(status.root);
+  await server.sendSettings();
+}
+
+export function describeValue(input: Input): string {
+  return input.isMissing
+    ? "needs a value"
+    : (input.value ?? (input.isSecret ? "(not shown)" : "unknown"));
+}
+
+/** `objection` tells why a value would be refused. */
+async function chooseValue(
+  input: Input,
+  objection: (value: string) => Promise<string | null>,
+): Promise<string | null | undefined> {
+  const title = `Value of ${input.name}`;
+  const options = input.options.map(({ name, value }) => ({
     label: name,
-    description: value,
+    description: value === name ? "" : value,
     value,
   }));
-  const choices = [...options, other, { label: "Default" }];
-  const choice = await vscode.window.showQuickPick<Choice>(choices, { title });
+  const picksSeveral = input.isMultiSelect && input.isClosed;
+  const other = { label: picksSeveral ? "Select values…" : "Enter a value…", value: null };
+  const choices: Choice[] = [
+    ...(input.isMultiSelect ? [] : options),
+    ...(input.isClosed && !picksSeveral ? [] : [other]),
+    ...(input.isMissing ? [] : [byDefault]),
+  ];
+  const isOnlyChoice = choices.length === 1 && choices[0] === other;
+  const choice = isOnlyChoice ? other : await vscode.window.showQuickPick(choices, { title });
   if (choice !== other) {
-    return choice;
+    return choice?.value;
   }
-  const value = await vscode.window.showInputBox({ title, value: parameter.value ?? "" });
-  return value === undefined ? undefined : { ...other, value };
-}
-
-async function save(name: string, value: unknown): Promise<void> {
-  const { Workspace, Global } = vscode.ConfigurationTarget;
-  const target = hasWorkspace() ? Workspace : Global;
-  await vscode.workspace.getConfiguration(section).update(name, value, target);
-}
-
-function hasWorkspace(): boolean {
-  return vscode.workspace.workspaceFolders !== undefined;
+  if (picksSeveral) {
+    const items = options.map((each) => ({
+      ...each,
+      picked: input.value?.includes(JSON.stringify(each.value)) ?? false,
+    }));
+    const picked = await vscode.window.showQuickPick(items, { title, canPickMany: true });
+    return picked && JSON.stringify(picked.map((each) => each.value));
+  }
+  return vscode.window.showInputBox({
+    title,
+    value: input.value ?? "",
+    password: input.isSecret ?? false,
+    // A secret is often fetched from another window.
+    ignoreFocusOut: true,
+    validateInput: objection,
+  });
 }

@@ -16,17 +16,37 @@ export interface Status {
   engine: "terraform" | "tofu" | "auto";
   preset: string | null;
   presets: string[];
-  parameters: Parameter[];
+  parameters: Input[];
+  variables?: Input[];
   missingModules: string[];
   plan: Plan | null;
 }
 
-export interface Parameter {
+export type InputKind = "parameters" | "variables";
+
+/** A parameter or a root variable. A flag that is false is left out. */
+export interface Input {
   name: string;
-  displayName: string | null;
+  /** Of a parameter. */
+  displayName?: string | null;
+  /** Null where it is unknown or secret. */
   value: string | null;
   isChosen: boolean;
   options: { name: string; value: string }[];
+  /** It takes nothing but its options. */
+  isClosed?: true;
+  /** A parameter whose value is a JSON list of options. */
+  isMultiSelect?: true;
+  isSecret?: true;
+  /** A variable for which a plan would find no value. */
+  isMissing?: true;
+}
+
+/** An entry of the setting `choices`. False and null stand for the default. */
+export interface TemplateChoices {
+  preset?: string | false;
+  parameters?: Record<string, string | null>;
+  variables?: Record<string, string | null>;
 }
 
 export interface Plan {
@@ -41,6 +61,10 @@ export interface Order {
   scripts: Script[];
   dependencies: Dependency[];
   unknown: Unknown[];
+  /** What keeps the order from running, however the settings rate it. */
+  errors: { message: string; location: Location | null }[];
+  /** Those of the root, its modules and its variables. */
+  files: string[];
 }
 
 export type Phase = "start" | "stop";
@@ -58,6 +82,8 @@ export interface Dependency {
   requires: "success" | "completion";
   phase: Phase;
   onCycle: boolean;
+  /** Its rule has an error. */
+  isRefused: boolean;
   /** The rule that declares it. */
   location: Location;
 }

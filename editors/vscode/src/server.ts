@@ -10,9 +10,12 @@ import {
   LanguageClient,
   type StaticFeature,
 } from "vscode-languageclient/node";
+import type { Choices } from "./choices";
+import { completionMiddleware } from "./completion";
 import { documentSelector } from "./documents";
 import { findProgram, messageOf } from "./program";
-import type { Answers, EngineCommand } from "./protocol";
+import type { Answers, EngineCommand, InputKind } from "./protocol";
+import { linkAdvice } from "./remedies";
 import { section, serverSettings } from "./settings";
 
 const crashed = "The coder-ls server keeps stopping. See the log for the cause, then restart it.";
@@ -28,7 +31,10 @@ export class Server {
   /** Starts and stops take turns, or two servers could be left running. */
   private lastTurn = Promise.resolve();
 
-  constructor(private readonly extensionPath: string) {}
+  constructor(
+    private readonly extensionPath: string,
+    readonly choices: Choices,
+  ) {}
 
   /** Starts the server, in place of any that is running. */
   start(): Promise<void> {
@@ -53,31 +59,45 @@ export class Server {
     return this.lastTurn;
   }
 
-  /** Null when the file belongs to no root or the server gives no answer. */
+  /** Null when the file or folder belongs to no root or the server gives no answer. */
   async ask<Method extends keyof Answers>(
     method: Method,
-    file: vscode.Uri,
+    uri: string,
   ): Promise<Answers[Method] | null> {
     try {
       const client = await this.running();
-      return await client.sendRequest(method, { textDocument: { uri: file.toString() } });
+      return await client.sendRequest(method, { textDocument: { uri } });
     } catch (error) {
       this.log.warn(`${method}: ${messageOf(error)}`);
       return null;
     }
   }
 
-  async execute(command: EngineCommand, file: vscode.Uri): Promise<void> {
+  async execute(command: EngineCommand, root: string): Promise<void> {
     const client = await this.running();
-    await client.sendRequest(ExecuteCommandRequest.type, { command, arguments: [file.toString()] });
+    await client.sendRequest(ExecuteCommandRequest.type, { command, arguments: [root] });
     this.changed.fire();
+  }
+
+  /** Why an input would refuse a value, or null. */
+  async objection(
+    root: string,
+    kind: InputKind,
+    name: string,
+    value: string,
+  ): Promise<string | null> {
+    const client = await this.running();
+    return client.sendRequest(ExecuteCommandRequest.type, {
+      command: "coder-ls.checkChoice",
+      arguments: [root, { kind, name, value }],
+    });
   }
 
   async sendSettings(): Promise<void> {
     await this.lastTurn;
     if (this.client?.isRunning()) {
       await this.client.sendNotification(DidChangeConfigurationNotification.type, {
-        settings: { [section]: serverSettings() },
+        settings: { [section]: serverSettings(this.choices) },
       });
     }
   }
@@ -106,17 +126,26 @@ export class Server {
       outputChannel: this.log,
       errorHandler,
       initializationFailedHandler: () => false,
-      initializationOptions: () => ({ ...serverSettings(), trusted: vscode.workspace.isTrusted }),
+      initializationOptions: () => ({
+        ...serverSettings(this.choices),
+        trusted: vscode.workspace.isTrusted,
+      }),
       middleware: {
         workspace: {
           configuration: ({ items }) =>
-            items.map((item) => (item.section === section ? serverSettings() : null)),
+            items.map((item) => (item.section === section ? serverSettings(this.choices) : null)),
         },
+        provideHover: async (document, position, token, next) => {
+          const hover = await next(document, position, token);
+          if (hover) {
+            linkAdvice(hover, document.uri);
+          }
+          return hover;
+        },
+        ...completionMiddleware(),
         executeCommand: (command, [uri, ...rest], next) => {
           const own = ownCommands.get(command);
-          return own
-            ? vscode.commands.executeCommand(own, uri && vscode.Uri.parse(uri))
-            : next(command, [uri, ...rest]);
+          return own ? vscode.commands.executeCommand(own, uri) : next(command, [uri, ...rest]);
         },
       },
     });

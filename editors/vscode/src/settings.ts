@@ -1,6 +1,7 @@
 // The editor's settings, as the server is to see them.
 
 import * as vscode from "vscode";
+import type { Choices } from "./choices";
 
 export const section = "coder-ls";
 
@@ -12,7 +13,7 @@ const peers = [
 ];
 
 /** Holds only what the user has set, since a default would win over `.coder-ls.toml`. */
-export function serverSettings(): Record<string, unknown> {
+export function serverSettings(choices: Choices): Record<string, unknown> {
   const configuration = vscode.workspace.getConfiguration(section);
   const names = Object.keys(vscode.workspace.getConfiguration().get<object>(section, {}));
   const settings: Record<string, unknown> = {};
@@ -25,7 +26,7 @@ export function serverSettings(): Record<string, unknown> {
   if (typeof settings.generalFeatures !== "boolean") {
     settings.generalFeatures = peerIsRunning() ? false : undefined;
   }
-  return settings;
+  return { ...settings, choices: choices.all };
 }
 
 export function onDidChangeServerSettings(listener: () => void): vscode.Disposable {

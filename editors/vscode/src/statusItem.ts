@@ -1,14 +1,15 @@
-// The status bar item: the engine, the inputs and the plan's age, with the commands a click away.
+// The status bar item: the template, engine, inputs and plan's age, with the commands a click away.
 
 import * as vscode from "vscode";
-import type { CurrentFile } from "./currentFile";
+import type { CurrentTemplate } from "./currentTemplate";
 import { isServed } from "./documents";
+import { describeValue } from "./inputs";
 import type { Status } from "./protocol";
 import { coalesced } from "./refresh";
 import type { Server } from "./server";
-import { describeEngine, describeInputs, describePlan } from "./summary";
+import { describeEngine, describeInputs, describePlan, describeTemplate } from "./summary";
 
-export function createStatusItem(server: Server, current: CurrentFile): vscode.Disposable {
+export function createStatusItem(server: Server, current: CurrentTemplate): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left);
   item.name = "coder-ls";
   item.command = {
@@ -18,7 +19,7 @@ export function createStatusItem(server: Server, current: CurrentFile): vscode.D
   };
   const refresh = coalesced(async () => {
     const isInView = vscode.window.visibleTextEditors.some((editor) => isServed(editor.document));
-    const status = isInView && current.uri && (await server.ask("coder-ls/status", current.uri));
+    const status = isInView && (await current.status());
     if (isInView && server.failure) {
       showFailure(item, server.failure);
     } else if (status) {
@@ -36,16 +37,21 @@ export function createStatusItem(server: Server, current: CurrentFile): vscode.D
 }
 
 function showStatus(item: vscode.StatusBarItem, status: Status): void {
-  const parts = [describeEngine(status), describeInputs(status), describePlan(status.plan)];
+  const parts = [
+    describeTemplate(status),
+    describeEngine(status),
+    describeInputs(status),
+    describePlan(status.plan),
+  ];
   const needsAttention = status.missingModules.length > 0 || status.plan?.isStale;
-  // In a preset's name, `$(…)` would turn into an icon.
+  // In a name, `$(…)` would turn into an icon.
   const text = parts.join(" · ").replaceAll("$(", "\\$(");
   item.text = `$(${needsAttention ? "warning" : "type-hierarchy-sub"}) ${text}`;
   item.tooltip = [
     `coder-ls: ${vscode.workspace.asRelativePath(vscode.Uri.parse(status.root))}`,
-    ...status.parameters
-      .filter((parameter) => parameter.isChosen)
-      .map((parameter) => `${parameter.name} = ${parameter.value ?? "(not shown)"}`),
+    ...[...status.parameters, ...(status.variables ?? [])]
+      .filter((input) => input.isChosen || input.isMissing)
+      .map((input) => `${input.name}: ${describeValue(input)}`),
     ...status.missingModules.map((address) => `${address} is not downloaded`),
     ...(vscode.workspace.isTrusted ? [] : ["Restricted Mode: no engine is run"]),
   ].join("\n");

@@ -1,6 +1,12 @@
 // A root's status in words.
 
-import type { Plan, Status } from "./protocol";
+import { basename } from "node:path";
+import { pathOf } from "./documents";
+import type { Input, Plan, Status } from "./protocol";
+
+export function describeTemplate(status: Status): string {
+  return basename(pathOf(status.root));
+}
 
 export function describeEngine(status: Status): string {
   return { terraform: "Terraform", tofu: "OpenTofu", auto: "either engine" }[status.engine];
@@ -10,10 +16,14 @@ export function describeInputs(status: Status): string {
   if (status.role === "module") {
     return "module, inputs unknown";
   }
-  const chosen = status.parameters.filter((parameter) => parameter.isChosen).length;
+  const chosen = (inputs: Input[], noun: string): string[] => {
+    const count = inputs.filter((input) => input.isChosen).length;
+    return count === 0 ? [] : [`${count} ${noun}${count === 1 ? "" : "s"}`];
+  };
   const parts = [
     ...(status.preset === null ? [] : [`preset ${status.preset}`]),
-    ...(chosen === 0 ? [] : [`${chosen} ${chosen === 1 ? "parameter" : "parameters"}`]),
+    ...chosen(status.parameters, "parameter"),
+    ...chosen(status.variables ?? [], "variable"),
   ];
   return parts.join(", ") || "defaults";
 }

@@ -37,10 +37,23 @@ test("definition goes to the script", async (code) => {
 });
 
 test("rename changes the script and its selectors", async (code) => {
+  const moves = `moved {
+  from = coder_script.install
+  to   = coder_script.prepare
+}
+
+# In case a state is from when it had a \`count\`.
+moved {
+  from = coder_script.prepare[0]
+  to   = coder_script.prepare
+}
+
+`;
   const expected = code
     .read("scripts.tf")
     .replaceAll('coder_script.install"', 'coder_script.prepare"')
-    .replace('"coder_script" "install"', '"coder_script" "prepare"');
+    .replace('"coder_script" "install"', '"coder_script" "prepare"')
+    .replace('resource "coder_script" "serve"', (next) => moves + next);
   await code.goTo('install"]');
   await code.page.keyboard.press("F2");
   const input = code.page.locator(".rename-box input:focus");

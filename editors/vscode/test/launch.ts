@@ -12,6 +12,8 @@ import { patience, Workbench } from "./workbench";
 interface Options {
   /** Files to add to the extensions folder before the VSIX is installed. */
   extensions?: Record<string, string>;
+  /** The workspace's files, in place of the example. None of them is opened. */
+  files?: Record<string, string>;
   restricted?: boolean;
   settings?: Record<string, unknown>;
 }
@@ -36,7 +38,7 @@ const quiet = {
   "workbench.startupEditor": "none",
 };
 
-/** One window on a copy of the example. Gives a `test` whose cases take turns in that window. */
+/** One window, by default on a copy of the example. Gives a `test` whose cases take turns in that window. */
 export function inWindow(
   options: Options = {},
 ): (name: string, run: (code: Workbench) => Promise<void>) => void {
@@ -64,7 +66,12 @@ export function inWindow(
 async function launch(options: Options, cleanups: (() => unknown)[]): Promise<Workbench> {
   const scratch = variable("SCRATCH");
   const folder = join(scratch, "shop");
-  cpSync(variable("EXAMPLE"), folder, { recursive: true });
+  if (!options.files) {
+    cpSync(variable("EXAMPLE"), folder, { recursive: true });
+  }
+  for (const [name, text] of Object.entries(options.files ?? {})) {
+    write(join(folder, name), text);
+  }
   for (const [name, text] of Object.entries(options.extensions ?? {})) {
     write(join(scratch, "extensions", name), text);
   }
@@ -109,7 +116,9 @@ async function launch(options: Options, cleanups: (() => unknown)[]): Promise<Wo
   page.setDefaultTimeout(patience);
   await page.goto(`${address}?folder=${encodeURIComponent(folder)}`);
   const code = new Workbench(page, folder);
-  await code.open("scripts.tf");
+  if (!options.files) {
+    await code.open("scripts.tf");
+  }
   return code;
 }
 

@@ -59,7 +59,7 @@ test("a click opens the script or the rule", async (code) => {
   await code.view.getByTitle("coder_script.report", { exact: true }).click();
   await eventually(() => code.line(), 'resource "coder_script" "report" {');
   await code.view.locator("main .arrow.completion polygon").click();
-  await code.page.getByText("Ln 12, Col 3").waitFor();
+  await code.page.getByText("Ln 13, Col 3").waitFor();
 });
 
 // The manual's picture is this case's screenshot.
@@ -67,7 +67,7 @@ test("a typo is explained beside the view", async (code) => {
   const { mouse } = code.page;
   await code.point(code.page.locator(".part.editor .monaco-sash.vertical:visible"));
   await mouse.down();
-  await mouse.move(940, 400, { steps: 5 });
+  await mouse.move(992, 400, { steps: 5 });
   await mouse.up();
   await code.replace("module.checkout", "module.chekout");
   await code.pointAtSquiggle("unknown-module");
@@ -93,9 +93,7 @@ test("a parameter's value stays text", async (code) => {
   await code.command("coder-ls: Choose Parameter Value");
   await code.pick("services");
   await code.pick("Enter a value…");
-  await code.page.locator(".quick-input-list").waitFor({ state: "hidden" });
-  await code.page.locator(".quick-input-box input").fill('["<b>é</b> & co"]');
-  await code.page.keyboard.press("Enter");
+  await code.enter('["<b>é</b> & co"]');
   await code.view.getByText('serve["<b>é</b> & co"]', { exact: true }).waitFor();
   await code.command("coder-ls: Choose Parameter Value");
   await code.pick("services");
@@ -105,7 +103,7 @@ test("a parameter's value stays text", async (code) => {
 
 test("an unsaved cycle is marked", async (code) => {
   await code.replace('"module.checkout"', '"module.checkout", "coder_script.report"');
-  await code.view.getByText("wait for each other in a cycle").waitFor();
+  await code.view.locator(".error", { hasText: "cycle" }).first().waitFor();
   assert.equal(await code.view.locator(".box.cycle").count(), 3);
   assert.equal(await code.view.locator(".arrow.cycle").count(), 3);
 });

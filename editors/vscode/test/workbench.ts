@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { FrameLocator, Locator, Page } from "playwright-core";
@@ -39,6 +39,19 @@ export class Workbench {
     await this.editor(name).locator(".view-line").first().waitFor();
   }
 
+  /** Opens a file in any folder. */
+  async find(path: string): Promise<void> {
+    await this.page.locator(".command-center-center").first().click();
+    await this.page.locator(".quick-input-box input").fill(path);
+    const rows = this.page.locator(".quick-input-list .monaco-list-row");
+    await rows
+      .filter({ hasText: basename(path) })
+      .filter({ hasText: dirname(path) })
+      .first()
+      .click();
+    await this.editor(path).locator(".view-line").first().waitFor();
+  }
+
   editor(name: string): Locator {
     return this.page.locator(`.editor-instance .monaco-editor[data-uri$="/${name}"]`);
   }
@@ -57,11 +70,36 @@ export class Workbench {
       .click();
   }
 
+  offered(): Promise<string[]> {
+    return this.page.locator(".quick-input-list:visible .label-name").allTextContents();
+  }
+
+  /** Fills the box that follows a list. */
+  async enter(text: string): Promise<void> {
+    await this.page.locator(".quick-input-title", { hasText: "Value of" }).waitFor();
+    await this.page.locator(".quick-input-list").waitFor({ state: "hidden" });
+    await this.page.locator(".quick-input-box input").fill(text);
+    await this.page.keyboard.press("Enter");
+  }
+
+  suggested(): Promise<string[]> {
+    return this.page
+      .locator(".suggest-widget.visible .monaco-list-row .label-name")
+      .allTextContents();
+  }
+
+  problems(errors: number): Promise<void> {
+    const item = this.page.locator('[id="status.problems"]');
+    return item.filter({ hasText: new RegExp(`^\\s*${errors}\\s`) }).waitFor();
+  }
+
   /** Selects the first `text` of the active editor. */
   async select(text: string): Promise<void> {
     const { keyboard } = this.page;
     await this.page.locator(".editor-instance .view-lines").first().waitFor();
     await this.page.locator(".editor-group-container .tab.active").first().click();
+    // The tab's tooltip would cover the find widget.
+    await this.page.mouse.move(0, 0);
     await keyboard.press("Control+Home");
     await keyboard.press("Control+f");
     await this.page.locator(".find-widget.visible .find-part textarea").fill(text);

@@ -7,12 +7,12 @@ import { type Lane, lanesOf } from "./lanes";
 
 /** Beyond this, laying out takes seconds and the arrows hide each other. */
 const arrowLimit = 600;
+/** More would push the order out of sight. */
+const errorLimit = 3;
 
 export function drawOrder(page: HTMLElement, order: Order, room: number): void {
-  const cyclic = order.dependencies.find((dependency) => dependency.onCycle);
-  if (cyclic) {
-    const text = "Scripts wait for each other in a cycle, which Coder refuses.";
-    page.append(link("warning", cyclic.location, text));
+  if (order.errors.length > 0) {
+    page.append(drawErrors(order.errors));
   }
   if (order.unknown.length > 0) {
     page.append(drawUnknown(order.unknown));
@@ -29,6 +29,15 @@ export function drawOrder(page: HTMLElement, order: Order, room: number): void {
       drawLane(page, lane, order, room);
     }
   }
+}
+
+function drawErrors(errors: Order["errors"]): HTMLElement {
+  const entries = errors
+    .slice(0, errorLimit)
+    .map(({ message, location }) => link("error", location, ...withCode(message)));
+  const count = errors.length === 1 ? "An error keeps" : `${errors.length} errors keep`;
+  const heading = element("h2", "", `${count} this order from running`);
+  return element("section", "", heading, element("div", "row", ...entries));
 }
 
 function drawUnknown(parts: Unknown[]): HTMLElement {
