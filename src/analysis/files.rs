@@ -14,7 +14,7 @@ pub(crate) trait Files: Send + Sync {
     fn module(&self, folder: &Path, reads_tofu_files: bool) -> Result<Arc<Module>, ReadError>;
 
     /// The canonical folder that a local `source` leads to. It may lie outside the workspace,
-    /// unless a link leads there, and its files can be read from then on.
+    /// and its files can be read from then on.
     fn follow_source(&self, caller: &Path, source: &str) -> Result<PathBuf, ReadError>;
 
     /// The path with links followed.

@@ -15,8 +15,9 @@ use serde_json::Value as Json;
 
 use super::{Failure, fingerprint::named_paths, process::Supervisor};
 use crate::{
-    analysis::{Node, Root},
+    analysis::{Node, Obstacle, Root},
     config::{File, is_local_source},
+    text::relative_path,
     workspace::without_dots,
 };
 
@@ -32,7 +33,7 @@ pub(super) struct Mirror {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Contents {
-    /// Without state, hidden folders and links to folders, none of which Coder uploads.
+    /// Without state, hidden folders, links to folders, and whatever else a push leaves out.
     Own,
     Downloaded,
 }
@@ -154,6 +155,10 @@ impl Copier<'_> {
             let Ok(metadata) = fs::metadata(source) else { continue };
             let is_followed = entry.depth() == 0 || contents == Contents::Downloaded;
             let is_state = entry.file_name().to_string_lossy().contains(".tfstate");
+            let obstacle = || self.root.obstacle(&relative_path(source, self.root.folder()));
+            if contents == Contents::Own && matches!(obstacle(), Some(Obstacle::Excluded { .. })) {
+                continue;
+            }
             let result = if metadata.is_dir() && (is_followed || !entry.path_is_symlink()) {
                 fs::create_dir_all(&target)
             } else if metadata.is_file() && !is_state && !self.done.contains(&target) {

@@ -179,7 +179,7 @@ fn workspace_edit(question: &Question<'_>, edits: &[Edit]) -> Result<WorkspaceEd
 fn as_client_takes_it(question: &Question<'_>, action: CodeAction) -> Option<CodeActionOrCommand> {
     let capabilities = &question.session.capabilities;
     if capabilities.action_literals {
-        return Some(action.into());
+        return (capabilities.disabled_actions || action.disabled.is_none()).then(|| action.into());
     }
     let edit = action.edit.filter(|_| capabilities.apply_edit).map(|edit| {
         Command::new(action.title, commands::APPLY_EDIT.into(), Some(vec![json!(edit)]))

@@ -152,11 +152,9 @@ impl Files for Snapshot {
             Err(ReadError::OutsideWorkspace) => {}
             inside => return inside,
         }
-        // A module beside the workspace is the template's own. A folder above it is not taken for
-        // one, or `../../..` would open the whole machine to `file()`.
-        if dunce::canonicalize(&folder).map_err(read_error)? != folder {
-            return Err(ReadError::OutsideWorkspace);
-        }
+        // A module beside the workspace is the template's own, by its path or through a link. A
+        // folder above it is not taken for one, or `../../..` would open the machine to `file()`.
+        let folder = dunce::canonicalize(&folder).map_err(read_error)?;
         let entries = self.list_canonical(&folder)?;
         let is_configuration =
             |it: &&FolderEntry| FileKind::of(Path::new(&it.name)) == Some(FileKind::Configuration);

@@ -155,3 +155,16 @@ fn a_flag_that_names_nothing_or_gives_a_refused_value_fails() {
     assert_says(&folder, "order --var n=one", 1, "`var.n` does not fit its type");
     assert_says(&folder, "check --var n=2 --parameter region=eu", 0, "0 errors");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_linked_module_gives_the_same_findings_from_the_template_as_from_above() {
+    let call = [SCRIPTS, "module \"m\" { source = \"./linked\" }\n"].concat();
+    let folder = repository(&[("a/main.tf", &call), ("shared/main.tf", BROKEN)]);
+    std::os::unix::fs::symlink("../shared", folder.path().join("a/linked")).unwrap();
+    assert_says(&folder, "check a", 1, "warning[file-not-uploaded]");
+    assert_eq!(
+        run(&folder, "check a --format json").output,
+        run(&folder, "check --format json").output
+    );
+}

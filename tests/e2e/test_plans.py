@@ -242,6 +242,25 @@ def test_get_downloads_a_module(author, engine, data_folder):
     assert (author.template / ".terraform").exists() == (data_folder is None)
 
 
+def test_get_takes_a_folder_of_templates(author, engine):
+    call = author.publish(MODULE + script("clone", agent="var.agent_id"))
+    for name, text in {"a": call.replace("ref=v1", "ref=v2"), "b": call, "c": ""}.items():
+        (author.template / name).mkdir()
+        author.write(f"{name}/main.tf", HEAD + text)
+    _, reason = author.run("get", "--engine-path", engine, status=2)
+    assert "1 of 2 folders failed" in reason
+    assert (author.template / "b/.terraform/modules/tools").exists()
+    assert not (author.template / "c/.terraform").exists()
+
+
+def test_a_plan_sees_only_the_files_that_a_push_uploads(author, engine):
+    author.write("main.tf", HEAD + script("each", 'for_each = fileset(path.module, "*rc")'))
+    author.write(".vimrc", "")
+    author.write("zshrc", "")
+    author.run("plan", "--engine-path", engine)
+    assert author.scripts() == ['coder_script.each["zshrc"]']
+
+
 def test_a_plan_sees_into_a_module_that_is_not_downloaded(author, engine):
     call = author.publish(MODULE + script("clone", agent="var.agent_id"))
     author.write("main.tf", HEAD + call)

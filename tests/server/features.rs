@@ -20,7 +20,10 @@ fn capable(project: &Project) -> Editor<'_> {
             "completion": { "completionItem": { "snippetSupport": true } },
             "definition": { "linkSupport": true },
             "documentSymbol": { "hierarchicalDocumentSymbolSupport": true },
-            "codeAction": { "codeActionLiteralSupport": { "codeActionKind": { "valueSet": [] } } },
+            "codeAction": {
+                "codeActionLiteralSupport": { "codeActionKind": { "valueSet": [] } },
+                "disabledSupport": true,
+            },
         },
         "experimental": { "coderLsDidAnalyse": true },
     });

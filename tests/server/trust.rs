@@ -83,7 +83,7 @@ fn file_functions_stay_inside() {
 fn links_to_configuration_stay_inside() {
     for (link, target) in [
         ("linked.tf", "../module/main.tf"),
-        ("linked", "../module"),
+        ("linked", "../private"),
         ("terraform.tfvars", "../private/values.tfvars"),
         (".coder-ls.toml", "../private/settings.toml"),
     ] {

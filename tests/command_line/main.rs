@@ -1,6 +1,5 @@
 //! The real binary, as a person or a CI job runs it.
 
-#[path = "command_line/unchecked.rs"]
 mod unchecked;
 
 use std::{fs, path::Path, process::Command};
