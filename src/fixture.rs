@@ -11,7 +11,6 @@
 //! common to all lines is dropped.
 
 use std::{
-    collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
     sync::{Arc, LazyLock, Mutex},
@@ -23,7 +22,7 @@ use regex::Regex;
 use crate::{
     diagnostics::{Code, Diagnostic},
     text::{ColumnUnit, TextSize, relative_path},
-    workspace::{Analysis, STACK_SIZE, Settings, Workspace},
+    workspace::{Analysis, Discovery, STACK_SIZE, Settings, Workspace},
 };
 
 /// Makes a folder a template, with an agent that something runs.
@@ -158,8 +157,8 @@ impl Fixture {
         }
     }
 
-    fn modules(&self) -> BTreeSet<PathBuf> {
-        self.workspace().discover(&self.folder).modules
+    fn modules(&self) -> Discovery {
+        self.workspace().discover(&self.folder)
     }
 
     /// The top folder's.
@@ -170,7 +169,7 @@ impl Fixture {
     /// Every root's, by folder.
     pub(crate) fn analyses(&self) -> Vec<Arc<Analysis>> {
         let (workspace, roles) = (self.workspace(), Mutex::new(Vec::new()));
-        workspace.check(self.modules(), |it| {
+        workspace.check(&self.modules(), |it| {
             roles.lock().unwrap().push((it.root.folder().to_owned(), it.root.role));
             Vec::new()
         });
@@ -186,7 +185,7 @@ impl Fixture {
         static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
             rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build().unwrap()
         });
-        POOL.install(|| self.workspace().check(self.modules(), Analysis::all_diagnostics))
+        POOL.install(|| self.workspace().check(&self.modules(), Analysis::all_diagnostics))
     }
 
     /// The diagnostics are exactly the marked ones.

@@ -19,6 +19,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
+pub(crate) use discovery::Discovery;
 pub(crate) use disk::Disk;
 pub(crate) use live::{FileDiagnostics, Live, Reach, is_downloaded};
 pub(crate) use settings::{EngineChoice, SETTINGS_FILE, Settings};
@@ -28,7 +29,7 @@ use self::named_inputs::NamedInput;
 use crate::{
     analysis::{Files, InputName, Role, Root},
     config::{FileKind, ReadError},
-    diagnostics::{self, Code, Diagnostic, Severity},
+    diagnostics::{self, Code, Diagnostic},
     plan,
     text::Source,
 };
@@ -77,10 +78,6 @@ impl Workspace {
     /// `folder` is canonical. The snapshot tells what was read even when loading fails.
     pub(crate) fn load(&self, folder: &Path) -> (Result<Loaded, Box<Diagnostic>>, Arc<Snapshot>) {
         let snapshot = Arc::new(self.snapshot(folder));
-        if folder.is_symlink() {
-            let fault = unreadable_folder(folder, &ReadError::OutsideWorkspace);
-            return (Err(Box::new(fault.at_most(Severity::Warning))), snapshot);
-        }
         let (project, settings_fault) = match Settings::of_project(folder, &snapshot) {
             Ok(project) => (project, None),
             Err(fault) => (Settings::default(), Some(*fault)),

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     config::FileKind,
     diagnostics::{self, Code, Diagnostic, Severity},
-    workspace::{SETTINGS_FILE, Workspace, lock},
+    workspace::{Discovery, SETTINGS_FILE, Workspace, lock},
 };
 
 /// One fix can uncover the next, as when a string is put in a list and is then seen to be misspelt.
@@ -67,7 +67,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     print(&report::render(&diagnostics, args.format))?;
     let unchecked = report::missing_modules(missing_modules);
     if args.format == Format::Text {
-        let (folders, files) = (subjects.folders.len(), subjects.variable_files.len());
+        let (folders, files) = (subjects.folders.modules.len(), subjects.variable_files.len());
         print(&(report::summary(&diagnostics, folders, files) + &unchecked))?;
     } else {
         eprint!("{unchecked}");
@@ -83,7 +83,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
 /// What the paths stand for.
 #[derive(Default)]
 struct Subjects {
-    folders: BTreeSet<PathBuf>,
+    folders: Discovery,
     variable_files: BTreeSet<PathBuf>,
 }
 
@@ -92,29 +92,30 @@ impl Subjects {
     fn add(&mut self, workspace: &Workspace, path: &Path, top: &Path) -> anyhow::Result<()> {
         let kind = FileKind::of(path).filter(|_| !path.is_dir());
         let mut found = match kind {
-            Some(FileKind::Configuration) => BTreeSet::from([top.to_owned()]),
-            _ => workspace.discover(top).modules,
+            Some(FileKind::Configuration) => Discovery::of([top.to_owned()]),
+            _ => workspace.discover(top),
         };
         if kind == Some(FileKind::Variables) {
             self.variable_files.extend(path.file_name().map(|name| top.join(name)));
         }
         // A file stands for the module beside it, and else for all below. Settings serve all.
-        if !path.is_dir() && !path.ends_with(SETTINGS_FILE) && found.contains(top) {
-            found = BTreeSet::from([top.to_owned()]);
+        if !path.is_dir() && !path.ends_with(SETTINGS_FILE) && found.modules.contains(top) {
+            found = Discovery::of([top.to_owned()]);
         }
         ensure!(
-            kind.is_some() || !found.is_empty(),
-            "there are no Terraform or OpenTofu files under `{}`, apart from any that are excluded or ignored",
+            kind.is_some() || !found.modules.is_empty(),
+            "there are no Terraform or OpenTofu files under `{}`, apart from any that are excluded, ignored or behind a link",
             path.display()
         );
-        self.folders.append(&mut found);
+        self.folders.modules.append(&mut found.modules);
+        self.folders.links.append(&mut found.links);
         Ok(())
     }
 
     /// With the number of calls whose module is not downloaded.
     fn check(&self, workspace: &Workspace) -> (Vec<Diagnostic>, usize) {
         let missing = Mutex::new(BTreeSet::new());
-        let mut found = workspace.check(self.folders.clone(), |analysis| {
+        let mut found = workspace.check(&self.folders, |analysis| {
             let calls = analysis.root.tree.missing_modules().filter_map(|cause| cause.span());
             lock(&missing).extend(calls.cloned());
             analysis.all_diagnostics()

@@ -46,13 +46,13 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     let (workspace, top) = args.workspace()?;
     let is_template = workspace.analyse_folder(&top).is_ok_and(|it| it.root.role == Role::Template);
-    let found = workspace.discover(&top).modules;
-    if is_template || found.iter().all(|folder| *folder == top) {
+    let found = workspace.discover(&top);
+    if is_template || found.modules.iter().all(|folder| *folder == top) {
         let analysis = analyse(&workspace, &top)?;
         return conclude(with_progress(|run| plan::download_modules(&analysis, run))?);
     }
-    let incomplete = Mutex::new(BTreeSet::from_iter(found.get(&top).cloned()));
-    workspace.check(found, |Analysis { root, .. }| {
+    let incomplete = Mutex::new(BTreeSet::from_iter(found.modules.get(&top).cloned()));
+    workspace.check(&found, |Analysis { root, .. }| {
         lock(&incomplete)
             .extend(root.tree.missing_modules().next().map(|_| root.folder().to_owned()));
         Vec::new()

@@ -1,34 +1,34 @@
 //! Analyses everything once, on all cores.
 
 use std::{
-    collections::BTreeSet,
     panic::{AssertUnwindSafe, catch_unwind},
-    path::{Path, PathBuf},
+    path::Path,
     sync::Arc,
 };
 
 use itertools::Itertools;
 use rayon::{iter::Either, prelude::*};
 
-use super::{Analysis, Workspace, failed_analysis, survey::Surveys};
+use super::{Analysis, Discovery, Workspace, failed_analysis, survey::Surveys};
 use crate::{
     analysis::Role,
     diagnostics::{self, Diagnostic},
 };
 
 impl Workspace {
-    /// Gives `visit` each root among the canonical `folders`, and collects what it returns.
+    /// Gives `visit` each root that was found, and collects what it returns.
     pub(crate) fn check(
         &self,
-        folders: BTreeSet<PathBuf>,
+        discovery: &Discovery,
         visit: impl Fn(&Analysis) -> Vec<Diagnostic> + Sync,
     ) -> Vec<Diagnostic> {
-        let (loaded, mut found): (Vec<_>, Vec<_>) = folders.par_iter().partition_map(|folder| {
-            let surveyed = contained(folder, || {
-                self.load(folder).0.map(|it| ((folder.as_path(), it.survey()), it))
+        let (loaded, mut found): (Vec<_>, Vec<_>) =
+            discovery.modules.par_iter().partition_map(|folder| {
+                let surveyed = contained(folder, || {
+                    self.load(folder).0.map(|it| ((folder.as_path(), it.survey()), it))
+                });
+                surveyed.flatten().map_or_else(|fault| Either::Right(*fault), Either::Left)
             });
-            surveyed.flatten().map_or_else(|fault| Either::Right(*fault), Either::Left)
-        });
         let (surveys, loaded): (Vec<_>, Vec<_>) = loaded.into_iter().unzip();
         let surveys = Surveys::from_iter(surveys);
         found.par_extend(loaded.into_par_iter().flat_map_iter(|loaded| {
@@ -37,6 +37,7 @@ impl Workspace {
             contained(&folder, || visit(&self.analyse(loaded, role)))
                 .unwrap_or_else(|fault| vec![*fault])
         }));
+        found.extend(surveys.unchecked_links(discovery));
         found.extend(self.unmatched_inputs(surveys));
         diagnostics::merge(found)
     }
@@ -102,7 +103,7 @@ mod tests {
     fn a_panic_is_an_error_of_its_folder_alone() {
         let fixture = Fixture::new("#- a/main.tf\nlocals {}\n#- b/main.tf\nlocals { x = var.y }\n");
         let folders = ["a", "b"].map(|name| fixture.folder.join(name));
-        let found = fixture.workspace().check(folders.into(), |analysis| {
+        let found = fixture.workspace().check(&super::Discovery::of(folders), |analysis| {
             assert!(!analysis.root.folder().ends_with("a"), "a bug");
             analysis.diagnostics()
         });

@@ -1,7 +1,7 @@
 //! Finds the folders that hold configuration.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     ffi::OsStr,
     path::{Path, PathBuf},
 };
@@ -17,11 +17,18 @@ const MAX_LINK_DEPTH: usize = 3;
 
 #[derive(Debug, Default)]
 pub(crate) struct Discovery {
-    /// Those with a configuration file, those that cannot be listed and so may have one, and the
-    /// links that lead to one outside the workspace. All but the links are canonical.
+    /// Those with a configuration file, and those that cannot be listed and so may have one.
     pub(crate) modules: BTreeSet<PathBuf>,
+    /// The links to configuration outside the workspace, each with where it leads.
+    pub(crate) links: BTreeMap<PathBuf, PathBuf>,
     /// Every folder that was looked into.
     pub(super) visited: BTreeSet<PathBuf>,
+}
+
+impl Discovery {
+    pub(crate) fn of(folders: impl IntoIterator<Item = PathBuf>) -> Discovery {
+        Discovery { modules: folders.into_iter().collect(), ..Discovery::default() }
+    }
 }
 
 impl Workspace {
@@ -105,7 +112,7 @@ impl Search<'_> {
         }
         let mut walk = WalkBuilder::new(&target).max_depth(Some(MAX_LINK_DEPTH)).build().flatten();
         if !self.is_excluded(link, true) && walk.any(|it| is_configuration(it.path())) {
-            self.found.modules.insert(link.to_owned());
+            self.found.links.insert(link.to_owned(), target);
         }
     }
 

@@ -8,14 +8,15 @@ use std::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Loaded,
+    Discovery, Loaded,
     named_inputs::{self, InputLookups},
+    unreadable_folder,
 };
 use crate::{
     address::ResourceMode,
     analysis::Role,
-    config::{FileKind, Module, Name},
-    diagnostics::Diagnostic,
+    config::{FileKind, Module, Name, ReadError},
+    diagnostics::{Diagnostic, Severity},
     text::relative_path,
 };
 
@@ -114,6 +115,16 @@ impl Surveys {
     pub(super) fn unmatched_inputs(&self) -> Vec<Diagnostic> {
         let roots = self.by_folder.iter().filter(|(folder, _)| self.role(folder).is_some());
         named_inputs::unmatched(roots.map(|(_, it)| &it.inputs), |it| self.contains(it))
+    }
+
+    /// A warning for each link that is not followed as the source of a call.
+    pub(super) fn unchecked_links(&self, found: &Discovery) -> Vec<Diagnostic> {
+        let is_called = |target: &Path| {
+            self.callers.iter().any(|(it, by)| it.starts_with(target) && !by.is_empty())
+        };
+        let links = found.links.iter().filter(|(_, target)| !is_called(target));
+        let faults = links.map(|(link, _)| unreadable_folder(link, &ReadError::OutsideWorkspace));
+        faults.map(|it| it.at_most(Severity::Warning)).collect()
     }
 
     pub(super) fn contains(&self, folder: &Path) -> bool {

@@ -40,7 +40,7 @@ enum Job {
     Settings(UnmatchedInputs),
 }
 
-/// The names in the settings that no folder of the workspace has.
+/// The names in the settings that no folder of the workspace has, and the links that none calls.
 struct UnmatchedInputs {
     found: Vec<Diagnostic>,
     /// The project files above the workspace that hold some, each with a folder that it serves.
@@ -263,7 +263,9 @@ impl State {
     }
 
     fn unmatched_inputs(&self) -> UnmatchedInputs {
-        let found = self.surveys.unmatched_inputs();
+        let found =
+            [self.surveys.unmatched_inputs(), self.surveys.unchecked_links(&self.discovery)]
+                .concat();
         let files = found.iter().filter(|it| it.span.source.is_file()).map(|it| it.span.path());
         let outer =
             files.filter(|file| !self.workspace.folders.iter().any(|top| file.starts_with(top)));

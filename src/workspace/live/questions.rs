@@ -150,8 +150,7 @@ impl Live {
         drop(state);
         let reads_tofu_files = workspace.settings.engine != Some(EngineChoice::Terraform);
         let module = move |it: PathBuf| workspace.snapshot(&it).module(&it, reads_tofu_files).ok();
-        // A folder that is a link leads outside the workspace.
-        folders.into_iter().filter(|it| !it.is_symlink()).sorted().filter_map(module)
+        folders.into_iter().sorted().filter_map(module)
     }
 
     pub(crate) fn wait_until_idle(&self) {

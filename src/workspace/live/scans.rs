@@ -46,7 +46,7 @@ impl State {
         if path.ends_with(".gitignore") || path.ends_with(SETTINGS_FILE) {
             self.scans.extend(path.parent().map(Path::to_owned));
         } else if change.kind == ChangeKind::Entry
-            && (is_folder
+            && (is_folder || self.discovery.links.contains_key(path)
                 || FileKind::of(path) == Some(FileKind::Configuration)
                 || at_or_below(&self.discovery.visited, path).next().is_some()
                 // The scan that is under way may have seen it as a folder.
@@ -64,7 +64,11 @@ impl State {
     }
 
     pub(super) fn finish_scan(&mut self, scan: Scan, found: Discovery) {
-        let Discovery { modules, visited } = &mut self.discovery;
+        let Discovery { modules, links, visited } = &mut self.discovery;
+        let old_links = links.clone();
+        links.retain(|link, _| !link.starts_with(&scan.path));
+        links.extend(found.links);
+        self.has_new_surveys |= *links != old_links;
         remove_at_or_below(visited, &scan.path);
         visited.extend(found.visited);
         let mut touched = remove_at_or_below(modules, &scan.path);
