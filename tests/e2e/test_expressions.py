@@ -14,6 +14,8 @@ import pytest
 from expressions import FILES, generate
 
 SEEDS = range(int(os.environ.get("EXPRESSION_SEEDS", "2")))
+# Coder's engine gets no hidden file, and coder-ls answers as that engine would.
+UPLOADED = {name: text for name, text in FILES.items() if "/." not in f"/{name}"}
 UNKNOWN_BY_DESIGN = {
     *("abspath", "pathexpand", "bcrypt", "plantimestamp", "timestamp", "uuid"),
     *("base64gzip", "rsadecrypt"),
@@ -23,7 +25,7 @@ UNKNOWN_BY_DESIGN = {
 @pytest.mark.parametrize("seed", SEEDS)
 def test_generated_expressions(coder_ls, engine, seed, tmp_path, scratch_env):
     expressions = generate(seed, engine.name, rounds=10)
-    expected = ask_engine(engine, expressions, tmp_path / "engine", scratch_env)
+    expected = ask_engine(engine, expressions, UPLOADED, tmp_path / "engine", scratch_env)
     actual = ask_coder_ls(coder_ls, engine.name, expressions, tmp_path / "ours", scratch_env)
     answers = list(zip(expressions, expected, actual, strict=True))
 
@@ -38,7 +40,7 @@ def test_recorded_answers_are_opentofus(repository, tofu, tmp_path, scratch_env)
     lines = [line for file in files for line in file.read_text(encoding="utf-8").split("\n")]
     cases = [tuple(line.rsplit(" ==> ", 1)) for line in lines if line and line[0] != "#"]
     expressions = [text for text, _ in cases]
-    answers = ask_engine(tofu, expressions, tmp_path / "engine", scratch_env)
+    answers = ask_engine(tofu, expressions, FILES, tmp_path / "engine", scratch_env)
     assert cases and cases == list(zip(expressions, answers, strict=True))
 
 
@@ -49,9 +51,9 @@ def test_every_function_is_generated(engine, scratch_env):
     assert names - set(re.findall(r"(\w+)\(", forms)) <= UNKNOWN_BY_DESIGN
 
 
-def ask_engine(engine, expressions, folder, env):
+def ask_engine(engine, expressions, files, folder, env):
     lines = "".join(f"{as_json(text)},\n" for text in expressions)
-    write_template(folder, f"locals {{\n  answers = [\n{lines}]\n}}\n")
+    write_template(folder, files, f"locals {{\n  answers = [\n{lines}]\n}}\n")
     question = "nonsensitive(sensitive(base64encode(jsonencode(local.answers))))"
     output = run([engine, "console", "-no-color"], input=question, cwd=folder, env=env)
     return json.loads(base64.b64decode(output.split()[-1].strip('"'), validate=True))
@@ -67,7 +69,7 @@ def ask_coder_ls(coder_ls, engine, expressions, folder, env):
         "}\n"
         for number, text in enumerate(expressions)
     )
-    write_template(folder, f'resource "coder_agent" "main" {{}}\n{scripts}')
+    write_template(folder, FILES, f'resource "coder_agent" "main" {{}}\n{scripts}')
     output = run([coder_ls, "order", folder, "--format", "json", "--engine", engine], env=env)
     keys = dict(re.findall(r'"coder_script\.s(\d+)\[\\"([\w+/=]+)\\"\]"', output))
     answers = {int(number): base64.b64decode(key).decode() for number, key in keys.items()}
@@ -78,8 +80,8 @@ def as_json(expression):
     return f'try(jsonencode({expression}), "error")'
 
 
-def write_template(folder, text):
-    for name, content in (FILES | {"main.tf": text}).items():
+def write_template(folder, files, text):
+    for name, content in (files | {"main.tf": text}).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content.encode())
 
