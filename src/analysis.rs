@@ -47,8 +47,8 @@ pub(crate) use tree::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, ModuleTr
 pub(crate) use variables::VariableSource;
 
 use crate::{
-    config::{self, File, LOCK_FILE, Module, ReadError},
     engine::{Dialect, Engine},
+    model::{self, File, LOCK_FILE, Module, ReadError},
     text::Span,
 };
 
@@ -120,7 +120,7 @@ impl Root {
         let entries = files.list(folder)?;
         let names = file_names(&entries);
         let lock_file = names.contains(&LOCK_FILE).then(|| files.file(&folder.join(LOCK_FILE)));
-        let variables = config::auto_loaded_variable_files(&names)
+        let variables = model::auto_loaded_variable_files(&names)
             .into_iter()
             .map(|name| VariableSource::File(files.file(&folder.join(name))))
             .collect();
@@ -205,7 +205,7 @@ impl Root {
 }
 
 fn dialect(chosen: Option<Engine>, module: &Module, lock_file: Option<&File>) -> Dialect {
-    let mut locked = lock_file.into_iter().flat_map(config::locked_providers);
+    let mut locked = lock_file.into_iter().flat_map(model::locked_providers);
     match chosen {
         Some(engine) => Dialect::Only(engine),
         None if module.has_tofu_files() || locked.any(|it| it.is_from_tofu_registry()) => {

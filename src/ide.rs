@@ -36,8 +36,10 @@ pub(crate) use schedule::Schedule;
 pub(crate) use symbols::{Symbol, SymbolKind, document_symbols, module_symbols};
 
 use crate::{
+    address::ResourceMode,
     analysis::{Node, Root},
-    config::{File, Module},
+    model::{File, Module, Name},
+    schema::CoderType,
     text::{Span, relative_path},
 };
 
@@ -64,6 +66,24 @@ impl<'a> Document<'a> {
     pub(crate) fn module(&self) -> Option<&'a Module> {
         self.nodes().next().map(|node| &*node.module)
     }
+}
+
+/// `label`, with a number after it if the module has that name already.
+fn free_label(module: &Module, label: &str, name: impl Fn(&str) -> Name) -> String {
+    let mut free = label.to_owned();
+    for number in 2.. {
+        if module.get(&name(&free)).is_none() {
+            break;
+        }
+        free = format!("{label}_{number}");
+    }
+    free
+}
+
+/// Of a new block in a native file.
+fn header(ty: CoderType, label: &str) -> String {
+    let kind = if ty.mode() == ResourceMode::Managed { "resource" } else { "data" };
+    format!("{kind} \"{}\" \"{label}\"", ty.name())
 }
 
 /// `FILE:LINE`, as seen from the document's root.

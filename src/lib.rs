@@ -6,7 +6,6 @@ mod address;
 mod analysis;
 mod certainty;
 mod cli;
-mod config;
 mod diagnostics;
 mod engine;
 mod eval;
@@ -15,8 +14,10 @@ mod fixture;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod ide;
+mod model;
 mod order;
 mod plan;
+mod schema;
 mod server;
 mod syntax;
 mod text;

@@ -101,7 +101,7 @@ pub(crate) struct BlockHeader {
 /// `role` is given the enclosing blocks, outermost first, and the property's name.
 pub(crate) fn parse_json(
     source: &Arc<Source>,
-    role: fn(&[BlockHeader], &str) -> JsonRole,
+    role: &dyn Fn(&[BlockHeader], &str) -> JsonRole,
 ) -> Parse {
     json::parse(source, role)
 }

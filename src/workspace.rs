@@ -28,8 +28,8 @@ pub(crate) use snapshot::{Snapshot, without_dots};
 use self::named_inputs::NamedInput;
 use crate::{
     analysis::{Files, InputName, Role, Root},
-    config::{FileKind, ReadError},
     diagnostics::{self, Code, Diagnostic},
+    model::{ReadError, is_configuration},
     plan,
     text::Source,
 };
@@ -167,7 +167,7 @@ impl Analysis {
 pub(crate) fn failed_analysis(folder: &Path) -> Diagnostic {
     let configuration = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let files = configuration.map(|entry| entry.path());
-    let files = files.filter(|path| FileKind::of(path) == Some(FileKind::Configuration));
+    let files = files.filter(|path| is_configuration(path));
     let place = files.min_by_key(|path| (!path.ends_with("main.tf"), path.clone()));
     let span = Source::new(place.unwrap_or_else(|| folder.to_owned()), "").first_line();
     let message = "a bug in coder-ls ended the analysis, so this folder is unchecked";

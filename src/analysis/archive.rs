@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Role, Root};
-use crate::config::LOCK_FILE;
+use crate::model::LOCK_FILE;
 
 /// Why a path is not in the archive. Displays as a clause about the path.
 #[derive(Debug, PartialEq, Eq)]

@@ -5,10 +5,10 @@ use std::{rc::Rc, sync::Arc};
 use super::{Evaluated, Evaluation, Frame, Instance, MAX_INSTANCES, NodeId, evaluation::invalid};
 use crate::{
     certainty::{Basis, Existence, Known, Reason, Unknown},
-    config::{Definition, dynamic_iterator},
     eval::{self, Data, Type, Value},
+    model::{Definition, dynamic_iterator},
     syntax::{Attribute, Block},
-    text::{Span, TextRange, TextSize},
+    text::Span,
 };
 
 #[derive(Clone)]
@@ -206,14 +206,5 @@ impl Argument {
     pub(crate) fn unknown(&self, reason: Reason) -> Unknown {
         let subject = self.attribute.as_ref().map_or(self.span.text(), |it| &it.name.text);
         Unknown::new(reason, subject, Some(self.span.clone()))
-    }
-}
-
-impl Block {
-    /// In JSON, from the brace to the end of the first key.
-    pub(crate) fn opening_span(&self) -> Span {
-        let (start, first) = (self.span.range.start(), self.body.attributes.first());
-        let end = first.map_or(start, |it| it.name.range.end()) + TextSize::new(1);
-        self.span.with_range(TextRange::new(start, end))
     }
 }

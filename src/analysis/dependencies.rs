@@ -9,7 +9,10 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::{Callee, Node, NodeId, ProviderConfigurations, Root};
-use crate::config::{Declaration, DeclarationId, Name, Pick, Reference, Usage};
+use crate::{
+    model::{Declaration, DeclarationId, Name, Reference},
+    schema::Usage,
+};
 
 /// Vertices and links together. Calls multiply, so small files can describe a huge graph.
 pub(crate) const MAX_GRAPH_SIZE: usize = 10_000_000;
@@ -199,12 +202,12 @@ impl<'a> Linker<'a> {
             return;
         };
         // The engines see an output only behind a literal key, and else wait for the whole module.
-        let is_plain = matches!(reference.pick, Pick::Nothing | Pick::LiteralKey);
-        let Some(member) = reference.member.as_ref().filter(|_| is_plain) else {
+        let Some(member) = reference.first_attribute().filter(|_| reference.is_static()) else {
             return link(whole, true);
         };
+        let is_output = reference.member_of(target) == Some(member);
         if let Some(&Callee::Loaded(callee)) = node.callees.get(call)
-            && reference.instance_member(target).is_some()
+            && is_output
             && let Some(output) =
                 self.root.tree[callee].module.get(&Name::Output(member.text.clone()))
         {
@@ -212,6 +215,6 @@ impl<'a> Linker<'a> {
         }
         link(whole, false);
         // Whichever output is meant, it waits for the start.
-        link(Vertex::Start(node.id, target.id), reference.instance_member(target).is_some());
+        link(Vertex::Start(node.id, target.id), is_output);
     }
 }

@@ -14,8 +14,8 @@ use smol_str::SmolStr;
 use super::{Choice, Instance, Instances, ModuleInstance, Root};
 use crate::{
     certainty::{Assumption, Basis, Reason, Unknown},
-    config::{Declaration, DeclarationId},
     eval::{self, Budget, Data, Handle, Placeholder, Type, Value},
+    model::{Declaration, DeclarationId},
     order::Phase,
     text::Span,
 };

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use crate::config::{File, Module, ReadError};
+use crate::model::{File, Module, ReadError};
 
 /// Unsaved buffers win over the disk, every path asked for is recorded, and nothing outside the
 /// workspace is shown. Paths are absolute.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{Argument, BlockView, Callee, Evaluation, Frame};
 use crate::{
-    address::ResourceMode,
     certainty::{Basis, Existence},
+    schema::CoderType,
     syntax::{Attribute, ExprKind, ObjectItem},
 };
 
@@ -120,16 +120,16 @@ pub(crate) struct DeclaredParameters<'a> {
 
 impl Evaluation<'_> {
     pub(crate) fn declared_parameters(&self) -> DeclaredParameters<'_> {
-        self.declared_by_name("coder_parameter")
+        self.declared_by_name(CoderType::Parameter)
     }
 
     /// The data sources of a type that has a `name` argument.
-    pub(crate) fn declared_by_name(&self, type_name: &str) -> DeclaredParameters<'_> {
+    pub(crate) fn declared_by_name(&self, ty: CoderType) -> DeclaredParameters<'_> {
         let (mut known, mut is_complete) = (Vec::new(), true);
         for node in self.root.tree.nodes() {
             is_complete &= node.module.damage.is_none()
                 && node.callees.values().all(|it| matches!(it, Callee::Loaded(_)));
-            for declaration in node.module.resources(ResourceMode::Data, type_name) {
+            for declaration in node.module.resources(ty) {
                 for module in self.instances_of_node(node.id) {
                     for instance in self.instances(&module, declaration).with_stand_in() {
                         let block = self.view(instance);

@@ -12,9 +12,9 @@ use super::{
 use crate::{
     address::InstanceKey,
     certainty::{Known, Reason, Unknown},
-    config::{Declaration, Definition, Name, ReadError, Target},
     engine::Dialect,
     eval::{self, Budget, Handle, Repetition, Scope, Type, Value},
+    model::{Declaration, Definition, Name, ReadError, Target},
     syntax::{Attribute, Expr, Ident, Step},
     text::{Source, Span},
 };

@@ -12,12 +12,12 @@ use super::{
     evaluation::{circular, invalid},
 };
 use crate::{
-    address::{InstanceKey, ResourceMode},
+    address::InstanceKey,
     certainty::{Basis, Existence, Known, Reason, Unknown},
-    config::{Declaration, Module},
     engine::{Dialect, Engine},
     eval::{self, Expansion, Repetition, Value},
-    syntax::Attribute,
+    model::{Declaration, Module},
+    schema::CoderType,
     text::Span,
 };
 
@@ -145,20 +145,15 @@ impl Evaluation<'_> {
         modules
     }
 
-    /// The instances of a resource type that certainly exist, in all modules.
-    pub(crate) fn certain_blocks(&self, mode: ResourceMode, type_name: &str) -> Vec<BlockView<'_>> {
-        self.blocks_in(&self.certain_modules(), mode, type_name)
-    }
-
+    /// The instances of a type in `modules`.
     pub(crate) fn blocks_in(
         &self,
         modules: &[Rc<ModuleInstance>],
-        mode: ResourceMode,
-        type_name: &str,
+        ty: CoderType,
     ) -> Vec<BlockView<'_>> {
         let mut blocks = Vec::new();
         for module in modules {
-            for declaration in self.declarations(module).resources(mode, type_name) {
+            for declaration in self.declarations(module).resources(ty) {
                 let instances = self.instances(module, declaration);
                 blocks.extend(instances.listed.iter().map(|instance| self.view(instance)));
             }
@@ -235,7 +230,11 @@ impl Evaluation<'_> {
             instances.refusal = Some(Refusal::ByEngine { message, span });
             Err(cause)
         };
-        let (expansion, span) = match self.repetition_arguments(declaration)[..] {
+        let has_enabled = self.root.dialect.allows(Engine::Tofu);
+        let repetitions = declaration.repetitions.iter().map(|(kind, it)| (*kind, it));
+        let repetitions =
+            repetitions.filter(|(kind, _)| has_enabled || *kind != Repetition::Enabled);
+        let (expansion, span) = match repetitions.collect_vec()[..] {
             [] if declaration.block().is_some_and(|block| block.body.is_damaged) => {
                 return Err(about(declaration, Reason::SyntaxError));
             }
@@ -278,20 +277,6 @@ impl Evaluation<'_> {
                 Err(about(declaration, Reason::OverLimit))
             }
         }
-    }
-
-    fn repetition_arguments<'d>(
-        &self,
-        declaration: &'d Declaration,
-    ) -> Vec<(Repetition, &'d Arc<Attribute>)> {
-        let enabled =
-            declaration.enabled_argument().filter(|_| self.root.dialect.allows(Engine::Tofu));
-        let arguments = [
-            (Repetition::Count, declaration.argument("count")),
-            (Repetition::ForEach, declaration.argument("for_each")),
-            (Repetition::Enabled, enabled),
-        ];
-        arguments.into_iter().filter_map(|(kind, it)| Some((kind, it?))).collect_vec()
     }
 
     /// Why what is written in a declaration may not be what counts.

@@ -9,8 +9,8 @@ use super::{
 use crate::{
     address::InstanceKey,
     certainty::{Basis, Known, Reason, Unknown},
-    config::{Declaration, Name},
     eval::{Type, Value},
+    model::{Declaration, Name},
     order::{
         self, Gap, Group, Inventory, Namespace, NamespaceId, Outcome, Problem, Script, Triggers,
     },

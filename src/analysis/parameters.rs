@@ -6,9 +6,9 @@ use smol_str::SmolStr;
 
 use super::{BlockView, Evaluation, Instance, Root, Scenario};
 use crate::{
-    address::ResourceMode,
     certainty::{Assumption, InputOrigin, Known, Reason},
     eval::{Data, Marks, Type, Value},
+    schema::CoderType,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -57,12 +57,12 @@ impl BlockView<'_> {
 impl Evaluation<'_> {
     /// The presets that certainly exist and whose `name` is known.
     pub(crate) fn presets(&self) -> Vec<(Arc<str>, BlockView<'_>)> {
-        self.named_blocks("coder_workspace_preset")
+        self.named_blocks(CoderType::Preset)
     }
 
     /// The parameters that certainly exist and whose `name` is known.
     pub(crate) fn parameters(&self) -> Vec<(Arc<str>, BlockView<'_>)> {
-        self.named_blocks("coder_parameter")
+        self.named_blocks(CoderType::Parameter)
     }
 
     /// The parameters whose value anything has asked for so far, by `name`.
@@ -70,8 +70,8 @@ impl Evaluation<'_> {
         self.parameters_read.borrow().clone()
     }
 
-    fn named_blocks(&self, type_name: &str) -> Vec<(Arc<str>, BlockView<'_>)> {
-        let blocks = self.certain_blocks(ResourceMode::Data, type_name).into_iter();
+    fn named_blocks(&self, ty: CoderType) -> Vec<(Arc<str>, BlockView<'_>)> {
+        let blocks = self.blocks_in(&self.certain_modules(), ty).into_iter();
         blocks.filter_map(|block| Some((block.argument("name").text().ok()??, block))).collect()
     }
 

@@ -5,8 +5,9 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::{NodeId, Root};
 use crate::{
-    config::{Declaration, DeclarationId, Module, Name, Usage},
     engine::{Dialect, Engine},
+    model::{Declaration, DeclarationId, Module, Name},
+    schema::Usage,
     syntax::{Expr, ExprKind, Step},
 };
 

@@ -8,8 +8,8 @@ use super::{
 use crate::{
     address::ResourceMode,
     certainty::{Basis, Existence, Known, Reason},
-    config::Declaration,
     eval::{Data, Type, Value},
+    model::Declaration,
     order::{
         Entry, Fault, Gap, InvalidRule, NamespaceId, Phase, Problem, Requirement, Rule, Setting,
     },

@@ -14,7 +14,7 @@ use smol_str::SmolStr;
 use super::Root;
 use crate::{
     certainty::{Known, Reason, Unknown},
-    config::{Declaration, Manifest, Module, Name, ReadError, is_local_source},
+    model::{Declaration, Manifest, Module, Name, ReadError, is_local_source},
     text::Span,
 };
 

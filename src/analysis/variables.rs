@@ -7,8 +7,8 @@ use smol_str::SmolStr;
 use super::{Frame, Role, evaluation::invalid, instances::about};
 use crate::{
     certainty::{Assumption, InputOrigin, Known, Reason, Unknown},
-    config::{Declaration, File},
     eval::{self, Data, Marks, Type, TypeConstraint, Value},
+    model::{Declaration, File},
     syntax::{self, Block},
     text::{Source, Span},
 };

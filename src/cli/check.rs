@@ -16,8 +16,8 @@ use super::{
     report::{self, Format},
 };
 use crate::{
-    config::FileKind,
     diagnostics::{self, Code, Diagnostic, Severity},
+    model::FileKind,
     workspace::{Discovery, SETTINGS_FILE, Workspace, lock},
 };
 
@@ -90,7 +90,7 @@ struct Subjects {
 impl Subjects {
     /// `top` is the canonical folder that the path names or lies in.
     fn add(&mut self, workspace: &Workspace, path: &Path, top: &Path) -> anyhow::Result<()> {
-        let kind = FileKind::of(path).filter(|_| !path.is_dir());
+        let kind = FileKind::of(path).filter(|it| it.is_analysed() && !path.is_dir());
         let mut found = match kind {
             Some(FileKind::Configuration) => Discovery::of([top.to_owned()]),
             _ => workspace.discover(top),

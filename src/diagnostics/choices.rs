@@ -16,10 +16,10 @@ use smol_str::SmolStr;
 use self::selection::{Pick, Selection};
 use super::{Code, Diagnostic, Report, Severity};
 use crate::{
-    address::ResourceMode,
     analysis::{BlockView, Choice, Evaluation, NodeId, Role, Root},
     certainty::{InputOrigin, Reason, Unknown},
     eval::Data,
+    schema::CoderType,
     text::Span,
 };
 
@@ -32,7 +32,7 @@ pub(super) fn check(
 ) -> Vec<Diagnostic> {
     let mut modules = root.tree.distinct_nodes().map(|node| &node.module);
     if root.role != Role::Template
-        || !modules.any(|it| it.resources(ResourceMode::Data, "coder_parameter").next().is_some())
+        || !modules.any(|it| it.resources(CoderType::Parameter).next().is_some())
     {
         return Vec::new();
     }

@@ -7,8 +7,9 @@ use itertools::iproduct;
 use super::{Code, Diagnostic, Report};
 use crate::{
     analysis::{Node, Ordering},
-    config::{Name, Usage},
+    model::Name,
     order::{Namespace, Phase, ScriptId},
+    schema::Usage,
 };
 
 pub(super) fn check(report: &mut Report<'_>) {

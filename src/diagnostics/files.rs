@@ -3,7 +3,7 @@
 use super::{Code, Diagnostic, Report, Severity};
 use crate::{
     analysis::{Node, NodeId},
-    config::{File, ReadError},
+    model::{File, ReadError},
 };
 
 /// A file that is not HCL at all has an error on every line.

@@ -6,8 +6,8 @@ use super::{Code, Diagnostic, Report, push::Objection};
 use crate::{
     analysis::{Evaluation, InputName, NodeId, VariableSource},
     certainty::{InputOrigin, Reason},
-    config::{Declaration, Name},
     eval::Data,
+    model::{Declaration, Name},
     text::Span,
 };
 

@@ -5,7 +5,7 @@ use semver::Version;
 use super::{Code, Diagnostic, Edit, Fix, Report};
 use crate::{
     analysis::{NodeId, ProviderConfigurations, Root, provider_address},
-    config::{Constraint, Declaration, Module, locked_providers, parse_version},
+    model::{Constraint, Declaration, Module, locked_providers, parse_version},
     syntax::{Attribute, ExprKind, StringLiteral, edit::aligned},
 };
 

@@ -33,8 +33,8 @@ pub(super) use self::parameters::Objection;
 pub(crate) use self::provider_values::is_slug;
 use super::{Code, Report};
 use crate::{
-    address::ResourceMode,
     analysis::{Argument, BlockView, Evaluation, ModuleInstance, NodeId, Role},
+    schema::CoderType,
 };
 
 /// The checks whose answer depends on the build's parameters.
@@ -85,12 +85,8 @@ impl<'a, 'r> Push<'a, 'r> {
         std::ptr::eq(self.evaluation.scenario, &self.evaluation.root.scenario)
     }
 
-    fn resources(&self, type_name: &str) -> Vec<BlockView<'a>> {
-        self.evaluation.blocks_in(&self.modules, ResourceMode::Managed, type_name)
-    }
-
-    fn data_sources(&self, type_name: &str) -> Vec<BlockView<'a>> {
-        self.evaluation.blocks_in(&self.modules, ResourceMode::Data, type_name)
+    fn blocks(&self, ty: CoderType) -> Vec<BlockView<'a>> {
+        self.evaluation.blocks_in(&self.modules, ty)
     }
 
     fn add(&mut self, block: &BlockView<'_>, fault: Fault) {

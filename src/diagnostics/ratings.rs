@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::{Code, Diagnostic, Severity};
 use crate::{
     analysis::Root,
-    config::File,
+    model::File,
     syntax::Body,
     text::{Span, TextRange, TextSize},
 };

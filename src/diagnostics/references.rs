@@ -18,8 +18,8 @@ use self::dynamic::Expansions;
 use super::{Code, Diagnostic, Edit, Fix, Report, Severity};
 use crate::{
     analysis::Root,
-    config::Module,
     engine::Dialect,
+    model::Module,
     text::{Span, nearest_names},
 };
 

@@ -1,14 +1,15 @@
 //! A `count`, `for_each` or `enabled` that the engines refuse, and expansions past a limit.
 
-use std::{rc::Rc, sync::Arc};
+use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
 use super::{Code, Diagnostic, Report};
 use crate::{
     analysis::{Evaluation, MAX_INSTANCES, ModuleInstance, NodeId, Refusal},
-    config::{Declaration, Name},
-    syntax::{Attribute, Expr, ExprKind},
+    eval::Repetition,
+    model::Declaration,
+    syntax::{Expr, ExprKind},
 };
 
 pub(super) fn check(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
@@ -36,7 +37,7 @@ fn refusals(
     let mut found = Vec::new();
     for module in modules {
         for declaration in
-            evaluation.declarations(module).declarations.iter().filter(|it| is_repeated(it))
+            evaluation.declarations(module).declarations.iter().filter(|it| it.is_repeated())
         {
             let instances = evaluation.instances(module, declaration);
             let diagnostic = match &instances.refusal {
@@ -96,15 +97,11 @@ fn overrun(evaluation: &Evaluation<'_>) -> Option<(NodeId, Diagnostic)> {
     ))
 }
 
-fn is_repeated(declaration: &Declaration) -> bool {
-    arguments(declaration).iter().any(Option::is_some)
-}
-
 /// Whether validation alone decides. It does not look at the value of `enabled`.
 fn is_fixed(declaration: &Declaration) -> bool {
-    match arguments(declaration) {
-        [None, None, _] => false,
-        [Some(only), None, None] | [None, Some(only), None] => is_constant(&only.value),
+    match &declaration.repetitions[..] {
+        [] | [(Repetition::Enabled, _)] => false,
+        [(_, only)] => is_constant(&only.value),
         _ => true,
     }
 }
@@ -113,16 +110,4 @@ fn is_constant(expr: &Expr) -> bool {
     let mut all = !matches!(expr.kind, ExprKind::Variable { .. });
     expr.for_each_child(&mut |child| all = all && is_constant(child));
     all
-}
-
-/// `count`, `for_each` and `enabled`.
-fn arguments(declaration: &Declaration) -> [Option<&Arc<Attribute>>; 3] {
-    if !matches!(declaration.name, Name::Resource(_) | Name::Call(_)) {
-        return [None; 3];
-    }
-    [
-        declaration.argument("count"),
-        declaration.argument("for_each"),
-        declaration.enabled_argument(),
-    ]
 }

@@ -8,7 +8,7 @@ use super::{Edit, Fix};
 use crate::{
     address::Selector,
     analysis::{Ordering, Root},
-    config::{File, FileKind, Name},
+    model::{File, FileKind, Name},
     order::{Fault, InvalidRule, Phase, Problem, ScriptId},
     syntax::{self, Block, Expr, ExprKind, Step, edit},
     text::{Span, nearest_name},

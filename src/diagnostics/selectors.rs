@@ -8,8 +8,9 @@ use crate::{
     address::{InstanceAddress, InstanceKey, Selector, SelectorError},
     analysis::Root,
     certainty::{Basis, Unknown},
-    config::Module,
+    model::Module,
     order::{Inventory, Namespace, Problem},
+    schema::CoderType,
     text::nearest_names,
 };
 
@@ -67,7 +68,7 @@ fn unsupported(address: &InstanceAddress, namespace: &Namespace) -> Refusal {
     let (message, meant) = match (&address.modules[..], &address.resource) {
         ([], Some((resource, _))) => {
             let mut meant = near_selectors(&resource.name, namespace);
-            meant.retain(|_| resource.type_name != "coder_agent");
+            meant.retain(|_| resource.type_name != CoderType::Agent.name());
             (
                 format!(
                     "only a `coder_script` or a `module` can be ordered, not a `{}`",

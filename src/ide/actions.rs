@@ -13,8 +13,8 @@ use std::sync::Arc;
 use super::{Document, edited::edited, place, rename, side_effects::refuse_linked_files};
 use crate::{
     analysis::Node,
-    config::{Declaration, Module, Name},
     diagnostics::{self, Code, Diagnostic, is_slug},
+    model::{Cursor, Declaration, Name},
     syntax::Block,
     text::{Edit, TextRange},
 };
@@ -66,8 +66,8 @@ pub(crate) fn fix_by_rename(document: &Document<'_>, diagnostic: &Diagnostic) ->
 impl<'a> Site<'a> {
     fn at(document: &'a Document<'a>, selection: TextRange) -> Option<Site<'a>> {
         let node = document.nodes().next().filter(|node| !node.is_downloaded)?;
-        let mut blocks = document.file.body().blocks.iter();
-        let block = blocks.find(|it| it.span.range.intersect(selection).is_some())?;
+        let ends = [selection.start(), selection.end()].map(|it| Cursor::new(&document.file, it));
+        let block = *ends.iter().find_map(|it| it.blocks.first())?;
         let declaration = node.module.get(&Name::of_block(block)?)?;
         // A broken file may hold rules and names that are not seen.
         let is_sound = node.module.files.iter().all(|file| file.parse.errors.is_empty());
@@ -102,16 +102,4 @@ impl<'a> Site<'a> {
     fn refactoring(&self, title: String, edits: Vec<Edit>) -> Action {
         Action::new(title, refuse_linked_files(self.document, &edits).map(|()| edits))
     }
-}
-
-/// `label`, with a number after it if the module has that name already.
-fn free_label(module: &Module, label: &str, name: impl Fn(&str) -> Name) -> String {
-    let mut free = label.to_owned();
-    for number in 2.. {
-        if module.get(&name(&free)).is_none() {
-            break;
-        }
-        free = format!("{label}_{number}");
-    }
-    free
 }

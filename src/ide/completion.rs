@@ -5,7 +5,10 @@ mod references;
 mod rules;
 
 use super::Document;
-use crate::text::{TextRange, TextSize};
+use crate::{
+    model::Cursor,
+    text::{TextRange, TextSize},
+};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Completion {
@@ -35,8 +38,12 @@ pub(crate) enum CompletionKind {
 
 /// The best first.
 pub(crate) fn completions(document: &Document<'_>, offset: TextSize) -> Vec<Completion> {
-    rules::complete(document, offset)
-        .or_else(|| presets::complete(document, offset))
-        .or_else(|| document.general_features.then(|| references::complete(document, offset))?)
+    let cursor = &Cursor::new(&document.file, offset);
+    if cursor.is_in_comment() {
+        return Vec::new();
+    }
+    rules::complete(document, cursor)
+        .or_else(|| presets::complete(document, cursor))
+        .or_else(|| document.general_features.then(|| references::complete(document, cursor))?)
         .unwrap_or_default()
 }

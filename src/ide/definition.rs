@@ -7,7 +7,7 @@ use super::{
     references::{Form, Subject, home, occurrences_in, under_cursor},
 };
 use crate::{
-    config::Name,
+    model::{Cursor, Name},
     text::{Span, TextRange, TextSize},
 };
 
@@ -18,13 +18,14 @@ pub(crate) struct Navigation {
 }
 
 pub(crate) fn definition(document: &Document<'_>, offset: TextSize) -> Option<Navigation> {
-    if let Some(found) = presets::definition(document, offset) {
+    let cursor = &Cursor::new(&document.file, offset);
+    if let Some(found) = presets::definition(document, cursor) {
         return Some(found);
     }
     let mut found = under_cursor(&occurrences_in(document), offset);
     found.retain(|it| document.general_features || it.form == Form::Selector);
     let Some(origin) = found.first().map(|it| it.extent) else {
-        return called_module(document, offset).filter(|_| document.general_features);
+        return called_module(document, cursor).filter(|_| document.general_features);
     };
     let targets = found.iter().filter_map(|it| place_of(&it.subject)).unique().collect_vec();
     (!targets.is_empty()).then_some(Navigation { origin, targets })
@@ -45,12 +46,13 @@ fn place_of(subject: &Subject<'_>) -> Option<Span> {
 }
 
 /// From a call's `source` to the module's main file.
-fn called_module(document: &Document<'_>, offset: TextSize) -> Option<Navigation> {
-    let (call, source) = document.file.body().blocks_of("module").find_map(|block| {
-        let source = &block.body.attribute("source")?.value;
-        source.range.contains_inclusive(offset).then_some((block.labels.first()?, source))
-    })?;
-    let files = &document.root().tree.callee(home(document)?.id, &call.text).ok()?.module.files;
+fn called_module(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Navigation> {
+    let Name::Call(call) = Name::of_block(cursor.blocks.iter().exactly_one().ok()?)? else {
+        return None;
+    };
+    let source =
+        cursor.attribute.filter(|it| it.name.text == "source").and(cursor.expressions().next())?;
+    let files = &document.root().tree.callee(home(document)?.id, &call).ok()?.module.files;
     let main = files.iter().find(|file| file.name().starts_with("main.")).or(files.first())?;
     let origin = source.as_string().map_or(source.range, |literal| literal.content);
     Some(Navigation { origin, targets: vec![main.source.first_line()] })

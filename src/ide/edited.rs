@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     analysis::{Files, FolderEntry, Root, VariableSource},
-    config::{File, Module, ReadError},
+    model::{File, Module, ReadError},
     text::{Edit, Source, apply_edits},
 };
 

@@ -10,14 +10,14 @@ use rustc_hash::FxHashSet;
 
 use super::{
     Document,
-    matches::{Direction, Matches, counted, declaration_at, namespaces_of},
-    selectors::{order_blocks, rule_blocks, site_at},
+    matches::{Direction, Matches, counted, namespaces_of},
+    selectors::{order_blocks, rule_blocks, site_around},
 };
 use crate::{
     address::Selector,
     analysis::{Ordering, Root},
     certainty::{Reason, Unknown},
-    config::Name,
+    model::{Cursor, Name},
     order::{PhaseSource, Resolution, RuleId, Script},
     text::{Span, TextRange, TextSize, printable},
 };
@@ -169,13 +169,14 @@ impl HierarchyItem {
 pub(crate) fn hierarchy_items(document: &Document<'_>, offset: TextSize) -> Vec<HierarchyItem> {
     let root = document.root();
     let inventory = || &root.ordering().inventory;
-    let matches = match site_at(root, &document.file, offset) {
+    let cursor = Cursor::new(&document.file, offset);
+    let matches = match site_around(root, &cursor) {
         Some(site) => Selector::parse(&site.text).ok().and_then(|selector| {
             Matches::of_selector(inventory(), namespaces_of(root, [site.node.id]), &selector)
         }),
-        None => declaration_at(document, offset).map(|(_, declaration)| {
+        None => cursor.declared_name().map(|(_, name)| {
             let namespaces = namespaces_of(root, document.nodes().map(|node| node.id));
-            Matches::of_block(root, &namespaces, &declaration.name)
+            Matches::of_block(root, &namespaces, &name)
         }),
     };
     let scripts = matches.into_iter().flat_map(|matches| matches.scripts);

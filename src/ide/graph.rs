@@ -20,7 +20,8 @@ use crate::{
         Callee, Dependencies, NodeId, ProviderConfiguration, ProviderConfigurations, Root, Vertex,
         provider_address,
     },
-    config::{Name, Usage},
+    model::Name,
+    schema::Usage,
 };
 
 const ROOT: &str = "root";

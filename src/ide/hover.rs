@@ -11,13 +11,12 @@ mod selector;
 mod tests;
 mod value;
 
-use std::{rc::Rc, sync::Arc};
+use std::rc::Rc;
 
 use super::Document;
 use crate::{
     analysis::{Evaluation, ModuleInstance, Root},
-    config::Module,
-    syntax::{Attribute, Block},
+    model::{Cursor, Module},
     text::{Span, TextRange, TextSize},
 };
 
@@ -39,7 +38,8 @@ pub(crate) fn hover(
     surroundings: &Surroundings<'_>,
 ) -> Option<Hover> {
     let root = document.root();
-    let cx = Context { document, offset, surroundings, root, evaluation: &root.evaluate() };
+    let cursor = Cursor::new(&document.file, offset);
+    let cx = Context { document, cursor, surroundings, root, evaluation: &root.evaluate() };
     let (range, paragraphs) = cx
         .on_selector()
         .or_else(|| cx.on_reference())
@@ -55,7 +55,7 @@ type Answer = (TextRange, Vec<String>);
 
 struct Context<'a> {
     document: &'a Document<'a>,
-    offset: TextSize,
+    cursor: Cursor<'a>,
     surroundings: &'a Surroundings<'a>,
     root: &'a Root,
     evaluation: &'a Evaluation<'a>,
@@ -70,7 +70,7 @@ impl<'a> Context<'a> {
     }
 
     fn is_on(&self, span: &Span) -> bool {
-        span.touches(self.document.file.path(), self.offset)
+        self.cursor.is_on(span)
     }
 
     /// The instances of the document's module, stand-ins included.
@@ -80,16 +80,5 @@ impl<'a> Context<'a> {
 
     fn module(&self) -> Option<&'a Module> {
         self.document.module()
-    }
-
-    /// With the blocks around it, outermost first. There is at least one.
-    fn attribute_at_cursor(&self) -> Option<(Vec<&'a Arc<Block>>, &'a Attribute)> {
-        let (mut blocks, mut body) = (Vec::new(), self.document.file.body());
-        while let Some(block) = body.blocks.iter().find(|block| self.is_on(&block.span)) {
-            blocks.push(block);
-            body = &block.body;
-        }
-        let attribute = blocks.last()?.body.attributes.iter().find(|it| self.is_on(&it.span))?;
-        Some((blocks, attribute))
     }
 }

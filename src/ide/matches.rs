@@ -4,15 +4,13 @@ use std::{collections::BTreeSet, rc::Rc, sync::Arc};
 
 use itertools::Itertools;
 
-use super::Document;
 use crate::{
     address::{InstanceKey, Selector},
     analysis::{BlockView, Evaluation, ModuleInstance, NodeId, Root},
     certainty::Basis,
-    config::{Declaration, Name},
+    model::{Declaration, Name},
     order::{Dependency, Gap, Graph, Inventory, NamespaceId, Rule, RuleId, ScriptId, Selection},
     syntax::Block,
-    text::{TextRange, TextSize},
 };
 
 #[derive(Default)]
@@ -174,23 +172,6 @@ pub(super) fn instances_of_rule<'a>(
 ) -> impl Iterator<Item = RuleId> {
     let is_made_by_block = |rule: &Rule| rule.entries().any(|it| block.span.contains(&it.span));
     inventory.rules.iter().positions(is_made_by_block).map(RuleId)
-}
-
-/// The declaration whose header, or whose name in `locals`, the cursor is on.
-pub(super) fn declaration_at<'a>(
-    document: &Document<'a>,
-    offset: TextSize,
-) -> Option<(TextRange, &'a Arc<Declaration>)> {
-    let (range, name) = document.file.body().blocks.iter().find_map(|block| {
-        let header = block.header_span().range;
-        if block.kind.text == "locals" {
-            let mut names = block.body.attributes.iter().map(|local| &local.name);
-            let name = names.find(|name| name.range.contains_inclusive(offset))?;
-            return Some((name.range, Name::Local(name.text.clone())));
-        }
-        header.contains_inclusive(offset).then(|| Some((header, Name::of_block(block)?)))?
-    })?;
-    Some((range, document.module()?.get(&name)?))
 }
 
 /// "no scripts", "1 script", "2 scripts".

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::{Document, definition::Navigation};
 use crate::{
-    address::ResourceMode,
     analysis::{BlockView, Evaluation, Frame},
+    model::{Cursor, Name},
+    schema::CoderType,
     syntax::{Attribute, ExprKind, ObjectItem},
-    text::TextSize,
 };
 
 /// The object around a cursor.
@@ -21,12 +21,16 @@ impl<'a> Assignments<'a> {
     pub(super) fn at(
         document: &Document<'a>,
         evaluation: &'a Evaluation<'a>,
-        offset: TextSize,
+        cursor: &Cursor<'a>,
     ) -> Option<Assignments<'a>> {
         let node = document.nodes().next()?;
-        let presets = node.module.resources(ResourceMode::Data, "coder_workspace_preset");
-        let mut attributes = presets.filter_map(|it| it.argument("parameters"));
-        let attribute = attributes.find(|it| it.span.touches(document.file.path(), offset))?;
+        let ([block], Some(attribute), offset) =
+            (&cursor.blocks[..], cursor.attribute, cursor.offset)
+        else {
+            return None;
+        };
+        Name::of_block(block)
+            .filter(|it| it.is(CoderType::Preset) && attribute.name.text == "parameters")?;
         let ExprKind::Object(items) = &attribute.value.kind else { return None };
         let range = attribute.value.range;
         let is_past_end = offset == range.end() && attribute.span.text().ends_with('}');
@@ -49,9 +53,9 @@ impl<'a> Assignments<'a> {
     }
 }
 
-pub(super) fn definition(document: &Document<'_>, offset: TextSize) -> Option<Navigation> {
-    let evaluation = document.root().evaluate();
-    let assignments = Assignments::at(document, &evaluation, offset)?;
+pub(super) fn definition(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Navigation> {
+    let (evaluation, offset) = (document.root().evaluate(), cursor.offset);
+    let assignments = Assignments::at(document, &evaluation, cursor)?;
     let item = assignments
         .items
         .iter()

@@ -1,16 +1,14 @@
 //! Find references, and highlight them.
 
-mod expressions;
 mod input_files;
 mod occurrences;
 mod spelt_selectors;
 #[cfg(test)]
 mod tests;
 
-pub(super) use expressions::{for_each_expr, for_each_part};
 pub(super) use input_files::{files_and_inputs_of, stray_inputs, tests_of};
 use itertools::Itertools;
-pub(super) use occurrences::{Form, Occurrence, Subject, files_of, is_configuration, whole_calls};
+pub(super) use occurrences::{Form, Occurrence, Subject, files_of, whole_calls};
 pub(super) use spelt_selectors::spelt_name;
 
 use super::{Document, matches::selector_of};

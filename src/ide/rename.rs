@@ -14,22 +14,22 @@ use super::{
     matches::selector_of,
     place,
     references::{
-        Form, Occurrence, Subject, everywhere, files_and_inputs_of, home, is_configuration,
-        modules_that_see, occurrences_in, tests_of, under_cursor,
+        Form, Occurrence, Subject, everywhere, files_and_inputs_of, home, modules_that_see,
+        occurrences_in, tests_of, under_cursor,
     },
     side_effects::refuse_linked_files,
 };
 use crate::{
-    address::ResourceMode,
     analysis::{Node, Root},
-    config::{CALL_ARGUMENTS, Name},
     diagnostics::is_slug,
+    model::{Name, is_configuration, is_meta},
+    schema::CoderType,
     syntax::{edit::aligned, is_identifier},
     text::{Edit, Span, TextRange, TextSize},
 };
 
-/// The engines keep these from variables, beside the arguments of a call.
-const RESERVED_BLOCKS: [&str; 4] = ["lifecycle", "locals", "provider", "_"];
+/// The engines keep these from variables, beside what a call itself takes.
+const RESERVED_BLOCKS: [&str; 2] = ["locals", "provider"];
 
 pub(crate) fn prepare_rename(
     document: &Document<'_>,
@@ -85,16 +85,14 @@ fn relabelled(name: &Name, label: &str) -> Result<Name, String> {
              `_` and `-`"
         ));
     }
-    if name.is_resource(ResourceMode::Managed, "coder_agent") && !is_slug(&label.to_lowercase()) {
+    if name.is(CoderType::Agent) && !is_slug(&label.to_lowercase()) {
         return Err(format!(
             "`{label}` cannot be part of a host name; name the agent with letters, digits and \
              single hyphens between them"
         ));
     }
     Ok(match name {
-        Name::Variable(_)
-            if CALL_ARGUMENTS.contains(&label) || RESERVED_BLOCKS.contains(&label) =>
-        {
+        Name::Variable(_) if is_meta("module", label) || RESERVED_BLOCKS.contains(&label) => {
             return Err(format!(
                 "`{label}` has a meaning in `module` blocks, so no variable can have it"
             ));

@@ -11,10 +11,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::{
     address::Selector,
     analysis::{Node, Ordering, Root},
-    config::{Definition, File, Module, Name},
+    model::{Cursor, Definition, File, Module, Name},
     order::{Entry, Resolution, RuleId},
-    syntax::{Attribute, Block, Body, Expr, ExprKind, Step, StringLiteral},
-    text::{Span, TextRange, TextSize},
+    schema::CoderType,
+    syntax::{Attribute, Block, Expr, ExprKind, Step, StringLiteral},
+    text::{Span, TextRange},
 };
 
 /// Functions whose result holds their arguments' strings unchanged.
@@ -121,14 +122,17 @@ pub(super) fn rule_blocks(order: &Block) -> impl Iterator<Item = RuleBlock<'_>> 
 
 /// Those that a duplicate or an override puts out of use too, and any mistaken for a resource.
 pub(super) fn order_blocks(file: &File) -> impl Iterator<Item = &Arc<Block>> {
-    let blocks = file.body().blocks.iter();
-    blocks.filter(|block| block.labels.first().is_some_and(|it| it.text == "coder_script_order"))
+    file.body().blocks.iter().filter(|block| is_order_block(block))
 }
 
-pub(super) fn rule_at(file: &File, offset: TextSize) -> Option<RuleBlock<'_>> {
-    order_blocks(file).flat_map(|order| rule_blocks(order)).find(|rule| {
-        rule.block.inside.contains_inclusive(offset) || rule.span.range.contains_inclusive(offset)
-    })
+pub(super) fn is_order_block(block: &Block) -> bool {
+    block.labels.first().is_some_and(|it| it.text == CoderType::ScriptOrder.name())
+}
+
+/// The rule whose word or body the cursor is on.
+pub(super) fn rule_around<'a>(cursor: &Cursor<'a>) -> Option<RuleBlock<'a>> {
+    let mut rules = rule_blocks(cursor.blocks.first().filter(|it| is_order_block(it))?);
+    rules.find(|it| it.block.inside.contains_inclusive(cursor.offset) || cursor.is_on(&it.span))
 }
 
 /// In source order, once for each module whose rules it reaches.
@@ -136,8 +140,11 @@ pub(super) fn sites<'a>(root: &'a Root, file: &File) -> Vec<Site<'a>> {
     sites_where(root, file, &|_| true)
 }
 
-pub(super) fn site_at<'a>(root: &'a Root, file: &File, offset: TextSize) -> Option<Site<'a>> {
-    sites_where(root, file, &|range| range.contains_inclusive(offset)).into_iter().next()
+/// The string that the cursor is in, if a rule takes it for a selector.
+pub(super) fn site_around<'a>(root: &'a Root, cursor: &Cursor<'_>) -> Option<Site<'a>> {
+    let content = cursor.expressions().last()?.as_string()?.content;
+    let is_inside = content.contains_inclusive(cursor.offset);
+    sites_where(root, cursor.file, &|range| is_inside && range == content).into_iter().next()
 }
 
 fn sites_where<'a>(
@@ -239,21 +246,13 @@ fn evaluated_sites<'a>(
     }
     let mut sites = Vec::new();
     if !uses.is_empty() {
-        for_each_literal(file.body(), &mut |literal| {
+        file.body().for_each_expr(&mut |expr| {
+            let Some(literal) = expr.as_string() else { return };
             let uses = uses.get(&literal.content).into_iter().flatten();
             sites.extend(uses.map(|&(node, side, rule)| site(file, literal, node, side, rule)));
         });
     }
     sites
-}
-
-fn for_each_literal(body: &Body, visit: &mut dyn FnMut(&StringLiteral)) {
-    let mut pending = body.attributes.iter().map(|attribute| &attribute.value).collect_vec();
-    while let Some(expr) = pending.pop() {
-        expr.as_string().into_iter().for_each(&mut *visit);
-        expr.for_each_child(&mut |child| pending.push(child));
-    }
-    body.blocks.iter().for_each(|block| for_each_literal(&block.body, visit));
 }
 
 #[cfg(test)]

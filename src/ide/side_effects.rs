@@ -7,9 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Document, place, references::files_of};
 use crate::{
-    address::ResourceMode,
     analysis::{Dependencies, Role, Root, Vertex},
-    config::{Declaration, FileKind, Name, Reference},
+    model::{Declaration, Name, Reference, is_configuration},
     text::{Edit, relative_path},
 };
 
@@ -20,13 +19,7 @@ pub(super) fn first_replaced(
     is_changed: impl Fn(Vertex, &Reference) -> bool,
 ) -> Result<Option<&Declaration>, String> {
     let graph = Dependencies::new(root).ok_or("the template is too large to tell what follows")?;
-    let is_resource = |vertex: Vertex| {
-        vertex
-            .declaration(root)
-            .name
-            .as_resource()
-            .is_some_and(|it| it.mode == ResourceMode::Managed)
-    };
+    let is_resource = |vertex: Vertex| vertex.declaration(root).name.is_managed();
     let mut seen = FxHashSet::default();
     for &start in graph.vertices() {
         let resource = start.declaration(root);
@@ -53,7 +46,7 @@ pub(super) fn first_replaced(
 /// Refuses to change a file that a link makes part of a second module, for which nobody checked.
 pub(super) fn refuse_linked_files(document: &Document<'_>, edits: &[Edit]) -> Result<(), String> {
     let changed = edits.iter().map(|it| &it.span).unique_by(|span| span.path());
-    let changed = changed.filter(|span| FileKind::of(span.path()) == Some(FileKind::Configuration));
+    let changed = changed.filter(|span| is_configuration(span.path()));
     let changed = changed.collect_vec();
     if changed.is_empty() {
         return Ok(());

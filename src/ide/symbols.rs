@@ -4,7 +4,7 @@ use itertools::Itertools;
 use smol_str::SmolStr;
 
 use crate::{
-    config::{File, Module, Name},
+    model::{File, Module, Name},
     syntax::{Attribute, Block},
     text::{Span, TextRange},
 };

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     analysis::{NodeId, Root},
-    config::Name,
+    model::Name,
     workspace::is_downloaded,
 };
 

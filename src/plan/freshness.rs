@@ -12,8 +12,8 @@ use crate::{
     address::InstanceKey,
     analysis::{Fact, Facts, Node, PlanOrigin, PlannedBlock, PlannedCall, PlannedModule, Root},
     certainty::{Assumption, Basis},
-    config::Name,
-    eval::{Data, Value},
+    eval::{Data, Repetition, Value},
+    model::Name,
 };
 
 pub(super) struct Stamped<'a> {
@@ -71,7 +71,7 @@ pub(super) fn fingerprints_for(
                 _ => false,
             };
             if instances.unknown.is_some()
-                && let Some(for_each) = declaration.argument("for_each")
+                && let Some(for_each) = declaration.repeated_by(Repetition::ForEach)
                 && let Data::Set(_, members) =
                     evaluation.frame(&module).evaluate(for_each).value.data
                 && members.iter().any(is_new)

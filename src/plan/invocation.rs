@@ -16,9 +16,9 @@ use sha2::{Digest, Sha256};
 use super::{Failure, fingerprint::hex};
 use crate::{
     analysis::{Role, Root, VariableSource},
-    config::{Declaration, Name},
     engine::Engine,
     eval::Data,
+    model::{Declaration, Name},
     syntax::ExprKind,
 };
 

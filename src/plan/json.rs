@@ -23,8 +23,8 @@ use super::{
 };
 use crate::{
     address::{InstanceAddress, InstanceKey, ModuleStep},
-    config::Name,
     eval::Value,
+    model::Name,
 };
 
 const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";

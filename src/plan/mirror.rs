@@ -16,7 +16,7 @@ use serde_json::Value as Json;
 use super::{Failure, fingerprint::named_paths, process::Supervisor};
 use crate::{
     analysis::{Node, Obstacle, Root},
-    config::{File, is_local_source},
+    model::{File, is_local_source},
     text::relative_path,
     workspace::without_dots,
 };

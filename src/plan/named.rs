@@ -15,7 +15,7 @@ use super::{
 use crate::{
     analysis::{Choice, Files, Inputs, PlanOrigin, Role, Root, VariableSource},
     certainty::InputOrigin,
-    config::{Module, Name, ReadError},
+    model::{Module, Name, ReadError},
     workspace::{SETTINGS_FILE, Snapshot, Workspace},
 };
 
@@ -99,7 +99,7 @@ fn claim(root: &Root, plan: &Path, workspace: &Workspace, snapshot: &Snapshot) -
 
 fn declared(module: &Module) -> BTreeSet<Name> {
     let names = module.declarations.iter().map(|it| &it.name);
-    names.filter(|it| matches!(it, Name::Resource(_) | Name::Call(_))).cloned().collect()
+    names.filter(|it| it.has_instances()).cloned().collect()
 }
 
 /// A plan that is merely old still shares most blocks with its template. Most templates share an
@@ -123,11 +123,7 @@ pub(super) fn check_fit(plan: &Plan, module: &Module) -> Result<(), Refusal> {
             module.folder.file_name().unwrap_or_default().display()
         ));
     }
-    let is_single = |name| {
-        module.get(name).is_some_and(|it| {
-            it.argument("count").or(it.argument("for_each")).or(it.enabled_argument()).is_none()
-        })
-    };
+    let is_single = |name| module.get(name).is_some_and(|it| !it.is_repeated());
     if plan.left_out.iter().any(is_single) { Err(json::partial()) } else { Ok(()) }
 }
 

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use smol_str::SmolStr;
 
 use super::secrets::Secrets;
-use crate::{address::InstanceKey, analysis::PlannedRule, config::Name, order::Triggers};
+use crate::{address::InstanceKey, analysis::PlannedRule, model::Name, order::Triggers};
 
 /// One module instance. The maps go by the blocks' names, and `None` is a value that is not kept.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -9,8 +9,8 @@ use serde_json::Value as Json;
 
 use crate::{
     analysis::{Frame, NodeId, Root},
-    config::Name,
     eval::{Data, Value},
+    model::Name,
     syntax::{Attribute, Body, Expr},
     text::Span,
 };

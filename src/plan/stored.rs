@@ -20,7 +20,7 @@ use super::{
 use crate::{
     analysis::{Choice, Inputs, PlanOrigin, Root, VariableSource},
     certainty::{InputOrigin, Reason, Unknown},
-    config::Name,
+    model::Name,
 };
 
 /// Takes the plan made with the root's inputs, or else the newest. Fingerprints cover the inputs,

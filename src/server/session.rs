@@ -17,8 +17,8 @@ use super::{
     publish::Published,
 };
 use crate::{
-    config::FileKind,
     ide::Document,
+    model::FileKind,
     text::TextSize,
     workspace::{Analysis, Live, Reach, lock},
 };
@@ -91,7 +91,9 @@ impl Session {
         reach: Reach,
         answer: impl FnOnce(&Question<'_>) -> Result<Option<T>> + Send + 'static,
     ) -> Result<Option<T>> {
-        let path = lock(&self.documents).path(uri).filter(|it| FileKind::of(it).is_some());
+        let path = lock(&self.documents)
+            .path(uri)
+            .filter(|it| FileKind::of(it).is_some_and(FileKind::is_analysed));
         let Some(path) = path else { return Ok(None) };
         let asked = lock(&self.documents).get(uri).map(|it| Arc::clone(&it.source));
         self.compute(move |session| {

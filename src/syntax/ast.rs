@@ -30,6 +30,12 @@ impl Body {
         self.blocks.iter().filter(move |block| block.kind.text == kind)
     }
 
+    /// Visits the expressions at any depth.
+    pub(crate) fn for_each_expr<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
+        self.attributes.iter().for_each(|attribute| attribute.value.for_each_part(visit));
+        self.blocks.iter().for_each(|block| block.body.for_each_expr(visit));
+    }
+
     /// Keeps the first attribute of each name, and reports the others.
     pub(super) fn remove_repeats(&mut self, errors: &mut Vec<SyntaxError>) {
         let all = &self.attributes;
@@ -96,6 +102,13 @@ impl Block {
         let is_quoted = self.span.source.text()[last.end().into()..].starts_with('"');
         let end = last.end() + TextSize::new(is_quoted.into());
         self.span.with_range(TextRange::new(self.kind.range.start(), end))
+    }
+
+    /// In JSON, from the brace to the end of the first key.
+    pub(crate) fn opening_span(&self) -> Span {
+        let (start, first) = (self.span.range.start(), self.body.attributes.first());
+        let end = first.map_or(start, |it| it.name.range.end()) + TextSize::new(1);
+        self.span.with_range(TextRange::new(start, end))
     }
 
     /// The last label, or the kind of a block without labels.
@@ -167,6 +180,26 @@ impl Expr {
             ExprKind::String(literal) => Some(literal),
             _ => None,
         }
+    }
+
+    /// Visits the expression itself, and all that is inside it.
+    pub(crate) fn for_each_part<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
+        visit(self);
+        self.for_each_child(&mut |child| child.for_each_part(visit));
+    }
+
+    /// The expression itself and those inside it that hold `range`, outermost first.
+    pub(crate) fn parts_around(&self, range: TextRange) -> impl Iterator<Item = &Expr> {
+        std::iter::successors(
+            Some(self).filter(|it| it.range.contains_range(range)),
+            move |outer| {
+                let mut inner = None;
+                outer.for_each_child(&mut |it| {
+                    inner = inner.or(Some(it).filter(|_| it.range.contains_range(range)))
+                });
+                inner
+            },
+        )
     }
 
     /// Visits the expressions directly inside this one, in source order.
@@ -287,6 +320,13 @@ pub(crate) struct Call {
     pub(crate) name: Ident,
     pub(crate) arguments: Vec<Expr>,
     pub(crate) expands_last: bool,
+}
+
+impl Call {
+    /// The name of a built-in function, which may be written with `core::`.
+    pub(crate) fn function(&self) -> &str {
+        self.name.text.trim_start_matches("core::")
+    }
 }
 
 #[derive(Debug)]

@@ -16,7 +16,7 @@ pub(crate) fn check_invariants(text: &str) {
     let printed: String = parser.tokens.iter().map(|token| &text[token.clone()]).collect();
     assert_eq!(printed, text);
     checker.file(&Parse { body, errors: parser.errors, comments: parser.comments }, true);
-    checker.file(&parse_json(&source, role_by_name), false);
+    checker.file(&parse_json(&source, &role_by_name), false);
     for (expr, errors) in [parse_expression(text), parse_template(text)] {
         checker.expr(&expr, checker.whole());
         checker.errors(&errors);

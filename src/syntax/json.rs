@@ -35,7 +35,10 @@ const STRICT: ParseOptions = ParseOptions {
 
 const COMMENT_KEY: &str = "//";
 
-pub(super) fn parse(source: &Arc<Source>, role: fn(&[BlockHeader], &str) -> JsonRole) -> Parse {
+pub(super) fn parse(
+    source: &Arc<Source>,
+    role: &dyn Fn(&[BlockHeader], &str) -> JsonRole,
+) -> Parse {
     let text = source.text().strip_prefix(BYTE_ORDER_MARK).unwrap_or(source.text());
     let base = source.text().len() - text.len();
     let mut lowering =
@@ -55,7 +58,7 @@ struct Lowering<'a> {
     source: &'a Arc<Source>,
     /// The length of the byte order mark.
     base: usize,
-    role: fn(&[BlockHeader], &str) -> JsonRole,
+    role: &'a dyn Fn(&[BlockHeader], &str) -> JsonRole,
     headers: Vec<BlockHeader>,
     errors: Vec<SyntaxError>,
     /// Counts the errors that are inside expressions.

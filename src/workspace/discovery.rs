@@ -10,7 +10,7 @@ use ignore::{DirEntry, WalkBuilder, gitignore::Gitignore};
 use rustc_hash::FxHashMap;
 
 use super::{SETTINGS_FILE, Workspace, settings};
-use crate::{config::FileKind, text::Source};
+use crate::{model::is_configuration, text::Source};
 
 /// How far below a link that leads outside to look for the names of configuration files.
 const MAX_LINK_DEPTH: usize = 3;
@@ -149,10 +149,6 @@ fn tracked_configuration(folder: &Path) -> Option<Vec<PathBuf>> {
     let paths = index.entries().iter().filter_map(|it| str::from_utf8(it.path(&index)).ok());
     let paths = paths.map(Path::new).filter(|path| is_configuration(path));
     Some(paths.map(|path| work_tree.join(path)).collect())
-}
-
-fn is_configuration(path: &Path) -> bool {
-    FileKind::of(path) == Some(FileKind::Configuration)
 }
 
 fn is_folder(entry: &DirEntry) -> bool {

@@ -15,7 +15,7 @@ use rustc_hash::FxBuildHasher;
 use super::watch::Watcher;
 use crate::{
     analysis::{EntryKind, FolderEntry},
-    config::{File, HiddenFile, MAX_FILE_SIZE, Module, ReadError},
+    model::{File, HiddenFile, MAX_FILE_SIZE, Module, ReadError},
     plan::ParsedPlans,
     text::Source,
 };

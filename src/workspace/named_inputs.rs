@@ -8,8 +8,8 @@ use itertools::Itertools;
 
 use crate::{
     analysis::{InputName, Root},
-    config::Name,
     diagnostics::{Code, Diagnostic, Ratings, Severity},
+    schema::CoderType,
     text::{Span, nearest_name},
 };
 
@@ -65,19 +65,17 @@ impl InputLookups {
 }
 
 fn offer(root: &Root, input: &InputName) -> Offer {
-    let type_name = match input {
-        InputName::Preset(_) => "coder_workspace_preset",
-        InputName::Parameter(_) => "coder_parameter",
+    let ty = match input {
+        InputName::Preset(_) => CoderType::Preset,
+        InputName::Parameter(_) => CoderType::Parameter,
         InputName::Template(_) => return Offer::default(),
         InputName::Variable(_) => {
-            let declared = root.module().declarations.iter().map(|it| &it.name);
-            let variables = declared.filter(|name| matches!(name, Name::Variable(_)));
-            let names = variables.map(|name| name.label().to_string()).collect();
+            let names = root.module().variables().map(|it| it.name.label().to_string()).collect();
             return Offer { names, is_open: root.module().damage.is_some() };
         }
     };
     let evaluation = root.evaluate();
-    let declared = evaluation.declared_by_name(type_name);
+    let declared = evaluation.declared_by_name(ty);
     let names = declared.known.iter().map(|(name, _)| name.to_string()).collect();
     Offer { names, is_open: !declared.is_complete }
 }

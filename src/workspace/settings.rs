@@ -16,7 +16,7 @@ use smol_str::SmolStr;
 use toml::Spanned;
 
 use super::{Snapshot, snapshot::without_dots};
-pub(crate) use crate::config::SETTINGS_FILE;
+pub(crate) use crate::model::SETTINGS_FILE;
 use crate::{
     analysis::{Choice, Files, InputName, Inputs, VariableSource},
     certainty::InputOrigin,

@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     analysis::{Files, FolderEntry, file_names},
-    config::{File, FileKind, FileSelection, Module, ReadError},
+    model::{File, FileSelection, Module, ReadError, is_configuration},
 };
 
 pub(crate) struct Snapshot {
@@ -156,10 +156,11 @@ impl Files for Snapshot {
         // folder above it is not taken for one, or `../../..` would open the machine to `file()`.
         let folder = dunce::canonicalize(&folder).map_err(read_error)?;
         let entries = self.list_canonical(&folder)?;
-        let is_configuration =
-            |it: &&FolderEntry| FileKind::of(Path::new(&it.name)) == Some(FileKind::Configuration);
-        let configuration: Vec<_> =
-            entries.iter().filter(is_configuration).map(|it| folder.join(&it.name)).collect();
+        let configuration: Vec<_> = entries
+            .iter()
+            .filter(|it| is_configuration(&it.name))
+            .map(|it| folder.join(&it.name))
+            .collect();
         if configuration.is_empty() {
             return Err(ReadError::OutsideWorkspace);
         }

@@ -13,10 +13,10 @@ use super::{
     unreadable_folder,
 };
 use crate::{
-    address::ResourceMode,
     analysis::Role,
-    config::{FileKind, Module, Name, ReadError},
     diagnostics::{Diagnostic, Severity},
+    model::{FileKind, Module, Name, ReadError},
+    schema::CoderType,
     text::relative_path,
 };
 
@@ -61,14 +61,15 @@ impl Loaded {
 
 /// Also while the agent's block is half typed.
 fn has_agent(module: &Module) -> bool {
-    let is_agent = |name: &Name| name.is_resource(ResourceMode::Managed, "coder_agent");
+    let is_agent = |name: &Name| name.is(CoderType::Agent);
     let mentions_agent = module.declarations.iter().any(|declaration| {
         is_agent(&declaration.name)
             || declaration.references.iter().filter_map(|it| it.declared_name()).any(is_agent)
     });
+    let label = format!("{:?}", CoderType::Agent.name());
     mentions_agent
         || (module.damage.is_some()
-            && module.files.iter().any(|file| file.source.text().contains("\"coder_agent\"")))
+            && module.files.iter().any(|file| file.source.text().contains(&label)))
 }
 
 /// The surveys of all folders, by their canonical paths.

@@ -6,8 +6,8 @@ use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
 use super::Place;
 use crate::{
-    config::FileKind,
     diagnostics::{Diagnostic, Severity},
+    model::FileKind,
     text::printable,
 };
 

@@ -4,10 +4,10 @@ use super::{
     Fault, Push, Stage, address, graph::repeated_call, nested, provider_values::is_slug, quoted,
     repeats, title,
 };
-use crate::{analysis::BlockView, certainty::Existence, diagnostics::Code};
+use crate::{analysis::BlockView, certainty::Existence, diagnostics::Code, schema::CoderType};
 
 pub(super) fn check(push: &mut Push<'_, '_>) {
-    let agents = push.resources("coder_agent");
+    let agents = push.blocks(CoderType::Agent);
     for agent in &agents {
         check_name(push, agent);
         check_module(push, agent);

@@ -1,10 +1,10 @@
 //! The slugs and the external URLs of apps.
 
 use super::{Fault, Push, fixes, is_true, quoted};
-use crate::{analysis::BlockView, diagnostics::Code};
+use crate::{analysis::BlockView, diagnostics::Code, schema::CoderType};
 
 pub(super) fn check(push: &mut Push<'_, '_>) {
-    let apps = push.resources("coder_app");
+    let apps = push.blocks(CoderType::App);
     push.require_distinct(Code::DuplicateAppSlug, &apps, "slug");
     for app in &apps {
         check_url(push, app);

@@ -12,12 +12,13 @@ use crate::{
     address::ResourceMode,
     analysis::{BlockView, Evaluation, Ordering},
     certainty::{Assumption, Basis, Existence},
-    config::Name,
     diagnostics::Code,
+    model::Name,
+    schema::CoderType,
 };
 
 pub(super) fn check(push: &mut Push<'_, '_>) {
-    let mut metadata = push.resources("coder_metadata");
+    let mut metadata = push.blocks(CoderType::Metadata);
     for block in &metadata {
         push.require_distinct(Code::DuplicateMetadataKey, &nested(block, "item"), "key");
     }
@@ -48,13 +49,13 @@ pub(super) fn dropped_agents<'a>(push: &Push<'a, '_>) -> Vec<BlockView<'a>> {
         }),
     };
     let attached = graph.reach(graph.declarations().filter(may_host), |_| true);
-    let mut dropped = push.resources("coder_agent");
+    let mut dropped = push.blocks(CoderType::Agent);
     dropped.retain(|agent| {
         vertex_of(agent).is_some_and(|it| !attached.contains(&it))
             && repeated_call(graph.0, agent.node()).is_none()
     });
     if !dropped.is_empty() {
-        let mut containers = push.resources("coder_devcontainer");
+        let mut containers = push.blocks(CoderType::DevContainer);
         containers.retain(|container| runs_on(container, &dropped));
         dropped.extend(containers);
     }
@@ -70,7 +71,7 @@ pub(super) fn runs_on(block: &BlockView<'_>, agents: &[BlockView<'_>]) -> bool {
 fn check_agents(push: &mut Push<'_, '_>) {
     for agent in dropped_agents(push) {
         let name = agent.frame.instance.as_ref().map(|it| &it.declaration.name);
-        if name.is_some_and(|it| it.is_resource(ResourceMode::Managed, "coder_agent")) {
+        if name.is_some_and(|it| it.is(CoderType::Agent)) {
             let problem =
                 "no resource depends on this agent, so Coder drops it with its apps and scripts";
             let fault = Fault::at(Code::UnattachedAgent, &agent.span, problem)
@@ -153,7 +154,7 @@ impl<'a> Hosts<'a> {
         let (node, declaration) = self.graph.declaration(vertex)?;
         let resource = declaration.name.as_resource()?;
         if resource.mode != ResourceMode::Managed
-            || (declaration.name.is_coder_block() && resource.type_name != "coder_external_agent")
+            || (declaration.name.is_coder_block() && !declaration.name.is(CoderType::ExternalAgent))
             || repeated_call(self.graph.0, node).is_some()
         {
             return None;

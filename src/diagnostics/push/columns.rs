@@ -5,6 +5,7 @@ use crate::{
     address::ResourceMode,
     analysis::{Argument, BlockView, NodeId},
     diagnostics::Code,
+    schema::CoderType,
 };
 
 const NAME: usize = 64;
@@ -12,7 +13,7 @@ const ICON: usize = 256;
 const AGENT_METADATA: usize = 127;
 
 pub(super) fn check(push: &mut Push<'_, '_>) {
-    for app in push.resources("coder_app") {
+    for app in push.blocks(CoderType::App) {
         let stage = storing_stage(&app);
         if let Some(fault) = too_long("icon", &app.argument("icon"), ICON) {
             push.add_if_stored(&app, fault.failing(stage));
@@ -24,7 +25,7 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
             push.add_if_stored(&app, fault.failing(stage).assuming(display_name.basis()));
         }
     }
-    for item in push.resources("coder_agent").iter().flat_map(|agent| nested(agent, "metadata")) {
+    for item in push.blocks(CoderType::Agent).iter().flat_map(|agent| nested(agent, "metadata")) {
         for name in ["key", "display_name"] {
             if let Some(fault) = too_long(name, &item.argument(name), AGENT_METADATA) {
                 push.add_if_stored(&item, fault);
@@ -42,7 +43,7 @@ fn check_labels(push: &mut Push<'_, '_>) {
             let length = resource.name.chars().count();
             if length > NAME
                 && resource.mode == ResourceMode::Managed
-                && (!declaration.name.is_coder_block() || resource.type_name == "coder_agent")
+                && (!declaration.name.is_coder_block() || declaration.name.is(CoderType::Agent))
                 && let Some(instance) = evaluation.instances(&module, declaration).listed.first()
             {
                 let block = evaluation.view(instance);
@@ -67,6 +68,6 @@ fn overflow(name: &str, length: usize, limit: usize) -> String {
 pub(super) fn storing_stage(block: &BlockView<'_>) -> Stage {
     let references = block.frame.instance.iter().flat_map(|it| &it.declaration.references);
     let mut names = references.filter_map(|it| it.declared_name());
-    let names_agent = names.any(|it| it.is_resource(ResourceMode::Managed, "coder_agent"));
+    let names_agent = names.any(|it| it.is(CoderType::Agent));
     if block.node() == NodeId::ROOT && names_agent { Stage::Import } else { Stage::FirstBuild }
 }

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::{Fault, Push, Stage, address, columns::storing_stage, quoted, repeats, title};
-use crate::{analysis::Argument, diagnostics::Code};
+use crate::{analysis::Argument, diagnostics::Code, schema::CoderType};
 
 pub(super) fn check(push: &mut Push<'_, '_>) {
-    let mut envs = push.resources("coder_env");
+    let mut envs = push.blocks(CoderType::Env);
     let refuses = |it: &Argument| it.known_text().as_deref() == Some("error");
     if !envs.iter().any(|env| refuses(&env.argument("merge_strategy"))) {
         return;

@@ -4,13 +4,14 @@ use super::quoted;
 use crate::{
     analysis::{Argument, BlockView},
     diagnostics::Fix,
+    model::is_json,
     syntax::{self, Expr, ExprKind, edit},
     text::{Edit, Span},
 };
 
 /// `text` as a string in the syntax of the file at `place`.
 pub(super) fn string_at(place: &Span, text: &str) -> String {
-    match place.path().extension().is_some_and(|it| it == "json") {
+    match is_json(place.path()) {
         true => syntax::quote_json(text),
         false => syntax::quote(text),
     }

@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 
 use crate::{
     analysis::{BlockView, ModuleTree, NodeId},
-    config::{Declaration, DeclarationId, Name, Reference, Usage},
+    model::{Declaration, DeclarationId, Name, Reference},
+    schema::Usage,
     syntax::Attribute,
 };
 
@@ -96,11 +97,8 @@ impl<'a> Graph<'a> {
     /// Past a splat or a computed key, the engines see a reference to the whole module.
     fn output(&self, node: NodeId, reference: &Reference) -> Option<Vertex> {
         let Name::Call(call) = reference.declared_name()? else { return None };
-        let (callee, member) = (self.0.callee(node, call).ok()?, reference.member.as_ref()?);
-        let between = reference.span.range.end().into()..usize::from(member.range.start());
-        let steps = reference.span.source.text().get(between)?.trim_matches(['.', '[', ']', '\\']);
-        let is_static = steps.bytes().all(|it| it.is_ascii_digit())
-            || (steps.starts_with('"') && !steps.contains("${"));
+        let (callee, member) = (self.0.callee(node, call).ok()?, reference.first_attribute()?);
+        let is_static = reference.is_static();
         let output = callee.module.get(&Name::Output(member.text.clone()))?;
         (is_static && reference.usage == Usage::Value)
             .then_some(Vertex::Declared(callee.id, output.id))

@@ -10,15 +10,15 @@ use super::{
     integer, is_false, is_null, is_true, nested, quoted, validation,
 };
 use crate::{
-    address::ResourceMode,
     analysis::{Argument, BlockView, Form, ParameterType, parse_list},
     certainty::Basis,
     diagnostics::Code,
+    schema::CoderType,
     text::nearest_name,
 };
 
 pub(super) fn check(push: &mut Push<'_, '_>) {
-    let parameters = push.data_sources("coder_parameter");
+    let parameters = push.blocks(CoderType::Parameter);
     push.require_distinct(Code::DuplicateParameterName, &parameters, "name");
     for block in &parameters {
         if !push.is_import() && !depends_on_parameter(push, block) {
@@ -44,7 +44,7 @@ fn depends_on_parameter(push: &Push<'_, '_>, block: &BlockView<'_>) -> bool {
     let direct = vertex_of(block).into_iter().flat_map(|it| graph.dependencies(it));
     let mut reached =
         graph.reach(direct, |_| true).into_iter().filter_map(|it| graph.declaration(it));
-    reached.any(|(_, it)| it.name.is_resource(ResourceMode::Data, "coder_parameter"))
+    reached.any(|(_, it)| it.name.is(CoderType::Parameter))
 }
 
 fn check_options(push: &mut Push<'_, '_>, form: &Form<'_>) {

@@ -5,7 +5,7 @@ use std::{rc::Rc, sync::Arc};
 use crate::{
     analysis::{BlockView, Evaluation, Frame, ModuleInstance},
     certainty::Basis,
-    config::{Declaration, Definition, Name},
+    model::{Declaration, Definition, Name},
     syntax::Attribute,
 };
 

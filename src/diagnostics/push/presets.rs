@@ -13,6 +13,7 @@ use crate::{
     certainty::{Assumption, InputOrigin},
     diagnostics::{Code, Diagnostic, Fix, repetition::check_limits},
     eval::{Data, Entries},
+    schema::CoderType,
     syntax::{Expr, ObjectItem},
     text::{Span, nearest_name},
 };
@@ -21,7 +22,7 @@ use crate::{
 const MAX_EVALUATED: usize = 256;
 
 pub(super) fn check(push: &mut Push<'_, '_>) {
-    let presets = push.data_sources("coder_workspace_preset");
+    let presets = push.blocks(CoderType::Preset);
     if presets.is_empty() {
         return;
     }

@@ -4,10 +4,11 @@ use super::{Fault, Push, Stage, cron, fixes, is_false, is_null, is_true, quoted}
 use crate::{
     analysis::{Argument, BlockView},
     diagnostics::Code,
+    schema::CoderType,
 };
 
 pub(super) fn check(push: &mut Push<'_, '_>) {
-    for script in push.resources("coder_script") {
+    for script in push.blocks(CoderType::Script) {
         let (start, cron) = (script.argument("run_on_start"), script.argument("cron"));
         if is_false(&start) {
             check_without_start(push, &script, &start, &cron);

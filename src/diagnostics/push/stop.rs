@@ -8,10 +8,11 @@ use super::{Fault, Push, graph::repetition, planned};
 use crate::{
     analysis::{Evaluation, ModuleInstance, Scenario},
     certainty::Assumption,
-    config::{Declaration, Name, Reference, Usage},
     diagnostics::{Code, repetition::check_limits},
     eval::ErrorKind,
+    model::{Declaration, Name, Reference},
     order::Phase,
+    schema::Usage,
 };
 
 pub(super) fn check(push: &mut Push<'_, '_>) {

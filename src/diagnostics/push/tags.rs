@@ -6,16 +6,17 @@ use super::{Fault, Push, Stage, quoted};
 use crate::{
     analysis::{Argument, BlockView},
     certainty::Reason,
-    config::Name,
     diagnostics::Code,
     eval::{Data, Value},
+    model::Name,
+    schema::CoderType,
 };
 
 const REMEDY: &str = "make tags of literals, variables and parameters";
 
 pub(super) fn check(push: &mut Push<'_, '_>) {
     let tree = &push.evaluation.root.tree;
-    for block in push.data_sources("coder_workspace_tags") {
+    for block in push.blocks(CoderType::Tags) {
         if tree[block.node()].is_downloaded {
             continue;
         }

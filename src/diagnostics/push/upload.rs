@@ -8,7 +8,8 @@ use super::{Fault, Push, Stage, planned};
 use crate::{
     analysis::{Argument, EntryKind, Frame, NodeId, Obstacle, Root, exclusion},
     diagnostics::Code,
-    syntax::{BinaryOperator, Expr, ExprKind, TemplatePart},
+    model::FileFunction,
+    syntax::{Attribute, Expr},
     text::{Span, relative_path},
 };
 
@@ -61,16 +62,23 @@ fn check_modules(push: &mut Push<'_, '_>) -> FxHashMap<NodeId, String> {
 fn check_reads(push: &mut Push<'_, '_>, uploaded: &FxHashMap<NodeId, String>) {
     let evaluation = push.evaluation;
     for module in push.modules.clone().iter().filter(|it| uploaded.contains_key(&it.node)) {
-        let declarations = evaluation.declarations(module).declarations.iter();
-        // Saves walking the many declarations that call no such function.
-        let readers = declarations.filter(|it| it.definition.span().text().contains("file"));
-        for planned in readers.flat_map(|it| planned::arguments(evaluation, module, it)) {
-            let mut paths = Vec::new();
-            if !planned.attribute.is_damaged {
-                paths_read(&planned.attribute.value, &mut paths);
+        for declaration in &evaluation.declarations(module).declarations {
+            let needed = declaration.file_reads.iter().filter(|it| {
+                !it.is_guarded
+                    && matches!(it.function, FileFunction::Content | FileFunction::Template)
+            });
+            if needed.clone().next().is_none() {
+                continue;
             }
-            for path in paths {
-                if let Some(fault) = read_fault(&planned.frame, &planned.attribute.span, path) {
+            for planned in planned::arguments(evaluation, module, declaration) {
+                let Attribute { span, value, is_damaged: false, .. } = &*planned.attribute else {
+                    continue;
+                };
+                let paths =
+                    needed.clone().filter(|it| span.contains(&it.path)).map(|it| it.path.range);
+                let paths =
+                    paths.filter_map(|path| value.parts_around(path).find(|it| it.range == path));
+                for fault in paths.filter_map(|path| read_fault(&planned.frame, span, path)) {
                     push.add_in(module.node, fault.assuming(&planned.basis));
                 }
             }
@@ -89,37 +97,6 @@ fn read_fault(frame: &Frame<'_>, place: &Span, path: &Expr) -> Option<Fault> {
     }
     let obstacle = frame.evaluation.root.obstacle(&text)?;
     Some(not_uploaded("the file", &obstacle, |it| Fault::of(Code::FileNotUploaded, &argument, it)))
-}
-
-/// The paths given to functions that fail without their file, where nothing guards the call.
-fn paths_read<'e>(expr: &'e Expr, paths: &mut Vec<&'e Expr>) {
-    match &expr.kind {
-        ExprKind::Conditional { condition, .. } => paths_read(condition, paths),
-        ExprKind::For(it) => paths_read(&it.collection, paths),
-        ExprKind::Binary { first, rest }
-            if matches!(rest[..], [(BinaryOperator::And | BinaryOperator::Or, _), ..]) =>
-        {
-            paths_read(first, paths);
-        }
-        ExprKind::Template(parts) => {
-            for part in parts {
-                if let TemplatePart::Interpolation(inner) = part {
-                    paths_read(inner, paths);
-                }
-            }
-        }
-        ExprKind::Call(call) if matches!(call.name.text.as_str(), "try" | "can") => {}
-        kind => {
-            if let ExprKind::Call(call) = kind
-                && let name = call.name.text.trim_start_matches("core::")
-                && (name == "templatefile" || name.starts_with("file"))
-                && !matches!(name, "fileexists" | "fileset")
-            {
-                paths.extend(call.arguments.first());
-            }
-            expr.for_each_child(&mut |child| paths_read(child, paths));
-        }
-    }
 }
 
 /// `subject` is what is not uploaded.

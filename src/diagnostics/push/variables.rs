@@ -4,9 +4,9 @@ use super::{Fault, Push, Stage, fixes};
 use crate::{
     analysis::NodeId,
     certainty::Reason,
-    config::Name,
     diagnostics::{Code, Fix},
     eval::{Data, Value},
+    model::Name,
     syntax::{Attribute, ExprKind, edit},
     text::Edit,
 };

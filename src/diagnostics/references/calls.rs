@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 use super::{Code, Diagnostic, Report, Severity, Speller, misnamed, severity_in};
 use crate::{
     analysis::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, Node},
-    config::{CALL_ARGUMENTS, Declaration, Module, Name, ReadError, is_local_source},
     diagnostics::diagnostic::MAX_RELATED,
+    model::{Declaration, Module, Name, ReadError, is_local_source, is_meta},
 };
 
 pub(super) fn check_sources(report: &mut Report<'_>) {
@@ -94,11 +94,11 @@ fn variables(call: &Declaration, callee: &Module, speller: &Speller) -> Vec<Diag
         return Vec::new();
     }
     // A `_` block sets the variables whose names are those of the call's own arguments.
-    let plain = body.attributes.iter().filter(|it| !CALL_ARGUMENTS.contains(&&*it.name.text));
+    let plain = body.attributes.iter().filter(|it| !is_meta("module", &it.name.text));
     let arguments =
         plain.chain(body.blocks_of("_").flat_map(|it| &it.body.attributes)).collect_vec();
     let mut given: FxHashSet<_> = arguments.iter().map(|it| it.name.text.clone()).collect();
-    let variables = || callee.declarations.iter().filter(|it| matches!(it.name, Name::Variable(_)));
+    let variables = || callee.variables();
 
     let mut faults = Vec::new();
     for argument in arguments.iter().filter(|_| callee.damage.is_none()) {

@@ -14,7 +14,7 @@ use super::{Diagnostic, Severity};
 use crate::{
     analysis::{BlockView, Evaluation, Node, NodeId, Root},
     certainty::Basis,
-    config::{Declaration, DeclarationId, Reference},
+    model::{Declaration, DeclarationId, Reference},
     syntax::is_identifier,
     text::Span,
 };

@@ -11,8 +11,9 @@ use super::{
 use crate::{
     address::{ResourceAddress, ResourceMode},
     analysis::{Callee, Node, NodeId, ProviderConfigurations, Role, Root},
-    config::{Declaration, DeclarationId, Name, Reference, Target, Usage, references_in_block},
     engine::Engine,
+    model::{Declaration, DeclarationId, Name, Reference, Statement, StatementKind, Target},
+    schema::Usage,
     syntax::{Block, edit::aligned, is_identifier},
     text::{Span, TextRange, TextSize, nearest_names},
 };
@@ -43,17 +44,19 @@ pub(super) fn check(
             }));
         }
     }
-    for block in node.module.files.iter().flat_map(|file| &file.body().blocks) {
-        let severity = match block.kind.text.as_str() {
+    for Statement { kind, block, references } in &node.module.statements {
+        let severity = match kind {
             _ if block.body.is_damaged => continue,
-            "check" | "import" => Severity::Error,
+            StatementKind::Moved(_) => continue,
+            StatementKind::Check | StatementKind::Import => Severity::Error,
             // These are evaluated only in some runs.
-            "action" | "removed" | "terraform" => Severity::Warning,
-            _ => continue,
+            StatementKind::Action | StatementKind::Removed { .. } | StatementKind::Settings => {
+                Severity::Warning
+            }
         };
-        for reference in references_in_block(block) {
+        for reference in references {
             let severity = if reference.dynamic.is_some() { Severity::Warning } else { severity };
-            add(judge.reference(&reference, Some(block)).map(|it| it.at_most(severity)));
+            add(judge.reference(reference, Some(block)).map(|it| it.at_most(severity)));
         }
     }
 }
@@ -263,7 +266,7 @@ impl Judge<'_> {
         let Name::Call(name) = &call.name else { return None };
         let &Callee::Loaded(callee) = self.node.callees.get(name)? else { return None };
         let callee = &self.root.tree[callee].module;
-        let output = reference.instance_member(call)?;
+        let output = reference.member_of(call)?;
         if reference.is_guarded
             || reference.usage != Usage::Value
             || callee.damage.is_some()
@@ -272,7 +275,7 @@ impl Judge<'_> {
         {
             return None;
         }
-        let outputs = callee.declarations.iter().filter(|it| matches!(it.name, Name::Output(_)));
+        let outputs = callee.outputs();
         let meant = self.speller.nearest(&output.text, outputs.map(|it| it.name.label().as_str()));
         let span = reference.span.with_range(output.range);
         let fault = format!("`{}` has no output `{}`", call.name, output.text);
@@ -292,9 +295,7 @@ impl Judge<'_> {
             return None;
         }
         let calls = self.root.tree.ancestors(self.node.id).filter_map(|it| it.caller.as_ref());
-        let is_single = calls.map(|(_, call)| &**call).chain([holder]).all(|it| {
-            it.argument("count").or(it.argument("for_each")).or(it.enabled_argument()).is_none()
-        });
+        let is_single = calls.map(|(_, call)| &**call).chain([holder]).all(|it| !it.is_repeated());
         let advice = match reference.argument.as_str() {
             "lifecycle" => "a `postcondition` names it as `self`",
             _ => "put what both places need in a local value",

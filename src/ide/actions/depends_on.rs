@@ -8,8 +8,8 @@ use super::{
 };
 use crate::{
     address::Selector,
-    config::{Name, Target},
     ide::matches::selector_of,
+    model::{Name, Target},
     syntax::{
         Expr, ExprKind,
         edit::{remove_arguments, remove_elements},

@@ -5,11 +5,15 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Site, free_label, pairing::Pairing};
+use super::{Site, pairing::Pairing};
 use crate::{
-    address::{ResourceMode, Selector},
-    config::{Declaration, Name},
-    ide::matches::{instances_of_rule, selector_of},
+    address::Selector,
+    ide::{
+        free_label, header,
+        matches::{instances_of_rule, selector_of},
+    },
+    model::Name,
+    schema::CoderType,
     syntax::{
         Block, ExprKind,
         edit::{KEEP_UNUSED, NewBlock, append_element, append_nested, insert_after},
@@ -18,14 +22,14 @@ use crate::{
     text::Edit,
 };
 
-const ORDER_TYPE: &str = "coder_script_order";
-
 pub(super) fn edits(site: &Site<'_>, after: &[Selector], pairing: Pairing) -> Option<Vec<Edit>> {
     let run = selector_of(&site.declaration.name)?;
     // Native escapes are also JSON's, for all that a selector prints.
     let after = after.iter().map(|selector| quote(&selector.to_string())).join(", ");
     let module = &site.node.module;
-    let orders = module.resources(ResourceMode::Data, ORDER_TYPE).filter(|it| is_always_read(it));
+    let orders = module
+        .resources(CoderType::ScriptOrder)
+        .filter(|it| !it.is_repeated() && it.check.is_none());
     let orders = orders.filter_map(|order| order.block());
     let orders = orders.sorted_by_key(|it| it.span.path() != site.block.span.path()).collect_vec();
 
@@ -53,15 +57,9 @@ pub(super) fn edits(site: &Site<'_>, after: &[Selector], pairing: Pairing) -> Op
     if let Some(order) = orders.iter().find(is_open) {
         return Some(append_nested(order, &rule));
     }
-    let label =
-        free_label(module, "order", |it| Name::resource(ResourceMode::Data, ORDER_TYPE, it));
-    let order = NewBlock::new(format!("data \"{ORDER_TYPE}\" \"{label}\"")).block(rule);
+    let label = free_label(module, "order", |it| Name::of_coder(CoderType::ScriptOrder, it));
+    let order = NewBlock::new(header(CoderType::ScriptOrder, &label)).block(rule);
     site.takes_siblings().then(|| insert_after(site.block, &[order.comment(Some(KEEP_UNUSED))]))
-}
-
-fn is_always_read(order: &Declaration) -> bool {
-    let repetition = order.argument("count").or(order.argument("for_each"));
-    repetition.or(order.enabled_argument()).is_none() && order.check.is_none()
 }
 
 /// Whether the rule makes just `run` wait, in the pairing's phase.

@@ -13,11 +13,11 @@ use crate::{
     address::Selector,
     analysis::{BlockView, Callee, Evaluation, ModuleInstance, Node, Root},
     certainty::{Basis, Existence, Known},
-    config::{Declaration, Module, Name},
     ide::{
         matches::{script_blocks, selector_of},
         selectors::{self, Side},
     },
+    model::{Declaration, Module, Name},
     order::{Entry, Phase},
     text::Span,
 };

@@ -2,16 +2,17 @@
 //!
 //! The new block has the name, icon and log file that Coder gives the agent's own script.
 
-use super::{Action, Site, free_label};
+use super::{Action, Site};
 use crate::{
-    address::ResourceMode,
     analysis::Vertex,
-    config::{Name, Reference, Usage, references_in_block},
+    eval::Repetition,
     ide::{
-        place,
-        references::{files_of, for_each_part, tests_of},
+        free_label, header, place,
+        references::{files_of, tests_of},
         side_effects::first_replaced,
     },
+    model::{Name, Reference, is_json, references_in_block},
+    schema::{CoderType, Usage},
     syntax::{
         Attribute, ExprKind,
         edit::{NewBlock, insert_after, remove_arguments},
@@ -25,7 +26,7 @@ pub(super) fn action(site: &Site<'_>) -> Option<Action> {
     let agent = site.declaration;
     let (script, behavior) = (agent.argument(SCRIPT)?, agent.argument(BEHAVIOR));
     let moved: Vec<&Attribute> = [script].into_iter().chain(behavior).map(|it| &**it).collect();
-    if !agent.name.is_resource(ResourceMode::Managed, "coder_agent")
+    if !agent.name.is(CoderType::Agent)
         || !site.takes_siblings()
         || !moved.iter().all(|attribute| site.block.span.contains(&attribute.span))
         || !(site.touches(script.span.range) || site.touches(site.block.header_span().range))
@@ -35,15 +36,18 @@ pub(super) fn action(site: &Site<'_>) -> Option<Action> {
     }
 
     let label = free_label(&site.node.module, "startup", Name::script);
-    let mut new = NewBlock::new(format!("resource \"coder_script\" \"{label}\""));
+    let mut new = NewBlock::new(header(CoderType::Script, &label));
     let mut key = "";
-    for (name, own_key) in
-        [("count", "[count.index]"), ("for_each", "[each.key]"), ("provider", "")]
-    {
-        if let Some(attribute) = agent.argument(name) {
-            new = new.argument(name, native_value(attribute)?);
-            key = key.max(own_key);
-        }
+    for (repetition, argument) in &agent.repetitions {
+        key = match repetition {
+            Repetition::Count => "[count.index]",
+            Repetition::ForEach => "[each.key]",
+            Repetition::Enabled => continue,
+        };
+        new = new.argument(&argument.name.text, native_value(argument)?);
+    }
+    if let Some(provider) = agent.argument("provider") {
+        new = new.argument("provider", native_value(provider)?);
     }
     new = new
         .argument("agent_id", format!("{}{key}.id", agent.name))
@@ -55,7 +59,7 @@ pub(super) fn action(site: &Site<'_>) -> Option<Action> {
         new = new.argument("start_blocks_login", blocks_login);
     }
     new = new.argument("script", native_value(script)?);
-    if let Some(enabled) = agent.enabled_argument() {
+    if let Some(enabled) = agent.repeated_by(Repetition::Enabled) {
         new = new.block(NewBlock::new("lifecycle").argument("enabled", native_value(enabled)?));
     }
     let edits = [remove_arguments(site.block, &moved), insert_after(site.block, &[new])].concat();
@@ -68,8 +72,7 @@ pub(super) fn action(site: &Site<'_>) -> Option<Action> {
 
 /// An override may give it in JSON.
 fn native_value(attribute: &Attribute) -> Option<String> {
-    let is_json = attribute.span.path().extension().is_some_and(|it| it == "json");
-    (!is_json).then(|| attribute.value_span().text().to_owned())
+    (!is_json(attribute.span.path())).then(|| attribute.value_span().text().to_owned())
 }
 
 fn blocks_login(behavior: &Attribute) -> Option<String> {
@@ -85,7 +88,7 @@ fn blocks_login(behavior: &Attribute) -> Option<String> {
 fn may_be_absent(site: &Site<'_>, script: &Attribute) -> bool {
     let mut has_null = false;
     if !matches!(script.value.kind, ExprKind::Template(_)) {
-        for_each_part(&script.value, &mut |part| has_null |= matches!(part.kind, ExprKind::Null));
+        script.value.for_each_part(&mut |part| has_null |= matches!(part.kind, ExprKind::Null));
     }
     let evaluation = site.document.root().evaluate();
     let modules = evaluation.instances_of_node(site.node.id);
@@ -107,7 +110,7 @@ fn refuse_readers(site: &Site<'_>) -> Result<(), String> {
     let reader = blocks.flat_map(|it| references_in_block(&it)).find(|it| {
         it.declared_name() == Some(&agent.name)
             && it.usage == Usage::Value
-            && it.instance_member(agent).is_none_or(|it| [SCRIPT, BEHAVIOR].contains(&&*it.text))
+            && it.member_of(agent).is_none_or(|it| [SCRIPT, BEHAVIOR].contains(&&*it.text))
     });
     match reader {
         Some(it) => Err(format!("`{SCRIPT}` may be read at {}", place(site.document, &it.span))),
@@ -122,7 +125,7 @@ fn refuse_replacement(site: &Site<'_>) -> Result<(), String> {
             let it = to.declaration(root);
             let is_renewed = it.name_span() == site.declaration.name_span()
                 || it.name.is_coder_block() && it.argument("agent_id").is_some();
-            is_renewed && reference.member.as_ref().is_none_or(|it| it.text == "id")
+            is_renewed && reference.first_attribute().is_none_or(|it| it.text == "id")
         };
         let holds_agent = root.tree.nodes_in(&site.node.module.folder).next().is_some();
         if holds_agent && let Some(it) = first_replaced(root, is_new_id)? {

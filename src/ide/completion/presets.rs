@@ -6,14 +6,15 @@ use super::{Completion, CompletionKind};
 use crate::{
     analysis::{BlockView, ParameterType},
     ide::{Document, presets::Assignments},
+    model::Cursor,
     syntax::{self, Expr, ExprKind},
     text::{TextRange, TextSize},
 };
 
 /// `None` where the cursor is at another kind of place.
-pub(super) fn complete(document: &Document<'_>, offset: TextSize) -> Option<Vec<Completion>> {
-    let evaluation = document.root().evaluate();
-    let assignments = Assignments::at(document, &evaluation, offset)?;
+pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {
+    let (evaluation, offset) = (document.root().evaluate(), cursor.offset);
+    let assignments = Assignments::at(document, &evaluation, cursor)?;
     let text = document.file.source.text();
     let spelling = Spelling { text, offset, is_json: document.file.is_json() };
     let before = text[..offset.into()].trim_end_matches([' ', '\t']);

@@ -10,35 +10,27 @@ use super::{Completion, CompletionKind};
 use crate::{
     address::ResourceMode,
     analysis::Node,
-    config::{
-        Declaration, Name, Reference, Scope, Usage, dynamic_iterator, references_in_block, scope_at,
-    },
     engine::{Dialect, Engine},
     ide::Document,
-    syntax::{Block, Body, Expr, ExprKind, Step, is_identifier},
+    model::{Cursor, Declaration, Name, Reference, Scope, is_meta, references_in_block},
+    schema::Usage,
+    syntax::{Block, ExprKind, Step, is_identifier},
     text::{TextRange, TextSize},
 };
 
 /// `None` where the cursor is at another kind of place.
-pub(super) fn complete(document: &Document<'_>, offset: TextSize) -> Option<Vec<Completion>> {
-    let mut comments = document.file.parse.comments.iter();
-    if comments.any(|it| it.start() < offset && offset <= it.end()) {
-        return None;
-    }
-    let mut blocks = document.file.body().blocks.iter();
-    let block = blocks.find(|block| block.inside.contains_inclusive(offset));
-    let place = block.and_then(|block| {
-        let (scope, node) = (scope_at(block, offset)?, document.nodes().next()?);
-        Some(Place { document, node, block, scope, offset })
-    });
-    match place {
-        Some(place) => place.complete(),
-        None => arguments::complete(document, block.map(|it| &**it), offset),
+pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {
+    match (cursor.enclosing_block(), cursor.scope(), document.nodes().next()) {
+        (Some(block), Some(scope), Some(node)) => {
+            Place { document, cursor, node, block, scope, offset: cursor.offset }.complete()
+        }
+        _ => arguments::complete(document, cursor),
     }
 }
 
 struct Place<'a> {
     document: &'a Document<'a>,
+    cursor: &'a Cursor<'a>,
     node: &'a Node,
     block: &'a Block,
     scope: Scope,
@@ -55,14 +47,15 @@ struct Offer {
 impl Place<'_> {
     fn complete(&self) -> Option<Vec<Completion>> {
         let text = self.document.file.source.text();
-        let expr = innermost_in(&self.block.body, self.offset)?;
+        let expr = self.cursor.expressions().last()?;
         let (range, offers) = match &expr.kind {
             ExprKind::Variable { root, steps } => {
                 let name = name_at(steps, self.offset).unwrap_or(root.range);
                 let references = references_in_block(self.block);
                 let reference =
                     references.iter().find(|it| it.span.range.start() == root.range.start());
-                match reference.filter(|it| it.member.as_ref().is_some_and(|it| it.range == name)) {
+                match reference.filter(|it| it.first_attribute().is_some_and(|it| it.range == name))
+                {
                     Some(reference) => (name, self.members(reference)?),
                     None => {
                         let typed = &text[TextRange::new(root.range.start(), name.start())];
@@ -125,24 +118,25 @@ impl Place<'_> {
             (_, Name::Provider { .. } | Name::Output(_)) => false,
             (Usage::Value, Name::Variable(_)) => !is_own || self.scope.argument == "validation",
             (Usage::Value, _) => !is_own,
-            (_, name) => !is_own && matches!(name, Name::Resource(_) | Name::Call(_)),
+            (_, name) => !is_own && name.has_instances(),
         };
         fits && is_visible && is_identifier(declaration.name.label())
     }
 
     fn members(&self, reference: &Reference) -> Option<Vec<Offer>> {
         let Some(name) = reference.declared_name() else {
-            let bound = &self.document.file.source.text()[reference.span.range];
-            return is_iterator(&self.block.body, bound, self.offset)
+            return self
+                .cursor
+                .iterators()
+                .any(|it| it.text == reference.span.text())
                 .then(|| ["key", "value"].map(|it| plain(it, CompletionKind::Argument)).into());
         };
         let target = self.node.module.get(name)?;
-        reference.instance_member(target)?;
+        reference.member_of(target)?;
         match name {
             Name::Call(call) => {
                 let callee = self.document.root().tree.callee(self.node.id, call).ok()?;
-                let outputs = callee.module.declarations.iter();
-                let outputs = outputs.filter(|it| matches!(it.name, Name::Output(_)));
+                let outputs = callee.module.outputs();
                 let offer =
                     |it: &Declaration| Offer { text: it.name.label().to_string(), ..declared(it) };
                 Some(outputs.sorted_by_key(|it| &it.name).map(|it| offer(it)).collect())
@@ -158,7 +152,7 @@ impl Place<'_> {
         let set = resource.block().into_iter().flat_map(|it| &it.body.attributes);
         let set = set.map(|it| it.name.text.as_str());
         let mut names = set
-            .filter(|name| !matches!(*name, "count" | "for_each" | "depends_on" | "provider"))
+            .filter(|name| !is_meta("resource", name))
             .chain((address.mode == ResourceMode::Managed).then_some("id"))
             .collect_vec();
         for module in self.document.root().tree.distinct_nodes().map(|node| &node.module) {
@@ -168,7 +162,7 @@ impl Place<'_> {
                 let target = module
                     .get(name)
                     .filter(|_| name.is_resource(address.mode, &address.type_name))?;
-                Some(it.instance_member(target)?.text.as_str())
+                Some(it.member_of(target)?.text.as_str())
             }));
         }
         let names = names.into_iter().filter(|name| is_identifier(name)).sorted().dedup();
@@ -199,35 +193,10 @@ fn description(declaration: &Declaration) -> Option<String> {
     text.value.lines().next().map(str::to_owned)
 }
 
-fn innermost_in(body: &Body, offset: TextSize) -> Option<&Expr> {
-    let mut values = body.attributes.iter().map(|it| &it.value);
-    let Some(mut expr) = values.find(|it| it.range.contains_inclusive(offset)) else {
-        return body.blocks.iter().find_map(|block| innermost_in(&block.body, offset));
-    };
-    loop {
-        let mut inner = None;
-        expr.for_each_child(&mut |child| {
-            inner = inner.or(Some(child).filter(|it| it.range.contains_inclusive(offset)));
-        });
-        match inner {
-            Some(inner) => expr = inner,
-            None => return Some(expr),
-        }
-    }
-}
-
 fn name_at(steps: &[Step], offset: TextSize) -> Option<TextRange> {
     steps.iter().find_map(|step| match step {
         Step::Attribute(name) => Some(name.range).filter(|it| it.contains_inclusive(offset)),
         Step::Index { .. } => None,
         Step::Splat { each, .. } => name_at(each, offset),
-    })
-}
-
-/// Whether a `dynamic` block around the cursor binds the name.
-fn is_iterator(body: &Body, name: &str, offset: TextSize) -> bool {
-    body.blocks.iter().filter(|it| it.inside.contains_inclusive(offset)).any(|block| {
-        let binds = dynamic_iterator(block).is_some_and(|it| it.text == name);
-        (block.kind.text == "dynamic" && binds) || is_iterator(&block.body, name, offset)
     })
 }

@@ -7,23 +7,20 @@ mod tests;
 
 use super::{Completion, CompletionKind};
 use crate::{
-    config::File,
     ide::{
         Document,
-        selectors::{RuleBlock, Side, order_blocks, rule_at, rule_blocks, site_at},
+        selectors::{RuleBlock, Side, order_blocks, rule_around, rule_blocks, site_around},
     },
+    model::{Cursor, File},
     order::{Phase, Requirement},
     syntax::{Attribute, Expr, ExprKind, quote, quote_json},
     text::{TextRange, TextSize},
 };
 
 /// `None` where the cursor is at another kind of place.
-pub(super) fn complete(document: &Document<'_>, offset: TextSize) -> Option<Vec<Completion>> {
-    let file = &*document.file;
-    if file.parse.comments.iter().any(|it| is_inside_comment(file, *it, offset)) {
-        return None;
-    }
-    if let Some(site) = site_at(document.root(), file, offset) {
+pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {
+    let Cursor { file, offset, .. } = *cursor;
+    if let Some(site) = site_around(document.root(), cursor) {
         let files = &site.node.module.files;
         let rules = files.iter().flat_map(|it| order_blocks(it)).flat_map(|it| rule_blocks(it));
         // In JSON several rules share their word, and the string tells them apart.
@@ -35,9 +32,9 @@ pub(super) fn complete(document: &Document<'_>, offset: TextSize) -> Option<Vec<
             candidates::Place { node: site.node, rule, side: site.side, replaced: slot.range };
         return Some(slot.fill(candidates::selectors(document, &place)));
     }
-    match rule_at(file, offset).and_then(|rule| Some((argument_at(file, &rule, offset)?, rule))) {
+    match cursor.attribute.filter(|it| it.name.range.end() < offset).zip(rule_around(cursor)) {
         Some((argument, rule)) => value(document, rule, argument, offset),
-        None => skeleton::complete(document, offset),
+        None => skeleton::complete(document, cursor),
     }
 }
 
@@ -88,20 +85,6 @@ fn value(
     let typed = &file.source.text()[TextRange::new(slot.range.start(), offset)];
     let fits = !slot.is_bare() || candidates.iter().any(|it| it.value.starts_with(typed));
     fits.then(|| slot.fill(candidates))
-}
-
-/// The argument whose value the cursor is in, or is to be typed at the cursor.
-fn argument_at<'a>(file: &File, rule: &RuleBlock<'a>, offset: TextSize) -> Option<&'a Attribute> {
-    let argument = rule.block.body.attributes.iter().rfind(|it| it.name.range.end() < offset)?;
-    let between = &file.source.text()[TextRange::new(argument.name.range.end(), offset)];
-    let awaits_value = matches!(argument.value.kind, ExprKind::Missing)
-        && between.trim_matches([' ', '\t']) == "=";
-    (awaits_value || argument.value.range.contains_inclusive(offset)).then_some(argument)
-}
-
-fn is_inside_comment(file: &File, comment: TextRange, offset: TextSize) -> bool {
-    let is_closed = file.source.text()[comment].starts_with("/*");
-    comment.start() < offset && (offset < comment.end() || (offset == comment.end() && !is_closed))
 }
 
 /// Where a candidate goes, and what must be written around it.

@@ -6,8 +6,7 @@ use super::state::Resource;
 use crate::{
     address::{InstanceAddress, InstanceKey, ModuleStep},
     analysis::{Callee, Node, NodeId, Root},
-    config::Name,
-    syntax::{Block, ExprKind, Step},
+    model::{Name, StatementKind},
 };
 
 /// The instances that the next apply certainly destroys for want of a block, each with its address
@@ -59,12 +58,16 @@ struct Statements {
 
 impl Statements {
     fn of(node: &Node) -> Statements {
-        let moved = node.module.blocks_of("moved");
-        let mut moves: Vec<_> =
-            moved.filter_map(|it| Some((endpoint(it, "from")?, endpoint(it, "to")?))).collect();
+        let (mut moves, mut forgotten) = (Vec::new(), Vec::new());
+        for statement in &node.module.statements {
+            match &statement.kind {
+                StatementKind::Moved(ends) => moves.extend(ends.clone()),
+                StatementKind::Removed { from, destroys: false } => forgotten.extend(from.clone()),
+                _ => {}
+            }
+        }
         moves.sort_by_key(|(from, _)| (from.resource.is_none(), usize::MAX - from.modules.len()));
-        let removed = node.module.blocks_of("removed").filter(|block| !destroys(block));
-        Statements { moves, forgotten: removed.filter_map(|it| endpoint(it, "from")).collect() }
+        Statements { moves, forgotten }
     }
 }
 
@@ -154,29 +157,4 @@ fn covers(removed: &InstanceAddress, address: &InstanceAddress, depth: usize) ->
         (Some((removed, _)), Some((block, _))) => removed == block && inside.eq(named),
         _ => inside.take(removed.modules.len()).eq(named),
     }
-}
-
-/// Without a `lifecycle`, Terraform destroys and OpenTofu forgets, so it is not certain.
-fn destroys(removed: &Block) -> bool {
-    let mut settings = removed.body.blocks_of("lifecycle");
-    let destroy = settings.find_map(|it| it.body.attribute("destroy"));
-    destroy.is_some_and(|it| matches!(it.value.kind, ExprKind::Bool(true)))
-}
-
-fn endpoint(block: &Block, side: &str) -> Option<InstanceAddress> {
-    let ExprKind::Variable { root, steps } = &block.body.attribute(side)?.value.kind else {
-        return None;
-    };
-    let mut text = root.text.to_string();
-    for step in steps {
-        text += &match step {
-            Step::Attribute(name) => format!(".{}", name.text),
-            Step::Index { key, .. } => match &key.kind {
-                ExprKind::Number(index) => format!("[{index}]"),
-                _ => InstanceKey::Name((*key.as_string()?.value).into()).to_string(),
-            },
-            Step::Splat { .. } => return None,
-        };
-    }
-    InstanceAddress::parse(&text).ok()
 }

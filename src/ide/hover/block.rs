@@ -9,13 +9,14 @@ use crate::{
     address::InstanceKey,
     analysis::{ModuleInstance, PlannedModule},
     certainty::{Basis, Existence, Unknown},
-    config::{Declaration, Name},
-    ide::matches::{Matches, counted, declaration_at, namespaces_of},
+    ide::matches::{Matches, counted, namespaces_of},
+    model::{Declaration, Name, repetitions_of},
 };
 
 impl<'a> Context<'a> {
     pub(super) fn on_declaration(&self) -> Option<Answer> {
-        let (range, declaration) = declaration_at(self.document, self.offset)?;
+        let (range, name) = self.cursor.declared_name()?;
+        let declaration = self.module()?.get(&name)?;
         let paragraphs = match declaration.name {
             Name::Variable(_) | Name::Local(_) | Name::Output(_) => {
                 self.declared_value(declaration)
@@ -28,14 +29,9 @@ impl<'a> Context<'a> {
 
     /// On the word `count`, `for_each` or `enabled`.
     pub(super) fn on_repetition(&self) -> Option<Answer> {
-        let (blocks, attribute) = self.attribute_at_cursor()?;
-        let repeats = match (&blocks[1..], attribute.name.text.as_str()) {
-            ([], "count" | "for_each") => true,
-            ([nested], "enabled") => nested.kind.text == "lifecycle",
-            _ => false,
-        };
-        let name =
-            Name::of_block(blocks[0]).filter(|_| repeats && self.is_on(&attribute.name_span()))?;
+        let (block, attribute) = (self.cursor.blocks.first()?, self.cursor.attribute?);
+        let repeats = repetitions_of(block).iter().any(|(_, it)| self.is_on(&it.name_span()));
+        let name = Name::of_block(block).filter(|_| repeats)?;
         let declaration = self.module()?.get(&name)?;
         let (mut paragraphs, basis) = match name {
             _ if name.is_script() => self.script_instances(&name, &self.matches(&name)),
@@ -49,8 +45,7 @@ impl<'a> Context<'a> {
     /// `None` for a plain resource that is not repeated, of which there is nothing to tell.
     pub(super) fn block(&self, declaration: &Arc<Declaration>) -> Option<Vec<String>> {
         let name = &declaration.name;
-        let is_repeated = declaration.enabled_argument().is_some()
-            || ["count", "for_each"].iter().any(|it| declaration.argument(it).is_some());
+        let is_repeated = declaration.is_repeated();
         if !name.is_script() && !matches!(name, Name::Call(_)) {
             let (paragraphs, basis) = is_repeated.then(|| self.instances(declaration))?;
             return Some(

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::{Context, markdown};
 use crate::{
     analysis::{BlockView, NodeId},
-    config::Name,
     ide::matches::{Matches, script_blocks},
+    model::Name,
     order::{Phase, Script, ScriptId},
 };
 

@@ -7,11 +7,11 @@ use crate::{
     address::Selector,
     analysis::NodeId,
     certainty::{Existence, Unknown},
-    config::Name,
     ide::{
         matches::{Matches, counted, namespaces_of},
-        selectors::{Side, rule_at, site_at},
+        selectors::{Side, rule_around, site_around},
     },
+    model::Name,
     order::{Entry, Phase, Resolution, RuleId},
 };
 
@@ -30,7 +30,7 @@ struct Selected<'a> {
 
 impl<'a> Context<'a> {
     pub(super) fn on_selector(&self) -> Option<Answer> {
-        let site = site_at(self.root, &self.document.file, self.offset)?;
+        let site = site_around(self.root, &self.cursor)?;
         let ordering = self.root.ordering();
         let mut selected = self.selected(site.resolutions(ordering).collect());
         // In a broken list, or a branch that is not taken, the string is only text.
@@ -45,7 +45,7 @@ impl<'a> Context<'a> {
 
     /// On the word `run` or `after`, the whole list.
     pub(super) fn on_computed_selectors(&self) -> Option<Answer> {
-        let rule = rule_at(&self.document.file, self.offset)?;
+        let rule = rule_around(&self.cursor)?;
         let mut lists = Side::ALL.iter().filter_map(|it| rule.block.body.attribute(it.argument()));
         let list = lists.find(|list| self.is_on(&list.span))?;
         let is_on_name = self.is_on(&list.name_span());

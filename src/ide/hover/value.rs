@@ -8,10 +8,10 @@ use super::{Answer, Context, markdown};
 use crate::{
     analysis::{BlockView, Evaluated, Frame, ModuleInstance},
     certainty::Basis,
-    config::{Declaration, Name, Reference, Target, Usage, dynamic_iterator, references_in_block},
     eval::Data,
+    model::{Declaration, Name, Reference, Target, references_in_block},
+    schema::Usage,
     syntax::{Attribute, Block, Expr, ExprKind, Step},
-    text::TextSize,
 };
 
 /// A value is computed in no more instances than this, and then listed even if all of them agree.
@@ -19,21 +19,24 @@ const MAX_EVALUATED: usize = 256;
 
 impl Context<'_> {
     pub(super) fn on_reference(&self) -> Option<Answer> {
-        let (module, (blocks, attribute)) = (self.module()?, self.attribute_at_cursor()?);
-        let expr = variable_at(&attribute.value, self.offset)?;
-        let mut references = references_in_block(blocks[0]);
+        let (module, blocks, attribute) =
+            (self.module()?, &self.cursor.blocks, self.cursor.attribute?);
+        let expr = self
+            .cursor
+            .expressions()
+            .filter(|it| matches!(it.kind, ExprKind::Variable { .. }))
+            .last()?;
+        let mut references = references_in_block(blocks.first()?);
         references.retain(|it| expr.range.contains_range(it.span.range));
         let own = references.iter().find(|it| it.span.range.start() == expr.range.start())?;
         if let Some(name @ (Name::Resource(_) | Name::Call(_))) = own.declared_name()
-            && own.member.is_none()
+            && own.first_attribute().is_none()
         {
             let declaration = module.get(name).filter(|_| self.is_on(&own.span))?;
             return Some((own.span.range, self.block(declaration)?));
         }
 
-        let iterators =
-            blocks.iter().filter(|it| is_dynamic(it)).filter_map(|it| dynamic_iterator(it));
-        let iterators = iterators.map(|name| name.range).collect_vec();
+        let iterators = self.cursor.iterators().map(|name| name.range).collect_vec();
         let has_value = |reference: &Reference| match &reference.target {
             Target::Declared(name) => module.get(name).is_some(),
             Target::Bound(binding) => iterators.contains(binding),
@@ -52,12 +55,12 @@ impl Context<'_> {
             matches!(it.target, Target::Each(_) | Target::Count(_) | Target::Bound(_))
         };
         let frames = match references.iter().any(is_per_instance) {
-            true => self.frames_inside(&blocks, attribute),
+            true => self.frames_inside(blocks, attribute),
             false => self.modules().iter().map(|it| self.evaluation.frame(it)).collect(),
         };
         let (source, text) = (attribute.source(), &attribute.source().text()[expr.range]);
         let paragraphs = self.values(text, &frames, |it| it.evaluate_expr(expr, source, text))?;
-        expr.range.contains_inclusive(self.offset).then_some((expr.range, paragraphs))
+        expr.range.contains_inclusive(self.cursor.offset).then_some((expr.range, paragraphs))
     }
 
     pub(super) fn declared_value(&self, declaration: &Arc<Declaration>) -> Option<Vec<String>> {
@@ -68,8 +71,7 @@ impl Context<'_> {
 
     /// One for each instance of the top-level block, and each element of the `dynamic`s on the way.
     fn frames_inside(&self, blocks: &[&Arc<Block>], attribute: &Attribute) -> Vec<Frame<'_>> {
-        let name =
-            Name::of_block(blocks[0]).filter(|it| matches!(it, Name::Resource(_) | Name::Call(_)));
+        let name = Name::of_block(blocks[0]).filter(|it| it.has_instances());
         let Some(declaration) = name.and_then(|name| self.module()?.get(&name)) else {
             return Vec::new();
         };
@@ -137,16 +139,6 @@ fn owner(frame: &Frame<'_>) -> String {
 
 fn is_dynamic(block: &Block) -> bool {
     block.kind.text == "dynamic"
-}
-
-/// The innermost name, with its steps, that the cursor is on.
-fn variable_at(expr: &Expr, offset: TextSize) -> Option<&Expr> {
-    if !expr.range.contains_inclusive(offset) {
-        return None;
-    }
-    let mut found = None;
-    expr.for_each_child(&mut |child| found = found.or_else(|| variable_at(child, offset)));
-    found.or(matches!(expr.kind, ExprKind::Variable { .. }).then_some(expr))
 }
 
 /// A name and its steps, up to the first that is not an attribute.

@@ -7,11 +7,10 @@ use std::{
 
 use itertools::Itertools;
 
-use super::{files_of, is_configuration};
+use super::files_of;
 use crate::{
     analysis::{EntryKind, Node, Root},
-    config::{File, FileKind},
-    syntax::{BlockHeader, JsonRole, parse_json},
+    model::{File, FileKind, is_configuration},
 };
 
 /// [`files_of`] the node, and the files of variables in folders such as `env`.
@@ -38,7 +37,7 @@ pub(in crate::ide) fn tests_of<'a>(root: &Root, node: &'a Node) -> Vec<(&'a Path
         let Some(is_module) = is_module(root, folder) else { break };
         let depth = if folder == node.module.folder { usize::MAX } else { 1 };
         let paths = if is_module { loose_files(root, folder, depth) } else { Vec::new() };
-        found.extend(paths.iter().filter(|it| is_test(it)).map(|it| (folder, test_file(root, it))));
+        found.extend(paths.iter().filter(|it| is_test(it)).map(|it| (folder, root.files.file(it))));
     }
     found
 }
@@ -48,14 +47,12 @@ fn is_variables(path: &Path) -> bool {
 }
 
 fn is_test(path: &Path) -> bool {
-    let kind = path.file_stem().map(Path::new).and_then(Path::extension);
-    kind.is_some_and(|it| it == "tftest" || it == "tofutest" || it == "tfmock")
-        && path.extension().is_some_and(|it| it == "hcl" || it == "json")
+    FileKind::of(path) == Some(FileKind::Test)
 }
 
 /// `None` for a folder that cannot be looked into.
 fn is_module(root: &Root, folder: &Path) -> Option<bool> {
-    Some(root.files.list(folder).ok()?.iter().any(|it| is_configuration(Path::new(&it.name))))
+    Some(root.files.list(folder).ok()?.iter().any(|it| is_configuration(&it.name)))
 }
 
 /// The files in a folder and down to `depth` below it, but for those of other modules.
@@ -74,24 +71,4 @@ fn loose_files(root: &Root, top: &Path, depth: usize) -> Vec<PathBuf> {
         }
     }
     files
-}
-
-fn test_file(root: &Root, path: &Path) -> Arc<File> {
-    let file = root.files.file(path);
-    if !file.is_json() || file.read_error.is_some() {
-        return file;
-    }
-    let parse = parse_json(&file.source, json_role);
-    Arc::new(File { source: Arc::clone(&file.source), parse, read_error: None })
-}
-
-fn json_role(enclosing: &[BlockHeader], name: &str) -> JsonRole {
-    match (enclosing.last().map_or("", |it| it.kind.text.as_str()), name) {
-        ("variables", _) => JsonRole::Template,
-        ("", "run" | "provider" | "mock_provider" | "variable") => JsonRole::Block { labels: 1 },
-        (_, "variables" | "assert" | "module" | "plan_options") => JsonRole::Block { labels: 0 },
-        _ if name.starts_with("override_") => JsonRole::Block { labels: 0 },
-        (_, "target" | "replace" | "expect_failures") => JsonRole::Expression,
-        _ => JsonRole::Template,
-    }
 }

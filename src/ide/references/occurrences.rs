@@ -4,15 +4,20 @@
 
 mod test_files;
 
-use std::{path::Path, sync::Arc};
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{expressions::for_each_expr, files_and_inputs_of, tests_of};
+use super::{files_and_inputs_of, tests_of};
 use crate::{
     analysis::{Node, Root},
-    config::{CALL_ARGUMENTS, File, FileKind, Name, Reference, Target, Usage, references_in_block},
-    syntax::{Block, Body, Expr, ExprKind, Ident, Step},
+    eval::Repetition,
+    model::{
+        Access, File, FileKind, Name, Reference, Target, is_meta, references_in_block,
+        repetitions_of,
+    },
+    schema::Usage,
+    syntax::{Block, Body, Expr, ExprKind, Ident},
     text::{Span, TextRange},
 };
 
@@ -66,15 +71,13 @@ pub(in crate::ide) fn files_of(root: &Root, node: &Node) -> Vec<Arc<File>> {
     let folder = &node.module.folder;
     let entries = root.files.list(folder).unwrap_or_default();
     for path in crate::analysis::file_names(&entries).into_iter().map(|name| folder.join(name)) {
-        if FileKind::of(&path).is_some() && files.iter().all(|file| file.path() != path) {
+        if FileKind::of(&path).is_some_and(FileKind::is_analysed)
+            && files.iter().all(|file| file.path() != path)
+        {
             files.push(root.files.file(&path));
         }
     }
     files
-}
-
-pub(in crate::ide) fn is_configuration(path: &Path) -> bool {
-    FileKind::of(path) == Some(FileKind::Configuration)
 }
 
 /// All but selectors. `file` is one of [`files_of`] the node.
@@ -124,13 +127,14 @@ impl<'a, 'f> List<'a, 'f> {
 
     fn of_file(root: &'a Root, node: &'a Node, file: &'f File) -> Self {
         let mut list = List::new(root, node, file);
-        if !is_configuration(file.path()) {
-            list.assignments(node, file.body());
-            return list;
-        }
-        for block in &file.body().blocks {
-            list.declaration(block);
-            list.references(block, references_in_block(block));
+        match FileKind::of(file.path()) {
+            Some(FileKind::Configuration) => file.body().blocks.iter().for_each(|block| {
+                list.declaration(block);
+                list.references(block, references_in_block(block));
+            }),
+            // The settings may name a file of variables with any name.
+            Some(FileKind::Variables) | None => list.assignments(node, file.body()),
+            Some(FileKind::Test) => {}
         }
         list
     }
@@ -154,13 +158,13 @@ impl<'a, 'f> List<'a, 'f> {
     }
 
     fn references(&mut self, block: &Block, references: Vec<Reference>) {
-        let mut paths = FxHashMap::default();
         let mut loops = FxHashMap::default();
         // Where only a collection's keys are used, or each use of an element is seen by itself.
+        let repetitions = repetitions_of(block);
+        let repeated_by = |kind| repetitions.iter().find(|it| it.0 == kind).map(|it| &it.1);
         let mut opened =
-            FxHashSet::from_iter(block.body.attribute("for_each").map(|it| it.value.range));
-        for_each_expr(&block.body, &mut |expr| match &expr.kind {
-            ExprKind::Variable { root, steps } => _ = paths.insert(root.range.start(), &steps[..]),
+            FxHashSet::from_iter(repeated_by(Repetition::ForEach).map(|it| it.value.range));
+        block.body.for_each_expr(&mut |expr| match &expr.kind {
             ExprKind::For(it) => {
                 loops.insert(it.bindings.value.range, &it.collection);
                 opened.insert(it.collection.range);
@@ -171,26 +175,27 @@ impl<'a, 'f> List<'a, 'f> {
             _ => {}
         });
         for reference in references {
-            let steps = paths.get(&reference.span.range.start()).copied().unwrap_or_default();
-            let binder = |name| block.body.attribute(name).filter(|_| reference.is_in_scope);
+            let binder = |kind| repeated_by(kind).filter(|_| reference.is_in_scope);
             match &reference.target {
                 Target::Declared(name) => {
-                    let is_opened = steps.len() == 1 && opened.contains(&reference.span.range);
-                    self.reference(block, &reference, name, steps, is_opened);
+                    let is_opened =
+                        reference.path.is_empty() && opened.contains(&reference.span.range);
+                    self.reference(block, &reference, name, is_opened);
                 }
                 Target::Bound(binder) => {
                     self.bound(*binder, &reference);
-                    self.output_of_element(loops.get(binder).copied(), steps, &reference);
+                    self.output_of_element(loops.get(binder).copied(), &reference);
                 }
                 Target::Each(part) => {
-                    let Some(for_each) = binder("for_each") else { continue };
+                    let Some(for_each) = binder(Repetition::ForEach) else { continue };
                     self.bound(for_each.name.range, &reference);
                     if part == "value" {
-                        self.output_of_element(Some(&for_each.value), &steps[1..], &reference);
+                        self.output_of_element(Some(&for_each.value), &reference);
                     }
                 }
                 Target::Count(_) => {
-                    binder("count").inspect(|count| self.bound(count.name.range, &reference));
+                    binder(Repetition::Count)
+                        .inspect(|count| self.bound(count.name.range, &reference));
                 }
                 Target::Own if reference.is_in_scope => {
                     self.bound(block.name_span().range, &reference);
@@ -212,7 +217,7 @@ impl<'a, 'f> List<'a, 'f> {
                 if let Name::Call(call) = &name
                     && let Some(callee) = self.callee(self.node, call)
                 {
-                    for it in names().filter(|it| !CALL_ARGUMENTS.contains(&it.text.as_str())) {
+                    for it in names().filter(|it| !is_meta("module", &it.text)) {
                         let variable = Name::Variable(it.text.clone());
                         self.named(callee, variable, Form::Assignment, it.range);
                     }
@@ -229,14 +234,7 @@ impl<'a, 'f> List<'a, 'f> {
         self.add(subject, Form::Reference, reference.span.range, reference.span.range);
     }
 
-    fn reference(
-        &mut self,
-        block: &Block,
-        reference: &Reference,
-        name: &Name,
-        steps: &[Step],
-        is_opened: bool,
-    ) {
+    fn reference(&mut self, block: &Block, reference: &Reference, name: &Name, is_opened: bool) {
         let is_address = reference.usage == Usage::Address;
         let is_history = is_address && matches!(&*block.kind.text, "moved" | "removed");
         let form = if is_history { Form::History } else { Form::Reference };
@@ -246,67 +244,39 @@ impl<'a, 'f> List<'a, 'f> {
         let Name::Call(call) = name else { return };
         let Some(callee) = self.callee(self.node, call) else { return };
         if is_address {
-            return self.address(callee, form, &steps[1..]);
+            let mut node = Some(callee);
+            for (name, range) in reference.inner_names() {
+                let Some(outer) = node else { break };
+                node = self.callee(outer, name.label()).filter(|_| matches!(name, Name::Call(_)));
+                self.named(outer, name, form, range);
+            }
+        } else if let Some(call) = self.node.module.get(name)
+            && reference.usage == Usage::Value
+            && !(is_opened && call.keyed_by().is_some())
+        {
+            self.output(callee, reference.member_of(call), reference);
         }
-        let declaration = self.node.module.get(name).filter(|_| reference.usage == Usage::Value);
-        let Some(declaration) = declaration else { return };
-        let is_repeated = ["count", "for_each"].iter().any(|it| declaration.argument(it).is_some());
-        let rest = match (is_repeated, &steps[1..]) {
-            (true, []) if is_opened => return,
-            (_, [Step::Splat { each, .. }, ..]) => each,
-            (true, [_, rest @ ..]) | (_, rest) => rest,
-        };
-        self.output(callee, rest, reference);
     }
 
     /// The `url` of `it.url`, where `it` goes over the instances of a call.
-    fn output_of_element(
-        &mut self,
-        collection: Option<&Expr>,
-        steps: &[Step],
-        element: &Reference,
-    ) {
-        if let Some(ExprKind::Variable { root, steps: path }) = collection.map(|it| &it.kind)
-            && let ("module", [Step::Attribute(call)]) = (root.text.as_str(), &path[..])
-            && let Some(declaration) = self.node.module.get(&Name::Call(call.text.clone()))
-            && ["count", "for_each"].iter().any(|it| declaration.argument(it).is_some())
-            && let Some(callee) = self.callee(self.node, &call.text)
+    fn output_of_element(&mut self, collection: Option<&Expr>, element: &Reference) {
+        if let Some(ExprKind::Variable { root, steps }) = collection.map(|it| &it.kind)
+            && let (Target::Declared(name @ Name::Call(_)), 1) =
+                (Target::of(root, steps).0, steps.len())
+            && self.node.module.get(&name).is_some_and(|call| call.keyed_by().is_some())
+            && let Some(callee) = self.callee(self.node, name.label())
         {
-            self.output(callee, steps, element);
+            self.output(callee, element.path.first().and_then(Access::name), element);
         }
     }
 
-    /// `steps` follow one instance of a call.
-    fn output(&mut self, callee: &'a Node, steps: &[Step], instance: &Reference) {
-        match steps.first().and_then(step_name) {
-            Some(name) => self.named(callee, Name::Output(name.text), Form::Reference, name.range),
+    /// Without a name, one instance of the call is used as a whole.
+    fn output(&mut self, callee: &'a Node, name: Option<&Ident>, instance: &Reference) {
+        match name {
+            Some(it) => {
+                self.named(callee, Name::Output(it.text.clone()), Form::Reference, it.range)
+            }
             None => self.wholes.push((callee, instance.span.clone())),
         }
-    }
-
-    /// The rest of an address such as `module.a[0].module.b.docker_volume.home`.
-    fn address(&mut self, node: &'a Node, form: Form, steps: &[Step]) {
-        let Some(start) = steps.iter().position(|it| matches!(it, Step::Attribute(_))) else {
-            return;
-        };
-        let [Step::Attribute(first), rest @ ..] = &steps[start..] else { return };
-        let (Target::Declared(name), length) = Target::of(first, rest) else { return };
-        if let Name::Call(call) = &name
-            && let Some(callee) = self.callee(node, call)
-        {
-            self.address(callee, form, &rest[length..]);
-        }
-        self.named(node, name, form, rest[length - 1].range());
-    }
-}
-
-/// The `a` of `.a` and of `["a"]`.
-fn step_name(step: &Step) -> Option<Ident> {
-    match step {
-        Step::Attribute(name) => Some(name.clone()),
-        Step::Index { key, .. } => {
-            key.as_string().map(|it| Ident { text: (*it.value).into(), range: it.content })
-        }
-        Step::Splat { .. } => None,
     }
 }

@@ -9,15 +9,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::{
-    expressions::for_each_part,
     files_and_inputs_of,
     occurrences::{Form, Occurrence, Subject, files_of},
 };
 use crate::{
     address::Selector,
     analysis::{Node, Root},
-    config::{Definition, Name, Target},
     ide::selectors::{order_blocks, sites},
+    model::{Definition, Name, Target},
     syntax::{Attribute, Body, Expr, ExprKind, Step, TemplatePart},
     text::{Source, TextRange, TextSize},
 };
@@ -81,7 +80,7 @@ impl<'a> Search<'a> {
             if !self.seen.insert(Arc::as_ptr(&attribute)) {
                 continue;
             }
-            for_each_part(&attribute.value, &mut |expr| {
+            attribute.value.for_each_part(&mut |expr| {
                 if let Some((name, range)) = spelt_name(expr, attribute.source()) {
                     found.push(Occurrence {
                         subject: Subject::Declared(self.rules, name),

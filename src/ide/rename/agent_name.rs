@@ -2,10 +2,10 @@
 
 use super::Rename;
 use crate::{
-    address::ResourceMode,
     analysis::{Root, Vertex},
-    config::Name,
     ide::{edited::edited, side_effects::first_replaced},
+    model::Name,
+    schema::CoderType,
     text::{Edit, Span},
 };
 
@@ -13,7 +13,7 @@ const ARGUMENT: &str = "agent_name";
 
 impl Rename<'_> {
     pub(super) fn agent_name_edits(&self) -> Result<Vec<Edit>, String> {
-        if !self.old.is_resource(ResourceMode::Managed, "coder_agent") {
+        if !self.old.is(CoderType::Agent) {
             return Ok(Vec::new());
         }
         self.refuse_namesake()?;
@@ -53,7 +53,7 @@ impl Rename<'_> {
     /// Coder tells agents apart by their labels alone, in any module and any case.
     fn refuse_namesake(&self) -> Result<(), String> {
         for node in self.owners().flat_map(|(root, _)| root.tree.distinct_nodes()) {
-            for agent in node.module.resources(ResourceMode::Managed, "coder_agent") {
+            for agent in node.module.resources(CoderType::Agent) {
                 let is_other = !self.is_owner(node) || agent.name != self.old;
                 if is_other && agent.name.label().eq_ignore_ascii_case(self.new.label()) {
                     let (name, at) = (self.new.label(), self.place(&agent.name_span()));

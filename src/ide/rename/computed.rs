@@ -11,12 +11,8 @@ use crate::{
     address::Selector,
     analysis::{Node, Root},
     certainty::{Reason, Unknown},
-    config::{Definition, Name, Target},
-    ide::{
-        edited::edited,
-        references::{for_each_expr, spelt_name},
-        selectors::PASSING_FUNCTIONS,
-    },
+    ide::{edited::edited, references::spelt_name, selectors::PASSING_FUNCTIONS},
+    model::{Definition, Name, Target},
     order::Entry,
     syntax::{Expr, ExprKind, TemplatePart},
     text::{Edit, Source, Span},
@@ -82,7 +78,7 @@ impl Rename<'_> {
         let has_inputs = node.caller.is_none() && !cause.subject().starts_with("var.");
         let Some(file) = node.module.file(span.path()) else { return false };
         let mut pending = Vec::new();
-        for_each_expr(file.body(), &mut |expr| {
+        file.body().for_each_expr(&mut |expr| {
             pending.extend((expr.range == span.range).then_some((&file.source, expr)));
         });
         let is_found = !pending.is_empty();

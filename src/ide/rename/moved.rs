@@ -7,10 +7,10 @@ use itertools::Itertools;
 
 use super::Rename;
 use crate::{
-    address::ResourceMode,
     analysis::Node,
-    config::{Declaration, File, Name},
+    eval::Repetition,
     ide::references::{Form, Occurrence, Subject, everywhere, files_of},
+    model::{Declaration, File, Name, repetitions_of},
     syntax::{
         Block, ExprKind, Step,
         edit::{NewBlock, add_property, insert_after},
@@ -206,19 +206,19 @@ impl Mention<'_> {
 }
 
 fn has_state(name: &Name) -> bool {
-    matches!(name, Name::Call(_))
-        || name.as_resource().is_some_and(|it| it.mode == ResourceMode::Managed)
+    matches!(name, Name::Call(_)) || name.is_managed()
 }
 
 /// When `count` comes or goes the engines move the only instance unasked, but not under a new name.
 fn implied_move(name: &Name, block: &Block, mentions: &[Mention<'_>]) -> Option<Move> {
-    if block.body.attribute("for_each").is_some() || mentions.iter().any(Mention::moves_instances) {
+    let is_repeated_by = |kind| repetitions_of(block).iter().any(|it| it.0 == kind);
+    if is_repeated_by(Repetition::ForEach) || mentions.iter().any(Mention::moves_instances) {
         return None;
     }
     let (plain, first) = (name.to_string(), format!("{name}[0]"));
-    let (from, to, comment) = match block.body.attribute("count") {
-        Some(_) => (plain, first, "# In case a state is from when it had no `count`."),
-        None => (first, plain, "# In case a state is from when it had a `count`."),
+    let (from, to, comment) = match is_repeated_by(Repetition::Count) {
+        true => (plain, first, "# In case a state is from when it had no `count`."),
+        false => (first, plain, "# In case a state is from when it had a `count`."),
     };
     Some(Move { from, to, comment: Some(comment) })
 }

@@ -2,7 +2,7 @@
 //! Whatever gets it may read the output, and its value changes with the name.
 
 use super::Rename;
-use crate::{config::Name, ide::references::whole_calls};
+use crate::{ide::references::whole_calls, model::Name};
 
 impl Rename<'_> {
     pub(super) fn refuse_untraced_output(&self) -> Result<(), String> {

@@ -8,7 +8,7 @@ use toml::Spanned;
 use super::Rename;
 use crate::{
     analysis::Root,
-    config::{Name, SETTINGS_FILE},
+    model::{Name, SETTINGS_FILE},
     text::{Edit, Source, Span, TextRange, TextSize},
 };
 

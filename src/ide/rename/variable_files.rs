@@ -3,8 +3,8 @@
 
 use super::Rename;
 use crate::{
-    config::{FileKind, Name},
     ide::{references::stray_inputs, side_effects::real_path},
+    model::{FileKind, Name},
     text::Edit,
 };
 

@@ -11,7 +11,9 @@ use super::{
 use crate::{
     address::ResourceMode,
     analysis::{Evaluation, Node, NodeId, Root, VariableSource},
-    config::{Declaration, DeclarationId, Definition, Name, Reference, Target, Usage},
+    eval::Repetition,
+    model::{Declaration, DeclarationId, Definition, FileFunction, Name, Reference, Target},
+    schema::{CoderType, Usage},
     syntax::{Attribute, Body, Expr, ExprKind},
     text::relative_path,
 };
@@ -148,7 +150,7 @@ impl<'a> Walk<'_, 'a> {
         if let Some((caller, call)) = &self.root.tree[node].caller {
             self.parts.push(Part::Keys(*caller, call.id));
         }
-        block.enabled_argument().map_or(Some(()), |it| self.argument(node, block, it))
+        block.repeated_by(Repetition::Enabled).map_or(Some(()), |it| self.argument(node, block, it))
     }
 
     fn whole(&mut self, node: NodeId, declaration: &Declaration) -> Option<()> {
@@ -165,9 +167,9 @@ impl<'a> Walk<'_, 'a> {
                 let Some(callee) = self.callee(node, declaration) else {
                     return self.unseen_call(node, declaration);
                 };
-                let declarations = callee.module.declarations.iter();
-                let outputs = declarations.filter(|it| matches!(it.name, Name::Output(_)));
-                self.parts.extend(outputs.map(|output| Part::Whole(callee.id, output.id)));
+                self.parts.extend(
+                    callee.module.outputs().map(|output| Part::Whole(callee.id, output.id)),
+                );
                 callee.module.damage.is_none().then_some(())
             }
             Name::Resource(_) => self.resource(node, declaration, |_| true),
@@ -181,14 +183,14 @@ impl<'a> Walk<'_, 'a> {
             self.callee(node, declaration).filter(|_| matches!(name, Name::Call(_))).and_then(
                 |it| Some(Part::Whole(it.id, it.module.get(&Name::Output(member.into()))?.id)),
             );
-        let is_managed = name.as_resource().is_some_and(|it| it.mode == ResourceMode::Managed);
+        let is_managed = name.is_managed();
         if let Some(output) = output {
             self.parts.extend([Part::Keys(node, declaration.id), output]);
         } else if is_managed && name.is_coder_block() {
             // Coder's provider plans each attribute as written, or leaves it to apply.
             self.parts.push(Part::Keys(node, declaration.id));
             self.block(node, declaration, |it| it == member || it == "dynamic")?;
-        } else if name.is_resource(ResourceMode::Data, "coder_parameter") && member == "value" {
+        } else if name.is(CoderType::Parameter) && member == "value" {
             // The other arguments matter only where they can put the read off until apply.
             let refers = |name: &str| declaration.references.iter().any(|it| it.argument == name);
             self.resource(node, declaration, |it| matches!(it, "name" | "default") || refers(it))?;
@@ -206,8 +208,7 @@ impl<'a> Walk<'_, 'a> {
             }
             (Name::Call(_), Some(callee)) => {
                 let declarations = callee.module.declarations.iter();
-                let blocks =
-                    declarations.filter(|it| matches!(it.name, Name::Call(_) | Name::Resource(_)));
+                let blocks = declarations.filter(|it| it.name.has_instances());
                 self.parts.extend(blocks.map(|it| Part::Pending(callee.id, it.id)));
             }
             _ => self.parts.push(Part::Whole(node, id)),
@@ -258,13 +259,13 @@ impl<'a> Walk<'_, 'a> {
             let name = type_name.split('_').next()?.into();
             self.parts.push(Part::Provider(node, Name::Provider { name, alias: None }));
         }
-        match type_name {
-            "coder_provisioner" => self.reads_provisioner = true,
-            "coder_parameter" => {
+        match (resource.name.coder_type(), type_name) {
+            (Some(CoderType::Provisioner), _) => self.reads_provisioner = true,
+            (Some(CoderType::Parameter), _) => {
                 let name = resource.argument("name").and_then(|it| it.value.as_string());
                 self.chosen_parameters(name.map(|it| &*it.value))?;
             }
-            "local_file" | "local_sensitive_file" => {
+            (_, "local_file" | "local_sensitive_file") => {
                 let filename = resource.argument("filename")?;
                 self.file_read(node, filename, &filename.value)?;
             }
@@ -368,7 +369,7 @@ impl<'a> Walk<'_, 'a> {
     fn expression(&mut self, node: NodeId, within: &Attribute, expr: &Expr) -> Option<()> {
         self.hasher.shape(expr);
         if let ExprKind::Call(call) = &expr.kind
-            && file_reads::reads_files(call)
+            && FileFunction::of(call).is_some()
         {
             self.file_read(node, within, expr)?;
         }
@@ -397,9 +398,12 @@ impl<'a> Walk<'_, 'a> {
                 self.parts.push(Part::Provider(node, name.clone()));
             }
             Target::Declared(name) => self.parts.extend(module.get(name).map(|declared| {
-                match (reference.usage, sure_member(reference, declared)) {
+                let member = reference
+                    .member_of(declared)
+                    .filter(|it| reference.first_attribute() == Some(it));
+                match (reference.usage, member) {
                     (Usage::Dependency, _) => Part::Pending(node, declared.id),
-                    (_, Some(member)) => Part::Member(node, declared.id, member),
+                    (_, Some(member)) => Part::Member(node, declared.id, member.text.clone()),
                     (_, None) => Part::Whole(node, declared.id),
                 }
             })),
@@ -409,12 +413,4 @@ impl<'a> Walk<'_, 'a> {
             _ => {}
         }
     }
-}
-
-/// A name after a repeated block may be a key, and an index after a single one may be a member.
-fn sure_member(reference: &Reference, declared: &Declaration) -> Option<SmolStr> {
-    let member = reference.member.as_ref()?;
-    let rest = &reference.span.source.text()[reference.span.range.end().into()..];
-    let is_repeated = declared.argument("count").or(declared.argument("for_each")).is_some();
-    rest.starts_with(if is_repeated { '[' } else { '.' }).then(|| member.text.clone())
 }

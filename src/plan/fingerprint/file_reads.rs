@@ -11,9 +11,9 @@ use regex::bytes::Regex;
 use super::digest::Hasher;
 use crate::{
     analysis::{EntryKind, Evaluation, NodeId, Root},
-    config::{FileKind, ReadError},
     eval::{Data, Value},
-    syntax::{Body, Call, Expr, ExprKind},
+    model::{FileFunction, FileKind, ReadError},
+    syntax::{Expr, ExprKind},
     text::Source,
 };
 
@@ -29,15 +29,7 @@ pub(super) enum Reach {
     AnyFile,
 }
 
-fn function(call: &Call) -> &str {
-    call.name.text.trim_start_matches("core::")
-}
-
-pub(super) fn reads_files(call: &Call) -> bool {
-    function(call).starts_with("file") || function(call) == "templatefile"
-}
-
-/// Hashes what `expr` reads: a call that [`reads_files`], or else a path.
+/// Hashes what `expr` reads: a call of a [`FileFunction`], or else a path.
 pub(super) fn add(
     hasher: &mut Hasher,
     evaluation: &Evaluation<'_>,
@@ -49,10 +41,12 @@ pub(super) fn add(
         LazyLock::new(|| Regex::new(r"(?-u)file[a-z0-9]*\s*\(").expect("the pattern is valid"));
 
     let (function, path) = match &expr.kind {
-        ExprKind::Call(call) if reads_files(call) => (function(call), call.arguments.first()?),
-        _ => ("file", expr),
+        ExprKind::Call(call) if let Some(function) = FileFunction::of(call) => {
+            (function, call.arguments.first()?)
+        }
+        _ => (FileFunction::Content, expr),
     };
-    if function == "fileset" {
+    if function == FileFunction::Listing {
         let listings = values(evaluation, node, source, expr);
         listings.iter().fold(hasher, Hasher::value);
         let is_known = listings.iter().all(|it| it.first_unknown().is_none());
@@ -66,7 +60,7 @@ pub(super) fn add(
             continue;
         }
         match root.files.bytes(&root.folder().join(&*path)) {
-            Ok(bytes) if function == "templatefile" && FILE_CALL.is_match(&bytes) => {
+            Ok(bytes) if function == FileFunction::Template && FILE_CALL.is_match(&bytes) => {
                 reach = Reach::AnyFile;
                 hasher.add("file").add(bytes)
             }
@@ -114,7 +108,9 @@ pub(super) fn add_any_file(hasher: &mut Hasher, root: &Root, node: NodeId) -> Op
             if entry.kind == EntryKind::Folder {
                 hasher.add(crate::text::relative_path(&path, root.folder()));
                 pending.push(path);
-            } else if entry.kind == EntryKind::File && FileKind::of(&path).is_none() {
+            } else if entry.kind == EntryKind::File
+                && !FileKind::of(&path).is_some_and(FileKind::is_analysed)
+            {
                 let size = root.files.size(&path).ok()?.try_into().ok()?;
                 bytes_left = bytes_left.checked_sub(size)?;
                 hasher.add(crate::text::relative_path(&path, root.folder()));
@@ -127,22 +123,15 @@ pub(super) fn add_any_file(hasher: &mut Hasher, root: &Root, node: NodeId) -> Op
 
 /// The files and folders that the configuration's functions name, as far as it is known.
 pub(in crate::plan) fn named_paths(root: &Root) -> Vec<PathBuf> {
-    fn in_body<'a>(body: &'a Body, found: &mut Vec<&'a Expr>) {
-        body.attributes.iter().for_each(|it| in_expression(&it.value, found));
-        body.blocks.iter().for_each(|it| in_body(&it.body, found));
-    }
-    fn in_expression<'a>(expr: &'a Expr, found: &mut Vec<&'a Expr>) {
-        if let ExprKind::Call(call) = &expr.kind {
-            found.extend(call.arguments.first().filter(|_| reads_files(call)));
-        }
-        expr.for_each_child(&mut |child| in_expression(child, found));
-    }
-
     let (evaluation, mut named) = (root.evaluate(), Vec::new());
     for node in root.tree.nodes() {
         for file in &node.module.files {
             let mut found = Vec::new();
-            in_body(file.body(), &mut found);
+            file.body().for_each_expr(&mut |expr| {
+                if let ExprKind::Call(call) = &expr.kind {
+                    found.extend(FileFunction::of(call).and(call.arguments.first()));
+                }
+            });
             let known = found.iter().filter_map(|it| paths(&evaluation, node.id, &file.source, it));
             let own = known.flatten().filter(|path| !is_on_provisioner(path));
             named.extend(own.map(|path| root.folder().join(&*path)));

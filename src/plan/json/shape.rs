@@ -18,9 +18,10 @@ use smol_str::SmolStr;
 use crate::{
     address::{InstanceKey, ResourceAddress, ResourceMode},
     analysis::{BlockView, PlannedRule},
-    config::Name,
+    model::Name,
     order::{Requirement, Triggers},
     plan::record::key_of,
+    schema::CoderType,
 };
 
 #[derive(Default, Deserialize)]
@@ -213,8 +214,8 @@ fn block(mode: &str, type_name: &SmolStr, name: &SmolStr) -> ResourceAddress {
 }
 
 fn content(block: &ResourceAddress, values: Attributes, marks: &Attributes) -> Option<Content> {
-    Some(match (block.mode, block.type_name.as_str()) {
-        (ResourceMode::Managed, "coder_script") => {
+    Some(match Name::Resource(block.clone()).coder_type()? {
+        CoderType::Script => {
             let is_secret = is_marked(&marks.run_on_start) || is_marked(&marks.run_on_stop);
             // Coder's import takes what is left to apply for false.
             let flag = |it: &Json| if it.is_null() { Some(false) } else { it.as_bool() };
@@ -225,24 +226,22 @@ fn content(block: &ResourceAddress, values: Attributes, marks: &Attributes) -> O
                 None => Content::Malformed,
             }
         }
-        (ResourceMode::Data, "coder_script_order") => match &values.rule {
+        CoderType::ScriptOrder => match &values.rule {
             rules if rules.is_null() || is_marked(&marks.rule) => Content::Order(None),
             rules => match rules.as_array().and_then(|it| it.iter().map(rule).collect()) {
                 Some(rules) => Content::Order(Some(rules)),
                 None => Content::Malformed,
             },
         },
-        (ResourceMode::Data, "coder_parameter")
+        CoderType::Parameter
             if ![&marks.name, &marks.value, &marks.default].into_iter().any(is_marked) =>
         {
             let (name, value) = values.name.as_str().zip(values.value.as_str())?;
             let is_masked = values.styling.as_str().is_some_and(BlockView::is_masking_style);
             Content::Parameter { name: name.into(), value: value.into(), is_masked }
         }
-        (ResourceMode::Data, "coder_provisioner") => Content::Provisioner,
-        (ResourceMode::Data, "coder_workspace") if values.transition.as_str()? != "start" => {
-            Content::StopBuild
-        }
+        CoderType::Provisioner => Content::Provisioner,
+        CoderType::Workspace if values.transition.as_str()? != "start" => Content::StopBuild,
         _ => return None,
     })
 }

@@ -8,9 +8,9 @@ use smol_str::SmolStr;
 use crate::{
     analysis::{BlockView, Choice, Evaluation, InputName, ParameterType, Root, VariableSource},
     certainty::{Assumption, InputOrigin, Reason},
-    config::Name,
     diagnostics::{self, Code},
     eval::Data,
+    model::Name,
     text::Source,
 };
 

@@ -40,7 +40,7 @@ fn leading_blanks(line: &str) -> &str {
 pub(crate) struct NewBlock {
     comment: Option<&'static str>,
     header: String,
-    arguments: Vec<(&'static str, String)>,
+    arguments: Vec<(String, String)>,
     blocks: Vec<NewBlock>,
 }
 
@@ -56,8 +56,8 @@ impl NewBlock {
     }
 
     /// `value` is written as it is.
-    pub(crate) fn argument(mut self, name: &'static str, value: impl Into<String>) -> NewBlock {
-        self.arguments.push((name, value.into()));
+    pub(crate) fn argument(mut self, name: &str, value: impl Into<String>) -> NewBlock {
+        self.arguments.push((name.to_owned(), value.into()));
         self
     }
 

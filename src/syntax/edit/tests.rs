@@ -13,7 +13,7 @@ fn check(cases: &[(&str, &str)], edit: impl Fn(&Block) -> Vec<Edit>) {
         let is_json = before.starts_with('{');
         let source = Source::new(if is_json { "a.tf.json" } else { "a.tf" }, form(before));
         let parse = match is_json {
-            true => parse_json(&source, |enclosing, _| match enclosing {
+            true => parse_json(&source, &|enclosing, _| match enclosing {
                 [] => JsonRole::Block { labels: 0 },
                 _ => JsonRole::Template,
             }),

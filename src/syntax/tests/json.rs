@@ -3,7 +3,7 @@ use expect_test::expect;
 use super::*;
 
 pub(super) fn parse(source: &Arc<Source>) -> Parse {
-    parse_json(source, invariants::role_by_name)
+    parse_json(source, &invariants::role_by_name)
 }
 
 fn check(texts: &[&str], expect: Expect) {

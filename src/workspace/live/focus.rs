@@ -9,7 +9,7 @@ use std::{
 
 use super::state::{Revision, State};
 use crate::{
-    config::{FileKind, SETTINGS_FILE},
+    model::{FileKind, SETTINGS_FILE},
     text::Source,
     workspace::{
         disk::OnDisk,
@@ -132,7 +132,7 @@ impl State {
 
 /// The folder that a file is analysed from: its own, or the one that downloaded it.
 pub(super) fn home_of(file: &Path) -> Option<&Path> {
-    FileKind::of(file)?;
+    FileKind::of(file).filter(|it| it.is_analysed())?;
     match download_folder(file) {
         Some((folder, name)) if name.is_relative() => folder.ancestors().nth(name.iter().count()),
         Some(_) => None,

@@ -18,8 +18,8 @@ use super::{
 };
 use crate::{
     analysis::{Files, Role, file_names},
-    config::FileKind,
     diagnostics::Diagnostic,
+    model::FileKind,
     plan,
     workspace::{
         Analysis, Snapshot, Workspace, failed_analysis, lock, snapshot::Reads, survey::Survey,

@@ -18,8 +18,8 @@ use super::{
 };
 use crate::{
     analysis::{Files, Role},
-    config::Module,
     diagnostics::Diagnostic,
+    model::Module,
     workspace::{Analysis, EngineChoice, Workspace, lock, settings::project_file},
 };
 

@@ -7,7 +7,7 @@ use std::{
 
 use super::state::State;
 use crate::{
-    config::FileKind,
+    model::is_configuration,
     workspace::{
         SETTINGS_FILE, Workspace,
         discovery::{Discovery, Search},
@@ -47,7 +47,7 @@ impl State {
             self.scans.extend(path.parent().map(Path::to_owned));
         } else if change.kind == ChangeKind::Entry
             && (is_folder || self.discovery.links.contains_key(path)
-                || FileKind::of(path) == Some(FileKind::Configuration)
+                || is_configuration(path)
                 || at_or_below(&self.discovery.visited, path).next().is_some()
                 // The scan that is under way may have seen it as a folder.
                 || self.is_scanning())

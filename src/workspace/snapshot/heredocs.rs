@@ -8,9 +8,9 @@ use std::sync::Arc;
 use super::Snapshot;
 use crate::{
     analysis::{Inputs, Role, Root},
-    config::{File, Module},
     diagnostics::{self, Severity},
     engine::Engine,
+    model::{File, Module},
     syntax,
 };
 

@@ -9,7 +9,8 @@ use regex::Regex;
 
 use crate::{
     analysis::Files,
-    config::{File, Name},
+    model::{File, Name},
+    schema::CoderType,
     syntax::{Block, Body, ExprKind},
     text::{Source, TextRange},
     workspace::Snapshot,
@@ -66,7 +67,7 @@ static MARK: LazyLock<Regex> = LazyLock::new(|| {
 
 fn is_input(block: &Block) -> bool {
     block.kind.text == "variable"
-        || block.labels.first().is_some_and(|it| it.text == "coder_parameter")
+        || block.labels.first().is_some_and(|it| it.text == CoderType::Parameter.name())
 }
 
 fn is_secret(input: &Block) -> bool {

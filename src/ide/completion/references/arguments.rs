@@ -4,37 +4,33 @@ use itertools::Itertools;
 
 use super::{Completion, CompletionKind, description};
 use crate::{
-    config::{FileKind, Name},
     ide::Document,
-    syntax::{Block, is_identifier},
+    model::{Cursor, FileKind, Name},
+    syntax::is_identifier,
     text::{TextRange, TextSize},
 };
 
-/// `block` is the top-level one around the cursor.
-pub(super) fn complete(
-    document: &Document<'_>,
-    block: Option<&Block>,
-    offset: TextSize,
-) -> Option<Vec<Completion>> {
-    let (file, root) = (&document.file, document.root());
-    let (body, module) = match block {
+pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {
+    let (Cursor { file, offset, .. }, root) = (cursor, document.root());
+    let offset = *offset;
+    let (body, module) = match cursor.enclosing_block() {
         Some(block) => {
             let Name::Call(call) = Name::of_block(block)? else { return None };
             (&block.body, &root.tree.callee(document.nodes().next()?.id, &call).ok()?.module)
         }
-        None if FileKind::of(file.path())? == FileKind::Variables => (file.body(), root.module()),
-        None => return None,
+        None => match FileKind::of(file.path())? {
+            FileKind::Variables => (file.body(), root.module()),
+            FileKind::Configuration | FileKind::Test => return None,
+        },
     };
-    let values = body.attributes.iter().map(|it| it.value.range);
-    let nested = body.blocks.iter().map(|it| it.inside);
-    if file.is_json() || values.chain(nested).any(|range| range.contains_inclusive(offset)) {
+    if file.is_json() || cursor.blocks.len() > 1 || cursor.expressions().next().is_some() {
         return None;
     }
     let text = file.source.text();
     let range = first_word(text, offset)?;
     let has_value = text[range.end().into()..].trim_start_matches([' ', '\t']).starts_with('=');
 
-    let variables = module.declarations.iter().filter(|it| matches!(it.name, Name::Variable(_)));
+    let variables = module.variables();
     let unset = variables.filter(|it| {
         let name = it.name.label();
         is_identifier(name) && body.attribute(name).is_none_or(|set| set.name.range == range)

@@ -1,7 +1,7 @@
 use itertools::Itertools;
 
 use super::complete;
-use crate::{fixture::Fixture, ide::Document};
+use crate::{fixture::Fixture, ide::Document, model::Cursor};
 
 const OTHER_FILES: &str = r#"
 #- other.tf
@@ -31,7 +31,7 @@ fn check(text: &str, expected: &str) {
     let (path, offset) = fixture.cursor.as_ref().unwrap();
     let analyses = fixture.analyses();
     let document = Document::of_fixture(path, &analyses);
-    let found = complete(&document, *offset).unwrap_or_default();
+    let found = crate::ide::completions(&document, *offset);
     let replaced = found.first().map_or("", |it| &document.file.source.text()[it.range]);
     let shown = format!("{replaced}|{}", found.iter().map(|it| &it.text).join(" "));
     assert_eq!(shown, expected, "{text}");

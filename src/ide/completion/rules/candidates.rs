@@ -9,7 +9,6 @@ use crate::{
     address::{InstanceKey, Selector},
     analysis::{BlockView, Node, Ordering},
     certainty::{Basis, Existence},
-    config::Name,
     ide::{
         CompletionKind, Document,
         matches::{
@@ -18,6 +17,7 @@ use crate::{
         },
         selectors::{RuleBlock, Side, written_literals},
     },
+    model::Name,
     order::{NamespaceId, Phase, Resolution, RuleId, Script, ScriptId},
     text::{TextRange, printable},
 };

@@ -4,31 +4,26 @@ use itertools::Itertools;
 
 use super::word_at;
 use crate::{
-    address::ResourceMode,
-    config::{File, Name},
+    eval::Type,
+    ide::header,
     ide::{
-        Completion, CompletionKind, Document,
-        selectors::{order_blocks, rule_at},
+        Completion, CompletionKind, Document, free_label,
+        selectors::{is_order_block, rule_around},
     },
+    model::{Cursor, File, Name},
+    schema::CoderType,
     syntax::{Body, edit::keep_unused},
     text::{TextRange, TextSize},
 };
 
-/// Each with what follows its name, and what it is for. Snippets hold no `$` but tab stops.
-const ARGUMENTS: [(&str, &str, &str); 4] = [
-    ("run", r#"["$1"]"#, "The scripts that wait"),
-    ("after", r#"["$1"]"#, "The scripts that they wait for"),
-    ("requires", r#""$1""#, "success (default) or completion"),
-    ("phase", r#""$1""#, "start or stop; inferred when left out"),
-];
-
+/// Snippets hold no `$` but tab stops.
 const RULE: &str = r#"rule {
   run   = ["$1"]
   after = ["$2"]
 }"#;
 
-pub(super) fn complete(document: &Document<'_>, offset: TextSize) -> Option<Vec<Completion>> {
-    let file = &*document.file;
+pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {
+    let Cursor { file, offset, .. } = *cursor;
     let word = word_at(file, offset);
     let line = file.source.line_range(file.source.line_of(offset));
     let text_of = |start: TextSize, end: TextSize| file.source.text().get(start.into()..end.into());
@@ -47,34 +42,30 @@ pub(super) fn complete(document: &Document<'_>, offset: TextSize) -> Option<Vec<
         snippet: Some(snippet),
     };
 
-    if let Some(rule) =
-        rule_at(file, offset).filter(|it| it.block.inside.contains_inclusive(offset))
+    if let Some(rule) = rule_around(cursor).filter(|it| it.block.inside.contains_inclusive(offset))
     {
         let body = &rule.block.body;
         let is_missing = |name| body.attribute(name).is_none_or(|it| it.name.range == word);
         let has_value = after.trim_start().starts_with('=');
-        let missing = ARGUMENTS.iter().filter(|(name, ..)| is_missing(name));
-        let completions = missing.map(|(name, value, detail)| {
-            let text = if has_value { (*name).to_owned() } else { format!("{name} = {value}") };
+        let arguments = CoderType::ScriptOrder.schema().blocks.iter().flat_map(|it| &it.arguments);
+        let completions = arguments.filter(|it| is_missing(it.name)).map(|it| {
+            let (name, detail) = (it.name, it.description);
+            let value = if it.ty == Type::String { r#""$1""# } else { r#"["$1"]"# };
+            let text = if has_value { name.to_owned() } else { format!("{name} = {value}") };
             snippet(name, CompletionKind::Argument, detail, text)
         });
         return is_between_items(body, word).then(|| completions.collect());
     }
-    if let Some(order) = order_blocks(file).find(|it| it.inside.contains_inclusive(offset)) {
+    if let Some(order) = cursor.enclosing_block().filter(|it| is_order_block(it)) {
         let rule =
             snippet("rule", CompletionKind::Snippet, "Make scripts wait for others", RULE.into());
         return (is_alone && is_between_items(&order.body, word)).then(|| vec![rule]);
     }
     let module = document.module().filter(|_| document.root().is_for_coder())?;
-    let mut names =
-        std::iter::once("order".to_owned()).chain((2..).map(|it| format!("order_{it}")));
-    let is_free = |name: &String| {
-        module.get(&Name::resource(ResourceMode::Data, "coder_script_order", name)).is_none()
-    };
-    let name = names.find(is_free)?;
+    let name = free_label(module, "order", |it| Name::of_coder(CoderType::ScriptOrder, it));
     let rule = RULE.lines().map(|line| format!("  {line}")).join("\n");
     let comment = keep_unused(&file.source, word.start()).replace('\r', "");
-    let block = format!("{comment}data \"coder_script_order\" \"{name}\" {{\n{rule}\n}}");
+    let block = format!("{comment}{} {{\n{rule}\n}}", header(CoderType::ScriptOrder, &name));
     let block =
         snippet("data \"coder_script_order\"", CompletionKind::Snippet, "Order scripts", block);
     (is_alone && is_between_items(file.body(), word)).then(|| vec![block])

@@ -4,12 +4,14 @@ use expect_test::{Expect, expect};
 use itertools::Itertools;
 
 use super::complete;
-use crate::ide::tests::Cursors;
+use crate::{ide::tests::Cursors, model::Cursor};
 
 #[track_caller]
 fn check_list(text: &str, expected: Expect) {
     expected.assert_eq(&Cursors::new(text).answers(|document, offset| {
-        let Some(completions) = complete(document, offset) else { return "not ours".to_owned() };
+        let Some(completions) = complete(document, &Cursor::new(&document.file, offset)) else {
+            return "not ours".to_owned();
+        };
         let mut lines = completions
             .into_iter()
             .map(|it| format!("\n{}  {}", it.label, it.detail.unwrap_or_default()));
@@ -22,7 +24,8 @@ fn pick(file: &str, text: &str, label: &str) -> Option<String> {
     let scripts = "script a\nscript keyed for_each = toset([\"x\\\"$${y}\"])";
     let picked =
         Cursors::new(&format!("{scripts}\n#- {file}\n{text}")).answers(|document, offset| {
-            let completions = complete(document, offset).unwrap_or_default();
+            let completions =
+                complete(document, &Cursor::new(&document.file, offset)).unwrap_or_default();
             let Some(chosen) = completions.iter().find(|it| it.label == label) else {
                 return String::new();
             };
@@ -82,8 +85,10 @@ fn leaves_other_places_to_other_completion() {
         "run = [format(\"§\")]",
         "phase = var.§",
     ] {
-        let answer = Cursors::new(&format!("script a\n{}", in_rule(typed)))
-            .answers(|document, offset| format!("{:?}", complete(document, offset)));
+        let answer =
+            Cursors::new(&format!("script a\n{}", in_rule(typed))).answers(|document, offset| {
+                format!("{:?}", complete(document, &Cursor::new(&document.file, offset)))
+            });
         assert_eq!(answer, "--- None\n", "{typed}");
     }
 }

@@ -7,7 +7,8 @@ use itertools::Itertools;
 use super::{Form, List, Subject};
 use crate::{
     analysis::Node,
-    config::{Name, Reference, Target, Usage, references_in_block},
+    model::{Name, Target, references_in_block},
+    schema::Usage,
     syntax::{Block, Body, ExprKind, Step},
     text::TextRange,
 };
@@ -43,7 +44,9 @@ impl<'a> List<'a, '_> {
                     Some(Name::Resource(it)) if it.type_name == "run" => {
                         let run = runs.iter().find(|run| run.0.name_span().text() == it.name);
                         let ran = run.and_then(|run| self.node_in(run.1.as_ref()?));
-                        self.output_of_run(ran, &reference);
+                        ran.inspect(|ran| {
+                            self.output(ran, reference.first_attribute(), &reference)
+                        });
                     }
                     Some(Name::Resource(it)) if it.type_name == "output" => {
                         reference.target = Target::Declared(Name::Output(it.name.clone()));
@@ -90,16 +93,6 @@ impl<'a> List<'a, '_> {
                 (None, Some(declared)) => self.add(Subject::Bound(declared), form, range, range),
                 _ => {}
             }
-        }
-    }
-
-    fn output_of_run(&mut self, ran: Option<&'a Node>, reference: &Reference) {
-        match (ran, &reference.member) {
-            (Some(ran), Some(it)) => {
-                self.named(ran, Name::Output(it.text.clone()), Form::Reference, it.range)
-            }
-            (Some(ran), None) => self.wholes.push((ran, reference.span.clone())),
-            (None, _) => {}
         }
     }
 

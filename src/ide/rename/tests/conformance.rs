@@ -13,9 +13,9 @@ use regex::Regex;
 
 use super::rename;
 use crate::{
-    config::Name,
     fixture::Fixture,
     ide::tests::edits::{document, write},
+    model::Name,
     workspace::{Analysis, STACK_SIZE},
 };
 

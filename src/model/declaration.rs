@@ -4,23 +4,14 @@ use std::{fmt, sync::Arc};
 
 use smol_str::SmolStr;
 
-use super::Reference;
+use super::{FileRead, Reference, reference_walk::uses_in};
 use crate::{
     address::{ResourceAddress, ResourceMode},
+    eval::Repetition,
+    schema::{self, CoderType},
     syntax::{Attribute, Block},
     text::Span,
 };
-
-/// The arguments of a `module` block that set no variable.
-pub(crate) const CALL_ARGUMENTS: [&str; 7] = [
-    "source",
-    "version",
-    "count",
-    "for_each",
-    "depends_on",
-    "providers",
-    "ignore_nested_deprecations",
-];
 
 /// What tells a declaration from the others of its module. Prints as its address.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -39,7 +30,11 @@ impl Name {
     }
 
     pub(crate) fn script(name: &str) -> Name {
-        Name::resource(ResourceMode::Managed, "coder_script", name)
+        Name::of_coder(CoderType::Script, name)
+    }
+
+    pub(crate) fn of_coder(ty: CoderType, name: &str) -> Name {
+        Name::resource(ty.mode(), ty.name(), name)
     }
 
     /// The name that a block declares, if it declares exactly one.
@@ -86,16 +81,33 @@ impl Name {
         self.as_resource().is_some_and(|it| it.mode == mode && it.type_name == type_name)
     }
 
+    pub(crate) fn coder_type(&self) -> Option<CoderType> {
+        let address = self.as_resource()?;
+        CoderType::named(&address.type_name).filter(|it| it.mode() == address.mode)
+    }
+
+    pub(crate) fn is(&self, ty: CoderType) -> bool {
+        self.is_resource(ty.mode(), ty.name())
+    }
+
     pub(crate) fn is_script(&self) -> bool {
-        self.is_resource(ResourceMode::Managed, "coder_script")
+        self.is(CoderType::Script)
     }
 
     pub(crate) fn is_script_order(&self) -> bool {
-        self.is_resource(ResourceMode::Data, "coder_script_order")
+        self.is(CoderType::ScriptOrder)
     }
 
     pub(crate) fn is_coder_block(&self) -> bool {
-        self.as_resource().is_some_and(|address| address.type_name.starts_with("coder_"))
+        self.as_resource().is_some_and(|address| CoderType::is_of_provider(&address.type_name))
+    }
+
+    pub(crate) fn is_managed(&self) -> bool {
+        self.as_resource().is_some_and(|address| address.mode == ResourceMode::Managed)
+    }
+
+    pub(crate) fn has_instances(&self) -> bool {
+        matches!(self, Name::Resource(_) | Name::Call(_))
     }
 }
 
@@ -125,6 +137,9 @@ pub(crate) struct Declaration {
     pub(crate) definition: Definition,
     /// Those of `definition`. What an override replaced refers to nothing.
     pub(crate) references: Vec<Reference>,
+    pub(crate) file_reads: Vec<FileRead>,
+    /// More than one is a fault.
+    pub(crate) repetitions: Vec<(Repetition, Arc<Attribute>)>,
     /// The name of a second declaration, which leaves open which of the two is meant.
     pub(crate) duplicate: Option<Span>,
     /// The `check` block that this data source is scoped to.
@@ -154,6 +169,24 @@ impl Definition {
 }
 
 impl Declaration {
+    pub(super) fn new(id: DeclarationId, name: Name, definition: Definition) -> Declaration {
+        let (references, file_reads) = uses_in(&definition);
+        let repetitions = match &definition {
+            Definition::Block(block) if name.has_instances() => repetitions_of(block),
+            _ => Vec::new(),
+        };
+        Declaration {
+            id,
+            name,
+            definition,
+            references,
+            file_reads,
+            repetitions,
+            duplicate: None,
+            check: None,
+        }
+    }
+
     pub(crate) fn block(&self) -> Option<&Arc<Block>> {
         match &self.definition {
             Definition::Block(block) => Some(block),
@@ -177,8 +210,34 @@ impl Declaration {
             && self.argument("default").is_none()
     }
 
-    /// OpenTofu's `lifecycle { enabled = … }`.
-    pub(crate) fn enabled_argument(&self) -> Option<&Arc<Attribute>> {
-        self.block()?.body.blocks_of("lifecycle").find_map(|it| it.body.attribute("enabled"))
+    pub(crate) fn repeated_by(&self, wanted: Repetition) -> Option<&Arc<Attribute>> {
+        self.repetitions.iter().find(|(kind, _)| *kind == wanted).map(|(_, argument)| argument)
     }
+
+    /// The `count` or `for_each` that gives the instances keys.
+    pub(crate) fn keyed_by(&self) -> Option<&Arc<Attribute>> {
+        self.repeated_by(Repetition::Count).or(self.repeated_by(Repetition::ForEach))
+    }
+
+    /// Whether it may have another number of instances than one.
+    pub(crate) fn is_repeated(&self) -> bool {
+        !self.repetitions.is_empty()
+    }
+}
+
+/// Those of a resource or call as it is written. `enabled` is OpenTofu's.
+pub(crate) fn repetitions_of(block: &Block) -> Vec<(Repetition, Arc<Attribute>)> {
+    let enabled = block.body.blocks_of("lifecycle").find_map(|it| it.body.attribute("enabled"));
+    let arguments = [
+        (Repetition::Count, block.body.attribute("count")),
+        (Repetition::ForEach, block.body.attribute("for_each")),
+        (Repetition::Enabled, enabled),
+    ];
+    arguments.into_iter().filter_map(|(kind, it)| Some((kind, Arc::clone(it?)))).collect()
+}
+
+/// Whether a name in a top-level block is the language's own, as `count` is, and not a provider's
+/// or a called module's.
+pub(crate) fn is_meta(block_kind: &str, name: &str) -> bool {
+    schema::configuration_file().block(block_kind).is_some_and(|it| it.lists(name))
 }

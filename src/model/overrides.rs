@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{CALL_ARGUMENTS, Definition};
+use super::{Definition, is_meta};
 use crate::syntax::Block;
 
 pub(super) fn merge(original: &Definition, patch: Definition) -> Definition {
@@ -18,14 +18,7 @@ pub(super) fn merge(original: &Definition, patch: Definition) -> Definition {
 /// stays inside, which is what the block is for.
 pub(super) fn unescaped(block: &Arc<Block>) -> Arc<Block> {
     let Some(escape) = block.body.blocks_of("_").next() else { return Arc::clone(block) };
-    let is_reserved = |name: &str| match block.kind.text.as_str() {
-        "module" => CALL_ARGUMENTS.contains(&name),
-        "provider" => matches!(name, "alias" | "version" | "for_each"),
-        _ => {
-            matches!(name, "count" | "for_each" | "provider" | "depends_on")
-                || matches!(name, "lifecycle" | "provisioner" | "connection")
-        }
-    };
+    let is_reserved = |name: &str| is_meta(&block.kind.text, name);
     let (mut outer, mut inner) = (Block::clone(block), Block::clone(escape));
     let (body, escaped) = (&mut outer.body, &mut inner.body);
     body.is_damaged |= escaped.is_damaged;

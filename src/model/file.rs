@@ -4,7 +4,8 @@ use std::{fmt, path::Path, sync::Arc};
 
 use super::{FileKind, json_roles};
 use crate::{
-    syntax::{self, Body, JsonRole, Parse, SyntaxError},
+    schema,
+    syntax::{self, Body, Parse, SyntaxError},
     text::{Source, Span, TextRange},
 };
 
@@ -42,10 +43,12 @@ pub(crate) struct File {
 
 impl File {
     pub(crate) fn parse(source: Arc<Source>) -> File {
-        let parse = match (is_json(source.path()), FileKind::of(source.path())) {
-            (false, _) => syntax::parse_native(&source),
-            (true, Some(FileKind::Configuration)) => syntax::parse_json(&source, json_roles::role),
-            (true, _) => syntax::parse_json(&source, |_, _| JsonRole::Literal),
+        let schema = FileKind::of(source.path()).map_or(schema::variables_file(), FileKind::schema);
+        let parse = match is_json(source.path()) {
+            true => {
+                syntax::parse_json(&source, &|around, name| json_roles::role(schema, around, name))
+            }
+            false => syntax::parse_native(&source),
         };
         let Some(range) = refused_byte(&source, &parse) else {
             return File { source, parse, read_error: None };
@@ -101,6 +104,6 @@ fn refused_byte(source: &Source, parse: &Parse) -> Option<TextRange> {
     })
 }
 
-pub(super) fn is_json(path: &Path) -> bool {
+pub(crate) fn is_json(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "json")
 }

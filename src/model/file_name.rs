@@ -1,5 +1,6 @@
 //! Which files of a folder count, and in what order.
 
+use crate::schema::{self, BlockSchema};
 use std::path::Path;
 
 pub(crate) const SETTINGS_FILE: &str = ".coder-ls.toml";
@@ -8,6 +9,8 @@ pub(crate) const SETTINGS_FILE: &str = ".coder-ls.toml";
 pub(crate) enum FileKind {
     Configuration,
     Variables,
+    /// For `terraform test`, mocks included.
+    Test,
 }
 
 impl FileKind {
@@ -16,11 +19,33 @@ impl FileKind {
         if ConfigurationName::parse(name).is_some() {
             return Some(FileKind::Configuration);
         }
-        name.strip_suffix(".json")
-            .unwrap_or(name)
-            .ends_with(".tfvars")
-            .then_some(FileKind::Variables)
+        let (stem, extension) = name.rsplit_once('.')?;
+        match (stem.rsplit_once('.').map(|(_, inner)| inner), extension) {
+            (_, "tfvars") | (Some("tfvars"), "json") => Some(FileKind::Variables),
+            (Some("tftest" | "tofutest" | "tfmock"), "hcl" | "json") => Some(FileKind::Test),
+            _ => None,
+        }
     }
+
+    pub(super) fn schema(self) -> &'static BlockSchema {
+        match self {
+            FileKind::Configuration => schema::configuration_file(),
+            FileKind::Variables => schema::variables_file(),
+            FileKind::Test => schema::test_file(),
+        }
+    }
+
+    /// Whether the analysis of its folder reads it, and so editors get answers about it.
+    pub(crate) fn is_analysed(self) -> bool {
+        match self {
+            FileKind::Configuration | FileKind::Variables => true,
+            FileKind::Test => false,
+        }
+    }
+}
+
+pub(crate) fn is_configuration(path: impl AsRef<Path>) -> bool {
+    FileKind::of(path.as_ref()) == Some(FileKind::Configuration)
 }
 
 struct ConfigurationName<'a> {

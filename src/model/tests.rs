@@ -3,7 +3,7 @@ use std::{path::Path, sync::Arc};
 use itertools::Itertools;
 
 use super::*;
-use crate::text::Source;
+use crate::{eval::Repetition, text::Source};
 
 fn file(name: &str, text: &str) -> Arc<File> {
     Arc::new(File::parse(Source::new(name, text)))
@@ -98,7 +98,7 @@ fn overrides_replace_arguments_and_whole_block_types() {
     let body = &declaration.block().unwrap().body;
     assert_eq!(body.attributes.iter().map(|it| it.span.text()).join(", "), "a = 1, b = 2");
     assert_eq!(body.blocks.iter().map(|it| &it.kind.text).join(", "), "dynamic, lifecycle");
-    assert!(declaration.enabled_argument().is_some());
+    assert!(declaration.repeated_by(Repetition::Enabled).is_some());
     assert_eq!(module.duplicates, []);
 }
 

@@ -2,8 +2,9 @@
 
 use smol_str::SmolStr;
 
-use super::{Definition, Name, Pick, Reference, Target, Usage, file::is_json, reference::member};
+use super::{Access, Definition, FileFunction, FileRead, Name, Reference, Target, is_json};
 use crate::{
+    schema::{self, BlockSchema, Usage},
     syntax::{
         Attribute, BinaryOperator, Bindings, Block, Expr, ExprKind, Ident, Step, StringLiteral,
         TemplatePart,
@@ -18,15 +19,13 @@ pub(crate) fn references_in_block(block: &Block) -> Vec<Reference> {
     walk.found
 }
 
-pub(super) fn references_in(definition: &Definition) -> Vec<Reference> {
+pub(super) fn uses_in(definition: &Definition) -> (Vec<Reference>, Vec<FileRead>) {
+    let mut walk = Walk::default();
     match definition {
-        Definition::Block(block) => references_in_block(block),
-        Definition::Local(local) => {
-            let mut walk = Walk::default();
-            walk.attribute(local, "locals", Meaningful::default());
-            walk.found
-        }
+        Definition::Block(block) => walk.declaration(block),
+        Definition::Local(local) => walk.attribute(local, None, Meaningful::default()),
     }
+    (walk.found, walk.file_reads)
 }
 
 /// What may be named at one place in an expression.
@@ -39,7 +38,7 @@ pub(crate) struct Scope {
 }
 
 /// `None` outside the block's expressions, and in those that hold no references.
-pub(crate) fn scope_at(block: &Block, offset: TextSize) -> Option<Scope> {
+pub(super) fn scope_at(block: &Block, offset: TextSize) -> Option<Scope> {
     let mut walk = Walk { cursor: Some(offset), ..Walk::default() };
     walk.declaration(block);
     walk.scope
@@ -48,6 +47,7 @@ pub(crate) fn scope_at(block: &Block, offset: TextSize) -> Option<Scope> {
 #[derive(Default)]
 struct Walk {
     found: Vec<Reference>,
+    file_reads: Vec<FileRead>,
     bound: Vec<Ident>,
     argument: SmolStr,
     dynamic: Option<TextRange>,
@@ -83,6 +83,7 @@ impl Context<'_> {
 impl Walk {
     fn declaration(&mut self, block: &Block) {
         let (kind, body) = (block.kind.text.as_str(), &block.body);
+        let schema = schema::configuration_file().block(kind);
         // A `removed` block's provisioner runs for instances whose repetition is gone.
         let has = |name| body.attribute(name).is_some() || body.is_damaged || kind == "removed";
         let repeats = kind != "locals";
@@ -95,14 +96,16 @@ impl Walk {
             self.argument = attribute.name.text.clone();
             let decides_repetition = matches!(self.argument.as_str(), "count" | "for_each");
             let meaningful = if decides_repetition { Meaningful::default() } else { meaningful };
-            self.attribute(attribute, kind, meaningful);
+            self.attribute(attribute, schema, meaningful);
         }
         for nested in &body.blocks {
             self.argument = nested.kind.text.clone();
             match (kind, nested.kind.text.as_str()) {
                 ("check", "data") => self.declaration(nested),
                 ("terraform", "required_providers") => {}
-                (_, "lifecycle" | "provisioner" | "connection") => self.meta(nested, meaningful),
+                (_, "lifecycle" | "provisioner" | "connection") => {
+                    self.meta(nested, schema, meaningful)
+                }
                 _ => self.nested(nested, meaningful),
             }
         }
@@ -115,16 +118,17 @@ impl Walk {
     }
 
     /// A nested block that the language defines, so its arguments may be keywords.
-    fn meta(&mut self, block: &Block, mut meaningful: Meaningful) {
+    fn meta(&mut self, block: &Block, outer: Option<&BlockSchema>, mut meaningful: Meaningful) {
         let kind = block.kind.text.as_str();
+        let schema = outer.and_then(|it| it.block(kind));
         meaningful.own |= matches!(kind, "provisioner" | "connection" | "postcondition");
         for attribute in &block.body.attributes {
-            self.attribute(attribute, kind, meaningful);
+            self.attribute(attribute, schema, meaningful);
         }
         for nested in &block.body.blocks {
             match nested.kind.text.as_str() {
                 "dynamic" => self.nested(nested, meaningful),
-                _ => self.meta(nested, meaningful),
+                _ => self.meta(nested, schema, meaningful),
             }
         }
     }
@@ -135,7 +139,7 @@ impl Walk {
         let is_dynamic = block.kind.text == "dynamic";
         if is_dynamic {
             if let Some(for_each) = block.body.attribute("for_each") {
-                self.attribute(for_each, "", meaningful);
+                self.attribute(for_each, None, meaningful);
             }
             self.bound.extend(dynamic_iterator(block).cloned());
             self.dynamic = Some(block.name_span().range);
@@ -144,7 +148,7 @@ impl Walk {
         }
         for attribute in &block.body.attributes {
             if !(is_dynamic && matches!(attribute.name.text.as_str(), "for_each" | "iterator")) {
-                self.attribute(attribute, "", meaningful);
+                self.attribute(attribute, None, meaningful);
             }
         }
         for nested in &block.body.blocks {
@@ -154,20 +158,14 @@ impl Walk {
         (_, self.dynamic, self.may_lack_binding) = outer;
     }
 
-    fn attribute(&mut self, attribute: &Attribute, block_kind: &str, meaningful: Meaningful) {
-        let usage = match (block_kind, attribute.name.text.as_str()) {
-            ("variable" | "output", "type")
-            | ("terraform", "experiments" | "language")
-            | ("lifecycle", "ignore_changes")
-            | ("action_trigger", "events" | "actions")
-            | ("provisioner", "when" | "on_failure") => return,
-            ("resource" | "data" | "ephemeral" | "import" | "action", "provider")
-            | ("module", "providers") => Usage::Provider,
-            ("resource" | "data" | "ephemeral" | "module" | "output", "depends_on")
-            | ("lifecycle", "replace_triggered_by") => Usage::Dependency,
-            ("moved" | "removed" | "import", "from" | "to") => Usage::Address,
-            _ => Usage::Value,
-        };
+    fn attribute(
+        &mut self,
+        attribute: &Attribute,
+        block: Option<&BlockSchema>,
+        meaningful: Meaningful,
+    ) {
+        let schema = block.and_then(|it| it.argument(&attribute.name.text));
+        let Some(usage) = schema.map_or(Some(Usage::Value), |it| it.usage) else { return };
         self.expr(&attribute.value, Context { attribute, meaningful, usage, is_guarded: false });
     }
 
@@ -209,7 +207,7 @@ impl Walk {
                 });
             }
             // Its second argument is a type.
-            ExprKind::Call(call) if call.name.text.trim_start_matches("core::") == "convert" => {
+            ExprKind::Call(call) if call.function() == "convert" => {
                 call.arguments.iter().take(1).for_each(|value| self.expr(value, cx));
             }
             ExprKind::Template(parts) => self.template(parts, cx),
@@ -219,6 +217,13 @@ impl Walk {
                 self.expr(otherwise, cx.guarded());
             }
             _ => {
+                if let ExprKind::Call(call) = &expr.kind
+                    && let Some((function, path)) =
+                        FileFunction::of(call).zip(call.arguments.first())
+                {
+                    let path = cx.attribute.span.with_range(path.range);
+                    self.file_reads.push(FileRead { function, path, is_guarded: cx.is_guarded });
+                }
                 let cx = if guards_its_operands(expr) { cx.guarded() } else { cx };
                 expr.for_each_child(&mut |child| self.expr(child, cx));
             }
@@ -292,14 +297,13 @@ impl Walk {
             Target::Own => cx.meaningful.own,
             _ => true,
         };
-        let member = member(&steps[length..]).filter(|_| target != Target::Incomplete).cloned();
+        let rest = if target == Target::Incomplete { &[] } else { &steps[length..] };
         self.found.push(Reference {
             target,
             usage: cx.usage,
             span: cx.attribute.span.with_range(TextRange::cover(root.range, name_range)),
             name_range,
-            pick: Pick::of(&steps[length..]),
-            member,
+            path: Access::path(rest),
             argument: self.argument.clone(),
             is_in_scope,
             is_guarded: cx.is_guarded,
@@ -329,7 +333,7 @@ fn provider_target(root: &Ident, steps: &[Step]) -> (Target, usize) {
 fn guards_its_operands(expr: &Expr) -> bool {
     match &expr.kind {
         ExprKind::Call(call) => {
-            matches!(call.name.text.trim_start_matches("core::"), "try" | "can")
+            matches!(call.function(), "try" | "can")
         }
         ExprKind::Binary { rest, .. } => {
             matches!(rest.first(), Some((BinaryOperator::And | BinaryOperator::Or, _)))

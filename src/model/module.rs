@@ -1,7 +1,6 @@
 //! The declarations of one folder.
 
 use std::{
-    collections::hash_map::Entry,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -9,12 +8,12 @@ use std::{
 use rustc_hash::FxHashMap;
 
 use super::{
-    Declaration, DeclarationId, Definition, File, HiddenFile, Name, file_name::is_override,
-    overrides, reference_walk::references_in,
+    Declaration, DeclarationId, Definition, File, HiddenFile, Name, Statement,
+    file_name::is_override, overrides,
 };
 use crate::{
-    address::ResourceMode,
     certainty::{Reason, Unknown},
+    schema::CoderType,
     syntax::{Attribute, Block},
     text::Span,
 };
@@ -27,6 +26,7 @@ pub(crate) struct Module {
     pub(crate) hidden: Vec<HiddenFile>,
     /// In the order of their files.
     pub(crate) declarations: Vec<Arc<Declaration>>,
+    pub(crate) statements: Vec<Statement>,
     /// Each repeat of a name, with the declaration that came first.
     pub(crate) duplicates: Vec<(DeclarationId, Span)>,
     /// Present when a broken file may declare more than `declarations` holds.
@@ -40,35 +40,34 @@ pub(crate) struct Module {
 impl Module {
     pub(crate) fn new(folder: &Path, files: Vec<Arc<File>>, hidden: Vec<HiddenFile>) -> Module {
         let mut ids = FxHashMap::default();
-        let mut declarations: Vec<Declaration> = Vec::new();
+        let mut merged: Vec<(Name, Definition, _, Option<Span>)> = Vec::new();
         let mut duplicates = Vec::new();
         for file in &files {
-            let overrides = is_override(file.path());
             for (name, definition, check) in definitions(file) {
-                match ids.entry(name.clone()) {
-                    Entry::Vacant(entry) => {
-                        let id = *entry.insert(DeclarationId(declarations.len()));
-                        let (references, duplicate) = (Vec::new(), None);
-                        let new =
-                            Declaration { id, name, definition, references, duplicate, check };
-                        declarations.push(new);
+                let id = *ids.entry(name.clone()).or_insert(DeclarationId(merged.len()));
+                match merged.get_mut(id.0) {
+                    None => merged.push((name, definition, check, None)),
+                    Some((_, first, ..)) if is_override(file.path()) => {
+                        *first = overrides::merge(first, definition)
                     }
-                    Entry::Occupied(entry) => {
-                        let first = &mut declarations[entry.get().0];
-                        if overrides {
-                            first.definition = overrides::merge(&first.definition, definition);
-                        } else {
-                            first.duplicate = Some(definition.name_span());
-                            duplicates.push((first.id, definition.name_span()));
-                        }
+                    Some((.., duplicate)) => {
+                        *duplicate = Some(definition.name_span());
+                        duplicates.push((id, definition.name_span()));
                     }
                 }
             }
         }
-        let declarations = declarations
-            .into_iter()
-            .map(|it| Arc::new(Declaration { references: references_in(&it.definition), ..it }))
-            .collect();
+        let declarations =
+            merged.into_iter().enumerate().map(|(id, (name, it, check, duplicate))| {
+                Arc::new(Declaration {
+                    check,
+                    duplicate,
+                    ..Declaration::new(DeclarationId(id), name, it)
+                })
+            });
+        let declarations = declarations.collect();
+        let blocks = files.iter().flat_map(|file| &file.body().blocks);
+        let statements = blocks.filter_map(Statement::of).collect();
         let damage = files.iter().find_map(|file| damage(file));
         let is_flawless = damage.is_none() && files.iter().all(|it| it.parse.errors.is_empty());
         let terraform_blocks = files.iter().flat_map(|file| file.body().blocks_of("terraform"));
@@ -79,6 +78,7 @@ impl Module {
             files,
             hidden,
             declarations,
+            statements,
             duplicates,
             damage,
             is_flawless,
@@ -99,15 +99,19 @@ impl Module {
         self.declarations.iter().filter(|it| matches!(it.name, Name::Call(_)))
     }
 
-    pub(crate) fn resources<'a>(
-        &'a self,
-        mode: ResourceMode,
-        type_name: &str,
-    ) -> impl Iterator<Item = &'a Arc<Declaration>> {
-        self.declarations.iter().filter(move |it| it.name.is_resource(mode, type_name))
+    pub(crate) fn variables(&self) -> impl Iterator<Item = &Arc<Declaration>> {
+        self.declarations.iter().filter(|it| matches!(it.name, Name::Variable(_)))
     }
 
-    /// Top-level blocks as written, for the kinds that declare no name, such as `moved`.
+    pub(crate) fn outputs(&self) -> impl Iterator<Item = &Arc<Declaration>> {
+        self.declarations.iter().filter(|it| matches!(it.name, Name::Output(_)))
+    }
+
+    pub(crate) fn resources(&self, ty: CoderType) -> impl Iterator<Item = &Arc<Declaration>> {
+        self.declarations.iter().filter(move |it| it.name.is(ty))
+    }
+
+    /// Top-level blocks as written.
     pub(crate) fn blocks_of<'a>(&'a self, kind: &str) -> impl Iterator<Item = &'a Arc<Block>> {
         self.files.iter().flat_map(move |file| file.body().blocks_of(kind))
     }
