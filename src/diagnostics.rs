@@ -27,7 +27,7 @@ pub(crate) use push::is_slug;
 pub(crate) use ratings::Ratings;
 
 use self::report::Report;
-use crate::analysis::{Evaluation, Root};
+use crate::coder::{Build, Root};
 pub(crate) use crate::text::Edit;
 
 /// All that is quick enough to run on every keystroke.
@@ -57,7 +57,7 @@ pub(crate) fn check_choices(
 }
 
 /// The checks whose answer depends on the build's parameters.
-fn check_build(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
+fn check_build(evaluation: &Build<'_>, report: &mut Report<'_>) {
     repetition::check(evaluation, report);
     ordering::check(evaluation, report);
     push::check_build(evaluation, report);

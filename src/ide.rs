@@ -19,6 +19,7 @@ mod side_effects;
 mod symbols;
 #[cfg(test)]
 mod tests;
+mod trace;
 
 use std::sync::Arc;
 
@@ -37,7 +38,8 @@ pub(crate) use symbols::{Symbol, SymbolKind, document_symbols, module_symbols};
 
 use crate::{
     address::ResourceMode,
-    analysis::{Node, Root},
+    build::Node,
+    coder::Root,
     model::{File, Module, Name},
     schema::CoderType,
     text::{Span, relative_path},

@@ -3,9 +3,10 @@
 //! `docs/architecture.md` is the map. The library's only public item is the program's entry point.
 
 mod address;
-mod analysis;
+mod build;
 mod certainty;
 mod cli;
+mod coder;
 mod diagnostics;
 mod engine;
 mod eval;
@@ -15,7 +16,7 @@ mod fixture;
 pub mod fuzzing;
 mod ide;
 mod model;
-mod order;
+
 mod plan;
 mod schema;
 mod server;

@@ -29,7 +29,7 @@ pub(crate) use json::read as read_json;
 pub(crate) use process::{GUARD_COMMAND, guard};
 
 use crate::{
-    analysis::Root,
+    coder::Root,
     diagnostics::{Code, Diagnostic},
     text::Source,
     workspace::{Analysis, Settings, Snapshot, Workspace},

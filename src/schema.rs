@@ -5,7 +5,7 @@
 mod coder;
 mod language;
 
-pub(crate) use coder::CoderType;
+pub(crate) use coder::{CoderType, ParameterType, order_rule};
 pub(crate) use language::{configuration_file, provider_block, test_file, variables_file};
 
 use crate::eval::{Type, Value};
@@ -84,6 +84,10 @@ impl BlockSchema {
     pub(crate) fn block(&self, name: &str) -> Option<&BlockSchema> {
         let is_dynamic = self.others == Others::OfProvider && name == "dynamic";
         self.blocks.iter().find(|it| it.name == name).or(is_dynamic.then(language::dynamic))
+    }
+
+    pub(crate) fn argument_names(&self) -> impl Iterator<Item = &'static str> {
+        self.arguments.iter().map(|it| it.name)
     }
 
     pub(crate) fn lists(&self, name: &str) -> bool {

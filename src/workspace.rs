@@ -27,7 +27,8 @@ pub(crate) use snapshot::{Snapshot, without_dots};
 
 use self::named_inputs::NamedInput;
 use crate::{
-    analysis::{Files, InputName, Role, Root},
+    build::{Configuration, Files},
+    coder::{InputName, Inputs, Role, Root},
     diagnostics::{self, Code, Diagnostic},
     model::{ReadError, is_configuration},
     plan,
@@ -54,7 +55,8 @@ pub(crate) struct Workspace {
 
 /// A folder with its modules and settings loaded, before its role is known.
 pub(crate) struct Loaded {
-    root: Root,
+    configuration: Configuration,
+    inputs: Inputs,
     snapshot: Arc<Snapshot>,
     settings: Settings,
     /// Why the project's settings could not be read.
@@ -92,20 +94,17 @@ impl Workspace {
         let templates = self.settings.templates.iter().filter(|_| self.folders.len() == 1);
         let in_person = in_person.chain(templates.cloned().map(InputName::Template));
         named_inputs.extend(in_person.map(|it| (it, Source::new("", "").first_line()).into()));
-        let loaded = Root::load(
-            folder,
-            Role::PlainRoot,
-            settings.inputs(folder, &snapshot),
-            snapshot.clone(),
-        )
-        .map(|root| Loaded {
-            root,
-            snapshot: Arc::clone(&snapshot),
-            settings,
-            settings_fault,
-            named_inputs,
-        })
-        .map_err(|error| Box::new(unreadable_folder(folder, &error)));
+        let inputs = settings.inputs(folder, &snapshot);
+        let loaded = Configuration::load(folder, inputs.options.clone(), snapshot.clone())
+            .map(|configuration| Loaded {
+                configuration,
+                inputs,
+                snapshot: Arc::clone(&snapshot),
+                settings,
+                settings_fault,
+                named_inputs,
+            })
+            .map_err(|error| Box::new(unreadable_folder(folder, &error)));
         (loaded, snapshot)
     }
 
@@ -123,12 +122,17 @@ impl Workspace {
     }
 
     pub(crate) fn analyse(&self, loaded: Loaded, role: Role) -> Analysis {
-        let Loaded { root, snapshot, settings, settings_fault, .. } = loaded;
+        let Loaded { configuration, inputs, snapshot, settings, settings_fault, .. } = loaded;
         // Settings that cannot be read may have set any input.
         let role = if settings_fault.is_some() { Role::Alone } else { role };
         let mut input_faults = Vec::from_iter(settings_fault);
-        let root =
-            plan::attach(root.with_role(role), self, &settings, &snapshot, &mut input_faults);
+        let root = plan::attach(
+            Root::new(configuration, role, inputs),
+            self,
+            &settings,
+            &snapshot,
+            &mut input_faults,
+        );
         Analysis { root, snapshot, settings, input_faults }
     }
 }

@@ -20,7 +20,7 @@ use super::{
     report::shown_path,
 };
 use crate::{
-    analysis::Role,
+    coder::Role,
     plan::{self, Failure, Run},
     text::printable,
     workspace::{Analysis, Settings, Workspace, lock},

@@ -14,7 +14,7 @@ use super::{
     print, report, to_json,
 };
 use crate::{
-    analysis::MAX_GRAPH_SIZE,
+    build::MAX_GRAPH_SIZE,
     ide::{Graph, GraphKind, State},
     text::printable,
 };

@@ -10,7 +10,7 @@ use super::{
     inputs::InputArgs,
     print, report, to_json,
 };
-use crate::{ide::Schedule, order::Requirement, text::printable};
+use crate::{coder::order::Requirement, ide::Schedule, text::printable};
 
 #[derive(clap::Args)]
 pub(super) struct Args {

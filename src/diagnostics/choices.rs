@@ -16,8 +16,9 @@ use smol_str::SmolStr;
 use self::selection::{Pick, Selection};
 use super::{Code, Diagnostic, Report, Severity};
 use crate::{
-    analysis::{BlockView, Choice, Evaluation, NodeId, Role, Root},
+    build::{BlockView, NodeId},
     certainty::{InputOrigin, Reason, Unknown},
+    coder::{Build, Choice, DeclaredNames, Form, Role, Root},
     eval::Data,
     schema::CoderType,
     text::Span,
@@ -126,7 +127,7 @@ impl Search<'_> {
         for (name, unknown) in &self.required {
             scenario.parameters.entry(name.clone()).or_insert_with(|| unknown.clone());
         }
-        let evaluation = Evaluation::new(self.root, &scenario);
+        let evaluation = Build::new(self.root, &scenario);
         let mut report = Report::new(self.root);
         super::check_build(&evaluation, &mut report);
         super::repetition::check_budget(&evaluation, &mut report);
@@ -146,7 +147,7 @@ impl Search<'_> {
             // Options can depend on other parameters, and the form refuses what it does not offer.
             if !is_default
                 && !outcome.errors.is_empty()
-                && value.as_ref().is_some_and(|it| block.form().stray_in(it).is_some())
+                && value.as_ref().is_some_and(|it| Form::of(&block).stray_in(it).is_some())
             {
                 outcome.errors.clear();
             }
@@ -154,7 +155,7 @@ impl Search<'_> {
                 .is_none_or(|it| matches!(it.origin, InputOrigin::Default | InputOrigin::Plan));
             if is_free && selection.preset.is_none() && self.has_room() {
                 let place = (block.node(), block.span.clone());
-                let picks = Pick::offered_by(&block.form()).into_iter();
+                let picks = Pick::offered_by(&Form::of(&block)).into_iter();
                 let picks = picks.filter(|pick| Some(pick.value()) != value).take(MAX_EVALUATIONS);
                 outcome.next.extend(picks.map(|it| (selection.with(&name, it), place.clone())));
             }
@@ -182,8 +183,8 @@ impl Search<'_> {
     }
 }
 
-fn required_parameters(evaluation: &Evaluation<'_>) -> BTreeMap<SmolStr, Choice> {
-    let declared = evaluation.declared_parameters().known.into_iter();
+fn required_parameters(evaluation: &Build<'_>) -> BTreeMap<SmolStr, Choice> {
+    let declared = DeclaredNames::of(&evaluation, CoderType::Parameter).known.into_iter();
     let required = declared.filter(|(_, it)| it.argument("default").evaluated.value.is_null());
     let unknown = |(name, block): (Arc<str>, BlockView<'_>)| {
         let cause = Unknown::new(Reason::DiffersBetweenWorkspaces, &*name, Some(block.span));
@@ -193,7 +194,7 @@ fn required_parameters(evaluation: &Evaluation<'_>) -> BTreeMap<SmolStr, Choice>
 }
 
 /// Those that set a parameter which the checks have read.
-fn presets_that_matter(evaluation: &Evaluation<'_>) -> Vec<(Selection, Place)> {
+fn presets_that_matter(evaluation: &Build<'_>) -> Vec<(Selection, Place)> {
     let read = evaluation.parameters_read();
     if read.is_empty() {
         return Vec::new();

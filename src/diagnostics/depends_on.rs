@@ -6,17 +6,24 @@ use itertools::iproduct;
 
 use super::{Code, Diagnostic, Report};
 use crate::{
-    analysis::{Node, Ordering},
+    build::Node,
+    coder::{
+        Ordering,
+        order::{Namespace, Phase, ScriptId},
+    },
     model::Name,
-    order::{Namespace, Phase, ScriptId},
     schema::Usage,
 };
 
 pub(super) fn check(report: &mut Report<'_>) {
     let root = report.root;
-    for node in root.tree.distinct_nodes().filter(|it| it.may_hold_scripts && !it.is_downloaded) {
+    for node in
+        root.tree.distinct_nodes().filter(|it| root.may_hold_scripts(it) && !it.is_downloaded)
+    {
         let may_hold_scripts = |name: &Name| match name {
-            Name::Call(call) => root.tree.callee(node.id, call).is_ok_and(|it| it.may_hold_scripts),
+            Name::Call(call) => {
+                root.tree.callee(node.id, call).is_ok_and(|it| root.may_hold_scripts(it))
+            }
             _ => name.is_script(),
         };
         for declaration in node.module.declarations.iter().filter(|it| may_hold_scripts(&it.name)) {

@@ -2,7 +2,7 @@
 
 use super::{Code, Diagnostic, Report, Severity};
 use crate::{
-    analysis::{Node, NodeId},
+    build::{Node, NodeId},
     model::{File, ReadError},
 };
 
@@ -35,7 +35,7 @@ pub(super) fn check(report: &mut Report<'_>) {
 /// Under Terraform's rules. One beside a `.tf` file of its stem is meant for the other engine.
 fn check_unread_tofu_files(report: &mut Report<'_>) {
     let root = report.root;
-    if root.inputs.reads_tofu_files() {
+    if root.inputs.options.reads_tofu_files() {
         return;
     }
     for node in root.tree.distinct_nodes().filter(|node| !node.is_downloaded) {

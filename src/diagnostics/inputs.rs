@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use super::{Code, Diagnostic, Report, push::Objection};
 use crate::{
-    analysis::{Evaluation, InputName, NodeId, VariableSource},
+    build::{NodeId, VariableSource},
     certainty::{InputOrigin, Reason},
+    coder::{Build, Form, InputName},
     eval::Data,
     model::{Declaration, Name},
     text::Span,
 };
 
-pub(super) fn check(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
+pub(super) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
     let root = evaluation.root;
     if !root.inputs.parameters.is_empty() {
         check_parameters(evaluation, report);
@@ -19,7 +20,7 @@ pub(super) fn check(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
     for declaration in root.module().declarations.iter().filter(|it| it.duplicate.is_none()) {
         let Name::Variable(name) = &declaration.name else { continue };
         // The strongest source decides. `Some(None)` is a choice that no file holds.
-        let place = root.inputs.variables.iter().rev().find_map(|source| match source {
+        let place = root.inputs.options.variables.iter().rev().find_map(|source| match source {
             VariableSource::File(file) => Some(Some(file.body().attribute(name)?.value_span())),
             VariableSource::Text { name: set, .. }
             | VariableSource::Json { name: set, origin: InputOrigin::Chosen, .. }
@@ -38,12 +39,12 @@ pub(super) fn check(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
     }
 }
 
-fn check_parameters(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
+fn check_parameters(evaluation: &Build<'_>, report: &mut Report<'_>) {
     let inputs = &evaluation.root.inputs;
     for (name, block) in evaluation.parameters() {
         let choice = inputs.parameters.get(&*name).filter(|it| it.origin == InputOrigin::Chosen);
         let Some(Ok(value)) = choice.map(|it| &it.value) else { continue };
-        let Some(Objection { clause, remedy, basis, .. }) = Objection::to(value, &block.form())
+        let Some(Objection { clause, remedy, basis, .. }) = Objection::to(value, &Form::of(&block))
         else {
             continue;
         };
@@ -57,7 +58,7 @@ fn check_parameters(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
 }
 
 /// A clause about the variable's value, which it does not quote.
-fn refusal(evaluation: &Evaluation<'_>, variable: &Arc<Declaration>) -> Option<String> {
+fn refusal(evaluation: &Build<'_>, variable: &Arc<Declaration>) -> Option<String> {
     let module = evaluation.root_module();
     if let Data::Unknown(placeholder) = evaluation.value_of(&module, variable).value.data {
         let cause = placeholder.cause;

@@ -6,14 +6,16 @@ use super::{
     Code, Diagnostic, Report, Severity, diagnostic::MAX_RELATED, rule_fixes, rule_schema, selectors,
 };
 use crate::{
-    analysis::{Evaluation, Ordering, Root},
     certainty::{Assumption, Existence},
-    order::{Dependency, Fault, Inventory, ORDER_LIMIT, Problem, ScriptId},
+    coder::{
+        Build, Ordering, Root,
+        order::{Dependency, Fault, Inventory, ORDER_LIMIT, Problem, ScriptId},
+    },
 };
 
-pub(super) fn check(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
+pub(super) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
     let root = evaluation.root;
-    if !root.tree.root().holds_rules && root.facts.is_none() {
+    if !root.has_rules() && root.facts.is_none() {
         return;
     }
     let ordering = evaluation.ordering();

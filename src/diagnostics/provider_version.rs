@@ -4,7 +4,8 @@ use semver::Version;
 
 use super::{Code, Diagnostic, Edit, Fix, Report};
 use crate::{
-    analysis::{NodeId, ProviderConfigurations, Root, provider_address},
+    build::{NodeId, ProviderConfigurations, provider_address},
+    coder::Root,
     model::{Constraint, Declaration, Module, locked_providers, parse_version},
     syntax::{Attribute, ExprKind, StringLiteral, edit::aligned},
 };
@@ -14,7 +15,7 @@ const NEED: &str = "`coder_script_order` needs the coder provider 2.20 or later"
 
 pub(super) fn check(report: &mut Report<'_>) {
     let root = report.root;
-    if !root.tree.root().holds_rules {
+    if !root.has_rules() {
         return;
     }
     // A provider of another source has version numbers of its own.

@@ -11,9 +11,9 @@ mod cron;
 mod envs;
 mod fault;
 mod fixes;
-mod graph;
+
 mod parameters;
-mod planned;
+
 mod presets;
 mod provider_values;
 mod schedules;
@@ -33,12 +33,13 @@ pub(super) use self::parameters::Objection;
 pub(crate) use self::provider_values::is_slug;
 use super::{Code, Report};
 use crate::{
-    analysis::{Argument, BlockView, Evaluation, ModuleInstance, NodeId, Role},
+    build::{Argument, BlockView, ModuleInstance, NodeId},
+    coder::{Build, BuildKind, Role},
     schema::CoderType,
 };
 
 /// The checks whose answer depends on the build's parameters.
-pub(super) fn check_build(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
+pub(super) fn check_build(evaluation: &Build<'_>, report: &mut Report<'_>) {
     let Some(push) = &mut Push::new(evaluation, report) else { return };
     agents::check(push);
     apps::check(push);
@@ -51,7 +52,7 @@ pub(super) fn check_build(evaluation: &Evaluation<'_>, report: &mut Report<'_>) 
 }
 
 /// The checks that Coder makes once for a template version.
-pub(super) fn check_template(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
+pub(super) fn check_template(evaluation: &Build<'_>, report: &mut Report<'_>) {
     let Some(push) = &mut Push::new(evaluation, report) else { return };
     presets::check(push);
     if push.is_template() {
@@ -63,14 +64,14 @@ pub(super) fn check_template(evaluation: &Evaluation<'_>, report: &mut Report<'_
 }
 
 struct Push<'a, 'r> {
-    evaluation: &'a Evaluation<'a>,
+    evaluation: &'a Build<'a>,
     /// Those that certainly exist, callers first.
     modules: Vec<Rc<ModuleInstance>>,
     report: &'a mut Report<'r>,
 }
 
 impl<'a, 'r> Push<'a, 'r> {
-    fn new(evaluation: &'a Evaluation<'a>, report: &'a mut Report<'r>) -> Option<Self> {
+    fn new(evaluation: &'a Build<'a>, report: &'a mut Report<'r>) -> Option<Self> {
         let is_for_coder = evaluation.root.is_for_coder();
         is_for_coder.then(|| Push { evaluation, modules: evaluation.certain_modules(), report })
     }
@@ -82,7 +83,7 @@ impl<'a, 'r> Push<'a, 'r> {
 
     /// False for the build of a workspace whose owner made other choices.
     fn is_import(&self) -> bool {
-        std::ptr::eq(self.evaluation.scenario, &self.evaluation.root.scenario)
+        self.evaluation.kind == BuildKind::Import
     }
 
     fn blocks(&self, ty: CoderType) -> Vec<BlockView<'a>> {

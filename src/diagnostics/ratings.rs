@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::{Code, Diagnostic, Severity};
 use crate::{
-    analysis::Root,
+    coder::Root,
     model::File,
     syntax::Body,
     text::{Span, TextRange, TextSize},
@@ -57,7 +57,7 @@ impl Ratings {
 
 pub(super) fn check_comments(report: &mut super::Report<'_>) {
     for diagnostic in ignore_comments(report.root).filter_map(Result::err) {
-        report.add(crate::analysis::NodeId::ROOT, *diagnostic);
+        report.add(crate::build::NodeId::ROOT, *diagnostic);
     }
 }
 

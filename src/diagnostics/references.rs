@@ -17,7 +17,7 @@ use itertools::Itertools;
 use self::dynamic::Expansions;
 use super::{Code, Diagnostic, Edit, Fix, Report, Severity};
 use crate::{
-    analysis::Root,
+    coder::Root,
     engine::Dialect,
     model::Module,
     text::{Span, nearest_names},

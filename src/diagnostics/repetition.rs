@@ -6,13 +6,14 @@ use rustc_hash::FxHashSet;
 
 use super::{Code, Diagnostic, Report};
 use crate::{
-    analysis::{Evaluation, MAX_INSTANCES, ModuleInstance, NodeId, Refusal},
+    build::{MAX_INSTANCES, ModuleInstance, NodeId, RepetitionFault},
+    coder::Build,
     eval::Repetition,
     model::Declaration,
     syntax::{Expr, ExprKind},
 };
 
-pub(super) fn check(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
+pub(super) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
     let modules = evaluation.certain_modules();
     for (node, diagnostic) in refusals(evaluation, &modules) {
         report.add(node, diagnostic);
@@ -21,7 +22,7 @@ pub(super) fn check(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
 }
 
 /// For a build that only some checks look at, after them. `build` completes "in".
-pub(super) fn check_limits(evaluation: &Evaluation<'_>, build: &str, report: &mut Report<'_>) {
+pub(super) fn check_limits(evaluation: &Build<'_>, build: &str, report: &mut Report<'_>) {
     let mut faults = refusals(evaluation, &evaluation.certain_modules());
     faults.extend(overrun(evaluation));
     for (node, mut fault) in faults.into_iter().filter(|(_, it)| it.code == Code::InputLimit) {
@@ -30,10 +31,7 @@ pub(super) fn check_limits(evaluation: &Evaluation<'_>, build: &str, report: &mu
     }
 }
 
-fn refusals(
-    evaluation: &Evaluation<'_>,
-    modules: &[Rc<ModuleInstance>],
-) -> Vec<(NodeId, Diagnostic)> {
+fn refusals(evaluation: &Build<'_>, modules: &[Rc<ModuleInstance>]) -> Vec<(NodeId, Diagnostic)> {
     let mut found = Vec::new();
     for module in modules {
         for declaration in
@@ -42,10 +40,10 @@ fn refusals(
             let instances = evaluation.instances(module, declaration);
             let diagnostic = match &instances.refusal {
                 None => continue,
-                Some(Refusal::ByEngine { message, span }) => {
+                Some(RepetitionFault::ByEngine { message, span }) => {
                     Diagnostic::new(Code::InvalidRepetition, span.clone(), message)
                 }
-                Some(Refusal::TooManyInstances(span)) => {
+                Some(RepetitionFault::TooManyInstances(span)) => {
                     let message = format!(
                         "this takes the template past {MAX_INSTANCES} instances, so coder-ls does not check them"
                     );
@@ -59,18 +57,14 @@ fn refusals(
 }
 
 /// The engines validate a module even where it has no instances.
-fn check_idle_modules(
-    evaluation: &Evaluation<'_>,
-    busy: &FxHashSet<NodeId>,
-    report: &mut Report<'_>,
-) {
+fn check_idle_modules(evaluation: &Build<'_>, busy: &FxHashSet<NodeId>, report: &mut Report<'_>) {
     for node in evaluation.root.tree.distinct_nodes().filter(|it| !busy.contains(&it.id)) {
         let mut fixed = node.module.declarations.iter().filter(|it| is_fixed(it)).peekable();
         let modules = fixed.peek().map(|_| evaluation.instances_of_node(node.id));
         let Some(module) = modules.iter().flatten().next() else { continue };
         for declaration in fixed {
             let refusal = &evaluation.instances(module, declaration).refusal;
-            if let Some(Refusal::ByEngine { message, span }) = refusal {
+            if let Some(RepetitionFault::ByEngine { message, span }) = refusal {
                 report
                     .add(node.id, Diagnostic::new(Code::InvalidRepetition, span.clone(), message));
             }
@@ -79,13 +73,13 @@ fn check_idle_modules(
 }
 
 /// Runs last, since any check may have spent the budget.
-pub(super) fn check_budget(evaluation: &Evaluation<'_>, report: &mut Report<'_>) {
+pub(super) fn check_budget(evaluation: &Build<'_>, report: &mut Report<'_>) {
     if let Some((node, fault)) = overrun(evaluation) {
         report.add_for_any_call(node, fault);
     }
 }
 
-fn overrun(evaluation: &Evaluation<'_>) -> Option<(NodeId, Diagnostic)> {
+fn overrun(evaluation: &Build<'_>) -> Option<(NodeId, Diagnostic)> {
     let (limit, span) = evaluation.budget.overrun()?;
     let tree = &evaluation.root.tree;
     let holder = tree.distinct_nodes().find(|node| node.module.file(span.path()).is_some());

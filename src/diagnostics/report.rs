@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Code, Diagnostic, Related, diagnostic};
-use crate::analysis::{NodeId, Root};
+use crate::{build::NodeId, coder::Root};
 
 pub(super) struct Report<'a> {
     pub(super) root: &'a Root,

@@ -7,9 +7,11 @@ use itertools::Itertools;
 use super::{Edit, Fix};
 use crate::{
     address::Selector,
-    analysis::{Ordering, Root},
+    coder::{
+        Ordering, Root,
+        order::{Fault, InvalidRule, Phase, Problem, ScriptId},
+    },
     model::{File, FileKind, Name},
-    order::{Fault, InvalidRule, Phase, Problem, ScriptId},
     syntax::{self, Block, Expr, ExprKind, Step, edit},
     text::{Span, nearest_name},
 };

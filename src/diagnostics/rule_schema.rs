@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Code, Diagnostic};
 use crate::{
-    order::{InvalidRule, Problem},
+    coder::order::{InvalidRule, Problem},
     text::nearest_name,
 };
 

@@ -6,10 +6,12 @@ use smol_str::SmolStr;
 use super::{Code, Diagnostic, rule_fixes};
 use crate::{
     address::{InstanceAddress, InstanceKey, Selector, SelectorError},
-    analysis::Root,
     certainty::{Basis, Unknown},
+    coder::{
+        Root,
+        order::{Inventory, Namespace, Problem},
+    },
     model::Module,
-    order::{Inventory, Namespace, Problem},
     schema::CoderType,
     text::nearest_names,
 };

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use super::{Document, edited::edited, place, rename, side_effects::refuse_linked_files};
 use crate::{
-    analysis::Node,
+    build::Node,
     diagnostics::{self, Code, Diagnostic, is_slug},
     model::{Cursor, Declaration, Name},
     syntax::Block,
@@ -89,7 +89,7 @@ impl<'a> Site<'a> {
 
     /// A root's first rule would keep it from planning with a provider that has none.
     fn refuse_old_provider(&self, edits: &[Edit]) -> Result<(), String> {
-        for root in self.document.roots.iter().filter(|it| !it.tree.root().holds_rules) {
+        for root in self.document.roots.iter().filter(|it| !it.has_rules()) {
             let faults = diagnostics::check(&edited(root, edits)?);
             if let Some(fault) = faults.iter().find(|it| it.code == Code::ProviderTooOld) {
                 let pin = fault.related.first().map_or(&fault.span, |it| &it.span);

@@ -8,7 +8,8 @@ use std::{
 use rustc_hash::FxHashMap;
 
 use crate::{
-    analysis::{Files, FolderEntry, Root, VariableSource},
+    build::{Files, FolderEntry, VariableSource},
+    coder::Root,
     model::{File, Module, ReadError},
     text::{Edit, Source, apply_edits},
 };
@@ -22,7 +23,7 @@ pub(super) fn edited(root: &Root, edits: &[Edit]) -> Result<Root, String> {
     });
     let files = EditedFiles { files: Arc::clone(&root.files), changed: changed.collect() };
     let mut inputs = root.inputs.clone();
-    for source in &mut inputs.variables {
+    for source in &mut inputs.options.variables {
         if let VariableSource::File(file) = source {
             *file = files.file(file.path());
         }

@@ -15,10 +15,12 @@ use super::{
 };
 use crate::{
     address::Selector,
-    analysis::{Ordering, Root},
     certainty::{Reason, Unknown},
+    coder::{
+        Ordering, Root,
+        order::{PhaseSource, Resolution, RuleId, Script},
+    },
     model::{Cursor, Name},
-    order::{PhaseSource, Resolution, RuleId, Script},
     text::{Span, TextRange, TextSize, printable},
 };
 
@@ -124,7 +126,7 @@ impl Tally {
 /// On each script or call that a rule orders: what it waits for, or else what waits for it.
 pub(crate) fn code_lenses(document: &Document<'_>) -> Vec<(TextRange, String)> {
     let root = document.root();
-    if !root.tree.root().holds_rules && root.facts.is_none() {
+    if !root.has_rules() && root.facts.is_none() {
         return Vec::new();
     }
     let ordering = root.ordering();
@@ -171,8 +173,8 @@ pub(crate) fn hierarchy_items(document: &Document<'_>, offset: TextSize) -> Vec<
     let inventory = || &root.ordering().inventory;
     let cursor = Cursor::new(&document.file, offset);
     let matches = match site_around(root, &cursor) {
-        Some(site) => Selector::parse(&site.text).ok().and_then(|selector| {
-            Matches::of_selector(inventory(), namespaces_of(root, [site.node.id]), &selector)
+        Some(site) => Selector::parse(&site.text).ok().map(|selector| {
+            Matches::of_selector(inventory(), &namespaces_of(root, [site.node.id]), &selector)
         }),
         None => cursor.declared_name().map(|(_, name)| {
             let namespaces = namespaces_of(root, document.nodes().map(|node| node.id));

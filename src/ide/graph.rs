@@ -16,10 +16,11 @@ pub(crate) use state::State;
 
 use crate::{
     address::ResourceMode,
-    analysis::{
-        Callee, Dependencies, NodeId, ProviderConfiguration, ProviderConfigurations, Root, Vertex,
+    build::{
+        Callee, Dependencies, NodeId, ProviderConfiguration, ProviderConfigurations, Vertex,
         provider_address,
     },
+    coder::Root,
     model::Name,
     schema::Usage,
 };
@@ -85,7 +86,7 @@ impl Graph {
             nodes: BTreeMap::new(),
             edges: BTreeSet::new(),
         };
-        builder.declarations(&Dependencies::new(root)?);
+        builder.declarations(root.dependencies()?);
         if let Some(state) = state {
             builder.orphans(state);
         }
@@ -121,7 +122,7 @@ impl Builder<'_> {
         self.edges.insert(GraphEdge { from: from.to_owned(), to: to.to_owned() });
     }
 
-    fn declarations(&mut self, graph: &Dependencies<'_>) {
+    fn declarations(&mut self, graph: &Dependencies) {
         let addresses = graph.vertices().iter().map(|&it| self.declaration(it)).collect_vec();
         for (&vertex, from) in graph.vertices().iter().zip(&addresses) {
             if matches!(vertex, Vertex::Start(..)) {
@@ -134,7 +135,9 @@ impl Builder<'_> {
                 for link in graph.links(next) {
                     match link.to {
                         Vertex::Declared(..) => self.edge(from, &addresses[graph.index(link.to)]),
-                        Vertex::Start(..) if link.reference.is_none() => pending.push(link.to),
+                        Vertex::Start(..) if link.reference(&self.root.tree).is_none() => {
+                            pending.push(link.to)
+                        }
                         Vertex::Start(..) => {}
                     }
                 }

@@ -15,7 +15,8 @@ use std::rc::Rc;
 
 use super::Document;
 use crate::{
-    analysis::{Evaluation, ModuleInstance, Root},
+    build::ModuleInstance,
+    coder::{Build, Root},
     model::{Cursor, Module},
     text::{Span, TextRange, TextSize},
 };
@@ -58,7 +59,7 @@ struct Context<'a> {
     cursor: Cursor<'a>,
     surroundings: &'a Surroundings<'a>,
     root: &'a Root,
-    evaluation: &'a Evaluation<'a>,
+    evaluation: &'a Build<'a>,
 }
 
 impl<'a> Context<'a> {

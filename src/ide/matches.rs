@@ -6,10 +6,15 @@ use itertools::Itertools;
 
 use crate::{
     address::{InstanceKey, Selector},
-    analysis::{BlockView, Evaluation, ModuleInstance, NodeId, Root},
+    build::{BlockView, ModuleInstance, NodeId},
     certainty::Basis,
+    coder::{
+        Build, Root,
+        order::{
+            Dependency, Gap, Graph, Inventory, NamespaceId, Rule, RuleId, ScriptId, Selection,
+        },
+    },
     model::{Declaration, Name},
-    order::{Dependency, Gap, Graph, Inventory, NamespaceId, Rule, RuleId, ScriptId, Selection},
     syntax::Block,
 };
 
@@ -22,30 +27,13 @@ pub(super) struct Matches {
 }
 
 impl Matches {
-    /// `None` where no namespace has the name or the key.
     pub(super) fn of_selector(
         inventory: &Inventory,
-        namespaces: impl IntoIterator<Item = NamespaceId>,
+        namespaces: &[NamespaceId],
         selector: &Selector,
-    ) -> Option<Matches> {
-        let mut matches = None;
-        for namespace in namespaces.into_iter().map(|id| &inventory[id]) {
-            let (group, key) = match selector {
-                Selector::Script { name, key } => (namespace.scripts.get(name), key),
-                Selector::Module { name } => (namespace.calls.get(name), &InstanceKey::None),
-            };
-            let Some(group) = group else { continue };
-            let mut scripts = group.scripts.clone();
-            if *key != InstanceKey::None && group.gaps.is_empty() {
-                let instances = &inventory.scripts[scripts.clone()];
-                let Ok(index) = instances.binary_search_by(|it| it.key.cmp(key)) else { continue };
-                scripts = scripts.start + index..scripts.start + index + 1;
-            }
-            let matches: &mut Matches = matches.get_or_insert_default();
-            matches.scripts.extend(scripts.map(ScriptId));
-            matches.gaps.extend(group.gaps.clone());
-            matches.basis.merge(&group.basis);
-        }
+    ) -> Matches {
+        let mut matches = Matches::default();
+        selections(inventory, namespaces, selector).for_each(|it| matches.add(&it));
         matches
     }
 
@@ -53,7 +41,7 @@ impl Matches {
     pub(super) fn of_block(root: &Root, namespaces: &[NamespaceId], name: &Name) -> Matches {
         let inventory = &root.ordering().inventory;
         let mut matches = selector_of(name)
-            .and_then(|it| Matches::of_selector(inventory, namespaces.iter().copied(), &it))
+            .map(|it| Matches::of_selector(inventory, namespaces, &it))
             .unwrap_or_default();
         matches.scripts.retain(|script| inventory.build.scripts.contains(&script.0));
         matches.gaps.retain(|gap| inventory.build.gaps.contains(gap));
@@ -82,6 +70,15 @@ impl Matches {
     ) -> impl Iterator<Item = (ScriptId, &'a Dependency)> {
         self.scripts.iter().flat_map(move |&script| direction.neighbours(graph, script))
     }
+}
+
+/// One for each namespace that has the selector's name and key.
+pub(super) fn selections(
+    inventory: &Inventory,
+    namespaces: &[NamespaceId],
+    selector: &Selector,
+) -> impl Iterator<Item = Selection> {
+    namespaces.iter().filter_map(|&id| inventory.select(inventory[id].group(selector)?, selector))
 }
 
 /// Which way to follow dependencies.
@@ -141,7 +138,7 @@ pub(super) fn namespaces_of(
 /// The first script blocks of a script or under a call, as the files tell them: a block that has
 /// no known instance is there as its stand-in.
 pub(super) fn script_blocks<'a>(
-    evaluation: &'a Evaluation<'a>,
+    evaluation: &'a Build<'a>,
     module: &Rc<ModuleInstance>,
     declaration: &Arc<Declaration>,
 ) -> Vec<BlockView<'a>> {
@@ -152,7 +149,9 @@ pub(super) fn script_blocks<'a>(
         let instances = evaluation.instances(module, declaration);
         return instances.with_stand_in().take(ENOUGH).map(|it| evaluation.view(it)).collect();
     }
-    if !matches!(declaration.name, Name::Call(_)) || !callee().is_ok_and(|it| it.may_hold_scripts) {
+    if !matches!(declaration.name, Name::Call(_))
+        || !callee().is_ok_and(|it| evaluation.root.may_hold_scripts(it))
+    {
         return Vec::new();
     }
     let calls = evaluation.instances(module, declaration);

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::{Document, definition::Navigation};
 use crate::{
-    analysis::{BlockView, Evaluation, Frame},
+    build::{BlockView, Evaluation, Frame},
+    coder::{DeclaredNames, Form},
     model::{Cursor, Name},
     schema::CoderType,
     syntax::{Attribute, ExprKind, ObjectItem},
@@ -48,7 +49,8 @@ impl<'a> Assignments<'a> {
     /// The blocks that declare the parameter which an item sets.
     pub(super) fn parameters_of(&self, item: &ObjectItem) -> Vec<BlockView<'a>> {
         let key = self.key_of(item);
-        let declared = self.frame.evaluation.declared_parameters().known.into_iter();
+        let declared =
+            DeclaredNames::of(&self.frame.evaluation, CoderType::Parameter).known.into_iter();
         declared.filter(|(name, _)| Some(name) == key.as_ref()).map(|(_, block)| block).collect()
     }
 }
@@ -73,7 +75,7 @@ pub(super) fn definition(document: &Document<'_>, cursor: &Cursor<'_>) -> Option
             }
             _ => return None,
         };
-        let values = parameters.flat_map(|it| it.form().options).map(|(_, value)| value);
+        let values = parameters.flat_map(|it| Form::of(&it).options).map(|(_, value)| value);
         let values = values.filter(|it| it.known_text().as_deref() == Some(written));
         (item.value.range, values.map(|it| it.span).collect())
     };

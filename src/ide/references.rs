@@ -13,7 +13,8 @@ pub(super) use spelt_selectors::spelt_name;
 
 use super::{Document, matches::selector_of};
 use crate::{
-    analysis::{Node, Root},
+    build::Node,
+    coder::Root,
     text::{Span, TextSize},
 };
 

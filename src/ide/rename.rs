@@ -20,7 +20,8 @@ use super::{
     side_effects::refuse_linked_files,
 };
 use crate::{
-    analysis::{Node, Root},
+    build::Node,
+    coder::Root,
     diagnostics::is_slug,
     model::{Name, is_configuration, is_meta},
     schema::CoderType,

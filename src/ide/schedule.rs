@@ -6,9 +6,11 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use crate::{
-    analysis::Root,
     certainty::{Assumption, Basis, Reason},
-    order::{Gap, Phase, Requirement},
+    coder::{
+        Root,
+        order::{Gap, Phase, Requirement},
+    },
     text::Span,
 };
 

@@ -6,33 +6,21 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::trace::{Route, Tracer};
 use crate::{
     address::Selector,
-    analysis::{Node, Ordering, Root},
-    model::{Cursor, Definition, File, Module, Name},
-    order::{Entry, Resolution, RuleId},
+    build::Node,
+    coder::{
+        Ordering, Root,
+        order::{Entry, Resolution, RuleId},
+    },
+    model::{Cursor, File, Name},
     schema::CoderType,
-    syntax::{Attribute, Block, Expr, ExprKind, Step, StringLiteral},
+    syntax::{Attribute, Block, StringLiteral},
     text::{Span, TextRange},
 };
-
-/// Functions whose result holds their arguments' strings unchanged.
-pub(super) const PASSING_FUNCTIONS: &[&str] = &[
-    "coalesce",
-    "coalescelist",
-    "compact",
-    "concat",
-    "distinct",
-    "flatten",
-    "reverse",
-    "setunion",
-    "sort",
-    "tolist",
-    "toset",
-    "try",
-];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Side {
@@ -70,7 +58,7 @@ pub(super) struct Site<'a> {
     /// The module of the rule, in which the names resolve. It need not be that of the string.
     pub(super) node: &'a Node,
     pub(super) side: Side,
-    /// The word `rule`, as in [`Rule::span`](crate::order::Rule::span).
+    /// The word `rule`, as in [`Rule::span`](crate::coder::order::Rule::span).
     pub(super) rule: Span,
 }
 
@@ -152,7 +140,7 @@ fn sites_where<'a>(
     file: &File,
     is_wanted: &dyn Fn(TextRange) -> bool,
 ) -> Vec<Site<'a>> {
-    if !root.tree.root().holds_rules {
+    if !root.has_rules() {
         return Vec::new();
     }
     let mut sites = Vec::new();
@@ -161,11 +149,11 @@ fn sites_where<'a>(
         for rule in orders.flat_map(|order| rule_blocks(order)) {
             for side in Side::ALL {
                 let Some(list) = rule.block.body.attribute(side.argument()) else { continue };
-                let literals = written_literals(list, &node.module).into_iter();
-                let here = literals.filter(|(holder, literal)| {
-                    is_wanted(literal.content) && holder.span.path() == file.path()
+                for_each_literal(root, node, list, |holder, literal| {
+                    if is_wanted(literal.content) && holder.span.path() == file.path() {
+                        sites.push(site(file, literal, node, side, &rule.span));
+                    }
                 });
-                sites.extend(here.map(|(_, literal)| site(file, literal, node, side, &rule.span)));
             }
         }
     }
@@ -191,41 +179,16 @@ fn site<'a>(
     }
 }
 
-/// The strings that `list` may hold as they are, each with the attribute it is written in.
-pub(super) fn written_literals<'a>(
-    list: &'a Attribute,
-    module: &'a Module,
-) -> Vec<(&'a Attribute, &'a StringLiteral)> {
-    let mut literals = Vec::new();
-    let mut followed = FxHashSet::default();
-    let mut pending = vec![(list, &list.value)];
-    while let Some((holder, expr)) = pending.pop() {
-        let mut follow = |part: &'a Expr| pending.push((holder, part));
-        match &expr.kind {
-            ExprKind::String(literal) => literals.push((holder, literal)),
-            ExprKind::Wrapped(inner) => follow(inner),
-            ExprKind::Tuple(items) => items.iter().for_each(follow),
-            ExprKind::Conditional { then, otherwise, .. } => {
-                follow(then);
-                follow(otherwise);
-            }
-            ExprKind::For(it) if it.key.is_none() => follow(&it.value),
-            ExprKind::Call(call) if PASSING_FUNCTIONS.contains(&call.name.text.as_str()) => {
-                call.arguments.iter().for_each(follow);
-            }
-            ExprKind::Variable { root, steps } if root.text == "local" => {
-                if let [Step::Attribute(name)] = &steps[..]
-                    && let Some(local) = module.get(&Name::Local(name.text.clone()))
-                    && let Definition::Local(attribute) = &local.definition
-                    && followed.insert(local.id)
-                {
-                    pending.push((attribute, &attribute.value));
-                }
-            }
-            _ => {}
-        }
-    }
-    literals
+/// Visits the strings that a rule's list may hold as they are, each with the attribute it is in.
+pub(super) fn for_each_literal(
+    root: &Root,
+    node: &Node,
+    list: &Attribute,
+    mut visit: impl FnMut(&Attribute, &StringLiteral),
+) {
+    Tracer::new(root, Route::Direct).run(node, list, &list.value, &mut |piece| {
+        piece.expr.as_string().into_iter().for_each(|literal| visit(piece.holder, literal));
+    });
 }
 
 fn evaluated_sites<'a>(

@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Document, place, references::files_of};
 use crate::{
-    analysis::{Dependencies, Role, Root, Vertex},
+    build::Vertex,
+    coder::{Role, Root},
     model::{Declaration, Name, Reference, is_configuration},
     text::{Edit, relative_path},
 };
@@ -18,7 +19,7 @@ pub(super) fn first_replaced(
     root: &Root,
     is_changed: impl Fn(Vertex, &Reference) -> bool,
 ) -> Result<Option<&Declaration>, String> {
-    let graph = Dependencies::new(root).ok_or("the template is too large to tell what follows")?;
+    let graph = root.dependencies().ok_or("the template is too large to tell what follows")?;
     let is_resource = |vertex: Vertex| vertex.declaration(root).name.is_managed();
     let mut seen = FxHashSet::default();
     for &start in graph.vertices() {
@@ -29,7 +30,7 @@ pub(super) fn first_replaced(
         let mut pending = vec![start];
         while let Some(from) = pending.pop() {
             for link in graph.links(from) {
-                let is_read = match link.reference {
+                let is_read = match link.reference(&root.tree) {
                     Some((_, it)) if it.argument == "depends_on" => false,
                     Some((_, it)) if is_changed(link.to, it) => return Ok(Some(resource)),
                     Some(_) => !is_resource(link.to),

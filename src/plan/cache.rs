@@ -19,7 +19,7 @@ use super::{
     fingerprint::{Fingerprints, Hasher, hex},
     record::Record,
 };
-use crate::analysis::PlanOrigin;
+use crate::coder::PlanOrigin;
 
 const FORMAT: u32 = 1;
 const EXTENSION: &str = "jsonl";

@@ -21,7 +21,7 @@ use super::{
     secrets::Secrets,
 };
 use crate::{
-    analysis::Root,
+    coder::Root,
     diagnostics::Code,
     workspace::{Analysis, without_dots},
 };
@@ -127,7 +127,7 @@ impl<'a> Job<'a> {
         let command = || {
             let mut command = invocation::command(&self.engine, &mirror.of(self.root.folder()));
             environment.apply_to(&mut command);
-            if let Some(folder) = &self.root.inputs.data_folder {
+            if let Some(folder) = &self.root.inputs.options.data_folder {
                 let mirrored = if folder.is_absolute() { &mirror.of(folder) } else { folder };
                 command.env("TF_DATA_DIR", mirrored);
             }

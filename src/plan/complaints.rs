@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::{Failure, secrets::Secrets};
 use crate::{
-    analysis::Root,
+    coder::Root,
     diagnostics::{Code, Diagnostic},
     text::{Source, Span, TextRange, TextSize},
     workspace::without_dots,

@@ -15,11 +15,7 @@ pub(super) use digest::{Hasher, hex};
 pub(super) use file_reads::named_paths;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    analysis::{NodeId, Root},
-    model::Name,
-    workspace::is_downloaded,
-};
+use crate::{build::NodeId, coder::Root, model::Name, workspace::is_downloaded};
 
 /// By the block's address without keys, such as `module.a.coder_script.b`.
 pub(super) type Fingerprints = BTreeMap<String, BlockPrints>;
@@ -56,7 +52,7 @@ pub(super) fn take(root: &Root, key: &str) -> Fingerprints {
             let (name, id) = (&declaration.name, declaration.id);
             let content = match name {
                 Name::Call(label) => match root.tree.callee(node, label) {
-                    Ok(callee) if !callee.may_hold_scripts && !callee.holds_rules => continue,
+                    Ok(callee) if root.is_orderless(callee) => continue,
                     Ok(callee) => {
                         pending.push((callee.id, format!("{prefix}{name}.")));
                         None

@@ -10,8 +10,9 @@ use super::{
 };
 use crate::{
     address::InstanceKey,
-    analysis::{Fact, Facts, Node, PlanOrigin, PlannedBlock, PlannedCall, PlannedModule, Root},
+    build::Node,
     certainty::{Assumption, Basis},
+    coder::{Fact, Facts, PlanOrigin, PlannedBlock, PlannedCall, PlannedModule, Root},
     eval::{Data, Repetition, Value},
     model::Name,
 };
@@ -145,7 +146,7 @@ impl Sieve<'_> {
         if let Place::Seen(caller, prefix) = place
             && let Ok(callee) = self.root.tree.callee(caller.id, name)
         {
-            if !callee.may_hold_scripts && !callee.holds_rules {
+            if self.root.is_orderless(callee) {
                 return None;
             }
             let basis = self.basis(place, "module", name, KEYS)?;

@@ -15,7 +15,8 @@ use sha2::{Digest, Sha256};
 
 use super::{Failure, fingerprint::hex};
 use crate::{
-    analysis::{Role, Root, VariableSource},
+    build::VariableSource,
+    coder::{Role, Root},
     engine::Engine,
     eval::Data,
     model::{Declaration, Name},
@@ -106,7 +107,7 @@ pub(super) fn variable_flags(
     locate: impl Fn(&Path) -> PathBuf,
 ) -> io::Result<Vec<OsString>> {
     let mut flags = Vec::new();
-    let sources = root.inputs.variables.iter().cloned().chain(untyped_variables(root));
+    let sources = root.inputs.options.variables.iter().cloned().chain(untyped_variables(root));
     for (index, source) in sources.enumerate() {
         let write = |extension: &str, content: String| {
             let path = scratch.join(format!("chosen-{index}.{extension}"));

@@ -214,7 +214,7 @@ fn contradictory(problem: &str) -> Refusal {
 }
 
 fn descend<'a>(root: &'a mut Record, path: &[ModuleStep]) -> Result<&'a mut Record, Refusal> {
-    if path.len() > crate::analysis::MAX_MODULE_DEPTH {
+    if path.len() > crate::build::MAX_MODULE_DEPTH {
         return Err("the plan's modules nest too deep".into());
     }
     path.iter().try_fold(root, |module, step| {

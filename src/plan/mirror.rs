@@ -15,7 +15,8 @@ use serde_json::Value as Json;
 
 use super::{Failure, fingerprint::named_paths, process::Supervisor};
 use crate::{
-    analysis::{Node, Obstacle, Root},
+    build::Node,
+    coder::{Obstacle, Root},
     model::{File, is_local_source},
     text::relative_path,
     workspace::without_dots,

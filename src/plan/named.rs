@@ -13,8 +13,9 @@ use super::{
     json::{self, Plan, Refusal},
 };
 use crate::{
-    analysis::{Choice, Files, Inputs, PlanOrigin, Role, Root, VariableSource},
+    build::{EngineOptions, Files, VariableSource},
     certainty::InputOrigin,
+    coder::{Choice, Inputs, PlanOrigin, Role, Root},
     model::{Module, Name, ReadError},
     workspace::{SETTINGS_FILE, Snapshot, Workspace},
 };
@@ -52,14 +53,15 @@ pub(super) fn attach(
     let root = root.with_inputs(supplied.over(&chosen));
     let as_planned = fingerprint::take(&root, "");
     let fingerprints = &fingerprints_for(&plan.record, &root, as_planned.clone());
-    let mut root = root.with_inputs(supplied.under(&chosen));
-    let has_choices =
-        !chosen.variables.is_empty() || !chosen.parameters.is_empty() || chosen.preset.is_some();
+    let root = root.with_inputs(supplied.under(&chosen));
+    let has_choices = !chosen.options.variables.is_empty()
+        || !chosen.parameters.is_empty()
+        || chosen.preset.is_some();
     let now = if has_choices { fingerprint::take(&root, "") } else { as_planned };
     let (record, made_at) = (&plan.record, plan.made_at);
     let stamped = Stamped { record, fingerprints, origin: PlanOrigin::Elsewhere, made_at };
-    root.facts = Some(stamped.fresh_facts(&root, &now));
-    (root, None)
+    let facts = stamped.fresh_facts(&root, &now);
+    (root.with_facts(facts), None)
 }
 
 pub(super) fn read(path: &Path) -> Result<Plan, Refusal> {
@@ -149,7 +151,7 @@ impl Supplied {
     /// The inputs of the plan's own build.
     pub(super) fn over(&self, chosen: &Inputs) -> Inputs {
         let mut inputs = chosen.clone();
-        inputs.variables.extend_from_slice(&self.variables);
+        inputs.options.variables.extend_from_slice(&self.variables);
         // As if chosen, so that they win over the preset.
         inputs.parameters.extend(self.parameters.iter().map(|(name, choice)| {
             (name.clone(), Choice { origin: InputOrigin::Chosen, ..choice.clone() })
@@ -160,7 +162,10 @@ impl Supplied {
     /// The inputs to analyse with: what the user chose wins.
     pub(super) fn under(&self, chosen: &Inputs) -> Inputs {
         Inputs {
-            variables: [&self.variables[..], &chosen.variables].concat(),
+            options: EngineOptions {
+                variables: [&self.variables[..], &chosen.options.variables].concat(),
+                ..chosen.options.clone()
+            },
             parameters: self.parameters.iter().cloned().chain(chosen.parameters.clone()).collect(),
             ..chosen.clone()
         }

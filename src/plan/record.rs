@@ -7,7 +7,11 @@ use serde_json::Value as Json;
 use smol_str::SmolStr;
 
 use super::secrets::Secrets;
-use crate::{address::InstanceKey, analysis::PlannedRule, model::Name, order::Triggers};
+use crate::{
+    address::InstanceKey,
+    coder::{PlannedRule, order::Triggers},
+    model::Name,
+};
 
 /// One module instance. The maps go by the blocks' names, and `None` is a value that is not kept.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
 use crate::{
-    analysis::{Frame, NodeId, Root},
+    build::{Frame, NodeId},
+    coder::{Root, masks_input},
     eval::{Data, Value},
     model::Name,
     syntax::{Attribute, Body, Expr},
@@ -41,7 +42,7 @@ impl Secrets {
         }
         for (name, block) in evaluation.parameters() {
             if let Some(Ok(text)) = root.scenario.parameters.get(&*name).map(|it| &it.value) {
-                secrets.add(&Value::string(text), block.masks_input());
+                secrets.add(&Value::string(text), masks_input(&block));
             }
         }
         secrets

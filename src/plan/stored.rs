@@ -18,8 +18,9 @@ use super::{
     record::Record,
 };
 use crate::{
-    analysis::{Choice, Inputs, PlanOrigin, Root, VariableSource},
+    build::VariableSource,
     certainty::{InputOrigin, Reason, Unknown},
+    coder::{Choice, Inputs, PlanOrigin, Root},
     model::Name,
 };
 
@@ -30,7 +31,7 @@ pub(super) fn attach(root: Root, cache: &Cache, parsed: &ParsedPlans) -> Root {
     let same_inputs = content.entries.iter().find(|it| it.is_for(&root.inputs));
     let Some(entry) = same_inputs.or(content.entries.first()) else { return root };
     let inputs = entry.withheld().under(&root.inputs);
-    let mut root = root.with_inputs(inputs);
+    let root = root.with_inputs(inputs);
     let since_epoch = |seconds| SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds));
     let stamped = Stamped {
         record: &entry.record,
@@ -38,8 +39,8 @@ pub(super) fn attach(root: Root, cache: &Cache, parsed: &ParsedPlans) -> Root {
         origin: entry.origin,
         made_at: entry.made_at.and_then(since_epoch),
     };
-    root.facts = Some(stamped.fresh_facts(&root, &fingerprint::take(&root, &entry.key)));
-    root
+    let facts = stamped.fresh_facts(&root, &fingerprint::take(&root, &entry.key));
+    root.with_facts(facts)
 }
 
 impl Entry {
@@ -103,7 +104,7 @@ impl Entry {
 pub(super) fn hash_of(inputs: &Inputs, key: &str) -> String {
     let mut hasher = Hasher::default();
     hasher.add(key).add(inputs.preset.as_deref().unwrap_or_default());
-    for source in &inputs.variables {
+    for source in &inputs.options.variables {
         match source {
             VariableSource::File(file) => hasher.add(file.path().as_os_str().as_encoded_bytes()),
             VariableSource::Text { name, text } => hasher.add(name.as_bytes()).add(text),

@@ -9,7 +9,7 @@ use std::{fs, path::PathBuf};
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use crate::{analysis::Root, diagnostics::Code, fixture::Fixture};
+use crate::{coder::Root, diagnostics::Code, fixture::Fixture};
 
 fn case_file(case: &str, name: &str) -> String {
     let cases = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("fixtures/conformance/cases");

@@ -61,6 +61,11 @@ coder_types! {
     Workspace = Data "coder_workspace";
 }
 
+/// A `rule` of a `coder_script_order`.
+pub(crate) fn order_rule() -> &'static BlockSchema {
+    &CoderType::ScriptOrder.schema().blocks[0]
+}
+
 impl CoderType {
     /// Also true of the types that are not listed.
     pub(crate) fn is_of_provider(type_name: &str) -> bool {
@@ -137,12 +142,7 @@ impl CoderType {
             ]),
             CoderType::Parameter => with(&[
                 &["name", "display_name", "description", "icon", "default"].map(text),
-                &[text("type").or("string").only(OneOf(&[
-                    "string",
-                    "number",
-                    "bool",
-                    "list(string)",
-                ]))],
+                &[text("type").or("string").only(OneOf(&ParameterType::NAMES))],
                 &[off("mutable"), off("ephemeral"), number("order")],
             ])
             .holding([
@@ -176,6 +176,28 @@ impl CoderType {
                 &["is_prebuild", "is_prebuild_claim"].map(flag),
             ]),
         }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ParameterType {
+    String,
+    Number,
+    Bool,
+    List,
+}
+
+impl ParameterType {
+    const NAMES: [&str; 4] = ["string", "number", "bool", "list(string)"];
+
+    pub(crate) fn named(name: &str) -> Option<ParameterType> {
+        [Self::String, Self::Number, Self::Bool, Self::List]
+            .into_iter()
+            .find(|it| it.name() == name)
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
     }
 }
 

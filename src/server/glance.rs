@@ -11,7 +11,7 @@ use super::{
     session::{Question, Session},
 };
 use crate::{
-    analysis::Root,
+    coder::Root,
     ide::{self, HierarchyItem},
     text::{Span, TextSize},
     workspace::lock,

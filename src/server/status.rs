@@ -8,8 +8,9 @@ use serde_json::{Value as Json, json};
 use self::inputs::{Parameter, Variable};
 use super::session::Session;
 use crate::{
-    analysis::{Callee, Node, PlanOrigin, Role, Root},
+    build::{Callee, Node},
     certainty::Reason,
+    coder::{PlanOrigin, Role, Root},
     diagnostics::{self, Code, Diagnostic, Severity},
     engine::Dialect,
     ide::Schedule,

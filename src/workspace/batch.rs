@@ -11,7 +11,7 @@ use rayon::{iter::Either, prelude::*};
 
 use super::{Analysis, Discovery, Workspace, failed_analysis, survey::Surveys};
 use crate::{
-    analysis::Role,
+    coder::Role,
     diagnostics::{self, Diagnostic},
 };
 
@@ -32,7 +32,7 @@ impl Workspace {
         let (surveys, loaded): (Vec<_>, Vec<_>) = loaded.into_iter().unzip();
         let surveys = Surveys::from_iter(surveys);
         found.par_extend(loaded.into_par_iter().flat_map_iter(|loaded| {
-            let folder = loaded.root.folder().to_owned();
+            let folder = loaded.configuration.folder().to_owned();
             let Some(role) = surveys.role(&folder) else { return Vec::new() };
             contained(&folder, || visit(&self.analyse(loaded, role)))
                 .unwrap_or_else(|fault| vec![*fault])

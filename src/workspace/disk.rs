@@ -14,7 +14,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::watch::Watcher;
 use crate::{
-    analysis::{EntryKind, FolderEntry},
+    build::{EntryKind, FolderEntry},
     model::{File, HiddenFile, MAX_FILE_SIZE, Module, ReadError},
     plan::ParsedPlans,
     text::Source,

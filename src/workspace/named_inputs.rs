@@ -7,7 +7,8 @@ use std::{collections::BTreeMap, path::Path, sync::Arc};
 use itertools::Itertools;
 
 use crate::{
-    analysis::{InputName, Root},
+    build::Configuration,
+    coder::{DeclaredNames, InputName},
     diagnostics::{Code, Diagnostic, Ratings, Severity},
     schema::CoderType,
     text::{Span, nearest_name},
@@ -50,7 +51,11 @@ struct Offer {
 }
 
 impl InputLookups {
-    pub(super) fn new(root: &Root, named: &[NamedInput], ratings: &Ratings) -> InputLookups {
+    pub(super) fn new(
+        root: &Configuration,
+        named: &[NamedInput],
+        ratings: &Ratings,
+    ) -> InputLookups {
         let mut offers = Vec::new();
         let lookups = named.iter().map(|it| {
             let kind = std::mem::discriminant(&it.input);
@@ -64,7 +69,7 @@ impl InputLookups {
     }
 }
 
-fn offer(root: &Root, input: &InputName) -> Offer {
+fn offer(root: &Configuration, input: &InputName) -> Offer {
     let ty = match input {
         InputName::Preset(_) => CoderType::Preset,
         InputName::Parameter(_) => CoderType::Parameter,
@@ -74,8 +79,8 @@ fn offer(root: &Root, input: &InputName) -> Offer {
             return Offer { names, is_open: root.module().damage.is_some() };
         }
     };
-    let evaluation = root.evaluate();
-    let declared = evaluation.declared_by_name(ty);
+    let evaluation = root.evaluate_bare();
+    let declared = DeclaredNames::of(&evaluation, ty);
     let names = declared.known.iter().map(|(name, _)| name.to_string()).collect();
     Offer { names, is_open: !declared.is_complete }
 }

@@ -18,8 +18,9 @@ use toml::Spanned;
 use super::{Snapshot, snapshot::without_dots};
 pub(crate) use crate::model::SETTINGS_FILE;
 use crate::{
-    analysis::{Choice, Files, InputName, Inputs, VariableSource},
+    build::{EngineOptions, Files, VariableSource},
     certainty::InputOrigin,
+    coder::{Choice, InputName, Inputs},
     diagnostics::{Code, Diagnostic, Ratings},
     engine::Engine,
     text::{Source, Span, TextRange, TextSize},
@@ -273,13 +274,15 @@ impl Settings {
             (name.clone(), Choice { value: Ok(text.into()), origin: InputOrigin::Chosen })
         });
         Inputs {
-            engine: match self.engine {
-                None | Some(EngineChoice::Auto) => None,
-                Some(EngineChoice::Terraform) => Some(Engine::Terraform),
-                Some(EngineChoice::Tofu) => Some(Engine::Tofu),
+            options: EngineOptions {
+                engine: match self.engine {
+                    None | Some(EngineChoice::Auto) => None,
+                    Some(EngineChoice::Terraform) => Some(Engine::Terraform),
+                    Some(EngineChoice::Tofu) => Some(Engine::Tofu),
+                },
+                data_folder: data_folder(),
+                variables: files.map(VariableSource::File).chain(variables).collect(),
             },
-            data_folder: data_folder(),
-            variables: files.map(VariableSource::File).chain(variables).collect(),
             parameters: parameters.collect(),
             preset: self.preset.clone(),
             places: self

@@ -19,7 +19,7 @@ use super::{
     watch::{Change, ChangeKind, at_or_below},
 };
 use crate::{
-    analysis::{Files, FolderEntry, file_names},
+    build::{Files, FolderEntry, file_names},
     model::{File, FileSelection, Module, ReadError, is_configuration},
 };
 

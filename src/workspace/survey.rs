@@ -13,7 +13,7 @@ use super::{
     unreadable_folder,
 };
 use crate::{
-    analysis::Role,
+    coder::Role,
     diagnostics::{Diagnostic, Severity},
     model::{FileKind, Module, Name, ReadError},
     schema::CoderType,
@@ -33,7 +33,7 @@ pub(super) struct Survey {
 
 impl Loaded {
     pub(super) fn survey(&self) -> Survey {
-        let (root, module) = (&self.root, self.root.module());
+        let (root, module) = (&self.configuration, self.configuration.module());
         let callees = root.tree.nodes()[1..].iter().filter(|node| !node.is_downloaded);
         let entries = root.files.list(root.folder()).unwrap_or_default();
         Survey {

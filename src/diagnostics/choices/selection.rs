@@ -6,9 +6,10 @@ use itertools::Itertools;
 use smol_str::SmolStr;
 
 use crate::{
-    analysis::{Choice, Form, ParameterType, Root, Scenario},
     certainty::InputOrigin,
+    coder::{BuildKind, Choice, Form, Root, Scenario},
     eval::Value,
+    schema::ParameterType,
 };
 
 /// A preset, or values for some parameters. Displays as a phrase that can follow "choosing".
@@ -81,8 +82,8 @@ impl Selection {
 
     pub(super) fn scenario(&self, root: &Root) -> Scenario {
         let mut scenario = match &self.preset {
-            Some(preset) => root.scenario_for(Some(preset)),
-            None => root.scenario.clone(),
+            Some(preset) => Scenario::chosen(root, root.role, &root.inputs, Some(preset)),
+            None => Scenario { kind: BuildKind::Choice, ..root.scenario.clone() },
         };
         scenario.parameters.extend(self.picks.iter().map(|(name, pick)| {
             (name.clone(), Choice { value: Ok(pick.value()), origin: InputOrigin::Chosen })

@@ -1,10 +1,9 @@
 //! An agent's name and its nested blocks.
 
 use super::{
-    Fault, Push, Stage, address, graph::repeated_call, nested, provider_values::is_slug, quoted,
-    repeats, title,
+    Fault, Push, Stage, address, nested, provider_values::is_slug, quoted, repeats, title,
 };
-use crate::{analysis::BlockView, certainty::Existence, diagnostics::Code, schema::CoderType};
+use crate::{build::BlockView, certainty::Existence, diagnostics::Code, schema::CoderType};
 
 pub(super) fn check(push: &mut Push<'_, '_>) {
     let agents = push.blocks(CoderType::Agent);
@@ -39,7 +38,7 @@ fn check_name(push: &mut Push<'_, '_>, agent: &BlockView<'_>) {
 /// Coder cuts an address at its first `[` before it looks the agent up in the graph.
 fn check_module(push: &mut Push<'_, '_>, agent: &BlockView<'_>) {
     let tree = &push.evaluation.root.tree;
-    let Some((caller, call, repetition)) = repeated_call(tree, agent.node()) else {
+    let Some((caller, call, repetition)) = tree.keyed_call(agent.node()) else {
         return;
     };
     let argument = &repetition.name.text;

@@ -1,7 +1,7 @@
 //! The slugs and the external URLs of apps.
 
 use super::{Fault, Push, fixes, is_true, quoted};
-use crate::{analysis::BlockView, diagnostics::Code, schema::CoderType};
+use crate::{build::BlockView, diagnostics::Code, schema::CoderType};
 
 pub(super) fn check(push: &mut Push<'_, '_>) {
     let apps = push.blocks(CoderType::App);

@@ -3,19 +3,16 @@
 //! It goes by the engine's graph alone. That graph is transitively reduced, so a reference to a
 //! resource does not count when another reference also leads there.
 
-use super::{
-    Fault, Push, Stage, address,
-    graph::{Graph, Vertex, repeated_call, repetition, vertex_of},
-    nested, repeats, title,
-};
+use super::{Fault, Push, Stage, address, nested, repeats, title};
 use crate::{
-    address::ResourceMode,
-    analysis::{BlockView, Evaluation, Ordering},
+    build::{BlockView, Dependencies, Vertex},
     certainty::{Assumption, Basis, Existence},
+    coder::{Build, Ordering, agent_behind},
     diagnostics::Code,
     model::Name,
     schema::CoderType,
 };
+use itertools::Itertools;
 
 pub(super) fn check(push: &mut Push<'_, '_>) {
     let mut metadata = push.blocks(CoderType::Metadata);
@@ -28,7 +25,7 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
     if push.is_import() {
         check_agents(push);
     }
-    metadata.retain(|block| repeated_call(tree, block.node()).is_none());
+    metadata.retain(|block| tree.keyed_call(block.node()).is_none());
     if metadata.len() > usize::from(!push.is_import()) && !hosts.has_provider_on_resource() {
         check_metadata(push, &hosts, &metadata);
     }
@@ -38,21 +35,21 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
 /// apps, scripts and variables.
 pub(super) fn dropped_agents<'a>(push: &Push<'a, '_>) -> Vec<BlockView<'a>> {
     let Some(hosts) = Hosts::of(push) else { return Vec::new() };
-    let graph = &hosts.graph;
-    let may_host = |vertex: &Vertex| match graph.declaration(*vertex) {
-        Some((node, call)) if graph.is_opaque(*vertex) => {
-            repetition(call).is_none() && repeated_call(graph.0, node).is_none()
+    let (graph, root) = (hosts.graph, push.evaluation.root);
+    let may_host = |vertex: &Vertex| match vertex.declaration(root) {
+        call if hosts.is_opaque(*vertex) => {
+            call.keyed_by().is_none() && root.tree.keyed_call(vertex.node()).is_none()
         }
-        Some((_, declaration)) if matches!(declaration.name, Name::Provider { .. }) => true,
+        declaration if matches!(declaration.name, Name::Provider { .. }) => true,
         _ => hosts.state(*vertex).is_some_and(|(existence, basis)| {
             existence != Existence::SwitchedOff || depends_on_inputs(&basis)
         }),
     };
-    let attached = graph.reach(graph.declarations().filter(may_host), |_| true);
+    let attached = graph.reach(graph.vertices().iter().copied().filter(may_host), |_| true);
     let mut dropped = push.blocks(CoderType::Agent);
     dropped.retain(|agent| {
-        vertex_of(agent).is_some_and(|it| !attached.contains(&it))
-            && repeated_call(graph.0, agent.node()).is_none()
+        Vertex::of(agent).is_some_and(|it| !attached.contains(&it))
+            && root.tree.keyed_call(agent.node()).is_none()
     });
     if !dropped.is_empty() {
         let mut containers = push.blocks(CoderType::DevContainer);
@@ -64,7 +61,7 @@ pub(super) fn dropped_agents<'a>(push: &Push<'a, '_>) -> Vec<BlockView<'a>> {
 
 /// Whether a block's `agent_id` names one of `agents`.
 pub(super) fn runs_on(block: &BlockView<'_>, agents: &[BlockView<'_>]) -> bool {
-    let agent = block.frame.evaluation.agent_behind(&block.argument("agent_id").evaluated.value);
+    let agent = agent_behind(block.frame.evaluation, &block.argument("agent_id").evaluated.value);
     agent.is_some_and(|agent| agents.iter().any(|it| address(it) == *agent))
 }
 
@@ -102,9 +99,9 @@ fn check_rules_on(push: &mut Push<'_, '_>, dropped: &BlockView<'_>) {
 
 fn check_metadata(push: &mut Push<'_, '_>, hosts: &Hosts<'_>, metadata: &[BlockView<'_>]) {
     let mut attached = Vec::new();
-    for instances in metadata.chunk_by(|a, b| vertex_of(a) == vertex_of(b)) {
+    for instances in metadata.chunk_by(|a, b| Vertex::of(a) == Vertex::of(b)) {
         let block = &instances[0];
-        match vertex_of(block).and_then(|it| hosts.nearest(it)) {
+        match Vertex::of(block).and_then(|it| hosts.nearest(it)) {
             Some((Some(host), basis)) => {
                 attached.extend(instances.iter().map(|it| (host, (it, basis.clone()))));
             }
@@ -136,8 +133,8 @@ fn depends_on_inputs(basis: &Basis) -> bool {
 
 /// The resources that Coder attaches things to.
 struct Hosts<'a> {
-    evaluation: &'a Evaluation<'a>,
-    graph: Graph<'a>,
+    evaluation: &'a Build<'a>,
+    graph: &'a Dependencies,
 }
 
 impl<'a> Hosts<'a> {
@@ -146,16 +143,25 @@ impl<'a> Hosts<'a> {
         let tree = &push.evaluation.root.tree;
         let is_whole =
             push.is_template() && tree.distinct_nodes().all(|it| it.module.is_flawless());
-        is_whole.then_some(Hosts { evaluation: push.evaluation, graph: Graph(tree) })
+        let graph = push.evaluation.root.dependencies().filter(|_| is_whole)?;
+        Some(Hosts { evaluation: push.evaluation, graph })
+    }
+
+    /// A call of a module that cannot be read. It is taken to depend on all its arguments.
+    fn is_opaque(&self, vertex: Vertex) -> bool {
+        let (root, Vertex::Declared(node, _)) = (self.evaluation.root, vertex) else {
+            return false;
+        };
+        matches!(&vertex.declaration(root).name, Name::Call(name) if root.tree.callee(node, name).is_err())
     }
 
     /// `None` for what is never a host.
     fn state(&self, vertex: Vertex) -> Option<(Existence, Basis)> {
-        let (node, declaration) = self.graph.declaration(vertex)?;
-        let resource = declaration.name.as_resource()?;
-        if resource.mode != ResourceMode::Managed
+        let root = self.evaluation.root;
+        let (node, declaration) = (vertex.node(), vertex.declaration(root));
+        if !declaration.name.is_managed()
             || (declaration.name.is_coder_block() && !declaration.name.is(CoderType::ExternalAgent))
-            || repeated_call(self.graph.0, node).is_some()
+            || root.tree.keyed_call(node).is_some()
         {
             return None;
         }
@@ -168,30 +174,32 @@ impl<'a> Hosts<'a> {
     }
 
     fn label(&self, host: Vertex) -> String {
-        let Some((node, declaration)) = self.graph.declaration(host) else { return String::new() };
-        let calls = self.graph.0.ancestors(node).filter_map(|it| it.caller.as_ref());
-        calls
-            .fold(declaration.name.to_string(), |label, (_, call)| format!("{}.{label}", call.name))
+        let root = self.evaluation.root;
+        format!("{}{}", root.tree.prefix(host.node()), host.declaration(root).name)
     }
 
     /// Then all of that provider's blocks depend on the resource, by edges that are not modelled.
     fn has_provider_on_resource(&self) -> bool {
-        let name = |vertex| self.graph.declaration(vertex).map(|(_, it)| &it.name);
-        let providers = self.graph.declarations();
-        let providers = providers.filter(|it| matches!(name(*it), Some(Name::Provider { .. })));
-        self.graph.reach(providers, |_| true).into_iter().any(|it| {
-            let resource = name(it).and_then(Name::as_resource);
-            self.graph.is_opaque(it) || resource.is_some_and(|it| it.mode == ResourceMode::Managed)
-        })
+        let name = |vertex: Vertex| &vertex.declaration(self.evaluation.root).name;
+        let providers = self
+            .graph
+            .vertices()
+            .iter()
+            .copied()
+            .filter(|it| matches!(name(*it), Name::Provider { .. }));
+        self.graph
+            .reach(providers, |_| true)
+            .into_iter()
+            .any(|it| self.is_opaque(it) || name(it).is_managed())
     }
 
     /// The host of a `coder_metadata`, if it has one, and what that rests on. `None` where it is
     /// unknown.
     fn nearest(&self, metadata: Vertex) -> Option<(Option<Vertex>, Basis)> {
-        let (graph, direct) = (&self.graph, self.graph.dependencies(metadata));
+        let (graph, direct) = (self.graph, self.graph.awaited(metadata).collect_vec());
         let (mut firsts, mut basis, mut is_known) = (Vec::new(), Basis::default(), true);
         graph.reach(direct.clone(), |vertex| {
-            is_known &= !graph.is_opaque(vertex);
+            is_known &= !self.is_opaque(vertex);
             let Some((existence, rests_on)) = self.state(vertex) else { return true };
             basis.merge(&rests_on);
             is_known &= existence.doubt().is_none();
@@ -203,8 +211,8 @@ impl<'a> Hosts<'a> {
         }
         // The length of a longer path differs between the engines' versions, so of several hosts
         // only one that is a single step away is certain.
-        let indirect = graph.reach(direct.iter().flat_map(|it| graph.dependencies(*it)), |_| true);
-        if indirect.iter().any(|it| graph.is_opaque(*it)) {
+        let indirect = graph.reach(direct.iter().flat_map(|it| graph.awaited(*it)), |_| true);
+        if indirect.iter().any(|it| self.is_opaque(*it)) {
             return None;
         }
         firsts.retain(|it| direct.contains(it) && !indirect.contains(it));

@@ -3,7 +3,7 @@
 use super::{Fault, Push, Stage, nested};
 use crate::{
     address::ResourceMode,
-    analysis::{Argument, BlockView, NodeId},
+    build::{Argument, BlockView, NodeId},
     diagnostics::Code,
     schema::CoderType,
 };

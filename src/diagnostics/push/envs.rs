@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Fault, Push, Stage, address, columns::storing_stage, quoted, repeats, title};
-use crate::{analysis::Argument, diagnostics::Code, schema::CoderType};
+use crate::{build::Argument, coder::agent_behind, diagnostics::Code, schema::CoderType};
 
 pub(super) fn check(push: &mut Push<'_, '_>) {
     let mut envs = push.blocks(CoderType::Env);
@@ -14,7 +14,7 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
     // Coder merges them in this order.
     envs.sort_by_cached_key(address);
     let keyed = envs.iter().filter_map(|env| {
-        let agent = push.evaluation.agent_behind(&env.argument("agent_id").evaluated.value)?;
+        let agent = agent_behind(push.evaluation, &env.argument("agent_id").evaluated.value)?;
         Some(((agent, env.argument("name").known_text()?), env))
     });
     for ((_, name), first, env) in repeats(keyed.collect_vec()) {

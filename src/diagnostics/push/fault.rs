@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::title;
 use crate::{
-    analysis::{Argument, BlockView, ModuleTree, NodeId},
+    build::{Argument, BlockView, ModuleTree, NodeId},
     certainty::Basis,
     diagnostics::{Code, Diagnostic, Fix, Severity},
     eval::Value,

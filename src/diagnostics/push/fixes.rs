@@ -2,7 +2,7 @@
 
 use super::quoted;
 use crate::{
-    analysis::{Argument, BlockView},
+    build::{Argument, BlockView},
     diagnostics::Fix,
     model::is_json,
     syntax::{self, Expr, ExprKind, edit},

@@ -3,17 +3,15 @@
 use itertools::Itertools;
 
 use super::{
-    Fault, Push,
-    fault::alternatives,
-    fixes,
-    graph::{Graph, vertex_of},
-    integer, is_false, is_null, is_true, nested, quoted, validation,
+    Fault, Push, fault::alternatives, fixes, integer, is_false, is_null, is_true, nested, quoted,
+    validation,
 };
 use crate::{
-    analysis::{Argument, BlockView, Form, ParameterType, parse_list},
+    build::{Argument, BlockView, Vertex},
     certainty::Basis,
+    coder::{Form, parse_list},
     diagnostics::Code,
-    schema::CoderType,
+    schema::{CoderType, ParameterType},
     text::nearest_name,
 };
 
@@ -24,7 +22,7 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
         if !push.is_import() && !depends_on_parameter(push, block) {
             continue;
         }
-        let form = block.form();
+        let form = Form::of(&block);
         check_options(push, &form);
         let mut faults = validation::faults(&form);
         faults.extend(form_type_fault(&form).into_iter().chain(ephemeral_fault(&form)));
@@ -40,11 +38,10 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
 
 /// One that does not has the same faults under every choice, and may have hundreds of options.
 fn depends_on_parameter(push: &Push<'_, '_>, block: &BlockView<'_>) -> bool {
-    let graph = Graph(&push.evaluation.root.tree);
-    let direct = vertex_of(block).into_iter().flat_map(|it| graph.dependencies(it));
-    let mut reached =
-        graph.reach(direct, |_| true).into_iter().filter_map(|it| graph.declaration(it));
-    reached.any(|(_, it)| it.name.is(CoderType::Parameter))
+    let root = push.evaluation.root;
+    let Some((graph, vertex)) = root.dependencies().zip(Vertex::of(block)) else { return true };
+    let reached = graph.reach(graph.awaited(vertex), |_| true);
+    reached.iter().any(|it| it.declaration(root).name.is(CoderType::Parameter))
 }
 
 fn check_options(push: &mut Push<'_, '_>, form: &Form<'_>) {

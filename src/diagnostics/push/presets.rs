@@ -9,8 +9,9 @@ use super::{
     repeats, schedules, title,
 };
 use crate::{
-    analysis::{Argument, BlockView, Choice, DeclaredParameters, Evaluation, Scenario},
+    build::{Argument, BlockView},
     certainty::{Assumption, InputOrigin},
+    coder::{Build, Choice, DeclaredNames, Form, Scenario},
     diagnostics::{Code, Diagnostic, Fix, repetition::check_limits},
     eval::{Data, Entries},
     schema::CoderType,
@@ -46,7 +47,7 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
         push.report
             .add(block.node(), Diagnostic::new(Code::InputLimit, block.span.clone(), message));
     }
-    let declared = push.evaluation.declared_parameters();
+    let declared = DeclaredNames::of(&push.evaluation, CoderType::Parameter);
     for preset in presets.iter().take(MAX_EVALUATED).filter_map(Preset::new) {
         if declared.is_complete && push.is_template() {
             preset.check_names(push, &declared);
@@ -78,7 +79,7 @@ impl<'a> Preset<'a> {
         Some(Preset { block, parameters, values, prebuilds })
     }
 
-    fn check_names(&self, push: &mut Push<'_, '_>, declared: &DeclaredParameters<'_>) {
+    fn check_names(&self, push: &mut Push<'_, '_>, declared: &DeclaredNames<'_>) {
         let names = declared.known.iter().map(|(name, _)| &**name).collect_vec();
         for key in self.values.keys().filter(|key| !names.contains(&key.as_str())) {
             let labelled = declared.known.iter().find(|(_, block)| block.span.text() == key);
@@ -106,7 +107,7 @@ impl<'a> Preset<'a> {
             Some((name.clone(), Choice { value, origin: InputOrigin::Preset((*preset).into()) }))
         });
         let scenario = Scenario { parameters: choices.collect(), ..Scenario::default() };
-        let evaluation = Evaluation::new(push.evaluation.root, &scenario);
+        let evaluation = Build::new(push.evaluation.root, &scenario);
         for (name, parameter) in evaluation.parameters() {
             let fault = match scenario.parameters.get(&*name) {
                 Some(Choice { value: Ok(value), .. }) => self.value_fault(&name, value, &parameter),
@@ -127,7 +128,7 @@ impl<'a> Preset<'a> {
 
     fn value_fault(&self, name: &str, value: &str, parameter: &BlockView<'_>) -> Option<Fault> {
         let Objection { clause, remedy, meant, basis, .. } =
-            Objection::to(value, &parameter.form())?;
+            Objection::to(value, &Form::of(&parameter))?;
         let written = self.item(name).map(|item| &item.value);
         let problem = format!("{} for `{name}` {clause}", quoted(value));
         let fault = self
@@ -142,7 +143,7 @@ impl<'a> Preset<'a> {
             _ if is_null(&default) => format!("prebuilds have no value for the required `{name}`"),
             // A default that fails whatever the preset sets is the parameter's own fault.
             text => {
-                let objection = Objection::to(&text?, &parameter.form())?;
+                let objection = Objection::to(&text?, &Form::of(&parameter))?;
                 let mut assumed = objection.basis.assumptions().iter();
                 assumed.find(|it| {
                     matches!(it, Assumption::Parameter { origin: InputOrigin::Preset(_), .. })

@@ -3,7 +3,7 @@
 
 use super::{Fault, Push, fault::alternatives, fixes, integer, quoted};
 use crate::{
-    analysis::Argument,
+    build::Argument,
     diagnostics::Code,
     schema::{CoderType, Restriction},
     text::nearest_name,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{Fault, Push, cron, nested, quoted};
-use crate::{analysis::BlockView, diagnostics::Code};
+use crate::{build::BlockView, diagnostics::Code};
 
 // The position of each field, and its highest value.
 const HOUR: (usize, u32) = (1, 23);

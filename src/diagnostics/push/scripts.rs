@@ -2,7 +2,7 @@
 
 use super::{Fault, Push, Stage, cron, fixes, is_false, is_null, is_true, quoted};
 use crate::{
-    analysis::{Argument, BlockView},
+    build::{Argument, BlockView},
     diagnostics::Code,
     schema::CoderType,
 };

@@ -4,21 +4,21 @@ use std::{rc::Rc, sync::Arc};
 
 use itertools::Itertools;
 
-use super::{Fault, Push, graph::repetition, planned};
+use super::{Fault, Push};
 use crate::{
-    analysis::{Evaluation, ModuleInstance, Scenario},
+    build::{ModuleInstance, Visited},
     certainty::Assumption,
+    coder::{Build, BuildKind, Scenario},
     diagnostics::{Code, repetition::check_limits},
     eval::ErrorKind,
     model::{Declaration, Name, Reference},
-    order::Phase,
     schema::Usage,
 };
 
 pub(super) fn check(push: &mut Push<'_, '_>) {
     let root = push.evaluation.root;
-    let scenario = Scenario { transition: Phase::Stop, ..root.scenario.clone() };
-    let evaluation = Evaluation::new(root, &scenario);
+    let scenario = Scenario { kind: BuildKind::Stop, ..root.scenario.clone() };
+    let evaluation = Build::new(root, &scenario);
     for module in evaluation.certain_modules() {
         for declaration in &evaluation.declarations(&module).declarations {
             for fault in faults(&evaluation, &module, declaration) {
@@ -30,7 +30,7 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
 }
 
 fn faults(
-    evaluation: &Evaluation<'_>,
+    evaluation: &Build<'_>,
     module: &Rc<ModuleInstance>,
     declaration: &Arc<Declaration>,
 ) -> Vec<Fault> {
@@ -40,10 +40,10 @@ fn faults(
     if suspects.is_empty() {
         return Vec::new();
     }
-    let fault = |planned: planned::Planned<'_>| {
-        suspects.iter().find(|(it, _)| planned.attribute.span.contains(&it.span))?;
+    let fault = |visited: Visited<'_>| {
+        suspects.iter().find(|(it, _)| visited.attribute.span.contains(&it.span))?;
         // Only the whole argument tells whether a condition or `try` guards the reference.
-        let evaluated = planned.frame.evaluate(&planned.attribute);
+        let evaluated = visited.evaluate();
         let error = evaluated.error.filter(|it| it.kind == ErrorKind::EmptyCollection)?;
         let span = error.span.as_ref()?;
         let (_, target) = suspects.iter().find(|(it, _)| {
@@ -59,21 +59,19 @@ fn faults(
         };
         let fault = Fault::at(Code::MissingOnStop, span, problem).remedy(remedy);
         let fault = fault.pointing(module.node, &target.name_span(), "it is declared here");
-        Some(fault.assuming(&evaluated.basis).assuming(&planned.basis))
+        Some(fault.assuming(&evaluated.basis))
     };
-    planned::arguments(evaluation, module, declaration).into_iter().filter_map(fault).collect()
+    evaluation.walk(module, declaration).into_iter().filter_map(fault).collect()
 }
 
 /// What a reference names, if the transition leaves it without instances.
 fn stopped<'a>(
-    evaluation: &'a Evaluation<'a>,
+    evaluation: &'a Build<'a>,
     module: &Rc<ModuleInstance>,
     reference: &Reference,
 ) -> Option<&'a Arc<Declaration>> {
     let name = reference.declared_name().filter(|_| reference.usage == Usage::Value)?;
-    let (Name::Resource(_) | Name::Call(_)) = name else { return None };
-    let target = evaluation.declarations(module).get(name)?;
-    repetition(target)?;
+    let target = evaluation.declarations(module).get(name).filter(|it| it.is_repeated())?;
     let instances = evaluation.instances(module, target);
     let is_empty = instances.listed.is_empty() && instances.unknown.is_none();
     (is_empty && instances.basis.assumptions().contains(&Assumption::Transition)).then_some(target)

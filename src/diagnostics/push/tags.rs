@@ -4,7 +4,7 @@ use smol_str::SmolStr;
 
 use super::{Fault, Push, Stage, quoted};
 use crate::{
-    analysis::{Argument, BlockView},
+    build::{Argument, BlockView},
     certainty::Reason,
     diagnostics::Code,
     eval::{Data, Value},
@@ -64,7 +64,7 @@ fn unplanned(value: &Value) -> Option<String> {
 }
 
 fn module_faults(block: &BlockView<'_>) -> Vec<Fault> {
-    let tree = &block.frame.evaluation.root.tree;
+    let tree = &block.frame.evaluation.configuration.tree;
     let references = block.frame.instance.iter().flat_map(|it| &it.declaration.references);
     let references = references.filter(|it| it.argument == "tags" && !it.is_guarded);
     let downloaded = references.filter(|reference| {

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use super::{Fault, Push, Stage, planned};
+use super::{Fault, Push, Stage};
 use crate::{
-    analysis::{Argument, EntryKind, Frame, NodeId, Obstacle, Root, exclusion},
+    build::{Argument, EntryKind, Frame, NodeId},
+    coder::{Obstacle, Root, exclusion},
     diagnostics::Code,
     model::FileFunction,
     syntax::{Attribute, Expr},
@@ -70,23 +71,25 @@ fn check_reads(push: &mut Push<'_, '_>, uploaded: &FxHashMap<NodeId, String>) {
             if needed.clone().next().is_none() {
                 continue;
             }
-            for planned in planned::arguments(evaluation, module, declaration) {
-                let Attribute { span, value, is_damaged: false, .. } = &*planned.attribute else {
+            for visited in evaluation.walk(module, declaration) {
+                let Attribute { span, value, is_damaged: false, .. } = &*visited.attribute else {
                     continue;
                 };
                 let paths =
                     needed.clone().filter(|it| span.contains(&it.path)).map(|it| it.path.range);
                 let paths =
                     paths.filter_map(|path| value.parts_around(path).find(|it| it.range == path));
-                for fault in paths.filter_map(|path| read_fault(&planned.frame, span, path)) {
-                    push.add_in(module.node, fault.assuming(&planned.basis));
+                for fault in
+                    paths.filter_map(|path| read_fault(evaluation.root, &visited.frame, span, path))
+                {
+                    push.add_in(module.node, fault.assuming(&visited.basis));
                 }
             }
         }
     }
 }
 
-fn read_fault(frame: &Frame<'_>, place: &Span, path: &Expr) -> Option<Fault> {
+fn read_fault(root: &Root, frame: &Frame<'_>, place: &Span, path: &Expr) -> Option<Fault> {
     let evaluated = frame.evaluate_expr(path, &place.source, "path");
     let argument = Argument { attribute: None, span: place.with_range(path.range), evaluated };
     let text = argument.known_text()?;
@@ -95,7 +98,7 @@ fn read_fault(frame: &Frame<'_>, place: &Span, path: &Expr) -> Option<Fault> {
     {
         return None;
     }
-    let obstacle = frame.evaluation.root.obstacle(&text)?;
+    let obstacle = root.obstacle(&text)?;
     Some(not_uploaded("the file", &obstacle, |it| Fault::of(Code::FileNotUploaded, &argument, it)))
 }
 

@@ -4,10 +4,12 @@ use regex_syntax::ast::{self, ErrorKind};
 
 use super::{Fault, fixes, integer, nested, quoted};
 use crate::{
-    analysis::{Argument, BlockView, Form, ParameterType},
+    build::{Argument, BlockView},
     certainty::Basis,
+    coder::Form,
     diagnostics::Code,
     eval::Data,
+    schema::ParameterType,
     syntax,
     text::{Source, nearest_name},
 };

@@ -2,7 +2,7 @@
 
 use super::{Fault, Push, Stage, fixes};
 use crate::{
-    analysis::NodeId,
+    build::NodeId,
     certainty::Reason,
     diagnostics::{Code, Fix},
     eval::{Data, Value},
@@ -14,7 +14,7 @@ use crate::{
 pub(super) fn check(push: &mut Push<'_, '_>) {
     let evaluation = push.evaluation;
     let (root, module) = (evaluation.root, evaluation.root_module());
-    let auto_loaded = &root.variables[..root.variables.len() - root.inputs.variables.len()];
+    let auto_loaded = &root.auto_loaded;
     let files = root.variable_files().take(auto_loaded.len()).filter(|it| !it.is_json());
     for attribute in files.flat_map(|file| &file.body().attributes) {
         let Some(kind) = unsupported(&evaluation.frame(&module).evaluate(attribute).value) else {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Code, Diagnostic, Report, Severity, Speller, misnamed, severity_in};
 use crate::{
-    analysis::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, Node},
+    build::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, Node},
     diagnostics::diagnostic::MAX_RELATED,
     model::{Declaration, Module, Name, ReadError, is_local_source, is_meta},
 };

@@ -8,33 +8,34 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Code, Diagnostic, Report, severity_in};
 use crate::{
-    analysis::{Dependencies, Link, MAX_GRAPH_SIZE, NodeId, Root, Vertex},
+    build::{Dependencies, Link, MAX_GRAPH_SIZE, NodeId, Vertex},
+    coder::Root,
     diagnostics::diagnostic::MAX_RELATED,
 };
 
 /// A link with the vertex that it leaves.
-type Step<'a> = (Vertex, Link<'a>);
+type Hop = (Vertex, Link);
 
 /// One diagnostic for each knot, with a shortest circle through its outermost reference.
 pub(super) fn check(report: &mut Report<'_>) {
     let root = report.root;
-    let Some(graph) = Dependencies::new(root) else { return over_limit(report) };
-    for knot in knots(&graph) {
-        let steps = knot.iter().flat_map(|&from| steps(&graph, from));
+    let Some(graph) = root.dependencies() else { return over_limit(report) };
+    for knot in knots(graph) {
+        let steps = knot.iter().flat_map(|&from| steps(graph, from));
         let written = steps
             .filter(|(_, link)| knot.contains(&link.to))
-            .filter_map(|step| Some((step, step.1.reference?)));
+            .filter_map(|step| Some((step, step.1.reference(&root.tree)?)));
         // A call repeats the references of its arguments; the variable's link tells more.
         let first = written.min_by_key(|((from, _), (node, reference))| {
             (*node, &reference.span, std::cmp::Reverse(graph.index(*from)))
         });
         if let Some((first, (node, reference))) = first {
-            let circle = shortest_circle(&graph, &knot, first);
+            let circle = shortest_circle(graph, &knot, first);
             let message = format!("references go in a circle: {}", path(root, node, &circle));
             let mut fault = Diagnostic::new(Code::ReferenceCycle, reference.span.clone(), message);
             for (_, link) in &circle[1..] {
                 if let Some((_, next)) =
-                    link.reference.filter(|_| fault.related.len() < MAX_RELATED)
+                    link.reference(&root.tree).filter(|_| fault.related.len() < MAX_RELATED)
                 {
                     fault = fault.related(&next.span, "the circle goes on here");
                 }
@@ -59,12 +60,12 @@ fn over_limit(report: &mut Report<'_>) {
     }
 }
 
-fn steps<'a>(graph: &Dependencies<'a>, from: Vertex) -> impl Iterator<Item = Step<'a>> {
+fn steps(graph: &Dependencies, from: Vertex) -> impl Iterator<Item = Hop> {
     graph.links(from).iter().filter(|link| link.is_certain).map(move |link| (from, *link))
 }
 
 /// The sets of vertices that all lead to each other.
-fn knots(graph: &Dependencies<'_>) -> Vec<FxHashSet<Vertex>> {
+fn knots(graph: &Dependencies) -> Vec<FxHashSet<Vertex>> {
     let vertices = graph.vertices();
     let links = vertices.iter().flat_map(|&from| steps(graph, from));
     let edges = links.map(|(from, link)| (graph.index(from) as u32, graph.index(link.to) as u32));
@@ -77,11 +78,7 @@ fn knots(graph: &Dependencies<'_>) -> Vec<FxHashSet<Vertex>> {
         .collect()
 }
 
-fn shortest_circle<'a>(
-    graph: &Dependencies<'a>,
-    knot: &FxHashSet<Vertex>,
-    first: Step<'a>,
-) -> Vec<Step<'a>> {
+fn shortest_circle(graph: &Dependencies, knot: &FxHashSet<Vertex>, first: Hop) -> Vec<Hop> {
     let mut reached_by = FxHashMap::from_iter([(first.1.to, first)]);
     let mut pending = VecDeque::from([first.1.to]);
     while let Some(vertex) = pending.pop_front().filter(|_| !reached_by.contains_key(&first.0)) {
@@ -92,14 +89,14 @@ fn shortest_circle<'a>(
             });
         }
     }
-    let earlier = |step: &Step<'a>| (step.0 != first.0).then(|| reached_by[&step.0]);
+    let earlier = |step: &Hop| (step.0 != first.0).then(|| reached_by[&step.0]);
     let mut circle = std::iter::successors(Some(reached_by[&first.0]), earlier).collect_vec();
     circle.reverse();
     circle
 }
 
 /// The addresses as seen from `viewpoint`, so that all calls of a module give one message.
-fn path(root: &Root, viewpoint: NodeId, circle: &[Step<'_>]) -> String {
+fn path(root: &Root, viewpoint: NodeId, circle: &[Hop]) -> String {
     const MAX_NAMED: usize = 10;
 
     let outside = root.tree.prefix(viewpoint);

@@ -12,8 +12,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Diagnostic, Severity};
 use crate::{
-    analysis::{BlockView, Evaluation, Node, NodeId, Root},
+    build::{Node, NodeId},
     certainty::Basis,
+    coder::{Build, Root},
     model::{Declaration, DeclarationId, Reference},
     syntax::is_identifier,
     text::Span,
@@ -24,7 +25,7 @@ const MAX_BLOCKS: usize = 100_000;
 
 pub(super) struct Expansions<'a> {
     root: &'a Root,
-    evaluation: OnceCell<Evaluation<'a>>,
+    evaluation: OnceCell<Build<'a>>,
     searched: RefCell<FxHashSet<(NodeId, DeclarationId)>>,
     /// By its label, each `dynamic` that certainly makes a block, with what that assumes.
     made: RefCell<FxHashMap<Span, Basis>>,
@@ -76,27 +77,15 @@ impl<'a> Expansions<'a> {
             self.root.tree.nodes().iter().filter(|it| Arc::ptr_eq(&it.module, &node.module));
         for module in calls.flat_map(|call| evaluation.instances_of_node(call.id)) {
             for instance in &evaluation.instances(&module, resource).listed {
-                self.search(&evaluation.view(instance));
-            }
-        }
-    }
-
-    fn search(&self, view: &BlockView<'_>) {
-        let seen = self.blocks_seen.replace(self.blocks_seen.get() + 1);
-        if seen >= MAX_BLOCKS || !view.existence.is_certain() {
-            return;
-        }
-        for block in &view.block.body.blocks {
-            if block.kind.text != "dynamic" {
-                self.search(&BlockView { block: Arc::clone(block), ..view.clone() });
-                continue;
-            }
-            for made in view.expand_dynamic(block).iter().filter(|it| it.existence.is_certain()) {
-                self.made
-                    .borrow_mut()
-                    .entry(block.name_span())
-                    .or_insert_with(|| made.basis.clone());
-                self.search(made);
+                evaluation.view(instance).walk(usize::MAX, &mut |view, dynamic| {
+                    if let Some(dynamic) = dynamic {
+                        self.made
+                            .borrow_mut()
+                            .entry(dynamic.name_span())
+                            .or_insert_with(|| view.basis.clone());
+                    }
+                    self.blocks_seen.replace(self.blocks_seen.get() + 1) < MAX_BLOCKS
+                });
             }
         }
     }

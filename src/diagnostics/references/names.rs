@@ -10,7 +10,8 @@ use super::{
 };
 use crate::{
     address::{ResourceAddress, ResourceMode},
-    analysis::{Callee, Node, NodeId, ProviderConfigurations, Role, Root},
+    build::{Callee, Node, NodeId, ProviderConfigurations},
+    coder::{Role, Root},
     engine::Engine,
     model::{Declaration, DeclarationId, Name, Reference, Statement, StatementKind, Target},
     schema::Usage,

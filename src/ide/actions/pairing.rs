@@ -11,14 +11,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Site;
 use crate::{
     address::Selector,
-    analysis::{BlockView, Callee, Evaluation, ModuleInstance, Node, Root},
+    build::{BlockView, Callee, ModuleInstance, Node},
     certainty::{Basis, Existence, Known},
+    coder::{
+        Build, Root, agent_behind,
+        order::{Entry, Phase},
+        triggers_of,
+    },
     ide::{
         matches::{script_blocks, selector_of},
         selectors::{self, Side},
     },
     model::{Declaration, Module, Name},
-    order::{Entry, Phase},
     text::Span,
 };
 
@@ -34,7 +38,7 @@ pub(super) struct Pairing {
 pub(super) struct Pairings<'a> {
     subject: &'a Arc<Declaration>,
     /// Each root that calls the module, with the module's instances there.
-    builds: Vec<(Evaluation<'a>, Vec<Rc<ModuleInstance>>)>,
+    builds: Vec<(Build<'a>, Vec<Rc<ModuleInstance>>)>,
     waits: Vec<Wait>,
 }
 
@@ -113,7 +117,7 @@ impl<'a> Pairings<'a> {
 
 /// `None` where a script cannot be ordered, or there may be more than are seen.
 fn placements(
-    evaluation: &Evaluation<'_>,
+    evaluation: &Build<'_>,
     module: &Rc<ModuleInstance>,
     name: &Name,
 ) -> Option<Vec<Placement>> {
@@ -124,9 +128,9 @@ fn placements(
         return None;
     }
     let placement = |script: &BlockView<'_>| {
-        let phase = script.triggers(&mut Basis::default()).ok()?.phase()?;
+        let phase = triggers_of(&script, &mut Basis::default()).ok()?.phase()?;
         let id = script.argument("agent_id").evaluated.value;
-        let agent = evaluation.agent_behind(&id).map(Ok);
+        let agent = agent_behind(evaluation, &id).map(Ok);
         Some((phase, agent.or_else(|| id.first_unknown().cloned().map(Err))?))
     };
     let declaration = evaluation.declarations(module).get(name)?;

@@ -4,7 +4,7 @@
 
 use super::{Action, Site};
 use crate::{
-    analysis::Vertex,
+    build::Vertex,
     eval::Repetition,
     ide::{
         free_label, header, place,

@@ -4,9 +4,11 @@ use itertools::Itertools;
 
 use super::{Completion, CompletionKind};
 use crate::{
-    analysis::{BlockView, ParameterType},
+    build::BlockView,
+    coder::{DeclaredNames, Form},
     ide::{Document, presets::Assignments},
     model::Cursor,
+    schema::{CoderType, ParameterType},
     syntax::{self, Expr, ExprKind},
     text::{TextRange, TextSize},
 };
@@ -47,7 +49,7 @@ pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<V
     let others =
         assignments.items.iter().filter(|it| key.is_none_or(|key| key.range != it.key.range));
     let taken = others.filter_map(|it| assignments.key_of(it)).collect_vec();
-    let declared = evaluation.declared_parameters().known.into_iter();
+    let declared = DeclaredNames::of(&evaluation, CoderType::Parameter).known.into_iter();
     let free =
         declared.filter(|(name, _)| !taken.contains(name)).unique_by(|(name, _)| name.clone());
     let names = free.map(|(name, block)| {
@@ -59,7 +61,7 @@ pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<V
 
 /// Each with the name that the form shows for it.
 fn values_of(parameter: &BlockView<'_>) -> Vec<(String, Option<String>)> {
-    let form = parameter.form();
+    let form = Form::of(&parameter);
     if form.options.is_empty() && form.ty == Some(ParameterType::Bool) {
         return vec![("true".to_owned(), None), ("false".to_owned(), None)];
     }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::{Completion, CompletionKind};
 use crate::{
     address::ResourceMode,
-    analysis::Node,
+    build::Node,
     engine::{Dialect, Engine},
     ide::Document,
     model::{Cursor, Declaration, Name, Reference, Scope, is_meta, references_in_block},

@@ -7,12 +7,12 @@ mod tests;
 
 use super::{Completion, CompletionKind};
 use crate::{
+    coder::order::{Phase, Requirement},
     ide::{
         Document,
         selectors::{RuleBlock, Side, order_blocks, rule_around, rule_blocks, site_around},
     },
     model::{Cursor, File},
-    order::{Phase, Requirement},
     syntax::{Attribute, Expr, ExprKind, quote, quote_json},
     text::{TextRange, TextSize},
 };

@@ -5,7 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::state::Resource;
 use crate::{
     address::{InstanceAddress, InstanceKey, ModuleStep},
-    analysis::{Callee, Node, NodeId, Root},
+    build::{Callee, Node, NodeId},
+    coder::Root,
     model::{Name, StatementKind},
 };
 

@@ -7,8 +7,9 @@ use itertools::Itertools;
 use super::{Answer, Context, markdown};
 use crate::{
     address::InstanceKey,
-    analysis::{ModuleInstance, PlannedModule},
+    build::ModuleInstance,
     certainty::{Basis, Existence, Unknown},
+    coder::PlannedModule,
     ide::matches::{Matches, counted, namespaces_of},
     model::{Declaration, Name, repetitions_of},
 };

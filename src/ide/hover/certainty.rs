@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::{Context, markdown};
 use crate::{
-    analysis::{PlanOrigin, Role},
     certainty::{Assumption, Basis, Reason, Unknown},
+    coder::{PlanOrigin, Role},
     ide::matches::counted,
     text::Span,
 };

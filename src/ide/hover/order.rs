@@ -7,8 +7,8 @@ use itertools::Itertools;
 use super::{Context, markdown, rule::awaited_end};
 use crate::{
     certainty::{Basis, Existence, Unknown},
+    coder::order::{Dependency, Requirement, Resolution, RuleId, ScriptId},
     ide::matches::{Direction, Matches},
-    order::{Dependency, Requirement, Resolution, RuleId, ScriptId},
 };
 
 impl<'a> Context<'a> {

@@ -5,11 +5,11 @@ use itertools::{Itertools, iproduct};
 use super::{Answer, Context, markdown};
 use crate::{
     certainty::{Basis, Existence, Unknown},
+    coder::order::{PhaseSource, Requirement, Resolution, RuleId, ScriptId},
     ide::{
         matches::{counted, instances_of_rule},
         selectors::{order_blocks, rule_blocks},
     },
-    order::{PhaseSource, Requirement, Resolution, RuleId, ScriptId},
 };
 
 impl<'a> Context<'a> {

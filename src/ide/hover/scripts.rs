@@ -4,10 +4,13 @@ use itertools::Itertools;
 
 use super::{Context, markdown};
 use crate::{
-    analysis::{BlockView, NodeId},
+    build::{BlockView, NodeId},
+    coder::{
+        order::{Phase, Script, ScriptId},
+        triggers_of,
+    },
     ide::matches::{Matches, script_blocks},
     model::Name,
-    order::{Phase, Script, ScriptId},
 };
 
 /// A gap is a paragraph, and the first few tell the story.
@@ -74,7 +77,9 @@ impl Context<'_> {
             return format!("{subject} is declared, but has no instances.");
         }
         match self.root.tree.callee(node, name.label()) {
-            Ok(callee) if !callee.may_hold_scripts => format!("{subject} declares no script."),
+            Ok(callee) if !self.root.may_hold_scripts(callee) => {
+                format!("{subject} declares no script.")
+            }
             _ => format!("{subject} is declared, but has no script instances."),
         }
     }
@@ -88,7 +93,7 @@ impl Context<'_> {
     fn declared_list(&self, blocks: &[BlockView<'_>]) -> Option<String> {
         let items = blocks.iter().filter_map(|block| {
             let link = self.link(&block.frame.instance.as_ref()?.address(), &block.span);
-            Some(match block.triggers(&mut Default::default()) {
+            Some(match triggers_of(&block, &mut Default::default()) {
                 Ok(triggers) => format!("{link} {}", triggers.occasion()),
                 Err(_) => link,
             })

@@ -5,14 +5,14 @@ use itertools::Itertools;
 use super::{Answer, Context, markdown};
 use crate::{
     address::Selector,
-    analysis::NodeId,
+    build::NodeId,
     certainty::{Existence, Unknown},
+    coder::order::{Entry, Phase, Resolution, RuleId},
     ide::{
-        matches::{Matches, counted, namespaces_of},
+        matches::{Matches, counted, namespaces_of, selections},
         selectors::{Side, rule_around, site_around},
     },
     model::Name,
-    order::{Entry, Phase, Resolution, RuleId},
 };
 
 /// What some entries of rules come to, together.
@@ -37,7 +37,8 @@ impl<'a> Context<'a> {
         if selected.selectors.is_empty() && selected.unknown.is_none() {
             let selector = Selector::parse(&site.text).ok()?;
             let namespaces = namespaces_of(self.root, [site.node.id]);
-            selected.matches = Matches::of_selector(&ordering.inventory, namespaces, &selector)?;
+            selections(&ordering.inventory, &namespaces, &selector).next()?;
+            selected.matches = Matches::of_selector(&ordering.inventory, &namespaces, &selector);
             selected.selectors.push((site.node.id, selector));
         }
         Some((site.span.range, self.describe(&markdown::code(&site.text), &selected)?))

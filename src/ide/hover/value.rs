@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Answer, Context, markdown};
 use crate::{
-    analysis::{BlockView, Evaluated, Frame, ModuleInstance},
+    build::{BlockView, Evaluated, Frame, ModuleInstance},
     certainty::Basis,
     eval::Data,
     model::{Declaration, Name, Reference, Target, references_in_block},

@@ -9,7 +9,8 @@ use itertools::Itertools;
 
 use super::files_of;
 use crate::{
-    analysis::{EntryKind, Node, Root},
+    build::{EntryKind, Node},
+    coder::Root,
     model::{File, FileKind, is_configuration},
 };
 

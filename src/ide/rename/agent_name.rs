@@ -2,7 +2,8 @@
 
 use super::Rename;
 use crate::{
-    analysis::{Root, Vertex},
+    build::Vertex,
+    coder::Root,
     ide::{edited::edited, side_effects::first_replaced},
     model::Name,
     schema::CoderType,

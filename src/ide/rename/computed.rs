@@ -4,27 +4,31 @@
 //! without one must show by their text what they can name.
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 
 use super::Rename;
 use crate::{
     address::Selector,
-    analysis::{Node, Root},
+    build::Node,
     certainty::{Reason, Unknown},
-    ide::{edited::edited, references::spelt_name, selectors::PASSING_FUNCTIONS},
-    model::{Definition, Name, Target},
-    order::Entry,
+    coder::{Root, order::Entry},
+    ide::{
+        edited::edited,
+        references::spelt_name,
+        trace::{Route, Tracer},
+    },
+    model::Cursor,
+    schema::CoderType,
     syntax::{Expr, ExprKind, TemplatePart},
     text::{Edit, Source, Span},
 };
 
 impl Rename<'_> {
     pub(super) fn refuse_computed_selectors(&self, edits: &[Edit]) -> Result<(), String> {
-        for (root, node) in self.owners().filter(|(_, node)| node.holds_rules) {
+        for (root, node) in self.owners().filter(|(root, node)| root.holds_rules(node)) {
             // Without the plan on either side, since it knows only the old name.
             let (before, after) = (edited(root, &[])?, edited(root, edits)?);
             let (mut now, mut then) = (self.entries(&before), self.entries(&after).fuse());
-            now.try_for_each(|entry| self.compare(node, entry, then.next()))?;
+            now.try_for_each(|entry| self.compare(root, node, entry, then.next()))?;
         }
         Ok(())
     }
@@ -37,11 +41,19 @@ impl Rename<'_> {
             .flat_map(|rule| rule.entries())
     }
 
-    fn compare(&self, node: &Node, entry: &Entry, after: Option<&Entry>) -> Result<(), String> {
+    fn compare(
+        &self,
+        root: &Root,
+        node: &Node,
+        entry: &Entry,
+        after: Option<&Entry>,
+    ) -> Result<(), String> {
         let (old, at) = (&self.old, || self.place(&entry.span));
         let text = match &entry.value {
             Ok(text) => text,
-            Err(cause) if is_never_read(cause) || self.is_spelt_out(node, &entry.span, cause) => {
+            Err(cause)
+                if is_never_read(cause) || self.is_spelt_out(root, node, &entry.span, cause) =>
+            {
                 return Ok(());
             }
             Err(cause) => {
@@ -69,57 +81,36 @@ impl Rename<'_> {
     }
 
     fn selector_kind(&self) -> &'static str {
-        if self.old.is_script() { "coder_script" } else { "module" }
+        if self.old.is_script() { CoderType::Script.name() } else { "module" }
     }
 
     /// Whether each string that the expression at `span` yields has its name in the text.
-    fn is_spelt_out(&self, node: &Node, span: &Span, cause: &Unknown) -> bool {
+    fn is_spelt_out(&self, root: &Root, node: &Node, span: &Span, cause: &Unknown) -> bool {
         // A root's variables are set only by literals.
         let has_inputs = node.caller.is_none() && !cause.subject().starts_with("var.");
         let Some(file) = node.module.file(span.path()) else { return false };
-        let mut pending = Vec::new();
-        file.body().for_each_expr(&mut |expr| {
-            pending.extend((expr.range == span.range).then_some((&file.source, expr)));
-        });
-        let is_found = !pending.is_empty();
-        let mut followed = FxHashSet::default();
-        while let Some((source, expr)) = pending.pop() {
-            let parts: Vec<&Expr> = match &expr.kind {
-                ExprKind::String(_) => continue,
-                ExprKind::Template(_) if self.has_fixed_name(expr, source) => continue,
-                ExprKind::Wrapped(inner) => vec![inner],
-                ExprKind::Tuple(items) => items.iter().collect(),
-                ExprKind::Conditional { then, otherwise, .. } => vec![then, otherwise],
-                ExprKind::For(it) => vec![&it.value],
-                ExprKind::Call(call) => match (call.name.text.as_str(), call.arguments.first()) {
-                    ("format" | "formatlist", Some(it)) if self.has_fixed_name(it, source) => {
-                        continue;
-                    }
-                    (name, _) if PASSING_FUNCTIONS.contains(&name) => {
-                        call.arguments.iter().collect()
-                    }
-                    _ => return false,
-                },
-                ExprKind::Variable { root, .. } if root.text == "var" && has_inputs => continue,
-                ExprKind::Variable { root, steps } => {
-                    let (Target::Declared(name @ Name::Local(_)), _) = Target::of(root, steps)
-                    else {
-                        return false;
-                    };
-                    let Some(local) = node.module.get(&name) else { continue };
-                    if let Definition::Local(attribute) = &local.definition
-                        && followed.insert(local.id)
-                    {
-                        pending.push((attribute.source(), &attribute.value));
-                    }
-                    continue;
+        let Some(holder) = Cursor::new(file, span.range.start()).attribute else { return false };
+        let Some(expr) = holder.value.parts_around(span.range).find(|it| it.range == span.range)
+        else {
+            return false;
+        };
+        let mut is_spelt_out = true;
+        Tracer::new(root, Route::Indirect).run(node, holder, expr, &mut |piece| {
+            let has_fixed_name = |expr| self.has_fixed_name(expr, piece.holder.source());
+            is_spelt_out &= match &piece.expr.kind {
+                _ if piece.only_passes_on() => true,
+                ExprKind::String(_) | ExprKind::Null | ExprKind::Bool(_) | ExprKind::Number(_) => {
+                    true
                 }
-                ExprKind::Object(items) => items.iter().map(|item| &item.value).collect(),
-                _ => return false,
+                ExprKind::Template(_) => has_fixed_name(piece.expr),
+                ExprKind::Call(call) if matches!(&*call.name.text, "format" | "formatlist") => {
+                    call.arguments.first().is_some_and(has_fixed_name)
+                }
+                ExprKind::Variable { root, .. } => root.text == "var" && has_inputs,
+                _ => false,
             };
-            pending.extend(parts.into_iter().map(|part| (source, part)));
-        }
-        is_found
+        });
+        is_spelt_out
     }
 
     /// Whether a template or format starts with a whole name, or with what this name does not.

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::Rename;
 use crate::{
-    analysis::Node,
+    build::Node,
     eval::Repetition,
     ide::references::{Form, Occurrence, Subject, everywhere, files_of},
     model::{Declaration, File, Name, repetitions_of},

@@ -7,7 +7,7 @@ use toml::Spanned;
 
 use super::Rename;
 use crate::{
-    analysis::Root,
+    coder::Root,
     model::{Name, SETTINGS_FILE},
     text::{Edit, Source, Span, TextRange, TextSize},
 };
@@ -49,7 +49,7 @@ impl Rename<'_> {
     fn namesake_under(&self, settings: &Path) -> Option<Span> {
         let others = self.document.roots.iter().filter(|root| !self.is_owner(root.tree.root()));
         let mut sharing = others.filter(|root| {
-            root.role != crate::analysis::Role::Alone
+            root.role != crate::coder::Role::Alone
                 && settings_of(root).is_some_and(|it| it.path() == settings)
         });
         sharing.find_map(|root| Some(root.module().get(&self.old)?.name_span()))

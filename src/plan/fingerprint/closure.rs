@@ -10,7 +10,8 @@ use super::{
 };
 use crate::{
     address::ResourceMode,
-    analysis::{Evaluation, Node, NodeId, Root, VariableSource},
+    build::{Node, NodeId, VariableSource},
+    coder::{Build, Root},
     eval::Repetition,
     model::{Declaration, DeclarationId, Definition, FileFunction, Name, Reference, Target},
     schema::{CoderType, Usage},
@@ -48,14 +49,14 @@ pub(super) struct Print {
 }
 
 pub(super) struct Closure<'a> {
-    evaluation: &'a Evaluation<'a>,
+    evaluation: &'a Build<'a>,
     /// A part that is under way has no print yet, so a circle ends with none.
     prints: FxHashMap<Part, Option<Print>>,
     depth: usize,
 }
 
 impl<'a> Closure<'a> {
-    pub(super) fn new(evaluation: &'a Evaluation<'a>) -> Closure<'a> {
+    pub(super) fn new(evaluation: &'a Build<'a>) -> Closure<'a> {
         Closure { evaluation, prints: FxHashMap::default(), depth: 0 }
     }
 
@@ -229,7 +230,7 @@ impl<'a> Walk<'_, 'a> {
         if value.first_unknown().is_none() {
             return Some(());
         }
-        for source in &self.root.variables {
+        for source in self.root.variables() {
             match source {
                 VariableSource::File(file) if file.damage().is_some() => return None,
                 VariableSource::File(file) => {

@@ -10,7 +10,8 @@ use regex::bytes::Regex;
 
 use super::digest::Hasher;
 use crate::{
-    analysis::{EntryKind, Evaluation, NodeId, Root},
+    build::{EntryKind, Evaluation, NodeId},
+    coder::Root,
     eval::{Data, Value},
     model::{FileFunction, FileKind, ReadError},
     syntax::{Expr, ExprKind},
@@ -53,7 +54,7 @@ pub(super) fn add(
         return Some(if is_known { Reach::Hashed } else { Reach::AnyFile });
     }
     let Some(paths) = paths(evaluation, node, source, path) else { return Some(Reach::AnyFile) };
-    let (root, mut reach) = (evaluation.root, Reach::Hashed);
+    let (root, mut reach) = (evaluation.configuration, Reach::Hashed);
     for path in paths {
         if is_on_provisioner(&path) {
             reach = Reach::Provisioner;

@@ -17,9 +17,11 @@ use smol_str::SmolStr;
 
 use crate::{
     address::{InstanceKey, ResourceAddress, ResourceMode},
-    analysis::{BlockView, PlannedRule},
+    coder::{
+        PlannedRule, is_masking_style,
+        order::{Requirement, Triggers},
+    },
     model::Name,
-    order::{Requirement, Triggers},
     plan::record::key_of,
     schema::CoderType,
 };
@@ -237,7 +239,7 @@ fn content(block: &ResourceAddress, values: Attributes, marks: &Attributes) -> O
             if ![&marks.name, &marks.value, &marks.default].into_iter().any(is_marked) =>
         {
             let (name, value) = values.name.as_str().zip(values.value.as_str())?;
-            let is_masked = values.styling.as_str().is_some_and(BlockView::is_masking_style);
+            let is_masked = values.styling.as_str().is_some_and(is_masking_style);
             Content::Parameter { name: name.into(), value: value.into(), is_masked }
         }
         CoderType::Provisioner => Content::Provisioner,

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::{owner_plan, owner_template, scripts};
 use crate::{
-    analysis::{PlanOrigin, Root},
+    coder::{PlanOrigin, Root},
     diagnostics::{self, Code, Severity},
     fixture::Fixture,
     plan::{

@@ -6,11 +6,13 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use crate::{
-    analysis::{BlockView, Choice, Evaluation, InputName, ParameterType, Root, VariableSource},
+    build::{BlockView, VariableSource},
     certainty::{Assumption, InputOrigin, Reason},
+    coder::{Build, Choice, Form, InputName, Root, masks_input},
     diagnostics::{self, Code},
     eval::Data,
     model::Name,
+    schema::ParameterType,
     text::Source,
 };
 
@@ -64,7 +66,7 @@ impl Parameter {
             let argument = block.argument(name);
             argument.known_text().filter(|_| !argument.evaluated.value.is_secret())
         };
-        let form = block.form();
+        let form = Form::of(&block);
         let options = form.options.iter().filter_map(|(option, _)| {
             Some(NamedValue { name: text(option, "name")?, value: text(option, "value")? })
         });
@@ -75,7 +77,7 @@ impl Parameter {
         }
         let choice = root.scenario.parameters.get(&*name);
         let value = choice.map_or_else(|| text(block, "default"), |it| it.value.clone().ok());
-        let is_secret = block.masks_input();
+        let is_secret = masks_input(&block);
         Parameter {
             display_name: text(block, "display_name"),
             is_multi_select: form.is_multi_select() == Some(true),
@@ -92,7 +94,7 @@ impl Parameter {
 }
 
 impl Variable {
-    pub(in crate::server) fn all(evaluation: &Evaluation<'_>) -> Vec<Variable> {
+    pub(in crate::server) fn all(evaluation: &Build<'_>) -> Vec<Variable> {
         let declarations = evaluation.root.module().declarations.iter();
         let variables = declarations.filter(|it| matches!(it.name, Name::Variable(_)));
         let variables = variables.map(|declaration| {
@@ -157,7 +159,10 @@ impl Candidate {
                 InputName::Parameter(name)
             }
             Kind::Variables => {
-                inputs.variables.push(VariableSource::Text { name: name.clone(), text: value });
+                inputs
+                    .options
+                    .variables
+                    .push(VariableSource::Text { name: name.clone(), text: value });
                 InputName::Variable(name)
             }
         };

@@ -17,7 +17,8 @@ use super::{
     state::{Revision, State},
 };
 use crate::{
-    analysis::{Files, Role, file_names},
+    build::{Files, file_names},
+    coder::Role,
     diagnostics::Diagnostic,
     model::FileKind,
     plan,

@@ -17,7 +17,8 @@ use super::{
     state::{Revision, State},
 };
 use crate::{
-    analysis::{Files, Role},
+    build::Files,
+    coder::Role,
     diagnostics::Diagnostic,
     model::Module,
     workspace::{Analysis, EngineChoice, Workspace, lock, settings::project_file},

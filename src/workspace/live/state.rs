@@ -17,7 +17,7 @@ use super::{
     readers::Readers,
 };
 use crate::{
-    analysis::Role,
+    coder::Role,
     workspace::{
         Analysis, Settings, Workspace,
         discovery::Discovery,

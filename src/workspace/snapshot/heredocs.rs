@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use super::Snapshot;
 use crate::{
-    analysis::{Inputs, Role, Root},
+    build::EngineOptions,
+    coder::{Inputs, Role, Root},
     diagnostics::{self, Severity},
     engine::Engine,
     model::{File, Module},
@@ -37,7 +38,10 @@ impl Snapshot {
             ..Snapshot::new(Arc::clone(&self.disk), Vec::new())
         };
         let engine = (!reads_tofu_files).then_some(Engine::Terraform);
-        let inputs = Inputs { engine, ..Inputs::default() };
+        let inputs = Inputs {
+            options: EngineOptions { engine, ..EngineOptions::default() },
+            ..Inputs::default()
+        };
         let root = Root::load(&module.folder, Role::Alone, inputs, Arc::new(trial));
         let found = root.iter().flat_map(diagnostics::check);
         found.filter(|it| it.severity == Severity::Error).count()

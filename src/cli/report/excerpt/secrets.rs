@@ -8,7 +8,7 @@ use std::{
 use regex::Regex;
 
 use crate::{
-    analysis::Files,
+    build::Files,
     model::{File, Name},
     schema::CoderType,
     syntax::{Block, Body, ExprKind},

@@ -38,7 +38,7 @@ fn sources_that_lead_nowhere() {
 #[test]
 fn calls_that_nest_too_deep() {
     let mut text = String::new();
-    for depth in 1..=crate::analysis::MAX_MODULE_DEPTH + 1 {
+    for depth in 1..=crate::build::MAX_MODULE_DEPTH + 1 {
         let source = if depth == 1 { "./m1".to_owned() } else { format!("../m{depth}") };
         writeln!(text, "module m {{ source = \"{source}\" }}\n#- m{depth}/main.tf").unwrap();
     }

@@ -1,7 +1,6 @@
 use itertools::Itertools;
 
-use super::complete;
-use crate::{fixture::Fixture, ide::Document, model::Cursor};
+use crate::{fixture::Fixture, ide::Document};
 
 const OTHER_FILES: &str = r#"
 #- other.tf

@@ -1,24 +1,28 @@
 //! The selectors that can be written in a rule, those that Coder would accept there first.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeSet, path::Path, sync::Arc};
 
 use itertools::Itertools;
 
 use super::Candidate;
 use crate::{
     address::{InstanceKey, Selector},
-    analysis::{BlockView, Node, Ordering},
+    build::{BlockView, Node},
     certainty::{Basis, Existence},
+    coder::{
+        Ordering,
+        order::{NamespaceId, Phase, Resolution, RuleId, Script, ScriptId},
+        triggers_of,
+    },
     ide::{
         CompletionKind, Document,
         matches::{
             Direction, Matches, counted, instances_of_rule, namespaces_of, script_blocks,
-            selector_of,
+            selections, selector_of,
         },
-        selectors::{RuleBlock, Side, written_literals},
+        selectors::{RuleBlock, Side, for_each_literal},
     },
     model::Name,
-    order::{NamespaceId, Phase, Resolution, RuleId, Script, ScriptId},
     text::{TextRange, printable},
 };
 
@@ -83,7 +87,10 @@ pub(super) fn selectors(document: &Document<'_>, place: &Place<'_>) -> Vec<Candi
         let blocks =
             described.flat_map(|it| script_blocks(&evaluation, it, declaration)).collect_vec();
         let is_barren = matches!(name, Name::Call(_))
-            && root.tree.callee(place.node.id, name.label()).is_ok_and(|it| !it.may_hold_scripts);
+            && root
+                .tree
+                .callee(place.node.id, name.label())
+                .is_ok_and(|it| !root.may_hold_scripts(it));
         let keys = all.scripts.iter().map(|&script| &inventory[script].key);
         let keys = keys.filter(|key| name.is_script() && **key != InstanceKey::None).unique();
         let keyed = keys
@@ -126,7 +133,9 @@ fn describe(selector: &Selector, scripts: &[&Script], blocks: &[BlockView<'_>]) 
     let count = (scripts.len() > 1).then(|| counted(scripts.len(), "script"));
 
     let triggers = match scripts {
-        [] => blocks.iter().map(|block| block.triggers(&mut Basis::default()).ok()).collect_vec(),
+        [] => {
+            blocks.iter().map(|block| triggers_of(&block, &mut Basis::default()).ok()).collect_vec()
+        }
         _ => scripts.iter().map(|script| script.triggers.clone().ok()).collect_vec(),
     };
     let occasions =
@@ -170,12 +179,14 @@ impl<'a> RuleSoFar<'a> {
             circular: BTreeSet::new(),
         };
 
-        let (modules, scripts): (Vec<_>, Vec<_>) =
-            rule.listed.iter().cloned().partition(|it| matches!(it, Selector::Module { .. }));
-        rule.inferred_phase = [scripts, modules].iter().find_map(|selectors| {
-            let scripts = selectors.iter().flat_map(|it| rule.matches(it).scripts);
-            scripts.filter_map(|script| inventory[script].phase()).all_equal_value().ok()
-        });
+        let selected = rule
+            .listed
+            .iter()
+            .flat_map(|it| selections(inventory, &rule.namespaces, it))
+            .collect_vec();
+        let (firsts, _) = ordering.outcome.by_trigger.infer(&selected.iter().collect_vec(), true);
+        rule.inferred_phase =
+            firsts.into_iter().flatten().exactly_one().ok().and_then(|it| inventory[it].phase());
         let [own, other] = [own, other].map(|selectors| -> BTreeSet<_> {
             selectors.iter().flat_map(|it| rule.in_phase(&rule.matches(it))).collect()
         });
@@ -198,8 +209,7 @@ impl<'a> RuleSoFar<'a> {
     }
 
     fn matches(&self, selector: &Selector) -> Matches {
-        let namespaces = self.namespaces.iter().copied();
-        Matches::of_selector(&self.ordering.inventory, namespaces, selector).unwrap_or_default()
+        Matches::of_selector(&self.ordering.inventory, &self.namespaces, selector)
     }
 
     fn in_phase(&self, matches: &Matches) -> Vec<ScriptId> {
@@ -245,14 +255,18 @@ fn listed(
     side: Side,
 ) -> Vec<Selector> {
     let ordering = document.root().ordering();
-    let is_replaced = |path, range: TextRange| {
+    let is_replaced = |path: &Path, range: TextRange| {
         path == document.file.path() && range.contains_range(place.replaced)
     };
-    let list = place.rule.iter().filter_map(|it| it.block.body.attribute(side.argument()));
-    let written = list
-        .flat_map(|list| written_literals(list, &place.node.module))
-        .filter(|(holder, literal)| !is_replaced(holder.span.path(), literal.content))
-        .filter_map(|(_, literal)| Selector::parse(&literal.value).ok());
+    let mut written = Vec::new();
+    if let Some(list) = place.rule.as_ref().and_then(|it| it.block.body.attribute(side.argument()))
+    {
+        for_each_literal(document.root(), place.node, list, |holder, literal| {
+            if !is_replaced(holder.span.path(), literal.content) {
+                written.extend(Selector::parse(&literal.value));
+            }
+        });
+    }
     let evaluated = rules.iter().flat_map(|&id| {
         let rule = &ordering.inventory[id];
         let entries = rule.entries().zip(&ordering.outcome.rules[id.0].resolutions);
@@ -269,5 +283,5 @@ fn listed(
         })
         .filter_map(|(_, resolution)| Resolution::selection(resolution))
         .map(|selection| selection.selector.clone());
-    written.chain(evaluated).unique().collect()
+    written.into_iter().chain(evaluated).unique().collect()
 }

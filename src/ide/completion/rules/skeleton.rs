@@ -5,13 +5,12 @@ use itertools::Itertools;
 use super::word_at;
 use crate::{
     eval::Type,
-    ide::header,
     ide::{
-        Completion, CompletionKind, Document, free_label,
+        Completion, CompletionKind, Document, free_label, header,
         selectors::{is_order_block, rule_around},
     },
     model::{Cursor, File, Name},
-    schema::CoderType,
+    schema::{CoderType, order_rule},
     syntax::{Body, edit::keep_unused},
     text::{TextRange, TextSize},
 };
@@ -47,7 +46,7 @@ pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<V
         let body = &rule.block.body;
         let is_missing = |name| body.attribute(name).is_none_or(|it| it.name.range == word);
         let has_value = after.trim_start().starts_with('=');
-        let arguments = CoderType::ScriptOrder.schema().blocks.iter().flat_map(|it| &it.arguments);
+        let arguments = order_rule().arguments.iter();
         let completions = arguments.filter(|it| is_missing(it.name)).map(|it| {
             let (name, detail) = (it.name, it.description);
             let value = if it.ty == Type::String { r#""$1""# } else { r#"["$1"]"# };

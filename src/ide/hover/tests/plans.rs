@@ -13,8 +13,8 @@ use itertools::Itertools;
 use super::{NOW, answer};
 use crate::{
     address::InstanceKey,
-    analysis::{Fact, Facts, PlanOrigin, PlannedModule},
     certainty::Assumption,
+    coder::{Fact, Facts, PlanOrigin, PlannedModule},
     fixture::Fixture,
     ide::Document,
     text::TextSize,

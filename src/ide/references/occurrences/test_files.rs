@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Form, List, Subject};
 use crate::{
-    analysis::Node,
+    build::Node,
     model::{Name, Target, references_in_block},
     schema::Usage,
     syntax::{Block, Body, ExprKind, Step},
@@ -84,7 +84,8 @@ impl<'a> List<'a, '_> {
     fn shared_variable(&mut self, tested: &[PathBuf], name: &str, form: Form, range: TextRange) {
         let name = Name::Variable(name.into());
         for folder in tested {
-            let module = self.root.files.module(folder, self.root.inputs.reads_tofu_files());
+            let module =
+                self.root.files.module(folder, self.root.inputs.options.reads_tofu_files());
             let declared = module.ok().and_then(|it| Some(it.get(&name)?.name_span()));
             match (self.node_in(folder), declared) {
                 (Some(node), declared) if declared.is_some() || tested.len() == 1 => {

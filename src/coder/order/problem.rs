@@ -118,7 +118,7 @@ pub(crate) enum InvalidRule {
     },
     UnknownArgument {
         name: SmolStr,
-        known: &'static [&'static str],
+        known: Vec<&'static str>,
     },
     UnknownBlock(SmolStr),
 }

@@ -1,4 +1,4 @@
-//! The analysis's only window on the world.
+//! How all that is analysed is read.
 
 use std::{
     path::{Path, PathBuf},

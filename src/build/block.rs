@@ -7,7 +7,7 @@ use crate::{
     certainty::{Basis, Existence, Known, Reason, Unknown},
     eval::{self, Data, Type, Value},
     model::{Definition, dynamic_iterator},
-    syntax::{Attribute, Block},
+    syntax::{Attribute, Block, ExprKind, ObjectItem},
     text::Span,
 };
 
@@ -151,6 +151,22 @@ impl<'a> BlockView<'a> {
 }
 
 impl Frame<'_> {
+    /// The key of an item in the object that `attribute` is set to.
+    pub(crate) fn key_of(&self, attribute: &Attribute, item: &ObjectItem) -> Option<Arc<str>> {
+        let evaluated = self.evaluate_expr(&item.key, attribute.source(), "key");
+        Argument { attribute: None, span: attribute.value_span(), evaluated }.known_text()
+    }
+
+    /// Where `attribute` is an object that is written out, the item that counts for a key.
+    pub(crate) fn item_named<'e>(
+        &self,
+        attribute: &'e Attribute,
+        key: &str,
+    ) -> Option<&'e ObjectItem> {
+        let ExprKind::Object(items) = &attribute.value.kind else { return None };
+        items.iter().rfind(|item| self.key_of(attribute, item).as_deref() == Some(key))
+    }
+
     pub(crate) fn argument(&self, attribute: &Arc<Attribute>) -> Argument {
         let (span, evaluated) = (attribute.value_span(), self.evaluate(attribute));
         Argument { attribute: Some(Arc::clone(attribute)), span, evaluated }
@@ -175,6 +191,11 @@ impl Argument {
 
     pub(crate) fn text(&self) -> Known<Option<Arc<str>>> {
         self.text_of(&self.evaluated.value)
+    }
+
+    /// The text, unless it is null, unknown or secret.
+    pub(crate) fn known_text(&self) -> Option<Arc<str>> {
+        self.text().ok().flatten()
     }
 
     /// Reads a part of the argument's value.

@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{
-    BlockView, Fact, PlannedRule,
-    inventory::{Stock, Unseen},
-};
+use super::{Fact, Lister, Unseen};
 use crate::{
+    build::BlockView,
     certainty::{Basis, Existence, Reason, Unknown},
-    order::{Entry, Gap, NamespaceId, Rule, Setting},
+    coder::{
+        PlannedRule,
+        order::{Entry, Gap, NamespaceId, Rule, Setting},
+    },
 };
 
-impl Stock<'_> {
+impl Lister<'_> {
     pub(super) fn complete_rules(
         &mut self,
         block: &BlockView<'_>,

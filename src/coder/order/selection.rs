@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Checker, Entry, Fault, Group, Problem, RuleId};
+use super::{Checker, Entry, Fault, Group, Inventory, Namespace, Problem, RuleId};
 use crate::{
     address::{InstanceKey, Selector},
     certainty::{Basis, Reason, Unknown},
@@ -42,6 +42,32 @@ impl Selection {
     }
 }
 
+impl Namespace {
+    pub(crate) fn group(&self, selector: &Selector) -> Option<&Group> {
+        match selector {
+            Selector::Script { name, .. } => self.scripts.get(name),
+            Selector::Module { name } => self.calls.get(name),
+        }
+    }
+}
+
+impl Inventory {
+    /// What a selector matches of its group. `None` for a key that no instance has.
+    pub(crate) fn select(&self, group: &Group, selector: &Selector) -> Option<Selection> {
+        let mut scripts = group.scripts.clone();
+        if let Selector::Script { key, .. } = selector
+            && *key != InstanceKey::None
+            && group.gaps.is_empty()
+        {
+            let index =
+                self.scripts[scripts.clone()].binary_search_by(|it| it.key.cmp(key)).ok()?;
+            scripts = scripts.start + index..scripts.start + index + 1;
+        }
+        let (gaps, basis) = (group.gaps.clone(), group.basis.clone());
+        Some(Selection { selector: selector.clone(), scripts, gaps, basis })
+    }
+}
+
 impl Checker<'_> {
     pub(super) fn resolve(&mut self, id: RuleId, entry: &Entry) -> Resolution {
         let text = match &entry.value {
@@ -61,11 +87,7 @@ impl Checker<'_> {
             }
         };
         let namespace = &self.inventory[self.inventory[id].namespace];
-        let group = match &selector {
-            Selector::Script { name, .. } => namespace.scripts.get(name),
-            Selector::Module { name } => namespace.calls.get(name),
-        };
-        match (group, &namespace.damage) {
+        match (namespace.group(&selector), &namespace.damage) {
             (Some(group), _) => self.select(id, entry, selector, group),
             (None, Some(damage)) => Resolution::Unknown(damage.clone()),
             (None, None) => {
@@ -86,26 +108,25 @@ impl Checker<'_> {
         selector: Selector,
         group: &Group,
     ) -> Resolution {
-        let mut scripts = group.scripts.clone();
-        if let Selector::Script { name, key } = &selector
-            && *key != InstanceKey::None
-            && group.gaps.is_empty()
-        {
-            let instances = &self.inventory.scripts[scripts.clone()];
-            let Ok(index) = instances.binary_search_by(|script| script.key.cmp(key)) else {
-                let fault = Fault::UnknownInstance { name: name.clone(), key: key.clone() };
-                self.report_entry(id, entry, fault, Some(&group.basis));
-                return Resolution::Refused;
-            };
-            scripts = scripts.start + index..scripts.start + index + 1;
-        }
+        let Some(selection) = self.inventory.select(group, &selector) else {
+            if let Selector::Script { name, key } = selector {
+                self.report_entry(
+                    id,
+                    entry,
+                    Fault::UnknownInstance { name, key },
+                    Some(&group.basis),
+                );
+            }
+            return Resolution::Refused;
+        };
+        let scripts = &selection.scripts;
 
         let mut causes =
             self.inventory.script_gaps[group.gaps.clone()].iter().map(|gap| &gap.cause);
         if let Some(cause) = causes.find(|cause| *cause.reason() == Reason::ModuleNotInstalled) {
             self.report_entry(id, entry, Fault::ModuleNotInstalled(cause.clone()), None);
         }
-        if let Some(script) = self.census.first_unorderable(&scripts) {
+        if let Some(script) = self.outcome.by_trigger.first_unorderable(scripts) {
             self.report_entry(id, entry, Fault::Unorderable(script), Some(&group.basis));
         }
         if group.is_barren || (scripts.is_empty() && self.is_fixed(id, group)) {
@@ -113,7 +134,7 @@ impl Checker<'_> {
             self.report_entry(id, entry, fault, None);
         } else if let Ok(Some(phase)) = self.inventory[id].phase.value
             && matches!(selector, Selector::Module { .. })
-            && self.census.in_phase(&scripts, phase.other()).len() == scripts.len()
+            && self.outcome.by_trigger.in_phase(scripts, phase.other()).len() == scripts.len()
             && self.inventory[id].phase.basis == Basis::default()
             && self.is_fixed(id, group)
         {
@@ -125,8 +146,7 @@ impl Checker<'_> {
                 None,
             );
         }
-        let (gaps, basis) = (group.gaps.clone(), group.basis.clone());
-        Resolution::Selected(Selection { selector, scripts, gaps, basis })
+        Resolution::Selected(selection)
     }
 
     /// Whether no input could change the group. Below the root, another call could.

@@ -78,13 +78,13 @@ pub(crate) struct Instances {
     /// Present when `listed` is empty.
     pub(crate) stand_in: Option<Rc<Instance>>,
     pub(crate) unknown: Option<Unknown>,
-    pub(crate) refusal: Option<Refusal>,
+    pub(crate) refusal: Option<RepetitionFault>,
     /// What the keys rest on.
     pub(crate) basis: Basis,
 }
 
 #[derive(Debug)]
-pub(crate) enum Refusal {
+pub(crate) enum RepetitionFault {
     ByEngine { message: String, span: Span },
     TooManyInstances(Span),
 }
@@ -101,7 +101,7 @@ impl Evaluation<'_> {
     }
 
     pub(crate) fn declarations(&self, module: &ModuleInstance) -> &Module {
-        &self.root.tree[module.node].module
+        &self.configuration.tree[module.node].module
     }
 
     /// `declaration` is a resource or a call of `module`.
@@ -122,7 +122,8 @@ impl Evaluation<'_> {
 
     /// The module instance that an instance of a call makes.
     pub(crate) fn called_module(&self, call: &Rc<Instance>) -> Known<Rc<ModuleInstance>> {
-        let node = self.root.tree.callee(call.module.node, call.declaration.name.label())?.id;
+        let node =
+            self.configuration.tree.callee(call.module.node, call.declaration.name.label())?.id;
         let mut children = self.children.borrow_mut();
         let child = children.entry(call.id).or_insert_with(|| {
             let prefix = call.address() + ".";
@@ -163,7 +164,7 @@ impl Evaluation<'_> {
 
     /// All the instances of one node of the module tree, stand-ins included.
     pub(crate) fn instances_of_node(&self, node: NodeId) -> Vec<Rc<ModuleInstance>> {
-        let Some((caller, call)) = &self.root.tree[node].caller else {
+        let Some((caller, call)) = &self.configuration.tree[node].caller else {
             return vec![self.root_module()];
         };
         let mut modules = Vec::new();
@@ -175,7 +176,7 @@ impl Evaluation<'_> {
     }
 
     /// Completes `instances` from the keys, each with its `each.value`.
-    pub(super) fn instantiate(
+    pub(crate) fn instantiate(
         &self,
         module: &Rc<ModuleInstance>,
         declaration: &Arc<Declaration>,
@@ -227,10 +228,10 @@ impl Evaluation<'_> {
         }
         let mut refuse = |message: String, span: Span| {
             let cause = invalid(&*message, declaration.name.to_string(), span.clone());
-            instances.refusal = Some(Refusal::ByEngine { message, span });
+            instances.refusal = Some(RepetitionFault::ByEngine { message, span });
             Err(cause)
         };
-        let has_enabled = self.root.dialect.allows(Engine::Tofu);
+        let has_enabled = self.configuration.dialect.allows(Engine::Tofu);
         let repetitions = declaration.repetitions.iter().map(|(kind, it)| (*kind, it));
         let repetitions =
             repetitions.filter(|(kind, _)| has_enabled || *kind != Repetition::Enabled);
@@ -252,7 +253,7 @@ impl Evaluation<'_> {
                 // Only OpenTofu gets as far as the value of `enabled`.
                 let dialect = match repetition {
                     Repetition::Enabled => Dialect::Only(Engine::Tofu),
-                    _ => self.root.dialect,
+                    _ => self.configuration.dialect,
                 };
                 (eval::expand(repetition, &evaluated.value, &span, dialect, self.room()), span)
             }
@@ -273,7 +274,7 @@ impl Evaluation<'_> {
             Expansion::Unknown(cause) => Err(cause),
             Expansion::Refused(message) => refuse(message, span),
             Expansion::TooMany => {
-                instances.refusal = Some(Refusal::TooManyInstances(span));
+                instances.refusal = Some(RepetitionFault::TooManyInstances(span));
                 Err(about(declaration, Reason::OverLimit))
             }
         }
@@ -302,6 +303,6 @@ impl Evaluation<'_> {
     }
 }
 
-pub(super) fn about(declaration: &Declaration, reason: Reason) -> Unknown {
+pub(crate) fn about(declaration: &Declaration, reason: Reason) -> Unknown {
     Unknown::new(reason, declaration.name.to_string(), Some(declaration.name_span()))
 }

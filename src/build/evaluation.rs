@@ -1,40 +1,21 @@
-//! One lazy evaluation of a root. Each named value is computed once, with what it assumes.
+//! One lazy evaluation of a configuration. Each named value is computed once, with what it assumes.
 
 use std::{
     cell::{Cell, RefCell},
-    collections::BTreeMap,
     hash::Hash,
     rc::Rc,
-    sync::Arc,
 };
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::{Choice, Instance, Instances, ModuleInstance, Root};
+use super::{Configuration, Instance, Instances, ModuleInstance, Platform};
 use crate::{
     certainty::{Assumption, Basis, Reason, Unknown},
     eval::{self, Budget, Data, Handle, Placeholder, Type, Value},
     model::{Declaration, DeclarationId},
-    order::Phase,
     text::Span,
 };
-
-/// What differs between the builds of one template version.
-#[derive(Debug, Clone)]
-pub(crate) struct Scenario {
-    pub(crate) transition: Phase,
-    /// By the parameter's `name`. The others take their default.
-    pub(crate) parameters: BTreeMap<SmolStr, Choice>,
-    /// Present when a preset was chosen and it is not known which parameters it sets.
-    pub(crate) unknown_preset: Option<Unknown>,
-}
-
-impl Default for Scenario {
-    fn default() -> Scenario {
-        Scenario { transition: Phase::Start, parameters: BTreeMap::new(), unknown_preset: None }
-    }
-}
 
 #[derive(Debug, Clone)]
 pub(crate) struct Evaluated {
@@ -45,8 +26,8 @@ pub(crate) struct Evaluated {
 }
 
 pub(crate) struct Evaluation<'a> {
-    pub(crate) root: &'a Root,
-    pub(crate) scenario: &'a Scenario,
+    pub(crate) configuration: &'a Configuration,
+    pub(super) platform: Rc<dyn Platform + 'a>,
     pub(crate) budget: Budget,
     pub(super) root_module: Rc<ModuleInstance>,
     /// The number of block instances made so far, which is also the next one's identity.
@@ -55,7 +36,7 @@ pub(crate) struct Evaluation<'a> {
     pub(super) dynamic_count: Cell<usize>,
     pub(super) expansions: Memo<(usize, DeclarationId), Rc<Instances>>,
     pub(super) children: RefCell<FxHashMap<usize, Rc<ModuleInstance>>>,
-    pub(super) parameters_read: RefCell<BTreeMap<SmolStr, Rc<Instance>>>,
+
     values: Memo<Slot, Evaluated>,
     referents: RefCell<Vec<Referent>>,
     /// What the value being computed has assumed so far.
@@ -74,24 +55,25 @@ pub(super) enum Slot {
 pub(super) enum Referent {
     /// An instance of a resource or of a module call.
     Instance(Rc<Instance>),
-    /// The identifier by which a script names the agent at this address.
-    Agent(Arc<str>),
-    /// An identifier or token that is certainly no agent's.
-    OtherId,
+    /// An identifier or token that the apply makes, with the attribute that holds it.
+    Identifier(Rc<Instance>, SmolStr),
 }
 
 impl<'a> Evaluation<'a> {
-    pub(crate) fn new(root: &'a Root, scenario: &'a Scenario) -> Evaluation<'a> {
+    pub(crate) fn new(
+        configuration: &'a Configuration,
+        platform: Rc<dyn Platform + 'a>,
+    ) -> Evaluation<'a> {
         Evaluation {
-            root,
-            scenario,
+            configuration,
+            platform,
             budget: Budget::default(),
             root_module: Rc::new(ModuleInstance::root()),
             instance_count: Cell::new(0),
             dynamic_count: Cell::new(0),
             expansions: Memo::default(),
             children: RefCell::default(),
-            parameters_read: RefCell::default(),
+
             values: Memo::default(),
             referents: RefCell::default(),
             assumed: RefCell::default(),
@@ -106,16 +88,16 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Notes that the value being computed rests on `basis`.
-    pub(super) fn rest_on(&self, basis: &Basis) {
+    pub(crate) fn rest_on(&self, basis: &Basis) {
         self.assumed.borrow_mut().merge(basis);
     }
 
-    pub(super) fn assume(&self, assumption: Assumption) {
+    pub(crate) fn assume(&self, assumption: Assumption) {
         self.rest_on(&assumption.into());
     }
 
     /// Passes a value on into the one being computed.
-    pub(super) fn read(&self, evaluated: Evaluated) -> Value {
+    pub(crate) fn read(&self, evaluated: Evaluated) -> Value {
         self.rest_on(&evaluated.basis);
         evaluated.value
     }
@@ -148,22 +130,16 @@ impl<'a> Evaluation<'a> {
     pub(crate) fn instance_behind(&self, value: &Value) -> Option<Rc<Instance>> {
         match self.referent_of(value)? {
             Referent::Instance(instance) => Some(instance),
-            Referent::Agent(_) | Referent::OtherId => None,
+            Referent::Identifier(..) => None,
         }
     }
 
-    /// The address of the `coder_agent` or `coder_devcontainer` instance that an `agent_id` names.
-    pub(crate) fn agent_behind(&self, value: &Value) -> Option<Arc<str>> {
+    /// The instance and attribute that a value is, if it is an identifier that the apply makes.
+    pub(crate) fn identifier_behind(&self, value: &Value) -> Option<(Rc<Instance>, SmolStr)> {
         match self.referent_of(value)? {
-            Referent::Agent(address) => Some(address),
-            Referent::Instance(_) | Referent::OtherId => None,
+            Referent::Identifier(instance, attribute) => Some((instance, attribute)),
+            Referent::Instance(_) => None,
         }
-    }
-
-    /// Whether an `agent_id` certainly names no agent. Their identifiers are made at apply.
-    pub(super) fn is_no_agent(&self, value: &Value) -> bool {
-        matches!(value.data, Data::String(_))
-            || matches!(self.referent_of(value), Some(Referent::OtherId))
     }
 
     fn referent_of(&self, value: &Value) -> Option<Referent> {

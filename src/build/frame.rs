@@ -5,7 +5,7 @@ use std::{path::Path, rc::Rc, sync::Arc};
 use smol_str::SmolStr;
 
 use super::{
-    EntryKind, Evaluated, Evaluation, Instance, ModuleInstance, Obstacle, Role,
+    EntryKind, Evaluated, Evaluation, Instance, ModuleInstance, Presence,
     evaluation::{Referent, Slot, invalid},
     instances::about,
 };
@@ -142,7 +142,7 @@ impl Frame<'_> {
         let Frame { evaluation, module, .. } = self;
         let unknown = |reason| Unknown::new(reason, at().text(), Some(at()));
         let meaningless = || unknown(Reason::Invalid("it has no meaning here".into()));
-        let root = evaluation.root;
+        let root = evaluation.configuration;
         match target {
             Target::Declared(name) => {
                 let declarations = evaluation.declarations(module);
@@ -170,12 +170,17 @@ impl Frame<'_> {
                     &evaluation.declarations(module).folder,
                     root.folder(),
                 ))),
-                "root" if root.role == Role::Alone => Err(unknown(Reason::CallerDecides)),
+                "root" if evaluation.platform.has_unknown_caller() => {
+                    Err(unknown(Reason::CallerDecides))
+                }
                 "root" => Ok(Value::string(".")),
                 _ => Err(unknown(Reason::DiffersBetweenProvisioners)),
             },
-            Target::Engine(name) if name == "workspace" && root.role == Role::Template => {
-                Ok(Value::string("default"))
+            Target::Engine(name)
+                if name == "workspace"
+                    && let Some(name) = evaluation.platform.workspace_name() =>
+            {
+                Ok(Value::string(name))
             }
             Target::Engine(_) => Err(unknown(Reason::DiffersBetweenWorkspaces)),
             Target::Own => Err(unknown(Reason::ComputedFromApply)),
@@ -183,12 +188,16 @@ impl Frame<'_> {
         }
     }
 
-    fn is_uploaded(&self, path: &str, at: &Span) -> Known<bool> {
-        match self.evaluation.root.obstacle(path) {
-            None => Ok(true),
-            Some(Obstacle::Excluded { .. }) => Ok(false),
-            Some(obstacle) => {
-                let clause = format!("looks at a path that {obstacle}, which a push may leave out");
+    fn presence(&self, path: &str) -> Presence {
+        self.evaluation.platform.presence(self.evaluation.configuration, path)
+    }
+
+    fn is_present(&self, path: &str, at: &Span) -> Known<bool> {
+        match self.presence(path) {
+            Presence::AsOnDisk => Ok(true),
+            Presence::Absent => Ok(false),
+            Presence::Doubtful(clause) => {
+                let clause = format!("looks at a path that {clause}");
                 Err(Unknown::new(Reason::Unreadable(clause.into()), at.text(), Some(at.clone())))
             }
         }
@@ -198,7 +207,7 @@ impl Frame<'_> {
     fn found<T>(&self, result: Result<T, ReadError>, at: &Span) -> Known<Option<T>> {
         let reason = match result {
             Ok(found) => return Ok(Some(found)),
-            Err(ReadError::NotFound) if self.evaluation.root.role != Role::Alone => {
+            Err(ReadError::NotFound) if !self.evaluation.platform.has_unknown_caller() => {
                 return Ok(None);
             }
             Err(error) => Reason::Unreadable(format!("reads a path that {error}").into()),
@@ -229,9 +238,7 @@ impl Scope for Frame<'_> {
     fn attribute(&self, handle: Handle, name: &str, _at: &Span) -> eval::Result<Value> {
         let evaluation = self.evaluation;
         match evaluation.referent(handle) {
-            Referent::Agent(_) | Referent::OtherId => {
-                Err(eval::Error::new("a string has no attributes"))
-            }
+            Referent::Identifier(..) => Err(eval::Error::new("a string has no attributes")),
             Referent::Instance(instance) => match &instance.declaration.name {
                 Name::Resource(_) => {
                     Ok(evaluation.read(evaluation.resource_attribute(&instance, name)))
@@ -242,24 +249,24 @@ impl Scope for Frame<'_> {
     }
 
     fn read_file(&self, path: &str, at: &Span) -> Known<Option<Arc<[u8]>>> {
-        let root = self.evaluation.root;
+        let root = self.evaluation.configuration;
         let on_disk = on_disk(root.folder(), path, at)?;
-        if let Some(Obstacle::Excluded { .. }) = root.obstacle(path) {
+        if let Presence::Absent = self.presence(path) {
             return Ok(None);
         }
         self.found(root.files.bytes(&on_disk).map(Arc::from), at)
     }
 
     fn has_file(&self, path: &str, at: &Span) -> Known<bool> {
-        let root = self.evaluation.root;
+        let root = self.evaluation.configuration;
         let on_disk = on_disk(root.folder(), path, at)?;
-        Ok(self.is_uploaded(path, at)? && self.found(root.files.size(&on_disk), at)?.is_some())
+        Ok(self.is_present(path, at)? && self.found(root.files.size(&on_disk), at)?.is_some())
     }
 
     fn list_files(&self, folder: &str, at: &Span) -> Known<Vec<String>> {
-        let root = self.evaluation.root;
+        let root = self.evaluation.configuration;
         let top = on_disk(root.folder(), folder, at)?;
-        if !self.is_uploaded(folder, at)? {
+        if !self.is_present(folder, at)? {
             return Ok(Vec::new());
         }
         let unknown = |reason| Err(Unknown::new(reason, at.text(), Some(at.clone())));
@@ -269,7 +276,7 @@ impl Scope for Frame<'_> {
                 continue;
             };
             for entry in entries.iter() {
-                if !self.is_uploaded(&format!("{folder}/{prefix}{}", entry.name), at)? {
+                if !self.is_present(&format!("{folder}/{prefix}{}", entry.name), at)? {
                     continue;
                 }
                 match entry.kind {
@@ -291,7 +298,7 @@ impl Scope for Frame<'_> {
     }
 
     fn dialect(&self) -> Dialect {
-        self.evaluation.root.dialect
+        self.evaluation.configuration.dialect
     }
 
     fn budget(&self) -> &Budget {

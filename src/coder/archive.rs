@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Role, Root};
-use crate::model::LOCK_FILE;
+use crate::{build::Configuration, model::LOCK_FILE};
 
 /// Why a path is not in the archive. Displays as a clause about the path.
 #[derive(Debug, PartialEq, Eq)]
@@ -21,31 +21,37 @@ impl Root {
     /// `path` is as seen from the template's folder, with `/`. Nothing keeps the engine from a
     /// root that is not pushed, nor from the modules that it downloads itself.
     pub(crate) fn obstacle(&self, path: &str) -> Option<Obstacle> {
-        if self.role != Role::Template || self.folder().join(path).starts_with(self.data_folder()) {
-            return None;
-        }
-        let mut names = Vec::new();
-        for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
-            match name {
-                ".." if names.pop().is_none() => return Some(Obstacle::Outside),
-                ".." => {}
-                _ => names.push(name),
-            }
-        }
-        let (mut folder, mut link) = (self.folder().to_owned(), None);
-        for (depth, name) in names.into_iter().enumerate() {
-            if let Some(reason) = exclusion(name, depth == 0) {
-                return Some(Obstacle::Excluded { name: name.to_owned(), reason });
-            }
-            if link.is_none() {
-                let entries = self.files.list(&folder).unwrap_or_default();
-                let index = entries.binary_search_by(|entry| entry.name.as_str().cmp(name));
-                link = index.is_ok_and(|it| entries[it].is_link).then(|| name.to_owned());
-            }
-            folder.push(name);
-        }
-        link.map(Obstacle::Link)
+        obstacle(self, self.role, path)
     }
+}
+
+pub(super) fn obstacle(configuration: &Configuration, role: Role, path: &str) -> Option<Obstacle> {
+    if role != Role::Template
+        || configuration.folder().join(path).starts_with(configuration.data_folder())
+    {
+        return None;
+    }
+    let mut names = Vec::new();
+    for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
+        match name {
+            ".." if names.pop().is_none() => return Some(Obstacle::Outside),
+            ".." => {}
+            _ => names.push(name),
+        }
+    }
+    let (mut folder, mut link) = (configuration.folder().to_owned(), None);
+    for (depth, name) in names.into_iter().enumerate() {
+        if let Some(reason) = exclusion(name, depth == 0) {
+            return Some(Obstacle::Excluded { name: name.to_owned(), reason });
+        }
+        if link.is_none() {
+            let entries = configuration.files.list(&folder).unwrap_or_default();
+            let index = entries.binary_search_by(|entry| entry.name.as_str().cmp(name));
+            link = index.is_ok_and(|it| entries[it].is_link).then(|| name.to_owned());
+        }
+        folder.push(name);
+    }
+    link.map(Obstacle::Link)
 }
 
 /// Why a file or folder is left out by its name. `is_at_top` of the template's folder.

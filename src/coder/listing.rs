@@ -1,19 +1,20 @@
-//! Takes stock of a build's scripts and rules, from the files and, where they fall short, a plan.
+//! Lists a build's scripts and rules, from the files and, where they fall short, a plan.
+
+mod planned_rules;
+mod rules;
 
 use std::{rc::Rc, sync::Arc};
 
-use super::{
-    Argument, BlockView, Evaluation, Fact, Instances, ModuleInstance, NodeId, PlanOrigin,
-    PlannedBlock, PlannedModule,
-};
+use super::{Build, BuildKind, Fact, PlanOrigin, PlannedBlock, PlannedModule, agent_behind, order};
 use crate::{
     address::InstanceKey,
+    build::{Argument, BlockView, Instances, ModuleInstance, NodeId, about},
     certainty::{Basis, Known, Reason, Unknown},
+    coder::order::{
+        Gap, Group, Inventory, Namespace, NamespaceId, Outcome, Problem, Script, Triggers,
+    },
     eval::{Type, Value},
     model::{Declaration, Name},
-    order::{
-        self, Gap, Group, Inventory, Namespace, NamespaceId, Outcome, Problem, Script, Triggers,
-    },
     text::Span,
 };
 
@@ -43,12 +44,10 @@ impl Ordering {
     }
 }
 
-impl Evaluation<'_> {
+impl Build<'_> {
     pub(crate) fn ordering(&self) -> Ordering {
-        // A plan tells of one build only.
-        let facts =
-            self.root.facts.as_ref().filter(|_| std::ptr::eq(self.scenario, &self.root.scenario));
-        let mut stock = Stock {
+        let facts = self.root.facts.as_ref().filter(|_| self.kind == BuildKind::Import);
+        let mut lister = Lister {
             evaluation: self,
             plan_wins: facts.is_some_and(|facts| facts.origin == PlanOrigin::Local),
             inventory: Inventory::default(),
@@ -57,30 +56,30 @@ impl Evaluation<'_> {
             contradiction: None,
             stand_ins: Vec::new(),
         };
-        stock.inventory.build =
-            stock.group(|it| it.module(&self.root_module(), facts.map(|it| &it.root)));
-        while let Some(module) = stock.stand_ins.pop() {
-            stock.module(&module, None);
+        lister.inventory.build =
+            lister.group(|it| it.module(&self.root_module(), facts.map(|it| &it.root)));
+        while let Some(module) = lister.stand_ins.pop() {
+            lister.module(&module, None);
         }
-        let Stock { inventory, nodes, mut problems, contradiction, .. } = stock;
+        let Lister { inventory, nodes, mut problems, contradiction, .. } = lister;
         let mut outcome = order::check(&inventory);
         outcome.problems.append(&mut problems);
         Ordering { inventory, outcome, nodes, contradiction }
     }
 }
 
-pub(super) struct Stock<'a> {
-    pub(super) evaluation: &'a Evaluation<'a>,
+struct Lister<'a> {
+    evaluation: &'a Build<'a>,
     plan_wins: bool,
-    pub(super) inventory: Inventory,
+    inventory: Inventory,
     nodes: Vec<NodeId>,
-    pub(super) problems: Vec<Problem>,
+    problems: Vec<Problem>,
     contradiction: Option<Contradiction>,
     /// Left for last, so that their scripts fall outside the ranges of the real ones.
     stand_ins: Vec<Rc<ModuleInstance>>,
 }
 
-impl Stock<'_> {
+impl Lister<'_> {
     /// All that `list` adds. It returns what that rests on.
     fn group(&mut self, list: impl FnOnce(&mut Self) -> Basis) -> Group {
         let Inventory { scripts, script_gaps, .. } = &self.inventory;
@@ -130,7 +129,8 @@ impl Stock<'_> {
                 let fact = plan.and_then(|plan| plan.calls.get(name));
                 let group = self.group(|it| it.call(module, declaration, fact));
                 let callee = self.evaluation.root.tree.callee(module.node, name);
-                let is_barren = callee.is_ok_and(|node| !node.may_hold_scripts);
+                let is_barren =
+                    callee.is_ok_and(|node| !self.evaluation.root.may_hold_scripts(node));
                 namespace.calls.insert(name.clone(), Group { is_barren, ..group });
             } else if declaration.name.is_script_order() {
                 let fact = plan.and_then(|plan| plan.orders.get(name));
@@ -150,7 +150,7 @@ impl Stock<'_> {
     }
 
     /// The instances by the files, or by the plan where the files cannot tell.
-    pub(super) fn instances<T>(
+    fn instances<T>(
         &mut self,
         module: &Rc<ModuleInstance>,
         declaration: &Arc<Declaration>,
@@ -174,7 +174,7 @@ impl Stock<'_> {
                 if agrees || !self.contradict(module.node, &declaration.name_span(), subject()) {
                     return from_files;
                 }
-                super::instances::about(declaration, Reason::Unsupported)
+                about(declaration, Reason::Unsupported)
             }
         };
         let element = Value::unknown(cause, Type::Dynamic);
@@ -186,7 +186,7 @@ impl Stock<'_> {
     }
 
     /// Notes that the plan and the files differ, and tells whether the plan wins.
-    pub(super) fn contradict(&mut self, node: NodeId, span: &Span, subject: String) -> bool {
+    fn contradict(&mut self, node: NodeId, span: &Span, subject: String) -> bool {
         if !self.plan_wins {
             self.contradiction.get_or_insert(Contradiction { node, span: span.clone(), subject });
         }
@@ -211,7 +211,7 @@ impl Stock<'_> {
         for instance in &instances.listed {
             let block = self.evaluation.view(instance);
             let address = instance.address();
-            let mut triggers = block.triggers(&mut basis);
+            let mut triggers = triggers_of(&block, &mut basis);
             if let Some(Some(fact)) = fact.and_then(|fact| fact.value.get(&instance.key))
                 && triggers.as_ref().ok().is_none_or(|known| {
                     *known != fact.value
@@ -226,7 +226,7 @@ impl Stock<'_> {
                 basis.merge(&fact.basis);
             }
             let agent_id = block.argument("agent_id");
-            let is_stray = self.evaluation.is_no_agent(&agent_id.evaluated.value);
+            let is_stray = super::provider::is_no_agent(self.evaluation, &agent_id.evaluated.value);
             let stray_agent_id = is_stray.then(|| agent_id.span.clone());
             let (agent, agent_basis) = (self.agent(&agent_id), agent_id.evaluated.basis);
             let key = instance.key.clone();
@@ -245,7 +245,7 @@ impl Stock<'_> {
 
     fn agent(&self, agent_id: &Argument) -> Known<Arc<str>> {
         let value = &agent_id.evaluated.value;
-        self.evaluation.agent_behind(value).ok_or_else(|| {
+        agent_behind(self.evaluation, value).ok_or_else(|| {
             let untraced = || agent_id.unknown(Reason::Invalid("it is not an agent's `id`".into()));
             value.first_unknown().cloned().unwrap_or_else(untraced)
         })
@@ -258,7 +258,7 @@ impl Stock<'_> {
         fact: Option<&PlannedBlock<PlannedModule>>,
     ) -> Basis {
         let callee = self.evaluation.root.tree.callee(module.node, declaration.name.label());
-        if callee.as_ref().is_ok_and(|node| !node.may_hold_scripts && !node.holds_rules) {
+        if callee.as_ref().is_ok_and(|node| self.evaluation.root.is_orderless(node)) {
             return Basis::default();
         }
         let instances = self.instances(module, declaration, fact);
@@ -267,7 +267,7 @@ impl Stock<'_> {
         match (callee, fact) {
             (Ok(node), _) => {
                 match &instances.unknown {
-                    Some(cause) if node.may_hold_scripts => {
+                    Some(cause) if self.evaluation.root.may_hold_scripts(node) => {
                         self.script_gap(address(), cause.clone())
                     }
                     _ => {}
@@ -278,7 +278,7 @@ impl Stock<'_> {
                         basis.merge(
                             &self.module(&called, fact.and_then(|fact| fact.value.get(&call.key))),
                         );
-                    } else if node.holds_rules {
+                    } else if self.evaluation.root.holds_rules(node) {
                         self.stand_ins.push(called);
                     }
                 }
@@ -316,16 +316,16 @@ impl Stock<'_> {
                 agent_basis: Basis::default(),
                 stray_agent_id: None,
             };
-            let group = self.group(|stock| {
-                stock.inventory.scripts.extend(block.value.iter().map(script));
+            let group = self.group(|lister| {
+                lister.inventory.scripts.extend(block.value.iter().map(script));
                 block.basis.clone()
             });
             namespace.scripts.insert(name.clone(), group);
         }
         for (name, call) in &plan.calls {
-            let group = self.group(|stock| {
+            let group = self.group(|lister| {
                 call.value.iter().fold(call.basis.clone(), |basis, (key, module)| {
-                    basis.and(&stock.unseen_module(
+                    basis.and(&lister.unseen_module(
                         &format!("{prefix}module.{name}{key}."),
                         module,
                         unseen,
@@ -345,23 +345,21 @@ impl Stock<'_> {
 }
 
 /// The call, in a module that is there, below which only a plan can see.
-pub(super) struct Unseen {
+struct Unseen {
     node: NodeId,
-    pub(super) span: Span,
-    pub(super) cause: Unknown,
+    span: Span,
+    cause: Unknown,
 }
 
-impl BlockView<'_> {
-    /// Those of a `coder_script`, as Coder's import sees them: what is left to apply is false.
-    pub(crate) fn triggers(&self, basis: &mut Basis) -> Known<Triggers> {
-        let mut flag = |name| {
-            let argument = self.argument(name);
-            basis.merge(argument.basis());
-            match argument.flag() {
-                Err(cause) if cause.is_after_apply() => Ok(false),
-                flag => flag.map(Option::unwrap_or_default),
-            }
-        };
-        Ok(Triggers { start: flag("run_on_start")?, stop: flag("run_on_stop")? })
-    }
+/// Those of a `coder_script`, as Coder's import sees them: what is left to apply is false.
+pub(crate) fn triggers_of(script: &BlockView<'_>, basis: &mut Basis) -> Known<Triggers> {
+    let mut flag = |name| {
+        let argument = script.argument(name);
+        basis.merge(argument.basis());
+        match argument.flag() {
+            Err(cause) if cause.is_after_apply() => Ok(false),
+            flag => flag.map(Option::unwrap_or_default),
+        }
+    };
+    Ok(Triggers { start: flag("run_on_start")?, stop: flag("run_on_stop")? })
 }

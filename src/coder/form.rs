@@ -2,33 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Argument, BlockView, Callee, Evaluation, Frame};
+use super::Callee;
 use crate::{
+    build::{Argument, BlockView, Evaluation},
     certainty::{Basis, Existence},
-    schema::CoderType,
-    syntax::{Attribute, ExprKind, ObjectItem},
+    schema::{CoderType, ParameterType},
 };
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum ParameterType {
-    String,
-    Number,
-    Bool,
-    List,
-}
-
-impl ParameterType {
-    const ALL: [ParameterType; 4] = [Self::String, Self::Number, Self::Bool, Self::List];
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::String => "string",
-            Self::Number => "number",
-            Self::Bool => "bool",
-            Self::List => "list(string)",
-        }
-    }
-}
 
 pub(crate) struct Form<'a> {
     pub(crate) block: BlockView<'a>,
@@ -43,13 +22,13 @@ pub(crate) struct Form<'a> {
     pub(crate) basis: Basis,
 }
 
-impl<'a> BlockView<'a> {
-    /// That of a `coder_parameter`.
-    pub(crate) fn form(&self) -> Form<'a> {
-        let (ty, form_type) = (self.argument("type"), self.argument("form_type"));
+impl<'a> Form<'a> {
+    pub(crate) fn of(parameter: &BlockView<'a>) -> Form<'a> {
+        let (ty, form_type) = (parameter.argument("type"), parameter.argument("form_type"));
         let mut basis = ty.basis().clone().and(form_type.basis());
-        let (mut options, mut has_all_options) = (Vec::new(), self.damage().is_none());
-        for option in (BlockView { existence: Existence::Certain, ..self.clone() }).nested("option")
+        let (mut options, mut has_all_options) = (Vec::new(), parameter.damage().is_none());
+        for option in
+            (BlockView { existence: Existence::Certain, ..parameter.clone() }).nested("option")
         {
             basis.merge(&option.basis);
             has_all_options &= option.existence.doubt().is_none();
@@ -61,13 +40,11 @@ impl<'a> BlockView<'a> {
         }
         let ty = ty.text().ok().and_then(|name| match name {
             None => Some(ParameterType::String),
-            Some(name) => ParameterType::ALL.into_iter().find(|it| it.name() == &*name),
+            Some(name) => ParameterType::named(&name),
         });
-        Form { block: self.clone(), ty, form_type, options, has_all_options, basis }
+        Form { block: parameter.clone(), ty, form_type, options, has_all_options, basis }
     }
-}
 
-impl Form<'_> {
     /// Whether the value is a list of options, and not one of them.
     pub(crate) fn is_multi_select(&self) -> Option<bool> {
         match self.ty? {
@@ -103,36 +80,24 @@ pub(crate) fn parse_list(json: &str) -> Option<Vec<String>> {
     Some(list.into_iter().flatten().map(Option::unwrap_or_default).collect())
 }
 
-impl Argument {
-    /// The text, unless it is null, unknown or secret.
-    pub(crate) fn known_text(&self) -> Option<Arc<str>> {
-        self.text().ok().flatten()
-    }
-}
-
-/// The parameters of any build, whether or not they exist in this one.
-pub(crate) struct DeclaredParameters<'a> {
+/// The parameters or presets of any build, whether or not they exist in this one.
+pub(crate) struct DeclaredNames<'a> {
     /// Each with its `name`.
     pub(crate) known: Vec<(Arc<str>, BlockView<'a>)>,
     /// False where there may be other names.
     pub(crate) is_complete: bool,
 }
 
-impl Evaluation<'_> {
-    pub(crate) fn declared_parameters(&self) -> DeclaredParameters<'_> {
-        self.declared_by_name(CoderType::Parameter)
-    }
-
-    /// The data sources of a type that has a `name` argument.
-    pub(crate) fn declared_by_name(&self, ty: CoderType) -> DeclaredParameters<'_> {
+impl<'a> DeclaredNames<'a> {
+    pub(crate) fn of(evaluation: &'a Evaluation<'a>, ty: CoderType) -> DeclaredNames<'a> {
         let (mut known, mut is_complete) = (Vec::new(), true);
-        for node in self.root.tree.nodes() {
+        for node in evaluation.configuration.tree.nodes() {
             is_complete &= node.module.damage.is_none()
                 && node.callees.values().all(|it| matches!(it, Callee::Loaded(_)));
             for declaration in node.module.resources(ty) {
-                for module in self.instances_of_node(node.id) {
-                    for instance in self.instances(&module, declaration).with_stand_in() {
-                        let block = self.view(instance);
+                for module in evaluation.instances_of_node(node.id) {
+                    for instance in evaluation.instances(&module, declaration).with_stand_in() {
+                        let block = evaluation.view(instance);
                         match block.argument("name").known_text() {
                             Some(name) => known.push((name, block)),
                             None => is_complete = false,
@@ -141,24 +106,6 @@ impl Evaluation<'_> {
                 }
             }
         }
-        DeclaredParameters { known, is_complete }
-    }
-}
-
-impl Frame<'_> {
-    /// The key of an item in the object that `attribute` is set to.
-    pub(crate) fn key_of(&self, attribute: &Attribute, item: &ObjectItem) -> Option<Arc<str>> {
-        let evaluated = self.evaluate_expr(&item.key, attribute.source(), "key");
-        Argument { attribute: None, span: attribute.value_span(), evaluated }.known_text()
-    }
-
-    /// Where `attribute` is an object that is written out, the item that counts for a key.
-    pub(crate) fn item_named<'e>(
-        &self,
-        attribute: &'e Attribute,
-        key: &str,
-    ) -> Option<&'e ObjectItem> {
-        let ExprKind::Object(items) = &attribute.value.kind else { return None };
-        items.iter().rfind(|item| self.key_of(attribute, item).as_deref() == Some(key))
+        DeclaredNames { known, is_complete }
     }
 }

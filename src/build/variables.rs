@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use super::{Frame, Role, evaluation::invalid, instances::about};
+use super::{Frame, evaluation::invalid, instances::about};
 use crate::{
     certainty::{Assumption, InputOrigin, Known, Reason, Unknown},
     eval::{self, Data, Marks, Type, TypeConstraint, Value},
@@ -46,9 +46,10 @@ impl Frame<'_> {
         value.unwrap_or_else(|cause| Value::unknown(cause, ty.clone())).marked(self.marks(block))
     }
 
-    /// The value of a variable with no type. Coder passes those of the root as `-var` text.
+    /// The value of a variable with no type, which keeps the form that it arrives in.
     fn as_passed(&self, value: Value) -> Known<Value> {
-        let is_passed = self.module.call.is_none() && self.evaluation.root.role == Role::Template;
+        let is_passed =
+            self.module.call.is_none() && self.evaluation.platform.passes_variables_as_text();
         if !is_passed || matches!(value.data, Data::String(_) | Data::Null(_)) {
             return Ok(value);
         }
@@ -107,7 +108,7 @@ impl Frame<'_> {
         let evaluation = self.evaluation;
         let name = declaration.name.label();
         let given = match &self.module.call {
-            None if evaluation.root.role == Role::Alone => {
+            None if evaluation.platform.has_unknown_caller() => {
                 return Err(about(declaration, Reason::CallerDecides));
             }
             None => self.root_input(declaration, constraint)?,
@@ -137,7 +138,7 @@ impl Frame<'_> {
         constraint: Option<&TypeConstraint>,
     ) -> Known<Option<Value>> {
         let wanted = declaration.name.label();
-        for source in self.evaluation.root.variables.iter().rev() {
+        for source in self.evaluation.configuration.variables().rev() {
             let (value, origin, span) = match source {
                 VariableSource::File(file) => {
                     match (file.body().attribute(wanted), file.damage()) {

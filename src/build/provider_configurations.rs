@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, format_smolstr};
 
-use super::{NodeId, Root};
+use super::{Configuration, NodeId};
 use crate::{
     engine::{Dialect, Engine},
     model::{Declaration, DeclarationId, Module, Name},
@@ -26,12 +26,12 @@ pub(crate) struct ProviderConfiguration {
 
 /// Remembers its answers, since most resources of a module ask the same.
 pub(crate) struct ProviderConfigurations<'a> {
-    root: &'a Root,
+    root: &'a Configuration,
     found: FxHashMap<(NodeId, SmolStr, Option<SmolStr>), ProviderConfiguration>,
 }
 
 impl<'a> ProviderConfigurations<'a> {
-    pub(crate) fn new(root: &'a Root) -> Self {
+    pub(crate) fn new(root: &'a Configuration) -> Self {
         ProviderConfigurations { root, found: FxHashMap::default() }
     }
 

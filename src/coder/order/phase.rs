@@ -29,7 +29,8 @@ impl Checker<'_> {
             resolutions.iter().filter_map(Resolution::selection).partition(|it| it.is_of_module());
 
         if let (Ok(Some(declared)), Some(span)) = (&rule.phase.value, &rule.phase.span) {
-            let Some(script) = self.first_in_phase(&scripts, declared.other()) else {
+            let Some(script) = self.outcome.by_trigger.first_in_phase(&scripts, declared.other())
+            else {
                 return Some((*declared, PhaseSource::Declared));
             };
             let fault = Fault::PhaseContradicted { script, declared: *declared };
@@ -38,13 +39,10 @@ impl Checker<'_> {
         }
 
         let is_inferred = rule.phase.value.is_ok();
-        let scripts_are_absent = modules.len() + scripts.len() == resolutions.len()
-            && scripts.iter().all(|it| it.scripts.is_empty() && it.gaps.is_empty());
-        let (deciding, source) = match is_inferred && scripts_are_absent {
-            true => (&modules, PhaseSource::ModuleSelectors),
-            false => (&scripts, PhaseSource::ScriptSelectors),
-        };
-        let phase = match Phase::ALL.map(|phase| self.first_in_phase(deciding, phase)) {
+        let all = [&scripts[..], &modules].concat();
+        let (firsts, source) =
+            self.outcome.by_trigger.infer(&all, is_inferred && all.len() == resolutions.len());
+        let phase = match firsts {
             [None, None] => return None,
             [Some(_), None] => Phase::Start,
             [None, Some(_)] => Phase::Stop,
@@ -57,41 +55,61 @@ impl Checker<'_> {
                 return None;
             }
         };
-        if is_inferred && let Some(first_dropped) = self.first_in_phase(&modules, phase.other()) {
+        if is_inferred
+            && let Some(first_dropped) =
+                self.outcome.by_trigger.first_in_phase(&modules, phase.other())
+        {
             let ranges = modules.iter().map(|it| &it.scripts).unique();
-            let dropped = ranges.map(|it| self.census.in_phase(it, phase.other()).len()).sum();
+            let dropped =
+                ranges.map(|it| self.outcome.by_trigger.in_phase(it, phase.other()).len()).sum();
             self.report_rule(id, Fault::InferredPhase { phase, first_dropped, dropped }, basis);
         }
         Some((phase, source))
     }
-
-    fn first_in_phase(&self, selections: &[&Selection], phase: Phase) -> Option<ScriptId> {
-        selections.iter().find_map(|it| self.census.in_phase(&it.scripts, phase).first().copied())
-    }
 }
 
 /// The scripts sorted by what triggers them, so that no selector costs more than a binary search.
-#[derive(Default)]
-pub(super) struct Census {
+#[derive(Debug, Default)]
+pub(crate) struct ScriptsByTrigger {
     start: Vec<ScriptId>,
     stop: Vec<ScriptId>,
     unorderable: Vec<ScriptId>,
     unknown: Vec<ScriptId>,
 }
 
-impl Census {
-    pub(super) fn new(scripts: &[Script]) -> Census {
-        let mut census = Census::default();
+impl ScriptsByTrigger {
+    pub(super) fn new(scripts: &[Script]) -> ScriptsByTrigger {
+        let mut sorted = ScriptsByTrigger::default();
         for (index, script) in scripts.iter().enumerate() {
             let list = match script.triggers.as_ref().map(|triggers| triggers.phase()) {
-                Ok(Some(Phase::Start)) => &mut census.start,
-                Ok(Some(Phase::Stop)) => &mut census.stop,
-                Ok(None) => &mut census.unorderable,
-                Err(_) => &mut census.unknown,
+                Ok(Some(Phase::Start)) => &mut sorted.start,
+                Ok(Some(Phase::Stop)) => &mut sorted.stop,
+                Ok(None) => &mut sorted.unorderable,
+                Err(_) => &mut sorted.unknown,
             };
             list.push(ScriptId(index));
         }
-        census
+        sorted
+    }
+
+    /// The first script of each phase among the selectors that decide a rule's phase.
+    pub(crate) fn infer(
+        &self,
+        selections: &[&Selection],
+        are_all: bool,
+    ) -> ([Option<ScriptId>; 2], PhaseSource) {
+        let (modules, scripts): (Vec<_>, Vec<_>) =
+            selections.iter().partition(|it| it.is_of_module());
+        let (deciding, source) = match are_all
+            && scripts.iter().all(|it: &&Selection| it.scripts.is_empty() && it.gaps.is_empty())
+        {
+            true => (modules, PhaseSource::ModuleSelectors),
+            false => (scripts, PhaseSource::ScriptSelectors),
+        };
+        (Phase::ALL.map(|phase| self.first_in_phase(&deciding, phase)), source)
+    }
+    fn first_in_phase(&self, selections: &[&Selection], phase: Phase) -> Option<ScriptId> {
+        selections.iter().find_map(|it| self.in_phase(&it.scripts, phase).first().copied())
     }
 
     pub(super) fn in_phase(&self, range: &Range<usize>, phase: Phase) -> &[ScriptId] {

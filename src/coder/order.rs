@@ -2,7 +2,7 @@
 //!
 //! The checks follow Coder's steps, but go on past the first fault. Whatever a fault spoils is
 //! treated as unknown from then on, so no fault is reported that only follows from another.
-//! This layer does not know whether the inventory came from files or from a plan.
+//! They do not know whether the inventory came from files or from a plan.
 
 mod cycles;
 mod graph;
@@ -20,7 +20,7 @@ pub(crate) use phase::PhaseSource;
 pub(crate) use problem::{Fault, InvalidRule, Problem};
 pub(crate) use selection::{Resolution, Selection};
 
-use self::phase::Census;
+use self::phase::ScriptsByTrigger;
 use crate::certainty::{Basis, Known, Reason, Unknown};
 
 /// Coder's limit on run × after pairs in a template, and on the matches of all its selectors.
@@ -31,6 +31,7 @@ pub(crate) struct Outcome {
     /// One for each rule of the inventory.
     pub(crate) rules: Vec<RuleOutcome>,
     pub(crate) graph: Graph,
+    pub(crate) by_trigger: ScriptsByTrigger,
     pub(crate) problems: Vec<Problem>,
     /// Why the graph may lack dependencies, beyond the inventory's own gaps.
     pub(crate) gaps: Vec<Gap>,
@@ -52,10 +53,13 @@ pub(crate) struct RuleOutcome {
 pub(crate) fn check(inventory: &Inventory) -> Outcome {
     let mut checker = Checker {
         inventory,
-        census: Census::new(&inventory.scripts),
+
         pairs: 0,
         selected: 0,
-        outcome: Outcome::default(),
+        outcome: Outcome {
+            by_trigger: ScriptsByTrigger::new(&inventory.scripts),
+            ..Outcome::default()
+        },
     };
     for id in (0..inventory.rules.len()).map(RuleId) {
         let outcome = checker.rule(id);
@@ -69,7 +73,7 @@ pub(crate) fn check(inventory: &Inventory) -> Outcome {
 
 struct Checker<'a> {
     inventory: &'a Inventory,
-    census: Census,
+
     pairs: usize,
     selected: usize,
     outcome: Outcome,
@@ -128,13 +132,13 @@ impl Checker<'_> {
         let (run, after) = outcome.resolutions.split_at(rule.run.len());
         let (run, after) = (ranges(run), ranges(after));
         let is_empty = |side: &[Range<usize>]| {
-            side.iter().all(|range| self.census.in_phase(range, phase).is_empty())
+            side.iter().all(|range| self.outcome.by_trigger.in_phase(range, phase).is_empty())
         };
         if self.is_over_limit() || is_empty(&run) || is_empty(&after) {
             return;
         }
         let scripts = |side: Vec<Range<usize>>| -> Vec<ScriptId> {
-            let all = side.iter().flat_map(|range| self.census.in_phase(range, phase));
+            let all = side.iter().flat_map(|range| self.outcome.by_trigger.in_phase(range, phase));
             all.copied().sorted_unstable().dedup().collect()
         };
         let (run, after) = (scripts(run), scripts(after));
@@ -181,7 +185,8 @@ impl Checker<'_> {
             return;
         }
         let selections = outcome.resolutions.iter().filter_map(Resolution::selection);
-        let scripts = selections.filter_map(|it| self.census.first_unknown(&it.scripts));
+        let scripts =
+            selections.filter_map(|it| self.outcome.by_trigger.first_unknown(&it.scripts));
         let causes = rule
             .entries()
             .filter_map(|entry| unknown(&entry.value))

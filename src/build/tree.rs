@@ -4,6 +4,7 @@ use std::{
     collections::BTreeMap,
     ops::Index,
     path::{Path, PathBuf},
+    rc::Rc,
     sync::Arc,
 };
 
@@ -11,10 +12,11 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::Root;
+use super::{Configuration, Evaluation, Platform};
 use crate::{
     certainty::{Known, Reason, Unknown},
-    model::{Declaration, Manifest, Module, Name, ReadError, is_local_source},
+    model::{Declaration, Manifest, Module, ReadError, is_local_source},
+    syntax::Attribute,
     text::Span,
 };
 
@@ -49,10 +51,6 @@ pub(crate) struct Node {
     /// Not the user's to edit: it, or a module above it, came from a remote source.
     pub(crate) is_downloaded: bool,
     pub(crate) callees: BTreeMap<SmolStr, Callee>,
-    /// Whether it or a module below it declares a script, or may because it cannot be read.
-    pub(crate) may_hold_scripts: bool,
-    /// Whether it or a module below it declares a `coder_script_order`.
-    pub(crate) holds_rules: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -134,6 +132,25 @@ impl ModuleTree {
         outermost.caller.as_ref().map(|(_, call)| call.name_span())
     }
 
+    /// The nearest call around a module that has `count` or `for_each`, with its caller.
+    pub(crate) fn keyed_call(&self, id: NodeId) -> Option<(NodeId, &Declaration, &Attribute)> {
+        self.ancestors(id).find_map(|node| {
+            let (caller, call) = node.caller.as_ref()?;
+            Some((*caller, &**call, &**call.keyed_by()?))
+        })
+    }
+
+    /// By node, whether it or a module below it is one that `is_wanted`.
+    pub(crate) fn at_or_below(&self, is_wanted: impl Fn(&Node) -> bool) -> Vec<bool> {
+        let mut found = self.nodes.iter().map(is_wanted).collect_vec();
+        for node in self.nodes.iter().rev() {
+            if let Some((caller, _)) = node.caller {
+                found[caller.0] |= found[node.id.0];
+            }
+        }
+        found
+    }
+
     fn push(
         &mut self,
         module: Arc<Module>,
@@ -141,20 +158,7 @@ impl ModuleTree {
         is_downloaded: bool,
     ) -> NodeId {
         let id = NodeId(self.nodes.len());
-        let names = || module.declarations.iter().map(|declaration| &declaration.name);
-        let may_hold_scripts = module.damage.is_some() || names().any(Name::is_script);
-        let holds_rules =
-            names().filter_map(Name::as_resource).any(|it| it.type_name == "coder_script_order");
-        let callees = BTreeMap::new();
-        self.nodes.push(Node {
-            id,
-            module,
-            caller,
-            is_downloaded,
-            callees,
-            may_hold_scripts,
-            holds_rules,
-        });
+        self.nodes.push(Node { id, module, caller, is_downloaded, callees: BTreeMap::new() });
         id
     }
 
@@ -175,8 +179,8 @@ impl Index<NodeId> for ModuleTree {
 }
 
 /// Grows the tree from its root. A computed `source` is evaluated in the part that is there.
-pub(super) fn follow_calls(root: &mut Root) {
-    let mut loader = Loader { root, manifest: None, local: FxHashMap::default() };
+pub(super) fn follow_calls(root: &mut Configuration, platform: Rc<dyn Platform + '_>) {
+    let mut loader = Loader { root, platform, manifest: None, local: FxHashMap::default() };
     let mut next = 0;
     while let Some(node) = loader.root.tree.nodes.get(next) {
         let (id, module) = (node.id, Arc::clone(&node.module));
@@ -186,22 +190,11 @@ pub(super) fn follow_calls(root: &mut Root) {
         }
         next += 1;
     }
-
-    let nodes = &mut root.tree.nodes;
-    for index in (0..nodes.len()).rev() {
-        let node = &mut nodes[index];
-        node.may_hold_scripts |=
-            node.callees.values().any(|it| matches!(it, Callee::Opaque { .. }));
-        let (scripts, rules) = (node.may_hold_scripts, node.holds_rules);
-        if let Some((NodeId(caller), _)) = node.caller {
-            nodes[caller].may_hold_scripts |= scripts;
-            nodes[caller].holds_rules |= rules;
-        }
-    }
 }
 
 struct Loader<'a> {
-    root: &'a mut Root,
+    root: &'a mut Configuration,
+    platform: Rc<dyn Platform + 'a>,
     manifest: Option<Manifest>,
     local: FxHashMap<(PathBuf, Arc<str>), Result<Arc<Module>, ReadError>>,
 }
@@ -257,7 +250,7 @@ impl Loader<'_> {
             return Ok(Some(Arc::clone(&literal.value)));
         }
         self.root.tree.is_computed = true;
-        let evaluation = self.root.evaluate();
+        let evaluation = Evaluation::new(self.root, Rc::clone(&self.platform));
         // The engines allow nothing here that differs between the caller's instances.
         let Some(module) = evaluation.instances_of_node(caller).into_iter().next() else {
             return Err(Unknown::new(Reason::OverLimit, name, Some(attribute.value_span())));
@@ -266,10 +259,10 @@ impl Loader<'_> {
     }
 
     fn local_module(&mut self, caller: NodeId, source: Arc<str>) -> Result<Arc<Module>, ReadError> {
-        let Root { tree, files, inputs, .. } = &*self.root;
+        let Configuration { tree, files, options, .. } = &*self.root;
         let entry = self.local.entry((tree[caller].module.folder.clone(), source));
         let module = entry.or_insert_with_key(|(folder, source)| {
-            files.module(&files.follow_source(folder, source)?, inputs.reads_tofu_files())
+            files.module(&files.follow_source(folder, source)?, options.reads_tofu_files())
         });
         module.clone()
     }
@@ -285,7 +278,7 @@ impl Loader<'_> {
         });
         let folder = root.folder().join(manifest.folder(key, source, version)?);
         let folder = root.files.canonical(&folder).ok()?;
-        let module = root.files.module(&folder, root.inputs.reads_tofu_files()).ok()?;
+        let module = root.files.module(&folder, root.options.reads_tofu_files()).ok()?;
         // A download that is under way or was cut short is not an empty module.
         (!module.files.is_empty()).then_some(module)
     }

@@ -2,25 +2,26 @@
 
 use std::{fmt::Display, rc::Rc, sync::Arc};
 
-use super::{
-    Argument, BlockView, Fact, ModuleInstance, PlannedBlock, PlannedRule, inventory::Stock,
-};
+use super::{Fact, Lister, PlannedBlock};
 use crate::{
     address::ResourceMode,
+    build::{Argument, BlockView, ModuleInstance},
     certainty::{Basis, Existence, Known, Reason},
+    coder::{
+        PlannedRule,
+        order::{
+            Entry, Fault, Gap, InvalidRule, NamespaceId, Phase, Problem, Requirement, Rule, Setting,
+        },
+    },
     eval::{Data, Type, Value},
     model::Declaration,
-    order::{
-        Entry, Fault, Gap, InvalidRule, NamespaceId, Phase, Problem, Requirement, Rule, Setting,
-    },
+    schema::{self, BlockSchema, CoderType},
     syntax::ExprKind,
     text::{Span, nearest_name},
 };
+use itertools::Itertools;
 
-pub(crate) const RULE_ARGUMENTS: &[&str] = &["run", "after", "requires", "phase"];
-const ORDER_ARGUMENTS: &[&str] = &["count", "for_each", "provider", "depends_on", "id"];
-
-impl Stock<'_> {
+impl Lister<'_> {
     pub(super) fn order_block(
         &mut self,
         namespace: NamespaceId,
@@ -32,9 +33,10 @@ impl Stock<'_> {
             let block = self.evaluation.view(instance);
             let data_source: Arc<str> = instance.address().into();
             let views = block.nested("rule");
-            Reader { block: &block, namespace, problems: &mut self.problems }.data_source(&views);
+            RuleReader { block: &block, namespace, problems: &mut self.problems }
+                .data_source(&views);
             let read = |block| {
-                Reader { block, namespace, problems: &mut self.problems }.rule(&data_source)
+                RuleReader { block, namespace, problems: &mut self.problems }.rule(&data_source)
             };
             let mut rules: Vec<Rule> = views.iter().map(read).collect();
 
@@ -55,7 +57,7 @@ impl Stock<'_> {
         namespace: NamespaceId,
         declaration: &Declaration,
     ) {
-        if declaration.name.is_resource(ResourceMode::Managed, "coder_script_order")
+        if declaration.name.is_resource(ResourceMode::Managed, CoderType::ScriptOrder.name())
             && let Some(block) = declaration.block()
         {
             self.problems.push(Problem {
@@ -73,15 +75,20 @@ impl Stock<'_> {
 }
 
 /// Reads one block: a data source, or a rule.
-struct Reader<'a> {
+struct RuleReader<'a> {
     block: &'a BlockView<'a>,
     namespace: NamespaceId,
     problems: &'a mut Vec<Problem>,
 }
 
-impl Reader<'_> {
+impl RuleReader<'_> {
     fn data_source(&mut self, rules: &[BlockView<'_>]) {
-        let is_clean = self.refuse_strays(ORDER_ARGUMENTS, &["rule", "lifecycle"]);
+        let schemas = schema::configuration_file()
+            .block("data")
+            .into_iter()
+            .chain([CoderType::ScriptOrder.schema()]);
+        let arguments = schemas.flat_map(BlockSchema::argument_names).collect_vec();
+        let is_clean = self.refuse_strays(&arguments, &["rule", "lifecycle"]);
         let is_off = |rule: &BlockView<'_>| {
             rule.existence == Existence::SwitchedOff
                 && self.block.existence != Existence::SwitchedOff
@@ -93,7 +100,7 @@ impl Reader<'_> {
     }
 
     fn rule(&mut self, data_source: &Arc<str>) -> Rule {
-        self.refuse_strays(RULE_ARGUMENTS, &[]);
+        self.refuse_strays(&schema::order_rule().argument_names().collect_vec(), &[]);
         let requires = self.choice("requires", Requirement::ALL);
         // Coder's import takes what is left to apply for absent.
         let at_import = match requires.value {
@@ -115,13 +122,13 @@ impl Reader<'_> {
     }
 
     /// Tells whether there were none.
-    fn refuse_strays(&mut self, arguments: &'static [&'static str], blocks: &[&str]) -> bool {
+    fn refuse_strays(&mut self, arguments: &[&'static str], blocks: &[&str]) -> bool {
         let (body, before) = (&self.block.block.body, self.problems.len());
         for attribute in &body.attributes {
             if !arguments.contains(&attribute.name.text.as_str()) {
                 let fault = InvalidRule::UnknownArgument {
                     name: attribute.name.text.clone(),
-                    known: arguments,
+                    known: arguments.to_vec(),
                 };
                 self.refuse(fault, attribute.name_span(), &Basis::default());
             }
@@ -142,7 +149,8 @@ impl Reader<'_> {
         let mut argument = self.block.argument(name);
         let mut written = self.block.block.body.attributes.iter().map(|it| it.name.text.as_str());
         if argument.attribute.is_none()
-            && written.any(|it| nearest_name(it, RULE_ARGUMENTS.iter().copied()) == Some(name))
+            && written
+                .any(|it| nearest_name(it, schema::order_rule().argument_names()) == Some(name))
         {
             let cause = argument.unknown(Reason::Invalid(format!("`{name}` is misspelt").into()));
             argument.evaluated.value = Value::unknown(cause, Type::Dynamic);

@@ -4,15 +4,16 @@
 //! the module makes or gives waits for the call's [`Vertex::Start`], and the call itself stands for
 //! the finished module. So a module's output may feed one of its own variables.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Callee, Node, NodeId, ProviderConfigurations, Root};
+use super::{BlockView, Callee, Configuration, ModuleTree, Node, NodeId, ProviderConfigurations};
 use crate::{
     model::{Declaration, DeclarationId, Name, Reference},
     schema::Usage,
 };
+use itertools::Itertools;
 
 /// Vertices and links together. Calls multiply, so small files can describe a huge graph.
 pub(crate) const MAX_GRAPH_SIZE: usize = 10_000_000;
@@ -25,34 +26,41 @@ pub(crate) enum Vertex {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Link<'a> {
+pub(crate) struct Link {
     pub(crate) to: Vertex,
-    /// With the module that it is written in. `None` for a link that the language implies.
-    pub(crate) reference: Option<(NodeId, &'a Reference)>,
+    /// Which of which declaration's references it is.
+    written: Option<(NodeId, DeclarationId, usize)>,
     /// Whether every engine waits for it, whatever an unread file or module holds.
     pub(crate) is_certain: bool,
 }
 
-pub(crate) struct Dependencies<'a> {
+impl Link {
+    /// With the module that it is written in. `None` for a link that the language implies.
+    pub(crate) fn reference(self, tree: &ModuleTree) -> Option<(NodeId, &Reference)> {
+        let (node, holder, index) = self.written?;
+        Some((node, &tree[node].module.declarations[holder.0].references[index]))
+    }
+}
+
+pub(crate) struct Dependencies {
     vertices: Vec<Vertex>,
     /// By node, the number of its first vertex. A node's declarations precede its starts.
     first_vertices: Vec<usize>,
     starts: FxHashMap<Vertex, usize>,
-    links: Vec<Link<'a>>,
+    links: Vec<Link>,
     /// By vertex, its part of `links`.
     ranges: Vec<Range<usize>>,
 }
 
-impl<'a> Dependencies<'a> {
-    /// `None` past [`MAX_GRAPH_SIZE`].
-    pub(crate) fn new(root: &'a Root) -> Option<Dependencies<'a>> {
+impl Dependencies {
+    pub(super) fn new(root: &Configuration) -> Option<Dependencies> {
         let mut linker =
             Linker { root, providers: ProviderConfigurations::new(root), links: Vec::new() };
         let (mut vertices, mut ranges, mut first_vertices) = (Vec::new(), Vec::new(), Vec::new());
         let mut starts = FxHashMap::default();
         for node in root.tree.nodes() {
             first_vertices.push(vertices.len());
-            let arguments = Arguments::of(node);
+            let arguments = CallArguments::of(node);
             for declaration in &node.module.declarations {
                 vertices.push(Vertex::Declared(node.id, declaration.id));
                 ranges.push(linker.links_of(|it| it.declaration(node, declaration, &arguments)));
@@ -81,43 +89,67 @@ impl<'a> Dependencies<'a> {
         }
     }
 
-    pub(crate) fn links(&self, from: Vertex) -> &[Link<'a>] {
+    pub(crate) fn links(&self, from: Vertex) -> &[Link] {
         &self.links[self.ranges[self.index(from)].clone()]
+    }
+
+    /// What a vertex waits for directly.
+    pub(crate) fn awaited(&self, from: Vertex) -> impl Iterator<Item = Vertex> {
+        self.links(from).iter().map(|link| link.to)
+    }
+
+    /// `starts`, and all that they wait for past the vertices that `goes_on` accepts.
+    pub(crate) fn reach(
+        &self,
+        starts: impl IntoIterator<Item = Vertex>,
+        mut goes_on: impl FnMut(Vertex) -> bool,
+    ) -> FxHashSet<Vertex> {
+        let (mut reached, mut pending) = (FxHashSet::default(), Vec::from_iter(starts));
+        while let Some(vertex) = pending.pop() {
+            if reached.insert(vertex) && goes_on(vertex) {
+                pending.extend(self.awaited(vertex));
+            }
+        }
+        reached
     }
 }
 
 impl Vertex {
+    /// That of the resource or call which a block is, or is in.
+    pub(crate) fn of(block: &BlockView<'_>) -> Option<Vertex> {
+        Some(Vertex::Declared(block.node(), block.frame.instance.as_ref()?.declaration.id))
+    }
+
     pub(crate) fn node(self) -> NodeId {
         let (Vertex::Declared(node, _) | Vertex::Start(node, _)) = self;
         node
     }
 
-    pub(crate) fn declaration(self, root: &Root) -> &Declaration {
+    pub(crate) fn declaration(self, root: &Configuration) -> &Arc<Declaration> {
         let (Vertex::Declared(node, id) | Vertex::Start(node, id)) = self;
         &root.tree[node].module.declarations[id.0]
     }
 }
 
-/// The references in the call of a module, sorted by the argument that they are in.
-struct Arguments<'a>(Vec<&'a Reference>);
+/// The references in the call of a module, as the argument that each is in and its position.
+struct CallArguments<'a>(Vec<(&'a str, usize)>);
 
-impl<'a> Arguments<'a> {
-    fn of(node: &'a Node) -> Arguments<'a> {
-        let mut references: Vec<_> = node.caller.iter().flat_map(|it| &it.1.references).collect();
-        references.sort_by_key(|it| &it.argument);
-        Arguments(references)
+impl<'a> CallArguments<'a> {
+    fn of(node: &'a Node) -> CallArguments<'a> {
+        let references = node.caller.iter().flat_map(|it| &it.1.references);
+        CallArguments(references.map(|it| it.argument.as_str()).zip(0..).sorted().collect())
     }
 
-    fn named(&self, name: &str) -> impl Iterator<Item = &'a Reference> {
-        let first = self.0.partition_point(|it| it.argument.as_str() < name);
-        self.0[first..].iter().copied().take_while(move |it| it.argument == name)
+    fn named(&self, name: &str) -> impl Iterator<Item = usize> {
+        let first = self.0.partition_point(|it| it.0 < name);
+        self.0[first..].iter().take_while(move |it| it.0 == name).map(|it| it.1)
     }
 }
 
 struct Linker<'a> {
-    root: &'a Root,
+    root: &'a Configuration,
     providers: ProviderConfigurations<'a>,
-    links: Vec<Link<'a>>,
+    links: Vec<Link>,
 }
 
 impl<'a> Linker<'a> {
@@ -127,15 +159,15 @@ impl<'a> Linker<'a> {
         first..self.links.len()
     }
 
-    fn declaration(&mut self, node: &'a Node, it: &'a Declaration, arguments: &Arguments<'a>) {
-        for reference in &it.references {
-            self.reference(node, it, reference);
+    fn declaration(&mut self, node: &'a Node, it: &'a Declaration, arguments: &CallArguments<'a>) {
+        for index in 0..it.references.len() {
+            self.reference(node, it, index);
         }
         match &it.name {
             Name::Variable(name) => {
                 let Some((caller, call)) = &node.caller else { return };
-                for reference in arguments.named(name) {
-                    self.reference(&self.root.tree[*caller], call, reference);
+                for index in arguments.named(name) {
+                    self.reference(&self.root.tree[*caller], call, index);
                 }
             }
             Name::Call(name) => {
@@ -155,7 +187,7 @@ impl<'a> Linker<'a> {
                     let mut between = self.root.tree.ancestors(node.id);
                     let is_certain = between.all(|it| it.module.is_flawless());
                     let to = Vertex::Declared(provider.node, id);
-                    self.links.push(Link { to, reference: None, is_certain });
+                    self.links.push(Link { to, written: None, is_certain });
                 }
             }
             Name::Output(_) => self.await_start(node),
@@ -166,9 +198,9 @@ impl<'a> Linker<'a> {
 
     fn start(&mut self, node: &'a Node, call: &'a Declaration) {
         self.await_start(node);
-        for reference in &call.references {
+        for (index, reference) in call.references.iter().enumerate() {
             if matches!(&*reference.argument, "count" | "for_each" | "depends_on" | "lifecycle") {
-                self.reference(node, call, reference);
+                self.reference(node, call, index);
             }
         }
     }
@@ -180,10 +212,11 @@ impl<'a> Linker<'a> {
     }
 
     fn imply(&mut self, to: Vertex) {
-        self.links.push(Link { to, reference: None, is_certain: true });
+        self.links.push(Link { to, written: None, is_certain: true });
     }
 
-    fn reference(&mut self, node: &'a Node, holder: &Declaration, reference: &'a Reference) {
+    fn reference(&mut self, node: &'a Node, holder: &Declaration, index: usize) {
+        let reference = &holder.references[index];
         let named = reference.declared_name().filter(|_| reference.usage != Usage::Provider);
         let Some(target) = named.and_then(|name| node.module.get(name)) else { return };
         let is_sound = !reference.is_damaged
@@ -191,7 +224,7 @@ impl<'a> Linker<'a> {
             && !node.module.has_damaged_override();
         let mut link = |to, is_certain: bool| {
             let is_certain = is_certain && is_sound;
-            self.links.push(Link { to, reference: Some((node.id, reference)), is_certain });
+            self.links.push(Link { to, written: Some((node.id, holder.id, index)), is_certain });
         };
         let whole = Vertex::Declared(node.id, target.id);
         let Name::Call(call) = &target.name else {

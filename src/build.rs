@@ -1,0 +1,163 @@
+//! Terraform's meaning of a folder: its module tree, what depends on what, and its values.
+//!
+//! A [`Configuration`] is immutable and shared. An [`Evaluation`] of it is cheap, lazy and
+//! short-lived. Files come through [`Files`], and what the language leaves open from a [`Platform`].
+
+mod attributes;
+mod block;
+mod dependencies;
+mod evaluation;
+mod files;
+mod frame;
+mod instances;
+mod platform;
+mod provider_configurations;
+mod tree;
+mod variables;
+mod walk;
+
+use std::{
+    path::{Path, PathBuf},
+    rc::Rc,
+    sync::{Arc, OnceLock},
+};
+
+pub(crate) use attributes::AttributeLookup;
+pub(crate) use block::{Argument, BlockView};
+pub(crate) use dependencies::{Dependencies, Link, MAX_GRAPH_SIZE, Vertex};
+pub(crate) use evaluation::{Evaluated, Evaluation};
+pub(crate) use files::{EntryKind, Files, FolderEntry, file_names};
+pub(crate) use frame::Frame;
+pub(crate) use instances::{
+    Instance, Instances, MAX_INSTANCES, ModuleInstance, RepetitionFault, about,
+};
+pub(crate) use platform::{Platform, Presence};
+pub(crate) use provider_configurations::{
+    ProviderConfiguration, ProviderConfigurations, provider_address,
+};
+pub(crate) use tree::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, ModuleTree, Node, NodeId};
+pub(crate) use variables::VariableSource;
+pub(crate) use walk::Visited;
+
+use crate::{
+    engine::{Dialect, Engine},
+    model::{self, File, LOCK_FILE, Module, ReadError},
+};
+
+/// What the engine is told besides the folder.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct EngineOptions {
+    /// `None` leaves it to the files.
+    pub(crate) engine: Option<Engine>,
+    /// `TF_DATA_DIR`, which may be relative to the root.
+    pub(crate) data_folder: Option<PathBuf>,
+    /// Weakest first. All are stronger than the files that the engines load unasked.
+    pub(crate) variables: Vec<VariableSource>,
+}
+
+impl EngineOptions {
+    pub(crate) fn reads_tofu_files(&self) -> bool {
+        self.engine != Some(Engine::Terraform)
+    }
+}
+
+pub(crate) struct Configuration {
+    pub(crate) dialect: Dialect,
+    pub(crate) tree: ModuleTree,
+    pub(crate) options: EngineOptions,
+    pub(crate) lock_file: Option<Arc<File>>,
+    pub(crate) files: Arc<dyn Files>,
+    /// The files of variables that the engines load unasked, weakest first.
+    pub(crate) auto_loaded: Vec<VariableSource>,
+    dependencies: OnceLock<Option<Dependencies>>,
+}
+
+impl Configuration {
+    /// As the engine would load it by itself. `folder` is canonical.
+    pub(crate) fn load(
+        folder: &Path,
+        options: EngineOptions,
+        files: Arc<dyn Files>,
+    ) -> Result<Configuration, ReadError> {
+        let module = files.module(folder, options.reads_tofu_files())?;
+        let entries = files.list(folder)?;
+        let names = file_names(&entries);
+        let lock_file = names.contains(&LOCK_FILE).then(|| files.file(&folder.join(LOCK_FILE)));
+        let auto_loaded = model::auto_loaded_variable_files(&names)
+            .into_iter()
+            .map(|name| VariableSource::File(files.file(&folder.join(name))))
+            .collect();
+        let mut configuration = Configuration {
+            dialect: dialect(options.engine, &module, lock_file.as_deref()),
+            tree: ModuleTree::new(module),
+            options,
+            lock_file,
+            files,
+            auto_loaded,
+            dependencies: OnceLock::new(),
+        };
+        tree::follow_calls(&mut configuration, Rc::new(platform::Bare));
+        Ok(configuration)
+    }
+
+    /// The same files with other variables. A computed `source` may then lead elsewhere.
+    pub(crate) fn given(
+        mut self,
+        variables: Vec<VariableSource>,
+        platform: Rc<dyn Platform + '_>,
+    ) -> Configuration {
+        self.options.variables = variables;
+        if self.tree.is_computed {
+            self.tree = ModuleTree::new(Arc::clone(self.module()));
+            self.dependencies.take();
+            tree::follow_calls(&mut self, platform);
+        }
+        self
+    }
+
+    pub(crate) fn module(&self) -> &Arc<Module> {
+        &self.tree.root().module
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        &self.module().folder
+    }
+
+    /// Where the engine keeps downloaded modules and providers.
+    pub(crate) fn data_folder(&self) -> PathBuf {
+        self.folder().join(self.options.data_folder.as_deref().unwrap_or(Path::new(".terraform")))
+    }
+
+    /// Weakest first.
+    pub(crate) fn variables(&self) -> impl DoubleEndedIterator<Item = &VariableSource> {
+        self.auto_loaded.iter().chain(&self.options.variables)
+    }
+
+    pub(crate) fn variable_files(&self) -> impl Iterator<Item = &Arc<File>> {
+        self.variables().filter_map(|source| match source {
+            VariableSource::File(file) => Some(file),
+            _ => None,
+        })
+    }
+
+    /// With none of a platform's values.
+    pub(crate) fn evaluate_bare(&self) -> Evaluation<'_> {
+        Evaluation::new(self, Rc::new(platform::Bare))
+    }
+
+    /// `None` past [`MAX_GRAPH_SIZE`].
+    pub(crate) fn dependencies(&self) -> Option<&Dependencies> {
+        self.dependencies.get_or_init(|| Dependencies::new(self)).as_ref()
+    }
+}
+
+fn dialect(chosen: Option<Engine>, module: &Module, lock_file: Option<&File>) -> Dialect {
+    let mut locked = lock_file.into_iter().flat_map(model::locked_providers);
+    match chosen {
+        Some(engine) => Dialect::Only(engine),
+        None if module.has_tofu_files() || locked.any(|it| it.is_from_tofu_registry()) => {
+            Dialect::Only(Engine::Tofu)
+        }
+        None => Dialect::Either,
+    }
+}

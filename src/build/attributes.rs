@@ -1,0 +1,98 @@
+//! The attributes of resources and data sources, as far as they are known without a provider.
+use std::rc::Rc;
+
+use super::{
+    BlockView, Evaluated, Evaluation, Instance,
+    evaluation::{Referent, Slot},
+};
+use crate::{
+    address::{ResourceAddress, ResourceMode},
+    certainty::{Known, Reason, Unknown},
+    eval::{Data, Marks, Type, Value},
+};
+
+impl Evaluation<'_> {
+    pub(super) fn resource_attribute(&self, instance: &Rc<Instance>, name: &str) -> Evaluated {
+        let slot = Slot::Attribute { instance: instance.id, name: name.into() };
+        self.memoized(slot, &instance.declaration, || {
+            let Some(address) = instance.declaration.name.as_resource() else {
+                unreachable!("a call has outputs, not attributes");
+            };
+            let lookup = AttributeLookup {
+                evaluation: self,
+                instance,
+                block: self.view(instance),
+                address,
+                name,
+            };
+            let value = lookup.value().unwrap_or_else(|cause| Value::unknown(cause, Type::Dynamic));
+            let ephemeral = address.mode == ResourceMode::Ephemeral;
+            value.marked(Marks { ephemeral, ..Marks::default() })
+        })
+    }
+}
+
+/// One attribute of one instance.
+pub(crate) struct AttributeLookup<'a> {
+    pub(crate) evaluation: &'a Evaluation<'a>,
+    pub(crate) instance: &'a Rc<Instance>,
+    pub(crate) block: BlockView<'a>,
+    pub(crate) address: &'a ResourceAddress,
+    pub(crate) name: &'a str,
+}
+
+impl AttributeLookup<'_> {
+    fn value(&self) -> Known<Value> {
+        if let Some(value) = self.evaluation.platform.attribute(self) {
+            return value;
+        }
+        let is_managed = self.address.mode == ResourceMode::Managed;
+        match (self.address.type_name.as_str(), self.name) {
+            ("terraform_data" | "null_resource" | "random_id" | "random_pet", "id")
+                if is_managed =>
+            {
+                Ok(self.identifier())
+            }
+            ("terraform_data", "input" | "triggers_replace") if is_managed => Ok(self.configured()),
+            ("terraform_data", "output") if is_managed => self.terraform_data_output(),
+            _ => self.foreign_argument(),
+        }
+    }
+
+    /// A string that the apply makes, and that can be traced back to this attribute.
+    pub(crate) fn identifier(&self) -> Value {
+        let referent = Referent::Identifier(Rc::clone(self.instance), self.name.into());
+        self.evaluation.handle(referent, self.unknown(Reason::AfterApply), Type::String)
+    }
+
+    pub(crate) fn unknown(&self, reason: Reason) -> Unknown {
+        Unknown::new(
+            reason,
+            format!("{}.{}", self.address, self.name),
+            Some(self.block.span.clone()),
+        )
+    }
+
+    pub(crate) fn configured(&self) -> Value {
+        self.evaluation.read(self.block.argument(self.name).evaluated)
+    }
+
+    /// It is left to apply whenever there is an input.
+    fn terraform_data_output(&self) -> Known<Value> {
+        let input = self.evaluation.read(self.block.argument("input").evaluated);
+        match &input.data {
+            Data::Null(_) => Ok(input),
+            Data::Unknown(placeholder) => Err(placeholder.cause.clone()),
+            _ => Err(self.unknown(Reason::AfterApply)),
+        }
+    }
+
+    /// Without the schema, the one sure thing is a string that converts to no other type.
+    fn foreign_argument(&self) -> Known<Value> {
+        let value = self.configured();
+        let is_only_text = matches!(&value.data, Data::String(text) if !text.is_empty())
+            && value.convert(&Type::Number).is_err()
+            && value.convert(&Type::Bool).is_err();
+        if is_only_text { Ok(value) } else { Err(self.unknown(Reason::NeedsProvider)) }
+    }
+}

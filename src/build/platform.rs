@@ -1,0 +1,43 @@
+//! What the language leaves to whoever runs the engine, and to the providers.
+
+use super::{AttributeLookup, Configuration};
+use crate::{certainty::Known, eval::Value};
+
+/// The defaults are those of the engine run by hand.
+pub(crate) trait Platform {
+    /// Whether the top module stands for one that an unknown caller calls.
+    fn has_unknown_caller(&self) -> bool {
+        false
+    }
+
+    /// Whether the root's variables all arrive as `-var` text.
+    fn passes_variables_as_text(&self) -> bool {
+        false
+    }
+
+    /// `terraform.workspace`, where it is always the same.
+    fn workspace_name(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether the engine gets what the disk has at a path, as seen from the root.
+    fn presence(&self, _configuration: &Configuration, _path: &str) -> Presence {
+        Presence::AsOnDisk
+    }
+
+    /// `None` for a resource of a provider that it does not know.
+    fn attribute(&self, _lookup: &AttributeLookup<'_>) -> Option<Known<Value>> {
+        None
+    }
+}
+
+pub(crate) enum Presence {
+    AsOnDisk,
+    Absent,
+    /// With a clause about the path.
+    Doubtful(String),
+}
+
+pub(super) struct Bare;
+
+impl Platform for Bare {}

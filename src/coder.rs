@@ -1,0 +1,175 @@
+//! Coder's meaning of a configuration: how it is pushed and built, its parameters and presets, its
+//! scripts and their order.
+//!
+//! A [`Root`] is immutable and shared. It has many [`Build`]s: the import, a stop build, and one
+//! for each choice of parameters.
+
+mod archive;
+mod builds;
+mod form;
+mod listing;
+pub(crate) mod order;
+mod parameters;
+mod planned;
+mod provider;
+
+use std::{
+    collections::BTreeMap,
+    ops::Deref,
+    path::{Path, PathBuf},
+    rc::Rc,
+    sync::{Arc, OnceLock},
+};
+
+pub(crate) use archive::{Obstacle, exclusion};
+pub(crate) use builds::{Build, BuildKind, Scenario};
+pub(crate) use form::{DeclaredNames, Form, parse_list};
+pub(crate) use listing::{Ordering, triggers_of};
+pub(crate) use parameters::{Choice, is_masking_style, masks_input};
+pub(crate) use planned::*;
+pub(crate) use provider::agent_behind;
+use smol_str::SmolStr;
+
+use self::builds::Provisioner;
+use crate::{
+    build::{Callee, Configuration, EngineOptions, Files, Node},
+    model::ReadError,
+    schema::CoderType,
+    text::Span,
+};
+
+/// How a folder is analysed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// Pushed to Coder, and analysed with its inputs.
+    Template,
+    /// Run with the engine itself, and analysed with its inputs.
+    PlainRoot,
+    /// As if called once by an unknown caller: only what holds for any caller is known.
+    Alone,
+}
+
+/// What the user chose for a root, through flags and settings.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Inputs {
+    pub(crate) options: EngineOptions,
+    /// By the parameter's `name`. Stronger than the preset, unless they come from a plan.
+    pub(crate) parameters: BTreeMap<SmolStr, Choice>,
+    pub(crate) preset: Option<SmolStr>,
+    /// Where a settings file has the values of `variables` and `parameters`.
+    pub(crate) places: BTreeMap<InputName, Span>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum InputName {
+    Preset(SmolStr),
+    Parameter(SmolStr),
+    Variable(SmolStr),
+    Template(PathBuf),
+}
+
+pub(crate) struct Root {
+    configuration: Configuration,
+    pub(crate) role: Role,
+    pub(crate) inputs: Inputs,
+    /// The import, with the chosen preset and parameters.
+    pub(crate) scenario: Scenario,
+    pub(crate) facts: Option<Facts>,
+    /// By node, whether it or a module below declares a script, or may because it cannot be read.
+    with_scripts: Vec<bool>,
+    /// By node, whether it or a module below declares a `coder_script_order`.
+    with_rules: Vec<bool>,
+    ordering: OnceLock<Ordering>,
+}
+
+impl Root {
+    /// `folder` is canonical.
+    pub(crate) fn load(
+        folder: &Path,
+        role: Role,
+        inputs: Inputs,
+        files: Arc<dyn Files>,
+    ) -> Result<Root, ReadError> {
+        Ok(Root::new(Configuration::load(folder, inputs.options.clone(), files)?, role, inputs))
+    }
+
+    pub(crate) fn new(configuration: Configuration, role: Role, inputs: Inputs) -> Root {
+        let defaults = Scenario::default();
+        let configuration = configuration
+            .given(inputs.options.variables.clone(), Rc::new(Provisioner::new(role, &defaults)));
+        let with_scripts = configuration.tree.at_or_below(|node| {
+            node.module.damage.is_some()
+                || node.module.resources(CoderType::Script).next().is_some()
+                || node.callees.values().any(|it| matches!(it, Callee::Opaque { .. }))
+        });
+        let with_rules = configuration.tree.at_or_below(|node| {
+            let mut resources =
+                node.module.declarations.iter().filter_map(|it| it.name.as_resource());
+            resources.any(|it| it.type_name == CoderType::ScriptOrder.name())
+        });
+        let scenario = Scenario::chosen(&configuration, role, &inputs, inputs.preset.as_deref());
+        let scenario = Scenario { kind: BuildKind::Import, ..scenario };
+        Root {
+            configuration,
+            role,
+            inputs,
+            scenario,
+            facts: None,
+            with_scripts,
+            with_rules,
+            ordering: OnceLock::new(),
+        }
+    }
+
+    /// The same files under other variables, parameters or preset, and without a plan.
+    pub(crate) fn with_inputs(self, inputs: Inputs) -> Root {
+        Root::new(self.configuration, self.role, inputs)
+    }
+
+    pub(crate) fn with_facts(self, facts: Facts) -> Root {
+        Root { facts: Some(facts), ordering: OnceLock::new(), ..self }
+    }
+
+    /// Whether Coder's own rules apply: a template, or a module written for one.
+    pub(crate) fn is_for_coder(&self) -> bool {
+        match self.role {
+            Role::Template => true,
+            Role::PlainRoot => false,
+            Role::Alone => self.module().declarations.iter().any(|it| it.name.is_coder_block()),
+        }
+    }
+
+    pub(crate) fn may_hold_scripts(&self, node: &Node) -> bool {
+        self.with_scripts[node.id.index()]
+    }
+
+    pub(crate) fn holds_rules(&self, node: &Node) -> bool {
+        self.with_rules[node.id.index()]
+    }
+
+    pub(crate) fn has_rules(&self) -> bool {
+        self.holds_rules(self.tree.root())
+    }
+
+    /// Whether nothing in a module, or below it, bears on the order.
+    pub(crate) fn is_orderless(&self, node: &Node) -> bool {
+        !self.may_hold_scripts(node) && !self.holds_rules(node)
+    }
+
+    pub(crate) fn evaluate(&self) -> Build<'_> {
+        Build::new(self, &self.scenario)
+    }
+
+    /// The scripts and rules of the import, with Coder's verdict.
+    pub(crate) fn ordering(&self) -> &Ordering {
+        self.ordering.get_or_init(|| self.evaluate().ordering())
+    }
+}
+
+impl Deref for Root {
+    type Target = Configuration;
+
+    fn deref(&self) -> &Configuration {
+        &self.configuration
+    }
+}

@@ -1,0 +1,100 @@
+//! The builds that Coder runs of one template version, and how its provisioner runs the engine.
+
+use std::{cell::RefCell, collections::BTreeMap, ops::Deref, rc::Rc};
+
+use smol_str::SmolStr;
+
+use super::{Choice, Obstacle, Role, Root, archive};
+use crate::{
+    build::{AttributeLookup, Configuration, Evaluation, Instance, Platform, Presence},
+    certainty::{Known, Unknown},
+    eval::Value,
+};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum BuildKind {
+    /// The start build that a push plans. A plan's facts tell of this one alone.
+    Import,
+    /// The stop build that a push plans.
+    Stop,
+    /// The start of a workspace whose owner made other choices.
+    #[default]
+    Choice,
+}
+
+/// What differs between the builds.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Scenario {
+    pub(crate) kind: BuildKind,
+    /// By the parameter's `name`. The others take their default.
+    pub(crate) parameters: BTreeMap<SmolStr, Choice>,
+    /// Present when a preset was chosen and it is not known which parameters it sets.
+    pub(crate) unknown_preset: Option<Unknown>,
+}
+
+/// An evaluation of a root under one scenario.
+pub(crate) struct Build<'a> {
+    pub(crate) root: &'a Root,
+    pub(crate) kind: BuildKind,
+    provisioner: Rc<Provisioner<'a>>,
+    evaluation: Evaluation<'a>,
+}
+
+impl<'a> Build<'a> {
+    pub(crate) fn new(root: &'a Root, scenario: &'a Scenario) -> Build<'a> {
+        let provisioner = Rc::new(Provisioner::new(root.role, scenario));
+        let evaluation = Evaluation::new(root, provisioner.clone());
+        Build { root, kind: scenario.kind, provisioner, evaluation }
+    }
+
+    /// The parameters whose value anything has asked for so far, by `name`.
+    pub(crate) fn parameters_read(&self) -> BTreeMap<SmolStr, Rc<Instance>> {
+        self.provisioner.parameters_read.borrow().clone()
+    }
+}
+
+impl<'a> Deref for Build<'a> {
+    type Target = Evaluation<'a>;
+
+    fn deref(&self) -> &Evaluation<'a> {
+        &self.evaluation
+    }
+}
+
+pub(super) struct Provisioner<'a> {
+    role: Role,
+    pub(super) scenario: &'a Scenario,
+    pub(super) parameters_read: RefCell<BTreeMap<SmolStr, Rc<Instance>>>,
+}
+
+impl Provisioner<'_> {
+    pub(super) fn new(role: Role, scenario: &Scenario) -> Provisioner<'_> {
+        Provisioner { role, scenario, parameters_read: RefCell::default() }
+    }
+}
+
+impl Platform for Provisioner<'_> {
+    fn has_unknown_caller(&self) -> bool {
+        self.role == Role::Alone
+    }
+
+    fn passes_variables_as_text(&self) -> bool {
+        self.role == Role::Template
+    }
+
+    fn workspace_name(&self) -> Option<&'static str> {
+        (self.role == Role::Template).then_some("default")
+    }
+
+    fn presence(&self, configuration: &Configuration, path: &str) -> Presence {
+        match archive::obstacle(configuration, self.role, path) {
+            None => Presence::AsOnDisk,
+            Some(Obstacle::Excluded { .. }) => Presence::Absent,
+            Some(obstacle) => Presence::Doubtful(format!("{obstacle}, which a push may leave out")),
+        }
+    }
+
+    fn attribute(&self, lookup: &AttributeLookup<'_>) -> Option<Known<Value>> {
+        lookup.instance.declaration.name.is_coder_block().then(|| self.coder_attribute(lookup))
+    }
+}

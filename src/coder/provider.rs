@@ -1,0 +1,121 @@
+//! The values that Coder's provider gives the attributes of its resources and data sources.
+
+use std::sync::Arc;
+
+use super::{BuildKind, builds::Provisioner, order::Phase};
+use crate::{
+    address::ResourceMode,
+    build::{AttributeLookup, BlockView, Evaluation},
+    certainty::{Assumption, Existence, Known, Reason},
+    eval::{Data, Marks, Type, Value},
+    schema::{ArgumentSchema, CoderType, Supplier},
+};
+
+impl Provisioner<'_> {
+    pub(super) fn coder_attribute(&self, lookup: &AttributeLookup<'_>) -> Known<Value> {
+        use CoderType::{Owner, Parameter, Preset, ScriptOrder, Task, Workspace};
+
+        let ty = lookup.instance.declaration.name.coder_type();
+        let schema = ty.and_then(|it| it.schema().argument(lookup.name));
+        let supplier = schema.map(|it| it.supplier);
+        let transition = || {
+            lookup.evaluation.assume(Assumption::Transition);
+            if self.scenario.kind == BuildKind::Stop { Phase::Stop } else { Phase::Start }
+        };
+        let unknown = |reason, ty| Value::unknown(lookup.unknown(reason), ty);
+        let value = match (ty, lookup.name) {
+            (_, "id") if lookup.address.mode == ResourceMode::Managed => lookup.identifier(),
+            _ if supplier == Some(Supplier::Apply) => lookup.identifier(),
+            (Some(Workspace), "transition") => Value::string(&transition().to_string()),
+            (Some(Workspace), "start_count") => {
+                Value::integer((transition() == Phase::Start).into())
+            }
+            _ if supplier == Some(Supplier::Workspace)
+                || matches!(ty, Some(Workspace | Owner | Task)) =>
+            {
+                unknown(
+                    Reason::DiffersBetweenWorkspaces,
+                    schema.map_or(Type::Dynamic, |it| it.ty.clone()),
+                )
+            }
+            (Some(CoderType::Provisioner), _) => {
+                unknown(Reason::DiffersBetweenProvisioners, Type::String)
+            }
+            (Some(Parameter), "value") => self
+                .parameter_value(lookup)
+                .unwrap_or_else(|cause| Value::unknown(cause, Type::String)),
+            (Some(Parameter), "optional") => Value::bool(text(&lookup.block, "default")?.is_some()),
+            (Some(Parameter), "option") => options(lookup)?,
+            (Some(Preset), "id") => self.coder_attribute(&AttributeLookup {
+                name: "name",
+                block: lookup.block.clone(),
+                ..*lookup
+            })?,
+            (Some(ScriptOrder), _) => return Err(lookup.unknown(Reason::NeedsProvider)),
+            _ => argument(lookup, schema)?,
+        };
+        Ok(value.marked(Marks {
+            sensitive: schema.is_some_and(|it| it.is_sensitive),
+            ..Marks::default()
+        }))
+    }
+}
+
+/// The address of the `coder_agent` or `coder_devcontainer` instance that an `agent_id` names.
+pub(crate) fn agent_behind(evaluation: &Evaluation<'_>, value: &Value) -> Option<Arc<str>> {
+    let (instance, attribute) = evaluation.identifier_behind(value)?;
+    let held = (instance.declaration.name.coder_type()?, attribute.as_str());
+    matches!(held, (CoderType::Agent, "id") | (CoderType::DevContainer, "subagent_id"))
+        .then(|| instance.address().into())
+}
+
+/// Whether an `agent_id` certainly names no agent. Their identifiers are made at apply.
+pub(super) fn is_no_agent(evaluation: &Evaluation<'_>, value: &Value) -> bool {
+    matches!(value.data, Data::String(_))
+        || (evaluation.identifier_behind(value).is_some()
+            && agent_behind(evaluation, value).is_none())
+}
+
+fn text(block: &BlockView<'_>, name: &str) -> Known<Option<Arc<str>>> {
+    let argument = block.argument(name);
+    block.frame.evaluation.rest_on(argument.basis());
+    argument.text().map_err(|cause| cause.derived())
+}
+
+fn options(lookup: &AttributeLookup<'_>) -> Known<Value> {
+    let mut options = Vec::new();
+    for option in lookup.block.nested("option") {
+        lookup.evaluation.rest_on(&option.basis);
+        match &option.existence {
+            Existence::Certain => {}
+            Existence::Possible(cause) => return Err(cause.derived()),
+            Existence::SwitchedOff => continue,
+        }
+        let field = |name: &str| match text(&option, name) {
+            Ok(text) => (name.into(), Value::string(&text.unwrap_or_default())),
+            Err(cause) => (name.into(), Value::unknown(cause, Type::String)),
+        };
+        options.push(Value::object(["description", "icon", "name", "value"].map(field)));
+    }
+    if options.is_empty() || lookup.block.damage().is_some() {
+        return Err(lookup.unknown(Reason::NeedsProvider));
+    }
+    let list = Value::tuple(options).convert(&Type::List(Type::Dynamic.into()));
+    list.map_err(|_| lookup.unknown(Reason::NeedsProvider))
+}
+
+fn argument(lookup: &AttributeLookup<'_>, schema: Option<&ArgumentSchema>) -> Known<Value> {
+    let needs_provider = || lookup.unknown(Reason::NeedsProvider);
+    let schema = schema.ok_or_else(needs_provider)?;
+    let value = lookup.configured().convert(&schema.ty).map_err(|_| needs_provider())?;
+    let is_empty = match &value.data {
+        Data::String(text) => text.is_empty(),
+        Data::Map(_, entries) => entries.is_empty(),
+        _ => false,
+    };
+    // A data source gives what is empty back as null, or not, by the provider's version.
+    if is_empty && lookup.address.mode == ResourceMode::Data {
+        return Err(needs_provider());
+    }
+    Ok(schema.default.clone().filter(|_| value.is_null()).unwrap_or(value))
+}
