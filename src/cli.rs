@@ -46,7 +46,7 @@ enum Command {
     Explain(explain::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
-    #[command(name = crate::plan::GUARD_COMMAND, hide = true)]
+    #[command(name = crate::runner::GUARD_COMMAND, hide = true)]
     Guard,
 }
 
@@ -88,7 +88,7 @@ fn execute(command: Command) -> anyhow::Result<Verdict> {
         Command::Get(args) => get::run(args),
         Command::Plan(args) => plan::run(args),
         Command::Explain(args) => explain::run(args),
-        Command::Guard => Ok(crate::plan::guard().map(|()| Verdict::Passed)?),
+        Command::Guard => Ok(crate::runner::guard().map(|()| Verdict::Passed)?),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "coder-ls", &mut script);

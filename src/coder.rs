@@ -56,6 +56,8 @@ pub(crate) struct Inputs {
     /// By the parameter's `name`. Stronger than the preset, unless they come from a plan.
     pub(crate) parameters: BTreeMap<SmolStr, Choice>,
     pub(crate) preset: Option<SmolStr>,
+    /// The `.coder-ls.toml` that counts.
+    pub(crate) settings_file: Option<PathBuf>,
     /// Where a settings file has the values of `variables` and `parameters`.
     pub(crate) places: BTreeMap<InputName, Span>,
 }

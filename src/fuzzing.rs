@@ -24,7 +24,7 @@ pub fn selector(text: &str) {
 }
 
 pub fn plan(bytes: &[u8]) {
-    assert!(crate::plan::read_json(bytes).err().is_none_or(|refusal| !refusal.is_empty()));
+    assert!(crate::facts::json::read(bytes).err().is_none_or(|refusal| !refusal.is_empty()));
 }
 
 pub fn eval(text: &str) {

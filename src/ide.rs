@@ -5,7 +5,7 @@ mod completion;
 mod definition;
 mod edited;
 mod glance;
-mod graph;
+
 mod hover;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod invariants;
@@ -29,7 +29,7 @@ pub(crate) use definition::definition;
 pub(crate) use glance::{
     HierarchyItem, awaited_by, code_lenses, hierarchy_items, inlay_hints, waits_for,
 };
-pub(crate) use graph::{Graph, GraphKind, State};
+
 pub(crate) use hover::{Surroundings, hover};
 pub(crate) use references::{highlights, references};
 pub(crate) use rename::{prepare_rename, rename};

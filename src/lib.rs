@@ -17,7 +17,8 @@ pub mod fuzzing;
 mod ide;
 mod model;
 
-mod plan;
+mod facts;
+mod runner;
 mod schema;
 mod server;
 mod syntax;

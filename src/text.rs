@@ -8,6 +8,7 @@ use std::{
     cmp::Ordering,
     fmt,
     hash::{Hash, Hasher},
+    path::Component,
     path::{Path, PathBuf},
     sync::{Arc, OnceLock},
 };
@@ -78,6 +79,12 @@ impl Source {
 
     pub(crate) fn span(self: &Arc<Self>, range: TextRange) -> Span {
         Span { source: Arc::clone(self), range }
+    }
+
+    /// For a range that another parser gives.
+    pub(crate) fn byte_span(self: &Arc<Self>, range: std::ops::Range<usize>) -> Span {
+        let offset = |index| TextSize::new(self.text.floor_char_boundary(index) as u32);
+        self.span(TextRange::new(offset(range.start), offset(range.end)))
     }
 
     /// Where to show what concerns the file as a whole.
@@ -158,6 +165,18 @@ impl PartialOrd for Span {
 pub(crate) fn relative_path(path: &Path, folder: &Path) -> String {
     let relative = pathdiff::diff_paths(path, folder).unwrap_or_else(|| path.to_owned());
     relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+/// As the engines clean a path: by its text, before any link is followed.
+pub(crate) fn without_dots(path: &Path) -> PathBuf {
+    let mut clean = PathBuf::with_capacity(path.as_os_str().len());
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(clean.pop()),
+            other => clean.push(other),
+        }
+    }
+    clean
 }
 
 /// Users' text for a terminal: control characters, line feeds aside, are spelt out.

@@ -9,6 +9,7 @@ mod discovery;
 mod disk;
 mod live;
 mod named_inputs;
+mod plans;
 mod settings;
 mod snapshot;
 mod survey;
@@ -22,8 +23,9 @@ use std::{
 pub(crate) use discovery::Discovery;
 pub(crate) use disk::Disk;
 pub(crate) use live::{FileDiagnostics, Live, Reach, is_downloaded};
-pub(crate) use settings::{EngineChoice, SETTINGS_FILE, Settings};
-pub(crate) use snapshot::{Snapshot, without_dots};
+pub(crate) use plans::{PlanCache, hash_of_sources, read_plan};
+pub(crate) use settings::{EngineChoice, Settings};
+pub(crate) use snapshot::Snapshot;
 
 use self::named_inputs::NamedInput;
 use crate::{
@@ -31,7 +33,6 @@ use crate::{
     coder::{InputName, Inputs, Role, Root},
     diagnostics::{self, Code, Diagnostic},
     model::{ReadError, is_configuration},
-    plan,
     text::Source,
 };
 
@@ -126,7 +127,7 @@ impl Workspace {
         // Settings that cannot be read may have set any input.
         let role = if settings_fault.is_some() { Role::Alone } else { role };
         let mut input_faults = Vec::from_iter(settings_fault);
-        let root = plan::attach(
+        let root = plans::attach(
             Root::new(configuration, role, inputs),
             self,
             &settings,

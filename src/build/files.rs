@@ -22,7 +22,7 @@ pub(crate) trait Files: Send + Sync {
 
     fn file(&self, path: &Path) -> Arc<File>;
 
-    fn bytes(&self, path: &Path) -> Result<Vec<u8>, ReadError>;
+    fn bytes(&self, path: &Path) -> Result<Arc<[u8]>, ReadError>;
 
     fn size(&self, path: &Path) -> Result<u64, ReadError>;
 

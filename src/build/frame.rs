@@ -254,7 +254,7 @@ impl Scope for Frame<'_> {
         if let Presence::Absent = self.presence(path) {
             return Ok(None);
         }
-        self.found(root.files.bytes(&on_disk).map(Arc::from), at)
+        self.found(root.files.bytes(&on_disk), at)
     }
 
     fn has_file(&self, path: &str, at: &Span) -> Known<bool> {

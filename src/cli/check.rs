@@ -17,8 +17,8 @@ use super::{
 };
 use crate::{
     diagnostics::{self, Code, Diagnostic, Severity},
-    model::FileKind,
-    workspace::{Discovery, SETTINGS_FILE, Workspace, lock},
+    model::{FileKind, SETTINGS_FILE},
+    workspace::{Discovery, Workspace, lock},
 };
 
 /// One fix can uncover the next, as when a string is put in a list and is then seen to be misspelt.

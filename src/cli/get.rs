@@ -4,7 +4,7 @@ use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
     sync::{
-        Mutex,
+        Arc, Mutex,
         atomic::{AtomicBool, Ordering},
     },
     time::Duration,
@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     coder::Role,
-    plan::{self, Failure, Run},
+    runner::{self, Failure, Progress},
     text::printable,
     workspace::{Analysis, Settings, Workspace, lock},
 };
@@ -49,7 +49,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     let found = workspace.discover(&top);
     if is_template || found.modules.iter().all(|folder| *folder == top) {
         let analysis = analyse(&workspace, &top)?;
-        return conclude(with_progress(|run| plan::download_modules(&analysis, run))?);
+        return conclude(with_progress(|run| runner::download_modules(&analysis, run))?);
     }
     let incomplete = Mutex::new(BTreeSet::from_iter(found.modules.get(&top).cloned()));
     workspace.check(&found, |Analysis { root, .. }| {
@@ -70,9 +70,10 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
 }
 
 /// Tells whether it went well. A failure does not keep the other folders from their turn.
-fn download(workspace: &Workspace, folder: &Path, run: &Run<'_>) -> bool {
+fn download(workspace: &Workspace, folder: &Path, run: &Progress<'_>) -> bool {
     let outcome = analyse(workspace, folder).and_then(|analysis| {
-        let sentence = plan::download_modules(&analysis, run).map_err(|it| anyhow!(it.message))?;
+        let sentence =
+            runner::download_modules(&analysis, run).map_err(|it| anyhow!(it.message))?;
         Ok(print(&printable(&format!("{}: {sentence}\n", shown_path(folder))))?)
     });
     let complain =
@@ -109,18 +110,18 @@ impl Args {
 }
 
 /// A spinner in a terminal, and a line for each step in a log. Ctrl-C cancels.
-pub(super) fn with_progress<T>(work: impl FnOnce(&Run<'_>) -> T) -> anyhow::Result<T> {
-    static IS_CANCELLED: AtomicBool = AtomicBool::new(false);
-
-    ctrlc::set_handler(|| IS_CANCELLED.store(true, Ordering::Relaxed))?;
+pub(super) fn with_progress<T>(work: impl FnOnce(&Progress<'_>) -> T) -> anyhow::Result<T> {
+    let is_interrupted = Arc::new(AtomicBool::new(false));
+    let flag = Arc::clone(&is_interrupted);
+    ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed))?;
     let spinner = ProgressBar::new_spinner();
     spinner.enable_steady_tick(Duration::from_millis(100));
     let report = |line: &str| match spinner.is_hidden() {
         true => eprintln!("{}", printable(line)),
         false => spinner.set_message(printable(line)),
     };
-    let is_cancelled = || IS_CANCELLED.load(Ordering::Relaxed);
-    let result = work(&Run { report: &report, is_cancelled: &is_cancelled });
+    let is_cancelled = || is_interrupted.load(Ordering::Relaxed);
+    let result = work(&Progress { report: &report, is_cancelled: &is_cancelled });
     spinner.finish_and_clear();
     Ok(result)
 }

@@ -1,5 +1,12 @@
 //! `coder-ls graph`.
 
+mod blocks;
+mod moves;
+mod state;
+#[cfg(test)]
+mod tests;
+mod text;
+
 use std::{
     fs::File,
     path::{Path, PathBuf},
@@ -7,17 +14,17 @@ use std::{
 
 use anyhow::Context;
 
+use self::{
+    blocks::{Graph, GraphKind},
+    state::State,
+};
 use super::{
     Verdict,
     drawing::{Drawing, Edge, Node},
     inputs::InputArgs,
     print, report, to_json,
 };
-use crate::{
-    build::MAX_GRAPH_SIZE,
-    ide::{Graph, GraphKind, State},
-    text::printable,
-};
+use crate::{build::MAX_GRAPH_SIZE, text::printable};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -35,6 +42,8 @@ pub(super) struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
+    /// The root's resources and calls, for people
+    Text,
     Json,
     Dot,
     Mermaid,
@@ -47,6 +56,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
         format!("the graph is over the limit of {MAX_GRAPH_SIZE} blocks and references")
     })?;
     print(&match args.format {
+        Format::Text => text::render(&graph),
         Format::Json => to_json(&graph),
         Format::Dot => drawing(&graph).dot(),
         Format::Mermaid => drawing(&graph).mermaid(),
@@ -75,9 +85,9 @@ fn drawing(graph: &Graph) -> Drawing {
             is_dashed: is_orphan || gap.is_ok(),
         }
     });
-    let position = |address| graph.nodes.partition_point(|node| &node.address < address);
+
     let edges = graph.edges.iter().map(|edge| {
-        let (from, to) = (position(&edge.from), position(&edge.to));
+        let (from, to) = (graph.position(&edge.from), graph.position(&edge.to));
         let is_dashed = graph.nodes[to].kind == GraphKind::Provider;
         Edge { from, to, label: None, is_dashed, is_faulty: false }
     });

@@ -7,7 +7,7 @@ use super::{
     get::{self, conclude, with_progress},
     inputs::{folder_of, refuse_inputs},
 };
-use crate::plan;
+use crate::runner;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -23,13 +23,13 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     if args.clear {
-        return conclude(plan::forget_plans(&folder_of(&args.run.folder)?));
+        return conclude(runner::forget_plans(&folder_of(&args.run.folder)?));
     }
     let (workspace, folder) = args.run.workspace()?;
     let analysis = get::analyse(&workspace, &folder)?;
     refuse_inputs(workspace.unmatched_inputs_of(&folder))?;
     conclude(match &args.from {
-        Some(path) => plan::import_plan(&analysis, path),
-        None => with_progress(|run| plan::make_plan(&analysis, run))?,
+        Some(path) => runner::import_plan(&analysis, path),
+        None => with_progress(|run| runner::make_plan(&analysis, run))?,
     })
 }

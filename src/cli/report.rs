@@ -4,10 +4,7 @@ mod excerpt;
 mod github;
 mod sarif;
 
-use std::{
-    path::{Path, PathBuf},
-    sync::LazyLock,
-};
+use std::path::Path;
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -34,7 +31,7 @@ pub(super) fn render(diagnostics: &[Diagnostic], format: Format) -> String {
     let sorted =
         diagnostics.iter().sorted_by_cached_key(|it| shown_path(it.span.path())).collect_vec();
     match format {
-        Format::Text => sorted.into_iter().map(excerpt::render).collect(),
+        Format::Text => excerpt::render(&sorted),
         Format::Json => json(&sorted),
         Format::Github => sorted.into_iter().map(github::annotation).collect(),
         Format::Sarif => to_json(&sarif::log(&sorted)),
@@ -84,9 +81,7 @@ fn counted(count: usize, noun: &str) -> String {
 
 /// Relative to the working directory.
 pub(super) fn shown_path(path: &Path) -> String {
-    static WORKING_FOLDER: LazyLock<PathBuf> =
-        LazyLock::new(|| dunce::canonicalize(".").unwrap_or_default());
-    Some(relative_path(path, &WORKING_FOLDER))
+    Some(relative_path(path, &dunce::canonicalize(".").unwrap_or_default()))
         .filter(|path| !path.is_empty())
         .unwrap_or_else(|| ".".to_owned())
 }

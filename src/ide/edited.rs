@@ -56,7 +56,7 @@ impl Files for EditedFiles {
         self.files.canonical(path)
     }
 
-    fn bytes(&self, path: &Path) -> Result<Vec<u8>, ReadError> {
+    fn bytes(&self, path: &Path) -> Result<Arc<[u8]>, ReadError> {
         self.files.bytes(path)
     }
 

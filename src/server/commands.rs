@@ -27,7 +27,7 @@ use super::{
     },
 };
 use crate::{
-    plan::{self, Failure},
+    runner::{self, Failure},
     workspace::{Analysis, STACK_SIZE, lock},
 };
 
@@ -41,7 +41,7 @@ pub(super) const ALL: [&str; 5] = [GET, PLAN, SHOW_ORDER, APPLY_EDIT, CHECK_CHOI
 /// How long the server outlives the editor, at most, to let the engine clean up.
 const STOP_TIME: Duration = Duration::from_secs(15);
 
-type EngineTask = fn(&Analysis, &plan::Run<'_>) -> std::result::Result<String, Failure>;
+type EngineTask = fn(&Analysis, &runner::Progress<'_>) -> std::result::Result<String, Failure>;
 
 /// The engine's runs that are under way, at most one for a root.
 #[derive(Default)]
@@ -110,8 +110,8 @@ impl Session {
         params: ExecuteCommandParams,
     ) -> Result<Option<Json>> {
         let (title, task): (_, EngineTask) = match params.command.as_str() {
-            GET => ("Downloading modules", plan::download_modules),
-            PLAN => ("Planning", plan::make_plan),
+            GET => ("Downloading modules", runner::download_modules),
+            PLAN => ("Planning", runner::make_plan),
             SHOW_ORDER => return self.show_order(argument(&params, 0, "a URI")?).await,
             APPLY_EDIT => return self.apply_edit(argument(&params, 0, "an edit")?).await,
             CHECK_CHOICE => return self.check_choice(&params).await,
@@ -154,7 +154,7 @@ impl Session {
         let work = move || {
             let report = |line: &str| drop(reports.send(line.to_owned()));
             let is_cancelled = || run.is_cancelled.load(Ordering::Relaxed);
-            let plan_run = plan::Run { report: &report, is_cancelled: &is_cancelled };
+            let plan_run = runner::Progress { report: &report, is_cancelled: &is_cancelled };
             let caught = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
                 task(&analysis, &plan_run)
             }));

@@ -68,7 +68,7 @@ impl Session {
         let mut by_document = BTreeMap::<_, Vec<_>>::new();
         for Edit { span, text } in edits {
             let open = documents.at(span.path());
-            if open.is_some_and(|open| open.source.text() != span.source.text()) {
+            if open.is_some_and(|open| open.rope != span.source.text()) {
                 return Err(Error::content_modified());
             }
             let uri = documents.uri(span.path()).filter(|_| !is_downloaded(span.path()));

@@ -4,6 +4,7 @@
 //! link, and would take the canonical path for another file.
 
 use std::{
+    borrow::Cow,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -12,10 +13,7 @@ use ropey::Rope;
 use rustc_hash::FxHashMap;
 use tower_lsp::lsp_types::{Position, TextDocumentContentChangeEvent, Url};
 
-use crate::{
-    text::{ColumnUnit, Source},
-    workspace::without_dots,
-};
+use crate::text::{ColumnUnit, Source, without_dots};
 
 #[derive(Default)]
 pub(super) struct Documents {
@@ -25,10 +23,17 @@ pub(super) struct Documents {
     folders: Vec<Folder>,
 }
 
+/// The protocol's state, to which changes apply. What is analysed is the workspace's buffer.
 pub(super) struct OpenDocument {
-    rope: Rope,
-    pub(super) source: Arc<Source>,
+    path: PathBuf,
+    pub(super) rope: Rope,
     pub(super) version: i32,
+}
+
+impl OpenDocument {
+    pub(super) fn source(&self) -> Arc<Source> {
+        Source::new(&self.path, String::from(&self.rope))
+    }
 }
 
 struct Folder {
@@ -65,8 +70,7 @@ impl Documents {
     pub(super) fn open(&mut self, uri: Url, text: String, version: i32) -> Option<&OpenDocument> {
         let path = self.path(&uri)?;
         self.by_path.insert(path.clone(), uri.clone());
-        let document =
-            OpenDocument { rope: Rope::from_str(&text), source: Source::new(path, text), version };
+        let document = OpenDocument { path, rope: Rope::from_str(&text), version };
         Some(self.open.entry(uri).insert_entry(document).into_mut())
     }
 
@@ -89,16 +93,16 @@ impl Documents {
             rope.remove(a.min(b)..a.max(b));
             rope.insert(a.min(b), &change.text);
         }
-        document.source = Source::new(document.source.path(), String::from(&*rope));
+
         document.version = version;
-        self.by_path.insert(document.source.path().to_owned(), uri);
+        self.by_path.insert(document.path.clone(), uri);
         Some(document)
     }
 
     /// Gives the document's path, at which another document may still be open.
     pub(super) fn close(&mut self, uri: &Url) -> Option<PathBuf> {
-        let path = self.open.remove(uri)?.source.path().to_owned();
-        match self.open.iter().find(|(_, other)| other.source.path() == path) {
+        let path = self.open.remove(uri)?.path.clone();
+        match self.open.iter().find(|(_, other)| other.path == path) {
             Some((twin, _)) => self.by_path.insert(path.clone(), twin.clone()),
             None => self.by_path.remove(&path),
         };
@@ -115,7 +119,7 @@ impl Documents {
 
     pub(super) fn path(&self, uri: &Url) -> Option<PathBuf> {
         if let Some(document) = self.open.get(uri) {
-            return Some(document.source.path().to_owned());
+            return Some(document.path.clone());
         }
         let spelt = spelt_path(uri)?;
         match spelt.parent().zip(spelt.file_name()) {
@@ -155,16 +159,8 @@ pub(super) fn canonical(path: &Path) -> PathBuf {
     })
 }
 
-/// A position past an end moves back to that end, and one inside a character to its start.
 fn character_at(rope: &Rope, position: Position, unit: ColumnUnit) -> usize {
     let Some(line) = rope.get_line(position.line as usize) else { return rope.len_chars() };
-    let column = position.character as usize;
-    let index = match unit {
-        ColumnUnit::Utf8 => line.byte_to_char(column.min(line.len_bytes())),
-        ColumnUnit::Utf16 => line.utf16_cu_to_char(column.min(line.len_utf16_cu())),
-        ColumnUnit::Character => column,
-    };
-    let terminator =
-        line.chars_at(line.len_chars()).reversed().take_while(|c| matches!(c, '\r' | '\n'));
-    rope.line_to_char(position.line as usize) + index.min(line.len_chars() - terminator.count())
+    let offset = unit.offset_in(&Cow::from(line), position.character);
+    rope.line_to_char(position.line as usize) + line.byte_to_char(offset)
 }

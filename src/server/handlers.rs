@@ -50,7 +50,7 @@ impl Handlers {
 
     fn set_buffer(&self, document: Option<&OpenDocument>) {
         if let Some(document) = document {
-            self.session().live.set_buffer(Arc::clone(&document.source), document.version);
+            self.session().live.set_buffer(document.source(), document.version);
         }
     }
 

@@ -95,7 +95,7 @@ impl Session {
             .path(uri)
             .filter(|it| FileKind::of(it).is_some_and(FileKind::is_analysed));
         let Some(path) = path else { return Ok(None) };
-        let asked = lock(&self.documents).get(uri).map(|it| Arc::clone(&it.source));
+        let asked = lock(&self.documents).get(uri).map(|it| it.rope.clone());
         self.compute(move |session| {
             let analyses = session.live.analyses(&path, reach);
             let Some(analysis) = analyses.first() else { return Ok(None) };
@@ -105,7 +105,7 @@ impl Session {
             if file.read_error.is_some() {
                 return Ok(None);
             }
-            if asked.is_some_and(|asked| asked.text() != file.source.text()) {
+            if asked.is_some_and(|asked| asked != file.source.text()) {
                 return Err(Error::content_modified());
             }
             let document = Document {

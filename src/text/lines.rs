@@ -27,6 +27,16 @@ impl ColumnUnit {
             ColumnUnit::Character => 1,
         }
     }
+
+    /// The byte at a column of a line, which may come with its terminator.
+    pub(crate) fn offset_in(self, line: &str, column: u32) -> usize {
+        let (line, mut end) = (line.trim_end_matches(['\r', '\n']), 0);
+        let found = line.char_indices().find(|&(_, character)| {
+            end += self.width(character);
+            end > column
+        });
+        found.map_or(line.len(), |(index, _)| index)
+    }
 }
 
 impl Source {
@@ -41,12 +51,7 @@ impl Source {
     /// A position past an end moves back to that end, and one inside a character to its start.
     pub(crate) fn offset(&self, position: LineColumn, unit: ColumnUnit) -> TextSize {
         let line = self.line_range(position.line);
-        let mut column = 0;
-        let found = self.text[line].char_indices().find(|&(_, character)| {
-            column += unit.width(character);
-            column > position.column
-        });
-        found.map_or(line.end(), |(index, _)| line.start() + TextSize::new(index as u32))
+        line.start() + TextSize::new(unit.offset_in(&self.text[line], position.column) as u32)
     }
 
     /// The line without its terminator; past the last line, the end of the text.

@@ -9,8 +9,11 @@ use std::{
 use ignore::{DirEntry, WalkBuilder, gitignore::Gitignore};
 use rustc_hash::FxHashMap;
 
-use super::{SETTINGS_FILE, Workspace, settings};
-use crate::{model::is_configuration, text::Source};
+use super::{Workspace, settings};
+use crate::{
+    model::{SETTINGS_FILE, is_configuration},
+    text::Source,
+};
 
 /// How far below a link that leads outside to look for the names of configuration files.
 const MAX_LINK_DEPTH: usize = 3;

@@ -12,11 +12,10 @@ use std::{
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 
-use super::watch::Watcher;
+use super::{plans::ParsedPlans, watch::Watcher};
 use crate::{
     build::{EntryKind, FolderEntry},
     model::{File, HiddenFile, MAX_FILE_SIZE, Module, ReadError},
-    plan::ParsedPlans,
     text::Source,
 };
 
@@ -25,12 +24,13 @@ pub(crate) struct Disk {
     buffers: DashMap<PathBuf, Buffer, FxBuildHasher>,
     files: DashMap<PathBuf, Weak<File>, FxBuildHasher>,
     modules: DashMap<PathBuf, Weak<Module>, FxBuildHasher>,
-    pub(crate) plans: ParsedPlans,
+    pub(super) plans: ParsedPlans,
     watcher: Option<Arc<Watcher>>,
 }
 
 struct Buffer {
     source: Arc<Source>,
+    version: i32,
     /// Its last text that was also the file's.
     saved: Option<Arc<Source>>,
     /// One that is not only shows its file, and counts no more once that is moved or deleted.
@@ -79,22 +79,28 @@ impl Disk {
 
     /// The source's path has a canonical folder. Tells whether the buffer has become modified, or
     /// ceased to be.
-    pub(super) fn update_buffer(&self, source: Arc<Source>, is_saved: bool) -> bool {
+    pub(super) fn update_buffer(&self, source: Arc<Source>, version: i32, is_saved: bool) -> bool {
         let old = self.buffers.get(source.path()).map(|it| (it.saved.clone(), it.is_modified));
         let (saved, was_modified) = old.unwrap_or_default();
         let saved = if is_saved { Some(Arc::clone(&source)) } else { saved };
         let is_modified = saved.as_ref().is_none_or(|it| it.text() != source.text());
-        self.buffers.insert(source.path().to_owned(), Buffer { source, saved, is_modified });
+        self.buffers
+            .insert(source.path().to_owned(), Buffer { source, version, saved, is_modified });
         is_modified != was_modified
     }
 
     #[cfg(fuzzing)]
     pub(crate) fn set_buffer(&self, source: Arc<Source>) {
-        self.update_buffer(source, false);
+        self.update_buffer(source, 0, false);
     }
 
     pub(crate) fn close_buffer(&self, path: &Path) {
         self.buffers.remove(path);
+    }
+
+    /// With its version, and whether or not it counts.
+    pub(super) fn open_buffer(&self, path: &Path) -> Option<(Arc<Source>, i32)> {
+        self.buffers.get(path).map(|it| (Arc::clone(&it.source), it.version))
     }
 
     pub(crate) fn buffer(&self, path: &Path) -> Option<Arc<Source>> {

@@ -4,13 +4,14 @@
 //! outside the lock: the foreground those that open files depend on, and the background all else.
 //! So the time from an edit to its diagnostics does not depend on the size of the workspace.
 
+mod agenda;
 mod findings;
 mod focus;
 mod jobs;
 mod questions;
 mod readers;
 mod scans;
-mod state;
+mod scheduler;
 
 use std::{
     io,
@@ -26,19 +27,19 @@ pub(crate) use questions::Reach;
 use self::{
     findings::{News, Origin},
     jobs::Lane,
-    state::State,
+    scheduler::Scheduler,
 };
 use super::{
     Analysis, Disk, STACK_SIZE, Settings, Workspace,
     disk::OnDisk,
-    lock,
+    hash_of_sources, lock,
     watch::{Change, ChangeKind, Watcher},
 };
-use crate::{diagnostics::Diagnostic, plan, text::Source};
+use crate::{diagnostics::Diagnostic, text::Source};
 
 /// All paths have a canonical folder.
 pub(crate) struct Live {
-    state: Mutex<State>,
+    state: Mutex<Scheduler>,
     /// Signalled when there may be a job to take, and when one has ended.
     changed: Condvar,
     on_news: Box<dyn Fn() + Send + Sync>,
@@ -55,7 +56,7 @@ impl Live {
         let watcher = Arc::new(watcher);
         let disk = Arc::new(Disk::watched_by(Arc::clone(&watcher)));
         let workspace = Workspace { disk, folders: folders.into(), settings: settings.into() };
-        let state = Mutex::new(State::new(workspace));
+        let state = Mutex::new(Scheduler::new(workspace));
         let live = Arc::new(Live { state, changed: Condvar::new(), on_news: Box::new(on_news) });
 
         for (name, lane) in [("foreground", Lane::Foreground), ("background", Lane::Background)] {
@@ -79,7 +80,7 @@ impl Live {
     }
 
     pub(crate) fn is_open(&self, path: &Path) -> bool {
-        lock(&self.state).buffers.contains_key(path)
+        lock(&self.state).open_files.contains_key(path)
     }
 
     pub(crate) fn close_buffer(&self, path: &Path) {
@@ -102,7 +103,7 @@ impl Live {
     /// The engine's errors are shown until it runs again or any of its sources changes.
     pub(crate) fn engine_ran(&self, analysis: &Analysis, errors: Vec<Diagnostic>) {
         let (folder, errors) = (analysis.root.folder(), analysis.rated(errors));
-        let sources = (!errors.is_empty()).then(|| plan::hash_of_sources(analysis).to_owned());
+        let sources = (!errors.is_empty()).then(|| hash_of_sources(analysis).to_owned());
         self.update(|state| {
             if let Some(entry) = state.folders.get_mut(folder) {
                 entry.failed_sources = sources;
@@ -127,7 +128,7 @@ impl Live {
         });
     }
 
-    fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+    fn update<T>(&self, change: impl FnOnce(&mut Scheduler) -> T) -> T {
         let mut state = lock(&self.state);
         let result = change(&mut state);
         let has_news = state.has_news();
@@ -139,7 +140,7 @@ impl Live {
         result
     }
 
-    fn wait_until(&self, is_ready: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
+    fn wait_until(&self, is_ready: impl Fn(&Scheduler) -> bool) -> MutexGuard<'_, Scheduler> {
         let waited = self.changed.wait_while(lock(&self.state), |state| !is_ready(state));
         waited.unwrap_or_else(PoisonError::into_inner)
     }

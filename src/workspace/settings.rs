@@ -4,7 +4,6 @@
 
 use std::{
     collections::BTreeMap,
-    ops::Range,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -15,15 +14,15 @@ use serde_json::Value as Json;
 use smol_str::SmolStr;
 use toml::Spanned;
 
-use super::{Snapshot, snapshot::without_dots};
-pub(crate) use crate::model::SETTINGS_FILE;
+use super::Snapshot;
 use crate::{
     build::{EngineOptions, Files, VariableSource},
     certainty::InputOrigin,
     coder::{Choice, InputName, Inputs},
     diagnostics::{Code, Diagnostic, Ratings},
     engine::Engine,
-    text::{Source, Span, TextRange, TextSize},
+    model::SETTINGS_FILE,
+    text::{Source, Span, without_dots},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, clap::ValueEnum)]
@@ -102,13 +101,13 @@ impl ProjectFile {
             return Err(unusable(source.span(byte), "the file is not UTF-8"));
         }
         toml::from_str(source.text()).map_err(|error| {
-            unusable(span_in(source, error.span().unwrap_or_default()), error.message())
+            unusable(source.byte_span(error.span().unwrap_or_default()), error.message())
         })
     }
 
     fn exclusions(&self, source: &Arc<Source>) -> Result<Gitignore, Box<Diagnostic>> {
         let fault =
-            |range, error: ignore::Error| unusable(span_in(source, range), &error.to_string());
+            |range, error: ignore::Error| unusable(source.byte_span(range), &error.to_string());
         let mut builder = GitignoreBuilder::new(source.path().parent().unwrap_or(source.path()));
         for pattern in &self.exclude {
             builder.add_line(None, pattern.get_ref()).map_err(|it| fault(pattern.span(), it))?;
@@ -120,7 +119,7 @@ impl ProjectFile {
         let folder = source.path().parent().unwrap_or(source.path());
         let mut places = BTreeMap::new();
         let mut place = |input, name, value| {
-            let (name, value) = (span_in(source, name), span_in(source, value));
+            let (name, value) = (source.byte_span(name), source.byte_span(value));
             places.insert(input, InputPlace { name, value });
         };
         let mut values = |written: BTreeMap<Spanned<SmolStr>, Spanned<Json>>, input: fn(_) -> _| {
@@ -158,11 +157,6 @@ impl ProjectFile {
     }
 }
 
-fn span_in(source: &Arc<Source>, range: Range<usize>) -> Span {
-    let offset = |index| TextSize::new(source.text().floor_char_boundary(index) as u32);
-    source.span(TextRange::new(offset(range.start), offset(range.end)))
-}
-
 fn unusable(span: Span, fault: &str) -> Box<Diagnostic> {
     let message = format!("{fault}; until the settings are mended, all inputs count as unknown");
     Box::new(Diagnostic::new(Code::InvalidSetting, span, message))
@@ -183,7 +177,7 @@ impl Settings {
         let bytes = snapshot.bytes(&path).map_err(|error| {
             unusable(Source::new(&path, "").first_line(), &format!("the file {error}"))
         })?;
-        let source = Source::from_bytes(path, bytes);
+        let source = Source::from_bytes(path, bytes.to_vec());
         let file = ProjectFile::parse(&source)?;
         file.exclusions(&source)?;
         Ok(file.into_settings(&source))
@@ -274,6 +268,7 @@ impl Settings {
             (name.clone(), Choice { value: Ok(text.into()), origin: InputOrigin::Chosen })
         });
         Inputs {
+            settings_file: project_file(folder, snapshot),
             options: EngineOptions {
                 engine: match self.engine {
                     None | Some(EngineChoice::Auto) => None,
@@ -295,7 +290,7 @@ impl Settings {
 }
 
 /// The nearest at or above `folder`.
-pub(super) fn project_file(folder: &Path, snapshot: &Snapshot) -> Option<PathBuf> {
+fn project_file(folder: &Path, snapshot: &Snapshot) -> Option<PathBuf> {
     folder.ancestors().map(|it| it.join(SETTINGS_FILE)).find(|it| snapshot.is_file(it))
 }
 

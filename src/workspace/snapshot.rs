@@ -1,4 +1,4 @@
-//! One analysis's view of the disk: it records what is read, and keeps to the workspace.
+//! One analysis's view of the disk: it records and pins what is read, and keeps to the workspace.
 //!
 //! A repository is not trusted. A path counts as inside only after its links are followed.
 
@@ -6,7 +6,7 @@ mod heredocs;
 
 use std::{
     collections::BTreeSet,
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, OnceLock},
 };
 
@@ -21,24 +21,32 @@ use super::{
 use crate::{
     build::{Files, FolderEntry, file_names},
     model::{File, FileSelection, Module, ReadError, is_configuration},
+    text::without_dots,
 };
 
 pub(crate) struct Snapshot {
     disk: Arc<Disk>,
-    state: Arc<Mutex<State>>,
+    state: Arc<Mutex<Seen>>,
     /// One reading of a folder's files, which stands in for them while its errors are counted.
     on_trial: Option<Arc<Module>>,
-    /// See [`crate::plan::hash_of_sources`].
-    pub(crate) hash_of_sources: OnceLock<String>,
+    /// See [`super::hash_of_sources`].
+    pub(super) hash_of_sources: OnceLock<String>,
 }
 
-struct State {
+#[derive(Default)]
+struct Seen {
     /// Canonical folders and files.
     readable: Vec<PathBuf>,
-    listings: FxHashMap<PathBuf, Result<Arc<[FolderEntry]>, ReadError>>,
+    listings: Pinned<Result<Arc<[FolderEntry]>, ReadError>>,
+    files: Pinned<Arc<File>>,
+    bytes: Pinned<Result<Arc<[u8]>, ReadError>>,
+    sizes: Pinned<Result<u64, ReadError>>,
     /// A path is added before it is read, so that no change falls between the two.
     reads: Reads,
 }
+
+/// The first answer for a path stays, so that an analysis sees one version of each file.
+type Pinned<T> = FxHashMap<PathBuf, T>;
 
 /// The paths that an analysis looked at, those that were not there included.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -63,8 +71,7 @@ impl Reads {
 
 impl Snapshot {
     pub(crate) fn new(disk: Arc<Disk>, readable: Vec<PathBuf>) -> Snapshot {
-        let state = State { readable, listings: FxHashMap::default(), reads: Reads::default() };
-        let state = Arc::new(Mutex::new(state));
+        let state = Arc::new(Mutex::new(Seen { readable, ..Seen::default() }));
         Snapshot { disk, state, on_trial: None, hash_of_sources: OnceLock::new() }
     }
 
@@ -89,10 +96,10 @@ impl Snapshot {
 
     pub(super) fn is_file(&self, path: &Path) -> bool {
         self.record(path);
-        self.disk.size(path).is_ok()
+        self.pinned(|it| &mut it.sizes, path, || self.disk.size(path)).is_ok()
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, Seen> {
         lock(&self.state)
     }
 
@@ -100,15 +107,29 @@ impl Snapshot {
         self.state().readable.iter().any(|readable| canonical.starts_with(readable))
     }
 
-    fn list_canonical(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError> {
-        if let Some(listing) = self.state().listings.get(folder) {
-            return listing.clone();
+    fn pinned<T: Clone>(
+        &self,
+        kind: fn(&mut Seen) -> &mut Pinned<T>,
+        path: &Path,
+        read: impl FnOnce() -> T,
+    ) -> T {
+        if let Some(known) = kind(&mut self.state()).get(path) {
+            return known.clone();
         }
-        self.disk.watch(folder);
-        self.state().reads.listed_folders.insert(folder.to_owned());
-        let listing = self.disk.list(folder);
-        self.state().listings.insert(folder.to_owned(), listing.clone());
-        listing
+        let found = read();
+        kind(&mut self.state()).entry(path.to_owned()).or_insert(found).clone()
+    }
+
+    fn list_canonical(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError> {
+        self.pinned(
+            |it| &mut it.listings,
+            folder,
+            || {
+                self.disk.watch(folder);
+                self.state().reads.listed_folders.insert(folder.to_owned());
+                self.disk.list(folder)
+            },
+        )
     }
 
     /// Whether a listing has shown the path to be there and no link, which saves asking the disk.
@@ -193,17 +214,19 @@ impl Files for Snapshot {
 
     fn file(&self, path: &Path) -> Arc<File> {
         match self.canonical(path) {
-            Ok(target) => self.disk.file(path, &target),
+            Ok(target) => self.pinned(|it| &mut it.files, path, || self.disk.file(path, &target)),
             Err(error) => Arc::new(File::unreadable(path, error)),
         }
     }
 
-    fn bytes(&self, path: &Path) -> Result<Vec<u8>, ReadError> {
-        self.disk.read(&self.canonical(path)?)
+    fn bytes(&self, path: &Path) -> Result<Arc<[u8]>, ReadError> {
+        let path = &self.canonical(path)?;
+        self.pinned(|it| &mut it.bytes, path, || self.disk.read(path).map(Arc::from))
     }
 
     fn size(&self, path: &Path) -> Result<u64, ReadError> {
-        self.disk.size(&self.canonical(path)?)
+        let path = &self.canonical(path)?;
+        self.pinned(|it| &mut it.sizes, path, || self.disk.size(path))
     }
 
     fn list(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError> {
@@ -211,15 +234,27 @@ impl Files for Snapshot {
     }
 }
 
-/// As the engines clean a path: by its text, before any link is followed.
-pub(crate) fn without_dots(path: &Path) -> PathBuf {
-    let mut clean = PathBuf::with_capacity(path.as_os_str().len());
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir => drop(clean.pop()),
-            other => clean.push(other),
-        }
+#[cfg(test)]
+mod tests {
+    use crate::fixture::Fixture;
+
+    #[test]
+    fn what_was_read_stays_as_it_was() {
+        let fixture = Fixture::template("locals {}");
+        fixture.write("run.sh", "old");
+        let (files, script) =
+            (fixture.analysis().root.files.clone(), fixture.folder.join("run.sh"));
+        let read = || {
+            (
+                files.bytes(&script),
+                files.size(&script),
+                files.file(&fixture.folder.join("main.tf")).source.text().to_owned(),
+            )
+        };
+        let before = read();
+        fixture.write("run.sh", "newer");
+        fixture.write("main.tf", "# changed");
+        assert_eq!(read(), before);
+        assert_eq!(before.1, Ok(3));
     }
-    clean
 }

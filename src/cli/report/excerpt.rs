@@ -8,10 +8,21 @@ use super::Place;
 use crate::{
     diagnostics::{Diagnostic, Severity},
     model::FileKind,
-    text::printable,
+    text::{TextRange, printable},
 };
+use std::sync::Arc;
 
-pub(super) fn render(diagnostic: &Diagnostic) -> String {
+pub(super) fn render(diagnostics: &[&Diagnostic]) -> String {
+    let by_file = diagnostics.chunk_by(|a, b| Arc::ptr_eq(&a.span.source, &b.span.source));
+    by_file
+        .flat_map(|found| {
+            let secrets = secrets::ranges_in(&found[0].span.source);
+            found.iter().map(move |it| render_one(it, &secrets))
+        })
+        .collect()
+}
+
+fn render_one(diagnostic: &Diagnostic, secrets: &[TextRange]) -> String {
     let level = match diagnostic.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
@@ -29,7 +40,7 @@ pub(super) fn render(diagnostic: &Diagnostic) -> String {
     // Files of variables are where secrets are kept.
     let group = if span.source.text().is_empty()
         || FileKind::of(span.path()) != Some(FileKind::Configuration)
-        || secrets::may_be_on(&span.source, line)
+        || secrets.iter().any(|it| it.intersect(line).is_some())
     {
         title.element(
             Origin::path(&path)

@@ -1,15 +1,15 @@
 //! A root variable's key in the project's settings.
 
-use std::{collections::BTreeMap, path::Path, sync::Arc};
+use std::{collections::BTreeMap, path::Path};
 
 use serde::{Deserialize, de::IgnoredAny};
 use toml::Spanned;
 
 use super::Rename;
 use crate::{
-    coder::Root,
-    model::{Name, SETTINGS_FILE},
-    text::{Edit, Source, Span, TextRange, TextSize},
+    coder::Role,
+    model::Name,
+    text::{Edit, Source, Span},
 };
 
 #[derive(Deserialize)]
@@ -22,16 +22,20 @@ impl Rename<'_> {
     pub(super) fn settings_edits(&self) -> Result<Vec<Edit>, String> {
         let (Name::Variable(old), new) = (&self.old, self.new.label()) else { return Ok(vec![]) };
         let as_root = self.owners().find(|(_, node)| node.caller.is_none());
-        let Some(source) = as_root.and_then(|(root, _)| settings_of(root)) else {
+        let source = as_root.and_then(|(root, _)| {
+            let path = root.inputs.settings_file.as_ref()?;
+            Some(Source::from_bytes(path, root.files.bytes(path).ok()?.to_vec()))
+        });
+        let Some(source) = source else {
             return Ok(vec![]);
         };
         let keys: Keys = toml::from_str(source.text()).map_err(|error| {
-            let at = self.place(&span(&source, error.span().unwrap_or_default()));
+            let at = self.place(&source.byte_span(error.span().unwrap_or_default()));
             format!("{at} has a syntax error, which may hide a use of `{}`", self.old)
         })?;
         let key = |name: &str| {
             let found = keys.variables.keys().find(|key| key.get_ref() == name);
-            found.map(|key| span(&source, key.span()))
+            found.map(|key| source.byte_span(key.span()))
         };
         if let Some(taken) = key(new) {
             return Err(format!("`{}` is already set at {}", self.new, self.place(&taken)));
@@ -49,21 +53,8 @@ impl Rename<'_> {
     fn namesake_under(&self, settings: &Path) -> Option<Span> {
         let others = self.document.roots.iter().filter(|root| !self.is_owner(root.tree.root()));
         let mut sharing = others.filter(|root| {
-            root.role != crate::coder::Role::Alone
-                && settings_of(root).is_some_and(|it| it.path() == settings)
+            root.role != Role::Alone && root.inputs.settings_file.as_deref() == Some(settings)
         });
         sharing.find_map(|root| Some(root.module().get(&self.old)?.name_span()))
     }
-}
-
-/// The nearest at or above the root's folder.
-fn settings_of(root: &Root) -> Option<Arc<Source>> {
-    root.folder().ancestors().map(|folder| folder.join(SETTINGS_FILE)).find_map(|path| {
-        let text = String::from_utf8(root.files.bytes(&path).ok()?).ok()?;
-        Some(Source::new(path, text))
-    })
-}
-
-fn span(source: &Arc<Source>, range: std::ops::Range<usize>) -> Span {
-    source.span(TextRange::new(TextSize::new(range.start as u32), TextSize::new(range.end as u32)))
 }

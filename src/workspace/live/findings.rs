@@ -9,7 +9,7 @@ use std::{
 
 use itertools::Itertools;
 
-use super::{is_downloaded, state::State};
+use super::{is_downloaded, scheduler::Scheduler};
 use crate::{
     diagnostics::{self, Diagnostic},
     text::{Source, TextRange, TextSize},
@@ -74,7 +74,7 @@ impl Findings {
     }
 }
 
-impl State {
+impl Scheduler {
     pub(super) fn has_news(&self) -> bool {
         !self.findings.redone_roots.is_empty()
             || self.findings.touched.iter().any(|path| self.is_ready(path))
@@ -86,30 +86,33 @@ impl State {
             touched.into_iter().partition(|it| self.is_ready(it));
         self.findings.touched = waiting;
         let files = ready.into_iter().map(|path| FileDiagnostics {
-            version: self.buffers.get(&path).map(|buffer| buffer.version),
+            version: self.workspace.disk.open_buffer(&path).map(|(_, version)| version),
             diagnostics: self.diagnostics_of(&path),
             path,
         });
         let files = files.sorted_by_key(|file| file.version.is_none()).collect();
         let redone_roots = mem::take(&mut self.findings.redone_roots);
         let outdates_answers = !redone_roots.is_disjoint(&self.focus)
-            && (mem::take(&mut self.has_outside_change) || self.buffers.len() > 1);
+            && (mem::take(&mut self.has_outside_change) || self.open_files.len() > 1);
         News { files, redone_roots, outdates_answers }
     }
 
     /// For an open file, none that was placed in an older text.
     pub(super) fn diagnostics_of(&self, path: &Path) -> Vec<Diagnostic> {
-        let buffer = self.buffers.get(path);
+        let buffer = self.open_files.get(path).zip(self.workspace.disk.open_buffer(path));
+        let buffer = buffer.as_ref().map(|(file, (source, _))| (file.edited_at, source));
         let mut all = Vec::new();
         for ((root, origin), found) in self.findings.by_file.get(path).into_iter().flatten() {
-            match (buffer.filter(|it| it.source.text() != found[0].span.source.text()), origin) {
+            match (buffer.filter(|it| it.1.text() != found[0].span.source.text()), origin) {
                 (None, _) => all.extend_from_slice(found),
                 // A file that is too large to read has its diagnostic in an empty text.
-                (Some(buffer), Origin::Quick) if self.is_current(root, buffer.edited_at) => {
+                (Some((edited_at, _)), Origin::Quick)
+                    if self.agenda.is_current(root, edited_at) =>
+                {
                     all.extend_from_slice(found);
                 }
                 // They would flicker with each key otherwise.
-                (Some(buffer), Origin::Late) => all.extend(carried_over(found, &buffer.source)),
+                (Some((_, source)), Origin::Late) => all.extend(carried_over(found, source)),
                 (Some(_), _) => {}
             }
         }
@@ -117,7 +120,7 @@ impl State {
     }
 
     fn is_ready(&self, path: &Path) -> bool {
-        self.buffers.get(path).is_none_or(|buffer| self.is_settled(path, buffer.edited_at))
+        self.open_files.get(path).is_none_or(|buffer| self.is_settled(path, buffer.edited_at))
     }
 }
 

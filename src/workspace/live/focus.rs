@@ -4,10 +4,10 @@ use std::{
     collections::BTreeSet,
     mem,
     path::{Path, PathBuf},
-    sync::{Arc, LazyLock},
+    sync::Arc,
 };
 
-use super::state::{Revision, State};
+use super::{agenda::Revision, scheduler::Scheduler};
 use crate::{
     model::{FileKind, SETTINGS_FILE},
     text::Source,
@@ -18,19 +18,17 @@ use crate::{
     },
 };
 
-pub(super) struct Buffer {
-    pub(super) source: Arc<Source>,
-    pub(super) version: i32,
+pub(super) struct OpenFile {
     pub(super) edited_at: Revision,
     home: Option<PathBuf>,
 }
 
-impl State {
+impl Scheduler {
     pub(super) fn set_buffer(&mut self, source: Arc<Source>, version: i32, on_disk: OnDisk) {
         let path = source.path().to_owned();
-        let was_open = self.buffers.contains_key(&path);
+        let was_open = self.open_files.contains_key(&path);
         let has_turned =
-            self.workspace.disk.update_buffer(Arc::clone(&source), on_disk == OnDisk::Same);
+            self.workspace.disk.update_buffer(source, version, on_disk == OnDisk::Same);
         // The buffer of a file that is gone counts only while it is modified.
         if was_open && !(has_turned && on_disk == OnDisk::Nothing) {
             self.note_buffer(&path, ChangeKind::Content);
@@ -39,12 +37,12 @@ impl State {
         }
 
         let home = home_of(&path).map(Path::to_owned);
-        let buffer = Buffer { source, version, edited_at: self.revision, home: home.clone() };
-        self.buffers.insert(path.clone(), buffer);
+        let buffer = OpenFile { edited_at: self.agenda.revision(), home: home.clone() };
+        self.open_files.insert(path.clone(), buffer);
         if let Some(home) = &home {
             self.track(home);
             // Also when its last job panicked before it could tell what it read.
-            self.mark_stale(home, self.revision);
+            self.mark_stale(home, self.agenda.revision());
         }
         if !was_open {
             self.refocus();
@@ -53,7 +51,7 @@ impl State {
     }
 
     pub(super) fn close_buffer(&mut self, path: &Path) {
-        let Some(buffer) = self.buffers.remove(path) else { return };
+        let Some(buffer) = self.open_files.remove(path) else { return };
         self.workspace.disk.close_buffer(path);
         self.has_outside_change = true;
         self.note_opened_or_closed(path);
@@ -109,15 +107,14 @@ impl State {
 
     /// Whether the folders in focus that a file belongs to show all changes up to `revision`.
     pub(super) fn is_settled(&self, path: &Path, revision: Revision) -> bool {
-        self.focus.iter().all(|it| self.is_current(it, revision) || !self.holds(it, path))
+        self.focus.iter().all(|it| self.agenda.is_current(it, revision) || !self.holds(it, path))
     }
 
     /// The stale folder in focus to redo next: one of the file that was edited last, if any.
     pub(super) fn most_urgent(&self) -> Option<&PathBuf> {
-        let edited = self.buffers.values().max_by_key(|it| it.edited_at)?.source.path();
-        let ready =
-            self.focus.iter().filter(|it| self.stale.contains_key(*it) && !self.is_running(it));
-        ready.min_by_key(|folder| (!self.holds(folder, edited), self.stale[*folder]))
+        let edited = self.open_files.iter().max_by_key(|(_, it)| it.edited_at)?.0;
+        let due = self.focus.iter().filter_map(|it| Some((it, self.agenda.due_since(it)?)));
+        Some(due.min_by_key(|(folder, since)| (!self.holds(folder, edited), *since))?.0)
     }
 
     fn holds(&self, folder: &Path, file: &Path) -> bool {
@@ -126,7 +123,7 @@ impl State {
     }
 
     fn homes(&self) -> impl Iterator<Item = &Path> {
-        self.buffers.values().filter_map(|buffer| buffer.home.as_deref())
+        self.open_files.values().filter_map(|buffer| buffer.home.as_deref())
     }
 }
 
@@ -146,12 +143,10 @@ pub(crate) fn is_downloaded(file: &Path) -> bool {
 }
 
 /// The outermost above `file`, and its name as seen from the root.
-fn download_folder(file: &Path) -> Option<(&Path, &'static Path)> {
-    static NAMES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
-        let data_folders = data_folder().into_iter().chain([".terraform".into()]);
-        let without_dot = |it: PathBuf| it.strip_prefix(".").unwrap_or(&it).join("modules");
-        data_folders.map(without_dot).collect()
-    });
-    let name_of = |folder: &Path| NAMES.iter().find(|name| folder.ends_with(name));
-    file.ancestors().filter_map(|folder| Some((folder, name_of(folder)?.as_path()))).last()
+fn download_folder(file: &Path) -> Option<(&Path, PathBuf)> {
+    let data_folders = data_folder().into_iter().chain([".terraform".into()]);
+    let names: Vec<_> =
+        data_folders.map(|it| it.strip_prefix(".").unwrap_or(&it).join("modules")).collect();
+    let name_of = |folder: &Path| names.iter().find(|name| folder.ends_with(name)).cloned();
+    file.ancestors().filter_map(|folder| Some((folder, name_of(folder)?))).last()
 }

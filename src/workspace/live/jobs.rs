@@ -12,19 +12,19 @@ use std::{
 
 use super::{
     Live,
+    agenda::{Revision, Running},
     findings::Origin,
     scans::Scan,
-    state::{Revision, State},
+    scheduler::Scheduler,
 };
 use crate::{
     build::{Files, file_names},
     coder::Role,
     diagnostics::Diagnostic,
     model::FileKind,
-    plan,
     workspace::{
-        Analysis, Snapshot, Workspace, failed_analysis, lock, snapshot::Reads, survey::Survey,
-        watch::Change,
+        Analysis, Workspace, failed_analysis, hash_of_sources, lock, snapshot::Reads,
+        survey::Survey,
     },
 };
 
@@ -66,39 +66,6 @@ pub(super) struct LateJob {
     found: Vec<Diagnostic>,
 }
 
-/// What the state knows of a job that is under way.
-pub(super) struct Running {
-    subject: Subject,
-    /// The changes since it began.
-    pub(super) missed: BTreeMap<Change, Revision>,
-    pub(super) is_outdated: Arc<AtomicBool>,
-    /// Present once the folder is loaded and surveyed.
-    snapshot: Option<Arc<Snapshot>>,
-}
-
-enum Subject {
-    Workspace,
-    Redo { folder: PathBuf, since: Revision },
-    Late { folder: PathBuf },
-}
-
-impl Running {
-    pub(super) fn folder(&self) -> Option<&Path> {
-        match &self.subject {
-            Subject::Workspace => None,
-            Subject::Redo { folder, .. } | Subject::Late { folder } => Some(folder),
-        }
-    }
-
-    /// The oldest change that is being caught up with, if it is for this folder.
-    pub(super) fn redoing(&self, wanted: &Path) -> Option<Revision> {
-        match &self.subject {
-            Subject::Redo { folder, since } if folder == wanted => Some(*since),
-            _ => None,
-        }
-    }
-}
-
 impl Live {
     pub(super) fn work(&self, lane: Lane) {
         loop {
@@ -125,9 +92,11 @@ impl Live {
         if catch_unwind(AssertUnwindSafe(job)).is_ok() {
             return;
         }
-        let failed = lock(&self.state).running[lane as usize]
+        let failed = lock(&self.state)
+            .agenda
+            .running(lane)
             .as_ref()
-            .and_then(|it| Some((it.folder()?.to_owned(), it.snapshot.clone())));
+            .and_then(|it| Some((it.folder.clone()?, it.snapshot.clone())));
         let Some((folder, snapshot)) = failed else {
             return self.finish(lane, |_, _| ()).unwrap_or(());
         };
@@ -148,25 +117,24 @@ impl Live {
                 None => state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner),
             }
         };
-        let subject = match &job {
-            Job::Scan(_) | Job::Settings(_) => Subject::Workspace,
-            Job::Redo { folder, since } => Subject::Redo { folder: folder.clone(), since: *since },
-            Job::Late(job) => Subject::Late { folder: job.analysis.root.folder().to_owned() },
-        };
-        let snapshot = match &job {
-            Job::Late(job) => Some(Arc::clone(&job.analysis.snapshot)),
-            Job::Scan(_) | Job::Redo { .. } | Job::Settings(_) => None,
-        };
-        let running =
-            Running { subject, missed: BTreeMap::new(), is_outdated: Arc::default(), snapshot };
+        let running = state.agenda.start(lane);
+        match &job {
+            Job::Scan(_) | Job::Settings(_) => {}
+            Job::Redo { folder, since } => {
+                (running.folder, running.since) = (Some(folder.clone()), Some(*since))
+            }
+            Job::Late(LateJob { analysis, .. }) => {
+                running.folder = Some(analysis.root.folder().to_owned());
+                running.snapshot = Some(Arc::clone(&analysis.snapshot));
+            }
+        }
         let is_outdated = Arc::clone(&running.is_outdated);
-        state.running[lane as usize] = Some(running);
         (job, state.workspace.clone(), is_outdated)
     }
 
-    fn finish<T>(&self, lane: Lane, keep: impl FnOnce(&mut State, Running) -> T) -> Option<T> {
+    fn finish<T>(&self, lane: Lane, keep: impl FnOnce(&mut Scheduler, Running) -> T) -> Option<T> {
         self.update(|state| {
-            let result = state.running[lane as usize].take().map(|running| keep(state, running));
+            let result = state.agenda.running(lane).take().map(|running| keep(state, running));
             state.end_first_survey_if_complete();
             result
         })
@@ -183,7 +151,7 @@ impl Live {
         let mut state = lock(&self.state);
         let role = state.take_role(folder, survey, since);
         let failed_sources = state.folders.get(folder).and_then(|it| it.failed_sources.clone());
-        if let Some(running) = &mut state.running[lane as usize] {
+        if let Some(running) = state.agenda.running(lane) {
             running.snapshot = Some(Arc::clone(&snapshot));
         }
         drop(state);
@@ -197,7 +165,7 @@ impl Live {
             _ => (None, Vec::new()),
         };
         let changed_sources = failed_sources
-            .filter(|old| analysis.as_deref().is_none_or(|it| plan::hash_of_sources(it) != old));
+            .filter(|old| analysis.as_deref().is_none_or(|it| hash_of_sources(it) != old));
         let reads = snapshot.reads();
         // Freeing the trees of the replaced analysis takes time, so it happens outside the lock.
         let _replaced = self.finish(lane, |state, running| {
@@ -228,13 +196,9 @@ impl Live {
     }
 }
 
-impl State {
+impl Scheduler {
     pub(super) fn is_scanning(&self) -> bool {
-        !self.scans.is_empty() || self.running.iter().flatten().any(|it| it.folder().is_none())
-    }
-
-    pub(super) fn is_running(&self, folder: &Path) -> bool {
-        self.running.iter().flatten().any(|it| it.redoing(folder).is_some())
+        !self.scans.is_empty() || self.agenda.is_busy_with_workspace()
     }
 
     fn next_job(&mut self, lane: Lane) -> Option<Job> {
@@ -245,21 +209,16 @@ impl State {
                     return Some(Job::Scan(scan));
                 }
                 // Before other roots, since each late job holds a whole analysis.
-                if let Some((_, job)) = self.late_jobs.pop_first() {
+                if let Some(job) = self.agenda.take_late() {
                     return Some(Job::Late(job));
                 }
-                let are_surveys_current =
-                    self.stale.is_empty() && self.running.iter().all(Option::is_none);
-                if are_surveys_current && std::mem::take(&mut self.has_new_surveys) {
+                if self.agenda.is_empty() && std::mem::take(&mut self.has_new_surveys) {
                     return Some(Job::Settings(self.unmatched_inputs()));
                 }
-                self.stale
-                    .keys()
-                    .find(|it| !self.focus.contains(*it) && !self.is_running(it))?
-                    .clone()
+                self.agenda.due().find(|it| !self.focus.contains(*it))?.clone()
             }
         };
-        let (folder, since) = self.stale.remove_entry(&folder)?;
+        let since = self.agenda.forget(&folder)?;
         Some(Job::Redo { folder, since })
     }
 
@@ -291,8 +250,7 @@ impl State {
     }
 
     fn keep_reads(&mut self, folder: &Path, reads: Reads, running: &Running) {
-        let missed = running.missed.iter().filter(|(change, _)| reads.is_affected_by(change));
-        if let Some(&since) = missed.map(|(_, revision)| revision).min() {
+        if let Some(since) = running.first_missed(&reads) {
             self.mark_stale(folder, since);
         }
         self.set_reads(folder, reads);
@@ -308,10 +266,10 @@ impl State {
         let Some(entry) = self.folders.get_mut(folder) else { return analysis };
         match &analysis {
             None => self.findings.set(folder, Origin::Late, Vec::new()),
-            Some(_) if self.stale.contains_key(folder) => {}
+
             Some(analysis) => {
                 let job = LateJob { analysis: Arc::clone(analysis), found: found.clone() };
-                self.late_jobs.insert(folder.to_owned(), job);
+                self.agenda.add_late(folder, job);
             }
         }
         self.findings.set(folder, Origin::Quick, found);
@@ -325,23 +283,19 @@ impl State {
     }
 
     fn give_up(&mut self, running: &Running, reads: Reads, found: Vec<Diagnostic>) {
-        match &running.subject {
-            Subject::Redo { folder, since } => {
-                if running.snapshot.is_none() {
-                    self.take_role(folder, None, *since);
-                }
-                self.keep_reads(folder, reads, running);
-                self.keep_analysis(folder, None, found);
+        let Some(folder) = &running.folder else { return };
+        if let Some(since) = running.since {
+            if running.snapshot.is_none() {
+                self.take_role(folder, None, since);
             }
-            Subject::Late { folder } if !running.is_outdated.load(Ordering::Relaxed) => {
-                self.keep_reads(folder, reads, running);
-                self.findings.set(folder, Origin::Late, found);
-            }
-            Subject::Late { .. } | Subject::Workspace => {}
+            self.keep_reads(folder, reads, running);
+            self.keep_analysis(folder, None, found);
+        } else if !running.is_outdated.load(Ordering::Relaxed) {
+            self.keep_reads(folder, reads, running);
+            self.findings.set(folder, Origin::Late, found);
         }
     }
 }
-
 #[cfg(test)]
 mod tests {
     use std::sync::{Condvar, Mutex};
@@ -353,7 +307,7 @@ mod tests {
     fn a_panic_marks_the_folder_as_unchecked_until_it_changes() {
         let fixture = Fixture::template("locals {}");
         let (workspace, main) = (fixture.workspace(), fixture.folder.join("main.tf"));
-        let state = Mutex::new(State::new(workspace.clone()));
+        let state = Mutex::new(Scheduler::new(workspace.clone()));
         let live = Live { state, changed: Condvar::new(), on_news: Box::new(|| {}) };
         let codes = || -> Vec<_> {
             lock(&live.state).diagnostics_of(&main).iter().map(|it| it.code).collect()

@@ -11,17 +11,13 @@ use std::{
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{
-    Live,
-    focus::home_of,
-    state::{Revision, State},
-};
+use super::{Live, agenda::Revision, focus::home_of, scheduler::Scheduler};
 use crate::{
     build::Files,
     coder::Role,
     diagnostics::Diagnostic,
     model::Module,
-    workspace::{Analysis, EngineChoice, Workspace, lock, settings::project_file},
+    workspace::{Analysis, EngineChoice, Workspace, lock},
 };
 
 /// Most workspaces are surveyed this soon after the start, and the answer is better then.
@@ -44,14 +40,14 @@ enum Pending {
     Unloaded(PathBuf, Role),
 }
 
-impl State {
+impl Scheduler {
     fn pending<'a>(
         &self,
         folders: impl Iterator<Item = &'a Path>,
         revision: Revision,
     ) -> Vec<Pending> {
         let pending = |folder: &Path| match &self.folders.get(folder)?.analysis {
-            Some(kept) if self.is_current(folder, revision) => {
+            Some(kept) if self.agenda.is_current(folder, revision) => {
                 Some(Pending::Kept(Arc::clone(kept)))
             }
             _ => Some(Pending::Unloaded(PathBuf::from(folder), self.role(folder)?)),
@@ -117,7 +113,7 @@ impl Live {
             }
             let with_variables = analyses.iter().filter(|it| !it.settings.variables.is_empty());
             let project_files =
-                with_variables.filter_map(|it| project_file(it.root.folder(), &it.snapshot));
+                with_variables.filter_map(|it| it.root.inputs.settings_file.clone());
             let sharing = self.other_readers(&project_files.collect(), &analyses, revision);
             analyses.extend(complete(sharing, &workspace));
         }
@@ -140,7 +136,7 @@ impl Live {
     /// `None` for a file that is not open.
     pub(crate) fn diagnostics_of(&self, path: &Path) -> Option<Vec<Diagnostic>> {
         let state = lock(&self.state);
-        state.buffers.contains_key(path).then(|| state.diagnostics_of(path))
+        state.open_files.contains_key(path).then(|| state.diagnostics_of(path))
     }
 
     /// The user's own modules, by folder. Each is parsed when the iterator gets to it.
@@ -155,15 +151,15 @@ impl Live {
     }
 
     pub(crate) fn wait_until_idle(&self) {
-        drop(self.wait_until(State::is_idle));
+        drop(self.wait_until(Scheduler::is_idle));
     }
 
-    fn wait_for(&self, path: &Path, reach: Reach) -> (MutexGuard<'_, State>, Revision) {
+    fn wait_for(&self, path: &Path, reach: Reach) -> (MutexGuard<'_, Scheduler>, Revision) {
         let state = lock(&self.state);
-        let revision = state.revision;
+        let revision = state.agenda.revision();
         let grace =
             state.first_survey.as_ref().map(|it| SURVEY_GRACE.saturating_sub(it.start.elapsed()));
-        let is_surveying = |state: &mut State| state.first_survey.is_some();
+        let is_surveying = |state: &mut Scheduler| state.first_survey.is_some();
         drop(self.changed.wait_timeout_while(state, grace.unwrap_or_default(), is_surveying));
 
         let state = self.wait_until(|state| match reach {
@@ -171,11 +167,9 @@ impl Live {
             Reach::First => state.first_survey.is_none() && state.is_settled(path, revision),
             // Any folder that is behind may have begun to call this one.
             Reach::All => {
-                let running = state.running.iter().flatten().filter_map(|it| it.folder());
-                let mut behind = running.chain(state.stale.keys().map(PathBuf::as_path));
                 state.first_survey.is_none()
                     && !state.is_scanning()
-                    && behind.all(|folder| state.is_current(folder, revision))
+                    && state.agenda.are_all_current(revision)
             }
         });
         (state, revision)

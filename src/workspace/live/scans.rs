@@ -5,11 +5,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::state::State;
+use super::scheduler::Scheduler;
 use crate::{
-    model::is_configuration,
+    model::{SETTINGS_FILE, is_configuration},
     workspace::{
-        SETTINGS_FILE, Workspace,
+        Workspace,
         discovery::{Discovery, Search},
         watch::{Change, ChangeKind, at_or_below},
     },
@@ -40,7 +40,7 @@ impl Scan {
     }
 }
 
-impl State {
+impl Scheduler {
     pub(super) fn plan_scan(&mut self, change: &Change, is_folder: bool) {
         let path = change.path.as_path();
         if path.ends_with(".gitignore") || path.ends_with(SETTINGS_FILE) {

@@ -1,7 +1,7 @@
 //! The lines of a configuration file that may spell a secret out.
 
 use std::{
-    cell::{LazyCell, RefCell},
+    cell::LazyCell,
     sync::{Arc, LazyLock},
 };
 
@@ -16,19 +16,7 @@ use crate::{
     workspace::Snapshot,
 };
 
-pub(super) fn may_be_on(source: &Arc<Source>, line: TextRange) -> bool {
-    thread_local! {
-        /// A report goes file by file, and parses each only once.
-        static LAST: RefCell<Option<(Arc<Source>, Vec<TextRange>)>> = const { RefCell::new(None) };
-    }
-    LAST.with_borrow_mut(|last| {
-        last.take_if(|(known, _)| !Arc::ptr_eq(known, source));
-        let (_, ranges) = last.get_or_insert_with(|| (Arc::clone(source), secret_ranges(source)));
-        ranges.iter().any(|range| range.intersect(line).is_some())
-    })
-}
-
-fn secret_ranges(source: &Arc<Source>) -> Vec<TextRange> {
+pub(super) fn ranges_in(source: &Arc<Source>) -> Vec<TextRange> {
     let file = File::parse(Arc::clone(source));
     // An override file may hold either the default or the flag.
     let module = LazyCell::new(|| {
@@ -95,7 +83,7 @@ mod tests {
         let fixture = Fixture::template(files);
         let diagnostics = fixture.diagnostics();
         assert!(!diagnostics.is_empty(), "{files}");
-        diagnostics.iter().map(render).collect()
+        render(&Vec::from_iter(&diagnostics))
     }
 
     #[test]

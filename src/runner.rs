@@ -1,0 +1,37 @@
+//! Runs the engine, on request alone, and stores what it finds.
+
+mod commands;
+mod complaints;
+mod invocation;
+mod mirror;
+mod process;
+
+use crate::diagnostics::Diagnostic;
+pub(crate) use commands::{download_modules, forget_plans, import_plan, make_plan};
+pub(crate) use process::{GUARD_COMMAND, guard};
+
+/// How a long run talks to whoever asked for it.
+pub(crate) struct Progress<'a> {
+    pub(crate) report: &'a (dyn Fn(&str) + Sync),
+    pub(crate) is_cancelled: &'a (dyn Fn() -> bool + Sync),
+}
+
+#[derive(Debug)]
+pub(crate) struct Failure {
+    /// The engine's own reason, where it gave one.
+    pub(crate) message: String,
+    /// For the engine's errors that have a place in the user's files.
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+impl Failure {
+    fn new(message: impl Into<String>) -> Failure {
+        Failure { message: message.into(), diagnostics: Vec::new() }
+    }
+}
+
+impl From<std::io::Error> for Failure {
+    fn from(error: std::io::Error) -> Failure {
+        Failure::new(error.to_string())
+    }
+}

@@ -1,0 +1,158 @@
+//! Which program runs, and the environment and variables that it gets.
+
+use std::{
+    env,
+    ffi::OsString,
+    fs, io,
+    path::{Path, PathBuf},
+    process::Command,
+    sync::Arc,
+};
+
+use itertools::Itertools;
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use super::Failure;
+use crate::{
+    build::VariableSource,
+    coder::{Role, Root},
+    engine::Engine,
+    eval::Data,
+    facts::fingerprint::hex,
+    model::{Declaration, Name},
+    syntax::ExprKind,
+};
+
+/// What would add flags, log secrets, or ask a question that nobody sees.
+const CLEARED: [&str; 2] = ["TF_CLI_ARGS", "TF_LOG"];
+/// What would give a build other inputs than Coder's import does. An author who works in a Coder
+/// workspace has that workspace's `CODER_*`.
+const CLEARED_FOR_PLANS: [&str; 4] = ["CODER_", "TF_VAR_", "TF_WORKSPACE", "TF_TEMP_LOG_PATH"];
+
+/// `chosen` comes from a flag or the editor. A relative path, there or in `PATH`, would let a file
+/// in the repository be the engine.
+pub(super) fn find_engine(root: &Root, chosen: Option<&Path>) -> Result<PathBuf, Failure> {
+    let folders = env::var_os("PATH").unwrap_or_default();
+    let folders = env::join_paths(env::split_paths(&folders).filter(|it| it.is_absolute())).ok();
+    let find = |name: &Path| which::which_in_global(name, folders.clone()).ok()?.next();
+    if let Some(path) = chosen.filter(|it| !it.as_os_str().is_empty()) {
+        let shown = path.display();
+        if path.is_relative() && path.components().count() > 1 {
+            return Err(Failure::new(format!("the engine's path `{shown}` must be absolute")));
+        }
+        let found = if path.is_absolute() { which::which(path).ok() } else { find(path) };
+        return found.ok_or_else(|| Failure::new(format!("there is no program `{shown}`")));
+    }
+    let engines = [Engine::Terraform, Engine::Tofu].into_iter();
+    let mut names = engines.filter(|it| root.dialect.allows(*it)).map(Engine::program);
+    names.clone().find_map(|name| find(Path::new(name))).ok_or_else(|| {
+        Failure::new(format!(
+            "cannot find `{}` on PATH; install it, or name it with `--engine-path` or the setting \
+             `enginePath`",
+            names.join("` or `")
+        ))
+    })
+}
+
+pub(super) fn command(engine: &Path, folder: &Path) -> Command {
+    let mut command = Command::new(engine);
+    clear(&mut command, &CLEARED);
+    command.current_dir(folder).env("PWD", folder).envs([
+        ("TF_IN_AUTOMATION", "1"),
+        ("TF_INPUT", "0"),
+        ("CHECKPOINT_DISABLE", "1"),
+        ("GIT_TERMINAL_PROMPT", "0"),
+    ]);
+    command
+}
+
+fn clear(command: &mut Command, prefixes: &[&str]) {
+    for (name, _) in env::vars_os() {
+        let upper = name.to_string_lossy().to_uppercase();
+        if prefixes.iter().any(|prefix| upper.starts_with(prefix)) {
+            command.env_remove(name);
+        }
+    }
+}
+
+/// That of the start build in Coder's import, with the chosen parameters and preset.
+pub(super) struct ImportEnvironment(Vec<(String, String)>);
+
+impl ImportEnvironment {
+    pub(super) fn of(root: &Root) -> Result<ImportEnvironment, Failure> {
+        let unusable =
+            |cause| Failure::new(format!("cannot plan with the preset, because {cause}"));
+        root.scenario.unknown_preset.as_ref().map(unusable).map_or(Ok(()), Err)?;
+        let mut variables = vec![
+            ("CODER_WORKSPACE_TRANSITION".into(), "start".into()),
+            ("CODER_WORKSPACE_OWNER_GROUPS".into(), r#"["Everyone"]"#.into()),
+        ];
+        for (name, choice) in &root.scenario.parameters {
+            let variable = format!("CODER_PARAMETER_{}", hex(&Sha256::digest(name.as_bytes())));
+            variables.push((variable, choice.value.as_ref().map_err(unusable)?.to_string()));
+        }
+        Ok(ImportEnvironment(variables))
+    }
+
+    pub(super) fn apply_to(&self, command: &mut Command) {
+        clear(command, &CLEARED_FOR_PLANS);
+        command.envs(self.0.iter().cloned());
+    }
+}
+
+/// The chosen variables, weakest first. They go in files, since any user can read a command line.
+pub(super) fn variable_flags(
+    root: &Root,
+    scratch: &Path,
+    locate: impl Fn(&Path) -> PathBuf,
+) -> io::Result<Vec<OsString>> {
+    let mut flags = Vec::new();
+    let sources = root.inputs.options.variables.iter().cloned().chain(untyped_variables(root));
+    for (index, source) in sources.enumerate() {
+        let write = |extension: &str, content: String| {
+            let path = scratch.join(format!("chosen-{index}.{extension}"));
+            fs::write(&path, content).map(|()| path)
+        };
+        let path = match &source {
+            VariableSource::File(file) => locate(file.path()),
+            VariableSource::Text { name, text } if takes_expression(root, name) => {
+                write("tfvars", format!("{name} = (\n{text}\n)\n"))?
+            }
+            VariableSource::Text { name, text } => {
+                write("tfvars.json", json!({ name.as_str(): text }).to_string())?
+            }
+            VariableSource::Json { name, value, .. } => {
+                write("tfvars.json", json!({ name.as_str(): value }).to_string())?
+            }
+            VariableSource::Withheld(_) => continue,
+        };
+        flags.push(["-var-file=".into(), path.into_os_string()].into_iter().collect());
+    }
+    Ok(flags)
+}
+
+/// Coder passes a template's variables that have no type as text, whatever their defaults are.
+fn untyped_variables(root: &Root) -> Vec<VariableSource> {
+    let evaluation = root.evaluate();
+    let untyped = root.module().declarations.iter().filter(|it| {
+        root.role == Role::Template
+            && matches!(it.name, Name::Variable(_))
+            && it.argument("type").is_none()
+    });
+    let as_text = |variable: &Arc<Declaration>| {
+        let value = evaluation.value_of(&evaluation.root_module(), variable).value;
+        let Data::String(text) = value.data else { return None };
+        Some(VariableSource::Text { name: variable.name.label().clone(), text: text.to_string() })
+    };
+    untyped.filter_map(as_text).collect()
+}
+
+/// Whether `-var` reads the variable's text as an expression.
+fn takes_expression(root: &Root, name: &str) -> bool {
+    let declaration = root.module().get(&Name::Variable(name.into()));
+    declaration.and_then(|it| it.argument("type")).is_some_and(|ty| match &ty.value.kind {
+        ExprKind::Variable { root, .. } => !matches!(&*root.text, "string" | "number" | "bool"),
+        _ => true,
+    })
+}

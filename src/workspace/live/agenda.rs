@@ -1,0 +1,129 @@
+//! What is left to do and what is under way. It alone counts revisions.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use super::jobs::{Lane, LateJob};
+use crate::workspace::{Snapshot, snapshot::Reads, watch::Change};
+
+/// Counts changes. Whoever waits for those up to a revision is not held up by later ones.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Revision(u64);
+
+#[derive(Default)]
+pub(super) struct Agenda {
+    revision: Revision,
+    /// Each with the oldest change that it has not seen.
+    stale: BTreeMap<PathBuf, Revision>,
+    late_jobs: BTreeMap<PathBuf, LateJob>,
+    /// By lane.
+    running: [Option<Running>; 2],
+}
+
+/// A job that is under way.
+#[derive(Default)]
+pub(super) struct Running {
+    /// `None` for a job about the whole workspace.
+    pub(super) folder: Option<PathBuf>,
+    /// For a folder that is redone, the oldest change that is being caught up with.
+    pub(super) since: Option<Revision>,
+    /// Present once the folder is loaded and surveyed.
+    pub(super) snapshot: Option<Arc<Snapshot>>,
+    pub(super) is_outdated: Arc<AtomicBool>,
+    /// The changes since it began. What it reads is not known before it ends.
+    missed: BTreeMap<Change, Revision>,
+}
+
+impl Running {
+    pub(super) fn first_missed(&self, reads: &Reads) -> Option<Revision> {
+        self.missed.iter().filter(|(change, _)| reads.is_affected_by(change)).map(|it| *it.1).min()
+    }
+}
+
+impl Agenda {
+    pub(super) fn revision(&self) -> Revision {
+        self.revision
+    }
+
+    pub(super) fn note(&mut self, change: &Change) -> Revision {
+        self.revision.0 += 1;
+        for running in self.running.iter_mut().flatten() {
+            running.missed.entry(change.clone()).or_insert(self.revision);
+        }
+        self.revision
+    }
+
+    pub(super) fn mark_stale(&mut self, folder: &Path, since: Revision) {
+        let oldest = self.forget(folder).map_or(since, |it| it.min(since));
+        self.stale.insert(folder.to_owned(), oldest);
+    }
+
+    /// Cancels the folder's late job too, and tells since when it was stale.
+    pub(super) fn forget(&mut self, folder: &Path) -> Option<Revision> {
+        self.late_jobs.remove(folder);
+        self.running_in(folder).for_each(|it| it.is_outdated.store(true, Ordering::Relaxed));
+        self.stale.remove(folder)
+    }
+
+    /// Not for a folder that is stale again.
+    pub(super) fn add_late(&mut self, folder: &Path, job: LateJob) {
+        if !self.stale.contains_key(folder) {
+            self.late_jobs.insert(folder.to_owned(), job);
+        }
+    }
+
+    pub(super) fn take_late(&mut self) -> Option<LateJob> {
+        self.late_jobs.pop_first().map(|(_, job)| job)
+    }
+
+    /// Since when a folder is stale, unless a lane is redoing it.
+    pub(super) fn due_since(&self, folder: &Path) -> Option<Revision> {
+        self.stale
+            .get(folder)
+            .copied()
+            .filter(|_| self.running_in(folder).all(|it| it.since.is_none()))
+    }
+
+    pub(super) fn due(&self) -> impl Iterator<Item = &PathBuf> {
+        self.stale.keys().filter(|it| self.due_since(it).is_some())
+    }
+
+    pub(super) fn start(&mut self, lane: Lane) -> &mut Running {
+        self.running[lane as usize].insert(Running::default())
+    }
+
+    pub(super) fn running(&mut self, lane: Lane) -> &mut Option<Running> {
+        &mut self.running[lane as usize]
+    }
+
+    /// Whether the folder's results show all changes up to `revision`.
+    pub(super) fn is_current(&self, folder: &Path, revision: Revision) -> bool {
+        let redoing = self.running_in(folder).filter_map(|it| it.since);
+        redoing.chain(self.stale.get(folder).copied()).all(|since| since > revision)
+    }
+
+    pub(super) fn are_all_current(&self, revision: Revision) -> bool {
+        let redoing = self.running.iter().flatten().filter_map(|it| it.since);
+        redoing.chain(self.stale.values().copied()).all(|since| since > revision)
+    }
+
+    pub(super) fn is_busy_with_workspace(&self) -> bool {
+        self.running.iter().flatten().any(|it| it.folder.is_none())
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.stale.is_empty()
+            && self.late_jobs.is_empty()
+            && self.running.iter().all(Option::is_none)
+    }
+
+    fn running_in(&self, folder: &Path) -> impl Iterator<Item = &Running> {
+        self.running.iter().flatten().filter(move |it| it.folder.as_deref() == Some(folder))
+    }
+}
