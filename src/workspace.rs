@@ -31,7 +31,7 @@ use self::named_inputs::NamedInput;
 use crate::{
     build::{Configuration, Files},
     coder::{InputName, Inputs, Role, Root},
-    diagnostics::{self, Code, Diagnostic},
+    diagnostics::{self, Code, Diagnostic, Fault},
     model::{ReadError, is_configuration},
     text::Source,
 };
@@ -105,7 +105,7 @@ impl Workspace {
                 settings_fault,
                 named_inputs,
             })
-            .map_err(|error| Box::new(unreadable_folder(folder, &error)));
+            .map_err(|error| Box::new(unreadable_folder(folder, &error).into()));
         (loaded, snapshot)
     }
 
@@ -114,7 +114,9 @@ impl Workspace {
         let folder = path.parent().unwrap_or(path);
         let snapshot = self.snapshot(folder);
         let ratings = Settings::of_project(folder, &snapshot).unwrap_or_default().diagnostics;
-        diagnostics::check_file(&snapshot.file(path)).filter_map(|it| ratings.rate(it)).collect()
+        diagnostics::check_file(&snapshot.file(path))
+            .filter_map(|it| ratings.rate(it.into()))
+            .collect()
     }
 
     fn snapshot(&self, folder: &Path) -> Snapshot {
@@ -176,15 +178,15 @@ pub(crate) fn failed_analysis(folder: &Path) -> Diagnostic {
     let place = files.min_by_key(|path| (!path.ends_with("main.tf"), path.clone()));
     let span = Source::new(place.unwrap_or_else(|| folder.to_owned()), "").first_line();
     let message = "a bug in coder-ls ended the analysis, so this folder is unchecked";
-    Diagnostic::new(Code::InternalError, span, message)
+    Fault::at(Code::InternalError, &span, message).into()
 }
 
-fn unreadable_folder(folder: &Path, error: &ReadError) -> Diagnostic {
+fn unreadable_folder(folder: &Path, error: &ReadError) -> Fault {
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
     let span = Source::new(folder, "").first_line();
-    Diagnostic::new(
+    Fault::at(
         Code::UnreadableFile,
-        span,
+        &span,
         format!("the folder `{name}` {error}, so it is unchecked"),
     )
 }

@@ -1,33 +1,40 @@
-//! A layer imports only from the rows above it, as `docs/architecture.md` draws them.
-
+//! A room imports only from those above it, as `docs/architecture.md` lists them.
 use std::{fs, path::Path};
 
 use regex::Regex;
 
-const ROWS: &[&[&str]] = &[
-    &["text", "engine"],
-    &["address", "certainty"],
-    &["syntax"],
-    &["eval"],
-    &["schema"],
-    &["model"],
-    &["order"],
-    &["analysis"],
-    &["diagnostics"],
-    &["ide"],
-    &["workspace", "plan"],
-    &["server"],
-    &["cli"],
+const ROOMS: &[&str] = &[
+    "text",
+    "engine",
+    "certainty",
+    "address",
+    "syntax",
+    "eval",
+    "schema",
+    "model",
+    "build",
+    "coder",
+    "facts",
+    "diagnostics",
+    "ide",
+    "workspace",
+    "runner",
+    "server",
+    "cli",
 ];
 
 /// What only the layers from the given one on may use.
 const EDGES: &[(&str, &str)] = &[
     (r"\b(std::)?(fs|env)::\w|\bprocess::|(SystemTime|Instant)::now", "workspace"),
+    (
+        r"\bdunce::|\.(is_dir|is_symlink|exists|try_exists|metadata|read_dir|canonicalize|elapsed)\(\)",
+        "workspace",
+    ),
     (r"\b(tower_lsp|lsp_types|tokio)\b", "server"),
 ];
 
 fn row_of(layer: &str) -> Option<usize> {
-    ROWS.iter().position(|row| row.contains(&layer))
+    ROOMS.iter().position(|room| *room == layer)
 }
 
 /// The first segment of each path under `crate::`, in a group or alone.

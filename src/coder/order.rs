@@ -17,7 +17,7 @@ pub(crate) use graph::{Dependency, Graph};
 pub(crate) use inventory::*;
 use itertools::Itertools;
 pub(crate) use phase::PhaseSource;
-pub(crate) use problem::{Fault, InvalidRule, Problem};
+pub(crate) use problem::{InvalidRule, Problem, ProblemKind};
 pub(crate) use selection::{Resolution, Selection};
 
 use self::phase::ScriptsByTrigger;
@@ -117,7 +117,7 @@ impl Checker<'_> {
     fn check_limit(&mut self, id: RuleId, basis: &Basis) -> bool {
         if self.is_over_limit() {
             let rule = &self.inventory[id];
-            let fault = Fault::OrderLimit { pairs: self.pairs, scripts: self.selected };
+            let fault = ProblemKind::OrderLimit { pairs: self.pairs, scripts: self.selected };
             self.report_rule(id, fault, basis);
             let cause = Unknown::new(Reason::OverLimit, "rule", Some(rule.span.clone()));
             self.outcome.gaps.push(Gap { address: rule.data_source.to_string(), cause });
@@ -146,15 +146,15 @@ impl Checker<'_> {
         if let Some(scripts) = self.scripts_on_two_agents(run.iter().chain(&after)) {
             let agents = scripts.iter().map(|&script| &self.inventory[script].agent_basis);
             let basis = agents.chain([&outcome.basis]).collect();
-            self.report_rule(id, Fault::CrossAgent(scripts), &basis);
+            self.report_rule(id, ProblemKind::CrossAgent(scripts), &basis);
         }
         let mut all = run.iter().chain(&after);
         if let Some(&script) = all.find(|&&it| self.inventory[it].stray_agent_id.is_some()) {
             let basis = outcome.basis.clone().and(&self.inventory[script].agent_basis);
-            self.report_rule(id, Fault::Unbound(script), &basis);
+            self.report_rule(id, ProblemKind::Unbound(script), &basis);
         }
         if let Some(&script) = run.iter().find(|script| after.binary_search(script).is_ok()) {
-            return self.report_rule(id, Fault::SelfDependency(script), &outcome.basis);
+            return self.report_rule(id, ProblemKind::SelfDependency(script), &outcome.basis);
         }
         if !rule.existence.is_certain() {
             return;
@@ -197,7 +197,7 @@ impl Checker<'_> {
         self.outcome.gaps.extend(gaps);
     }
 
-    fn report_rule(&mut self, id: RuleId, fault: Fault, basis: &Basis) {
+    fn report_rule(&mut self, id: RuleId, fault: ProblemKind, basis: &Basis) {
         let rule = &self.inventory[id];
         self.outcome.problems.push(Problem::in_rule(rule, fault, rule.span.clone(), basis));
     }

@@ -1,14 +1,9 @@
 //! One finding, with the places and the fixes that go with it.
 
-use std::fmt::Write;
-
 use itertools::Itertools;
 
 use super::{Code, Severity};
-use crate::{
-    certainty::{Assumption, Basis},
-    text::{Edit, Span},
-};
+use crate::text::{Edit, Span};
 
 /// One expression can go wrong in a way of its own for each of thousands of instances.
 const MAX_PER_PLACE: usize = 10;
@@ -39,51 +34,10 @@ pub(crate) struct Fix {
     pub(crate) is_certain: bool,
 }
 
-impl Diagnostic {
-    pub(crate) fn new(code: Code, span: Span, message: impl Into<String>) -> Diagnostic {
-        let (severity, message) = (code.severity(), message.into());
-        Diagnostic { code, severity, message, span, related: Vec::new(), fixes: Vec::new() }
-    }
-
-    pub(crate) fn related(mut self, span: &Span, message: impl Into<String>) -> Diagnostic {
-        self.related.push(Related { span: span.clone(), message: message.into() });
-        self
-    }
-
-    pub(crate) fn with_fixes(mut self, fixes: impl IntoIterator<Item = Fix>) -> Diagnostic {
-        self.fixes.extend(fixes);
-        self
-    }
-
-    pub(crate) fn at_most(mut self, severity: Severity) -> Diagnostic {
-        self.severity = self.severity.min(severity);
-        self
-    }
-
-    /// Names the assumptions under which the fault holds, and links to them.
-    pub(crate) fn resting_on(mut self, basis: &Basis) -> Diagnostic {
-        const MAX_NAMED: usize = 3;
-
-        // Every check is of a start build unless it says otherwise, and a plan is never left out.
-        let assumptions = basis.assumptions().iter().filter(|it| **it != Assumption::Transition);
-        let assumptions = assumptions.sorted_by_key(|it| it.span().is_some()).collect_vec();
-        if assumptions.is_empty() {
-            return self;
-        }
-        let named = assumptions.iter().take(MAX_NAMED).join(" and ");
-        let _ = match assumptions.len().saturating_sub(MAX_NAMED) {
-            0 => write!(self.message, " (with {named})"),
-            more => write!(self.message, " (with {named}, and {more} more)"),
-        };
-        for assumption in assumptions.iter().take(MAX_RELATED) {
-            if let Some(span) = assumption.span() {
-                self = self.related(span, format!("assumes {assumption}"));
-            }
-        }
-        match assumptions.contains(&&Assumption::Plan { local_provisioner: true }) {
-            true => self.at_most(Severity::Warning),
-            false => self,
-        }
+impl Fix {
+    /// One that the user has to pick.
+    pub(super) fn suggestion(title: String, edits: Vec<Edit>) -> Fix {
+        Fix { title, edits, is_certain: false }
     }
 }
 

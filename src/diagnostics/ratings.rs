@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Code, Diagnostic, Severity};
+use super::{Code, Diagnostic, Fault, Report, Severity};
 use crate::{
+    build::NodeId,
     coder::Root,
     model::File,
     syntax::Body,
@@ -55,13 +56,13 @@ impl Ratings {
     }
 }
 
-pub(super) fn check_comments(report: &mut super::Report<'_>) {
-    for diagnostic in ignore_comments(report.root).filter_map(Result::err) {
-        report.add(crate::build::NodeId::ROOT, *diagnostic);
+pub(super) fn check_comments(report: &mut Report<'_>) {
+    for fault in ignore_comments(report.root).filter_map(Result::err) {
+        report.add(NodeId::ROOT, *fault);
     }
 }
 
-type Ignored = Result<(Code, Span), Box<Diagnostic>>;
+type Ignored = Result<(Code, Span), Box<Fault>>;
 
 /// Each code that a comment names, with what it covers.
 fn ignore_comments(root: &Root) -> impl Iterator<Item = Ignored> {
@@ -78,7 +79,7 @@ fn read_comment(file: &File, comment: TextRange) -> Vec<Ignored> {
     let codes = rest.trim_end_matches("*/").split(" --").next().unwrap_or_default();
     let misread = |message| {
         Box::new(
-            Diagnostic::new(Code::InvalidSetting, file.source.span(comment), message)
+            Fault::at(Code::InvalidSetting, &file.source.span(comment), message)
                 .at_most(Severity::Warning),
         )
     };

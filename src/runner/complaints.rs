@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::Failure;
 use crate::{
     coder::Root,
-    diagnostics::{Code, Diagnostic},
+    diagnostics::{Code, Fault},
     facts::Secrets,
     text::{Source, Span, TextRange, TextSize, without_dots},
 };
@@ -123,7 +123,7 @@ pub(super) fn failure(
         failure.message += &format!("\n{filename}:{}: {reason}", range.start.line);
         let span = place(root, &path_of(range), range);
         let message = format!("`{step}` failed: {reason}");
-        failure.diagnostics.extend(span.map(|it| Diagnostic::new(Code::PlanFailed, it, message)));
+        failure.diagnostics.extend(span.map(|it| Fault::at(Code::PlanFailed, &it, message).into()));
     }
     if complaints.len() > MAX_TOLD {
         failure.message += &format!("\nand {} more errors", complaints.len() - MAX_TOLD);

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use crate::{
     build::Configuration,
     coder::{DeclaredNames, InputName},
-    diagnostics::{Code, Diagnostic, Ratings, Severity},
+    diagnostics::{Code, Diagnostic, Fault, Ratings, Severity},
     schema::CoderType,
     text::{Span, nearest_name},
 };
@@ -97,7 +97,7 @@ pub(super) fn unmatched<'a>(
         }
     }
     let faults = by_name.into_iter().filter_map(|((place, input), (ratings, offers))| {
-        let fault = |message| Diagnostic::new(Code::InvalidSetting, place.clone(), message);
+        let fault = |message| Fault::at(Code::InvalidSetting, place, message);
         let (kind, name) = match input {
             InputName::Preset(name) => ("preset", name),
             InputName::Parameter(name) => ("parameter", name),
@@ -107,7 +107,7 @@ pub(super) fn unmatched<'a>(
                 let name = folder.file_name().unwrap_or_default().display();
                 let message =
                     format!("the search finds no Terraform files in a folder `{name}` there");
-                return ratings.rate(fault(message));
+                return ratings.rate(fault(message).into());
             }
         };
         let offered = offers.iter().flat_map(|it| &it.names).map(String::as_str);
@@ -115,17 +115,16 @@ pub(super) fn unmatched<'a>(
             return None;
         }
         let offered = offered.sorted().dedup().collect_vec();
-        let advice = match nearest_name(name, offered.iter().copied()) {
-            Some(near) => format!("; did you mean `{near}`?"),
-            None if offered.is_empty() => String::new(),
-            None => format!("; there are `{}`", offered.join("`, `")),
+        let is_open = offers.iter().any(|it| it.is_open);
+        let place = if is_open { " in the parts that can be read" } else { "" };
+        let fault = fault(format!("no template has a {kind} `{name}`{place}"));
+        let fault = match nearest_name(name, offered.iter().copied()) {
+            None if !offered.is_empty() => {
+                fault.remedy(format!("there are `{}`", offered.join("`, `")))
+            }
+            near => fault.suggesting(near.as_slice()),
         };
-        let lack = format!("no template has a {kind} `{name}`");
-        ratings.rate(match offers.iter().any(|it| it.is_open) {
-            true => fault(format!("{lack} in the parts that can be read{advice}"))
-                .at_most(Severity::Warning),
-            false => fault(lack + &advice),
-        })
+        ratings.rate(if is_open { fault.at_most(Severity::Warning) } else { fault }.into())
     });
     faults.collect()
 }

@@ -16,7 +16,7 @@ use super::{Analysis, Settings, Snapshot, Workspace};
 use crate::{
     build::Files,
     coder::{Role, Root},
-    diagnostics::{Code, Diagnostic},
+    diagnostics::{Code, Diagnostic, Fault},
     facts::{
         self, check_fit, declared,
         json::{self, Plan},
@@ -39,7 +39,8 @@ pub(super) fn attach(
         (root, refusal) = attach_named(root, path, workspace, snapshot);
         // The plan's text may be huge and secret, so the fault shows none of it.
         let place = || Source::new(path, "").first_line();
-        faults.extend(refusal.map(|message| Diagnostic::new(Code::InvalidPlan, place(), message)));
+        faults
+            .extend(refusal.map(|message| Fault::at(Code::InvalidPlan, &place(), message).into()));
     }
     if root.facts.is_some() || settings.ignores_cache {
         return root;

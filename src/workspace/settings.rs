@@ -19,7 +19,7 @@ use crate::{
     build::{EngineOptions, Files, VariableSource},
     certainty::InputOrigin,
     coder::{Choice, InputName, Inputs},
-    diagnostics::{Code, Diagnostic, Ratings},
+    diagnostics::{Code, Diagnostic, Fault, Ratings},
     engine::Engine,
     model::SETTINGS_FILE,
     text::{Source, Span, without_dots},
@@ -159,7 +159,7 @@ impl ProjectFile {
 
 fn unusable(span: Span, fault: &str) -> Box<Diagnostic> {
     let message = format!("{fault}; until the settings are mended, all inputs count as unknown");
-    Box::new(Diagnostic::new(Code::InvalidSetting, span, message))
+    Box::new(Fault::at(Code::InvalidSetting, &span, message).into())
 }
 
 /// What a project's file leaves out of the search. `None` for a file that is at fault.

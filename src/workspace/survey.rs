@@ -125,7 +125,7 @@ impl Surveys {
         };
         let links = found.links.iter().filter(|(_, target)| !is_called(target));
         let faults = links.map(|(link, _)| unreadable_folder(link, &ReadError::OutsideWorkspace));
-        faults.map(|it| it.at_most(Severity::Warning)).collect()
+        faults.map(|it| it.at_most(Severity::Warning).into()).collect()
     }
 
     pub(super) fn contains(&self, folder: &Path) -> bool {

@@ -10,7 +10,8 @@ use crate::{
     coder::{
         PlannedRule,
         order::{
-            Entry, Fault, Gap, InvalidRule, NamespaceId, Phase, Problem, Requirement, Rule, Setting,
+            Entry, Gap, InvalidRule, NamespaceId, Phase, Problem, ProblemKind, Requirement, Rule,
+            Setting,
         },
     },
     eval::{Data, Type, Value},
@@ -61,7 +62,7 @@ impl Lister<'_> {
             && let Some(block) = declaration.block()
         {
             self.problems.push(Problem {
-                fault: Fault::InvalidRule(InvalidRule::ResourceForData),
+                kind: ProblemKind::InvalidRule(InvalidRule::ResourceForData),
                 span: block.span.with_range(block.kind.range),
                 rule_span: block.name_span(),
                 literal: None,
@@ -259,7 +260,7 @@ impl RuleReader<'_> {
 
     fn refuse(&mut self, fault: InvalidRule, span: Span, basis: &Basis) {
         self.problems.push(Problem {
-            fault: Fault::InvalidRule(fault),
+            kind: ProblemKind::InvalidRule(fault),
             span,
             rule_span: self.block.span.clone(),
             literal: None,

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Dependency, Fault, Graph, Inventory, Problem, RuleOutcome, ScriptId};
+use super::{Dependency, Graph, Inventory, Problem, ProblemKind, RuleOutcome, ScriptId};
 
 /// Each cycle costs a search of its component, and more than this help nobody.
 const MAX_CYCLES: usize = 100;
@@ -27,7 +27,7 @@ pub(super) fn find(inventory: &Inventory, graph: &Graph, rules: &[RuleOutcome]) 
         let basis = cycle.iter().map(|step| &rules[step.rule.0].basis).collect();
         for rule in cycle.iter().map(|step| &inventory[step.rule]) {
             if reported.insert(&rule.span) {
-                let fault = Fault::Cycle(Arc::clone(&cycle));
+                let fault = ProblemKind::Cycle(Arc::clone(&cycle));
                 problems.push(Problem::in_rule(rule, fault, rule.span.clone(), &basis));
             }
         }

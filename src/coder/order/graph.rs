@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use itertools::{Itertools, iproduct};
 use rustc_hash::FxHashSet;
 
-use super::{Fault, Inventory, Problem, Requirement, RuleId, RuleOutcome, ScriptId};
+use super::{Inventory, Problem, ProblemKind, Requirement, RuleId, RuleOutcome, ScriptId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Dependency {
@@ -128,5 +128,10 @@ fn conflict(
     let span = rule.requires.span.as_ref().unwrap_or(&rule.span).clone();
     let both = [dependency.rule, other];
     let basis = both.iter().flat_map(|&id| [&rules[id.0].basis, &inventory[id].requires.basis]);
-    Problem::in_rule(rule, Fault::ConflictingRequires { dependency, other }, span, &basis.collect())
+    Problem::in_rule(
+        rule,
+        ProblemKind::ConflictingRequires { dependency, other },
+        span,
+        &basis.collect(),
+    )
 }

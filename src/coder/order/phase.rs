@@ -7,7 +7,9 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::{Checker, Fault, Phase, Problem, Resolution, RuleId, Script, ScriptId, Selection};
+use super::{
+    Checker, Phase, Problem, ProblemKind, Resolution, RuleId, Script, ScriptId, Selection,
+};
 use crate::certainty::Basis;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,7 +35,7 @@ impl Checker<'_> {
             else {
                 return Some((*declared, PhaseSource::Declared));
             };
-            let fault = Fault::PhaseContradicted { script, declared: *declared };
+            let fault = ProblemKind::PhaseContradicted { script, declared: *declared };
             self.outcome.problems.push(Problem::in_rule(rule, fault, span.clone(), basis));
             return None;
         }
@@ -48,8 +50,8 @@ impl Checker<'_> {
             [None, Some(_)] => Phase::Stop,
             [Some(start), Some(stop)] => {
                 let fault = match source {
-                    PhaseSource::ModuleSelectors => Fault::AmbiguousPhase([start, stop]),
-                    _ => Fault::MixedPhases([start, stop]),
+                    PhaseSource::ModuleSelectors => ProblemKind::AmbiguousPhase([start, stop]),
+                    _ => ProblemKind::MixedPhases([start, stop]),
                 };
                 self.report_rule(id, fault, basis);
                 return None;
@@ -62,7 +64,11 @@ impl Checker<'_> {
             let ranges = modules.iter().map(|it| &it.scripts).unique();
             let dropped =
                 ranges.map(|it| self.outcome.by_trigger.in_phase(it, phase.other()).len()).sum();
-            self.report_rule(id, Fault::InferredPhase { phase, first_dropped, dropped }, basis);
+            self.report_rule(
+                id,
+                ProblemKind::InferredPhase { phase, first_dropped, dropped },
+                basis,
+            );
         }
         Some((phase, source))
     }

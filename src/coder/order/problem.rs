@@ -13,7 +13,7 @@ use crate::{
 
 #[derive(Debug)]
 pub(crate) struct Problem {
-    pub(crate) fault: Fault,
+    pub(crate) kind: ProblemKind,
     pub(crate) span: Span,
     /// The header of the rule, or of the data source for a fault outside any rule.
     pub(crate) rule_span: Span,
@@ -28,9 +28,9 @@ pub(crate) struct Problem {
 }
 
 impl Problem {
-    pub(crate) fn in_rule(rule: &Rule, fault: Fault, span: Span, basis: &Basis) -> Problem {
+    pub(crate) fn in_rule(rule: &Rule, kind: ProblemKind, span: Span, basis: &Basis) -> Problem {
         Problem {
-            fault,
+            kind,
             span,
             rule_span: rule.span.clone(),
             literal: None,
@@ -43,7 +43,7 @@ impl Problem {
 }
 
 #[derive(Debug)]
-pub(crate) enum Fault {
+pub(crate) enum ProblemKind {
     InvalidRule(InvalidRule),
     UnknownAtImport(Unknown),
     Selector {

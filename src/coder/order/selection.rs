@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Checker, Entry, Fault, Group, Inventory, Namespace, Problem, RuleId};
+use super::{Checker, Entry, Group, Inventory, Namespace, Problem, ProblemKind, RuleId};
 use crate::{
     address::{InstanceKey, Selector},
     certainty::{Basis, Reason, Unknown},
@@ -74,7 +74,7 @@ impl Checker<'_> {
             Ok(text) => text,
             Err(cause) => {
                 if cause.is_after_apply() {
-                    self.report_entry(id, entry, Fault::UnknownAtImport(cause.clone()), None);
+                    self.report_entry(id, entry, ProblemKind::UnknownAtImport(cause.clone()), None);
                 }
                 return Resolution::Unknown(cause.clone());
             }
@@ -82,7 +82,12 @@ impl Checker<'_> {
         let selector = match Selector::parse(text) {
             Ok(selector) => selector,
             Err(error) => {
-                self.report_entry(id, entry, Fault::Selector { text: text.clone(), error }, None);
+                self.report_entry(
+                    id,
+                    entry,
+                    ProblemKind::Selector { text: text.clone(), error },
+                    None,
+                );
                 return Resolution::Refused;
             }
         };
@@ -92,8 +97,8 @@ impl Checker<'_> {
             (None, Some(damage)) => Resolution::Unknown(damage.clone()),
             (None, None) => {
                 let fault = match selector {
-                    Selector::Script { name, key } => Fault::UnknownScript { name, key },
-                    Selector::Module { name } => Fault::UnknownModule { name },
+                    Selector::Script { name, key } => ProblemKind::UnknownScript { name, key },
+                    Selector::Module { name } => ProblemKind::UnknownModule { name },
                 };
                 self.report_entry(id, entry, fault, None);
                 Resolution::Refused
@@ -113,7 +118,7 @@ impl Checker<'_> {
                 self.report_entry(
                     id,
                     entry,
-                    Fault::UnknownInstance { name, key },
+                    ProblemKind::UnknownInstance { name, key },
                     Some(&group.basis),
                 );
             }
@@ -124,13 +129,14 @@ impl Checker<'_> {
         let mut causes =
             self.inventory.script_gaps[group.gaps.clone()].iter().map(|gap| &gap.cause);
         if let Some(cause) = causes.find(|cause| *cause.reason() == Reason::ModuleNotInstalled) {
-            self.report_entry(id, entry, Fault::ModuleNotInstalled(cause.clone()), None);
+            self.report_entry(id, entry, ProblemKind::ModuleNotInstalled(cause.clone()), None);
         }
         if let Some(script) = self.outcome.by_trigger.first_unorderable(scripts) {
-            self.report_entry(id, entry, Fault::Unorderable(script), Some(&group.basis));
+            self.report_entry(id, entry, ProblemKind::Unorderable(script), Some(&group.basis));
         }
         if group.is_barren || (scripts.is_empty() && self.is_fixed(id, group)) {
-            let fault = Fault::OrdersNothing { selector: selector.to_string().into(), phase: None };
+            let fault =
+                ProblemKind::OrdersNothing { selector: selector.to_string().into(), phase: None };
             self.report_entry(id, entry, fault, None);
         } else if let Ok(Some(phase)) = self.inventory[id].phase.value
             && matches!(selector, Selector::Module { .. })
@@ -142,7 +148,7 @@ impl Checker<'_> {
             self.report_entry(
                 id,
                 entry,
-                Fault::OrdersNothing { selector, phase: Some(phase) },
+                ProblemKind::OrdersNothing { selector, phase: Some(phase) },
                 None,
             );
         }
@@ -156,7 +162,13 @@ impl Checker<'_> {
             && group.basis == Basis::default()
     }
 
-    fn report_entry(&mut self, id: RuleId, entry: &Entry, fault: Fault, basis: Option<&Basis>) {
+    fn report_entry(
+        &mut self,
+        id: RuleId,
+        entry: &Entry,
+        fault: ProblemKind,
+        basis: Option<&Basis>,
+    ) {
         let basis = basis.into_iter().chain([&entry.basis]).collect();
         let problem = Problem::in_rule(&self.inventory[id], fault, entry.span.clone(), &basis);
         self.outcome.problems.push(Problem { literal: entry.literal.clone(), ..problem });

@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeSet,
     fs,
+    panic::{AssertUnwindSafe, catch_unwind},
     path::{Path, PathBuf},
 };
 
@@ -68,18 +69,25 @@ pub(super) fn workspace(template: &Path, expected: &Expected, plan: Option<PathB
 
 #[test]
 fn every_case_gets_coders_verdict_from_its_files_and_from_its_plan() {
-    let mut runs = 0;
+    let (mut runs, mut failures) = (0, Vec::new());
     for (case, expected) in cases() {
         let plan = case.join("plan.json");
         for plan in [None].into_iter().chain(plan.exists().then_some(Some(plan))) {
-            println!("{}, with {plan:?}", case.display());
+            let name = format!("{}, with {plan:?}", case.display());
             let is_complete = plan.is_some() || expected.from_files;
             let template = case.join("template");
             let analysis = workspace(&template, &expected, plan).analyse_folder(&template).unwrap();
-            check_verdict(&analysis, &expected, is_complete);
+            let check = AssertUnwindSafe(|| check_verdict(&analysis, &expected, is_complete));
+            if let Err(panic) = catch_unwind(check) {
+                failures.push(format!(
+                    "{name}: {}",
+                    panic.downcast_ref::<String>().map_or("", |it| it)
+                ));
+            }
             runs += 1;
         }
     }
+    assert!(failures.is_empty(), "{} failed:\n{}", failures.len(), failures.join("\n"));
     assert_eq!(runs, 214);
 }
 

@@ -301,7 +301,12 @@ mod tests {
     use std::sync::{Condvar, Mutex};
 
     use super::*;
-    use crate::{diagnostics::Code, fixture::Fixture, text::Source, workspace::watch::ChangeKind};
+    use crate::{
+        diagnostics::Code,
+        fixture::Fixture,
+        text::Source,
+        workspace::watch::{Change, ChangeKind},
+    };
 
     #[test]
     fn a_panic_marks_the_folder_as_unchecked_until_it_changes() {

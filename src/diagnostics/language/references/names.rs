@@ -5,9 +5,7 @@ use std::cell::OnceCell;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{
-    Code, Diagnostic, Edit, Expansions, Fix, Report, Severity, Speller, misnamed, severity_in,
-};
+use super::{Code, Edit, Expansions, Fault, Fix, Report, Severity, Speller, misnamed, severity_in};
 use crate::{
     address::{ResourceAddress, ResourceMode},
     build::{Callee, Node, NodeId, ProviderConfigurations},
@@ -26,7 +24,7 @@ pub(super) fn check(
     report: &mut Report<'_>,
 ) {
     let judge = Judge { root: report.root, node, speller, used_providers: OnceCell::new() };
-    let mut add = |fault: Option<Diagnostic>| {
+    let mut add = |fault: Option<Fault>| {
         if let Some(fault) = fault {
             report.add_for_any_call(node.id, fault.at_most(severity_in(&node.module, judge.root)));
         }
@@ -71,7 +69,7 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     /// `block` is the one around the reference, if it declares no name.
-    fn reference(&self, reference: &Reference, block: Option<&Block>) -> Option<Diagnostic> {
+    fn reference(&self, reference: &Reference, block: Option<&Block>) -> Option<Fault> {
         if reference.is_damaged || reference.usage == Usage::Address {
             return None;
         }
@@ -128,7 +126,7 @@ impl Judge<'_> {
         })
     }
 
-    fn attribute(&self, reference: &Reference, name: &str, known: &[&str]) -> Option<Diagnostic> {
+    fn attribute(&self, reference: &Reference, name: &str, known: &[&str]) -> Option<Fault> {
         if known.contains(&name) {
             return None;
         }
@@ -140,7 +138,7 @@ impl Judge<'_> {
         Some(undeclared(reference, &format!("`{object}` has no attribute `{name}`"), &meant))
     }
 
-    fn incomplete(&self, reference: &Reference) -> Diagnostic {
+    fn incomplete(&self, reference: &Reference) -> Fault {
         let word = reference.span.text();
         let form = match word {
             "data" | "ephemeral" | "resource" => ".TYPE.NAME",
@@ -175,7 +173,7 @@ impl Judge<'_> {
             .collect()
     }
 
-    fn missing(&self, reference: &Reference, name: &Name) -> Option<Diagnostic> {
+    fn missing(&self, reference: &Reference, name: &Name) -> Option<Fault> {
         let noun = match name {
             Name::Provider { .. } => return self.missing_provider(reference, name),
             Name::Variable(_) => "variable",
@@ -216,7 +214,7 @@ impl Judge<'_> {
     }
 
     /// A default configuration is implied, and a called module may be given any alias.
-    fn missing_provider(&self, reference: &Reference, name: &Name) -> Option<Diagnostic> {
+    fn missing_provider(&self, reference: &Reference, name: &Name) -> Option<Fault> {
         let Name::Provider { name: provider, alias: Some(alias) } = name else { return None };
         let module = &self.node.module;
         let expects_aliases = module
@@ -247,7 +245,7 @@ impl Judge<'_> {
         reference: &Reference,
         target: &Declaration,
         block: Option<&Block>,
-    ) -> Option<Diagnostic> {
+    ) -> Option<Fault> {
         if target.duplicate.is_some() {
             return None;
         }
@@ -256,14 +254,14 @@ impl Judge<'_> {
         {
             let message =
                 format!("`{}` can be used only in the `check` that holds it", target.name);
-            let fault = Diagnostic::new(Code::OutOfScopeReference, reference.span.clone(), message);
+            let fault = Fault::at(Code::OutOfScopeReference, &reference.span, message);
             return Some(fault.related(&target.name_span(), "declared here"));
         }
         self.output(reference, target)
     }
 
     /// Unlike a name, an output is looked up only when the expression is evaluated.
-    fn output(&self, reference: &Reference, call: &Declaration) -> Option<Diagnostic> {
+    fn output(&self, reference: &Reference, call: &Declaration) -> Option<Fault> {
         let Name::Call(name) = &call.name else { return None };
         let &Callee::Loaded(callee) = self.node.callees.get(name)? else { return None };
         let callee = &self.root.tree[callee].module;
@@ -285,7 +283,7 @@ impl Judge<'_> {
     }
 
     /// The engines refuse it when they plan an instance, so a block that may have none is spared.
-    fn self_reference(&self, reference: &Reference, holder: &Declaration) -> Option<Diagnostic> {
+    fn self_reference(&self, reference: &Reference, holder: &Declaration) -> Option<Fault> {
         if holder.name.as_resource().is_none()
             || reference.declared_name() != Some(&holder.name)
             || reference.usage != Usage::Value
@@ -302,12 +300,12 @@ impl Judge<'_> {
             _ => "put what both places need in a local value",
         };
         let message = format!("`{}` cannot refer to itself; {advice}", holder.name);
-        let fault = Diagnostic::new(Code::ReferenceCycle, reference.span.clone(), message);
+        let fault = Fault::at(Code::ReferenceCycle, &reference.span, message);
         Some(fault.at_most(if is_single { Severity::Error } else { Severity::Warning }))
     }
 }
 
-fn undeclared(reference: &Reference, fault: &str, meant: &[String]) -> Diagnostic {
+fn undeclared(reference: &Reference, fault: &str, meant: &[String]) -> Fault {
     misnamed(Code::UndeclaredReference, reference.span.clone(), fault, meant)
 }
 
@@ -319,18 +317,17 @@ fn interpolation_around(name: &Span) -> Option<Span> {
     is_whole.then(|| name.with_range(TextRange::new(TextSize::of(before), range.start())))
 }
 
-fn shell_variable(reference: &Reference, opening: Span, meant: &[String]) -> Diagnostic {
+fn shell_variable(reference: &Reference, opening: Span, meant: &[String]) -> Fault {
     let word = reference.span.text();
     let fault =
         format!("`{word}` names nothing here; for the shell's variable, write `$${{{word}}}`");
-    undeclared(reference, &fault, meant).with_fixes([Fix {
-        title: format!("Change to `$${{{word}}}`"),
-        edits: aligned(vec![Edit { span: opening, text: "$${".to_owned() }]),
-        is_certain: false,
-    }])
+    undeclared(reference, &fault, meant).fixed_by([Fix::suggestion(
+        format!("Change to `$${{{word}}}`"),
+        aligned(vec![Edit { span: opening, text: "$${".to_owned() }]),
+    )])
 }
 
-fn out_of_scope(reference: &Reference) -> Diagnostic {
+fn out_of_scope(reference: &Reference) -> Fault {
     let (written, argument) = (reference.span.text(), reference.argument.as_str());
     let message = match (&reference.target, argument) {
         (Target::Own, _) => {
@@ -345,5 +342,5 @@ fn out_of_scope(reference: &Reference) -> Diagnostic {
         }
         _ => format!("`{written}` has a meaning only in a block with `count`"),
     };
-    Diagnostic::new(Code::OutOfScopeReference, reference.span.clone(), message)
+    Fault::at(Code::OutOfScopeReference, &reference.span, message)
 }

@@ -9,7 +9,7 @@ use crate::{
     address::Selector,
     coder::{
         Ordering, Root,
-        order::{Fault, InvalidRule, Phase, Problem, ScriptId},
+        order::{InvalidRule, Phase, Problem, ProblemKind, ScriptId},
     },
     model::{File, FileKind, Name},
     syntax::{self, Block, Expr, ExprKind, Step, edit},
@@ -60,44 +60,44 @@ pub(super) fn mend(problem: &Problem, ordering: &Ordering, root: &Root) -> Vec<F
         edits: replace(span, name),
         is_certain,
     };
-    let fix = match &problem.fault {
-        Fault::AmbiguousPhase(_) => {
+    let fix = match &problem.kind {
+        ProblemKind::AmbiguousPhase(_) => {
             return Phase::ALL.into_iter().filter_map(|phase| set_phase(phase, false)).collect();
         }
-        Fault::Unorderable(script) => return choose_trigger(*script, ordering, root),
-        Fault::InferredPhase { phase, .. } => {
+        ProblemKind::Unorderable(script) => return choose_trigger(*script, ordering, root),
+        ProblemKind::InferredPhase { phase, .. } => {
             // Another instance of the rule, or other inputs, may infer the other phase.
             let is_fixed = problem.namespace.0 == 0 && problem.basis == Default::default();
             rule.filter(|rule| rule.body.attribute("phase").is_none())
                 .and_then(|_| set_phase(*phase, is_fixed))
         }
-        Fault::UnknownAtImport(_)
-        | Fault::InvalidRule(
+        ProblemKind::UnknownAtImport(_)
+        | ProblemKind::InvalidRule(
             InvalidRule::NotASelector | InvalidRule::NotAList { is_string: false, .. },
         ) => rule.and_then(|rule| spell_out_reference(rule, span, &file)),
-        Fault::InvalidRule(InvalidRule::NotAList { is_string: true, .. }) => {
+        ProblemKind::InvalidRule(InvalidRule::NotAList { is_string: true, .. }) => {
             (!span.text().starts_with("<<")).then(|| Fix {
                 title: "Put the selector in a list".to_owned(),
                 edits: replace(span, &format!("[{}]", span.text())),
                 is_certain: true,
             })
         }
-        Fault::InvalidRule(InvalidRule::ResourceForData) => {
+        ProblemKind::InvalidRule(InvalidRule::ResourceForData) => {
             let text = edit::keep_unused(&span.source, span.range.start()) + "data";
             (!file.is_json()).then(|| Fix { edits: replace(span, &text), ..rename("data", true) })
         }
-        Fault::InvalidRule(InvalidRule::UnknownArgument { name, known }) => {
+        ProblemKind::InvalidRule(InvalidRule::UnknownArgument { name, known }) => {
             let is_free = |near: &&str| rule.is_none_or(|it| it.body.attribute(near).is_none());
             let near = nearest_name(name, known.iter().copied()).filter(is_free);
             near.map(|near| rename(near, rule.is_some() && is_one_slip(name, near)))
         }
-        Fault::InvalidRule(InvalidRule::UnknownBlock(kind)) => {
+        ProblemKind::InvalidRule(InvalidRule::UnknownBlock(kind)) => {
             let near = nearest_name(kind, ["rule"]).filter(|_| rule.is_none());
             near.map(|near| rename(near, is_one_slip(kind, near)))
         }
-        Fault::InvalidRule(InvalidRule::BadChoice { given: Some(given), choices, .. })
-            if span.text() == syntax::quote(given) =>
-        {
+        ProblemKind::InvalidRule(InvalidRule::BadChoice {
+            given: Some(given), choices, ..
+        }) if span.text() == syntax::quote(given) => {
             let near = nearest_name(given, choices.iter().map(String::as_str));
             let offered = choices.iter().filter(|it| near.is_none_or(|near| near == *it));
             return offered

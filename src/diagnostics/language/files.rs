@@ -1,6 +1,6 @@
 //! Faults of files as such: unreadable, unparsable, hidden, or declaring a name twice.
 
-use super::{Code, Diagnostic, Report, Severity};
+use super::{Code, Fault, Report, Severity};
 use crate::{
     build::{Node, NodeId},
     model::{File, ReadError},
@@ -13,22 +13,22 @@ pub(super) fn check(report: &mut Report<'_>) {
     let root = report.root;
     for node in root.tree.distinct_nodes() {
         let faults = node.module.files.iter().flat_map(|file| check_file(file));
-        for diagnostic in faults.chain(duplicates(node)) {
-            report.add_for_any_call(node.id, diagnostic);
+        for fault in faults.chain(duplicates(node)) {
+            report.add_for_any_call(node.id, fault);
         }
         for hidden in node.module.hidden.iter().filter(|_| !node.is_downloaded) {
             let file = |name| root.files.file(&node.module.folder.join(name)).source.first_line();
             let message = format!("OpenTofu reads `{}` in place of this file", hidden.hidden_by);
-            let diagnostic = Diagnostic::new(Code::HiddenFile, file(&hidden.name), message);
+            let fault = Fault::at(Code::HiddenFile, &file(&hidden.name), message);
             report.add_for_any_call(
                 node.id,
-                diagnostic.related(&file(&hidden.hidden_by), "this file hides it"),
+                fault.related(&file(&hidden.hidden_by), "this file hides it"),
             );
         }
     }
     check_unread_tofu_files(report);
-    for diagnostic in root.variable_files().flat_map(|file| check_file(file)) {
-        report.add(NodeId::ROOT, diagnostic);
+    for fault in root.variable_files().flat_map(|file| check_file(file)) {
+        report.add(NodeId::ROOT, fault);
     }
 }
 
@@ -52,46 +52,38 @@ fn check_unread_tofu_files(report: &mut Report<'_>) {
             let message = format!(
                 "the engine is set to Terraform, which reads no `.tofu` file, so {consequence}"
             );
-            report.add_for_any_call(
-                node.id,
-                Diagnostic::new(code, file.source.first_line(), message),
-            );
+            report.add_for_any_call(node.id, Fault::at(code, &file.source.first_line(), message));
         }
     }
 }
 
-pub(crate) fn check_file(file: &File) -> impl Iterator<Item = Diagnostic> {
+pub(crate) fn check_file(file: &File) -> impl Iterator<Item = Fault> {
     let unread = file.read_error.as_ref().map(|error| {
         let code =
             if *error == ReadError::TooLarge { Code::InputLimit } else { Code::UnreadableFile };
-        let diagnostic =
-            Diagnostic::new(code, file.source.first_line(), format!("`{}` {error}", file.name()));
+        let fault =
+            Fault::at(code, &file.source.first_line(), format!("`{}` {error}", file.name()));
         // The engines follow such a link; only coder-ls declines to.
-        if *error == ReadError::OutsideWorkspace {
-            diagnostic.at_most(Severity::Warning)
-        } else {
-            diagnostic
-        }
+        if *error == ReadError::OutsideWorkspace { fault.at_most(Severity::Warning) } else { fault }
     });
     let unparsed = file.parse.errors.iter().take(MAX_SYNTAX_ERRORS).map(|error| {
         let code = if error.is_limit { Code::InputLimit } else { Code::SyntaxError };
-        Diagnostic::new(code, file.source.span(error.range), &error.message)
+        Fault::at(code, &file.source.span(error.range), &error.message)
     });
     let is_garbled = file.source.is_lossy() && file.is_json() && file.parse.errors.is_empty();
     let garbled = file.source.stray_bytes().next().filter(|_| is_garbled).map(|byte| {
         let message = "the engines read this character as U+FFFD; save the file as UTF-8";
-        Diagnostic::new(Code::SyntaxError, file.source.span(byte), message)
-            .at_most(Severity::Warning)
+        Fault::at(Code::SyntaxError, &file.source.span(byte), message).at_most(Severity::Warning)
     });
     unread.into_iter().chain(unparsed).chain(garbled)
 }
 
-fn duplicates(node: &Node) -> impl Iterator<Item = Diagnostic> {
+fn duplicates(node: &Node) -> impl Iterator<Item = Fault> {
     node.module.duplicates.iter().map(|(first, span)| {
         let first = &node.module.declarations[first.0];
         let message =
             format!("`{}` is already declared in this module; rename or remove one", first.name);
-        Diagnostic::new(Code::DuplicateDeclaration, span.clone(), message)
+        Fault::at(Code::DuplicateDeclaration, span, message)
             .related(&first.name_span(), "first declared here")
     })
 }

@@ -1,6 +1,6 @@
 //! The values of a template's variables, as `coder templates push` collects them.
 
-use super::{Fault, Push, Stage, fixes};
+use super::{Fault, Push, Stage};
 use crate::{
     build::NodeId,
     certainty::Reason,
@@ -65,5 +65,5 @@ fn unsupported(value: &Value) -> Option<&'static str> {
 fn quote_bool(attribute: &Attribute) -> Option<Fix> {
     let ExprKind::Bool(value) = attribute.value.kind else { return None };
     let edit = Edit { span: attribute.value_span(), text: format!("\"{value}\"") };
-    Some(fixes::suggest(format!("Change to {}", edit.text), edit::aligned(vec![edit])))
+    Some(Fix::suggestion(format!("Change to {}", edit.text), edit::aligned(vec![edit])))
 }

@@ -3,13 +3,13 @@
 use itertools::Itertools;
 
 use super::{
-    Code, Diagnostic, Report, Severity, diagnostic::MAX_RELATED, rule_fixes, rule_schema, selectors,
+    Code, Fault, MAX_RELATED, Report, Severity, rule_fixes, rule_schema, selectors::Unresolved,
 };
 use crate::{
     certainty::{Assumption, Existence},
     coder::{
         Build, Ordering, Root,
-        order::{Dependency, Fault, Inventory, ORDER_LIMIT, Problem, ScriptId},
+        order::{Dependency, Inventory, ORDER_LIMIT, Problem, ProblemKind, ScriptId},
     },
 };
 
@@ -22,25 +22,23 @@ pub(super) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
     let problems =
         ordering.outcome.problems.iter().filter(|problem| !is_off_with_its_rule(problem));
     // One rule in a repeated block can fail for each of many instances; a few tell the story.
-    let by_place = problems.into_group_map_by(|it| (&it.span, std::mem::discriminant(&it.fault)));
+    let by_place = problems.into_group_map_by(|it| (&it.span, std::mem::discriminant(&it.kind)));
     for problem in by_place.into_values().flat_map(|mut same| {
         same.sort_by_key(|problem| !problem.existence.is_certain());
         same.into_iter().take(MAX_RELATED)
     }) {
         let node = ordering.nodes[problem.namespace.0];
-        let diagnostic = describe(problem, &ordering, root)
-            .with_fixes(rule_fixes::mend(problem, &ordering, root));
-        report.add(node, qualify(diagnostic, problem));
+        let fault =
+            describe(problem, &ordering, root).fixed_by(rule_fixes::mend(problem, &ordering, root));
+        report.add(node, qualify(fault, problem));
     }
     if let Some(contradiction) = &ordering.contradiction {
         let message = format!(
             "the plan and the files disagree on {}, so the files are taken; make a new plan",
             contradiction.subject
         );
-        report.add(
-            contradiction.node,
-            Diagnostic::new(Code::PlanOutOfDate, contradiction.span.clone(), message),
-        );
+        report
+            .add(contradiction.node, Fault::at(Code::PlanOutOfDate, &contradiction.span, message));
     }
 }
 
@@ -53,67 +51,64 @@ fn is_off_with_its_rule(problem: &Problem) -> bool {
     problem.existence == Existence::SwitchedOff && problem.basis.assumptions().iter().any(switches)
 }
 
-fn qualify(diagnostic: Diagnostic, problem: &Problem) -> Diagnostic {
-    let mut diagnostic = match &problem.literal {
+fn qualify(fault: Fault, problem: &Problem) -> Fault {
+    let fault = match &problem.literal {
         Some(literal) if !problem.span.contains(literal) => {
-            diagnostic.related(literal, "the selector comes from here")
+            fault.related(literal, "the selector comes from here")
         }
-        _ => diagnostic,
+        _ => fault,
     };
-    if diagnostic.severity < Severity::Error {
-        return diagnostic.resting_on(&problem.basis);
+    if fault.severity < Severity::Error {
+        return fault.assuming(&problem.basis);
     }
     let state = match problem.existence {
         Existence::Certain => {
-            return diagnostic.resting_on(&problem.basis.clone().and(&problem.existence_basis));
+            return fault.assuming(&problem.basis.clone().and(&problem.existence_basis));
         }
         Existence::Possible(_) => "may be",
         Existence::SwitchedOff => "is",
     };
-    diagnostic.message += &format!(" (the rule {state} switched off)");
-    diagnostic.resting_on(&problem.basis).at_most(Severity::Warning)
+    fault.uncertain(format!("the rule {state} switched off")).assuming(&problem.basis)
 }
 
-fn describe(problem: &Problem, ordering: &Ordering, root: &Root) -> Diagnostic {
+fn describe(problem: &Problem, ordering: &Ordering, root: &Root) -> Fault {
     let inventory = &ordering.inventory;
-    let new = |code, message: String| Diagnostic::new(code, problem.span.clone(), message);
+    let selector =
+        Unresolved { problem, inventory, namespace: &inventory[problem.namespace], root };
+    let new = |code, message: String| Fault::at(code, &problem.span, message);
     let name = |script: &ScriptId| &inventory[*script].address;
-    let pointing = |diagnostic: Diagnostic, scripts: &[ScriptId]| {
-        scripts.iter().fold(diagnostic, |it, id| {
+    let pointing = |fault: Fault, scripts: &[ScriptId]| {
+        scripts.iter().fold(fault, |it, id| {
             it.related(&inventory[*id].span, format!("`{}` is declared here", name(id)))
         })
     };
-    match &problem.fault {
-        Fault::InvalidRule(fault) => rule_schema::describe(fault, problem),
-        Fault::UnknownAtImport(cause) => selectors::unknown_at_import(cause, problem),
-        Fault::Selector { text, error } => {
-            selectors::refused(text, error, problem, inventory).at(problem, root)
+    match &problem.kind {
+        ProblemKind::InvalidRule(fault) => rule_schema::describe(fault, problem),
+        ProblemKind::UnknownAtImport(cause) => {
+            new(Code::UnknownAtImport, format!("{cause}, but Coder reads selectors at import"))
+                .remedy("write one as a string, such as \"coder_script.NAME\"")
         }
-        Fault::UnknownScript { name, key } => {
-            selectors::unknown_script(name, key, problem, inventory).at(problem, root)
+        ProblemKind::Selector { text, error } => selector.refused(text, error),
+        ProblemKind::UnknownScript { name, key } => selector.unknown_script(name, key),
+        ProblemKind::UnknownModule { name } => {
+            selector.unknown_module(name, &root.tree[ordering.nodes[problem.namespace.0]].module)
         }
-        Fault::UnknownModule { name } => {
-            let module = &root.tree[ordering.nodes[problem.namespace.0]].module;
-            selectors::unknown_module(name, problem, inventory, module).at(problem, root)
+        ProblemKind::UnknownInstance { name, key } => {
+            let first = selector.namespace.scripts[name].scripts.clone().next().map(ScriptId);
+            pointing(selector.unknown_instance(name, key), first.as_slice())
         }
-        Fault::UnknownInstance { name, key } => {
-            let instances = inventory[problem.namespace].scripts[name].scripts.clone();
-            let diagnostic =
-                selectors::unknown_instance(name, key, problem, inventory).at(problem, root);
-            pointing(diagnostic, &instances.take(1).map(ScriptId).collect_vec())
-        }
-        Fault::ModuleNotInstalled(cause) => new(
+        ProblemKind::ModuleNotInstalled(cause) => new(
             Code::ModuleNotInstalled,
             format!("{cause}, so its scripts are unknown; download the modules"),
         ),
-        Fault::OrdersNothing { selector, phase } => {
+        ProblemKind::OrdersNothing { selector, phase } => {
             let scripts = phase.map_or("script".to_owned(), |phase| format!("{phase} script"));
             new(
                 Code::RuleOrdersNothing,
                 format!("`{selector}` never matches a {scripts}, so it orders nothing"),
             )
         }
-        Fault::Unorderable(script) => {
+        ProblemKind::Unorderable(script) => {
             let flags = match &inventory[*script].triggers {
                 Ok(triggers) if triggers.start => "both `run_on_start` and",
                 _ => "neither `run_on_start` nor",
@@ -124,7 +119,7 @@ fn describe(problem: &Problem, ordering: &Ordering, root: &Root) -> Diagnostic {
             );
             pointing(new(Code::UnorderableScript, message), &[*script])
         }
-        Fault::MixedPhases(scripts @ [start, stop]) => {
+        ProblemKind::MixedPhases(scripts @ [start, stop]) => {
             let message = format!(
                 "`{}` runs on start and `{}` on stop; a rule orders the scripts of one phase",
                 name(start),
@@ -132,7 +127,7 @@ fn describe(problem: &Problem, ordering: &Ordering, root: &Root) -> Diagnostic {
             );
             pointing(new(Code::PhaseMismatch, message), scripts)
         }
-        Fault::PhaseContradicted { script, declared } => {
+        ProblemKind::PhaseContradicted { script, declared } => {
             let message = format!(
                 "the rule's phase is {declared}, but `{}` runs on {}",
                 name(script),
@@ -140,7 +135,7 @@ fn describe(problem: &Problem, ordering: &Ordering, root: &Root) -> Diagnostic {
             );
             pointing(new(Code::PhaseMismatch, message), &[*script])
         }
-        Fault::AmbiguousPhase(scripts @ [start, stop]) => {
+        ProblemKind::AmbiguousPhase(scripts @ [start, stop]) => {
             let message = format!(
                 "`{}` runs on start and `{}` on stop; set `phase` to \"start\" or \"stop\"",
                 name(start),
@@ -148,7 +143,7 @@ fn describe(problem: &Problem, ordering: &Ordering, root: &Root) -> Diagnostic {
             );
             pointing(new(Code::AmbiguousPhase, message), scripts)
         }
-        Fault::InferredPhase { phase, first_dropped, dropped } => {
+        ProblemKind::InferredPhase { phase, first_dropped, dropped } => {
             let others =
                 if *dropped > 1 { format!(" and {} more", dropped - 1) } else { String::new() };
             let message = format!(
@@ -157,14 +152,14 @@ fn describe(problem: &Problem, ordering: &Ordering, root: &Root) -> Diagnostic {
             );
             pointing(new(Code::InferredPhase, message), &[*first_dropped])
         }
-        Fault::SelfDependency(script) => {
+        ProblemKind::SelfDependency(script) => {
             let message = format!(
                 "`{}` is in both `run` and `after`, so it would wait for itself",
                 name(script)
             );
             pointing(new(Code::SelfDependency, message), &[*script])
         }
-        Fault::OrderLimit { pairs, scripts } => {
+        ProblemKind::OrderLimit { pairs, scripts } => {
             let total = if *pairs > ORDER_LIMIT {
                 format!("{pairs} run × after pairs")
             } else {
@@ -175,7 +170,7 @@ fn describe(problem: &Problem, ordering: &Ordering, root: &Root) -> Diagnostic {
                 format!("this rule brings the template to {total}; Coder allows {ORDER_LIMIT}"),
             )
         }
-        Fault::ConflictingRequires { dependency, other } => {
+        ProblemKind::ConflictingRequires { dependency, other } => {
             let (run, after) = (name(&dependency.run), name(&dependency.after));
             let other = &inventory[*other];
             let requires = dependency.requires.iter().join("");
@@ -188,7 +183,7 @@ fn describe(problem: &Problem, ordering: &Ordering, root: &Root) -> Diagnostic {
                 format!("this rule requires {others}"),
             )
         }
-        Fault::Cycle(steps) => steps.iter().take(MAX_RELATED).fold(
+        ProblemKind::Cycle(steps) => steps.iter().take(MAX_RELATED).fold(
             new(
                 Code::DependencyCycle,
                 format!(
@@ -203,7 +198,7 @@ fn describe(problem: &Problem, ordering: &Ordering, root: &Root) -> Diagnostic {
                 )
             },
         ),
-        Fault::Unbound(script) => {
+        ProblemKind::Unbound(script) => {
             let message = format!(
                 "the `agent_id` of `{}` is no agent's `id` or dev container's `subagent_id`, so the first workspace would fail",
                 name(script)
@@ -213,7 +208,7 @@ fn describe(problem: &Problem, ordering: &Ordering, root: &Root) -> Diagnostic {
                 it.related(span, "it is set here")
             })
         }
-        Fault::CrossAgent(scripts) => {
+        ProblemKind::CrossAgent(scripts) => {
             let [one, other] = scripts.map(|it| {
                 format!("`{}` runs on `{}`", name(&it), inventory[it].agent.iter().join(""))
             });

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{
-    Fault, Push, fault::alternatives, fixes, integer, is_false, is_null, is_true, nested, quoted,
+    Fault, Push, alternatives, fixes, integer, is_false, is_null, is_true, nested, quoted,
     validation,
 };
 use crate::{

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Code, Diagnostic, Report, severity_in};
+use super::{Code, Fault, Report, severity_in};
 use crate::{
     build::{Dependencies, Link, MAX_GRAPH_SIZE, NodeId, Vertex},
     coder::Root,
@@ -32,7 +32,7 @@ pub(super) fn check(report: &mut Report<'_>) {
         if let Some((first, (node, reference))) = first {
             let circle = shortest_circle(graph, &knot, first);
             let message = format!("references go in a circle: {}", path(root, node, &circle));
-            let mut fault = Diagnostic::new(Code::ReferenceCycle, reference.span.clone(), message);
+            let mut fault = Fault::at(Code::ReferenceCycle, &reference.span, message);
             for (_, link) in &circle[1..] {
                 if let Some((_, next)) =
                     link.reference(&root.tree).filter(|_| fault.related.len() < MAX_RELATED)
@@ -53,10 +53,7 @@ fn over_limit(report: &mut Report<'_>) {
         let message = format!(
             "the modules hold more than {MAX_GRAPH_SIZE} blocks and references in all their calls, so coder-ls does not look for circles"
         );
-        report.add(
-            NodeId::ROOT,
-            Diagnostic::new(Code::InputLimit, file.source.first_line(), message),
-        );
+        report.add(NodeId::ROOT, Fault::at(Code::InputLimit, &file.source.first_line(), message));
     }
 }
 

@@ -19,6 +19,7 @@ use crate::{
     build::{BlockView, NodeId},
     certainty::{InputOrigin, Reason, Unknown},
     coder::{Build, Choice, DeclaredNames, Form, Role, Root},
+    diagnostics::Fault,
     eval::Data,
     schema::CoderType,
     text::Span,
@@ -26,7 +27,9 @@ use crate::{
 
 const MAX_EVALUATIONS: usize = 256;
 
-pub(super) fn check(
+/// What takes many evaluations, and may follow later. `found` is what the quick checks gave.
+/// Gives up, with a partial result, once `is_cancelled` says so.
+pub(crate) fn check(
     root: &Root,
     found: &[Diagnostic],
     is_cancelled: &dyn Fn() -> bool,
@@ -104,7 +107,7 @@ impl Search<'_> {
         let message = format!(
             "the template has more choices than the {MAX_EVALUATIONS} that were tried, the smallest first; some with this one are unchecked"
         );
-        let notice = Diagnostic::new(Code::FailsWithChoice, span, message);
+        let notice = Fault::at(Code::FailsWithChoice, &span, message);
         self.report.add_for_any_call(node, notice.at_most(Severity::Information));
     }
 
@@ -216,10 +219,10 @@ fn identity(diagnostic: &Diagnostic) -> (Code, Span) {
     (diagnostic.code, diagnostic.span.clone())
 }
 
-fn describe(selection: &Selection, error: Diagnostic, chosen_at: &Span) -> Diagnostic {
+fn describe(selection: &Selection, error: Diagnostic, chosen_at: &Span) -> Fault {
     let message = format!("choosing {selection} causes `{}`: {}", error.code, error.message);
-    let warning = Diagnostic::new(Code::FailsWithChoice, error.span, message);
-    let warning = Diagnostic { related: error.related, ..warning };
+    let warning = Fault::at(Code::FailsWithChoice, &error.span, message);
+    let warning = error.related.iter().fold(warning, |all, it| all.related(&it.span, &it.message));
     match selection.preset {
         Some(_) => warning.related(chosen_at, "the preset is declared here"),
         None => warning,

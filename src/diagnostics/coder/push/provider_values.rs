@@ -1,7 +1,7 @@
 //! The provider's checks of single values. `validate` runs them on literals only, since it takes
 //! every variable for unknown, a module's arguments too.
 
-use super::{Fault, Push, fault::alternatives, fixes, integer, quoted};
+use super::{Fault, Push, alternatives, fixes, integer, quoted};
 use crate::{
     build::Argument,
     diagnostics::Code,

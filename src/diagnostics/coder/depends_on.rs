@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::iproduct;
 
-use super::{Code, Diagnostic, Report};
+use super::{Code, Fault, Report};
 use crate::{
     build::Node,
     coder::{
@@ -39,7 +39,7 @@ pub(super) fn check(report: &mut Report<'_>) {
                         declaration.name
                     );
                     let span = reference.span.clone();
-                    let hint = Diagnostic::new(Code::DependsOnDoesNotOrder, span, message);
+                    let hint = Fault::at(Code::DependsOnDoesNotOrder, &span, message);
                     report.add_for_any_call(node.id, hint);
                 }
             }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Code, Diagnostic, Report, push::Objection};
+use super::{Code, Fault, Report, push::Objection};
 use crate::{
     build::{NodeId, VariableSource},
     certainty::{InputOrigin, Reason},
@@ -48,12 +48,13 @@ fn check_parameters(evaluation: &Build<'_>, report: &mut Report<'_>) {
         else {
             continue;
         };
-        let remedy = remedy.map(|it| format!("; {it}")).unwrap_or_default();
-        let message = format!("the value chosen for the parameter `{name}` {clause}{remedy}");
+
+        let message = format!("the value chosen for the parameter `{name}` {clause}");
         let place = inputs.places.get(&InputName::Parameter((*name).into())).cloned();
         let node = if place.is_some() { NodeId::ROOT } else { block.node() };
         let basis = basis.and(&block.basis);
-        report.add_for_any_call(node, fault(place, block.span, message).resting_on(&basis));
+        let fault = remedy.into_iter().fold(fault(place, block.span, message), Fault::remedy);
+        report.add_for_any_call(node, fault.assuming(&basis));
     }
 }
 
@@ -78,10 +79,11 @@ fn refusal(evaluation: &Build<'_>, variable: &Arc<Declaration>) -> Option<String
 }
 
 /// At the value where a file holds it, and else at what refuses it.
-fn fault(value: Option<Span>, declaration: Span, message: String) -> Diagnostic {
+fn fault(value: Option<Span>, declaration: Span, message: String) -> Fault {
     match value {
-        Some(value) => Diagnostic::new(Code::InvalidSetting, value, message)
-            .related(&declaration, "declared here"),
-        None => Diagnostic::new(Code::InvalidSetting, declaration, message),
+        Some(value) => {
+            Fault::at(Code::InvalidSetting, &value, message).related(&declaration, "declared here")
+        }
+        None => Fault::at(Code::InvalidSetting, &declaration, message),
     }
 }

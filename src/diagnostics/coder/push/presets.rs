@@ -12,7 +12,7 @@ use crate::{
     build::{Argument, BlockView},
     certainty::{Assumption, InputOrigin},
     coder::{Build, Choice, DeclaredNames, Form, Scenario},
-    diagnostics::{Code, Diagnostic, Fix, repetition::check_limits},
+    diagnostics::{Code, Fix, language::repetition::check_limits},
     eval::{Data, Entries},
     schema::CoderType,
     syntax::{Expr, ObjectItem},
@@ -44,8 +44,7 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
     if let Some(block) = presets.get(MAX_EVALUATED) {
         let message =
             format!("coder-ls checks the values of the first {MAX_EVALUATED} presets only");
-        push.report
-            .add(block.node(), Diagnostic::new(Code::InputLimit, block.span.clone(), message));
+        push.report.add(block.node(), Fault::at(Code::InputLimit, &block.span, message));
     }
     let declared = DeclaredNames::of(&push.evaluation, CoderType::Parameter);
     for preset in presets.iter().take(MAX_EVALUATED).filter_map(Preset::new) {

@@ -12,10 +12,8 @@ mod tests;
 
 use std::cell::Cell;
 
-use itertools::Itertools;
-
 use self::dynamic::Expansions;
-use super::{Code, Diagnostic, Edit, Fix, Report, Severity};
+use super::{Code, Edit, Fault, Fix, Report, Severity};
 use crate::{
     coder::Root,
     engine::Dialect,
@@ -67,15 +65,12 @@ impl Speller {
 }
 
 /// A fault of a name, with a fix for each text that may be meant in place of `span`.
-fn misnamed(code: Code, span: Span, fault: &str, meant: &[String]) -> Diagnostic {
-    let message = match meant {
-        [] => fault.to_owned(),
-        _ => format!("{fault}; did you mean `{}`?", meant.iter().join("` or `")),
-    };
-    let fixes = meant.iter().map(|text| Fix {
-        title: format!("Change to `{text}`"),
-        edits: vec![Edit { span: span.clone(), text: text.clone() }],
-        is_certain: false,
+fn misnamed(code: Code, span: Span, fault: &str, meant: &[String]) -> Fault {
+    let fixes = meant.iter().map(|text| {
+        Fix::suggestion(
+            format!("Change to `{text}`"),
+            vec![Edit { span: span.clone(), text: text.clone() }],
+        )
     });
-    Diagnostic::new(code, span.clone(), message).with_fixes(fixes)
+    Fault::at(code, &span, fault).suggesting(meant).fixed_by(fixes)
 }

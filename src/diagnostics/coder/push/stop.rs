@@ -9,7 +9,7 @@ use crate::{
     build::{ModuleInstance, Visited},
     certainty::Assumption,
     coder::{Build, BuildKind, Scenario},
-    diagnostics::{Code, repetition::check_limits},
+    diagnostics::{Code, language::repetition::check_limits},
     eval::ErrorKind,
     model::{Declaration, Name, Reference},
     schema::Usage,

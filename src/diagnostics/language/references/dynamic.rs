@@ -10,7 +10,7 @@ use std::{
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Diagnostic, Severity};
+use super::Fault;
 use crate::{
     build::{Node, NodeId},
     certainty::Basis,
@@ -45,11 +45,11 @@ impl<'a> Expansions<'a> {
 
     pub(super) fn rate(
         &self,
-        mut fault: Diagnostic,
+        fault: Fault,
         reference: &Reference,
         node: &Node,
         holder: &Arc<Declaration>,
-    ) -> Diagnostic {
+    ) -> Fault {
         let Some(label) = reference.dynamic.map(|it| reference.span.with_range(it)) else {
             return fault;
         };
@@ -59,16 +59,12 @@ impl<'a> Expansions<'a> {
             self.search_instances(node, holder);
         }
         if let Some(basis) = self.made.borrow().get(&label) {
-            return fault.resting_on(basis);
+            return fault.assuming(basis);
         }
         // In JSON, the label of one inside a provider's block is not at hand.
-        fault.message += &match label.text() {
-            name if is_identifier(name) => {
-                format!(" (an error once `dynamic \"{name}\"` makes a block)")
-            }
-            _ => " (an error once the `dynamic` makes a block)".to_owned(),
-        };
-        fault.at_most(Severity::Warning)
+        let name = Some(label.text()).filter(|it| is_identifier(it));
+        let dynamic = name.map_or("the `dynamic`".to_owned(), |it| format!("`dynamic \"{it}\"`"));
+        fault.uncertain(format!("an error once {dynamic} makes a block"))
     }
 
     fn search_instances(&self, node: &Node, resource: &Arc<Declaration>) {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Code, Diagnostic, Report};
+use super::{Code, Fault, Report};
 use crate::{
     build::{MAX_INSTANCES, ModuleInstance, NodeId, RepetitionFault},
     coder::Build,
@@ -13,44 +13,48 @@ use crate::{
     syntax::{Expr, ExprKind},
 };
 
-pub(super) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
+pub(in crate::diagnostics) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
     let modules = evaluation.certain_modules();
-    for (node, diagnostic) in refusals(evaluation, &modules) {
-        report.add(node, diagnostic);
+    for (node, fault) in refusals(evaluation, &modules) {
+        report.add(node, fault);
     }
     check_idle_modules(evaluation, &modules.iter().map(|it| it.node).collect(), report);
 }
 
 /// For a build that only some checks look at, after them. `build` completes "in".
-pub(super) fn check_limits(evaluation: &Build<'_>, build: &str, report: &mut Report<'_>) {
+pub(in crate::diagnostics) fn check_limits(
+    evaluation: &Build<'_>,
+    build: &str,
+    report: &mut Report<'_>,
+) {
     let mut faults = refusals(evaluation, &evaluation.certain_modules());
     faults.extend(overrun(evaluation));
     for (node, mut fault) in faults.into_iter().filter(|(_, it)| it.code == Code::InputLimit) {
-        fault.message = format!("in {build}, {}", fault.message);
+        fault.problem = format!("in {build}, {}", fault.problem);
         report.add_limit(node, fault);
     }
 }
 
-fn refusals(evaluation: &Build<'_>, modules: &[Rc<ModuleInstance>]) -> Vec<(NodeId, Diagnostic)> {
+fn refusals(evaluation: &Build<'_>, modules: &[Rc<ModuleInstance>]) -> Vec<(NodeId, Fault)> {
     let mut found = Vec::new();
     for module in modules {
         for declaration in
             evaluation.declarations(module).declarations.iter().filter(|it| it.is_repeated())
         {
             let instances = evaluation.instances(module, declaration);
-            let diagnostic = match &instances.refusal {
+            let fault = match &instances.refusal {
                 None => continue,
                 Some(RepetitionFault::ByEngine { message, span }) => {
-                    Diagnostic::new(Code::InvalidRepetition, span.clone(), message)
+                    Fault::at(Code::InvalidRepetition, span, message)
                 }
                 Some(RepetitionFault::TooManyInstances(span)) => {
                     let message = format!(
                         "this takes the template past {MAX_INSTANCES} instances, so coder-ls does not check them"
                     );
-                    Diagnostic::new(Code::InputLimit, span.clone(), message)
+                    Fault::at(Code::InputLimit, span, message)
                 }
             };
-            found.push((module.node, diagnostic.resting_on(&module.basis().and(&instances.basis))));
+            found.push((module.node, fault.assuming(&module.basis().and(&instances.basis))));
         }
     }
     found
@@ -65,30 +69,26 @@ fn check_idle_modules(evaluation: &Build<'_>, busy: &FxHashSet<NodeId>, report: 
         for declaration in fixed {
             let refusal = &evaluation.instances(module, declaration).refusal;
             if let Some(RepetitionFault::ByEngine { message, span }) = refusal {
-                report
-                    .add(node.id, Diagnostic::new(Code::InvalidRepetition, span.clone(), message));
+                report.add(node.id, Fault::at(Code::InvalidRepetition, span, message));
             }
         }
     }
 }
 
 /// Runs last, since any check may have spent the budget.
-pub(super) fn check_budget(evaluation: &Build<'_>, report: &mut Report<'_>) {
+pub(in crate::diagnostics) fn check_budget(evaluation: &Build<'_>, report: &mut Report<'_>) {
     if let Some((node, fault)) = overrun(evaluation) {
         report.add_for_any_call(node, fault);
     }
 }
 
-fn overrun(evaluation: &Build<'_>) -> Option<(NodeId, Diagnostic)> {
+fn overrun(evaluation: &Build<'_>) -> Option<(NodeId, Fault)> {
     let (limit, span) = evaluation.budget.overrun()?;
     let tree = &evaluation.root.tree;
     let holder = tree.distinct_nodes().find(|node| node.module.file(span.path()).is_some());
     let message =
         format!("this is over the limit of {limit}, so coder-ls does not check what depends on it");
-    Some((
-        holder.map_or(NodeId::ROOT, |node| node.id),
-        Diagnostic::new(Code::InputLimit, span, message),
-    ))
+    Some((holder.map_or(NodeId::ROOT, |node| node.id), Fault::at(Code::InputLimit, &span, message)))
 }
 
 /// Whether validation alone decides. It does not look at the value of `enabled`.

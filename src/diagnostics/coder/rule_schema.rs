@@ -2,13 +2,13 @@
 
 use itertools::Itertools;
 
-use super::{Code, Diagnostic};
+use super::{Code, Fault};
 use crate::{
     coder::order::{InvalidRule, Problem},
     text::nearest_name,
 };
 
-pub(super) fn describe(fault: &InvalidRule, problem: &Problem) -> Diagnostic {
+pub(super) fn describe(fault: &InvalidRule, problem: &Problem) -> Fault {
     let message = match fault {
         InvalidRule::ResourceForData => {
             "`coder_script_order` is a data source; write `data` for `resource`".to_owned()
@@ -47,5 +47,5 @@ pub(super) fn describe(fault: &InvalidRule, problem: &Problem) -> Diagnostic {
             _ => format!("no block `{kind}` here"),
         },
     };
-    Diagnostic::new(Code::InvalidRule, problem.span.clone(), message)
+    Fault::at(Code::InvalidRule, &problem.span, message)
 }

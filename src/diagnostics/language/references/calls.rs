@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{Code, Diagnostic, Report, Severity, Speller, misnamed, severity_in};
+use super::{Code, Fault, Report, Severity, Speller, misnamed, severity_in};
 use crate::{
     build::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, Node},
     diagnostics::diagnostic::MAX_RELATED,
@@ -33,8 +33,8 @@ pub(super) fn check_sources(report: &mut Report<'_>) {
                 CallFault::Unreadable(ReadError::OutsideWorkspace) => Severity::Warning,
                 _ => severity_in(&node.module, report.root),
             };
-            let diagnostic = Diagnostic::new(code, source.value_span(), message);
-            report.add_for_any_call(node.id, diagnostic.at_most(severity));
+            let fault = Fault::at(code, &source.value_span(), message);
+            report.add_for_any_call(node.id, fault.at_most(severity));
         }
     }
 }
@@ -70,7 +70,7 @@ pub(super) fn check_arguments(node: &Node, speller: &Speller, report: &mut Repor
     }
 }
 
-fn source_arguments(call: &Declaration) -> Option<Diagnostic> {
+fn source_arguments(call: &Declaration) -> Option<Fault> {
     let (span, message) = match (call.argument("source"), call.argument("version")) {
         (None, _) if !call.block()?.body.is_damaged => {
             (call.name_span(), format!("`{}` needs a `source`", call.name))
@@ -85,10 +85,10 @@ fn source_arguments(call: &Declaration) -> Option<Diagnostic> {
         }
         _ => return None,
     };
-    Some(Diagnostic::new(Code::InvalidModuleCall, span, message))
+    Some(Fault::at(Code::InvalidModuleCall, &span, message))
 }
 
-fn variables(call: &Declaration, callee: &Module, speller: &Speller) -> Vec<Diagnostic> {
+fn variables(call: &Declaration, callee: &Module, speller: &Speller) -> Vec<Fault> {
     let Some(body) = call.block().map(|block| &block.body) else { return Vec::new() };
     if body.is_damaged {
         return Vec::new();
@@ -121,7 +121,7 @@ fn variables(call: &Declaration, callee: &Module, speller: &Speller) -> Vec<Diag
     faults
 }
 
-fn missing(call: &Declaration, variables: &[&Arc<Declaration>]) -> Option<Diagnostic> {
+fn missing(call: &Declaration, variables: &[&Arc<Declaration>]) -> Option<Fault> {
     let shown = &variables[..variables.len().min(MAX_RELATED)];
     let names = shown.iter().map(|it| it.name.label()).join("`, `");
     let which = match variables.len() {
@@ -131,6 +131,6 @@ fn missing(call: &Declaration, variables: &[&Arc<Declaration>]) -> Option<Diagno
         all => format!("`{names}` and {} more, which have no default", all - MAX_RELATED),
     };
     let message = format!("`{}` must set {which}", call.name);
-    let fault = Diagnostic::new(Code::InvalidModuleCall, call.name_span(), message);
+    let fault = Fault::at(Code::InvalidModuleCall, &call.name_span(), message);
     Some(shown.iter().fold(fault, |fault, it| fault.related(&it.name_span(), "declared here")))
 }

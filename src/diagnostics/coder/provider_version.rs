@@ -2,7 +2,7 @@
 
 use semver::Version;
 
-use super::{Code, Diagnostic, Edit, Fix, Report};
+use super::{Code, Edit, Fault, Fix, Report};
 use crate::{
     build::{NodeId, ProviderConfigurations, provider_address},
     coder::Root,
@@ -38,14 +38,13 @@ pub(super) fn check(report: &mut Report<'_>) {
         {
             let span = attribute.span.with_range(written.content);
             let message = format!("{NEED}, which `{}` rules out", written.value);
-            let fix = Fix {
-                title: "Require the provider `>= 2.20`".to_owned(),
-                edits: aligned(vec![Edit { span: span.clone(), text: ">= 2.20".to_owned() }]),
-                is_certain: false,
-            };
+            let fix = Fix::suggestion(
+                "Require the provider `>= 2.20`".to_owned(),
+                aligned(vec![Edit { span: span.clone(), text: ">= 2.20".to_owned() }]),
+            );
             report.add_for_any_call(
                 node.id,
-                Diagnostic::new(Code::ProviderTooOld, span, message).with_fixes([fix]),
+                Fault::at(Code::ProviderTooOld, &span, message).fixed_by([fix]),
             );
             is_held_back = true;
         }
@@ -62,8 +61,8 @@ pub(super) fn check(report: &mut Report<'_>) {
         && let Some(span) = rule.block().map(|block| block.header_span())
     {
         let message = format!("{NEED}, but the lock file pins {version}; run `init -upgrade`");
-        let diagnostic = Diagnostic::new(Code::ProviderTooOld, span, message);
-        report.add_for_any_call(rule_node, diagnostic.related(&pin.value_span(), "pinned here"));
+        let fault = Fault::at(Code::ProviderTooOld, &span, message);
+        report.add_for_any_call(rule_node, fault.related(&pin.value_span(), "pinned here"));
     }
 }
 

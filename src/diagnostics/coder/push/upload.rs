@@ -8,7 +8,7 @@ use super::{Fault, Push, Stage};
 use crate::{
     build::{Argument, EntryKind, Frame, NodeId},
     coder::{Obstacle, Root, exclusion},
-    diagnostics::Code,
+    diagnostics::{Code, Severity},
     model::FileFunction,
     syntax::{Attribute, Expr},
     text::{Span, relative_path},
@@ -53,7 +53,7 @@ fn check_modules(push: &mut Push<'_, '_>) -> FxHashMap<NodeId, String> {
             if let Some(obstacle) = root.obstacle(&relative_path(file.path(), root.folder())) {
                 let at = |it| Fault::at(Code::FileNotUploaded, &file.source.first_line(), it);
                 let fault = not_uploaded(&format!("`{}`", file.name()), &obstacle, at);
-                push.add_in(node.id, fault.failing(Stage::Other).only_warning());
+                push.add_in(node.id, fault.failing(Stage::Other).at_most(Severity::Warning));
             }
         }
     }
@@ -108,7 +108,7 @@ fn not_uploaded(subject: &str, obstacle: &Obstacle, at: impl FnOnce(String) -> F
         Obstacle::Link(_) => {
             let problem = format!("`coder templates push` leaves out {subject}, as it {obstacle}");
             let remedy = "copy it into the template's folder, or push with `tar -ch . | coder templates push -d -`";
-            at(problem).remedy(remedy).only_warning()
+            at(problem).remedy(remedy).at_most(Severity::Warning)
         }
         _ => at(format!("{subject} is not uploaded, as it {obstacle}")).remedy(REMEDY),
     }

@@ -9,7 +9,7 @@ mod attachment;
 mod columns;
 mod cron;
 mod envs;
-mod fault;
+
 mod fixes;
 
 mod parameters;
@@ -28,10 +28,10 @@ use std::{collections::hash_map::Entry, hash::Hash, rc::Rc, sync::Arc};
 
 use rustc_hash::FxHashMap;
 
-use self::fault::{Fault, Stage, quoted};
 pub(super) use self::parameters::Objection;
 pub(crate) use self::provider_values::is_slug;
-use super::{Code, Report};
+use super::{Code, Fault, Report};
+use crate::diagnostics::fault::{Stage, alternatives, quoted};
 use crate::{
     build::{Argument, BlockView, ModuleInstance, NodeId},
     coder::{Build, BuildKind, Role},
@@ -104,9 +104,14 @@ impl<'a, 'r> Push<'a, 'r> {
         }
     }
 
+    /// It fails the import, unless it says otherwise.
     fn add_in(&mut self, node: NodeId, fault: Fault) {
-        let diagnostic = fault.into_diagnostic(&self.evaluation.root.tree, self.is_import());
-        self.report.add(node, diagnostic);
+        let stage = match fault.stage {
+            Some(Stage::Other) => Stage::Other,
+            _ if !self.is_import() => Stage::Workspace,
+            stage => stage.unwrap_or(Stage::Import),
+        };
+        self.report.add(node, fault.failing(stage));
     }
 
     /// Refuses each block whose argument `name` has the value of an earlier one's.
@@ -123,6 +128,14 @@ impl<'a, 'r> Push<'a, 'r> {
             let fault = Fault::of(code, &argument, problem).remedy("give each its own");
             self.add(block, fault.clashing_with(first, &taken));
         }
+    }
+}
+
+impl Fault {
+    fn clashing_with(self, other: &BlockView<'_>, argument: &Argument) -> Fault {
+        let message = format!("it clashes with {}", title(other));
+        let fault = self.assuming(&other.basis).assuming(argument.basis());
+        fault.pointing(other.node(), &argument.span, message)
     }
 }
 

@@ -1,7 +1,11 @@
 //! The slugs and the external URLs of apps.
 
 use super::{Fault, Push, fixes, is_true, quoted};
-use crate::{build::BlockView, diagnostics::Code, schema::CoderType};
+use crate::{
+    build::BlockView,
+    diagnostics::{Code, Severity},
+    schema::CoderType,
+};
 
 pub(super) fn check(push: &mut Push<'_, '_>) {
     let apps = push.blocks(CoderType::App);
@@ -27,7 +31,7 @@ fn check_url(push: &mut Push<'_, '_>, app: &BlockView<'_>) {
             &url,
             "the external app has no URL, which provider 2.20 refuses",
         )
-        .only_warning()
+        .at_most(Severity::Warning)
     } else {
         let secure = format!("https://{text}");
         let starts_with_host = text.split('/').next().is_some_and(|it| it.contains('.'));

@@ -25,24 +25,20 @@ pub(super) fn replace_text(argument: &Argument, text: &str) -> Option<Fix> {
 pub(super) fn replace_literal(place: &Span, literal: &Expr, text: &str) -> Option<Fix> {
     literal.as_string()?;
     let edit = Edit { span: place.with_range(literal.range), text: string_at(place, text) };
-    Some(suggest(format!("Change to {}", quoted(text)), edit::aligned(vec![edit])))
+    Some(Fix::suggestion(format!("Change to {}", quoted(text)), edit::aligned(vec![edit])))
 }
 
 /// `value` is source text.
 pub(super) fn set(block: &BlockView<'_>, name: &str, value: &str) -> Option<Fix> {
     let is_open = block.block.body.attribute(name).is_none_or(|it| is_literal(&it.value));
     let edits = || edit::set_argument(&block.block, name, value);
-    is_open.then(|| suggest(format!("Set `{name} = {value}`"), edits()))
+    is_open.then(|| Fix::suggestion(format!("Set `{name} = {value}`"), edits()))
 }
 
 pub(super) fn remove(block: &BlockView<'_>, argument: &Argument) -> Option<Fix> {
     let attribute = argument.attribute.as_ref().filter(|it| is_literal(&it.value))?;
     let edits = edit::remove_argument(&block.block, attribute);
-    Some(suggest(format!("Remove `{}`", attribute.name.text), edits))
-}
-
-pub(super) fn suggest(title: String, edits: Vec<Edit>) -> Fix {
-    Fix { title, edits, is_certain: false }
+    Some(Fix::suggestion(format!("Remove `{}`", attribute.name.text), edits))
 }
 
 fn is_literal(expr: &Expr) -> bool {

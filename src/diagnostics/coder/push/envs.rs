@@ -3,7 +3,12 @@
 use itertools::Itertools;
 
 use super::{Fault, Push, Stage, address, columns::storing_stage, quoted, repeats, title};
-use crate::{build::Argument, coder::agent_behind, diagnostics::Code, schema::CoderType};
+use crate::{
+    build::Argument,
+    coder::agent_behind,
+    diagnostics::{Code, Severity},
+    schema::CoderType,
+};
 
 pub(super) fn check(push: &mut Push<'_, '_>) {
     let mut envs = push.blocks(CoderType::Env);
@@ -32,7 +37,7 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
         } else if refuses(&earlier) {
             fault(", and its `merge_strategy` of \"error\" forbids that")
                 .failing(Stage::Other)
-                .only_warning()
+                .at_most(Severity::Warning)
         } else {
             continue;
         };

@@ -1,0 +1,34 @@
+//! What Coder refuses, or takes otherwise than its author meant.
+
+pub(super) mod choices;
+mod depends_on;
+mod inputs;
+mod ordering;
+mod provider_version;
+mod push;
+mod rule_fixes;
+mod rule_schema;
+mod selectors;
+
+pub(crate) use push::is_slug;
+
+use super::{
+    Code, Diagnostic, Edit, Fault, Fix, Report, Severity, diagnostic::MAX_RELATED,
+    language::repetition,
+};
+use crate::coder::Build;
+
+pub(super) fn check(import: &Build<'_>, report: &mut Report<'_>) {
+    provider_version::check(report);
+    depends_on::check(report);
+    inputs::check(import, report);
+    check_build(import, report);
+    push::check_template(import, report);
+}
+
+/// The checks whose answer depends on the build's parameters.
+fn check_build(build: &Build<'_>, report: &mut Report<'_>) {
+    repetition::check(build, report);
+    ordering::check(build, report);
+    push::check_build(build, report);
+}

@@ -1,0 +1,175 @@
+//! The one way to word a fault: what is wrong, what fails, what would work, and what it assumes.
+
+use std::fmt::{Display, Write};
+
+use itertools::Itertools;
+
+use super::{Code, Diagnostic, Fix, Related, Severity, diagnostic::MAX_RELATED};
+use crate::{
+    build::{Argument, NodeId},
+    certainty::{Assumption, Basis},
+    eval::Value,
+    text::Span,
+};
+
+/// When Coder fails.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stage {
+    Upload,
+    Import,
+    FirstBuild,
+    /// The build of a workspace whose owner made other choices.
+    Workspace,
+    /// The problem's own words tell what follows from it.
+    Other,
+}
+
+pub(crate) struct Fault {
+    pub(super) code: Code,
+    pub(super) severity: Severity,
+    pub(super) span: Span,
+    pub(super) problem: String,
+    pub(super) stage: Option<Stage>,
+    /// Each with its module, where it may lie in another than the fault.
+    pub(super) related: Vec<(Option<NodeId>, Related)>,
+    remedy: Option<String>,
+    caveat: Option<String>,
+    basis: Basis,
+    /// The literal that the value at `span` was passed on from.
+    origin: Option<Span>,
+    fixes: Vec<Fix>,
+}
+
+impl Fault {
+    pub(crate) fn at(code: Code, span: &Span, problem: impl Into<String>) -> Fault {
+        Fault {
+            code,
+            severity: code.severity(),
+            span: span.clone(),
+            problem: problem.into(),
+            stage: None,
+            related: Vec::new(),
+            remedy: None,
+            caveat: None,
+            basis: Basis::default(),
+            origin: None,
+            fixes: Vec::new(),
+        }
+    }
+
+    /// A fault of an argument's value.
+    pub(super) fn of(code: Code, argument: &Argument, problem: impl Into<String>) -> Fault {
+        let origin = argument.evaluated.value.origin.clone();
+        let origin = origin.filter(|it| it.source.is_file() && !argument.span.contains(it));
+        Fault { origin, ..Fault::at(code, &argument.span, problem) }.assuming(argument.basis())
+    }
+
+    pub(super) fn failing(self, stage: Stage) -> Fault {
+        Fault { stage: Some(stage), ..self }
+    }
+
+    pub(crate) fn remedy(self, remedy: impl Into<String>) -> Fault {
+        Fault { remedy: Some(remedy.into()), ..self }
+    }
+
+    /// The remedy, if there is anything that may have been meant.
+    pub(crate) fn suggesting(self, meant: &[impl Display]) -> Fault {
+        if meant.is_empty() {
+            self
+        } else {
+            self.remedy(format!("did you mean `{}`?", meant.iter().join("` or `")))
+        }
+    }
+
+    pub(crate) fn at_most(self, severity: Severity) -> Fault {
+        Fault { severity: self.severity.min(severity), ..self }
+    }
+
+    /// Makes it a warning, and says why it is not certain.
+    pub(super) fn uncertain(self, caveat: String) -> Fault {
+        Fault { caveat: Some(caveat), ..self }.at_most(Severity::Warning)
+    }
+
+    pub(super) fn assuming(mut self, basis: &Basis) -> Fault {
+        self.basis.merge(basis);
+        self
+    }
+
+    pub(super) fn related(self, span: &Span, message: impl Into<String>) -> Fault {
+        self.pointing(None, span, message)
+    }
+
+    pub(super) fn pointing(
+        mut self,
+        node: impl Into<Option<NodeId>>,
+        span: &Span,
+        message: impl Into<String>,
+    ) -> Fault {
+        self.related.push((node.into(), Related { span: span.clone(), message: message.into() }));
+        self
+    }
+
+    pub(super) fn fixed_by(mut self, fixes: impl IntoIterator<Item = Fix>) -> Fault {
+        self.fixes.extend(fixes);
+        self
+    }
+}
+
+impl From<Fault> for Diagnostic {
+    fn from(fault: Fault) -> Diagnostic {
+        const MAX_NAMED: usize = 3;
+
+        let Fault { code, mut severity, span, problem: mut message, fixes, .. } = fault;
+        message += match fault.stage {
+            None | Some(Stage::Other) => "",
+            Some(Stage::Workspace) => ", so the workspace's build fails",
+            Some(Stage::Upload) => ", so the push fails at upload",
+            Some(Stage::Import) => ", so the push fails at import",
+            Some(Stage::FirstBuild) => ", so the push passes and the first build fails",
+        };
+        message.extend(fault.remedy.map(|it| format!("; {it}")));
+        message.extend(fault.caveat.map(|it| format!(" ({it})")));
+
+        // Every check is of a start build unless it says otherwise, and a plan is never left out.
+        let assumptions =
+            fault.basis.assumptions().iter().filter(|it| **it != Assumption::Transition);
+        let assumptions = assumptions.sorted_by_key(|it| it.span().is_some()).collect_vec();
+        let named = assumptions.iter().take(MAX_NAMED).join(" and ");
+        let _ = match assumptions.len() {
+            0 => Ok(()),
+            1..=MAX_NAMED => write!(message, " (with {named})"),
+            all => write!(message, " (with {named}, and {} more)", all - MAX_NAMED),
+        };
+        if assumptions.contains(&&Assumption::Plan { local_provisioner: true }) {
+            severity = severity.min(Severity::Warning);
+        }
+
+        let mut related = fault.related.into_iter().map(|(_, it)| it).collect_vec();
+        related.extend(
+            fault.origin.map(|span| Related { span, message: "the value comes from here".into() }),
+        );
+        related.extend(assumptions.iter().take(MAX_RELATED).filter_map(|it| {
+            Some(Related { span: it.span()?.clone(), message: format!("assumes {it}") })
+        }));
+        Diagnostic { code, severity, message, span, related, fixes }
+    }
+}
+
+/// A user's text for a message: escaped, and cut short when long.
+pub(super) fn quoted(text: &str) -> String {
+    Value::string(text).to_string()
+}
+
+/// As in `"a", "b" or "c"`.
+pub(super) fn alternatives<T: AsRef<str>>(values: &[T]) -> String {
+    const MAX_SHOWN: usize = 6;
+
+    let mut shown = values.iter().take(MAX_SHOWN).map(|it| quoted(it.as_ref())).collect_vec();
+    if values.len() > MAX_SHOWN {
+        shown.push(format!("{} more", values.len() - MAX_SHOWN));
+    }
+    match shown.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} or {last}", others.join(", ")),
+        _ => shown.concat(),
+    }
+}
