@@ -9,8 +9,9 @@ use std::{
     ops::Range,
 };
 
+use derive_more::Display;
 use smol_str::SmolStr;
-use traversal::{Step, Traversal};
+use traversal::{AddressStep, Traversal};
 use unicode_general_category::{GeneralCategory, get_general_category};
 
 const SCRIPT_TYPE: &str = "coder_script";
@@ -77,31 +78,25 @@ pub(crate) struct ModuleStep {
     pub(crate) key: InstanceKey,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+/// Prints as the start of an address.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display)]
 pub(crate) enum ResourceMode {
+    #[display("")]
     Managed,
+    #[display("data.")]
     Data,
+    #[display("ephemeral.")]
     Ephemeral,
 }
 
 /// A resource block within its module. Prints as `TYPE.NAME`, `data.TYPE.NAME` or
 /// `ephemeral.TYPE.NAME`.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Display)]
+#[display("{mode}{type_name}.{name}")]
 pub(crate) struct ResourceAddress {
     pub(crate) mode: ResourceMode,
     pub(crate) type_name: SmolStr,
     pub(crate) name: SmolStr,
-}
-
-impl fmt::Display for ResourceAddress {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let prefix = match self.mode {
-            ResourceMode::Managed => "",
-            ResourceMode::Data => "data.",
-            ResourceMode::Ephemeral => "ephemeral.",
-        };
-        write!(f, "{prefix}{}.{}", self.type_name, self.name)
-    }
 }
 
 /// A module instance or a resource instance, from the root.
@@ -123,8 +118,8 @@ impl InstanceAddress {
         }
         let (modules, rest) = split_modules(&steps);
         let (mode, rest) = match rest {
-            [Step::Name("data"), rest @ ..] => (ResourceMode::Data, rest),
-            [Step::Name("ephemeral"), rest @ ..] => (ResourceMode::Ephemeral, rest),
+            [AddressStep::Name("data"), rest @ ..] => (ResourceMode::Data, rest),
+            [AddressStep::Name("ephemeral"), rest @ ..] => (ResourceMode::Ephemeral, rest),
             _ => (ResourceMode::Managed, rest),
         };
         InstanceAddress::new(modules, mode, rest).ok_or_else(|| {
@@ -138,14 +133,16 @@ impl InstanceAddress {
     fn new(
         modules: Vec<ModuleStep>,
         mode: ResourceMode,
-        resource: &[Step<'_>],
+        resource: &[AddressStep<'_>],
     ) -> Option<InstanceAddress> {
         let (type_name, name, key) = match resource {
             [] if mode == ResourceMode::Managed => {
                 return Some(InstanceAddress { modules, resource: None });
             }
-            [Step::Name(type_name), Step::Name(name)] => (*type_name, *name, InstanceKey::None),
-            [Step::Name(type_name), Step::Name(name), Step::Key(key)] => {
+            [AddressStep::Name(type_name), AddressStep::Name(name)] => {
+                (*type_name, *name, InstanceKey::None)
+            }
+            [AddressStep::Name(type_name), AddressStep::Name(name), AddressStep::Key(key)] => {
                 (*type_name, *name, key.clone())
             }
             _ => return None,
@@ -156,11 +153,13 @@ impl InstanceAddress {
 }
 
 /// The module path that `steps` start with, and the steps after it.
-fn split_modules<'s, 'a>(mut steps: &'s [Step<'a>]) -> (Vec<ModuleStep>, &'s [Step<'a>]) {
+fn split_modules<'s, 'a>(
+    mut steps: &'s [AddressStep<'a>],
+) -> (Vec<ModuleStep>, &'s [AddressStep<'a>]) {
     let mut modules = Vec::new();
-    while let [Step::Name("module"), Step::Name(name), rest @ ..] = steps {
+    while let [AddressStep::Name("module"), AddressStep::Name(name), rest @ ..] = steps {
         let (key, rest) = match rest {
-            [Step::Key(key), rest @ ..] => (key.clone(), rest),
+            [AddressStep::Key(key), rest @ ..] => (key.clone(), rest),
             _ => (InstanceKey::None, rest),
         };
         modules.push(ModuleStep { name: (*name).into(), key });
@@ -193,16 +192,13 @@ impl AddressError {
 }
 
 /// What a string in a rule's `run` or `after` selects.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Display)]
 pub(crate) enum Selector {
     /// [`InstanceKey::None`] selects every instance.
-    Script {
-        name: SmolStr,
-        key: InstanceKey,
-    },
-    Module {
-        name: SmolStr,
-    },
+    #[display("{SCRIPT_TYPE}.{name}{key}")]
+    Script { name: SmolStr, key: InstanceKey },
+    #[display("module.{name}")]
+    Module { name: SmolStr },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -223,8 +219,8 @@ impl Selector {
             (Some(error), _) => error,
         };
         let meant = match steps.as_slice() {
-            [Step::Name("resource" | "data"), meant @ ..] => meant,
-            [meant @ .., Step::Name("id")] if meant.len() > 1 => meant,
+            [AddressStep::Name("resource" | "data"), meant @ ..] => meant,
+            [meant @ .., AddressStep::Name("id")] if meant.len() > 1 => meant,
             all => all,
         };
         let mended = Selector::from_steps(meant).and_then(Result::ok);
@@ -233,7 +229,7 @@ impl Selector {
 
     /// Nothing if Coder does not take the steps for an address. It knows only managed resources, so
     /// to it `data.x` has the type `data`, and `data.x.y` has a step too many.
-    fn from_steps(steps: &[Step<'_>]) -> Option<Result<Selector, InstanceAddress>> {
+    fn from_steps(steps: &[AddressStep<'_>]) -> Option<Result<Selector, InstanceAddress>> {
         let (modules, rest) = split_modules(steps);
         let address = InstanceAddress::new(modules, ResourceMode::Managed, rest)?;
         Some(match (address.modules.as_slice(), &address.resource) {
@@ -255,29 +251,20 @@ impl Selector {
     }
 }
 
-impl fmt::Display for Selector {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Selector::Script { name, key } => write!(f, "{SCRIPT_TYPE}.{name}{key}"),
-            Selector::Module { name } => write!(f, "module.{name}"),
-        }
-    }
-}
-
 /// What would work in place of steps that make no address.
-fn wrong_shape(steps: &[Step<'_>]) -> String {
+fn wrong_shape(steps: &[AddressStep<'_>]) -> String {
     match steps {
-        [Step::Name(SCRIPT_TYPE), Step::Name(_), ..] => {
+        [AddressStep::Name(SCRIPT_TYPE), AddressStep::Name(_), ..] => {
             "a selector ends with the script's name or with one key, as in `coder_script.NAME[0]`"
                 .to_owned()
         }
-        [Step::Name("module"), Step::Name(name), ..] => {
+        [AddressStep::Name("module"), AddressStep::Name(name), ..] => {
             format!("a module is selected as a whole, as in `module.{name}`")
         }
-        [Step::Name("data"), _, ..] => {
+        [AddressStep::Name("data"), _, ..] => {
             "a data source cannot be ordered; write `coder_script.NAME` or `module.NAME`".to_owned()
         }
-        [Step::Name(name)] if !matches!(*name, SCRIPT_TYPE | "module") => {
+        [AddressStep::Name(name)] if !matches!(*name, SCRIPT_TYPE | "module") => {
             format!("a name alone selects nothing; write `coder_script.{name}` or `module.{name}`")
         }
         _ => "write `coder_script.NAME`, `coder_script.NAME[KEY]` or `module.NAME`".to_owned(),

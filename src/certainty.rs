@@ -5,6 +5,7 @@
 
 use std::{fmt, sync::Arc};
 
+use derive_more::Display;
 use smol_str::SmolStr;
 
 use crate::text::Span;
@@ -13,7 +14,8 @@ pub(crate) type Known<T> = Result<T, Unknown>;
 
 /// Why something is unknown, and the place that caused it. Displays as a clause that can follow
 /// "because".
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Display)]
+#[display("`{}` {}", _0.subject, _0.reason)]
 pub(crate) struct Unknown(Arc<Cause>);
 
 #[derive(Debug, PartialEq, Eq)]
@@ -81,12 +83,6 @@ impl Unknown {
             return self.clone();
         }
         Unknown::new(Reason::ComputedFromApply, self.0.subject.clone(), self.0.span.clone())
-    }
-}
-
-impl fmt::Display for Unknown {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` {}", self.0.subject, self.0.reason)
     }
 }
 

@@ -15,7 +15,6 @@ mod provider;
 
 use std::{
     collections::BTreeMap,
-    ops::Deref,
     path::{Path, PathBuf},
     rc::Rc,
     sync::{Arc, OnceLock},
@@ -23,8 +22,9 @@ use std::{
 
 pub(crate) use archive::{Obstacle, exclusion};
 pub(crate) use builds::{Build, BuildKind, Scenario};
+use derive_more::Deref;
 pub(crate) use form::{DeclaredNames, Form, parse_list};
-pub(crate) use listing::{Ordering, triggers_of};
+pub(crate) use listing::{Contradiction, Ordering, triggers_of};
 pub(crate) use parameters::{Choice, is_masking_style, masks_input};
 pub(crate) use planned::*;
 pub(crate) use provider::agent_behind;
@@ -70,7 +70,9 @@ pub(crate) enum InputName {
     Template(PathBuf),
 }
 
+#[derive(Deref)]
 pub(crate) struct Root {
+    #[deref]
     configuration: Configuration,
     pub(crate) role: Role,
     pub(crate) inputs: Inputs,
@@ -165,13 +167,5 @@ impl Root {
     /// The scripts and rules of the import, with Coder's verdict.
     pub(crate) fn ordering(&self) -> &Ordering {
         self.ordering.get_or_init(|| self.evaluate().ordering())
-    }
-}
-
-impl Deref for Root {
-    type Target = Configuration;
-
-    fn deref(&self) -> &Configuration {
-        &self.configuration
     }
 }

@@ -1,10 +1,11 @@
 //! The two programs whose behaviour the analysis follows.
 
-use std::fmt;
+use derive_more::Display;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Display)]
 pub(crate) enum Engine {
     Terraform,
+    #[display("OpenTofu")]
     Tofu,
 }
 
@@ -14,15 +15,6 @@ impl Engine {
             Engine::Terraform => "terraform",
             Engine::Tofu => "tofu",
         }
-    }
-}
-
-impl fmt::Display for Engine {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Engine::Terraform => "Terraform",
-            Engine::Tofu => "OpenTofu",
-        })
     }
 }
 

@@ -24,6 +24,7 @@ use std::sync::Arc;
 
 pub(crate) use budget::Budget;
 pub(crate) use constraint::TypeConstraint;
+use derive_more::From;
 pub(crate) use expansion::{Expansion, Repetition, expand, expand_dynamic};
 pub(crate) use functions::to_json;
 pub(crate) use number::Number;
@@ -96,20 +97,15 @@ impl Error {
 type Attempt<T> = std::result::Result<T, Stop>;
 
 /// Why an operation gave no value. All but an error become an unknown at the nearest expression.
-#[derive(Debug)]
+#[derive(Debug, From)]
 enum Stop {
+    #[from]
     Error(Error),
     /// The result depends on this unknown.
     Unknown(Unknown),
     /// What the engines do here is not modelled, or they disagree.
     Unsupported,
     Over(budget::Limit),
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Stop {
-        Stop::Error(error)
-    }
 }
 
 fn fail<T>(message: impl Into<SmolStr>) -> Attempt<T> {

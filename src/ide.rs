@@ -4,7 +4,7 @@ mod actions;
 mod completion;
 mod definition;
 mod edited;
-mod glance;
+mod overview;
 
 mod hover;
 #[cfg(any(test, fuzzing))]
@@ -26,7 +26,7 @@ use std::sync::Arc;
 pub(crate) use actions::{Action, actions, fix_by_rename};
 pub(crate) use completion::{Completion, CompletionKind, completions};
 pub(crate) use definition::definition;
-pub(crate) use glance::{
+pub(crate) use overview::{
     HierarchyItem, awaited_by, code_lenses, hierarchy_items, inlay_hints, waits_for,
 };
 

@@ -20,6 +20,7 @@ mod model;
 mod facts;
 mod runner;
 mod schema;
+mod search;
 mod server;
 mod syntax;
 mod text;

@@ -29,7 +29,7 @@ pub(crate) use lock_file::{LOCK_FILE, locked_providers};
 pub(crate) use manifest::{Manifest, is_local_source};
 pub(crate) use module::Module;
 pub(crate) use reference::{Access, FileFunction, FileRead, Reference, Target};
-pub(crate) use reference_walk::{Scope, dynamic_iterator, references_in_block};
+pub(crate) use reference_walk::{Nameable, dynamic_iterator, references_in_block};
 pub(crate) use statement::{Statement, StatementKind};
 pub(crate) use version::{Constraint, parse_version};
 

@@ -19,7 +19,7 @@ use std::{fmt::Display, ops::Range, sync::Arc};
 
 pub(crate) use ast::*;
 use parser::Parser;
-pub(crate) use strings::{is_identifier, quote, quote_json};
+pub(crate) use strings::{is_identifier, quote, quote_for};
 
 use crate::text::{Source, TextRange, TextSize};
 

@@ -166,6 +166,19 @@ pub(crate) fn relative_path(path: &Path, folder: &Path) -> String {
     let relative = pathdiff::diff_paths(path, folder).unwrap_or_else(|| path.to_owned());
     relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
+/// At most `most` of the items, and then one such as "3 more".
+pub(crate) fn cut_short(items: impl ExactSizeIterator<Item = String>, most: usize) -> Vec<String> {
+    let more = (items.len() > most).then(|| format!("{} more", items.len() - most));
+    items.take(most).chain(more).collect()
+}
+
+/// As in "a, b and 3 more".
+pub(crate) fn listed(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
+    let shown = cut_short(items, most);
+    let (named, more) = shown.split_at(shown.len().min(most));
+    [&[named.join(", ")], more].concat().join(" and ")
+}
+
 /// As the engines clean a path: by its text, before any link is followed.
 pub(crate) fn without_dots(path: &Path) -> PathBuf {
     let mut clean = PathBuf::with_capacity(path.as_os_str().len());

@@ -5,6 +5,7 @@ use regex::Regex;
 
 const ROOMS: &[&str] = &[
     "text",
+    "search",
     "engine",
     "certainty",
     "address",

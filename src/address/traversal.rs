@@ -8,13 +8,13 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{AddressError, InstanceKey};
 
-pub(super) enum Step<'a> {
+pub(super) enum AddressStep<'a> {
     Name(&'a str),
     Key(InstanceKey),
 }
 
 pub(super) struct Traversal<'a> {
-    pub(super) steps: Vec<Step<'a>>,
+    pub(super) steps: Vec<AddressStep<'a>>,
     /// The first fault. With one, `steps` are what was plainly meant, or else empty.
     pub(super) error: Option<AddressError>,
 }
@@ -48,17 +48,17 @@ impl<'a> Reader<'a> {
         Reader { rest: text.strip_prefix('\u{feff}').unwrap_or(text), error: None }
     }
 
-    fn steps(&mut self) -> Option<Vec<Step<'a>>> {
+    fn steps(&mut self) -> Option<Vec<AddressStep<'a>>> {
         let first = self.name();
         if first.is_empty() {
             return self.give_up("it must start with a name, such as `coder_script` or `module`");
         }
-        let mut steps = vec![Step::Name(first)];
+        let mut steps = vec![AddressStep::Name(first)];
         loop {
             if self.eat('.') {
                 steps.push(self.after_dot()?);
             } else if self.eat('[') {
-                steps.push(Step::Key(self.key()?));
+                steps.push(AddressStep::Key(self.key()?));
                 if !self.eat(']') {
                     self.note("the key needs a closing `]`");
                 }
@@ -74,17 +74,17 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn after_dot(&mut self) -> Option<Step<'a>> {
+    fn after_dot(&mut self) -> Option<AddressStep<'a>> {
         if self.eat('*') {
-            return Some(Step::Key(self.splat()));
+            return Some(AddressStep::Key(self.splat()));
         }
         if let Ok(index) = self.take_while(|it| it.is_ascii_digit()).parse() {
             self.note(format!("an index goes in brackets, as in `[{index}]`"));
-            return Some(Step::Key(InstanceKey::Index(index)));
+            return Some(AddressStep::Key(InstanceKey::Index(index)));
         }
         match self.name() {
             "" => self.give_up("a name must follow the `.`"),
-            name => Some(Step::Name(name)),
+            name => Some(AddressStep::Name(name)),
         }
     }
 

@@ -12,6 +12,7 @@ use super::{BlockView, Callee, Configuration, ModuleTree, Node, NodeId, Provider
 use crate::{
     model::{Declaration, DeclarationId, Name, Reference},
     schema::Usage,
+    search::reach,
 };
 use itertools::Itertools;
 
@@ -104,13 +105,7 @@ impl Dependencies {
         starts: impl IntoIterator<Item = Vertex>,
         mut goes_on: impl FnMut(Vertex) -> bool,
     ) -> FxHashSet<Vertex> {
-        let (mut reached, mut pending) = (FxHashSet::default(), Vec::from_iter(starts));
-        while let Some(vertex) = pending.pop() {
-            if reached.insert(vertex) && goes_on(vertex) {
-                pending.extend(self.awaited(vertex));
-            }
-        }
-        reached
+        reach(starts, |vertex| goes_on(vertex).then(|| self.awaited(vertex)).into_iter().flatten())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    iter::repeat,
     ops::Index,
     path::{Path, PathBuf},
     rc::Rc,
@@ -115,15 +116,15 @@ impl ModuleTree {
         }
     }
 
-    /// The calls whose module `get` has yet to download.
-    pub(crate) fn missing_modules(&self) -> impl Iterator<Item = &Unknown> {
-        let callees = self.nodes.iter().flat_map(|node| node.callees.values());
-        callees.filter_map(|callee| match callee {
-            Callee::Opaque { cause, .. } if *cause.reason() == Reason::ModuleNotInstalled => {
-                Some(cause)
-            }
-            _ => None,
-        })
+    /// The calls whose module `get` has yet to download, each with the module that it is in.
+    pub(crate) fn missing_modules(&self) -> impl Iterator<Item = (NodeId, &Unknown)> {
+        let callees = self.nodes.iter().flat_map(|node| repeat(node.id).zip(node.callees.values()));
+        callees
+            .filter_map(|(caller, callee)| match callee {
+                Callee::Opaque { cause, .. } => Some((caller, cause)),
+                Callee::Loaded(_) => None,
+            })
+            .filter(|(_, cause)| *cause.reason() == Reason::ModuleNotInstalled)
     }
 
     /// For a downloaded module, the nearest call to it in the user's own files.

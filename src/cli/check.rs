@@ -13,7 +13,7 @@ use super::{
     Verdict, fix,
     inputs::{InputArgs, folder_of, refuse_flags},
     print,
-    report::{self, Format},
+    report::{self, ReportFormat},
 };
 use crate::{
     diagnostics::{self, Code, Diagnostic, Severity},
@@ -30,7 +30,7 @@ pub(super) struct Args {
     #[arg(default_value = ".", value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: ReportFormat,
     /// Fail on warnings too
     #[arg(long)]
     deny_warnings: bool,
@@ -50,10 +50,8 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     }
     let (mut diagnostics, missing_modules) = subjects.check(&workspace);
     refuse_flags(&mut diagnostics)?;
-    if let Some(fault) = diagnostics
-        .iter()
-        .find(|it| it.code == Code::InvalidPlan && workspace.settings.plan.is_some())
-    {
+    let refusal = diagnostics.iter().find(|it| it.code == Code::InvalidPlan);
+    if let Some(fault) = refusal.filter(|_| workspace.settings.plan.is_some()) {
         bail!(report::in_one_line(fault));
     }
     for _ in (0..MAX_FIX_ROUNDS).filter(|_| args.fix) {
@@ -66,18 +64,15 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
 
     print(&report::render(&diagnostics, args.format))?;
     let unchecked = report::missing_modules(missing_modules);
-    if args.format == Format::Text {
+    if args.format == ReportFormat::Text {
         let (folders, files) = (subjects.folders.modules.len(), subjects.variable_files.len());
         print(&(report::summary(&diagnostics, folders, files) + &unchecked))?;
     } else {
         eprint!("{unchecked}");
     }
     let threshold = if args.deny_warnings { Severity::Warning } else { Severity::Error };
-    Ok(if diagnostics.iter().any(|it| it.severity >= threshold) {
-        Verdict::Failed
-    } else {
-        Verdict::Passed
-    })
+    let has_failed = diagnostics.iter().any(|it| it.severity >= threshold);
+    Ok(if has_failed { Verdict::Failed } else { Verdict::Passed })
 }
 
 /// What the paths stand for.
@@ -116,7 +111,7 @@ impl Subjects {
     fn check(&self, workspace: &Workspace) -> (Vec<Diagnostic>, usize) {
         let missing = Mutex::new(BTreeSet::new());
         let mut found = workspace.check(&self.folders, |analysis| {
-            let calls = analysis.root.tree.missing_modules().filter_map(|cause| cause.span());
+            let calls = analysis.root.tree.missing_modules().filter_map(|(_, it)| it.span());
             lock(&missing).extend(calls.cloned());
             analysis.all_diagnostics()
         });

@@ -6,13 +6,21 @@ use itertools::Itertools;
 
 use crate::text::printable;
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(super) enum GraphFormat {
+    Text,
+    Json,
+    Dot,
+    Mermaid,
+}
+
 #[derive(Default)]
 pub(super) struct Drawing {
-    pub(super) nodes: Vec<Node>,
+    pub(super) nodes: Vec<DrawnNode>,
     pub(super) edges: Vec<Edge>,
 }
 
-pub(super) struct Node {
+pub(super) struct DrawnNode {
     pub(super) label: String,
     /// The title of the box around it.
     pub(super) group: Option<String>,
@@ -93,7 +101,7 @@ impl Drawing {
         lines.join("\n") + "\n"
     }
 
-    fn groups(&self) -> impl Iterator<Item = (Option<&str>, Vec<(usize, &Node)>)> {
+    fn groups(&self) -> impl Iterator<Item = (Option<&str>, Vec<(usize, &DrawnNode)>)> {
         let groups =
             self.nodes.iter().enumerate().into_group_map_by(|(_, node)| node.group.as_deref());
         groups.into_iter().sorted_by_key(|(_, nodes)| nodes[0].0)

@@ -15,7 +15,7 @@ use indicatif::ProgressBar;
 
 use super::{
     Verdict,
-    inputs::{InputArgs, folder_of},
+    inputs::{InputArgs, analyse, folder_of},
     print,
     report::shown_path,
 };
@@ -79,14 +79,6 @@ fn download(workspace: &Workspace, folder: &Path, run: &Progress<'_>) -> bool {
     let complain =
         |error| eprintln!("error: {}", printable(&format!("{}: {error}", shown_path(folder))));
     outcome.map_err(complain).is_ok()
-}
-
-/// Faults of a named plan do not matter here.
-pub(super) fn analyse(workspace: &Workspace, folder: &Path) -> anyhow::Result<Analysis> {
-    let analysis = workspace.analyse_folder(folder).map_err(|fault| anyhow!(fault.message))?;
-    let has_files = !analysis.root.module().files.is_empty();
-    ensure!(has_files, "`{}` holds no Terraform or OpenTofu files", shown_path(folder));
-    Ok(analysis)
 }
 
 impl Args {

@@ -15,12 +15,12 @@ use std::{
 use anyhow::Context;
 
 use self::{
-    blocks::{Graph, GraphKind},
+    blocks::{BlockGraph, GraphKind},
     state::State,
 };
 use super::{
     Verdict,
-    drawing::{Drawing, Edge, Node},
+    drawing::{Drawing, DrawnNode, Edge, GraphFormat},
     inputs::InputArgs,
     print, report, to_json,
 };
@@ -32,7 +32,7 @@ pub(super) struct Args {
     #[arg(default_value = ".", value_name = "DIR")]
     folder: PathBuf,
     #[arg(long, default_value = "json")]
-    format: Format,
+    format: GraphFormat,
     /// A state file or its `show -json`; what it holds and the files do not appears as orphans
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
@@ -40,26 +40,17 @@ pub(super) struct Args {
     inputs: InputArgs,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    /// The root's resources and calls, for people
-    Text,
-    Json,
-    Dot,
-    Mermaid,
-}
-
 pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     let state = args.state.as_deref().map(read_state).transpose()?;
     let analysis = args.inputs.analyse(&args.folder)?;
-    let graph = Graph::new(&analysis.root, state.as_ref()).with_context(|| {
+    let graph = BlockGraph::new(&analysis.root, state.as_ref()).with_context(|| {
         format!("the graph is over the limit of {MAX_GRAPH_SIZE} blocks and references")
     })?;
     print(&match args.format {
-        Format::Text => text::render(&graph),
-        Format::Json => to_json(&graph),
-        Format::Dot => drawing(&graph).dot(),
-        Format::Mermaid => drawing(&graph).mermaid(),
+        GraphFormat::Text => text::render(&graph),
+        GraphFormat::Json => to_json(&graph),
+        GraphFormat::Dot => drawing(&graph).dot(),
+        GraphFormat::Mermaid => drawing(&graph).mermaid(),
     })?;
     for gap in &graph.unknown {
         let warning = format!("`{}` may hold more than is shown: {}", gap.address, gap.reason);
@@ -74,12 +65,12 @@ fn read_state(path: &Path) -> anyhow::Result<State> {
 }
 
 /// Each module is a box. Orphans and modules that could not be read are dashed.
-fn drawing(graph: &Graph) -> Drawing {
+fn drawing(graph: &BlockGraph) -> Drawing {
     let nodes = graph.nodes.iter().map(|node| {
         let name = &node.address[node.prefix.len()..];
         let is_orphan = node.kind == GraphKind::Orphan;
         let gap = graph.unknown.binary_search_by_key(&&node.address, |gap| &gap.address);
-        Node {
+        DrawnNode {
             label: if is_orphan { format!("{name} (orphan)") } else { name.to_owned() },
             group: node.prefix.strip_suffix('.').map(str::to_owned),
             is_dashed: is_orphan || gap.is_ok(),

@@ -69,15 +69,17 @@ impl InputArgs {
     pub(super) fn analyse(self, path: &Path) -> anyhow::Result<Analysis> {
         let folder = folder_of(path)?;
         let workspace = self.workspace(vec![folder.clone()])?;
-        let analysis = workspace.analyse_folder(&folder).map_err(|fault| anyhow!(fault.message))?;
-        ensure!(
-            !analysis.root.module().files.is_empty(),
-            "`{}` holds no Terraform or OpenTofu files",
-            path.display()
-        );
+        let analysis = analyse(&workspace, &folder)?;
         refuse_inputs([analysis.input_faults(), &workspace.unmatched_inputs_of(&folder)].concat())?;
         Ok(analysis)
     }
+}
+
+pub(super) fn analyse(workspace: &Workspace, folder: &Path) -> anyhow::Result<Analysis> {
+    let analysis = workspace.analyse_folder(folder).map_err(|fault| anyhow!(fault.message))?;
+    let has_files = !analysis.root.module().files.is_empty();
+    ensure!(has_files, "`{}` holds no Terraform or OpenTofu files", report::shown_path(folder));
+    Ok(analysis)
 }
 
 fn existing(path: &Path) -> anyhow::Result<PathBuf> {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{
     Verdict,
-    drawing::{Drawing, Edge, Node},
+    drawing::{Drawing, DrawnNode, Edge, GraphFormat},
     inputs::InputArgs,
     print, report, to_json,
 };
@@ -18,39 +18,31 @@ pub(super) struct Args {
     #[arg(default_value = ".", value_name = "DIR")]
     folder: PathBuf,
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: GraphFormat,
     #[command(flatten)]
     inputs: InputArgs,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Dot,
-    Mermaid,
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     let analysis = args.inputs.analyse(&args.folder)?;
     let schedule = Schedule::new(&analysis.root);
     print(&match args.format {
-        Format::Text => printable(&schedule.to_string()),
-        Format::Json => to_json(&schedule),
-        Format::Dot => drawing(&schedule).dot(),
-        Format::Mermaid => drawing(&schedule).mermaid(),
+        GraphFormat::Text => printable(&schedule.to_string()),
+        GraphFormat::Json => to_json(&schedule),
+        GraphFormat::Dot => drawing(&schedule).dot(),
+        GraphFormat::Mermaid => drawing(&schedule).mermaid(),
     })?;
     Ok(report::errors_of(&analysis))
 }
 
 /// Arrows point the way time goes: from a prerequisite to the script that waits for it.
 fn drawing(schedule: &Schedule<'_>) -> Drawing {
-    let scripts = schedule.scripts.iter().map(|script| Node {
+    let scripts = schedule.scripts.iter().map(|script| DrawnNode {
         label: script.address.to_owned(),
         group: Some(script.lane().to_string()),
         is_dashed: false,
     });
-    let unknown = schedule.unknown.iter().map(|gap| Node {
+    let unknown = schedule.unknown.iter().map(|gap| DrawnNode {
         label: format!("{}: {}", gap.address, gap.reason),
         group: Some("unknown".to_owned()),
         is_dashed: true,

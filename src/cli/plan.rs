@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{
     Verdict,
     get::{self, conclude, with_progress},
-    inputs::{folder_of, refuse_inputs},
+    inputs::{analyse, folder_of, refuse_inputs},
 };
 use crate::runner;
 
@@ -26,7 +26,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
         return conclude(runner::forget_plans(&folder_of(&args.run.folder)?));
     }
     let (workspace, folder) = args.run.workspace()?;
-    let analysis = get::analyse(&workspace, &folder)?;
+    let analysis = analyse(&workspace, &folder)?;
     refuse_inputs(workspace.unmatched_inputs_of(&folder))?;
     conclude(match &args.from {
         Some(path) => runner::import_plan(&analysis, path),

@@ -17,7 +17,7 @@ use crate::{
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub(super) enum Format {
+pub(super) enum ReportFormat {
     /// Source excerpts, for people
     Text,
     Json,
@@ -27,14 +27,14 @@ pub(super) enum Format {
     Sarif,
 }
 
-pub(super) fn render(diagnostics: &[Diagnostic], format: Format) -> String {
+pub(super) fn render(diagnostics: &[Diagnostic], format: ReportFormat) -> String {
     let sorted =
         diagnostics.iter().sorted_by_cached_key(|it| shown_path(it.span.path())).collect_vec();
     match format {
-        Format::Text => excerpt::render(&sorted),
-        Format::Json => json(&sorted),
-        Format::Github => sorted.into_iter().map(github::annotation).collect(),
-        Format::Sarif => to_json(&sarif::log(&sorted)),
+        ReportFormat::Text => excerpt::render(&sorted),
+        ReportFormat::Json => json(&sorted),
+        ReportFormat::Github => sorted.into_iter().map(github::annotation).collect(),
+        ReportFormat::Sarif => to_json(&sarif::log(&sorted)),
     }
 }
 
@@ -42,7 +42,7 @@ pub(super) fn render(diagnostics: &[Diagnostic], format: Format) -> String {
 pub(super) fn errors_of(analysis: &Analysis) -> Verdict {
     let mut errors = analysis.diagnostics();
     errors.retain(|diagnostic| diagnostic.severity == Severity::Error);
-    anstream::eprint!("{}", render(&errors, Format::Text));
+    anstream::eprint!("{}", render(&errors, ReportFormat::Text));
     if errors.is_empty() { Verdict::Passed } else { Verdict::Failed }
 }
 

@@ -1,19 +1,19 @@
 //! Which of a template's files `coder templates push` uploads. The engine sees no others.
 
-use std::fmt;
+use derive_more::Display;
 
 use super::{Role, Root};
 use crate::{build::Configuration, model::LOCK_FILE};
 
 /// Why a path is not in the archive. Displays as a clause about the path.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Display)]
 pub(crate) enum Obstacle {
+    #[display("lies outside the template's folder")]
     Outside,
-    Excluded {
-        name: String,
-        reason: &'static str,
-    },
+    #[display("has `{name}` in its path, which is {reason}")]
+    Excluded { name: String, reason: &'static str },
     /// An archive made with `tar -h` has what the link leads to.
+    #[display("is behind the symbolic link `{_0}`")]
     Link(String),
 }
 
@@ -65,17 +65,5 @@ pub(crate) fn exclusion(name: &str, is_at_top: bool) -> Option<&'static str> {
         Some("taken for variables")
     } else {
         None
-    }
-}
-
-impl fmt::Display for Obstacle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Obstacle::Outside => f.write_str("lies outside the template's folder"),
-            Obstacle::Excluded { name, reason } => {
-                write!(f, "has `{name}` in its path, which is {reason}")
-            }
-            Obstacle::Link(name) => write!(f, "is behind the symbolic link `{name}`"),
-        }
     }
 }

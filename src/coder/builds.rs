@@ -1,7 +1,8 @@
 //! The builds that Coder runs of one template version, and how its provisioner runs the engine.
 
-use std::{cell::RefCell, collections::BTreeMap, ops::Deref, rc::Rc};
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
+use derive_more::Deref;
 use smol_str::SmolStr;
 
 use super::{Choice, Obstacle, Role, Root, archive};
@@ -33,10 +34,12 @@ pub(crate) struct Scenario {
 }
 
 /// An evaluation of a root under one scenario.
+#[derive(Deref)]
 pub(crate) struct Build<'a> {
     pub(crate) root: &'a Root,
     pub(crate) kind: BuildKind,
     provisioner: Rc<Provisioner<'a>>,
+    #[deref]
     evaluation: Evaluation<'a>,
 }
 
@@ -50,14 +53,6 @@ impl<'a> Build<'a> {
     /// The parameters whose value anything has asked for so far, by `name`.
     pub(crate) fn parameters_read(&self) -> BTreeMap<SmolStr, Rc<Instance>> {
         self.provisioner.parameters_read.borrow().clone()
-    }
-}
-
-impl<'a> Deref for Build<'a> {
-    type Target = Evaluation<'a>;
-
-    fn deref(&self) -> &Evaluation<'a> {
-        &self.evaluation
     }
 }
 

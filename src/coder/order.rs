@@ -51,7 +51,7 @@ pub(crate) struct RuleOutcome {
 }
 
 pub(crate) fn check(inventory: &Inventory) -> Outcome {
-    let mut checker = Checker {
+    let mut checker = OrderChecker {
         inventory,
 
         pairs: 0,
@@ -71,7 +71,7 @@ pub(crate) fn check(inventory: &Inventory) -> Outcome {
     outcome
 }
 
-struct Checker<'a> {
+struct OrderChecker<'a> {
     inventory: &'a Inventory,
 
     pairs: usize,
@@ -79,7 +79,7 @@ struct Checker<'a> {
     outcome: Outcome,
 }
 
-impl Checker<'_> {
+impl OrderChecker<'_> {
     fn rule(&mut self, id: RuleId) -> RuleOutcome {
         let rule = &self.inventory[id];
         let resolutions: Vec<_> = rule.entries().map(|entry| self.resolve(id, entry)).collect();

@@ -1,14 +1,16 @@
 //! The codes by which users name diagnostics. A code never changes its meaning.
 
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
+use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
 use crate::text::nearest_name;
 
 /// Sorts from the mildest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Display)]
 #[serde(rename_all = "lowercase")]
+#[display(rename_all = "lowercase")]
 pub(crate) enum Severity {
     Hint,
     Information,
@@ -16,15 +18,10 @@ pub(crate) enum Severity {
     Error,
 }
 
-impl fmt::Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
 macro_rules! codes {
     ($($code:ident = $name:literal, $severity:ident;)*) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, Display)]
+#[display("{}", self.name())]
         #[serde(try_from = "String")]
         pub(crate) enum Code {
             $($code),*
@@ -126,12 +123,6 @@ RuleOrdersNothing =  "rule-orders-nothing", Warning;
     MissingVariableValue = "missing-variable-value", Hint;
     FileNotUploaded = "file-not-uploaded", Error;
     TemplateTooLarge = "template-too-large", Error;
-}
-
-impl fmt::Display for Code {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
 }
 
 impl FromStr for Code {

@@ -9,7 +9,7 @@ use crate::{
     build::{Argument, NodeId},
     certainty::{Assumption, Basis},
     eval::Value,
-    text::Span,
+    text::{Span, cut_short},
 };
 
 /// When Coder fails.
@@ -164,10 +164,7 @@ pub(super) fn quoted(text: &str) -> String {
 pub(super) fn alternatives<T: AsRef<str>>(values: &[T]) -> String {
     const MAX_SHOWN: usize = 6;
 
-    let mut shown = values.iter().take(MAX_SHOWN).map(|it| quoted(it.as_ref())).collect_vec();
-    if values.len() > MAX_SHOWN {
-        shown.push(format!("{} more", values.len() - MAX_SHOWN));
-    }
+    let shown = cut_short(values.iter().map(|it| quoted(it.as_ref())), MAX_SHOWN);
     match shown.split_last() {
         Some((last, others)) if !others.is_empty() => format!("{} or {last}", others.join(", ")),
         _ => shown.concat(),

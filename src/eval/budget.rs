@@ -27,10 +27,10 @@ const BYTES_PER_STEP: usize = 32;
 /// Bounds the steps, depth and value size of one whole evaluation. Past a bound, results are
 /// unknown rather than errors, so that `try` cannot hide the refusal. Clones spend from one purse.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Budget(Rc<Purse>);
+pub(crate) struct Budget(Rc<Spent>);
 
 #[derive(Debug, Default)]
-struct Purse {
+struct Spent {
     steps: Account<MAX_STEPS>,
     memory: Account<MAX_ALLOCATED>,
     recursion: Cell<usize>,
@@ -107,7 +107,7 @@ impl Budget {
 
     /// One step, one level deeper until the guard is dropped.
     pub(super) fn descend(&self) -> Attempt<Level<'_>> {
-        let Purse { steps, memory, recursion, .. } = &*self.0;
+        let Spent { steps, memory, recursion, .. } = &*self.0;
         if recursion.get() == 0 {
             steps.renew();
             memory.renew();

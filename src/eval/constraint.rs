@@ -14,13 +14,13 @@ use crate::{
 /// A variable's `type`, with its `optional()` defaults.
 #[derive(Debug)]
 pub(crate) struct TypeConstraint {
-    shape: Shape,
+    shape: Constrained,
     budget: Budget,
     span: Span,
 }
 
 #[derive(Debug)]
-struct Shape {
+struct Constrained {
     ty: Type,
     optionals: Optionals,
 }
@@ -29,14 +29,14 @@ struct Shape {
 #[derive(Debug)]
 enum Optionals {
     None,
-    InElements(Box<Shape>),
-    InTuple(Vec<Shape>),
-    InObject(BTreeMap<SmolStr, Attribute>),
+    InElements(Box<Constrained>),
+    InTuple(Vec<Constrained>),
+    InObject(BTreeMap<SmolStr, ObjectAttribute>),
 }
 
 #[derive(Debug)]
-struct Attribute {
-    shape: Shape,
+struct ObjectAttribute {
+    shape: Constrained,
     /// Present if the attribute is optional.
     default: Option<Value>,
 }
@@ -76,7 +76,7 @@ impl TypeConstraint {
     }
 }
 
-impl Shape {
+impl Constrained {
     fn apply(&self, value: Value, budget: &Budget, at: &Span) -> Result<Value> {
         if !self.has_optionals() && value.needs_no_cast(&self.ty) {
             return Ok(value);
@@ -122,7 +122,7 @@ impl Shape {
             }
             (Optionals::InObject(attributes), Data::Object(entries) | Data::Map(_, entries)) => {
                 let mut filled = Vec::new();
-                for (name, Attribute { shape, default }) in attributes {
+                for (name, ObjectAttribute { shape, default }) in attributes {
                     let value = match (entries.get(name), default) {
                         (Some(given), Some(default)) if given.is_null() && !default.is_null() => {
                             default.clone().marked(given.marks.as_taint())
@@ -142,9 +142,9 @@ impl Shape {
     }
 }
 
-impl From<Type> for Shape {
-    fn from(ty: Type) -> Shape {
-        Shape { ty, optionals: Optionals::None }
+impl From<Type> for Constrained {
+    fn from(ty: Type) -> Constrained {
+        Constrained { ty, optionals: Optionals::None }
     }
 }
 
@@ -154,7 +154,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn shape(&self, expr: &Expr) -> Result<Shape> {
+    fn shape(&self, expr: &Expr) -> Result<Constrained> {
         match keyword(expr) {
             Some("any") => return Ok(Type::Dynamic.into()),
             Some("bool") => return Ok(Type::Bool.into()),
@@ -177,7 +177,7 @@ impl Reader<'_> {
             (Some(("tuple", [Expr { kind: ExprKind::Tuple(elements), .. }])), _) => {
                 let all: Vec<_> = elements.iter().map(|it| self.shape(it)).try_collect()?;
                 let ty = Type::Tuple(all.iter().map(|it| it.ty.clone()).collect());
-                (ty, all.iter().any(Shape::has_optionals), Optionals::InTuple(all))
+                (ty, all.iter().any(Constrained::has_optionals), Optionals::InTuple(all))
             }
             (Some(("object", [Expr { kind: ExprKind::Object(items), .. }])), _) => {
                 let all: BTreeMap<_, _> =
@@ -193,10 +193,10 @@ impl Reader<'_> {
                 );
             }
         };
-        Ok(if has_optionals { Shape { ty, optionals } } else { ty.into() })
+        Ok(if has_optionals { Constrained { ty, optionals } } else { ty.into() })
     }
 
-    fn attribute(&self, item: &ObjectItem) -> Result<(SmolStr, Attribute)> {
+    fn attribute(&self, item: &ObjectItem) -> Result<(SmolStr, ObjectAttribute)> {
         let name = item.key.as_string();
         let name = name.ok_or_else(|| self.error(&item.key, "an attribute name is required"))?;
         let attribute = match constructor(&item.value) {
@@ -210,9 +210,12 @@ impl Reader<'_> {
                     _ => Value::null(),
                 };
                 let at = self.source.span(item.value.range);
-                Attribute { default: Some(shape.apply(default, self.scope.budget(), &at)?), shape }
+                ObjectAttribute {
+                    default: Some(shape.apply(default, self.scope.budget(), &at)?),
+                    shape,
+                }
             }
-            _ => Attribute { shape: self.shape(&item.value)?, default: None },
+            _ => ObjectAttribute { shape: self.shape(&item.value)?, default: None },
         };
         Ok((super::normal_key(&name.value), attribute))
     }

@@ -170,7 +170,7 @@ pub(super) struct Function {
     rest: Option<Parameter>,
     /// What is known of the result when its value is not.
     pub(super) result: Type,
-    pub(super) access: Access,
+    pub(super) access: Handling,
     pub(super) run: Run,
 }
 
@@ -191,7 +191,7 @@ pub(super) enum Parameter {
 
 /// How far a function looks into its arguments, which decides its cost and the result's marks.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Access {
+pub(super) enum Handling {
     /// A mark anywhere in an argument moves to the result.
     Computes,
     /// Elements keep their own marks.
@@ -219,7 +219,7 @@ impl Deref for Arguments<'_, '_> {
 }
 
 fn value(required: &'static [Parameter], run: Run) -> Function {
-    Function { required, rest: None, result: Type::Dynamic, access: Access::Computes, run }
+    Function { required, rest: None, result: Type::Dynamic, access: Handling::Computes, run }
 }
 
 fn bool(required: &'static [Parameter], run: Run) -> Function {
@@ -251,15 +251,15 @@ impl Function {
     }
 
     fn rearranging(self) -> Function {
-        Function { access: Access::Rearranges, ..self }
+        Function { access: Handling::Rearranges, ..self }
     }
 
     fn picking(self) -> Function {
-        Function { access: Access::Picks, ..self }
+        Function { access: Handling::Picks, ..self }
     }
 
     fn marking(self) -> Function {
-        Function { access: Access::Marks, ..self }
+        Function { access: Handling::Marks, ..self }
     }
 
     pub(super) fn parameters_for(&self, count: usize) -> Attempt<impl Iterator<Item = Parameter>> {
@@ -288,20 +288,20 @@ impl Parameter {
     }
 }
 
-impl Access {
+impl Handling {
     pub(super) fn result_marks(self, arguments: &[Value]) -> Marks {
         let arguments = arguments.iter();
         match self {
-            Access::Computes => arguments.map(Value::deep_marks).collect(),
+            Handling::Computes => arguments.map(Value::deep_marks).collect(),
             // `merge` skips a null together with its marks.
-            Access::Rearranges => arguments
+            Handling::Rearranges => arguments
                 .map(|it| match it.data {
                     Data::Null(_) | Data::Unknown(_) => it.marks.as_taint(),
                     _ => it.marks,
                 })
                 .collect(),
-            Access::Picks => arguments.take(2).map(|it| it.marks).collect(),
-            Access::Marks => Marks::default(),
+            Handling::Picks => arguments.take(2).map(|it| it.marks).collect(),
+            Handling::Marks => Marks::default(),
         }
     }
 }

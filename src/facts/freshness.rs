@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 
 use super::{
     fingerprint::{BlockPrints, Fingerprint, Fingerprints},
-    record::{Instances, Record},
+    record::{ByKey, Record},
 };
 use crate::{
     address::InstanceKey,
@@ -27,7 +27,7 @@ pub(super) struct Stamped<'a> {
 
 impl Stamped<'_> {
     pub(super) fn fresh_facts(&self, root: &Root, now: &Fingerprints) -> Facts {
-        let sieve = Sieve {
+        let fresh = FreshFacts {
             plan: self,
             root,
             now,
@@ -37,10 +37,10 @@ impl Stamped<'_> {
             has_dropped: Cell::new(false),
         };
         Facts {
-            root: sieve.module(self.record, Place::Seen(root.tree.root(), "")),
+            root: fresh.module(self.record, ModuleFiles::Seen(root.tree.root(), "")),
             origin: self.origin,
             made_at: self.made_at,
-            is_partly_stale: sieve.has_dropped.get(),
+            is_partly_stale: fresh.has_dropped.get(),
         }
     }
 }
@@ -89,7 +89,7 @@ fn reads_provisioner(module: &Record) -> bool {
     module.any(|it| it.reads_provisioner)
 }
 
-struct Sieve<'a> {
+struct FreshFacts<'a> {
     plan: &'a Stamped<'a>,
     root: &'a Root,
     now: &'a Fingerprints,
@@ -100,20 +100,20 @@ struct Sieve<'a> {
 }
 
 #[derive(Clone, Copy)]
-enum Place<'a> {
+enum ModuleFiles<'a> {
     /// With what the addresses in the module start with, without keys.
     Seen(&'a Node, &'a str),
     /// Below a call whose files are not there, and whose fingerprint vouches for all of it.
     Unseen(&'a Basis),
 }
 
-type Pick = fn(&BlockPrints) -> &Option<Fingerprint>;
+type PrintOf = fn(&BlockPrints) -> &Option<Fingerprint>;
 
-const KEYS: Pick = |prints| &prints.keys;
-const CONTENT: Pick = |prints| &prints.content;
+const KEYS: PrintOf = |prints| &prints.keys;
+const CONTENT: PrintOf = |prints| &prints.content;
 
-impl Sieve<'_> {
-    fn module(&self, record: &Record, place: Place<'_>) -> PlannedModule {
+impl FreshFacts<'_> {
+    fn module(&self, record: &Record, place: ModuleFiles<'_>) -> PlannedModule {
         let call =
             |(name, call): (&SmolStr, _)| Some((name.clone(), self.call(name, call, place)?));
         PlannedModule {
@@ -125,11 +125,11 @@ impl Sieve<'_> {
 
     fn blocks<T: Clone>(
         &self,
-        blocks: &BTreeMap<SmolStr, Instances<Option<T>>>,
-        place: Place<'_>,
+        blocks: &BTreeMap<SmolStr, ByKey<Option<T>>>,
+        place: ModuleFiles<'_>,
         kind: &str,
     ) -> BTreeMap<SmolStr, PlannedBlock<Option<Fact<T>>>> {
-        let block = |(name, instances): (&SmolStr, &Instances<Option<T>>)| {
+        let block = |(name, instances): (&SmolStr, &ByKey<Option<T>>)| {
             let basis = self.basis(place, kind, name, KEYS)?;
             let content = self.basis(place, kind, name, CONTENT);
             let fact = |it: &Option<T>| Some(Fact { basis: content.clone()?, value: it.clone()? });
@@ -139,32 +139,43 @@ impl Sieve<'_> {
         blocks.iter().filter_map(block).collect()
     }
 
-    fn call(&self, name: &str, call: &Instances<Record>, place: Place<'_>) -> Option<PlannedCall> {
-        let below = |place: Place<'_>| {
+    fn call(
+        &self,
+        name: &str,
+        call: &ByKey<Record>,
+        place: ModuleFiles<'_>,
+    ) -> Option<PlannedCall> {
+        let below = |place: ModuleFiles<'_>| {
             call.0.iter().map(|(key, module)| (key.clone(), self.module(module, place))).collect()
         };
-        if let Place::Seen(caller, prefix) = place
+        if let ModuleFiles::Seen(caller, prefix) = place
             && let Ok(callee) = self.root.tree.callee(caller.id, name)
         {
             if self.root.is_orderless(callee) {
                 return None;
             }
             let basis = self.basis(place, "module", name, KEYS)?;
-            let value = below(Place::Seen(callee, &format!("{prefix}module.{name}.")));
+            let value = below(ModuleFiles::Seen(callee, &format!("{prefix}module.{name}.")));
             return Some(Fact { value, basis });
         }
         if call.0.values().any(|module| module.any(|it| it.has_omissions)) {
             return None;
         }
         let basis = self.basis(place, "module", name, CONTENT)?;
-        Some(Fact { value: below(Place::Unseen(&basis)), basis })
+        Some(Fact { value: below(ModuleFiles::Unseen(&basis)), basis })
     }
 
     /// What a fact rests on, if it is fresh.
-    fn basis(&self, place: Place<'_>, kind: &str, name: &str, pick: Pick) -> Option<Basis> {
+    fn basis(
+        &self,
+        place: ModuleFiles<'_>,
+        kind: &str,
+        name: &str,
+        pick: PrintOf,
+    ) -> Option<Basis> {
         let address = match place {
-            Place::Seen(_, prefix) => format!("{prefix}{kind}.{name}"),
-            Place::Unseen(basis) => return Some(basis.clone()),
+            ModuleFiles::Seen(_, prefix) => format!("{prefix}{kind}.{name}"),
+            ModuleFiles::Unseen(basis) => return Some(basis.clone()),
         };
         let (then, now) = (self.plan.fingerprints.get(&address), self.now.get(&address));
         let is_local = match (then.map(pick), now.map(pick)) {

@@ -14,11 +14,11 @@ use std::{
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Deserialize;
 use serde_json::{Value as Json, error::Category};
-use shape::{ConfiguredModule, Content, Document, ModuleValues};
+use shape::{ConfiguredModule, Kept, ModuleValues, PlanJson};
 use smol_str::SmolStr;
 
 use super::{
-    record::{Instances, Record},
+    record::{ByKey, Record},
     secrets::Secrets,
 };
 use crate::{
@@ -64,7 +64,7 @@ pub(crate) fn read(input: impl Read) -> Result<Plan, String> {
         return Err(instead("the plan is empty"));
     }
     let mut parser = serde_json::Deserializer::from_reader(BufReader::new(start.chain(input)));
-    let document = Document::deserialize(&mut parser).map_err(malformed)?;
+    let document = PlanJson::deserialize(&mut parser).map_err(malformed)?;
     refuse_other_kinds(&document)?;
     parser.end().map_err(malformed)?;
     extract(document)
@@ -88,7 +88,7 @@ fn malformed(error: serde_json::Error) -> String {
     }
 }
 
-fn refuse_other_kinds(document: &Document) -> Result<(), String> {
+fn refuse_other_kinds(document: &PlanJson) -> Result<(), String> {
     let version = document.format_version.as_deref().unwrap_or("1");
     let problem = if document.level.is_some() {
         "this is the stream of messages from `plan -json`, not a plan"
@@ -113,7 +113,7 @@ pub(crate) fn partial() -> String {
     "this plan covers only a part of the template; make one without `-target` or `-exclude`".into()
 }
 
-fn extract(document: Document) -> Result<Plan, String> {
+fn extract(document: PlanJson) -> Result<Plan, String> {
     let configured = document.configuration.root_module;
     let planned = document.planned_values.unwrap_or_default().root_module;
     let left_out =
@@ -180,26 +180,26 @@ impl Plan {
             }
             let name = block.name.clone();
             match resource.content {
-                Content::Script(_) if is_prior => {}
-                Content::Script(triggers) => {
+                Kept::Script(_) if is_prior => {}
+                Kept::Script(triggers) => {
                     let scripts = &mut descend(&mut self.record, &path)?.scripts;
                     *slot(scripts.entry(name).or_default(), key)? = triggers;
                 }
-                Content::Order(rules) => {
+                Kept::Order(rules) => {
                     let orders = &mut descend(&mut self.record, &path)?.orders;
                     *slot(orders.entry(name).or_default(), key)? = rules;
                 }
-                Content::Parameter { name, value, is_masked } => {
+                Kept::Parameter { name, value, is_masked } => {
                     self.masked.extend(is_masked.then(|| Json::from(&*value)));
                     self.parameters.insert(name, value);
                 }
-                Content::Provisioner => descend(&mut self.record, &path)?.reads_provisioner = true,
-                Content::StopBuild => {
+                Kept::Provisioner => descend(&mut self.record, &path)?.reads_provisioner = true,
+                Kept::StopBuild => {
                     return Err("this is the plan of a workspace that is not starting; make one \
                         with `CODER_WORKSPACE_TRANSITION` unset or `start`"
                         .into());
                 }
-                Content::Malformed => {
+                Kept::Malformed => {
                     return Err(instead(&format!("the values of `{block}` do not fit its type")));
                 }
             }
@@ -221,7 +221,7 @@ fn descend<'a>(root: &'a mut Record, path: &[ModuleStep]) -> Result<&'a mut Reco
     })
 }
 
-fn slot<T: Default>(instances: &mut Instances<T>, key: InstanceKey) -> Result<&mut T, String> {
+fn slot<T: Default>(instances: &mut ByKey<T>, key: InstanceKey) -> Result<&mut T, String> {
     let kind = std::mem::discriminant;
     if instances.0.keys().next().is_some_and(|first| kind(first) != kind(&key)) {
         return Err(contradictory("the instances of one block have keys of different kinds"));

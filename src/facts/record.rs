@@ -17,9 +17,9 @@ use crate::{
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Record {
-    pub(crate) calls: BTreeMap<SmolStr, Instances<Record>>,
-    pub(crate) scripts: BTreeMap<SmolStr, Instances<Option<Triggers>>>,
-    pub(crate) orders: BTreeMap<SmolStr, Instances<Option<Vec<PlannedRule>>>>,
+    pub(crate) calls: BTreeMap<SmolStr, ByKey<Record>>,
+    pub(crate) scripts: BTreeMap<SmolStr, ByKey<Option<Triggers>>>,
+    pub(crate) orders: BTreeMap<SmolStr, ByKey<Option<Vec<PlannedRule>>>>,
     /// Whether it has a `coder_provisioner`.
     pub(crate) reads_provisioner: bool,
     /// Whether it lacks a block whose keys were secret.
@@ -73,9 +73,9 @@ impl Record {
 
 /// Stored as pairs, each key as a plan's `index`.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Instances<T>(pub(crate) BTreeMap<InstanceKey, T>);
+pub(crate) struct ByKey<T>(pub(crate) BTreeMap<InstanceKey, T>);
 
-impl<T> Instances<T> {
+impl<T> ByKey<T> {
     fn reveal(&self, secrets: &Secrets) -> bool {
         self.0.keys().any(|key| matches!(key, InstanceKey::Name(name) if secrets.are_in(name)))
     }
@@ -89,7 +89,7 @@ pub(crate) fn key_of(index: &Json) -> Option<InstanceKey> {
     }
 }
 
-impl<T: Serialize> Serialize for Instances<T> {
+impl<T: Serialize> Serialize for ByKey<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let index = |key: &InstanceKey| match key {
             InstanceKey::None => Json::Null,
@@ -100,10 +100,10 @@ impl<T: Serialize> Serialize for Instances<T> {
     }
 }
 
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Instances<T> {
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for ByKey<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let pairs = Vec::<(Json, T)>::deserialize(deserializer)?.into_iter();
         let instances: Option<_> = pairs.map(|(index, it)| Some((key_of(&index)?, it))).collect();
-        instances.map(Instances).ok_or_else(|| D::Error::custom("expected an instance key"))
+        instances.map(ByKey).ok_or_else(|| D::Error::custom("expected an instance key"))
     }
 }

@@ -11,7 +11,6 @@ use crate::{
     build::{Frame, NodeId},
     coder::{Root, masks_input},
     eval::{Data, Value},
-    model::Name,
     syntax::{Attribute, Body, Expr},
     text::Span,
 };
@@ -35,8 +34,7 @@ impl Secrets {
     pub(crate) fn of(root: &Root) -> Secrets {
         let (evaluation, mut secrets) = (root.evaluate(), Secrets::default());
         for module in evaluation.certain_modules() {
-            let declarations = evaluation.declarations(&module).declarations.iter();
-            for variable in declarations.filter(|it| matches!(it.name, Name::Variable(_))) {
+            for variable in evaluation.declarations(&module).variables() {
                 secrets.add(&evaluation.value_of(&module, variable).value, false);
             }
         }

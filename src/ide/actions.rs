@@ -34,7 +34,7 @@ impl Action {
 }
 
 /// The block that the cursor is in.
-struct Site<'a> {
+struct BlockSite<'a> {
     document: &'a Document<'a>,
     node: &'a Node,
     declaration: &'a Arc<Declaration>,
@@ -44,7 +44,7 @@ struct Site<'a> {
 }
 
 pub(crate) fn actions(document: &Document<'_>, selection: TextRange) -> Vec<Action> {
-    let Some(site) = Site::at(document, selection) else { return Vec::new() };
+    let Some(site) = BlockSite::at(document, selection) else { return Vec::new() };
     let mut rules = Vec::from_iter(depends_on::action(&site));
     rules.extend(run_after::actions(&site));
     if let Some(Err(reason)) = rules.first().map(|it| site.refuse_old_provider(&it.edits)) {
@@ -63,15 +63,15 @@ pub(crate) fn fix_by_rename(document: &Document<'_>, diagnostic: &Diagnostic) ->
     Some(Action::new(format!("Rename the agent to `{name}`"), edits))
 }
 
-impl<'a> Site<'a> {
-    fn at(document: &'a Document<'a>, selection: TextRange) -> Option<Site<'a>> {
+impl<'a> BlockSite<'a> {
+    fn at(document: &'a Document<'a>, selection: TextRange) -> Option<BlockSite<'a>> {
         let node = document.nodes().next().filter(|node| !node.is_downloaded)?;
         let ends = [selection.start(), selection.end()].map(|it| Cursor::new(&document.file, it));
         let block = *ends.iter().find_map(|it| it.blocks.first())?;
         let declaration = node.module.get(&Name::of_block(block)?)?;
         // A broken file may hold rules and names that are not seen.
         let is_sound = node.module.files.iter().all(|file| file.parse.errors.is_empty());
-        let site = Site { document, node, declaration, block, selection };
+        let site = BlockSite { document, node, declaration, block, selection };
         (is_sound && node.module.damage.is_none()).then_some(site)
     }
 

@@ -8,7 +8,7 @@ mod tests;
 
 pub(super) use input_files::{files_and_inputs_of, stray_inputs, tests_of};
 use itertools::Itertools;
-pub(super) use occurrences::{Form, Occurrence, Subject, files_of, whole_calls};
+pub(super) use occurrences::{Occurrence, Purpose, Subject, files_of, whole_calls};
 pub(super) use spelt_selectors::spelt_name;
 
 use super::{Document, matches::selector_of};
@@ -46,11 +46,13 @@ fn mentions<'a>(
 ) -> Vec<Mention> {
     // Other servers find all but selectors, and nothing from a selector.
     let is_ours = |it: &Occurrence<'_>| {
-        document.general_features || origin.form == Form::Selector || it.form == Form::Selector
+        document.general_features
+            || origin.form == Purpose::Selector
+            || it.form == Purpose::Selector
     };
     all.into_iter()
         .filter(|it| it.subject == origin.subject && is_ours(it))
-        .map(|it| Mention { is_declaration: it.form == Form::Declaration, span: it.span })
+        .map(|it| Mention { is_declaration: it.form == Purpose::Declaration, span: it.span })
         .sorted_by(|a, b| a.span.cmp(&b.span))
         .dedup_by(|a, b| a.span == b.span)
         .collect()

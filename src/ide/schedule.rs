@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, fmt};
 
+use derive_more::Display;
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -33,15 +34,18 @@ pub(crate) struct ScheduledScript<'a> {
     #[serde(skip)]
     pub(crate) span: &'a Span,
     #[serde(skip)]
-    stage: Stage,
+    stage: Turn,
     #[serde(skip)]
     occasion: &'static str,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Stage {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display)]
+enum Turn {
+    #[display("wave {_0}")]
     Wave(usize),
+    #[display("on or behind a cycle")]
     BehindCycle,
+    #[display("unordered")]
     Unordered,
 }
 
@@ -66,8 +70,9 @@ pub(crate) struct UnknownPart<'a> {
 }
 
 /// The scripts of one agent that run on one occasion.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Lane<'a> {
+#[derive(PartialEq, Eq, PartialOrd, Ord, Display)]
+#[display("{}, {occasion}", agent.unwrap_or("agent unknown"))]
+pub(crate) struct ScriptGroup<'a> {
     agent: Result<&'a str, ()>,
     occasion: &'static str,
 }
@@ -84,9 +89,9 @@ impl<'a> Schedule<'a> {
             agent: script.agent.as_deref().ok(),
             span: &script.span,
             stage: match waves[id.0] {
-                Some(0) if graph.dependents(id).is_empty() => Stage::Unordered,
-                Some(wave) => Stage::Wave(wave + 1),
-                None => Stage::BehindCycle,
+                Some(0) if graph.dependents(id).is_empty() => Turn::Unordered,
+                Some(wave) => Turn::Wave(wave + 1),
+                None => Turn::BehindCycle,
             },
             occasion: script.triggers.as_ref().map_or("phase unknown", |it| it.occasion()),
         });
@@ -101,14 +106,12 @@ impl<'a> Schedule<'a> {
             })
         });
         let unknown = ordering.gaps().map(UnknownPart::new);
+        let unknown = unknown.unique_by(|it| (it.address, it.reason.clone()));
         let rules = ordering.outcome.rules.iter().map(|rule| &rule.basis);
         Schedule {
             scripts: scripts.sorted_by_key(|script| script.address).collect(),
             dependencies: dependencies.sorted_by_key(|it| (it.run, it.after)).collect(),
-            unknown: unknown
-                .unique_by(|it| (it.address, it.reason.clone()))
-                .sorted_by_key(|it| it.address)
-                .collect(),
+            unknown: unknown.sorted_by_key(|it| it.address).collect(),
             basis: rules.chain([&inventory.build.basis]).collect(),
         }
     }
@@ -120,8 +123,8 @@ impl<'a> Schedule<'a> {
 }
 
 impl<'a> ScheduledScript<'a> {
-    pub(crate) fn lane(&self) -> Lane<'a> {
-        Lane { agent: self.agent.ok_or(()), occasion: self.occasion }
+    pub(crate) fn lane(&self) -> ScriptGroup<'a> {
+        ScriptGroup { agent: self.agent.ok_or(()), occasion: self.occasion }
     }
 }
 
@@ -137,22 +140,12 @@ impl<'a> UnknownPart<'a> {
     }
 }
 
-impl fmt::Display for Lane<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, {}", self.agent.unwrap_or("agent unknown"), self.occasion)
-    }
-}
-
 impl fmt::Display for Schedule<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut lanes = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
         for script in &self.scripts {
-            lanes
-                .entry(script.lane())
-                .or_default()
-                .entry(script.stage)
-                .or_default()
-                .push(script.address);
+            let stages = lanes.entry(script.lane()).or_default();
+            stages.entry(script.stage).or_default().push(script.address);
         }
         if lanes.is_empty() {
             writeln!(f, "No script certainly exists.")?;
@@ -160,19 +153,12 @@ impl fmt::Display for Schedule<'_> {
         for (index, (lane, stages)) in lanes.iter().enumerate() {
             writeln!(f, "{}{lane}", if index == 0 { "" } else { "\n" })?;
             for (stage, scripts) in stages {
-                match stage {
-                    Stage::Wave(wave) => writeln!(f, "  wave {wave}")?,
-                    Stage::BehindCycle => writeln!(f, "  on or behind a cycle")?,
-                    Stage::Unordered => writeln!(f, "  unordered")?,
-                }
+                writeln!(f, "  {stage}")?;
                 for script in scripts {
                     writeln!(f, "    {script}")?;
                     for wait in self.waits_of(script) {
-                        let end = if wait.requires == Requirement::Success {
-                            "succeeds"
-                        } else {
-                            "ends, even in failure"
-                        };
+                        let needs_success = wait.requires == Requirement::Success;
+                        let end = if needs_success { "succeeds" } else { "ends, even in failure" };
                         writeln!(f, "      after {} {end}", wait.after)?;
                     }
                 }

@@ -65,11 +65,7 @@ pub(super) struct Site<'a> {
 impl Site<'_> {
     /// The script or call that it names, declared or not.
     pub(super) fn target(&self) -> Option<Name> {
-        let name = &self.text[Selector::name_range(&self.text)?];
-        Some(match self.text.trim_start().starts_with("module") {
-            true => Name::Call(name.into()),
-            false => Name::script(name),
-        })
+        Name::spelt_in(&self.text).map(|(name, _)| name)
     }
 
     /// What it resolves to, in each instance of each rule that it reaches.

@@ -41,13 +41,13 @@ pub(super) enum Route {
     Computed,
 }
 
-pub(super) struct Piece<'a> {
+pub(super) struct Traced<'a> {
     pub(super) holder: &'a Attribute,
     pub(super) expr: &'a Expr,
     pub(super) route: Route,
 }
 
-impl Piece<'_> {
+impl Traced<'_> {
     /// Whether all that it yields is text of its parts, unchanged.
     pub(super) fn only_passes_on(&self) -> bool {
         match &self.expr.kind {
@@ -102,15 +102,15 @@ impl<'a> Tracer<'a> {
         node: &'a Node,
         holder: &Attribute,
         expr: &Expr,
-        visit: &mut dyn FnMut(&Piece<'_>),
+        visit: &mut dyn FnMut(&Traced<'_>),
     ) {
-        self.piece(node, Piece { holder, expr, route: Route::Direct }, visit);
+        self.piece(node, Traced { holder, expr, route: Route::Direct }, visit);
         while let Some((node, holder, route)) = self.pending.pop() {
-            self.piece(node, Piece { holder: &holder, expr: &holder.value, route }, visit);
+            self.piece(node, Traced { holder: &holder, expr: &holder.value, route }, visit);
         }
     }
 
-    fn piece(&mut self, node: &'a Node, piece: Piece<'_>, visit: &mut dyn FnMut(&Piece<'_>)) {
+    fn piece(&mut self, node: &'a Node, piece: Traced<'_>, visit: &mut dyn FnMut(&Traced<'_>)) {
         if piece.route > self.longest {
             return;
         }
@@ -126,7 +126,7 @@ impl<'a> Tracer<'a> {
             }
         }
         piece.expr.for_each_child(&mut |expr| {
-            self.piece(node, Piece { expr, route: piece.route_of(expr), ..piece }, visit);
+            self.piece(node, Traced { expr, route: piece.route_of(expr), ..piece }, visit);
         });
     }
 

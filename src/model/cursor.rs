@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{File, Name, Scope, dynamic_iterator, reference_walk::scope_at};
+use super::{File, Name, Nameable, dynamic_iterator, reference_walk::scope_at};
 use crate::{
     syntax::{Attribute, Block, Expr, ExprKind, Ident},
     text::{Span, TextRange, TextSize},
@@ -85,7 +85,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// `None` outside expressions, and in those that hold no references.
-    pub(crate) fn scope(&self) -> Option<Scope> {
+    pub(crate) fn scope(&self) -> Option<Nameable> {
         scope_at(self.enclosing_block()?, self.offset)
     }
 }

@@ -1,27 +1,37 @@
 //! One named thing in a module.
 
-use std::{fmt, sync::Arc};
+use std::{ops::Range, sync::Arc};
 
+use derive_more::Display;
 use smol_str::SmolStr;
 
 use super::{FileRead, Reference, reference_walk::uses_in};
 use crate::{
-    address::{ResourceAddress, ResourceMode},
+    address::{ResourceAddress, ResourceMode, Selector},
     eval::Repetition,
     schema::{self, CoderType},
     syntax::{Attribute, Block},
     text::Span,
 };
+use itertools::Itertools;
 
 /// What tells a declaration from the others of its module. Prints as its address.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Display)]
 pub(crate) enum Name {
+    #[display("var.{_0}")]
     Variable(SmolStr),
+    #[display("local.{_0}")]
     Local(SmolStr),
+    #[display("output.{_0}")]
     Output(SmolStr),
+    #[display("module.{_0}")]
     Call(SmolStr),
     Resource(ResourceAddress),
-    Provider { name: SmolStr, alias: Option<SmolStr> },
+    #[display("provider.{}", std::iter::once(name).chain(alias).join("."))]
+    Provider {
+        name: SmolStr,
+        alias: Option<SmolStr>,
+    },
 }
 
 impl Name {
@@ -35,6 +45,20 @@ impl Name {
 
     pub(crate) fn of_coder(ty: CoderType, name: &str) -> Name {
         Name::resource(ty.mode(), ty.name(), name)
+    }
+
+    pub(crate) fn selected_by(selector: &Selector) -> Name {
+        match selector {
+            Selector::Script { name, .. } => Name::script(name),
+            Selector::Module { name } => Name::Call(name.clone()),
+        }
+    }
+
+    /// The script or call that a text starts like a selector of, and where its name stands.
+    pub(crate) fn spelt_in(text: &str) -> Option<(Name, Range<usize>)> {
+        let place = Selector::name_range(text)?;
+        let (label, is_call) = (&text[place.clone()], text.trim_start().starts_with("module"));
+        Some((if is_call { Name::Call(label.into()) } else { Name::script(label) }, place))
     }
 
     /// The name that a block declares, if it declares exactly one.
@@ -108,20 +132,6 @@ impl Name {
 
     pub(crate) fn has_instances(&self) -> bool {
         matches!(self, Name::Resource(_) | Name::Call(_))
-    }
-}
-
-impl fmt::Display for Name {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Name::Variable(name) => write!(f, "var.{name}"),
-            Name::Local(name) => write!(f, "local.{name}"),
-            Name::Output(name) => write!(f, "output.{name}"),
-            Name::Call(name) => write!(f, "module.{name}"),
-            Name::Resource(address) => address.fmt(f),
-            Name::Provider { name, alias: None } => write!(f, "provider.{name}"),
-            Name::Provider { name, alias: Some(alias) } => write!(f, "provider.{name}.{alias}"),
-        }
     }
 }
 

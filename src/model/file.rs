@@ -1,6 +1,8 @@
 //! One parsed file. A file that could not be read is still a file: an empty and damaged one.
 
-use std::{fmt, path::Path, sync::Arc};
+use std::{path::Path, sync::Arc};
+
+use derive_more::Display;
 
 use super::{FileKind, json_roles};
 use crate::{
@@ -12,26 +14,19 @@ use crate::{
 pub(crate) const MAX_FILE_SIZE: u64 = 16 << 20;
 
 /// Displays as a clause about the file or folder.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Display)]
 pub(crate) enum ReadError {
+    #[display("does not exist")]
     NotFound,
     /// A repository is not trusted to point at the rest of the machine.
+    #[display("leads outside the workspace")]
     OutsideWorkspace,
+    #[display("is not a regular file")]
     NotRegular,
+    #[display("is over the limit of {} MiB", MAX_FILE_SIZE >> 20)]
     TooLarge,
+    #[display("cannot be read: {_0}")]
     Io(String),
-}
-
-impl fmt::Display for ReadError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            ReadError::NotFound => f.write_str("does not exist"),
-            ReadError::OutsideWorkspace => f.write_str("leads outside the workspace"),
-            ReadError::NotRegular => f.write_str("is not a regular file"),
-            ReadError::TooLarge => write!(f, "is over the limit of {} MiB", MAX_FILE_SIZE >> 20),
-            ReadError::Io(cause) => write!(f, "cannot be read: {cause}"),
-        }
-    }
 }
 
 #[derive(Debug)]

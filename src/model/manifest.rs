@@ -12,12 +12,12 @@ pub(crate) fn is_local_source(source: &str) -> bool {
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub(crate) struct Manifest {
-    modules: Vec<Entry>,
+    modules: Vec<InstalledModule>,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Entry {
+struct InstalledModule {
     key: String,
     source: String,
     #[serde(default)]

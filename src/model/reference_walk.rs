@@ -14,13 +14,13 @@ use crate::{
 
 /// The references of a top-level block as written, `locals` included.
 pub(crate) fn references_in_block(block: &Block) -> Vec<Reference> {
-    let mut walk = Walk::default();
+    let mut walk = ReferenceWalk::default();
     walk.declaration(block);
     walk.found
 }
 
 pub(super) fn uses_in(definition: &Definition) -> (Vec<Reference>, Vec<FileRead>) {
-    let mut walk = Walk::default();
+    let mut walk = ReferenceWalk::default();
     match definition {
         Definition::Block(block) => walk.declaration(block),
         Definition::Local(local) => walk.attribute(local, None, Meaningful::default()),
@@ -29,7 +29,7 @@ pub(super) fn uses_in(definition: &Definition) -> (Vec<Reference>, Vec<FileRead>
 }
 
 /// What may be named at one place in an expression.
-pub(crate) struct Scope {
+pub(crate) struct Nameable {
     pub(crate) bound: Vec<Ident>,
     pub(crate) meaningful: Meaningful,
     pub(crate) usage: Usage,
@@ -38,14 +38,14 @@ pub(crate) struct Scope {
 }
 
 /// `None` outside the block's expressions, and in those that hold no references.
-pub(super) fn scope_at(block: &Block, offset: TextSize) -> Option<Scope> {
-    let mut walk = Walk { cursor: Some(offset), ..Walk::default() };
+pub(super) fn scope_at(block: &Block, offset: TextSize) -> Option<Nameable> {
+    let mut walk = ReferenceWalk { cursor: Some(offset), ..ReferenceWalk::default() };
     walk.declaration(block);
     walk.scope
 }
 
 #[derive(Default)]
-struct Walk {
+struct ReferenceWalk {
     found: Vec<Reference>,
     file_reads: Vec<FileRead>,
     bound: Vec<Ident>,
@@ -55,7 +55,7 @@ struct Walk {
     may_lack_binding: bool,
     cursor: Option<TextSize>,
     /// That of the innermost expression so far around `cursor`.
-    scope: Option<Scope>,
+    scope: Option<Nameable>,
 }
 
 /// Which of `each`, `count` and `self` mean something here.
@@ -67,20 +67,20 @@ pub(crate) struct Meaningful {
 }
 
 #[derive(Clone, Copy)]
-struct Context<'a> {
+struct ExprContext<'a> {
     attribute: &'a Attribute,
     meaningful: Meaningful,
     usage: Usage,
     is_guarded: bool,
 }
 
-impl Context<'_> {
+impl ExprContext<'_> {
     fn guarded(self) -> Self {
-        Context { is_guarded: true, ..self }
+        ExprContext { is_guarded: true, ..self }
     }
 }
 
-impl Walk {
+impl ReferenceWalk {
     fn declaration(&mut self, block: &Block) {
         let (kind, body) = (block.kind.text.as_str(), &block.body);
         let schema = schema::configuration_file().block(kind);
@@ -166,14 +166,17 @@ impl Walk {
     ) {
         let schema = block.and_then(|it| it.argument(&attribute.name.text));
         let Some(usage) = schema.map_or(Some(Usage::Value), |it| it.usage) else { return };
-        self.expr(&attribute.value, Context { attribute, meaningful, usage, is_guarded: false });
+        self.expr(
+            &attribute.value,
+            ExprContext { attribute, meaningful, usage, is_guarded: false },
+        );
     }
 
-    fn expr(&mut self, expr: &Expr, cx: Context<'_>) {
+    fn expr(&mut self, expr: &Expr, cx: ExprContext<'_>) {
         if self.cursor.is_some_and(|cursor| expr.range.contains_inclusive(cursor)) {
             let (bound, argument) = (self.bound.clone(), self.argument.clone());
             self.scope =
-                Some(Scope { bound, meaningful: cx.meaningful, usage: cx.usage, argument });
+                Some(Nameable { bound, meaningful: cx.meaningful, usage: cx.usage, argument });
         }
         match &expr.kind {
             ExprKind::String(text) if matches!(cx.usage, Usage::Dependency | Usage::Provider) => {
@@ -182,7 +185,7 @@ impl Walk {
             ExprKind::Variable { root, steps } => {
                 self.reference(root, steps, cx);
                 expr.for_each_child(&mut |key| {
-                    self.expr(key, Context { usage: Usage::Value, ..cx })
+                    self.expr(key, ExprContext { usage: Usage::Value, ..cx })
                 });
             }
             // The keys are the called module's names for the providers.
@@ -230,7 +233,7 @@ impl Walk {
         }
     }
 
-    fn template(&mut self, parts: &[TemplatePart], cx: Context<'_>) {
+    fn template(&mut self, parts: &[TemplatePart], cx: ExprContext<'_>) {
         for part in parts {
             match part {
                 TemplatePart::Text(_) => {}
@@ -256,7 +259,7 @@ impl Walk {
     }
 
     /// A `dynamic` inside a provider's nested block, which JSON shows as plain objects.
-    fn json_dynamic(&mut self, labelled: &Expr, cx: Context<'_>) {
+    fn json_dynamic(&mut self, labelled: &Expr, cx: ExprContext<'_>) {
         let outer = self.bound.len();
         for (label, body) in json_properties(labelled) {
             let iterators =
@@ -271,7 +274,7 @@ impl Walk {
     }
 
     /// The engines still take `provider = "aws.east"` and `depends_on = ["a.b"]`, with a warning.
-    fn quoted_reference(&mut self, text: &StringLiteral, cx: Context<'_>) {
+    fn quoted_reference(&mut self, text: &StringLiteral, cx: ExprContext<'_>) {
         let address = text.value.split('[').next().unwrap_or_default();
         let mut start = 0;
         let mut names = address.split('.').map(|name| {
@@ -284,7 +287,7 @@ impl Walk {
         }
     }
 
-    fn reference(&mut self, root: &Ident, steps: &[Step], cx: Context<'_>) {
+    fn reference(&mut self, root: &Ident, steps: &[Step], cx: ExprContext<'_>) {
         let (target, length) = match self.bound.iter().rfind(|bound| bound.text == root.text) {
             Some(bound) => (Target::Bound(bound.range), 0),
             None if cx.usage == Usage::Provider => provider_target(root, steps),

@@ -1,20 +1,15 @@
 //! Version constraints as the engines read them, which is not as Cargo does.
 
+use std::cmp::Ordering::{self, Equal, Greater, Less};
+
 use semver::Version;
 
 /// Such as `~> 1.2, != 1.4.0`.
 #[derive(Debug)]
 pub(crate) struct Constraint(Vec<Bound>);
 
-#[derive(Debug)]
-enum Bound {
-    Exactly(Version),
-    Not(Version),
-    Above(Version),
-    AtLeast(Version),
-    Below(Version),
-    AtMost(Version),
-}
+/// A version, and how an allowed one may compare with it.
+type Bound = (Version, &'static [Ordering]);
 
 impl Constraint {
     /// That of a module.
@@ -32,44 +27,31 @@ impl Constraint {
         for part in text.split(',').map(str::trim).filter(|part| !part.is_empty()) {
             let (operator, written) = part.split_at(part.find(char::is_alphanumeric)?);
             let version = parse_version(written)?;
-            let bound = match operator.trim() {
-                "" | "=" => Bound::Exactly(version),
-                "!=" => Bound::Not(version),
-                ">" => Bound::Above(version),
-                ">=" => Bound::AtLeast(version),
-                "<" => Bound::Below(version),
-                "<=" => Bound::AtMost(version),
-                "~>" => {
-                    bounds.extend(
-                        pessimistic_limit(written, &version, holds_major).map(Bound::Below),
-                    );
-                    Bound::AtLeast(version)
-                }
+            let allowed: &[_] = match operator.trim() {
+                "" | "=" => &[Equal],
+                "!=" => &[Less, Greater],
+                ">" => &[Greater],
+                ">=" | "~>" => &[Equal, Greater],
+                "<" => &[Less],
+                "<=" => &[Less, Equal],
                 _ => return None,
             };
-            bounds.push(bound);
+            let limit = pessimistic_limit(written, &version, holds_major)
+                .filter(|_| operator.trim() == "~>");
+            bounds
+                .extend(limit.map(|it| (it, &[Less][..])).into_iter().chain([(version, allowed)]));
         }
         Some(Constraint(bounds))
     }
 
     pub(crate) fn allows(&self, version: &Version) -> bool {
-        self.0.iter().all(|bound| match bound {
-            Bound::Exactly(bound) => version.cmp_precedence(bound).is_eq(),
-            Bound::Not(bound) => version != bound,
-            Bound::Above(bound) => version > bound,
-            Bound::AtLeast(bound) => version >= bound,
-            Bound::Below(bound) => version < bound,
-            Bound::AtMost(bound) => version <= bound,
-        })
+        self.0.iter().all(|(bound, allowed)| allowed.contains(&version.cmp_precedence(bound)))
     }
 
     /// Whether every version that the constraint allows is older than `version`.
     pub(crate) fn stays_below(&self, version: &Version) -> bool {
-        self.0.iter().any(|bound| match bound {
-            Bound::Exactly(bound) | Bound::AtMost(bound) => bound < version,
-            Bound::Below(bound) => bound <= version,
-            Bound::Not(_) | Bound::Above(_) | Bound::AtLeast(_) => false,
-        })
+        let mut limits = self.0.iter().filter(|(_, allowed)| !allowed.contains(&Greater));
+        limits.any(|(bound, allowed)| bound < version || (bound == version && *allowed == [Less]))
     }
 }
 

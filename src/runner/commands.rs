@@ -11,7 +11,7 @@ use std::{
 
 use super::{
     Failure, Progress,
-    complaints::{self, Complaint, Message},
+    complaints::{self, Complaint, EngineMessage},
     invocation::{self, ImportEnvironment},
     mirror::Mirror,
     process::{Finished, Supervisor},
@@ -264,7 +264,7 @@ fn lines(output: &mut dyn Read) -> impl Iterator<Item = String> {
 /// end shows an identifier that may be secret.
 fn read_messages(output: &mut dyn Read, report: &dyn Fn(&str)) -> Vec<Complaint> {
     let mut complaints = Vec::new();
-    for message in lines(output).filter_map(|it| serde_json::from_str::<Message>(&it).ok()) {
+    for message in lines(output).filter_map(|it| serde_json::from_str::<EngineMessage>(&it).ok()) {
         if message.kind == "apply_start" {
             report(&message.text);
         }

@@ -18,7 +18,7 @@ const MAX_TOLD: usize = 10;
 
 /// One line of `plan -json`.
 #[derive(Deserialize)]
-pub(super) struct Message {
+pub(super) struct EngineMessage {
     #[serde(rename = "@message")]
     pub(super) text: String,
     #[serde(rename = "type")]
@@ -38,12 +38,12 @@ pub(super) struct Complaint {
 #[derive(Debug, Deserialize)]
 struct Range {
     filename: String,
-    start: Position,
-    end: Option<Position>,
+    start: EnginePosition,
+    end: Option<EnginePosition>,
 }
 
 #[derive(Debug, Deserialize)]
-struct Position {
+struct EnginePosition {
     line: u32,
     byte: Option<u32>,
 }
@@ -69,7 +69,7 @@ impl Complaint {
                 let (severity, summary) = (severity.to_lowercase(), summary.to_owned());
                 found.push(Complaint { severity, summary, ..Complaint::default() });
             } else if let Some(place) = place.captures(line) {
-                let start = Position { line: place[2].parse().unwrap_or(1), byte: None };
+                let start = EnginePosition { line: place[2].parse().unwrap_or(1), byte: None };
                 current.range = Some(Range { filename: place[1].to_owned(), start, end: None });
             } else {
                 current.detail.extend([line, "\n"]);

@@ -47,10 +47,8 @@ impl Capabilities {
         let client = client.experimental.as_ref().unwrap_or(&Json::Null);
         let has = |path| client.pointer(path).is_some_and(|it| it != false && !it.is_null());
         let lists = |path, item: &str| {
-            client
-                .pointer(path)
-                .and_then(Json::as_array)
-                .is_some_and(|it| it.contains(&json!(item)))
+            let items = client.pointer(path).and_then(Json::as_array);
+            items.is_some_and(|it| it.contains(&json!(item)))
         };
         let takes_utf8 = lists("/general/positionEncodings", "utf-8");
         Capabilities {
@@ -75,64 +73,28 @@ impl Capabilities {
     }
 
     pub(super) fn of_server(&self) -> ServerCapabilities {
-        let strings = |all: &[&str]| all.iter().map(ToString::to_string).collect();
-        let sync = TextDocumentSyncOptions {
-            open_close: Some(true),
-            change: Some(TextDocumentSyncKind::INCREMENTAL),
-            save: Some(TextDocumentSyncSaveOptions::Supported(true)),
-            ..Default::default()
-        };
-        let actions = CodeActionOptions {
-            code_action_kinds: Some(vec![CodeActionKind::QUICKFIX, CodeActionKind::REFACTOR]),
-            ..Default::default()
-        };
-        let rename = RenameOptions {
-            prepare_provider: Some(true),
-            work_done_progress_options: Default::default(),
-        };
-        ServerCapabilities {
-            position_encoding: Some(match self.unit {
-                ColumnUnit::Utf8 => PositionEncodingKind::UTF8,
-                _ => PositionEncodingKind::UTF16,
-            }),
-            text_document_sync: Some(sync.into()),
-            hover_provider: Some(true.into()),
-            completion_provider: Some(CompletionOptions {
-                trigger_characters: Some(strings(&["\"", ".", "["])),
-                ..Default::default()
-            }),
-            definition_provider: Some(OneOf::Left(true)),
-            references_provider: Some(OneOf::Left(true)),
-            document_highlight_provider: Some(OneOf::Left(true)),
-            document_symbol_provider: Some(OneOf::Left(true)),
-            workspace_symbol_provider: Some(OneOf::Left(true)),
-            code_action_provider: Some(if self.action_literals {
-                actions.into()
-            } else {
-                true.into()
-            }),
-            rename_provider: Some(if self.prepare_rename {
-                OneOf::Right(rename)
-            } else {
-                OneOf::Left(true)
-            }),
-            inlay_hint_provider: Some(OneOf::Left(true)),
-            code_lens_provider: Some(CodeLensOptions { resolve_provider: None }),
-            call_hierarchy_provider: Some(true.into()),
-            execute_command_provider: Some(ExecuteCommandOptions {
-                commands: strings(&commands::ALL),
-                work_done_progress_options: WorkDoneProgressOptions {
-                    work_done_progress: Some(true),
-                },
-            }),
-            workspace: Some(WorkspaceServerCapabilities {
-                workspace_folders: Some(WorkspaceFoldersServerCapabilities {
-                    supported: Some(true),
-                    change_notifications: Some(OneOf::Left(true)),
-                }),
-                file_operations: None,
-            }),
-            ..Default::default()
-        }
+        let actions =
+            json!({ "codeActionKinds": [CodeActionKind::QUICKFIX, CodeActionKind::REFACTOR] });
+        let if_able = |is_able, options| if is_able { options } else { json!(true) };
+        let offered = json!({
+            "positionEncoding": if self.unit == ColumnUnit::Utf8 { "utf-8" } else { "utf-16" },
+            "textDocumentSync":
+                { "openClose": true, "change": TextDocumentSyncKind::INCREMENTAL, "save": true },
+            "hoverProvider": true,
+            "completionProvider": { "triggerCharacters": ["\"", ".", "["] },
+            "definitionProvider": true,
+            "referencesProvider": true,
+            "documentHighlightProvider": true,
+            "documentSymbolProvider": true,
+            "workspaceSymbolProvider": true,
+            "codeActionProvider": if_able(self.action_literals, actions),
+            "renameProvider": if_able(self.prepare_rename, json!({ "prepareProvider": true })),
+            "inlayHintProvider": true,
+            "codeLensProvider": {},
+            "callHierarchyProvider": true,
+            "executeCommandProvider": { "commands": commands::ALL, "workDoneProgress": true },
+            "workspace": { "workspaceFolders": { "supported": true, "changeNotifications": true } },
+        });
+        serde_json::from_value(offered).expect("these are the protocol's names")
     }
 }

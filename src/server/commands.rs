@@ -23,7 +23,7 @@ use super::{
     session::{Session, internal_error, refusal},
     status::{
         self,
-        inputs::{Candidate, Variable},
+        inputs::{ProposedChoice, VariableStatus},
     },
 };
 use crate::{
@@ -217,7 +217,7 @@ impl Session {
 
     async fn check_choice(self: &Arc<Self>, params: &ExecuteCommandParams) -> Result<Option<Json>> {
         let expected = "a URI and a choice";
-        let candidate: Candidate = argument(params, 1, expected)?;
+        let candidate: ProposedChoice = argument(params, 1, expected)?;
         let analysis = self.root_for_command(argument(params, 0, expected)?).await?;
         self.compute(move |_| Ok(candidate.objection(&analysis.root).map(Json::from))).await
     }
@@ -237,7 +237,7 @@ impl Session {
 
 /// Names the variables as data too, so that an editor can ask for their values.
 fn require_variables(analysis: &Analysis) -> Result<()> {
-    let variables = Variable::all(&analysis.root.evaluate()).into_iter();
+    let variables = VariableStatus::all(&analysis.root.evaluate()).into_iter();
     let missing = variables.filter(|it| it.is_missing).map(|it| it.name).collect_vec();
     if missing.is_empty() {
         return Ok(());

@@ -14,18 +14,18 @@ const TRUSTED: &str = "trusted";
 type Section = Map<String, Json>;
 
 #[derive(Default)]
-pub(super) struct Configuration {
+pub(super) struct EditorSettings {
     options: Section,
     section: Option<Section>,
     reported: BTreeSet<String>,
     unreported: Vec<String>,
 }
 
-impl Configuration {
-    pub(super) fn new(initialization_options: Option<Json>) -> Configuration {
+impl EditorSettings {
+    pub(super) fn new(initialization_options: Option<Json>) -> EditorSettings {
         let options = initialization_options.unwrap_or_default();
         let options = options.get(SECTION).unwrap_or(&options).as_object().cloned();
-        Configuration { options: options.unwrap_or_default(), ..Configuration::default() }
+        EditorSettings { options: options.unwrap_or_default(), ..EditorSettings::default() }
     }
 
     /// Relative paths start at the first workspace folder, and `templates` at each.

@@ -20,7 +20,7 @@ pub(super) struct Documents {
     open: FxHashMap<Url, OpenDocument>,
     /// The document that speaks for a path, since two URIs may lead to one.
     by_path: FxHashMap<PathBuf, Url>,
-    folders: Vec<Folder>,
+    folders: Vec<OpenFolder>,
 }
 
 /// The protocol's state, to which changes apply. What is analysed is the workspace's buffer.
@@ -36,7 +36,7 @@ impl OpenDocument {
     }
 }
 
-struct Folder {
+struct OpenFolder {
     canonical: PathBuf,
     spelt: PathBuf,
 }
@@ -46,7 +46,7 @@ impl Documents {
         if let Some(spelt) =
             spelt_path(uri).filter(|new| self.folders.iter().all(|it| it.spelt != *new))
         {
-            self.folders.push(Folder { canonical: canonical(&spelt), spelt });
+            self.folders.push(OpenFolder { canonical: canonical(&spelt), spelt });
         }
     }
 

@@ -8,7 +8,7 @@ use tower_lsp::{Client, ClientSocket, LanguageServer, LspService, jsonrpc::Resul
 
 use super::{
     documents::OpenDocument,
-    editing, glance, navigation,
+    editing, navigation, overview,
     session::{Session, refusal},
     status,
 };
@@ -219,13 +219,13 @@ impl LanguageServer for Handlers {
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
         let (uri, range) = (params.text_document.uri, params.range);
-        self.session().ask(&uri, Quick, move |it| Ok(Some(glance::inlay_hints(it, range)))).await
+        self.session().ask(&uri, Quick, move |it| Ok(Some(overview::inlay_hints(it, range)))).await
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
         let uri = params.text_document.uri;
         self.session()
-            .ask(&uri.clone(), Quick, move |it| Ok(Some(glance::code_lenses(it, &uri))))
+            .ask(&uri.clone(), Quick, move |it| Ok(Some(overview::code_lenses(it, &uri))))
             .await
     }
 
@@ -234,21 +234,21 @@ impl LanguageServer for Handlers {
         params: CallHierarchyPrepareParams,
     ) -> Result<Option<Vec<CallHierarchyItem>>> {
         let place = params.text_document_position_params;
-        self.session().ask_at(place, Quick, |it, at| Ok(glance::hierarchy_items(it, at))).await
+        self.session().ask_at(place, Quick, |it, at| Ok(overview::hierarchy_items(it, at))).await
     }
 
     async fn incoming_calls(
         &self,
         params: CallHierarchyIncomingCallsParams,
     ) -> Result<Option<Vec<CallHierarchyIncomingCall>>> {
-        glance::awaited_by(self.session(), params.item).await
+        overview::awaited_by(self.session(), params.item).await
     }
 
     async fn outgoing_calls(
         &self,
         params: CallHierarchyOutgoingCallsParams,
     ) -> Result<Option<Vec<CallHierarchyOutgoingCall>>> {
-        glance::waits_for(self.session(), params.item).await
+        overview::waits_for(self.session(), params.item).await
     }
 }
 

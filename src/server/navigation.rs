@@ -15,11 +15,7 @@ const MAX_WORKSPACE_SYMBOLS: usize = 500;
 
 pub(super) fn hover(question: &Question<'_>, offset: TextSize) -> Option<Hover> {
     let link = |span: &Span| match question.session.location(span) {
-        // Parentheses would end a Markdown link.
-        Some(Location { uri, range }) => {
-            let uri = uri.as_str().replace('(', "%28").replace(')', "%29");
-            format!("{uri}#L{}", range.start.line + 1)
-        }
+        Some(Location { uri, range }) => format!("{uri}#L{}", range.start.line + 1),
         None => String::new(),
     };
     let surroundings = Surroundings { link: &link, now: SystemTime::now() };

@@ -13,8 +13,8 @@ use tower_lsp::{
 };
 
 use super::{
-    capabilities::Capabilities, commands::Runs, configuration::Configuration, documents::Documents,
-    publish::Published,
+    capabilities::Capabilities, commands::Runs, configuration::EditorSettings,
+    documents::Documents, publish::Published,
 };
 use crate::{
     ide::Document,
@@ -28,7 +28,7 @@ pub(super) struct Session {
     pub(super) capabilities: Capabilities,
     pub(super) live: Arc<Live>,
     pub(super) documents: Mutex<Documents>,
-    pub(super) configuration: Mutex<Configuration>,
+    pub(super) configuration: Mutex<EditorSettings>,
     pub(super) published: tokio::sync::Mutex<Published>,
     pub(super) runs: Runs,
 }
@@ -40,7 +40,7 @@ impl Session {
             Some(folders) => folders.iter().for_each(|folder| documents.add_folder(&folder.uri)),
             None => params.root_uri.iter().for_each(|uri| documents.add_folder(uri)),
         }
-        let mut configuration = Configuration::new(params.initialization_options);
+        let mut configuration = EditorSettings::new(params.initialization_options);
         let settings = configuration.settings(&documents.folders());
         let news = Arc::new(Notify::new());
         let on_news = Arc::clone(&news);

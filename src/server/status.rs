@@ -5,11 +5,9 @@ pub(super) mod inputs;
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use self::inputs::{Parameter, Variable};
+use self::inputs::{ParameterStatus, VariableStatus};
 use super::session::Session;
 use crate::{
-    build::{Callee, Node},
-    certainty::Reason,
     coder::{PlanOrigin, Role, Root},
     diagnostics::{self, Code, Diagnostic, Severity},
     engine::Dialect,
@@ -22,8 +20,9 @@ pub(super) fn status(session: &Session, root: &Root) -> Json {
     let evaluation = root.evaluate();
     let presets = evaluation.presets().into_iter().map(|(name, _)| name).unique().collect_vec();
     let parameters = evaluation.parameters().into_iter().unique_by(|(name, _)| name.clone());
-    let parameters = parameters.map(|(name, block)| Parameter::new(root, name, &block));
-    let missing = root.tree.nodes().iter().flat_map(|node| missing_modules(root, node));
+    let parameters = parameters.map(|(name, block)| ParameterStatus::new(root, name, &block));
+    let missing = root.tree.missing_modules();
+    let missing = missing.map(|(caller, call)| root.tree.prefix(caller) + call.subject());
     let plan = root.facts.as_ref().map(|facts| {
         json!({
             "origin": if facts.origin == PlanOrigin::Local { "local" } else { "elsewhere" },
@@ -49,19 +48,11 @@ pub(super) fn status(session: &Session, root: &Root) -> Json {
         "missingModules": missing.sorted().collect_vec(),
         "plan": plan,
     });
-    let variables = Variable::all(&evaluation);
+    let variables = VariableStatus::all(&evaluation);
     if !variables.is_empty() {
         status["variables"] = json!(variables);
     }
     status
-}
-
-fn missing_modules<'a>(root: &'a Root, node: &'a Node) -> impl Iterator<Item = String> + 'a {
-    let is_missing = |callee: &Callee| matches!(callee, Callee::Opaque { cause, .. } if *cause.reason() == Reason::ModuleNotInstalled);
-    node.callees.iter().filter(move |(_, callee)| is_missing(callee)).map(|(name, _)| {
-        let calls = root.tree.ancestors(node.id).filter_map(|it| it.caller.as_ref());
-        calls.fold(format!("module.{name}"), |inner, (_, call)| format!("{}.{inner}", call.name))
-    })
 }
 
 pub(super) fn order(session: &Session, root: &Root) -> Json {

@@ -19,8 +19,8 @@ pub(crate) fn quote(text: &str) -> String {
 }
 
 /// `text` as a JSON string that is read as a template, in which nothing is interpolated.
-pub(crate) fn quote_json(text: &str) -> String {
-    serde_json::Value::String(escape_markers(text)).to_string()
+pub(crate) fn quote_for(is_json: bool, text: &str) -> String {
+    if is_json { serde_json::Value::String(escape_markers(text)).to_string() } else { quote(text) }
 }
 
 pub(crate) fn is_identifier(text: &str) -> bool {

@@ -4,6 +4,7 @@
 
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
+use derive_more::From;
 use itertools::Itertools;
 
 use crate::{
@@ -15,16 +16,10 @@ use crate::{
 };
 
 /// A name in the settings. Its place has no file for a flag or the editor's settings.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, From)]
 pub(super) struct NamedInput {
     input: InputName,
     place: Span,
-}
-
-impl From<(InputName, Span)> for NamedInput {
-    fn from((input, place): (InputName, Span)) -> NamedInput {
-        NamedInput { input, place }
-    }
 }
 
 /// A diagnostic must be placed in the file's current text.
@@ -38,13 +33,13 @@ impl PartialEq for NamedInput {
 /// What one root has of the names in its settings.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct InputLookups {
-    lookups: Vec<(NamedInput, Arc<Offer>)>,
+    lookups: Vec<(NamedInput, Arc<AvailableNames>)>,
     ratings: Ratings,
 }
 
 /// The names of one kind that a root declares.
 #[derive(Debug, Default, PartialEq)]
-struct Offer {
+struct AvailableNames {
     names: Vec<String>,
     /// Whether what cannot be read or evaluated may declare more.
     is_open: bool,
@@ -69,27 +64,27 @@ impl InputLookups {
     }
 }
 
-fn offer(root: &Configuration, input: &InputName) -> Offer {
+fn offer(root: &Configuration, input: &InputName) -> AvailableNames {
     let ty = match input {
         InputName::Preset(_) => CoderType::Preset,
         InputName::Parameter(_) => CoderType::Parameter,
-        InputName::Template(_) => return Offer::default(),
+        InputName::Template(_) => return AvailableNames::default(),
         InputName::Variable(_) => {
             let names = root.module().variables().map(|it| it.name.label().to_string()).collect();
-            return Offer { names, is_open: root.module().damage.is_some() };
+            return AvailableNames { names, is_open: root.module().damage.is_some() };
         }
     };
     let evaluation = root.evaluate_bare();
     let declared = DeclaredNames::of(&evaluation, ty);
     let names = declared.known.iter().map(|(name, _)| name.to_string()).collect();
-    Offer { names, is_open: !declared.is_complete }
+    AvailableNames { names, is_open: !declared.is_complete }
 }
 
 pub(super) fn unmatched<'a>(
     roots: impl Iterator<Item = &'a InputLookups>,
     is_module: impl Fn(&Path) -> bool,
 ) -> Vec<Diagnostic> {
-    let mut by_name = BTreeMap::<_, (_, Vec<&Offer>)>::new();
+    let mut by_name = BTreeMap::<_, (_, Vec<&AvailableNames>)>::new();
     for root in roots {
         for (named, offer) in &root.lookups {
             let key = (&named.place, &named.input);

@@ -23,13 +23,13 @@ use crate::{
 const ROOT: &str = "root";
 
 #[derive(Serialize)]
-pub(super) struct Graph {
+pub(super) struct BlockGraph {
     /// Sorted by address.
     pub(super) nodes: Vec<GraphNode>,
     /// Sorted.
     pub(super) edges: Vec<GraphEdge>,
     /// What keeps the lists from being complete.
-    pub(super) unknown: Vec<Gap>,
+    pub(super) unknown: Vec<GraphGap>,
 }
 
 #[derive(Serialize)]
@@ -65,14 +65,14 @@ pub(super) struct GraphEdge {
 }
 
 #[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Gap {
+pub(super) struct GraphGap {
     pub(super) address: String,
     pub(super) reason: String,
 }
 
-impl Graph {
+impl BlockGraph {
     /// `None` for a root that is past the limit of a graph's size.
-    pub(super) fn new(root: &Root, state: Option<&State>) -> Option<Graph> {
+    pub(super) fn new(root: &Root, state: Option<&State>) -> Option<BlockGraph> {
         let prefixes = root.tree.nodes().iter().map(|node| root.tree.prefix(node.id)).collect();
         let mut builder = Builder {
             root,
@@ -88,7 +88,11 @@ impl Graph {
         builder.root();
         let unknown = builder.gaps();
         let Builder { nodes, edges, .. } = builder;
-        Some(Graph { nodes: nodes.into_values().collect(), edges: Vec::from_iter(edges), unknown })
+        Some(BlockGraph {
+            nodes: nodes.into_values().collect(),
+            edges: Vec::from_iter(edges),
+            unknown,
+        })
     }
 
     pub(super) fn position(&self, address: &str) -> usize {
@@ -240,18 +244,18 @@ impl Builder<'_> {
         tops.iter().for_each(|top| self.edge(ROOT, top));
     }
 
-    fn gaps(&self) -> Vec<Gap> {
+    fn gaps(&self) -> Vec<GraphGap> {
         let mut gaps = Vec::new();
         for (node, prefix) in self.root.tree.nodes().iter().zip(&self.prefixes) {
             if let Some(cause) = &node.module.damage {
                 let address =
                     if node.id == NodeId::ROOT { ROOT } else { prefix.trim_end_matches('.') };
-                gaps.push(Gap { address: address.to_owned(), reason: cause.to_string() });
+                gaps.push(GraphGap { address: address.to_owned(), reason: cause.to_string() });
             }
             for (name, callee) in &node.callees {
                 if let Callee::Opaque { cause, .. } = callee {
                     let address = format!("{prefix}module.{name}");
-                    gaps.push(Gap { address, reason: cause.to_string() });
+                    gaps.push(GraphGap { address, reason: cause.to_string() });
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::state::Resource;
+use super::state::StateResource;
 use crate::{
     address::{InstanceAddress, InstanceKey, ModuleStep},
     build::{Callee, Node, NodeId},
@@ -14,8 +14,8 @@ use crate::{
 /// after the moves.
 pub(super) fn orphans<'a>(
     root: &Root,
-    resources: &'a [Resource],
-) -> Vec<(&'a Resource, InstanceAddress)> {
+    resources: &'a [StateResource],
+) -> Vec<(&'a StateResource, InstanceAddress)> {
     let statements = root.tree.nodes().iter().map(|node| (node.id, Statements::of(node))).collect();
     let tree = Tree { root, statements };
     let mut addresses: Vec<_> = resources.iter().map(|it| it.address.clone()).collect();

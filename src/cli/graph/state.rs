@@ -11,11 +11,11 @@ use crate::address::{InstanceAddress, InstanceKey, ResourceAddress, ResourceMode
 
 pub(super) struct State {
     /// Sorted by address.
-    pub(super) resources: Vec<Resource>,
+    pub(super) resources: Vec<StateResource>,
 }
 
 /// One instance.
-pub(super) struct Resource {
+pub(super) struct StateResource {
     pub(super) address: InstanceAddress,
     pub(super) provider: Option<Provider>,
     /// The addresses of blocks, as they were at the last apply.
@@ -132,7 +132,7 @@ enum StoredKey {
 }
 
 impl StateFile {
-    fn resources(self) -> anyhow::Result<Vec<Resource>> {
+    fn resources(self) -> anyhow::Result<Vec<StateResource>> {
         let mut found = Vec::new();
         for stored in self.resources.into_iter().flatten().filter(|it| it.mode == Mode::Managed) {
             let modules = address(&stored.module)?.modules;
@@ -145,7 +145,7 @@ impl StateFile {
                     Some(StoredKey::Name(name)) => InstanceKey::Name(name.into()),
                 };
                 let provider = instance.provider.as_ref().or(stored.provider.as_ref());
-                found.push(Resource {
+                found.push(StateResource {
                     address: InstanceAddress {
                         modules: modules.clone(),
                         resource: Some((block.clone(), key)),
@@ -196,14 +196,14 @@ struct ShownResource {
 }
 
 impl Shown {
-    fn resources(self) -> anyhow::Result<Vec<Resource>> {
+    fn resources(self) -> anyhow::Result<Vec<StateResource>> {
         let mut found = Vec::new();
         let mut pending = Vec::from_iter(self.values.and_then(|it| it.root_module));
         while let Some(module) = pending.pop() {
             pending.extend(module.child_modules);
             for shown in module.resources.into_iter().filter(|it| it.mode == Mode::Managed) {
                 let provider = |source| Provider { prefix: String::new(), source, alias: None };
-                found.push(Resource {
+                found.push(StateResource {
                     address: address(&shown.address)?,
                     provider: shown.provider_name.map(provider),
                     dependencies: shown.depends_on,

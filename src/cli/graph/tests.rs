@@ -3,13 +3,13 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::{
-    blocks::{Graph, GraphKind},
+    blocks::{BlockGraph, GraphKind},
     state::State,
 };
 use crate::{address::InstanceAddress, fixture::Fixture};
 
-fn graph(text: &str, state: Option<&State>) -> Graph {
-    Graph::new(&Fixture::new(text).analysis().root, state).unwrap()
+fn graph(text: &str, state: Option<&State>) -> BlockGraph {
+    BlockGraph::new(&Fixture::new(text).analysis().root, state).unwrap()
 }
 
 #[track_caller]

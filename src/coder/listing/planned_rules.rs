@@ -13,6 +13,7 @@ use crate::{
         order::{Entry, Gap, NamespaceId, Rule, Setting},
     },
 };
+use rustc_hash::FxHashSet;
 
 impl Lister<'_> {
     pub(super) fn complete_rules(
@@ -29,11 +30,7 @@ impl Lister<'_> {
         let is_certain = |rule: &&&Rule| rule.existence.is_certain();
         let head = written.iter().take_while(is_certain).count();
         let tail = written[head..].iter().rev().take_while(is_certain).count();
-        let fits = if head == written.len() {
-            planned.len() == head
-        } else {
-            planned.len() >= head + tail
-        };
+        let fits = planned.len() >= head + tail && (head < written.len() || planned.len() == head);
         let agrees = fits
             && written[..head].iter().zip(planned).all(agree)
             && written.iter().rev().zip(planned.iter().rev()).take(tail).all(agree);
@@ -60,39 +57,29 @@ impl Lister<'_> {
         let Some(fact) = fact else {
             return self.inventory.rule_gaps.push(Gap { address, cause: unseen.cause.clone() });
         };
-        let (cause, span) = (&unseen.cause, &unseen.span);
-        let entry = Entry {
-            value: Err(cause.clone()),
-            span: span.clone(),
-            literal: None,
-            basis: Basis::default(),
-        };
+        let (Unseen { cause, span, .. }, basis) = (unseen, Basis::default);
+        let entry =
+            Entry { value: Err(cause.clone()), span: span.clone(), literal: None, basis: basis() };
         let blank = Rule {
             namespace,
             data_source: address.into(),
             span: span.clone(),
             existence: Existence::Possible(cause.clone()),
-            basis: Basis::default(),
+            basis: basis(),
             run: vec![entry.clone()],
             after: vec![entry],
-            requires: Setting { value: Err(cause.clone()), span: None, basis: Basis::default() },
-            phase: Setting {
-                value: Err(cause.clone()),
-                span: Some(span.clone()),
-                basis: Basis::default(),
-            },
+            requires: Setting { value: Err(cause.clone()), span: None, basis: basis() },
+            phase: Setting { value: Err(cause.clone()), span: Some(span.clone()), basis: basis() },
         };
-        self.inventory
-            .rules
-            .extend(fact.value.iter().map(|rule| complete(&blank, rule, &fact.basis)));
+        let rules = fact.value.iter().map(|rule| complete(&blank, rule, &fact.basis));
+        self.inventory.rules.extend(rules);
     }
 }
 
 fn agree((written, planned): (&&Rule, &PlannedRule)) -> bool {
     let side_agrees = |written: &[Entry], planned: &[Option<String>]| {
         let known = written.iter().filter_map(|entry| entry.value.as_deref().ok()).collect_vec();
-        let listed: rustc_hash::FxHashSet<_> =
-            planned.iter().flatten().map(String::as_str).collect();
+        let listed: FxHashSet<_> = planned.iter().flatten().map(String::as_str).collect();
         known.iter().all(|text| listed.contains(text))
             && (known.len() < written.len() || known.len() == planned.len())
     };
@@ -107,13 +94,10 @@ fn complete(written: &Rule, planned: &PlannedRule, basis: &Basis) -> Rule {
     if planned.phase.is_some() {
         phase.span.get_or_insert_with(|| written.span.clone());
     }
+    let of_existence = (!written.existence.is_certain()).then_some(basis);
     Rule {
         existence: Existence::Certain,
-        basis: if written.existence.is_certain() {
-            written.basis.clone()
-        } else {
-            written.basis.clone().and(basis)
-        },
+        basis: of_existence.into_iter().chain([&written.basis]).collect(),
         run: complete_side(&written.run, &planned.run, basis),
         after: complete_side(&written.after, &planned.after, basis),
         requires: complete_setting(&written.requires, planned.requires, basis),
@@ -137,11 +121,8 @@ fn complete_setting<T: Copy + PartialEq>(
 
 /// What only the plan knows is placed at the entries that the files left unknown.
 fn complete_side(written: &[Entry], planned: &[Option<String>], basis: &Basis) -> Vec<Entry> {
-    let mut known = written
-        .iter()
-        .rev()
-        .filter_map(|it| Some((it.value.as_deref().ok()?, it)))
-        .into_group_map();
+    let known = written.iter().rev().filter_map(|it| Some((it.value.as_deref().ok()?, it)));
+    let mut known = known.into_group_map();
     let mut unknown = written.iter().filter(|entry| entry.value.is_err());
     let mut place = &written[0];
     let entries = planned.iter().map(|text| {

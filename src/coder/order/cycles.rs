@@ -1,12 +1,12 @@
 //! Step 5: cycles. Nothing here recurses, since a chain can be as long as Coder's limit.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::sync::Arc;
 
-use itertools::Itertools;
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::{Dependency, Graph, Inventory, Problem, ProblemKind, RuleOutcome, ScriptId};
+use super::{Dependency, Graph, Inventory, Problem, ProblemKind, RuleOutcome};
+use crate::search::shortest_circle;
 
 /// Each cycle costs a search of its component, and more than this help nobody.
 const MAX_CYCLES: usize = 100;
@@ -23,7 +23,9 @@ pub(super) fn find(inventory: &Inventory, graph: &Graph, rules: &[RuleOutcome]) 
         {
             continue;
         }
-        let cycle: Arc<[Dependency]> = shortest_cycle(graph, &components, first).into();
+        let is_inside = |it: &Dependency| components[it.after.0] == components[first.run.0];
+        let leaving = |script| graph.prerequisites(script).iter().copied().filter(is_inside);
+        let cycle = Arc::<[_]>::from(shortest_circle(first, |it| (it.run, it.after), leaving));
         let basis = cycle.iter().map(|step| &rules[step.rule.0].basis).collect();
         for rule in cycle.iter().map(|step| &inventory[step.rule]) {
             if reported.insert(&rule.span) {
@@ -51,23 +53,4 @@ impl Graph {
         }
         components
     }
-}
-
-fn shortest_cycle(graph: &Graph, components: &[usize], first: Dependency) -> Vec<Dependency> {
-    let mut reached_by = FxHashMap::<ScriptId, Dependency>::from_iter([(first.after, first)]);
-    let mut pending = VecDeque::from([first.after]);
-    while let Some(script) = pending.pop_front().filter(|_| !reached_by.contains_key(&first.run)) {
-        for &step in graph.prerequisites(script) {
-            if components[step.after.0] == components[script.0]
-                && !reached_by.contains_key(&step.after)
-            {
-                reached_by.insert(step.after, step);
-                pending.push_back(step.after);
-            }
-        }
-    }
-    let last = reached_by[&first.run];
-    let backwards =
-        std::iter::successors(Some(last), |step| (*step != first).then(|| reached_by[&step.run]));
-    backwards.collect_vec().into_iter().rev().collect()
 }

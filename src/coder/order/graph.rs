@@ -6,6 +6,7 @@ use itertools::{Itertools, iproduct};
 use rustc_hash::FxHashSet;
 
 use super::{Inventory, Problem, ProblemKind, Requirement, RuleId, RuleOutcome, ScriptId};
+use crate::search::reach;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Dependency {
@@ -75,13 +76,9 @@ impl Graph {
         scripts: impl IntoIterator<Item = ScriptId>,
         follows: impl Fn(&Dependency) -> bool,
     ) -> BTreeSet<ScriptId> {
-        let mut found = BTreeSet::new();
-        let mut pending: Vec<_> = scripts.into_iter().collect();
-        while let Some(script) = pending.pop() {
-            let dependents = self.dependents(script).iter().filter(|it| follows(it));
-            pending.extend(dependents.map(|it| it.run).filter(|&run| found.insert(run)));
-        }
-        found
+        let next =
+            |script| self.dependents(script).iter().filter(|it| follows(it)).map(|it| it.run);
+        reach(scripts.into_iter().flat_map(next), next).into_iter().collect()
     }
 
     /// For each script, the length of the longest chain that it waits for; `None` for one that
@@ -124,14 +121,9 @@ fn conflict(
     dependency: Dependency,
     other: RuleId,
 ) -> Problem {
-    let rule = &inventory[dependency.rule];
+    let (rule, both) = (&inventory[dependency.rule], [dependency.rule, other]);
     let span = rule.requires.span.as_ref().unwrap_or(&rule.span).clone();
-    let both = [dependency.rule, other];
     let basis = both.iter().flat_map(|&id| [&rules[id.0].basis, &inventory[id].requires.basis]);
-    Problem::in_rule(
-        rule,
-        ProblemKind::ConflictingRequires { dependency, other },
-        span,
-        &basis.collect(),
-    )
+    let kind = ProblemKind::ConflictingRequires(dependency, other);
+    Problem::in_rule(rule, kind, span, &basis.collect())
 }

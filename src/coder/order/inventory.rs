@@ -4,11 +4,11 @@
 
 use std::{
     collections::BTreeMap,
-    fmt,
     ops::{Index, Range},
     sync::Arc,
 };
 
+use derive_more::Display;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
@@ -166,8 +166,11 @@ pub(crate) struct Setting<T> {
     pub(crate) basis: Basis,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, Display,
+)]
 #[serde(rename_all = "lowercase")]
+#[display(rename_all = "lowercase")]
 pub(crate) enum Phase {
     Start,
     Stop,
@@ -184,17 +187,11 @@ impl Phase {
     }
 }
 
-impl fmt::Display for Phase {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Phase::Start => "start",
-            Phase::Stop => "stop",
-        })
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, Display,
+)]
 #[serde(rename_all = "lowercase")]
+#[display(rename_all = "lowercase")]
 pub(crate) enum Requirement {
     Success,
     Completion,
@@ -202,13 +199,4 @@ pub(crate) enum Requirement {
 
 impl Requirement {
     pub(crate) const ALL: [Requirement; 2] = [Requirement::Success, Requirement::Completion];
-}
-
-impl fmt::Display for Requirement {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Requirement::Success => "success",
-            Requirement::Completion => "completion",
-        })
-    }
 }

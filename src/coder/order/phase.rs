@@ -8,7 +8,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::{
-    Checker, Phase, Problem, ProblemKind, Resolution, RuleId, Script, ScriptId, Selection,
+    OrderChecker, Phase, Problem, ProblemKind, Resolution, RuleId, Script, ScriptId, Selection,
 };
 use crate::certainty::Basis;
 
@@ -19,7 +19,7 @@ pub(crate) enum PhaseSource {
     ModuleSelectors,
 }
 
-impl Checker<'_> {
+impl OrderChecker<'_> {
     pub(super) fn phase(
         &mut self,
         id: RuleId,
@@ -35,7 +35,7 @@ impl Checker<'_> {
             else {
                 return Some((*declared, PhaseSource::Declared));
             };
-            let fault = ProblemKind::PhaseContradicted { script, declared: *declared };
+            let fault = ProblemKind::PhaseContradicted(script, *declared);
             self.outcome.problems.push(Problem::in_rule(rule, fault, span.clone(), basis));
             return None;
         }

@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 
 use super::{Dependency, NamespaceId, Phase, Rule, RuleId, ScriptId};
 use crate::{
-    address::{InstanceKey, SelectorError},
+    address::{InstanceKey, Selector, SelectorError},
     certainty::{Basis, Existence, Unknown},
     text::Span,
 };
@@ -46,34 +46,18 @@ impl Problem {
 pub(crate) enum ProblemKind {
     InvalidRule(InvalidRule),
     UnknownAtImport(Unknown),
-    Selector {
-        text: Arc<str>,
-        error: SelectorError,
-    },
-    UnknownScript {
-        name: SmolStr,
-        key: InstanceKey,
-    },
-    UnknownModule {
-        name: SmolStr,
-    },
-    UnknownInstance {
-        name: SmolStr,
-        key: InstanceKey,
-    },
+    Selector(Arc<str>, SelectorError),
+    /// No script or call has the name.
+    Undeclared(Selector),
+    UnknownInstance(SmolStr, InstanceKey),
     ModuleNotInstalled(Unknown),
     /// With a phase, the selector matches only scripts that the rule's phase filters out.
-    OrdersNothing {
-        selector: Arc<str>,
-        phase: Option<Phase>,
-    },
+    OrdersNothing(Selector, Option<Phase>),
     Unorderable(ScriptId),
     /// A start script and a stop script, both from script selectors.
     MixedPhases([ScriptId; 2]),
-    PhaseContradicted {
-        script: ScriptId,
-        declared: Phase,
-    },
+    /// With the rule's declared phase.
+    PhaseContradicted(ScriptId, Phase),
     /// A start script and a stop script, both from module selectors.
     AmbiguousPhase([ScriptId; 2]),
     InferredPhase {
@@ -86,11 +70,8 @@ pub(crate) enum ProblemKind {
         pairs: usize,
         scripts: usize,
     },
-    /// `dependency` is the pair as this rule declares it.
-    ConflictingRequires {
-        dependency: Dependency,
-        other: RuleId,
-    },
+    /// The pair as this rule declares it, and the other rule.
+    ConflictingRequires(Dependency, RuleId),
     /// Each step's `after` is the next one's `run`.
     Cycle(Arc<[Dependency]>),
     CrossAgent([ScriptId; 2]),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Checker, Entry, Group, Inventory, Namespace, Problem, ProblemKind, RuleId};
+use super::{Entry, Group, Inventory, Namespace, OrderChecker, Problem, ProblemKind, RuleId};
 use crate::{
     address::{InstanceKey, Selector},
     certainty::{Basis, Reason, Unknown},
@@ -68,7 +68,7 @@ impl Inventory {
     }
 }
 
-impl Checker<'_> {
+impl OrderChecker<'_> {
     pub(super) fn resolve(&mut self, id: RuleId, entry: &Entry) -> Resolution {
         let text = match &entry.value {
             Ok(text) => text,
@@ -82,12 +82,7 @@ impl Checker<'_> {
         let selector = match Selector::parse(text) {
             Ok(selector) => selector,
             Err(error) => {
-                self.report_entry(
-                    id,
-                    entry,
-                    ProblemKind::Selector { text: text.clone(), error },
-                    None,
-                );
+                self.report_entry(id, entry, ProblemKind::Selector(text.clone(), error), None);
                 return Resolution::Refused;
             }
         };
@@ -96,11 +91,7 @@ impl Checker<'_> {
             (Some(group), _) => self.select(id, entry, selector, group),
             (None, Some(damage)) => Resolution::Unknown(damage.clone()),
             (None, None) => {
-                let fault = match selector {
-                    Selector::Script { name, key } => ProblemKind::UnknownScript { name, key },
-                    Selector::Module { name } => ProblemKind::UnknownModule { name },
-                };
-                self.report_entry(id, entry, fault, None);
+                self.report_entry(id, entry, ProblemKind::Undeclared(selector), None);
                 Resolution::Refused
             }
         }
@@ -118,7 +109,7 @@ impl Checker<'_> {
                 self.report_entry(
                     id,
                     entry,
-                    ProblemKind::UnknownInstance { name, key },
+                    ProblemKind::UnknownInstance(name, key),
                     Some(&group.basis),
                 );
             }
@@ -135,8 +126,7 @@ impl Checker<'_> {
             self.report_entry(id, entry, ProblemKind::Unorderable(script), Some(&group.basis));
         }
         if group.is_barren || (scripts.is_empty() && self.is_fixed(id, group)) {
-            let fault =
-                ProblemKind::OrdersNothing { selector: selector.to_string().into(), phase: None };
+            let fault = ProblemKind::OrdersNothing(selector, None);
             self.report_entry(id, entry, fault, None);
         } else if let Ok(Some(phase)) = self.inventory[id].phase.value
             && matches!(selector, Selector::Module { .. })
@@ -144,13 +134,7 @@ impl Checker<'_> {
             && self.inventory[id].phase.basis == Basis::default()
             && self.is_fixed(id, group)
         {
-            let selector = selector.to_string().into();
-            self.report_entry(
-                id,
-                entry,
-                ProblemKind::OrdersNothing { selector, phase: Some(phase) },
-                None,
-            );
+            self.report_entry(id, entry, ProblemKind::OrdersNothing(selector, Some(phase)), None);
         }
         Resolution::Selected(selection)
     }

@@ -13,7 +13,7 @@ use std::{
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use self::selection::{Pick, Selection};
+use self::selection::{Pick, Picks};
 use super::{Code, Diagnostic, Report, Severity};
 use crate::{
     build::{BlockView, NodeId},
@@ -40,7 +40,7 @@ pub(crate) fn check(
     {
         return Vec::new();
     }
-    let mut search = Search {
+    let mut search = ChoiceSearch {
         root,
         is_cancelled,
         pending: VecDeque::new(),
@@ -54,12 +54,12 @@ pub(crate) fn check(
     search.report.finish()
 }
 
-struct Search<'a> {
+struct ChoiceSearch<'a> {
     root: &'a Root,
     is_cancelled: &'a dyn Fn() -> bool,
     /// Each with the parameter or preset that it adds.
-    pending: VecDeque<(Selection, Place)>,
-    seen: FxHashSet<Selection>,
+    pending: VecDeque<(Picks, PickedAt)>,
+    seen: FxHashSet<Picks>,
     /// The faults of the defaults, and those that are reported already.
     known: FxHashSet<(Code, Span)>,
     /// What the required parameters are until they are picked. Only an import takes them for "".
@@ -68,18 +68,18 @@ struct Search<'a> {
     report: Report<'a>,
 }
 
-type Place = (NodeId, Span);
+type PickedAt = (NodeId, Span);
 
 #[derive(Default)]
-struct Outcome {
+struct Trial {
     errors: Vec<Diagnostic>,
     /// The selections that are one step larger.
-    next: Vec<(Selection, Place)>,
+    next: Vec<(Picks, PickedAt)>,
 }
 
-impl Search<'_> {
+impl ChoiceSearch<'_> {
     fn run(&mut self) {
-        let defaults = self.evaluate(&Selection::default());
+        let defaults = self.evaluate(&Picks::default());
         self.known.extend(defaults.errors.iter().map(identity));
         if !defaults.next.is_empty() {
             self.required = required_parameters(&self.root.evaluate());
@@ -92,7 +92,7 @@ impl Search<'_> {
             if self.evaluations == MAX_EVALUATIONS {
                 return self.admit_limit(place);
             }
-            let Outcome { errors, next } = self.evaluate(&selection);
+            let Trial { errors, next } = self.evaluate(&selection);
             self.enqueue(next);
             for error in errors {
                 if self.known.insert(identity(&error)) {
@@ -103,7 +103,7 @@ impl Search<'_> {
         }
     }
 
-    fn admit_limit(&mut self, (node, span): Place) {
+    fn admit_limit(&mut self, (node, span): PickedAt) {
         let message = format!(
             "the template has more choices than the {MAX_EVALUATIONS} that were tried, the smallest first; some with this one are unchecked"
         );
@@ -116,7 +116,7 @@ impl Search<'_> {
         self.seen.len() <= MAX_EVALUATIONS
     }
 
-    fn enqueue(&mut self, next: Vec<(Selection, Place)>) {
+    fn enqueue(&mut self, next: Vec<(Picks, PickedAt)>) {
         for (selection, place) in next {
             if self.has_room() && self.seen.insert(selection.clone()) {
                 self.pending.push_back((selection, place));
@@ -124,7 +124,7 @@ impl Search<'_> {
         }
     }
 
-    fn evaluate(&mut self, selection: &Selection) -> Outcome {
+    fn evaluate(&mut self, selection: &Picks) -> Trial {
         self.evaluations += 1;
         let mut scenario = selection.scenario(self.root);
         for (name, unknown) in &self.required {
@@ -134,10 +134,10 @@ impl Search<'_> {
         let mut report = Report::new(self.root);
         super::check_build(&evaluation, &mut report);
         super::repetition::check_budget(&evaluation, &mut report);
-        let mut outcome = Outcome { errors: report.finish(), ..Outcome::default() };
+        let mut outcome = Trial { errors: report.finish(), ..Trial::default() };
         outcome.errors.retain(|it| it.severity == Severity::Error);
 
-        let is_default = *selection == Selection::default();
+        let is_default = *selection == Picks::default();
         if is_default && self.root.inputs.preset.is_none() {
             outcome.next = presets_that_matter(&evaluation);
         }
@@ -167,11 +167,7 @@ impl Search<'_> {
     }
 
     /// Unticks each option of a multi-select that the fault does not need.
-    fn shrink(
-        &mut self,
-        mut selection: Selection,
-        mut error: Diagnostic,
-    ) -> (Selection, Diagnostic) {
+    fn shrink(&mut self, mut selection: Picks, mut error: Diagnostic) -> (Picks, Diagnostic) {
         for (name, option) in selection.ticks() {
             let smaller = selection.unticked(&name, &option);
             if self.evaluations == MAX_EVALUATIONS || (self.is_cancelled)() {
@@ -197,7 +193,7 @@ fn required_parameters(evaluation: &Build<'_>) -> BTreeMap<SmolStr, Choice> {
 }
 
 /// Those that set a parameter which the checks have read.
-fn presets_that_matter(evaluation: &Build<'_>) -> Vec<(Selection, Place)> {
+fn presets_that_matter(evaluation: &Build<'_>) -> Vec<(Picks, PickedAt)> {
     let read = evaluation.parameters_read();
     if read.is_empty() {
         return Vec::new();
@@ -209,17 +205,14 @@ fn presets_that_matter(evaluation: &Build<'_>) -> Vec<(Selection, Place)> {
         }
         _ => false,
     });
-    presets
-        .into_iter()
-        .map(|(name, it)| (Selection::of_preset(name), (it.node(), it.span)))
-        .collect()
+    presets.into_iter().map(|(name, it)| (Picks::of_preset(name), (it.node(), it.span))).collect()
 }
 
 fn identity(diagnostic: &Diagnostic) -> (Code, Span) {
     (diagnostic.code, diagnostic.span.clone())
 }
 
-fn describe(selection: &Selection, error: Diagnostic, chosen_at: &Span) -> Fault {
+fn describe(selection: &Picks, error: Diagnostic, chosen_at: &Span) -> Fault {
     let message = format!("choosing {selection} causes `{}`: {}", error.code, error.message);
     let warning = Fault::at(Code::FailsWithChoice, &error.span, message);
     let warning = error.related.iter().fold(warning, |all, it| all.related(&it.span, &it.message));

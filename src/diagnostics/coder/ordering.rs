@@ -1,17 +1,23 @@
 //! Words Coder's verdict on the rules: phases, conflicts, cycles and agents.
 
+use std::iter::repeat_n;
+
 use itertools::Itertools;
 
 use super::{
     Code, Fault, MAX_RELATED, Report, Severity, rule_fixes, rule_schema, selectors::Unresolved,
 };
 use crate::{
+    address::Selector,
     certainty::{Assumption, Existence},
     coder::{
-        Build, Ordering, Root,
-        order::{Dependency, Inventory, ORDER_LIMIT, Problem, ProblemKind, ScriptId},
+        Build, Contradiction, Ordering, Root,
+        order::{ORDER_LIMIT, Problem, ProblemKind, Script, ScriptId},
     },
+    text::{cut_short, listed},
 };
+
+const MAX_CYCLE_SHOWN: usize = 8;
 
 pub(super) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
     let root = evaluation.root;
@@ -32,13 +38,10 @@ pub(super) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
             describe(problem, &ordering, root).fixed_by(rule_fixes::mend(problem, &ordering, root));
         report.add(node, qualify(fault, problem));
     }
-    if let Some(contradiction) = &ordering.contradiction {
-        let message = format!(
-            "the plan and the files disagree on {}, so the files are taken; make a new plan",
-            contradiction.subject
-        );
-        report
-            .add(contradiction.node, Fault::at(Code::PlanOutOfDate, &contradiction.span, message));
+    if let Some(Contradiction { node, span, subject }) = &ordering.contradiction {
+        let message =
+            format!("the plan and the files disagree on {subject}, so the files are taken");
+        report.add(*node, Fault::at(Code::PlanOutOfDate, span, message).remedy("make a new plan"));
     }
 }
 
@@ -82,129 +85,103 @@ fn describe(problem: &Problem, ordering: &Ordering, root: &Root) -> Fault {
             it.related(&inventory[*id].span, format!("`{}` is declared here", name(id)))
         })
     };
+    let in_both_phases = |code, scripts @ [start, stop]: &[ScriptId; 2]| {
+        let message = format!("`{}` runs on start and `{}` on stop", name(start), name(stop));
+        pointing(new(code, message), scripts)
+    };
     match &problem.kind {
         ProblemKind::InvalidRule(fault) => rule_schema::describe(fault, problem),
         ProblemKind::UnknownAtImport(cause) => {
             new(Code::UnknownAtImport, format!("{cause}, but Coder reads selectors at import"))
                 .remedy("write one as a string, such as \"coder_script.NAME\"")
         }
-        ProblemKind::Selector { text, error } => selector.refused(text, error),
-        ProblemKind::UnknownScript { name, key } => selector.unknown_script(name, key),
-        ProblemKind::UnknownModule { name } => {
+        ProblemKind::Selector(text, error) => selector.refused(text, error),
+        ProblemKind::Undeclared(Selector::Script { name, key }) => {
+            selector.unknown_script(name, key)
+        }
+        ProblemKind::Undeclared(Selector::Module { name }) => {
             selector.unknown_module(name, &root.tree[ordering.nodes[problem.namespace.0]].module)
         }
-        ProblemKind::UnknownInstance { name, key } => {
+        ProblemKind::UnknownInstance(name, key) => {
             let first = selector.namespace.scripts[name].scripts.clone().next().map(ScriptId);
             pointing(selector.unknown_instance(name, key), first.as_slice())
         }
-        ProblemKind::ModuleNotInstalled(cause) => new(
-            Code::ModuleNotInstalled,
-            format!("{cause}, so its scripts are unknown; download the modules"),
-        ),
-        ProblemKind::OrdersNothing { selector, phase } => {
+        ProblemKind::ModuleNotInstalled(cause) => {
+            new(Code::ModuleNotInstalled, format!("{cause}, so its scripts are unknown"))
+                .remedy("download the modules")
+        }
+        ProblemKind::OrdersNothing(selector, phase) => {
             let scripts = phase.map_or("script".to_owned(), |phase| format!("{phase} script"));
-            new(
-                Code::RuleOrdersNothing,
-                format!("`{selector}` never matches a {scripts}, so it orders nothing"),
-            )
+            let message = format!("`{selector}` never matches a {scripts}, so it orders nothing");
+            new(Code::RuleOrdersNothing, message)
         }
         ProblemKind::Unorderable(script) => {
-            let flags = match &inventory[*script].triggers {
-                Ok(triggers) if triggers.start => "both `run_on_start` and",
-                _ => "neither `run_on_start` nor",
-            };
-            let message = format!(
-                "`{}` sets {flags} `run_on_stop`; an ordered script needs exactly one",
-                name(script)
-            );
+            let has_both = inventory[*script].triggers.as_ref().is_ok_and(|it| it.start);
+            let (both, and) = if has_both { ("both", "and") } else { ("neither", "nor") };
+            let message =
+                format!("`{}` sets {both} `run_on_start` {and} `run_on_stop`", name(script));
             pointing(new(Code::UnorderableScript, message), &[*script])
+                .remedy("an ordered script needs exactly one")
         }
-        ProblemKind::MixedPhases(scripts @ [start, stop]) => {
-            let message = format!(
-                "`{}` runs on start and `{}` on stop; a rule orders the scripts of one phase",
-                name(start),
-                name(stop)
-            );
-            pointing(new(Code::PhaseMismatch, message), scripts)
-        }
-        ProblemKind::PhaseContradicted { script, declared } => {
-            let message = format!(
-                "the rule's phase is {declared}, but `{}` runs on {}",
-                name(script),
-                declared.other()
-            );
-            pointing(new(Code::PhaseMismatch, message), &[*script])
-        }
-        ProblemKind::AmbiguousPhase(scripts @ [start, stop]) => {
-            let message = format!(
-                "`{}` runs on start and `{}` on stop; set `phase` to \"start\" or \"stop\"",
-                name(start),
-                name(stop)
-            );
-            pointing(new(Code::AmbiguousPhase, message), scripts)
+        ProblemKind::MixedPhases(scripts) => in_both_phases(Code::PhaseMismatch, scripts)
+            .remedy("a rule orders the scripts of one phase"),
+        ProblemKind::AmbiguousPhase(scripts) => in_both_phases(Code::AmbiguousPhase, scripts)
+            .remedy("set `phase` to \"start\" or \"stop\""),
+        ProblemKind::PhaseContradicted(id, phase) => {
+            let (script, other) = (name(id), phase.other());
+            let message = format!("the rule's phase is {phase}, but `{script}` runs on {other}");
+            pointing(new(Code::PhaseMismatch, message), &[*id])
         }
         ProblemKind::InferredPhase { phase, first_dropped, dropped } => {
-            let others =
-                if *dropped > 1 { format!(" and {} more", dropped - 1) } else { String::new() };
-            let message = format!(
-                "the inferred phase, {phase}, leaves out `{}`{others}; set `phase = \"{phase}\"` if that is meant",
-                name(first_dropped)
-            );
+            let names = listed(repeat_n(format!("`{}`", name(first_dropped)), *dropped), 1);
+            let message = format!("the inferred phase, {phase}, leaves out {names}");
             pointing(new(Code::InferredPhase, message), &[*first_dropped])
+                .remedy(format!("set `phase = \"{phase}\"` if that is meant"))
         }
         ProblemKind::SelfDependency(script) => {
-            let message = format!(
-                "`{}` is in both `run` and `after`, so it would wait for itself",
-                name(script)
-            );
-            pointing(new(Code::SelfDependency, message), &[*script])
+            let clause = "is in both `run` and `after`, so it would wait for itself";
+            pointing(new(Code::SelfDependency, format!("`{}` {clause}", name(script))), &[*script])
         }
         ProblemKind::OrderLimit { pairs, scripts } => {
-            let total = if *pairs > ORDER_LIMIT {
-                format!("{pairs} run × after pairs")
-            } else {
-                format!("{scripts} matches of selectors")
+            let total = match *pairs > ORDER_LIMIT {
+                true => format!("{pairs} run × after pairs"),
+                false => format!("{scripts} matches of selectors"),
             };
-            new(
-                Code::OrderLimit,
-                format!("this rule brings the template to {total}; Coder allows {ORDER_LIMIT}"),
-            )
+            new(Code::OrderLimit, format!("this rule brings the template to {total}"))
+                .remedy(format!("Coder allows {ORDER_LIMIT}"))
         }
-        ProblemKind::ConflictingRequires { dependency, other } => {
-            let (run, after) = (name(&dependency.run), name(&dependency.after));
-            let other = &inventory[*other];
-            let requires = dependency.requires.iter().join("");
-            let others = other.requires.value.iter().join("");
+        ProblemKind::ConflictingRequires(dependency, other) => {
+            let (run, after, other) =
+                (name(&dependency.run), name(&dependency.after), &inventory[*other]);
+            let (requires, others) =
+                (dependency.requires.iter().join(""), other.requires.value.iter().join(""));
             let message = format!(
-                "`{run}` waits for the {requires} of `{after}` here, and for its {others} in another rule; keep one"
+                "`{run}` waits for the {requires} of `{after}` here, and for its {others} in another rule"
             );
-            new(Code::ConflictingRequires, message).related(
-                other.requires.span.as_ref().unwrap_or(&other.span),
-                format!("this rule requires {others}"),
-            )
+            let there = other.requires.span.as_ref().unwrap_or(&other.span);
+            new(Code::ConflictingRequires, message)
+                .remedy("keep one")
+                .related(there, format!("this rule requires {others}"))
         }
-        ProblemKind::Cycle(steps) => steps.iter().take(MAX_RELATED).fold(
-            new(
-                Code::DependencyCycle,
-                format!(
-                    "the scripts wait for each other in a cycle: {}",
-                    cycle_path(steps, inventory)
-                ),
-            ),
-            |it, step| {
-                it.related(
-                    &inventory[step.rule].span,
-                    format!("`{}` waits for `{}`", name(&step.run), name(&step.after)),
-                )
-            },
-        ),
-        ProblemKind::Unbound(script) => {
+        ProblemKind::Cycle(steps) => {
+            let path =
+                cut_short(steps.iter().map(|it| format!("`{}`", name(&it.run))), MAX_CYCLE_SHOWN);
             let message = format!(
-                "the `agent_id` of `{}` is no agent's `id` or dev container's `subagent_id`, so the first workspace would fail",
-                name(script)
+                "the scripts wait for each other in a cycle: {} → {}",
+                path.join(" → "),
+                path[0]
             );
-            let agent_id = inventory[*script].stray_agent_id.iter();
-            agent_id.fold(new(Code::UnboundScript, message), |it, span| {
+            steps.iter().take(MAX_RELATED).fold(new(Code::DependencyCycle, message), |it, step| {
+                let wait = format!("`{}` waits for `{}`", name(&step.run), name(&step.after));
+                it.related(&inventory[step.rule].span, wait)
+            })
+        }
+        ProblemKind::Unbound(id) => {
+            let Script { address, stray_agent_id, .. } = &inventory[*id];
+            let message = format!(
+                "the `agent_id` of `{address}` is no agent's `id` or dev container's `subagent_id`, so the first workspace would fail"
+            );
+            stray_agent_id.iter().fold(new(Code::UnboundScript, message), |it, span| {
                 it.related(span, "it is set here")
             })
         }
@@ -212,24 +189,8 @@ fn describe(problem: &Problem, ordering: &Ordering, root: &Root) -> Fault {
             let [one, other] = scripts.map(|it| {
                 format!("`{}` runs on `{}`", name(&it), inventory[it].agent.iter().join(""))
             });
-            let message = format!(
-                "{one}, but {other}; a rule cannot cross agents, and the first workspace would fail"
-            );
-            pointing(new(Code::CrossAgent, message), scripts)
+            pointing(new(Code::CrossAgent, format!("{one}, but {other}")), scripts)
+                .remedy("a rule cannot cross agents, and the first workspace would fail")
         }
     }
-}
-
-fn cycle_path(steps: &[Dependency], inventory: &Inventory) -> String {
-    const MAX_SHOWN: usize = 8;
-
-    let name = |step: &Dependency| format!("`{}`", inventory[step.run].address);
-    let left_out = (steps.len() > MAX_SHOWN).then(|| format!("{} more", steps.len() - MAX_SHOWN));
-    steps
-        .iter()
-        .take(MAX_SHOWN)
-        .map(name)
-        .chain(left_out)
-        .chain(steps.first().map(name))
-        .join(" → ")
 }

@@ -11,7 +11,7 @@ use crate::{
         Ordering, Root,
         order::{InvalidRule, Phase, Problem, ProblemKind, ScriptId},
     },
-    model::{File, FileKind, Name},
+    model::{File, FileKind, Name, is_json},
     syntax::{self, Block, Expr, ExprKind, Step, edit},
     text::{Span, nearest_name},
 };
@@ -40,7 +40,7 @@ pub(super) fn respell(
     // A string elsewhere may serve more than this rule.
     let is_certain = is_plain && meant.len() == 1 && problem.span.contains(literal);
     let fix = |selector: &Selector| {
-        let quoted = quote(selector, &root.files.file(literal.path()));
+        let quoted = syntax::quote_for(is_json(literal.path()), &selector.to_string());
         let edits = replace(literal, &quoted[1..quoted.len() - 1]);
         Fix { title: format!("Change to `{selector}`"), edits, is_certain }
     };
@@ -113,11 +113,6 @@ fn replace(span: &Span, text: &str) -> Vec<Edit> {
     edit::aligned(vec![Edit { span: span.clone(), text: text.to_owned() }])
 }
 
-fn quote(selector: &Selector, file: &File) -> String {
-    let quote = if file.is_json() { syntax::quote_json } else { syntax::quote };
-    quote(&selector.to_string())
-}
-
 fn is_own(span: &Span, root: &Root) -> bool {
     let mut own = root.tree.distinct_nodes().filter(|node| !node.is_downloaded);
     match FileKind::of(span.path()) {
@@ -147,7 +142,7 @@ fn spell_out_reference(rule: &Block, span: &Span, file: &File) -> Option<Fix> {
             _ => None,
         })?;
     let selector = selector_of_reference(expr, file)?;
-    let quoted = quote(&selector, file);
+    let quoted = syntax::quote_for(file.is_json(), &selector.to_string());
     let text = if is_whole_list { format!("[{quoted}]") } else { quoted };
     let title = format!("Change to the selector `{selector}`");
     Some(Fix { title, edits: replace(span, &text), is_certain: true })

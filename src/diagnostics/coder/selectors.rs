@@ -13,7 +13,7 @@ use crate::{
     },
     model::Module,
     schema::CoderType,
-    text::nearest_names,
+    text::{listed, nearest_names},
 };
 
 const MAX_LISTED: usize = 6;
@@ -197,13 +197,8 @@ fn near_selectors(name: &str, namespace: &Namespace) -> Vec<Selector> {
 
 /// Nothing for no items.
 fn listing(lead: &str, items: impl ExactSizeIterator<Item = impl std::fmt::Display>) -> String {
-    let count = items.len();
-    let shown = items.take(MAX_LISTED).map(|item| format!("`{item}`")).join(", ");
-    match count {
-        0 => String::new(),
-        1..=MAX_LISTED => format!("; {lead} {shown}"),
-        _ => format!("; {lead} {shown} and {} more", count - MAX_LISTED),
-    }
+    let shown = listed(items.map(|item| format!("`{item}`")), MAX_LISTED);
+    if shown.is_empty() { shown } else { format!("; {lead} {shown}") }
 }
 
 /// `db2` beside `db1`, or `serve_app` beside `serve_api`, is as likely a script not yet written.

@@ -9,7 +9,7 @@ use crate::{
     engine::{Dialect, Engine},
     eval::{
         Attempt, Data, Error, Marks, Stop, Type, TypeConstraint, Value, fail,
-        functions::{self, Access, Arguments, Function, Parameter},
+        functions::{self, Arguments, Function, Handling, Parameter},
     },
     syntax::{Call, Expr, ExprKind},
     text::TextRange,
@@ -84,7 +84,7 @@ impl Evaluator<'_> {
         range: TextRange,
     ) -> Attempt<Value> {
         let parameters = function.parameters_for(values.len())?;
-        let looks_inside = matches!(function.access, Access::Computes | Access::Rearranges);
+        let looks_inside = matches!(function.access, Handling::Computes | Handling::Rearranges);
         for (value, parameter) in values.iter_mut().zip(parameters) {
             if value.is_null() && parameter != Parameter::Nullable {
                 return fail("an argument is null");
@@ -92,7 +92,7 @@ impl Evaluator<'_> {
             if looks_inside {
                 self.budget.walk(value.bytes())?;
             }
-            if function.access == Access::Computes && value.deep_marks() != Marks::default() {
+            if function.access == Handling::Computes && value.deep_marks() != Marks::default() {
                 *value = value.without_marks();
             }
             if let Some(ty) = parameter.ty() {

@@ -69,7 +69,7 @@ impl<'a> Closure<'a> {
         }
         self.prints.insert(part.clone(), None);
         self.depth += 1;
-        let mut walk = Walk {
+        let mut walk = PartHasher {
             root: self.evaluation.root,
             closure: self,
             hasher: Hasher::default(),
@@ -85,7 +85,7 @@ impl<'a> Closure<'a> {
 }
 
 /// Hashes one part's own text, and lists the parts that it refers to.
-struct Walk<'c, 'a> {
+struct PartHasher<'c, 'a> {
     closure: &'c mut Closure<'a>,
     root: &'a Root,
     hasher: Hasher,
@@ -94,7 +94,7 @@ struct Walk<'c, 'a> {
     reads_unseen: bool,
 }
 
-impl<'a> Walk<'_, 'a> {
+impl<'a> PartHasher<'_, 'a> {
     fn finish(mut self) -> Option<Print> {
         let prints = self.parts.into_iter().map(|part| self.closure.print(part));
         let prints: Vec<Print> = prints.collect::<Option<_>>()?;
@@ -385,9 +385,9 @@ impl<'a> Walk<'_, 'a> {
     fn file_read(&mut self, node: NodeId, within: &Attribute, expr: &Expr) -> Option<()> {
         let evaluation = self.closure.evaluation;
         match file_reads::add(&mut self.hasher, evaluation, node, within.source(), expr)? {
-            file_reads::Reach::Hashed => {}
-            file_reads::Reach::Provisioner => self.reads_provisioner = true,
-            file_reads::Reach::AnyFile => self.parts.push(Part::AnyFile(node)),
+            file_reads::Coverage::Hashed => {}
+            file_reads::Coverage::Provisioner => self.reads_provisioner = true,
+            file_reads::Coverage::AnyFile => self.parts.push(Part::AnyFile(node)),
         }
         Some(())
     }

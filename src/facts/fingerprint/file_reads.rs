@@ -22,7 +22,7 @@ use crate::{
 const MAX_BYTES: usize = 4 << 20;
 const MAX_ENTRIES: usize = 2_000;
 
-pub(super) enum Reach {
+pub(super) enum Coverage {
     Hashed,
     /// An absolute path, which names something on the machine that plans.
     Provisioner,
@@ -37,7 +37,7 @@ pub(super) fn add(
     node: NodeId,
     source: &Arc<Source>,
     expr: &Expr,
-) -> Option<Reach> {
+) -> Option<Coverage> {
     static FILE_CALL: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?-u)file[a-z0-9]*\s*\(").expect("the pattern is valid"));
 
@@ -51,18 +51,18 @@ pub(super) fn add(
         let listings = values(evaluation, node, source, expr);
         listings.iter().fold(hasher, Hasher::value);
         let is_known = listings.iter().all(|it| it.first_unknown().is_none());
-        return Some(if is_known { Reach::Hashed } else { Reach::AnyFile });
+        return Some(if is_known { Coverage::Hashed } else { Coverage::AnyFile });
     }
-    let Some(paths) = paths(evaluation, node, source, path) else { return Some(Reach::AnyFile) };
-    let (root, mut reach) = (evaluation.configuration, Reach::Hashed);
+    let Some(paths) = paths(evaluation, node, source, path) else { return Some(Coverage::AnyFile) };
+    let (root, mut reach) = (evaluation.configuration, Coverage::Hashed);
     for path in paths {
         if is_on_provisioner(&path) {
-            reach = Reach::Provisioner;
+            reach = Coverage::Provisioner;
             continue;
         }
         match root.files.bytes(&root.folder().join(&*path)) {
             Ok(bytes) if function == FileFunction::Template && FILE_CALL.is_match(&bytes) => {
-                reach = Reach::AnyFile;
+                reach = Coverage::AnyFile;
                 hasher.add("file").add(bytes)
             }
             Ok(bytes) => hasher.add("file").add(bytes),

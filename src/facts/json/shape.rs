@@ -28,17 +28,17 @@ use crate::{
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Document {
+pub(super) struct PlanJson {
     pub(super) format_version: Option<String>,
     pub(super) timestamp: Option<String>,
     pub(super) errored: bool,
     pub(super) complete: Option<bool>,
-    pub(super) variables: BTreeMap<SmolStr, Variable>,
+    pub(super) variables: BTreeMap<SmolStr, PlannedVariable>,
     pub(super) planned_values: Option<Values>,
-    pub(super) prior_state: State,
+    pub(super) prior_state: PriorState,
     #[serde(deserialize_with = "reduce")]
     pub(super) resource_changes: AnyDeletion,
-    pub(super) configuration: Configuration,
+    pub(super) configuration: PlannedConfiguration,
     /// Marks a state file.
     pub(super) lineage: Option<IgnoredAny>,
     /// Marks `show -json` of a state.
@@ -50,13 +50,13 @@ pub(super) struct Document {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Variable {
+pub(super) struct PlannedVariable {
     pub(super) value: Json,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct State {
+pub(super) struct PriorState {
     pub(super) values: Values,
 }
 
@@ -116,12 +116,12 @@ pub(super) struct AnyDeletion(pub(super) bool);
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct ResourceChange {
-    change: Change,
+    change: Actions,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Change {
+struct Actions {
     actions: Vec<SmolStr>,
 }
 
@@ -135,20 +135,20 @@ impl Reduction for AnyDeletion {
 
 #[derive(Default)]
 pub(super) struct Resources {
-    pub(super) kept: Vec<Resource>,
+    pub(super) kept: Vec<KeptResource>,
     /// The managed blocks that have an instance.
     pub(super) managed: BTreeSet<Name>,
 }
 
-pub(super) struct Resource {
+pub(super) struct KeptResource {
     pub(super) address: String,
     pub(super) block: ResourceAddress,
     pub(super) key: InstanceKey,
-    pub(super) content: Content,
+    pub(super) content: Kept,
 }
 
 /// `None` is what is sensitive, or unknown as a whole.
-pub(super) enum Content {
+pub(super) enum Kept {
     Script(Option<Triggers>),
     Order(Option<Vec<PlannedRule>>),
     Parameter { name: SmolStr, value: Arc<str>, is_masked: bool },
@@ -200,9 +200,9 @@ impl Reduction for Resources {
         let Some(content) = content(&block, values, &marks.unwrap_or_default()) else { return };
         let (key, content) = match key_of(&raw.index) {
             Some(key) => (key, content),
-            None => (InstanceKey::None, Content::Malformed),
+            None => (InstanceKey::None, Kept::Malformed),
         };
-        self.kept.push(Resource { address: raw.address, block, key, content });
+        self.kept.push(KeptResource { address: raw.address, block, key, content });
     }
 }
 
@@ -215,7 +215,7 @@ fn block(mode: &str, type_name: &SmolStr, name: &SmolStr) -> ResourceAddress {
     ResourceAddress { mode, type_name: type_name.clone(), name: name.clone() }
 }
 
-fn content(block: &ResourceAddress, values: Attributes, marks: &Attributes) -> Option<Content> {
+fn content(block: &ResourceAddress, values: Attributes, marks: &Attributes) -> Option<Kept> {
     Some(match Name::Resource(block.clone()).coder_type()? {
         CoderType::Script => {
             let is_secret = is_marked(&marks.run_on_start) || is_marked(&marks.run_on_stop);
@@ -223,16 +223,16 @@ fn content(block: &ResourceAddress, values: Attributes, marks: &Attributes) -> O
             let flag = |it: &Json| if it.is_null() { Some(false) } else { it.as_bool() };
             match flag(&values.run_on_start).zip(flag(&values.run_on_stop)) {
                 Some((start, stop)) => {
-                    Content::Script((!is_secret).then_some(Triggers { start, stop }))
+                    Kept::Script((!is_secret).then_some(Triggers { start, stop }))
                 }
-                None => Content::Malformed,
+                None => Kept::Malformed,
             }
         }
         CoderType::ScriptOrder => match &values.rule {
-            rules if rules.is_null() || is_marked(&marks.rule) => Content::Order(None),
+            rules if rules.is_null() || is_marked(&marks.rule) => Kept::Order(None),
             rules => match rules.as_array().and_then(|it| it.iter().map(rule).collect()) {
-                Some(rules) => Content::Order(Some(rules)),
-                None => Content::Malformed,
+                Some(rules) => Kept::Order(Some(rules)),
+                None => Kept::Malformed,
             },
         },
         CoderType::Parameter
@@ -240,10 +240,10 @@ fn content(block: &ResourceAddress, values: Attributes, marks: &Attributes) -> O
         {
             let (name, value) = values.name.as_str().zip(values.value.as_str())?;
             let is_masked = values.styling.as_str().is_some_and(is_masking_style);
-            Content::Parameter { name: name.into(), value: value.into(), is_masked }
+            Kept::Parameter { name: name.into(), value: value.into(), is_masked }
         }
-        CoderType::Provisioner => Content::Provisioner,
-        CoderType::Workspace if values.transition.as_str()? != "start" => Content::StopBuild,
+        CoderType::Provisioner => Kept::Provisioner,
+        CoderType::Workspace if values.transition.as_str()? != "start" => Kept::StopBuild,
         _ => return None,
     })
 }
@@ -273,7 +273,7 @@ fn rule(json: &Json) -> Option<PlannedRule> {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Configuration {
+pub(super) struct PlannedConfiguration {
     pub(super) root_module: ConfiguredModule,
 }
 

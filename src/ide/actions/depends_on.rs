@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{
-    Action, Site, new_rule,
+    Action, BlockSite, new_rule,
     pairing::{Pairing, Pairings},
 };
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
     },
 };
 
-pub(super) fn action(site: &Site<'_>) -> Option<Action> {
+pub(super) fn action(site: &BlockSite<'_>) -> Option<Action> {
     let depends_on = site.block.body.attribute("depends_on")?;
     let is_in_effect = site.declaration.argument("depends_on")?.span == depends_on.span;
     let ExprKind::Tuple(elements) = &depends_on.value.kind else { return None };
@@ -55,7 +55,7 @@ struct Prerequisite<'a> {
 }
 
 fn prerequisite<'a>(
-    site: &Site<'_>,
+    site: &BlockSite<'_>,
     pairings: &Pairings<'_>,
     element: &'a Expr,
 ) -> Option<Prerequisite<'a>> {

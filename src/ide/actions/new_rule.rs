@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Site, pairing::Pairing};
+use super::{BlockSite, pairing::Pairing};
 use crate::{
     address::Selector,
     ide::{
@@ -22,7 +22,11 @@ use crate::{
     text::Edit,
 };
 
-pub(super) fn edits(site: &Site<'_>, after: &[Selector], pairing: Pairing) -> Option<Vec<Edit>> {
+pub(super) fn edits(
+    site: &BlockSite<'_>,
+    after: &[Selector],
+    pairing: Pairing,
+) -> Option<Vec<Edit>> {
     let run = selector_of(&site.declaration.name)?;
     // Native escapes are also JSON's, for all that a selector prints.
     let after = after.iter().map(|selector| quote(&selector.to_string())).join(", ");
@@ -63,7 +67,7 @@ pub(super) fn edits(site: &Site<'_>, after: &[Selector], pairing: Pairing) -> Op
 }
 
 /// Whether the rule makes just `run` wait, in the pairing's phase.
-fn is_rule_of(site: &Site<'_>, rule: &Block, run: &Selector, pairing: Pairing) -> bool {
+fn is_rule_of(site: &BlockSite<'_>, rule: &Block, run: &Selector, pairing: Pairing) -> bool {
     let Some(ExprKind::Tuple(list)) = rule.body.attribute("run").map(|it| &it.value.kind) else {
         return false;
     };

@@ -6,9 +6,9 @@
 use std::{collections::BTreeSet, rc::Rc, sync::Arc};
 
 use itertools::{Itertools, iproduct};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::Site;
+use super::BlockSite;
 use crate::{
     address::Selector,
     build::{BlockView, Callee, ModuleInstance, Node},
@@ -23,6 +23,7 @@ use crate::{
         selectors::{self, Side},
     },
     model::{Declaration, Module, Name},
+    search::reach,
     text::Span,
 };
 
@@ -39,22 +40,22 @@ pub(super) struct Pairings<'a> {
     subject: &'a Arc<Declaration>,
     /// Each root that calls the module, with the module's instances there.
     builds: Vec<(Build<'a>, Vec<Rc<ModuleInstance>>)>,
-    waits: Vec<Wait>,
+    waits: Vec<NamedWait>,
 }
 
 /// What a rule of the module says, by names alone. Rules of other modules see it only as a whole,
 /// so they cannot close a cycle through it.
-struct Wait {
+struct NamedWait {
     run: Name,
     after: Name,
     phase: Option<Phase>,
 }
 
 /// A script's phase and agent. Two agents that are unknown for the very same cause are one.
-type Placement = (Phase, Known<Arc<str>>);
+type PhaseAndAgent = (Phase, Known<Arc<str>>);
 
 impl<'a> Pairings<'a> {
-    pub(super) fn of(site: &Site<'a>) -> Option<Pairings<'a>> {
+    pub(super) fn of(site: &BlockSite<'a>) -> Option<Pairings<'a>> {
         selector_of(&site.declaration.name)?;
         let module = &site.node.module;
         let mut pairings = Pairings { subject: site.declaration, builds: vec![], waits: vec![] };
@@ -107,11 +108,8 @@ impl<'a> Pairings<'a> {
         let waits = self.waits.iter().filter(|it| it.phase.is_none_or(|its| its == phase));
         let prerequisites = waits.map(|it| (&it.run, &it.after)).into_group_map();
         let of = |name| prerequisites.get(name).into_iter().flatten().copied();
-        let (mut reached, mut pending) = (FxHashSet::default(), vec![other]);
-        while let Some(name) = pending.pop() {
-            pending.extend(of(name).filter(|next| reached.insert(*next)));
-        }
-        !reached.contains(&self.subject.name) && !of(&self.subject.name).contains(&other)
+        !reach(of(other), of).contains(&self.subject.name)
+            && !of(&self.subject.name).contains(&other)
     }
 }
 
@@ -120,7 +118,7 @@ fn placements(
     evaluation: &Build<'_>,
     module: &Rc<ModuleInstance>,
     name: &Name,
-) -> Option<Vec<Placement>> {
+) -> Option<Vec<PhaseAndAgent>> {
     let root = evaluation.root;
     if let Name::Call(call) = name
         && !is_wholly_seen(root, root.tree.callee(module.node, call).ok()?)
@@ -149,7 +147,7 @@ fn is_wholly_seen(root: &Root, node: &Node) -> bool {
 }
 
 /// Those that the rules give now, and those that their text gives under other inputs.
-fn waits(root: &Root, module: &Module) -> Vec<Wait> {
+fn waits(root: &Root, module: &Module) -> Vec<NamedWait> {
     let ordering = root.ordering();
     let is_here = |node: &Node| node.module.folder == module.folder;
     let place = |rule: &Span| (rule.path().to_owned(), rule.range);
@@ -172,16 +170,16 @@ fn waits(root: &Root, module: &Module) -> Vec<Wait> {
     for ((rule, _), run) in named.iter().filter(|((_, side), _)| *side == Side::Run) {
         let after = named.get(&(rule.clone(), Side::After)).into_iter().flatten();
         let phase = phases.get(rule).and_then(|all| *all.iter().exactly_one().ok()?);
-        let wait =
-            |(run, after): (&Name, &Name)| Wait { run: run.clone(), after: after.clone(), phase };
+        let wait = |(run, after): (&Name, &Name)| NamedWait {
+            run: run.clone(),
+            after: after.clone(),
+            phase,
+        };
         waits.extend(iproduct!(run, after).map(wait));
     }
     waits
 }
 
 fn selected(entry: &Entry) -> Option<Name> {
-    Some(match Selector::parse(entry.value.as_ref().ok()?).ok()? {
-        Selector::Script { name, .. } => Name::script(&name),
-        Selector::Module { name } => Name::Call(name),
-    })
+    Some(Name::selected_by(&Selector::parse(entry.value.as_ref().ok()?).ok()?))
 }

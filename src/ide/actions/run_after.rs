@@ -1,12 +1,12 @@
 //! "Run after…" on the first line of a script or call: one action for each valid choice.
 
-use super::{Action, Site, new_rule, pairing::Pairings};
+use super::{Action, BlockSite, new_rule, pairing::Pairings};
 use crate::ide::matches::selector_of;
 
 /// A longer menu is of no use; completion in the rule offers the rest.
 const MAX_CHOICES: usize = 50;
 
-pub(super) fn actions(site: &Site<'_>) -> Vec<Action> {
+pub(super) fn actions(site: &BlockSite<'_>) -> Vec<Action> {
     if !site.touches(site.block.header_span().range) {
         return Vec::new();
     }

@@ -2,7 +2,7 @@
 //!
 //! The new block has the name, icon and log file that Coder gives the agent's own script.
 
-use super::{Action, Site};
+use super::{Action, BlockSite};
 use crate::{
     build::Vertex,
     eval::Repetition,
@@ -22,7 +22,7 @@ use crate::{
 const SCRIPT: &str = "startup_script";
 const BEHAVIOR: &str = "startup_script_behavior";
 
-pub(super) fn action(site: &Site<'_>) -> Option<Action> {
+pub(super) fn action(site: &BlockSite<'_>) -> Option<Action> {
     let agent = site.declaration;
     let (script, behavior) = (agent.argument(SCRIPT)?, agent.argument(BEHAVIOR));
     let moved: Vec<&Attribute> = [script].into_iter().chain(behavior).map(|it| &**it).collect();
@@ -85,7 +85,7 @@ fn blocks_login(behavior: &Attribute) -> Option<String> {
 }
 
 /// The agent then has no script, but a `coder_script` must have one.
-fn may_be_absent(site: &Site<'_>, script: &Attribute) -> bool {
+fn may_be_absent(site: &BlockSite<'_>, script: &Attribute) -> bool {
     let mut has_null = false;
     if !matches!(script.value.kind, ExprKind::Template(_)) {
         script.value.for_each_part(&mut |part| has_null |= matches!(part.kind, ExprKind::Null));
@@ -102,7 +102,7 @@ fn may_be_absent(site: &Site<'_>, script: &Attribute) -> bool {
 }
 
 /// Whatever gets the whole agent, as through `local.a = coder_agent.main`, may read the script.
-fn refuse_readers(site: &Site<'_>) -> Result<(), String> {
+fn refuse_readers(site: &BlockSite<'_>) -> Result<(), String> {
     let (root, agent) = (site.document.root(), site.declaration);
     let tests = tests_of(root, site.node).into_iter().map(|(_, file)| file);
     let blocks =
@@ -119,7 +119,7 @@ fn refuse_readers(site: &Site<'_>) -> Result<(), String> {
 }
 
 /// The provider makes a new agent for another script, and with it new scripts and apps.
-fn refuse_replacement(site: &Site<'_>) -> Result<(), String> {
+fn refuse_replacement(site: &BlockSite<'_>) -> Result<(), String> {
     for root in &site.document.roots {
         let is_new_id = |to: Vertex, reference: &Reference| {
             let it = to.declaration(root);

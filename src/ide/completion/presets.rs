@@ -18,7 +18,7 @@ pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<V
     let (evaluation, offset) = (document.root().evaluate(), cursor.offset);
     let assignments = Assignments::at(document, &evaluation, cursor)?;
     let text = document.file.source.text();
-    let spelling = Spelling { text, offset, is_json: document.file.is_json() };
+    let spelling = Quoting { text, offset, is_json: document.file.is_json() };
     let before = text[..offset.into()].trim_end_matches([' ', '\t']);
     let last = assignments.items.iter().rfind(|it| it.key.range.start() <= offset);
 
@@ -75,13 +75,13 @@ fn values_of(parameter: &BlockView<'_>) -> Vec<(String, Option<String>)> {
     values.collect()
 }
 
-struct Spelling<'a> {
+struct Quoting<'a> {
     text: &'a str,
     offset: TextSize,
     is_json: bool,
 }
 
-impl Spelling<'_> {
+impl Quoting<'_> {
     /// Puts `label` in place of the string or bare key `written`, or else at the cursor.
     fn completion(
         &self,
@@ -90,7 +90,7 @@ impl Spelling<'_> {
         detail: Option<String>,
         kind: CompletionKind,
     ) -> Completion {
-        let quoted = if self.is_json { syntax::quote_json(&label) } else { syntax::quote(&label) };
+        let quoted = syntax::quote_for(self.is_json, &label);
         let content =
             written.filter(|it| self.text[it.range].starts_with('"')).and_then(Expr::as_string);
         let (range, text) = match content.map(|it| it.content) {

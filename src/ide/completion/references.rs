@@ -12,7 +12,7 @@ use crate::{
     build::Node,
     engine::{Dialect, Engine},
     ide::Document,
-    model::{Cursor, Declaration, Name, Reference, Scope, is_meta, references_in_block},
+    model::{Cursor, Declaration, Name, Nameable, Reference, is_meta, references_in_block},
     schema::Usage,
     syntax::{Block, ExprKind, Step, is_identifier},
     text::{TextRange, TextSize},
@@ -22,18 +22,19 @@ use crate::{
 pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {
     match (cursor.enclosing_block(), cursor.scope(), document.nodes().next()) {
         (Some(block), Some(scope), Some(node)) => {
-            Place { document, cursor, node, block, scope, offset: cursor.offset }.complete()
+            ReferenceCompleter { document, cursor, node, block, scope, offset: cursor.offset }
+                .complete()
         }
         _ => arguments::complete(document, cursor),
     }
 }
 
-struct Place<'a> {
+struct ReferenceCompleter<'a> {
     document: &'a Document<'a>,
     cursor: &'a Cursor<'a>,
     node: &'a Node,
     block: &'a Block,
-    scope: Scope,
+    scope: Nameable,
     offset: TextSize,
 }
 
@@ -44,7 +45,7 @@ struct Offer {
     detail: Option<String>,
 }
 
-impl Place<'_> {
+impl ReferenceCompleter<'_> {
     fn complete(&self) -> Option<Vec<Completion>> {
         let text = self.document.file.source.text();
         let expr = self.cursor.expressions().last()?;
@@ -87,7 +88,7 @@ impl Place<'_> {
 
     /// The nearest scope first.
     fn in_scope(&self) -> Vec<Offer> {
-        let Scope { bound, meaningful, usage, .. } = &self.scope;
+        let Nameable { bound, meaningful, usage, .. } = &self.scope;
         let declarations = self.node.module.declarations.iter().filter(|it| self.may_name(it));
         let declared = declarations.sorted_by_key(|it| &it.name).map(|it| declared(it));
         if *usage != Usage::Value {

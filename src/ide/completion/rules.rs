@@ -13,7 +13,7 @@ use crate::{
         selectors::{RuleBlock, Side, order_blocks, rule_around, rule_blocks, site_around},
     },
     model::{Cursor, File},
-    syntax::{Attribute, Expr, ExprKind, quote, quote_json},
+    syntax::{Attribute, Expr, ExprKind, quote_for},
     text::{TextRange, TextSize},
 };
 
@@ -27,9 +27,13 @@ pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<V
         let rule = rules
             .filter(|it| it.span == site.rule)
             .max_by_key(|it| it.block.span.contains(&site.span));
-        let slot = Slot::in_string(file, site.span.range, offset);
-        let place =
-            candidates::Place { node: site.node, rule, side: site.side, replaced: slot.range };
+        let slot = Insertion::in_string(file, site.span.range, offset);
+        let place = candidates::SelectorPlace {
+            node: site.node,
+            rule,
+            side: site.side,
+            replaced: slot.range,
+        };
         return Some(slot.fill(candidates::selectors(document, &place)));
     }
     match cursor.attribute.filter(|it| it.name.range.end() < offset).zip(rule_around(cursor)) {
@@ -54,8 +58,8 @@ fn value(
     let file = &*document.file;
     let name = argument.name.text.as_str();
     let side = Side::ALL.into_iter().find(|side| side.argument() == name);
-    let slot = Slot::in_value(file, &argument.value, offset, side.is_some())?;
-    let place = candidates::Place {
+    let slot = Insertion::in_value(file, &argument.value, offset, side.is_some())?;
+    let place = candidates::SelectorPlace {
         node: document.nodes().next()?,
         rule: Some(rule),
         side: side.unwrap_or(Side::Run),
@@ -88,16 +92,16 @@ fn value(
 }
 
 /// Where a candidate goes, and what must be written around it.
-struct Slot {
+struct Insertion {
     range: TextRange,
     before: &'static str,
     after: &'static str,
     is_json: bool,
 }
 
-impl Slot {
+impl Insertion {
     /// `content` is what the parser took for the string's.
-    fn in_string(file: &File, content: TextRange, offset: TextSize) -> Slot {
+    fn in_string(file: &File, content: TextRange, offset: TextSize) -> Insertion {
         let source = &file.source;
         let line = source.line_range(source.line_of(offset));
         let content = content
@@ -113,7 +117,7 @@ impl Slot {
             true => (content.end(), ""),
             false => (word_at(file, offset).end().min(content.end()), "\""),
         };
-        Slot {
+        Insertion {
             range: TextRange::new(content.start(), end),
             before: "",
             after,
@@ -122,11 +126,11 @@ impl Slot {
     }
 
     /// `is_list` tells whether the argument takes a list of strings, or one.
-    fn in_value(file: &File, expr: &Expr, offset: TextSize, is_list: bool) -> Option<Slot> {
+    fn in_value(file: &File, expr: &Expr, offset: TextSize, is_list: bool) -> Option<Insertion> {
         let bare = |before, after| {
-            Some(Slot { range: word_at(file, offset), before, after, is_json: file.is_json() })
+            Some(Insertion { range: word_at(file, offset), before, after, is_json: file.is_json() })
         };
-        let inside = |expr: &Expr, is_list| Slot::in_value(file, expr, offset, is_list);
+        let inside = |expr: &Expr, is_list| Insertion::in_value(file, expr, offset, is_list);
         let has_cursor = |expr: &&Expr| expr.range.contains_inclusive(offset);
         match &expr.kind {
             ExprKind::Missing | ExprKind::Variable { .. } if file.is_json() => None,
@@ -136,7 +140,7 @@ impl Slot {
             ExprKind::Missing | ExprKind::Variable { .. } if is_list => bare("[\"", "\"]"),
             ExprKind::Missing | ExprKind::Variable { .. } => bare("\"", "\""),
             ExprKind::String(it) if it.content.contains_inclusive(offset) => {
-                Some(Slot::in_string(file, it.content, offset))
+                Some(Insertion::in_string(file, it.content, offset))
             }
             ExprKind::Tuple(items) if is_list => match items.iter().find(has_cursor) {
                 Some(item) => inside(item, false),
@@ -165,7 +169,7 @@ impl Slot {
 
     fn fill(&self, candidates: Vec<Candidate>) -> Vec<Completion> {
         let complete = |Candidate { value, kind, detail }| {
-            let quoted = if self.is_json { quote_json(&value) } else { quote(&value) };
+            let quoted = quote_for(self.is_json, &value);
             let text = [self.before, &quoted[1..quoted.len() - 1], self.after].concat();
             // What is typed lacks the opening quote, and as a snippet it is matched to the label.
             let snippet = self.is_bare().then(|| as_snippet(&text));

@@ -100,7 +100,11 @@ impl<'a> Context<'a> {
         if selectors.is_empty() && unknown.is_none() {
             return None;
         }
-        let names = selectors.iter().map(|(node, it)| (*node, name_of(it))).unique().collect_vec();
+        let names = selectors
+            .iter()
+            .map(|(node, it)| (*node, Name::selected_by(it)))
+            .unique()
+            .collect_vec();
         let is_complete = matches.is_complete() && unknown.is_none();
 
         let count = counted(matches.scripts.len(), "script");
@@ -127,12 +131,5 @@ impl<'a> Context<'a> {
         paragraphs.extend(absence.and_then(|it| self.absence_of_rule(it)));
         paragraphs.extend(is_answered.then(|| self.provenance(&matches.basis)));
         Some(paragraphs)
-    }
-}
-
-fn name_of(selector: &Selector) -> Name {
-    match selector {
-        Selector::Script { name, .. } => Name::script(name),
-        Selector::Module { name } => Name::Call(name.clone()),
     }
 }

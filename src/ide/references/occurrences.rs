@@ -44,7 +44,7 @@ impl PartialEq for Subject<'_> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::ide) enum Form {
+pub(in crate::ide) enum Purpose {
     Declaration,
     Reference,
     /// A call's argument, or a line of a file of variables.
@@ -57,7 +57,7 @@ pub(in crate::ide) enum Form {
 #[derive(Debug, Clone)]
 pub(in crate::ide) struct Occurrence<'a> {
     pub(in crate::ide) subject: Subject<'a>,
-    pub(in crate::ide) form: Form,
+    pub(in crate::ide) form: Purpose,
     /// The name alone.
     pub(in crate::ide) span: Span,
     /// Where a cursor counts as on it: all of `var.size`, or of a selector.
@@ -142,15 +142,15 @@ impl<'a, 'f> List<'a, 'f> {
 
     fn assignments(&mut self, node: &'a Node, body: &Body) {
         for name in body.attributes.iter().map(|it| &it.name) {
-            self.named(node, Name::Variable(name.text.clone()), Form::Assignment, name.range);
+            self.named(node, Name::Variable(name.text.clone()), Purpose::Assignment, name.range);
         }
     }
 
-    fn add(&mut self, subject: Subject<'a>, form: Form, name: TextRange, extent: TextRange) {
+    fn add(&mut self, subject: Subject<'a>, form: Purpose, name: TextRange, extent: TextRange) {
         self.found.push(Occurrence { subject, form, span: self.file.source.span(name), extent });
     }
 
-    fn named(&mut self, node: &'a Node, name: Name, form: Form, range: TextRange) {
+    fn named(&mut self, node: &'a Node, name: Name, form: Purpose, range: TextRange) {
         self.add(Subject::Declared(node, name), form, range, range);
     }
 
@@ -210,7 +210,7 @@ impl<'a, 'f> List<'a, 'f> {
         let names = || block.body.attributes.iter().map(|it| &it.name);
         match (block.kind.text.as_str(), Name::of_block(block)) {
             ("locals", _) => names().for_each(|it| {
-                self.named(self.node, Name::Local(it.text.clone()), Form::Declaration, it.range);
+                self.named(self.node, Name::Local(it.text.clone()), Purpose::Declaration, it.range);
             }),
             ("check", _) => block.body.blocks_of("data").for_each(|it| self.declaration(it)),
             (_, None) => {}
@@ -220,25 +220,25 @@ impl<'a, 'f> List<'a, 'f> {
                 {
                     for it in names().filter(|it| !is_meta("module", &it.text)) {
                         let variable = Name::Variable(it.text.clone());
-                        self.named(callee, variable, Form::Assignment, it.range);
+                        self.named(callee, variable, Purpose::Assignment, it.range);
                     }
                     block.body.blocks_of("_").for_each(|it| self.assignments(callee, &it.body));
                 }
-                self.named(self.node, name, Form::Declaration, block.name_span().range);
+                self.named(self.node, name, Purpose::Declaration, block.name_span().range);
             }
         }
     }
 
     fn bound(&mut self, binder: TextRange, reference: &Reference) {
         let subject = Subject::Bound(self.file.source.span(binder));
-        self.add(subject.clone(), Form::Declaration, binder, binder);
-        self.add(subject, Form::Reference, reference.span.range, reference.span.range);
+        self.add(subject.clone(), Purpose::Declaration, binder, binder);
+        self.add(subject, Purpose::Reference, reference.span.range, reference.span.range);
     }
 
     fn reference(&mut self, block: &Block, reference: &Reference, name: &Name, is_opened: bool) {
         let is_address = reference.usage == Usage::Address;
         let is_history = is_address && matches!(&*block.kind.text, "moved" | "removed");
-        let form = if is_history { Form::History } else { Form::Reference };
+        let form = if is_history { Purpose::History } else { Purpose::Reference };
         let subject = Subject::Declared(self.node, name.clone());
         self.add(subject, form, reference.name_range, reference.span.range);
 
@@ -275,7 +275,7 @@ impl<'a, 'f> List<'a, 'f> {
     fn output(&mut self, callee: &'a Node, name: Option<&Ident>, instance: &Reference) {
         match name {
             Some(it) => {
-                self.named(callee, Name::Output(it.text.clone()), Form::Reference, it.range)
+                self.named(callee, Name::Output(it.text.clone()), Purpose::Reference, it.range)
             }
             None => self.wholes.push((callee, instance.span.clone())),
         }

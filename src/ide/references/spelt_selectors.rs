@@ -4,14 +4,13 @@
 //! and what a rule reads only under other inputs: all that its text can reach through locals,
 //! variables and outputs.
 
-use super::occurrences::{Form, Occurrence, Subject, files_of};
+use super::occurrences::{Occurrence, Purpose, Subject, files_of};
 use crate::{
-    address::Selector,
     build::Node,
     coder::Root,
     ide::{
         selectors::{order_blocks, sites},
-        trace::{Piece, Route, Tracer},
+        trace::{Route, Traced, Tracer},
     },
     model::Name,
     syntax::{Expr, ExprKind, TemplatePart},
@@ -36,7 +35,7 @@ pub(super) fn in_root(root: &Root) -> Vec<Occurrence<'_>> {
             found.extend(sites(root, &file).into_iter().filter_map(|site| {
                 let subject = Subject::Declared(site.node, site.target()?);
                 let span = site.span.with_range(site.name?);
-                Some(Occurrence { subject, form: Form::Selector, span, extent: site.span.range })
+                Some(Occurrence { subject, form: Purpose::Selector, span, extent: site.span.range })
             }));
         }
         found.append(&mut spelt);
@@ -45,11 +44,11 @@ pub(super) fn in_root(root: &Root) -> Vec<Occurrence<'_>> {
 }
 
 /// `rules` is the module in which the names resolve.
-fn occurrence<'a>(rules: &'a Node, piece: &Piece<'_>) -> Option<Occurrence<'a>> {
+fn occurrence<'a>(rules: &'a Node, piece: &Traced<'_>) -> Option<Occurrence<'a>> {
     let (name, range) = spelt_name(piece.expr, piece.holder.source())?;
     Some(Occurrence {
         subject: Subject::Declared(rules, name),
-        form: Form::Selector,
+        form: Purpose::Selector,
         span: piece.holder.span.with_range(range),
         extent: piece.expr.as_string().map_or(range, |literal| literal.content),
     })
@@ -65,7 +64,7 @@ pub(in crate::ide) fn spelt_name(expr: &Expr, source: &Source) -> Option<(Name, 
         },
         _ => return None,
     };
-    let place = Selector::name_range(text)?;
+    let (name, place) = Name::spelt_in(text)?;
     let (label, rest) = (&text[place.clone()], text[place.end..].trim_start());
     if !(rest.starts_with('[') || rest.is_empty() && is_whole) {
         return None;
@@ -77,6 +76,5 @@ pub(in crate::ide) fn spelt_name(expr: &Expr, source: &Source) -> Option<(Name, 
             TextRange::at(expr.range.start() + TextSize::new(start as u32), TextSize::of(label))
         }
     };
-    let is_call = text.trim_start().starts_with("module");
-    Some((if is_call { Name::Call(label.into()) } else { Name::script(label) }, range))
+    Some((name, range))
 }

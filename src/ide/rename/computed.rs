@@ -7,7 +7,6 @@ use itertools::Itertools;
 
 use super::Rename;
 use crate::{
-    address::Selector,
     build::Node,
     certainty::{Reason, Unknown},
     coder::{Root, order::Entry},
@@ -16,8 +15,7 @@ use crate::{
         references::spelt_name,
         trace::{Route, Tracer},
     },
-    model::Cursor,
-    schema::CoderType,
+    model::{Cursor, Name},
     syntax::{Expr, ExprKind, TemplatePart},
     text::{Edit, Source, Span},
 };
@@ -64,10 +62,7 @@ impl Rename<'_> {
             }
         };
         let mut expected = text.to_string();
-        if let Some(name) = Selector::name_range(text)
-            && text[name.clone()] == **old.label()
-            && text.trim_start().starts_with(self.selector_kind())
-        {
+        if let Some((_, name)) = Name::spelt_in(text).filter(|(name, _)| name == old) {
             expected.replace_range(name, self.new.label());
         }
         match after.and_then(|after| after.value.as_deref().ok()) == Some(&expected) {
@@ -78,10 +73,6 @@ impl Rename<'_> {
                 at()
             )),
         }
-    }
-
-    fn selector_kind(&self) -> &'static str {
-        if self.old.is_script() { CoderType::Script.name() } else { "module" }
     }
 
     /// Whether each string that the expression at `span` yields has its name in the text.
@@ -116,13 +107,11 @@ impl Rename<'_> {
     /// Whether a template or format starts with a whole name, or with what this name does not.
     fn has_fixed_name(&self, expr: &Expr, source: &Source) -> bool {
         let start = match &expr.kind {
-            ExprKind::String(format) => format.value.split('%').next().unwrap_or_default(),
-            ExprKind::Template(parts) => match parts.first() {
-                Some(TemplatePart::Text(text)) => text.split('%').next().unwrap_or_default(),
-                _ => "",
-            },
+            ExprKind::String(format) => &*format.value,
+            ExprKind::Template(parts) if let Some(TemplatePart::Text(text)) = parts.first() => text,
             _ => "",
         };
+        let start = start.split('%').next().unwrap_or_default();
         spelt_name(expr, source).is_some()
             || !self.old.to_string().starts_with(&start.split_whitespace().join(""))
     }

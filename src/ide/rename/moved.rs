@@ -9,7 +9,7 @@ use super::Rename;
 use crate::{
     build::Node,
     eval::Repetition,
-    ide::references::{Form, Occurrence, Subject, everywhere, files_of},
+    ide::references::{Occurrence, Purpose, Subject, everywhere, files_of},
     model::{Declaration, File, Name, repetitions_of},
     syntax::{
         Block, ExprKind, Step,
@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// A name in a `moved` or `removed` block.
-struct Mention<'a> {
+struct HistoryEntry<'a> {
     span: &'a Span,
     block: Block,
     is_from: bool,
@@ -39,7 +39,7 @@ impl Rename<'_> {
         let mentions = self.mentions(&self.occurrences, self.owner, &self.old);
 
         // What leads to the old name goes on doing so. What starts there must follow the new block.
-        let is_start = |it: &&Mention<'_>| {
+        let is_start = |it: &&HistoryEntry<'_>| {
             !has_state(&self.old) || mentions.iter().any(|from| from.starts(&it.block))
         };
         let mut edits = mentions.iter().filter(is_start).map(|it| edit(it.span, new)).collect_vec();
@@ -94,15 +94,15 @@ impl Rename<'_> {
         all: &'o [Occurrence<'_>],
         node: &Node,
         name: &Name,
-    ) -> Vec<Mention<'o>> {
+    ) -> Vec<HistoryEntry<'o>> {
         let subject = Subject::Declared(node, name.clone());
-        let found = all.iter().filter(|it| it.form == Form::History && it.subject == subject);
+        let found = all.iter().filter(|it| it.form == Purpose::History && it.subject == subject);
         let mention = |span: &'o Span| {
             let file = self.document.roots.iter().map(|root| root.files.file(span.path()));
             let mut blocks = file.flat_map(|file| file.body().blocks.clone());
             let block = Block::clone(&*blocks.find(|it| it.span.contains(span))?);
             let is_from = block.body.attribute("from").is_some_and(|it| it.span.contains(span));
-            Some(Mention { span, block, is_from })
+            Some(HistoryEntry { span, block, is_from })
         };
         found.map(|it| &it.span).unique().filter_map(mention).collect()
     }
@@ -115,12 +115,12 @@ impl Rename<'_> {
             let name = chain.last()?;
             let mentions = self.mentions(&self.occurrences, self.owner, name);
             if *name == self.old {
-                let is_plain = |it: &Mention<'_>| {
+                let is_plain = |it: &HistoryEntry<'_>| {
                     it.is_whole() || mentions.iter().any(|from| from.starts(&it.block))
                 };
                 return mentions.iter().all(is_plain).then(|| chain.swap_remove(1));
             }
-            let ends = mentions.iter().filter_map(Mention::leads_to).collect_vec();
+            let ends = mentions.iter().filter_map(HistoryEntry::leads_to).collect_vec();
             let reached = self.occurrences.iter().filter(|it| ends.contains(&it.span));
             let Subject::Declared(node, next) =
                 reached.map(|it| &it.subject).dedup().exactly_one().ok()?
@@ -129,7 +129,7 @@ impl Rename<'_> {
             };
             let is_same_kind = super::relabelled(&self.old, next.label()).as_ref() == Ok(next);
             let is_link = self.is_owner(node) && is_same_kind && !chain.contains(next);
-            if !is_link || !mentions.iter().all(Mention::is_whole) {
+            if !is_link || !mentions.iter().all(HistoryEntry::is_whole) {
                 return None;
             }
             chain.push(next.clone());
@@ -157,7 +157,7 @@ impl Rename<'_> {
             let implied = |it: &Declaration| {
                 let subject = Subject::Declared(node, it.name.clone());
                 let is_used =
-                    |it: &Occurrence<'_>| it.form == Form::Reference && it.subject == subject;
+                    |it: &Occurrence<'_>| it.form == Purpose::Reference && it.subject == subject;
                 // Coder's own resources hold nothing, but what reads one may be replaced with it.
                 let matters = !it.name.is_coder_block() || occurrences.iter().any(is_used);
                 let block = it.block().filter(|_| has_state(&it.name) && matters)?;
@@ -176,7 +176,7 @@ impl Rename<'_> {
     }
 }
 
-impl Mention<'_> {
+impl HistoryEntry<'_> {
     fn starts(&self, block: &Block) -> bool {
         self.is_from && self.block.span == block.span
     }
@@ -210,9 +210,9 @@ fn has_state(name: &Name) -> bool {
 }
 
 /// When `count` comes or goes the engines move the only instance unasked, but not under a new name.
-fn implied_move(name: &Name, block: &Block, mentions: &[Mention<'_>]) -> Option<Move> {
+fn implied_move(name: &Name, block: &Block, mentions: &[HistoryEntry<'_>]) -> Option<Move> {
     let is_repeated_by = |kind| repetitions_of(block).iter().any(|it| it.0 == kind);
-    if is_repeated_by(Repetition::ForEach) || mentions.iter().any(Mention::moves_instances) {
+    if is_repeated_by(Repetition::ForEach) || mentions.iter().any(HistoryEntry::moves_instances) {
         return None;
     }
     let (plain, first) = (name.to_string(), format!("{name}[0]"));

@@ -11,7 +11,6 @@ use crate::{
     coder::{Build, Choice, Form, InputName, Root, masks_input},
     diagnostics::{self, Code},
     eval::Data,
-    model::Name,
     schema::ParameterType,
     text::Source,
 };
@@ -39,7 +38,7 @@ struct NamedValue {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Parameter {
+pub(super) struct ParameterStatus {
     name: Arc<str>,
     display_name: Option<Arc<str>>,
     /// Whether the value is a JSON list of options.
@@ -51,7 +50,7 @@ pub(super) struct Parameter {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(in crate::server) struct Variable {
+pub(in crate::server) struct VariableStatus {
     pub(in crate::server) name: SmolStr,
     /// Whether a plan would find no value for it.
     #[serde(skip_serializing_if = "Not::not")]
@@ -60,12 +59,9 @@ pub(in crate::server) struct Variable {
     input: Input,
 }
 
-impl Parameter {
-    pub(super) fn new(root: &Root, name: Arc<str>, block: &BlockView<'_>) -> Parameter {
-        let text = |block: &BlockView<'_>, name| {
-            let argument = block.argument(name);
-            argument.known_text().filter(|_| !argument.evaluated.value.is_secret())
-        };
+impl ParameterStatus {
+    pub(super) fn new(root: &Root, name: Arc<str>, block: &BlockView<'_>) -> ParameterStatus {
+        let text = |block: &BlockView<'_>, name| block.argument(name).known_text();
         let form = Form::of(&block);
         let options = form.options.iter().filter_map(|(option, _)| {
             Some(NamedValue { name: text(option, "name")?, value: text(option, "value")? })
@@ -78,7 +74,7 @@ impl Parameter {
         let choice = root.scenario.parameters.get(&*name);
         let value = choice.map_or_else(|| text(block, "default"), |it| it.value.clone().ok());
         let is_secret = masks_input(&block);
-        Parameter {
+        ParameterStatus {
             display_name: text(block, "display_name"),
             is_multi_select: form.is_multi_select() == Some(true),
             input: Input {
@@ -93,11 +89,9 @@ impl Parameter {
     }
 }
 
-impl Variable {
-    pub(in crate::server) fn all(evaluation: &Build<'_>) -> Vec<Variable> {
-        let declarations = evaluation.root.module().declarations.iter();
-        let variables = declarations.filter(|it| matches!(it.name, Name::Variable(_)));
-        let variables = variables.map(|declaration| {
+impl VariableStatus {
+    pub(in crate::server) fn all(evaluation: &Build<'_>) -> Vec<VariableStatus> {
+        let variables = evaluation.root.module().variables().map(|declaration| {
             let evaluated = evaluation.value_of(&evaluation.root_module(), declaration);
             let (value, assumptions) = (&evaluated.value, evaluated.basis.assumptions());
             let origin = assumptions.iter().find_map(|assumption| match assumption {
@@ -117,7 +111,7 @@ impl Variable {
                 Data::String(text) => Some(text.to_string()),
                 _ => Some(value.to_string()),
             };
-            Variable {
+            VariableStatus {
                 name: declaration.name.label().clone(),
                 is_missing: is_unset && declaration.is_required_variable(),
                 input: Input {
@@ -135,34 +129,32 @@ impl Variable {
 
 /// A value that the user is about to choose.
 #[derive(Deserialize)]
-pub(in crate::server) struct Candidate {
-    kind: Kind,
+pub(in crate::server) struct ProposedChoice {
+    kind: InputKind,
     name: SmolStr,
     value: String,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Kind {
+enum InputKind {
     Parameters,
     Variables,
 }
 
-impl Candidate {
+impl ProposedChoice {
     /// The message of the error that choosing it would bring.
     pub(in crate::server) fn objection(self, root: &Root) -> Option<String> {
-        let (Candidate { kind, name, value }, mut inputs) = (self, root.inputs.clone());
+        let (ProposedChoice { kind, name, value }, mut inputs) = (self, root.inputs.clone());
         let input = match kind {
-            Kind::Parameters => {
+            InputKind::Parameters => {
                 let choice = Choice { value: Ok(value.into()), origin: InputOrigin::Chosen };
                 inputs.parameters.insert(name.clone(), choice);
                 InputName::Parameter(name)
             }
-            Kind::Variables => {
-                inputs
-                    .options
-                    .variables
-                    .push(VariableSource::Text { name: name.clone(), text: value });
+            InputKind::Variables => {
+                let source = VariableSource::Text { name: name.clone(), text: value };
+                inputs.options.variables.push(source);
                 InputName::Variable(name)
             }
         };

@@ -39,7 +39,7 @@ pub(super) fn aligned_in(block: &Block, edits: Vec<Edit>) -> Vec<Edit> {
 }
 
 /// Replaces a range of some text.
-type Change = (Range<usize>, String);
+type Replacement = (Range<usize>, String);
 type Column = fn(&Row) -> Option<Range<usize>>;
 
 fn align(source: &Arc<Source>, window: Range<usize>, edits: Vec<Edit>) -> Vec<Edit> {
@@ -58,7 +58,7 @@ fn align(source: &Arc<Source>, window: Range<usize>, edits: Vec<Edit>) -> Vec<Ed
         let strays = strays.map(|(blanks, _)| moved(blanks.end, &changes)).collect_vec();
         let new = apply(old, 0..old.len(), &changes);
         let new_rows = rows(&new);
-        let was_in_line = |chain: &Vec<Change>| {
+        let was_in_line = |chain: &Vec<Replacement>| {
             chain.iter().all(|(blanks, _)| strays.binary_search(&blanks.end).is_err())
         };
         let spacing = misaligned(&new, &new_rows, column).into_iter().filter(was_in_line).flatten();
@@ -70,7 +70,7 @@ fn align(source: &Arc<Source>, window: Range<usize>, edits: Vec<Edit>) -> Vec<Ed
 }
 
 /// Each run of rows that share the column and are not in line, with the blanks that all should have.
-fn misaligned(text: &str, rows: &[Row], column: Column) -> Vec<Vec<Change>> {
+fn misaligned(text: &str, rows: &[Row], column: Column) -> Vec<Vec<Replacement>> {
     let chain = |rows: &[Row]| {
         let cell = |row: &Row| {
             let blanks = column(row)?;
@@ -79,19 +79,19 @@ fn misaligned(text: &str, rows: &[Row], column: Column) -> Vec<Vec<Change>> {
         let cells = rows.iter().filter_map(cell).collect_vec();
         let widest = cells.iter().map(|(width, _)| *width).max()?;
         let padded = |(width, blanks)| (blanks, " ".repeat(widest - width + 1));
-        let chain: Vec<Change> = cells.into_iter().map(padded).collect();
+        let chain: Vec<Replacement> = cells.into_iter().map(padded).collect();
         chain.iter().any(|(blanks, wanted)| text[blanks.clone()] != *wanted).then_some(chain)
     };
     rows.split(|row| column(row).is_none()).filter_map(chain).collect()
 }
 
 /// Where the character at `offset` is after the changes.
-fn moved(offset: usize, changes: &[Change]) -> usize {
+fn moved(offset: usize, changes: &[Replacement]) -> usize {
     let before = changes.iter().take_while(|(range, _)| range.end <= offset);
     before.fold(offset, |offset, (range, text)| offset + text.len() - range.len())
 }
 
-fn apply(text: &str, part: Range<usize>, changes: &[Change]) -> String {
+fn apply(text: &str, part: Range<usize>, changes: &[Replacement]) -> String {
     let (mut result, mut copied) = (String::new(), part.start);
     for (range, replacement) in changes {
         result.extend([&text[copied..range.start], replacement]);
@@ -101,7 +101,7 @@ fn apply(text: &str, part: Range<usize>, changes: &[Change]) -> String {
 }
 
 /// Changes of the old text that do what `first` does, which gave `new`, and then `second`.
-fn compose(first: &[Change], new: &str, second: Vec<Change>) -> Vec<Change> {
+fn compose(first: &[Replacement], new: &str, second: Vec<Replacement>) -> Vec<Replacement> {
     let mut growth = 0;
     // Each has its range in `new`, and either how much it grew the text or what it puts there.
     let placed = first.iter().map(|(range, text)| {

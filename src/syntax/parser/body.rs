@@ -17,12 +17,12 @@ enum Item {
 }
 
 /// An item, and whether text around it that may have held another was skipped.
-struct Entry {
+struct ParsedItem {
     item: Item,
     damages_body: bool,
 }
 
-impl Entry {
+impl ParsedItem {
     fn add_to(self, body: &mut Body) {
         body.is_damaged |= self.damages_body;
         match self.item {
@@ -70,7 +70,7 @@ impl Parser<'_> {
     }
 
     /// An item that lacks a `}` swallows what follows, so it is read again, by indentation.
-    fn top_level_entry(&mut self, source: &Arc<Source>) -> Entry {
+    fn top_level_entry(&mut self, source: &Arc<Source>) -> ParsedItem {
         let (start, errors) = (self.token.start, self.errors.len());
         let checkpoint = self.checkpoint(start);
         let mut entry = self.entry(source, None);
@@ -109,7 +109,7 @@ impl Parser<'_> {
     }
 
     /// Reads an item and the rest of its line. `block` is where the `{` around it stands.
-    fn entry(&mut self, source: &Arc<Source>, block: Option<usize>) -> Entry {
+    fn entry(&mut self, source: &Arc<Source>, block: Option<usize>) -> ParsedItem {
         let (start, faults) = (self.token.start, self.faults);
         let is_inline =
             block == Some(self.previous.start) && self.last_line_end < self.previous.end;
@@ -132,7 +132,7 @@ impl Parser<'_> {
             }
             self.broken_item_end = Some(self.previous.end);
         }
-        Entry { item, damages_body }
+        ParsedItem { item, damages_body }
     }
 
     /// Skips whatever stands between an item and the end of its line. Says whether anything did.

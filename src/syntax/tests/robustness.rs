@@ -138,7 +138,7 @@ proptest! {
     #[test]
     fn quoted_text_reads_back(text in fragments()) {
         let native = parse(&format!("x = {}", quote(&text)));
-        let json = json::parse(&Source::new("main.tf.json", format!("{{\"x\": {}}}", quote_json(&text))));
+        let json = json::parse(&Source::new("main.tf.json", format!("{{\"x\": {}}}", quote_for(true, &text))));
         for Parse { body, errors, .. } in [native, json] {
             prop_assert_eq!(errors, []);
             prop_assert_eq!(&*body.attributes[0].value.as_string().unwrap().value, &text);

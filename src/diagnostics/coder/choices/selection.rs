@@ -14,7 +14,7 @@ use crate::{
 
 /// A preset, or values for some parameters. Displays as a phrase that can follow "choosing".
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(super) struct Selection {
+pub(super) struct Picks {
     pub(super) preset: Option<Arc<str>>,
     picks: BTreeMap<SmolStr, Pick>,
 }
@@ -52,12 +52,12 @@ impl Pick {
     }
 }
 
-impl Selection {
-    pub(super) fn of_preset(name: Arc<str>) -> Selection {
-        Selection { preset: Some(name), picks: BTreeMap::new() }
+impl Picks {
+    pub(super) fn of_preset(name: Arc<str>) -> Picks {
+        Picks { preset: Some(name), picks: BTreeMap::new() }
     }
 
-    pub(super) fn with(&self, name: &SmolStr, pick: Pick) -> Selection {
+    pub(super) fn with(&self, name: &SmolStr, pick: Pick) -> Picks {
         let mut larger = self.clone();
         larger.picks.insert(name.clone(), pick);
         larger
@@ -72,7 +72,7 @@ impl Selection {
         lists.flat_map(|(name, all)| all.iter().map(|it| (name.clone(), Arc::clone(it)))).collect()
     }
 
-    pub(super) fn unticked(&self, name: &str, option: &str) -> Selection {
+    pub(super) fn unticked(&self, name: &str, option: &str) -> Picks {
         let mut smaller = self.clone();
         if let Some(Pick::Several(options)) = smaller.picks.get_mut(name) {
             options.retain(|it| **it != *option);
@@ -92,7 +92,7 @@ impl Selection {
     }
 }
 
-impl fmt::Display for Selection {
+impl fmt::Display for Picks {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let preset = self.preset.iter().map(|name| format!("the preset `{name}`"));
         let picks = self.picks.iter().map(|(name, pick)| {

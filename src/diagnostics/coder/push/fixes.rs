@@ -11,10 +11,7 @@ use crate::{
 
 /// `text` as a string in the syntax of the file at `place`.
 pub(super) fn string_at(place: &Span, text: &str) -> String {
-    match is_json(place.path()) {
-        true => syntax::quote_json(text),
-        false => syntax::quote(text),
-    }
+    syntax::quote_for(is_json(place.path()), text)
 }
 
 pub(super) fn replace_text(argument: &Argument, text: &str) -> Option<Fix> {

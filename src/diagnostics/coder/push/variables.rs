@@ -6,7 +6,6 @@ use crate::{
     certainty::Reason,
     diagnostics::{Code, Fix},
     eval::{Data, Value},
-    model::Name,
     syntax::{Attribute, ExprKind, edit},
     text::Edit,
 };
@@ -14,8 +13,7 @@ use crate::{
 pub(super) fn check(push: &mut Push<'_, '_>) {
     let evaluation = push.evaluation;
     let (root, module) = (evaluation.root, evaluation.root_module());
-    let auto_loaded = &root.auto_loaded;
-    let files = root.variable_files().take(auto_loaded.len()).filter(|it| !it.is_json());
+    let files = root.variable_files().take(root.auto_loaded.len()).filter(|it| !it.is_json());
     for attribute in files.flat_map(|file| &file.body().attributes) {
         let Some(kind) = unsupported(&evaluation.frame(&module).evaluate(attribute).value) else {
             continue;
@@ -27,12 +25,7 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
         push.add_in(NodeId::ROOT, fault.fixed_by(quote_bool(attribute)));
     }
 
-    for declaration in &root.module().declarations {
-        if !matches!(declaration.name, Name::Variable(_))
-            || declaration.argument("default").is_some()
-        {
-            continue;
-        }
+    for declaration in root.module().variables().filter(|it| it.argument("default").is_none()) {
         let is_empty = match evaluation.value_of(&module, declaration).value.data {
             Data::Unknown(placeholder) => *placeholder.cause.reason() == Reason::NoValue,
             Data::String(text) => text.is_empty(),

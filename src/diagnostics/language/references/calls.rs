@@ -10,6 +10,7 @@ use crate::{
     build::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, Node},
     diagnostics::diagnostic::MAX_RELATED,
     model::{Declaration, Module, Name, ReadError, is_local_source, is_meta},
+    text::listed,
 };
 
 pub(super) fn check_sources(report: &mut Report<'_>) {
@@ -122,15 +123,10 @@ fn variables(call: &Declaration, callee: &Module, speller: &Speller) -> Vec<Faul
 }
 
 fn missing(call: &Declaration, variables: &[&Arc<Declaration>]) -> Option<Fault> {
-    let shown = &variables[..variables.len().min(MAX_RELATED)];
-    let names = shown.iter().map(|it| it.name.label()).join("`, `");
-    let which = match variables.len() {
-        0 => return None,
-        1 => format!("`{names}`, which has no default"),
-        2..=MAX_RELATED => format!("`{names}`, which have no default"),
-        all => format!("`{names}` and {} more, which have no default", all - MAX_RELATED),
-    };
-    let message = format!("`{}` must set {which}", call.name);
+    let names = listed(variables.iter().map(|it| format!("`{}`", it.name.label())), MAX_RELATED);
+    let have = if variables.len() == 1 { "has" } else { "have" };
+    let message = format!("`{}` must set {names}, which {have} no default", call.name);
     let fault = Fault::at(Code::InvalidModuleCall, &call.name_span(), message);
-    Some(shown.iter().fold(fault, |fault, it| fault.related(&it.name_span(), "declared here")))
+    let shown = variables.iter().take(MAX_RELATED).map(|it| it.name_span());
+    (!variables.is_empty()).then(|| shown.fold(fault, |all, it| all.related(&it, "declared here")))
 }

@@ -1,16 +1,16 @@
 //! Values and blocks that refer to each other in a circle. Nothing here recurses.
 
-use std::collections::VecDeque;
-
 use itertools::Itertools;
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::{Code, Fault, Report, severity_in};
 use crate::{
     build::{Dependencies, Link, MAX_GRAPH_SIZE, NodeId, Vertex},
     coder::Root,
     diagnostics::diagnostic::MAX_RELATED,
+    search::shortest_circle,
+    text::cut_short,
 };
 
 /// A link with the vertex that it leaves.
@@ -21,24 +21,20 @@ pub(super) fn check(report: &mut Report<'_>) {
     let root = report.root;
     let Some(graph) = root.dependencies() else { return over_limit(report) };
     for knot in knots(graph) {
-        let steps = knot.iter().flat_map(|&from| steps(graph, from));
-        let written = steps
-            .filter(|(_, link)| knot.contains(&link.to))
-            .filter_map(|step| Some((step, step.1.reference(&root.tree)?)));
+        let leaving = |from| steps(graph, from).filter(|(_, link)| knot.contains(&link.to));
+        let inside = knot.iter().copied().flat_map(leaving);
+        let written = inside.filter_map(|step| Some((step, step.1.reference(&root.tree)?)));
         // A call repeats the references of its arguments; the variable's link tells more.
         let first = written.min_by_key(|((from, _), (node, reference))| {
             (*node, &reference.span, std::cmp::Reverse(graph.index(*from)))
         });
         if let Some((first, (node, reference))) = first {
-            let circle = shortest_circle(graph, &knot, first);
+            let circle = shortest_circle(first, |(from, link)| (from, link.to), leaving);
             let message = format!("references go in a circle: {}", path(root, node, &circle));
             let mut fault = Fault::at(Code::ReferenceCycle, &reference.span, message);
-            for (_, link) in &circle[1..] {
-                if let Some((_, next)) =
-                    link.reference(&root.tree).filter(|_| fault.related.len() < MAX_RELATED)
-                {
-                    fault = fault.related(&next.span, "the circle goes on here");
-                }
+            let others = circle[1..].iter().filter_map(|(_, link)| link.reference(&root.tree));
+            for (_, next) in others.take(MAX_RELATED) {
+                fault = fault.related(&next.span, "the circle goes on here");
             }
             let modules = circle.iter().map(|(from, _)| from.node()).unique();
             let fault =
@@ -75,23 +71,6 @@ fn knots(graph: &Dependencies) -> Vec<FxHashSet<Vertex>> {
         .collect()
 }
 
-fn shortest_circle(graph: &Dependencies, knot: &FxHashSet<Vertex>, first: Hop) -> Vec<Hop> {
-    let mut reached_by = FxHashMap::from_iter([(first.1.to, first)]);
-    let mut pending = VecDeque::from([first.1.to]);
-    while let Some(vertex) = pending.pop_front().filter(|_| !reached_by.contains_key(&first.0)) {
-        for step in steps(graph, vertex).filter(|(_, link)| knot.contains(&link.to)) {
-            reached_by.entry(step.1.to).or_insert_with(|| {
-                pending.push_back(step.1.to);
-                step
-            });
-        }
-    }
-    let earlier = |step: &Hop| (step.0 != first.0).then(|| reached_by[&step.0]);
-    let mut circle = std::iter::successors(Some(reached_by[&first.0]), earlier).collect_vec();
-    circle.reverse();
-    circle
-}
-
 /// The addresses as seen from `viewpoint`, so that all calls of a module give one message.
 fn path(root: &Root, viewpoint: NodeId, circle: &[Hop]) -> String {
     const MAX_NAMED: usize = 10;
@@ -102,7 +81,9 @@ fn path(root: &Root, viewpoint: NodeId, circle: &[Hop]) -> String {
         let prefix = prefix.strip_prefix(&outside).unwrap_or(&prefix);
         format!("`{prefix}{}`", vertex.declaration(root).name)
     };
-    let named = circle.iter().take(MAX_NAMED).map(|(from, _)| address(*from));
-    let more = (circle.len() > MAX_NAMED).then(|| format!("{} more", circle.len() - MAX_NAMED));
-    named.chain(more).dedup().chain([address(circle[0].0)]).join(" → ")
+    cut_short(circle.iter().map(|(from, _)| address(*from)), MAX_NAMED)
+        .into_iter()
+        .dedup()
+        .chain([address(circle[0].0)])
+        .join(" → ")
 }

@@ -23,14 +23,16 @@ use crate::{
         selectors::{RuleBlock, Side, for_each_literal},
     },
     model::Name,
+    search::reach,
     text::{TextRange, printable},
 };
+use rustc_hash::FxHashSet;
 
 /// Past this many, a key is quicker typed than picked.
 const MAX_KEYS: usize = 500;
 
 /// Where a selector is being typed.
-pub(super) struct Place<'a> {
+pub(super) struct SelectorPlace<'a> {
     pub(super) node: &'a Node,
     pub(super) rule: Option<RuleBlock<'a>>,
     pub(super) side: Side,
@@ -69,7 +71,7 @@ impl Fit {
 }
 
 /// What the rule already lists is left out.
-pub(super) fn selectors(document: &Document<'_>, place: &Place<'_>) -> Vec<Candidate> {
+pub(super) fn selectors(document: &Document<'_>, place: &SelectorPlace<'_>) -> Vec<Candidate> {
     let root = document.root();
     let rule = RuleSoFar::new(document, place);
     let inventory = &rule.ordering.inventory;
@@ -115,7 +117,10 @@ pub(super) fn selectors(document: &Document<'_>, place: &Place<'_>) -> Vec<Candi
 }
 
 /// The phase that Coder would infer.
-pub(super) fn phase_of_selectors(document: &Document<'_>, place: &Place<'_>) -> Option<Phase> {
+pub(super) fn phase_of_selectors(
+    document: &Document<'_>,
+    place: &SelectorPlace<'_>,
+) -> Option<Phase> {
     RuleSoFar::new(document, place).inferred_phase
 }
 
@@ -155,11 +160,11 @@ struct RuleSoFar<'a> {
     /// The scripts on the side that is being typed.
     covered: BTreeSet<ScriptId>,
     /// Those that would end up waiting for themselves.
-    circular: BTreeSet<ScriptId>,
+    circular: FxHashSet<ScriptId>,
 }
 
 impl<'a> RuleSoFar<'a> {
-    fn new(document: &Document<'a>, place: &Place<'_>) -> RuleSoFar<'a> {
+    fn new(document: &Document<'a>, place: &SelectorPlace<'_>) -> RuleSoFar<'a> {
         let ordering = document.root().ordering();
         let inventory = &ordering.inventory;
         let instances =
@@ -176,7 +181,7 @@ impl<'a> RuleSoFar<'a> {
             inferred_phase: None,
             agents: BTreeSet::new(),
             covered: BTreeSet::new(),
-            circular: BTreeSet::new(),
+            circular: FxHashSet::default(),
         };
 
         let selected = rule
@@ -197,14 +202,11 @@ impl<'a> RuleSoFar<'a> {
         // To wait for what waits for `run`, or to be waited for by what `after` waits for.
         let direction =
             if place.side == Side::After { Direction::AwaitedBy } else { Direction::WaitsFor };
-        let mut pending = other.iter().copied().collect_vec();
-        rule.circular = other;
-        while let Some(script) = pending.pop() {
+        let next = |script| {
             let steps = direction.neighbours(&ordering.outcome.graph, script);
-            let steps =
-                steps.filter(|(_, dependency)| instances.binary_search(&dependency.rule).is_err());
-            pending.extend(steps.map(|(next, _)| next).filter(|&next| rule.circular.insert(next)));
-        }
+            steps.filter(|(_, it)| instances.binary_search(&it.rule).is_err()).map(|(next, _)| next)
+        };
+        rule.circular = reach(other, next);
         rule
     }
 
@@ -250,7 +252,7 @@ impl<'a> RuleSoFar<'a> {
 /// and the evaluation the computed ones.
 fn listed(
     document: &Document<'_>,
-    place: &Place<'_>,
+    place: &SelectorPlace<'_>,
     rules: &[RuleId],
     side: Side,
 ) -> Vec<Selector> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::{Form, List, Subject};
+use super::{List, Purpose, Subject};
 use crate::{
     build::Node,
     model::{Name, Target, references_in_block},
@@ -25,10 +25,15 @@ impl<'a> List<'a, '_> {
             let node = folder.and_then(|it| self.node_in(&it));
             match (block.kind.text.as_str(), block.labels.first()) {
                 ("variables", _) => block.body.attributes.iter().for_each(|it| {
-                    self.shared_variable(&tested, &it.name.text, Form::Assignment, it.name.range);
+                    self.shared_variable(
+                        &tested,
+                        &it.name.text,
+                        Purpose::Assignment,
+                        it.name.range,
+                    );
                 }),
                 ("variable", Some(name)) => {
-                    self.shared_variable(&tested, &name.text, Form::Assignment, name.range);
+                    self.shared_variable(&tested, &name.text, Purpose::Assignment, name.range);
                 }
                 _ => {}
             }
@@ -39,7 +44,12 @@ impl<'a> List<'a, '_> {
                 let is_input = block.kind.text != "run" || reference.argument == "variables";
                 match reference.declared_name() {
                     Some(Name::Variable(name)) if is_input => {
-                        self.shared_variable(&tested, name, Form::Reference, reference.name_range);
+                        self.shared_variable(
+                            &tested,
+                            name,
+                            Purpose::Reference,
+                            reference.name_range,
+                        );
                     }
                     Some(Name::Resource(it)) if it.type_name == "run" => {
                         let run = runs.iter().find(|run| run.0.name_span().text() == it.name);
@@ -81,7 +91,7 @@ impl<'a> List<'a, '_> {
     }
 
     /// A variable of the file sets that of each tested module that declares it.
-    fn shared_variable(&mut self, tested: &[PathBuf], name: &str, form: Form, range: TextRange) {
+    fn shared_variable(&mut self, tested: &[PathBuf], name: &str, form: Purpose, range: TextRange) {
         let name = Name::Variable(name.into());
         for folder in tested {
             let module =
@@ -118,7 +128,12 @@ impl<'a> List<'a, '_> {
             let callee = calls.step_by(2).try_fold(node, |caller, call| self.callee(caller, call));
             let keys = outputs.iter().filter_map(|it| it.key.as_string());
             for (callee, key) in callee.into_iter().cartesian_product(keys) {
-                self.named(callee, Name::Output((*key.value).into()), Form::Reference, key.content);
+                self.named(
+                    callee,
+                    Name::Output((*key.value).into()),
+                    Purpose::Reference,
+                    key.content,
+                );
             }
         }
         for nested in &body.blocks {

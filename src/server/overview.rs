@@ -49,7 +49,7 @@ pub(super) fn code_lenses(question: &Question<'_>, uri: &Url) -> Vec<CodeLens> {
 
 /// What an item carries, since its file may belong to several roots.
 #[derive(Serialize, Deserialize)]
-struct Script {
+struct ItemData {
     root: Url,
     address: String,
 }
@@ -93,7 +93,8 @@ async fn neighbours<Call: Send + 'static>(
     find: fn(&Root, &str) -> Vec<(HierarchyItem, Span)>,
     call: impl Fn(CallHierarchyItem, Option<Location>) -> Call + Send + 'static,
 ) -> Result<Option<Vec<Call>>> {
-    let Ok(Script { root, address }) = serde_json::from_value(item.data.unwrap_or_default()) else {
+    let Ok(ItemData { root, address }) = serde_json::from_value(item.data.unwrap_or_default())
+    else {
         return Ok(None);
     };
     let calls = session.ask_root(&root, move |session, analysis| {
@@ -125,6 +126,6 @@ fn hierarchy_item(
         uri,
         range,
         selection_range: range,
-        data: Some(json!(Script { root, address: item.address })),
+        data: Some(json!(ItemData { root, address: item.address })),
     })
 }

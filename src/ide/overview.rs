@@ -21,7 +21,7 @@ use crate::{
         order::{PhaseSource, Resolution, RuleId, Script},
     },
     model::{Cursor, Name},
-    text::{Span, TextRange, TextSize, printable},
+    text::{Span, TextRange, TextSize, listed, printable},
 };
 
 /// A lens has one line, and shares it with those of other servers.
@@ -138,13 +138,9 @@ pub(crate) fn code_lenses(document: &Document<'_>) -> Vec<(TextRange, String)> {
             // The order inside a module is shown there.
             let others = others.filter(|it| name.is_script() || !own.scripts.contains(it));
             let others = others.sorted().dedup().collect_vec();
-            let shown = others.iter().take(MAX_NAMES_IN_LENS);
-            let names = shown.map(|&it| printable(&ordering.inventory[it].address)).join(", ");
-            match others.len().saturating_sub(MAX_NAMES_IN_LENS) {
-                _ if others.is_empty() => None,
-                0 => Some(format!("{} {names}", direction.title())),
-                more => Some(format!("{} {names} and {more} more", direction.title())),
-            }
+            let names = others.iter().map(|&it| printable(&ordering.inventory[it].address));
+            let names = listed(names, MAX_NAMES_IN_LENS);
+            (!others.is_empty()).then(|| format!("{} {names}", direction.title()))
         })
     };
     let blocks = document.file.body().blocks.iter();
