@@ -129,13 +129,8 @@ impl Workspace {
         // Settings that cannot be read may have set any input.
         let role = if settings_fault.is_some() { Role::Alone } else { role };
         let mut input_faults = Vec::from_iter(settings_fault);
-        let root = plans::attach(
-            Root::new(configuration, role, inputs),
-            self,
-            &settings,
-            &snapshot,
-            &mut input_faults,
-        );
+        let root = Root::new(configuration, role, inputs);
+        let root = plans::attach(root, self, &settings, &snapshot, &mut input_faults);
         Analysis { root, snapshot, settings, input_faults }
     }
 }

@@ -46,8 +46,6 @@ pub(crate) struct Plan {
     pub(crate) made_at: Option<SystemTime>,
 }
 
-/// Why a file is no plan that can be used, and what to give instead.
-
 /// Takes UTF-8, or the UTF-16 that PowerShell's `>` writes. A byte slice is a reader too.
 pub(crate) fn read(input: impl Read) -> Result<Plan, String> {
     let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);

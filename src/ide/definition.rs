@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{
     Document, presets,
-    references::{Purpose, Subject, home, occurrences_in, under_cursor},
+    references::{Sense, Subject, home, occurrences_in, under_cursor},
 };
 use crate::{
     model::{Cursor, Name},
@@ -23,7 +23,7 @@ pub(crate) fn definition(document: &Document<'_>, offset: TextSize) -> Option<Na
         return Some(found);
     }
     let mut found = under_cursor(&occurrences_in(document), offset);
-    found.retain(|it| document.general_features || it.form == Purpose::Selector);
+    found.retain(|it| document.general_features || it.sense == Sense::Selector);
     let Some(origin) = found.first().map(|it| it.extent) else {
         return called_module(document, cursor).filter(|_| document.general_features);
     };

@@ -50,7 +50,7 @@ impl<'a> Assignments<'a> {
     pub(super) fn parameters_of(&self, item: &ObjectItem) -> Vec<BlockView<'a>> {
         let key = self.key_of(item);
         let declared =
-            DeclaredNames::of(&self.frame.evaluation, CoderType::Parameter).known.into_iter();
+            DeclaredNames::of(self.frame.evaluation, CoderType::Parameter).known.into_iter();
         declared.filter(|(name, _)| Some(name) == key.as_ref()).map(|(_, block)| block).collect()
     }
 }

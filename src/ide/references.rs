@@ -8,7 +8,7 @@ mod tests;
 
 pub(super) use input_files::{files_and_inputs_of, stray_inputs, tests_of};
 use itertools::Itertools;
-pub(super) use occurrences::{Occurrence, Purpose, Subject, files_of, whole_calls};
+pub(super) use occurrences::{Occurrence, Sense, Subject, files_of, whole_calls};
 pub(super) use spelt_selectors::spelt_name;
 
 use super::{Document, matches::selector_of};
@@ -46,13 +46,11 @@ fn mentions<'a>(
 ) -> Vec<Mention> {
     // Other servers find all but selectors, and nothing from a selector.
     let is_ours = |it: &Occurrence<'_>| {
-        document.general_features
-            || origin.form == Purpose::Selector
-            || it.form == Purpose::Selector
+        document.general_features || origin.sense == Sense::Selector || it.sense == Sense::Selector
     };
     all.into_iter()
         .filter(|it| it.subject == origin.subject && is_ours(it))
-        .map(|it| Mention { is_declaration: it.form == Purpose::Declaration, span: it.span })
+        .map(|it| Mention { is_declaration: it.sense == Sense::Declaration, span: it.span })
         .sorted_by(|a, b| a.span.cmp(&b.span))
         .dedup_by(|a, b| a.span == b.span)
         .collect()

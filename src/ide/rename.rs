@@ -14,7 +14,7 @@ use super::{
     matches::selector_of,
     place,
     references::{
-        Occurrence, Purpose, Subject, everywhere, files_and_inputs_of, home, modules_that_see,
+        Occurrence, Sense, Subject, everywhere, files_and_inputs_of, home, modules_that_see,
         occurrences_in, tests_of, under_cursor,
     },
     side_effects::refuse_linked_files,
@@ -127,7 +127,7 @@ impl<'a> Rename<'a> {
         self.refuse_untraced_output()?;
         let history = self.history_edits()?;
         let mut edits = self.settings_edits()?;
-        for occurrence in self.occurrences_of(&self.old).filter(|it| it.form != Purpose::History) {
+        for occurrence in self.occurrences_of(&self.old).filter(|it| it.sense != Sense::History) {
             self.refuse_foreign_name(occurrence)?;
             edits.push(Edit { span: occurrence.span.clone(), text: self.new.label().to_string() });
         }
@@ -183,8 +183,8 @@ impl<'a> Rename<'a> {
     }
 
     fn refuse_taken_name(&self) -> Result<(), String> {
-        let first = |form| self.occurrences_of(&self.new).find(|it| it.form == form);
-        let (how, taken) = match (first(Purpose::Declaration), first(Purpose::Assignment)) {
+        let first = |sense| self.occurrences_of(&self.new).find(|it| it.sense == sense);
+        let (how, taken) = match (first(Sense::Declaration), first(Sense::Assignment)) {
             (Some(declaration), _) => ("declared", declaration),
             (None, Some(assignment)) => ("set", assignment),
             (None, None) => return Ok(()),
@@ -196,18 +196,18 @@ impl<'a> Rename<'a> {
     fn refuse_foreign_name(&self, name: &Occurrence<'_>) -> Result<(), String> {
         let at = || self.place(&name.span);
         let mut nodes = self.owners().flat_map(|(root, _)| root.tree.distinct_nodes());
-        if name.form == Purpose::Selector
+        if name.sense == Sense::Selector
             && nodes.any(|node| node.is_downloaded && node.module.file(name.span.path()).is_some())
         {
             return Err(format!("a downloaded module selects `{}`, at {}", self.old, at()));
         }
         let is_shared =
             || self.occurrences.iter().any(|it| it.span == name.span && it.subject != name.subject);
-        match name.form {
-            Purpose::Selector if is_shared() => {
+        match name.sense {
+            Sense::Selector if is_shared() => {
                 Err(format!("the selector at {} is also read by another module's rules", at()))
             }
-            Purpose::Assignment if is_shared() => {
+            Sense::Assignment if is_shared() => {
                 Err(format!("{} also sets another module's `{}`", at(), self.old))
             }
             _ => Ok(()),

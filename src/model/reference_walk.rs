@@ -67,16 +67,16 @@ pub(crate) struct Meaningful {
 }
 
 #[derive(Clone, Copy)]
-struct ExprContext<'a> {
+struct Inherited<'a> {
     attribute: &'a Attribute,
     meaningful: Meaningful,
     usage: Usage,
     is_guarded: bool,
 }
 
-impl ExprContext<'_> {
+impl Inherited<'_> {
     fn guarded(self) -> Self {
-        ExprContext { is_guarded: true, ..self }
+        Inherited { is_guarded: true, ..self }
     }
 }
 
@@ -166,13 +166,10 @@ impl ReferenceWalk {
     ) {
         let schema = block.and_then(|it| it.argument(&attribute.name.text));
         let Some(usage) = schema.map_or(Some(Usage::Value), |it| it.usage) else { return };
-        self.expr(
-            &attribute.value,
-            ExprContext { attribute, meaningful, usage, is_guarded: false },
-        );
+        self.expr(&attribute.value, Inherited { attribute, meaningful, usage, is_guarded: false });
     }
 
-    fn expr(&mut self, expr: &Expr, cx: ExprContext<'_>) {
+    fn expr(&mut self, expr: &Expr, cx: Inherited<'_>) {
         if self.cursor.is_some_and(|cursor| expr.range.contains_inclusive(cursor)) {
             let (bound, argument) = (self.bound.clone(), self.argument.clone());
             self.scope =
@@ -185,7 +182,7 @@ impl ReferenceWalk {
             ExprKind::Variable { root, steps } => {
                 self.reference(root, steps, cx);
                 expr.for_each_child(&mut |key| {
-                    self.expr(key, ExprContext { usage: Usage::Value, ..cx })
+                    self.expr(key, Inherited { usage: Usage::Value, ..cx })
                 });
             }
             // The keys are the called module's names for the providers.
@@ -233,7 +230,7 @@ impl ReferenceWalk {
         }
     }
 
-    fn template(&mut self, parts: &[TemplatePart], cx: ExprContext<'_>) {
+    fn template(&mut self, parts: &[TemplatePart], cx: Inherited<'_>) {
         for part in parts {
             match part {
                 TemplatePart::Text(_) => {}
@@ -259,7 +256,7 @@ impl ReferenceWalk {
     }
 
     /// A `dynamic` inside a provider's nested block, which JSON shows as plain objects.
-    fn json_dynamic(&mut self, labelled: &Expr, cx: ExprContext<'_>) {
+    fn json_dynamic(&mut self, labelled: &Expr, cx: Inherited<'_>) {
         let outer = self.bound.len();
         for (label, body) in json_properties(labelled) {
             let iterators =
@@ -274,7 +271,7 @@ impl ReferenceWalk {
     }
 
     /// The engines still take `provider = "aws.east"` and `depends_on = ["a.b"]`, with a warning.
-    fn quoted_reference(&mut self, text: &StringLiteral, cx: ExprContext<'_>) {
+    fn quoted_reference(&mut self, text: &StringLiteral, cx: Inherited<'_>) {
         let address = text.value.split('[').next().unwrap_or_default();
         let mut start = 0;
         let mut names = address.split('.').map(|name| {
@@ -287,7 +284,7 @@ impl ReferenceWalk {
         }
     }
 
-    fn reference(&mut self, root: &Ident, steps: &[Step], cx: ExprContext<'_>) {
+    fn reference(&mut self, root: &Ident, steps: &[Step], cx: Inherited<'_>) {
         let (target, length) = match self.bound.iter().rfind(|bound| bound.text == root.text) {
             Some(bound) => (Target::Bound(bound.range), 0),
             None if cx.usage == Usage::Provider => provider_target(root, steps),

@@ -121,15 +121,12 @@ impl Snapshot {
     }
 
     fn list_canonical(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError> {
-        self.pinned(
-            |it| &mut it.listings,
-            folder,
-            || {
-                self.disk.watch(folder);
-                self.state().reads.listed_folders.insert(folder.to_owned());
-                self.disk.list(folder)
-            },
-        )
+        let list = || {
+            self.disk.watch(folder);
+            self.state().reads.listed_folders.insert(folder.to_owned());
+            self.disk.list(folder)
+        };
+        self.pinned(|it| &mut it.listings, folder, list)
     }
 
     /// Whether a listing has shown the path to be there and no link, which saves asking the disk.

@@ -183,7 +183,7 @@ impl ChoiceSearch<'_> {
 }
 
 fn required_parameters(evaluation: &Build<'_>) -> BTreeMap<SmolStr, Choice> {
-    let declared = DeclaredNames::of(&evaluation, CoderType::Parameter).known.into_iter();
+    let declared = DeclaredNames::of(evaluation, CoderType::Parameter).known.into_iter();
     let required = declared.filter(|(_, it)| it.argument("default").evaluated.value.is_null());
     let unknown = |(name, block): (Arc<str>, BlockView<'_>)| {
         let cause = Unknown::new(Reason::DiffersBetweenWorkspaces, &*name, Some(block.span));

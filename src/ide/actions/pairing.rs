@@ -126,7 +126,7 @@ fn placements(
         return None;
     }
     let placement = |script: &BlockView<'_>| {
-        let phase = triggers_of(&script, &mut Basis::default()).ok()?.phase()?;
+        let phase = triggers_of(script, &mut Basis::default()).ok()?.phase()?;
         let id = script.argument("agent_id").evaluated.value;
         let agent = agent_behind(evaluation, &id).map(Ok);
         Some((phase, agent.or_else(|| id.first_unknown().cloned().map(Err))?))

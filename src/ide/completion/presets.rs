@@ -61,7 +61,7 @@ pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<V
 
 /// Each with the name that the form shows for it.
 fn values_of(parameter: &BlockView<'_>) -> Vec<(String, Option<String>)> {
-    let form = Form::of(&parameter);
+    let form = Form::of(parameter);
     if form.options.is_empty() && form.ty == Some(ParameterType::Bool) {
         return vec![("true".to_owned(), None), ("false".to_owned(), None)];
     }

@@ -93,7 +93,7 @@ impl Context<'_> {
     fn declared_list(&self, blocks: &[BlockView<'_>]) -> Option<String> {
         let items = blocks.iter().filter_map(|block| {
             let link = self.link(&block.frame.instance.as_ref()?.address(), &block.span);
-            Some(match triggers_of(&block, &mut Default::default()) {
+            Some(match triggers_of(block, &mut Default::default()) {
                 Ok(triggers) => format!("{link} {}", triggers.occasion()),
                 Err(_) => link,
             })

@@ -44,7 +44,7 @@ impl PartialEq for Subject<'_> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::ide) enum Purpose {
+pub(in crate::ide) enum Sense {
     Declaration,
     Reference,
     /// A call's argument, or a line of a file of variables.
@@ -57,7 +57,7 @@ pub(in crate::ide) enum Purpose {
 #[derive(Debug, Clone)]
 pub(in crate::ide) struct Occurrence<'a> {
     pub(in crate::ide) subject: Subject<'a>,
-    pub(in crate::ide) form: Purpose,
+    pub(in crate::ide) sense: Sense,
     /// The name alone.
     pub(in crate::ide) span: Span,
     /// Where a cursor counts as on it: all of `var.size`, or of a selector.
@@ -142,16 +142,16 @@ impl<'a, 'f> List<'a, 'f> {
 
     fn assignments(&mut self, node: &'a Node, body: &Body) {
         for name in body.attributes.iter().map(|it| &it.name) {
-            self.named(node, Name::Variable(name.text.clone()), Purpose::Assignment, name.range);
+            self.named(node, Name::Variable(name.text.clone()), Sense::Assignment, name.range);
         }
     }
 
-    fn add(&mut self, subject: Subject<'a>, form: Purpose, name: TextRange, extent: TextRange) {
-        self.found.push(Occurrence { subject, form, span: self.file.source.span(name), extent });
+    fn add(&mut self, subject: Subject<'a>, sense: Sense, name: TextRange, extent: TextRange) {
+        self.found.push(Occurrence { subject, sense, span: self.file.source.span(name), extent });
     }
 
-    fn named(&mut self, node: &'a Node, name: Name, form: Purpose, range: TextRange) {
-        self.add(Subject::Declared(node, name), form, range, range);
+    fn named(&mut self, node: &'a Node, name: Name, sense: Sense, range: TextRange) {
+        self.add(Subject::Declared(node, name), sense, range, range);
     }
 
     fn callee(&self, caller: &Node, call: &str) -> Option<&'a Node> {
@@ -210,7 +210,7 @@ impl<'a, 'f> List<'a, 'f> {
         let names = || block.body.attributes.iter().map(|it| &it.name);
         match (block.kind.text.as_str(), Name::of_block(block)) {
             ("locals", _) => names().for_each(|it| {
-                self.named(self.node, Name::Local(it.text.clone()), Purpose::Declaration, it.range);
+                self.named(self.node, Name::Local(it.text.clone()), Sense::Declaration, it.range);
             }),
             ("check", _) => block.body.blocks_of("data").for_each(|it| self.declaration(it)),
             (_, None) => {}
@@ -220,27 +220,27 @@ impl<'a, 'f> List<'a, 'f> {
                 {
                     for it in names().filter(|it| !is_meta("module", &it.text)) {
                         let variable = Name::Variable(it.text.clone());
-                        self.named(callee, variable, Purpose::Assignment, it.range);
+                        self.named(callee, variable, Sense::Assignment, it.range);
                     }
                     block.body.blocks_of("_").for_each(|it| self.assignments(callee, &it.body));
                 }
-                self.named(self.node, name, Purpose::Declaration, block.name_span().range);
+                self.named(self.node, name, Sense::Declaration, block.name_span().range);
             }
         }
     }
 
     fn bound(&mut self, binder: TextRange, reference: &Reference) {
         let subject = Subject::Bound(self.file.source.span(binder));
-        self.add(subject.clone(), Purpose::Declaration, binder, binder);
-        self.add(subject, Purpose::Reference, reference.span.range, reference.span.range);
+        self.add(subject.clone(), Sense::Declaration, binder, binder);
+        self.add(subject, Sense::Reference, reference.span.range, reference.span.range);
     }
 
     fn reference(&mut self, block: &Block, reference: &Reference, name: &Name, is_opened: bool) {
         let is_address = reference.usage == Usage::Address;
         let is_history = is_address && matches!(&*block.kind.text, "moved" | "removed");
-        let form = if is_history { Purpose::History } else { Purpose::Reference };
+        let sense = if is_history { Sense::History } else { Sense::Reference };
         let subject = Subject::Declared(self.node, name.clone());
-        self.add(subject, form, reference.name_range, reference.span.range);
+        self.add(subject, sense, reference.name_range, reference.span.range);
 
         let Name::Call(call) = name else { return };
         let Some(callee) = self.callee(self.node, call) else { return };
@@ -249,7 +249,7 @@ impl<'a, 'f> List<'a, 'f> {
             for (name, range) in reference.inner_names() {
                 let Some(outer) = node else { break };
                 node = self.callee(outer, name.label()).filter(|_| matches!(name, Name::Call(_)));
-                self.named(outer, name, form, range);
+                self.named(outer, name, sense, range);
             }
         } else if let Some(call) = self.node.module.get(name)
             && reference.usage == Usage::Value
@@ -275,7 +275,7 @@ impl<'a, 'f> List<'a, 'f> {
     fn output(&mut self, callee: &'a Node, name: Option<&Ident>, instance: &Reference) {
         match name {
             Some(it) => {
-                self.named(callee, Name::Output(it.text.clone()), Purpose::Reference, it.range)
+                self.named(callee, Name::Output(it.text.clone()), Sense::Reference, it.range)
             }
             None => self.wholes.push((callee, instance.span.clone())),
         }

@@ -4,7 +4,7 @@
 //! and what a rule reads only under other inputs: all that its text can reach through locals,
 //! variables and outputs.
 
-use super::occurrences::{Occurrence, Purpose, Subject, files_of};
+use super::occurrences::{Occurrence, Sense, Subject, files_of};
 use crate::{
     build::Node,
     coder::Root,
@@ -35,7 +35,7 @@ pub(super) fn in_root(root: &Root) -> Vec<Occurrence<'_>> {
             found.extend(sites(root, &file).into_iter().filter_map(|site| {
                 let subject = Subject::Declared(site.node, site.target()?);
                 let span = site.span.with_range(site.name?);
-                Some(Occurrence { subject, form: Purpose::Selector, span, extent: site.span.range })
+                Some(Occurrence { subject, sense: Sense::Selector, span, extent: site.span.range })
             }));
         }
         found.append(&mut spelt);
@@ -48,7 +48,7 @@ fn occurrence<'a>(rules: &'a Node, piece: &Traced<'_>) -> Option<Occurrence<'a>>
     let (name, range) = spelt_name(piece.expr, piece.holder.source())?;
     Some(Occurrence {
         subject: Subject::Declared(rules, name),
-        form: Purpose::Selector,
+        sense: Sense::Selector,
         span: piece.holder.span.with_range(range),
         extent: piece.expr.as_string().map_or(range, |literal| literal.content),
     })

@@ -9,7 +9,7 @@ use super::Rename;
 use crate::{
     build::Node,
     eval::Repetition,
-    ide::references::{Occurrence, Purpose, Subject, everywhere, files_of},
+    ide::references::{Occurrence, Sense, Subject, everywhere, files_of},
     model::{Declaration, File, Name, repetitions_of},
     syntax::{
         Block, ExprKind, Step,
@@ -96,7 +96,7 @@ impl Rename<'_> {
         name: &Name,
     ) -> Vec<HistoryEntry<'o>> {
         let subject = Subject::Declared(node, name.clone());
-        let found = all.iter().filter(|it| it.form == Purpose::History && it.subject == subject);
+        let found = all.iter().filter(|it| it.sense == Sense::History && it.subject == subject);
         let mention = |span: &'o Span| {
             let file = self.document.roots.iter().map(|root| root.files.file(span.path()));
             let mut blocks = file.flat_map(|file| file.body().blocks.clone());
@@ -157,7 +157,7 @@ impl Rename<'_> {
             let implied = |it: &Declaration| {
                 let subject = Subject::Declared(node, it.name.clone());
                 let is_used =
-                    |it: &Occurrence<'_>| it.form == Purpose::Reference && it.subject == subject;
+                    |it: &Occurrence<'_>| it.sense == Sense::Reference && it.subject == subject;
                 // Coder's own resources hold nothing, but what reads one may be replaced with it.
                 let matters = !it.name.is_coder_block() || occurrences.iter().any(is_used);
                 let block = it.block().filter(|_| has_state(&it.name) && matters)?;

@@ -62,7 +62,7 @@ pub(in crate::server) struct VariableStatus {
 impl ParameterStatus {
     pub(super) fn new(root: &Root, name: Arc<str>, block: &BlockView<'_>) -> ParameterStatus {
         let text = |block: &BlockView<'_>, name| block.argument(name).known_text();
-        let form = Form::of(&block);
+        let form = Form::of(block);
         let options = form.options.iter().filter_map(|(option, _)| {
             Some(NamedValue { name: text(option, "name")?, value: text(option, "value")? })
         });
@@ -73,7 +73,7 @@ impl ParameterStatus {
         }
         let choice = root.scenario.parameters.get(&*name);
         let value = choice.map_or_else(|| text(block, "default"), |it| it.value.clone().ok());
-        let is_secret = masks_input(&block);
+        let is_secret = masks_input(block);
         ParameterStatus {
             display_name: text(block, "display_name"),
             is_multi_select: form.is_multi_select() == Some(true),

@@ -22,7 +22,7 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
         if !push.is_import() && !depends_on_parameter(push, block) {
             continue;
         }
-        let form = Form::of(&block);
+        let form = Form::of(block);
         check_options(push, &form);
         let mut faults = validation::faults(&form);
         faults.extend(form_type_fault(&form).into_iter().chain(ephemeral_fault(&form)));
@@ -187,20 +187,9 @@ fn is_of_type(value: &str, ty: ParameterType) -> bool {
     match ty {
         ParameterType::String => true,
         ParameterType::List => parse_list(value).is_some(),
-        ParameterType::Bool => matches!(
-            value,
-            "1" | "t"
-                | "T"
-                | "TRUE"
-                | "true"
-                | "True"
-                | "0"
-                | "f"
-                | "F"
-                | "FALSE"
-                | "false"
-                | "False"
-        ),
+        ParameterType::Bool => {
+            "1 t T TRUE true True 0 f F FALSE false False".split(' ').contains(value)
+        }
         ParameterType::Number => {
             let text = value.replace('_', "").to_ascii_lowercase();
             let is_hexadecimal =

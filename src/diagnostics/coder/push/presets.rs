@@ -46,7 +46,7 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
             format!("coder-ls checks the values of the first {MAX_EVALUATED} presets only");
         push.report.add(block.node(), Fault::at(Code::InputLimit, &block.span, message));
     }
-    let declared = DeclaredNames::of(&push.evaluation, CoderType::Parameter);
+    let declared = DeclaredNames::of(push.evaluation, CoderType::Parameter);
     for preset in presets.iter().take(MAX_EVALUATED).filter_map(Preset::new) {
         if declared.is_complete && push.is_template() {
             preset.check_names(push, &declared);
@@ -127,7 +127,7 @@ impl<'a> Preset<'a> {
 
     fn value_fault(&self, name: &str, value: &str, parameter: &BlockView<'_>) -> Option<Fault> {
         let Objection { clause, remedy, meant, basis, .. } =
-            Objection::to(value, &Form::of(&parameter))?;
+            Objection::to(value, &Form::of(parameter))?;
         let written = self.item(name).map(|item| &item.value);
         let problem = format!("{} for `{name}` {clause}", quoted(value));
         let fault = self
@@ -142,7 +142,7 @@ impl<'a> Preset<'a> {
             _ if is_null(&default) => format!("prebuilds have no value for the required `{name}`"),
             // A default that fails whatever the preset sets is the parameter's own fault.
             text => {
-                let objection = Objection::to(&text?, &Form::of(&parameter))?;
+                let objection = Objection::to(&text?, &Form::of(parameter))?;
                 let mut assumed = objection.basis.assumptions().iter();
                 assumed.find(|it| {
                     matches!(it, Assumption::Parameter { origin: InputOrigin::Preset(_), .. })

@@ -139,7 +139,7 @@ fn describe(selector: &Selector, scripts: &[&Script], blocks: &[BlockView<'_>]) 
 
     let triggers = match scripts {
         [] => {
-            blocks.iter().map(|block| triggers_of(&block, &mut Basis::default()).ok()).collect_vec()
+            blocks.iter().map(|block| triggers_of(block, &mut Basis::default()).ok()).collect_vec()
         }
         _ => scripts.iter().map(|script| script.triggers.clone().ok()).collect_vec(),
     };

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::{List, Purpose, Subject};
+use super::{List, Sense, Subject};
 use crate::{
     build::Node,
     model::{Name, Target, references_in_block},
@@ -25,15 +25,10 @@ impl<'a> List<'a, '_> {
             let node = folder.and_then(|it| self.node_in(&it));
             match (block.kind.text.as_str(), block.labels.first()) {
                 ("variables", _) => block.body.attributes.iter().for_each(|it| {
-                    self.shared_variable(
-                        &tested,
-                        &it.name.text,
-                        Purpose::Assignment,
-                        it.name.range,
-                    );
+                    self.shared_variable(&tested, &it.name.text, Sense::Assignment, it.name.range);
                 }),
                 ("variable", Some(name)) => {
-                    self.shared_variable(&tested, &name.text, Purpose::Assignment, name.range);
+                    self.shared_variable(&tested, &name.text, Sense::Assignment, name.range);
                 }
                 _ => {}
             }
@@ -44,12 +39,7 @@ impl<'a> List<'a, '_> {
                 let is_input = block.kind.text != "run" || reference.argument == "variables";
                 match reference.declared_name() {
                     Some(Name::Variable(name)) if is_input => {
-                        self.shared_variable(
-                            &tested,
-                            name,
-                            Purpose::Reference,
-                            reference.name_range,
-                        );
+                        self.shared_variable(&tested, name, Sense::Reference, reference.name_range);
                     }
                     Some(Name::Resource(it)) if it.type_name == "run" => {
                         let run = runs.iter().find(|run| run.0.name_span().text() == it.name);
@@ -91,7 +81,7 @@ impl<'a> List<'a, '_> {
     }
 
     /// A variable of the file sets that of each tested module that declares it.
-    fn shared_variable(&mut self, tested: &[PathBuf], name: &str, form: Purpose, range: TextRange) {
+    fn shared_variable(&mut self, tested: &[PathBuf], name: &str, sense: Sense, range: TextRange) {
         let name = Name::Variable(name.into());
         for folder in tested {
             let module =
@@ -99,9 +89,9 @@ impl<'a> List<'a, '_> {
             let declared = module.ok().and_then(|it| Some(it.get(&name)?.name_span()));
             match (self.node_in(folder), declared) {
                 (Some(node), declared) if declared.is_some() || tested.len() == 1 => {
-                    self.named(node, name.clone(), form, range);
+                    self.named(node, name.clone(), sense, range);
                 }
-                (None, Some(declared)) => self.add(Subject::Bound(declared), form, range, range),
+                (None, Some(declared)) => self.add(Subject::Bound(declared), sense, range, range),
                 _ => {}
             }
         }
@@ -131,7 +121,7 @@ impl<'a> List<'a, '_> {
                 self.named(
                     callee,
                     Name::Output((*key.value).into()),
-                    Purpose::Reference,
+                    Sense::Reference,
                     key.content,
                 );
             }

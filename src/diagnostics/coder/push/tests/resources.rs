@@ -202,6 +202,24 @@ fn what_is_gone_on_stop_is_not_indexed() {
 }
 
 #[test]
+fn conditions_are_evaluated_on_stop() {
+    let pod = resource("terraform_data", "pod", "count = local.started");
+    let failing = [("terraform_data.pod[0].id", "at import")];
+    for text in [
+        r#"resource "t" "a" {; lifecycle {; precondition { condition = @ != "" }; }; }"#,
+        r#"resource "t" "a" {; lifecycle {; postcondition { error_message = @ }; }; }"#,
+        r#"output "a" {; value = 1; precondition { condition = @ != "" }; }"#,
+    ] {
+        check(
+            "error: missing-on-stop",
+            &(pod.clone() + text),
+            &failing,
+            &["one(terraform_data.pod[*].id)"],
+        );
+    }
+}
+
+#[test]
 fn nothing_of_a_dropped_agent_is_stored() {
     let app = format!(
         "resource \"coder_agent\" \"idle\" {{}}; resource \"coder_app\" \"a\" {{; agent_id = coder_agent.idle.id; icon = \"{}\"; }}",
