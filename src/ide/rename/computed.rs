@@ -16,7 +16,7 @@ use crate::{
         trace::{Route, Tracer},
     },
     model::{Cursor, Name},
-    syntax::{Expr, ExprKind, TemplatePart},
+    syntax::{Attribute, Expr, ExprKind, TemplatePart},
     text::{Edit, Source, Span},
 };
 
@@ -27,8 +27,32 @@ impl Rename<'_> {
             let (before, after) = (edited(root, &[])?, edited(root, edits)?);
             let (mut now, mut then) = (self.entries(&before), self.entries(&after).fuse());
             now.try_for_each(|entry| self.compare(root, node, entry, then.next()))?;
+            self.refuse_other_inputs(root, node)?;
         }
         Ok(())
+    }
+
+    /// A list that rests on inputs may build the old name from parts under other ones.
+    fn refuse_other_inputs(&self, root: &Root, node: &Node) -> Result<(), String> {
+        let varying = self
+            .entries(root)
+            .filter(|it| it.basis.assumptions().iter().any(|it| it.span().is_some()));
+        let (mut tracer, mut open) = (Tracer::new(root, Route::Indirect), None);
+        for list in varying.map(|it| &it.span).unique().filter_map(|it| argument_at(node, it)) {
+            tracer.run(node, list, &list.value, &mut |piece| {
+                let is_open = |it| {
+                    !fixed_start(it).is_empty() && !self.has_fixed_name(it, piece.holder.source())
+                };
+                if pattern_of(piece.expr).is_some_and(is_open) {
+                    open.get_or_insert_with(|| piece.holder.span.with_range(piece.expr.range));
+                }
+            });
+        }
+        let Some(at) = open.map(|it| self.place(&it)) else { return Ok(()) };
+        Err(format!(
+            "the selector at {at} may name `{}` under other inputs; write the names out there first",
+            self.old
+        ))
     }
 
     fn entries<'r>(&self, root: &'r Root) -> impl Iterator<Item = &'r Entry> {
@@ -79,8 +103,7 @@ impl Rename<'_> {
     fn is_spelt_out(&self, root: &Root, node: &Node, span: &Span, cause: &Unknown) -> bool {
         // A root's variables are set only by literals.
         let has_inputs = node.caller.is_none() && !cause.subject().starts_with("var.");
-        let Some(file) = node.module.file(span.path()) else { return false };
-        let Some(holder) = Cursor::new(file, span.range.start()).attribute else { return false };
+        let Some(holder) = argument_at(node, span) else { return false };
         let Some(expr) = holder.value.parts_around(span.range).find(|it| it.range == span.range)
         else {
             return false;
@@ -93,12 +116,8 @@ impl Rename<'_> {
                 ExprKind::String(_) | ExprKind::Null | ExprKind::Bool(_) | ExprKind::Number(_) => {
                     true
                 }
-                ExprKind::Template(_) => has_fixed_name(piece.expr),
-                ExprKind::Call(call) if matches!(&*call.name.text, "format" | "formatlist") => {
-                    call.arguments.first().is_some_and(has_fixed_name)
-                }
                 ExprKind::Variable { root, .. } => root.text == "var" && has_inputs,
-                _ => false,
+                _ => pattern_of(piece.expr).is_some_and(has_fixed_name),
             };
         });
         is_spelt_out
@@ -106,15 +125,33 @@ impl Rename<'_> {
 
     /// Whether a template or format starts with a whole name, or with what this name does not.
     fn has_fixed_name(&self, expr: &Expr, source: &Source) -> bool {
-        let start = match &expr.kind {
-            ExprKind::String(format) => &*format.value,
-            ExprKind::Template(parts) if let Some(TemplatePart::Text(text)) = parts.first() => text,
-            _ => "",
-        };
-        let start = start.split('%').next().unwrap_or_default();
-        spelt_name(expr, source).is_some()
-            || !self.old.to_string().starts_with(&start.split_whitespace().join(""))
+        spelt_name(expr, source).is_some() || !self.old.to_string().starts_with(&fixed_start(expr))
     }
+}
+
+fn argument_at<'a>(node: &'a Node, span: &Span) -> Option<&'a Attribute> {
+    Cursor::new(node.module.file(span.path())?, span.range.start()).attribute
+}
+
+/// A template, or the format of a call.
+fn pattern_of(expr: &Expr) -> Option<&Expr> {
+    match &expr.kind {
+        ExprKind::Template(_) => Some(expr),
+        ExprKind::Call(call) if matches!(call.function(), "format" | "formatlist") => {
+            call.arguments.first()
+        }
+        _ => None,
+    }
+}
+
+/// What every result of a pattern starts with, without blanks.
+fn fixed_start(pattern: &Expr) -> String {
+    let start = match &pattern.kind {
+        ExprKind::String(format) => &*format.value,
+        ExprKind::Template(parts) if let Some(TemplatePart::Text(text)) = parts.first() => text,
+        _ => "",
+    };
+    start.split('%').next().unwrap_or_default().split_whitespace().join("")
 }
 
 /// A rule at fault selects nothing, and the strings of a switched-off one are followed by text.

@@ -411,6 +411,14 @@ variable "after" {}
 }
 
 #[test]
+fn refuses_a_selector_that_is_built_only_under_other_inputs() {
+    let list = r#"var.on ? ["coder_script.${lower("A")}"] : ["coder_script.z"]"#;
+    let text = ORDER.replace("AFTER", list) + "variable \"on\" { default = false }\n";
+    let expected = "the selector at main.tf:7 may name `coder_script.a` under other inputs";
+    assert!(renamed(&Fixture::template(&text), "c").unwrap_err().starts_with(expected));
+}
+
+#[test]
 fn allows_computed_selectors_that_cannot_name_it() {
     let list =
         r#"["module.${data.coder_workspace_owner.me.name}", join(".", ["coder_script", "z"])]"#;
