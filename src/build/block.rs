@@ -7,7 +7,7 @@ use crate::{
     certainty::{Basis, Existence, Known, Reason, Unknown},
     eval::{self, Data, Type, Value},
     model::{Definition, dynamic_iterator},
-    syntax::{Attribute, Block, ExprKind, ObjectItem},
+    syntax::{Attribute, Block, Body, ExprKind, ObjectItem},
     text::Span,
 };
 
@@ -114,7 +114,7 @@ impl<'a> BlockView<'a> {
         };
         // Without content nothing is known to be missing from it.
         let block = content.cloned().unwrap_or_else(|| {
-            let body = crate::syntax::Body { is_damaged: true, ..Default::default() };
+            let body = Body { is_damaged: true, ..Default::default() };
             Arc::new(Block { body, ..Block::clone(dynamic) })
         });
         let basis = self.basis.clone().and(&for_each.evaluated.basis);

@@ -16,7 +16,7 @@ use crate::{
     eval::{self, Budget, Handle, Repetition, Scope, Type, Value},
     model::{Declaration, Definition, Name, ReadError, Target},
     syntax::{Attribute, Expr, Ident, Step},
-    text::{Source, Span},
+    text::{Source, Span, relative_path},
 };
 
 /// More than this are a sign that `fileset` was aimed at something else than a template's files.
@@ -315,6 +315,6 @@ fn on_disk(root: &Path, path: &str, at: &Span) -> Known<std::path::PathBuf> {
 }
 
 fn relative(folder: &Path, root: &Path) -> String {
-    let path = crate::text::relative_path(folder, root);
+    let path = relative_path(folder, root);
     if path.is_empty() { ".".to_owned() } else { path }
 }

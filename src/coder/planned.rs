@@ -8,7 +8,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-use crate::{address::InstanceKey, certainty::Basis, coder::order::Triggers};
+use crate::{
+    address::InstanceKey,
+    certainty::Basis,
+    coder::order::{Phase, Requirement, Triggers},
+};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Facts {
@@ -55,6 +59,6 @@ pub(crate) struct PlannedRule {
     /// `None` stands for a selector, or a whole list, that is known only after apply.
     pub(crate) run: Vec<Option<String>>,
     pub(crate) after: Vec<Option<String>>,
-    pub(crate) requires: crate::coder::order::Requirement,
-    pub(crate) phase: Option<crate::coder::order::Phase>,
+    pub(crate) requires: Requirement,
+    pub(crate) phase: Option<Phase>,
 }

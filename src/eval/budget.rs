@@ -25,7 +25,7 @@ pub(super) const MAX_NUMBER_BITS: u64 = 4_096;
 const BYTES_PER_STEP: usize = 32;
 
 /// Bounds the steps, depth and value size of one whole evaluation. Past a bound, results are
-/// unknown rather than errors, so that `try` cannot hide the refusal. Clones spend from one purse.
+/// unknown rather than errors, so that `try` cannot hide the refusal. Clones share their count.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Budget(Rc<Spent>);
 

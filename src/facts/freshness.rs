@@ -15,6 +15,7 @@ use crate::{
     coder::{Fact, Facts, PlanOrigin, PlannedBlock, PlannedCall, PlannedModule, Root},
     eval::{Data, Repetition, Value},
     model::Name,
+    schema::CoderType,
 };
 
 pub(super) struct Stamped<'a> {
@@ -118,8 +119,12 @@ impl FreshFacts<'_> {
             |(name, call): (&SmolStr, _)| Some((name.clone(), self.call(name, call, place)?));
         PlannedModule {
             calls: record.calls.iter().filter_map(call).collect(),
-            scripts: self.blocks(&record.scripts, place, "coder_script"),
-            orders: self.blocks(&record.orders, place, "data.coder_script_order"),
+            scripts: self.blocks(&record.scripts, place, CoderType::Script.name()),
+            orders: self.blocks(
+                &record.orders,
+                place,
+                &format!("data.{}", CoderType::ScriptOrder.name()),
+            ),
         }
     }
 

@@ -23,6 +23,7 @@ use super::{
 };
 use crate::{
     address::{InstanceAddress, InstanceKey, ModuleStep},
+    build::MAX_MODULE_DEPTH,
     eval::Value,
     model::Name,
 };
@@ -211,7 +212,7 @@ fn contradictory(problem: &str) -> String {
 }
 
 fn descend<'a>(root: &'a mut Record, path: &[ModuleStep]) -> Result<&'a mut Record, String> {
-    if path.len() > crate::build::MAX_MODULE_DEPTH {
+    if path.len() > MAX_MODULE_DEPTH {
         return Err("the plan's modules nest too deep".into());
     }
     path.iter().try_fold(root, |module, step| {

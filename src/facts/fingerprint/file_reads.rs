@@ -15,7 +15,7 @@ use crate::{
     eval::{Data, Value},
     model::{FileFunction, FileKind, ReadError},
     syntax::{Expr, ExprKind},
-    text::Source,
+    text::{Source, relative_path},
 };
 
 /// Coder takes no template over 1 MiB, and these are hashed on each keystroke.
@@ -107,14 +107,14 @@ pub(super) fn add_any_file(hasher: &mut Hasher, root: &Root, node: NodeId) -> Op
         for entry in entries.iter().filter(|it| !it.name.starts_with('.')) {
             let path = folder.join(&entry.name);
             if entry.kind == EntryKind::Folder {
-                hasher.add(crate::text::relative_path(&path, root.folder()));
+                hasher.add(relative_path(&path, root.folder()));
                 pending.push(path);
             } else if entry.kind == EntryKind::File
                 && !FileKind::of(&path).is_some_and(FileKind::is_analysed)
             {
                 let size = root.files.size(&path).ok()?.try_into().ok()?;
                 bytes_left = bytes_left.checked_sub(size)?;
-                hasher.add(crate::text::relative_path(&path, root.folder()));
+                hasher.add(relative_path(&path, root.folder()));
                 hasher.add(root.files.bytes(&path).ok()?);
             }
         }

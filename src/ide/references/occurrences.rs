@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{files_and_inputs_of, tests_of};
 use crate::{
-    build::Node,
+    build::{Node, file_names},
     coder::Root,
     eval::Repetition,
     model::{
@@ -71,7 +71,7 @@ pub(in crate::ide) fn files_of(root: &Root, node: &Node) -> Vec<Arc<File>> {
     files.extend(root.variable_files().filter(|_| node.caller.is_none()).cloned());
     let folder = &node.module.folder;
     let entries = root.files.list(folder).unwrap_or_default();
-    for path in crate::build::file_names(&entries).into_iter().map(|name| folder.join(name)) {
+    for path in file_names(&entries).into_iter().map(|name| folder.join(name)) {
         if FileKind::of(&path).is_some_and(FileKind::is_analysed)
             && files.iter().all(|file| file.path() != path)
         {
