@@ -1,9 +1,9 @@
 //! The attributes of resources and data sources, as far as they are known without a provider.
-use std::rc::Rc;
+use std::{rc::Rc, sync::Arc};
 
 use super::{
     BlockView, Evaluated, Evaluation, Instance,
-    evaluation::{Referent, Slot},
+    evaluation::{Identifier, Referent, Slot},
 };
 use crate::{
     address::{ResourceAddress, ResourceMode},
@@ -61,7 +61,10 @@ impl AttributeLookup<'_> {
 
     /// A string that the apply makes, and that can be traced back to this attribute.
     pub(crate) fn identifier(&self) -> Value {
-        let referent = Referent::Identifier(Rc::clone(self.instance), self.name.into());
+        let (declaration, address) =
+            (Arc::clone(&self.instance.declaration), self.instance.address().into());
+        let identifier = Identifier { declaration, address, attribute: self.name.into() };
+        let referent = Referent::Identifier(identifier.into());
         self.evaluation.handle(referent, self.unknown(Reason::AfterApply), Type::String)
     }
 

@@ -4,6 +4,7 @@ use std::{
     cell::{Cell, RefCell},
     hash::Hash,
     rc::Rc,
+    sync::Arc,
 };
 
 use rustc_hash::FxHashMap;
@@ -55,8 +56,15 @@ pub(super) enum Slot {
 pub(super) enum Referent {
     /// An instance of a resource or of a module call.
     Instance(Rc<Instance>),
-    /// An identifier or token that the apply makes, with the attribute that holds it.
-    Identifier(Rc<Instance>, SmolStr),
+    Identifier(Rc<Identifier>),
+}
+
+/// An identifier or token that the apply makes.
+pub(crate) struct Identifier {
+    pub(crate) declaration: Arc<Declaration>,
+    /// That of the instance.
+    pub(crate) address: Arc<str>,
+    pub(crate) attribute: SmolStr,
 }
 
 impl<'a> Evaluation<'a> {
@@ -134,10 +142,9 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    /// The instance and attribute that a value is, if it is an identifier that the apply makes.
-    pub(crate) fn identifier_behind(&self, value: &Value) -> Option<(Rc<Instance>, SmolStr)> {
+    pub(crate) fn identifier_behind(&self, value: &Value) -> Option<Rc<Identifier>> {
         match self.referent_of(value)? {
-            Referent::Identifier(instance, attribute) => Some((instance, attribute)),
+            Referent::Identifier(identifier) => Some(identifier),
             Referent::Instance(_) => None,
         }
     }

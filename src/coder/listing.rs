@@ -15,6 +15,7 @@ use crate::{
     },
     eval::{Type, Value},
     model::{Declaration, Name},
+    schema::CoderType,
     text::Span,
 };
 
@@ -121,7 +122,7 @@ impl Lister<'_> {
         }
         for declaration in &declarations.declarations {
             let name = declaration.name.label();
-            if declaration.name.is_script() {
+            if declaration.coder_type == Some(CoderType::Script) {
                 let fact = plan.and_then(|plan| plan.scripts.get(name));
                 let group = self.group(|it| it.script_block(module, declaration, fact));
                 namespace.scripts.insert(name.clone(), group);
@@ -132,7 +133,7 @@ impl Lister<'_> {
                 let is_barren =
                     callee.is_ok_and(|node| !self.evaluation.root.may_hold_scripts(node));
                 namespace.calls.insert(name.clone(), Group { is_barren, ..group });
-            } else if declaration.name.is_script_order() {
+            } else if declaration.coder_type == Some(CoderType::ScriptOrder) {
                 let fact = plan.and_then(|plan| plan.orders.get(name));
                 self.order_block(id, module, declaration, fact);
             } else {

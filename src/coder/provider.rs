@@ -15,7 +15,7 @@ impl Provisioner<'_> {
     pub(super) fn coder_attribute(&self, lookup: &AttributeLookup<'_>) -> Known<Value> {
         use CoderType::{Owner, Parameter, Preset, ScriptOrder, Task, Workspace};
 
-        let ty = lookup.instance.declaration.name.coder_type();
+        let ty = lookup.instance.declaration.coder_type;
         let schema = ty.and_then(|it| it.schema().argument(lookup.name));
         let supplier = schema.map(|it| it.supplier);
         let transition = || {
@@ -63,10 +63,10 @@ impl Provisioner<'_> {
 
 /// The address of the `coder_agent` or `coder_devcontainer` instance that an `agent_id` names.
 pub(crate) fn agent_behind(evaluation: &Evaluation<'_>, value: &Value) -> Option<Arc<str>> {
-    let (instance, attribute) = evaluation.identifier_behind(value)?;
-    let held = (instance.declaration.name.coder_type()?, attribute.as_str());
+    let it = evaluation.identifier_behind(value)?;
+    let held = (it.declaration.coder_type?, it.attribute.as_str());
     matches!(held, (CoderType::Agent, "id") | (CoderType::DevContainer, "subagent_id"))
-        .then(|| instance.address().into())
+        .then(|| Arc::clone(&it.address))
 }
 
 /// Whether an `agent_id` certainly names no agent. Their identifiers are made at apply.

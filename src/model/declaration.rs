@@ -143,6 +143,7 @@ pub(crate) struct DeclarationId(pub(crate) usize);
 pub(crate) struct Declaration {
     pub(crate) id: DeclarationId,
     pub(crate) name: Name,
+    pub(crate) coder_type: Option<CoderType>,
     /// With override files merged in.
     pub(crate) definition: Definition,
     /// Those of `definition`. What an override replaced refers to nothing.
@@ -187,6 +188,7 @@ impl Declaration {
         };
         Declaration {
             id,
+            coder_type: name.coder_type(),
             name,
             definition,
             references,

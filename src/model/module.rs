@@ -108,7 +108,7 @@ impl Module {
     }
 
     pub(crate) fn resources(&self, ty: CoderType) -> impl Iterator<Item = &Arc<Declaration>> {
-        self.declarations.iter().filter(move |it| it.name.is(ty))
+        self.declarations.iter().filter(move |it| it.coder_type == Some(ty))
     }
 
     /// Top-level blocks as written.

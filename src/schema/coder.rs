@@ -23,11 +23,13 @@ macro_rules! coder_types {
             pub(crate) const ALL: &[CoderType] = &[$(CoderType::$variant),*];
 
             pub(crate) fn name(self) -> &'static str {
-                [$($name),*][self as usize]
+                const NAMES: &[&str] = &[$($name),*];
+                NAMES[self as usize]
             }
 
             pub(crate) fn mode(self) -> ResourceMode {
-                [$(ResourceMode::$mode),*][self as usize]
+                const MODES: &[ResourceMode] = &[$(ResourceMode::$mode),*];
+                MODES[self as usize]
             }
 
             /// Whichever mode it is written with.

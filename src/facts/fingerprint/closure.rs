@@ -260,7 +260,7 @@ impl<'a> PartHasher<'_, 'a> {
             let name = type_name.split('_').next()?.into();
             self.parts.push(Part::Provider(node, Name::Provider { name, alias: None }));
         }
-        match (resource.name.coder_type(), type_name) {
+        match (resource.coder_type, type_name) {
             (Some(CoderType::Provisioner), _) => self.reads_provisioner = true,
             (Some(CoderType::Parameter), _) => {
                 let name = resource.argument("name").and_then(|it| it.value.as_string());

@@ -8,17 +8,18 @@ use crate::{
     schema::{CoderType, Restriction},
     text::nearest_name,
 };
+use itertools::Itertools;
 
 pub(super) fn check(push: &mut Push<'_, '_>) {
     for &ty in CoderType::ALL {
-        let restricted =
-            ty.schema().arguments.iter().filter_map(|it| Some((it.name, it.restriction?)));
+        let arguments = ty.schema().arguments.iter();
+        let restricted = arguments.filter_map(|it| Some((it.name, it.restriction?))).collect_vec();
         // An `arch` often follows a list of machine types, each of which would cost an evaluation.
-        if restricted.clone().next().is_none() || (ty == CoderType::Agent && !push.is_import()) {
+        if restricted.is_empty() || (ty == CoderType::Agent && !push.is_import()) {
             continue;
         }
         for block in push.blocks(ty) {
-            for (name, restriction) in restricted.clone() {
+            for &(name, restriction) in &restricted {
                 if let Some(fault) = violation(restriction, name, &block.argument(name)) {
                     push.add(&block, fault);
                 }
