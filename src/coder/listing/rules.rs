@@ -148,10 +148,10 @@ impl RuleReader<'_> {
     /// The argument, or why it is unknown when it seems to be there under a misspelt name.
     fn argument(&self, name: &str) -> Argument {
         let mut argument = self.block.argument(name);
-        let mut written = self.block.block.body.attributes.iter().map(|it| it.name.text.as_str());
+        let (rule, written) = (schema::order_rule(), self.block.block.body.attributes.iter());
+        let mut strays = written.map(|it| it.name.text.as_str()).filter(|it| !rule.lists(it));
         if argument.attribute.is_none()
-            && written
-                .any(|it| nearest_name(it, schema::order_rule().argument_names()) == Some(name))
+            && strays.any(|it| nearest_name(it, rule.argument_names()) == Some(name))
         {
             let cause = argument.unknown(Reason::Invalid(format!("`{name}` is misspelt").into()));
             argument.evaluated.value = Value::unknown(cause, Type::Dynamic);
