@@ -74,7 +74,7 @@ pub(crate) enum Access {
 
 impl Access {
     pub(super) fn path(steps: &[Step]) -> Vec<Access> {
-        let mut path = Vec::new();
+        let mut path = Vec::with_capacity(steps.len());
         for step in steps {
             path.push(match step {
                 Step::Attribute(name) => Access::Attribute(name.clone()),

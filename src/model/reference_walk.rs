@@ -25,6 +25,8 @@ pub(super) fn uses_in(definition: &Definition) -> (Vec<Reference>, Vec<FileRead>
         Definition::Block(block) => walk.declaration(block),
         Definition::Local(local) => walk.attribute(local, None, Meaningful::default()),
     }
+    // They are kept for as long as the module.
+    walk.found.shrink_to_fit();
     (walk.found, walk.file_reads)
 }
 
