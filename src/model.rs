@@ -23,7 +23,7 @@ pub(crate) use declaration::{
 pub(crate) use file::{File, MAX_FILE_SIZE, ReadError, is_json};
 pub(crate) use file_name::{
     FileKind, FileSelection, HiddenFile, SETTINGS_FILE, auto_loaded_variable_files,
-    is_configuration,
+    is_configuration, is_skipped_folder,
 };
 pub(crate) use lock_file::{LOCK_FILE, locked_providers};
 pub(crate) use manifest::{Manifest, is_local_source};

@@ -1,7 +1,7 @@
 //! Which files of a folder count, and in what order.
 
 use crate::schema::{self, BlockSchema};
-use std::path::Path;
+use std::{ffi::OsStr, path::Path};
 
 pub(crate) const SETTINGS_FILE: &str = ".coder-ls.toml";
 
@@ -46,6 +46,11 @@ impl FileKind {
 
 pub(crate) fn is_configuration(path: impl AsRef<Path>) -> bool {
     FileKind::of(path.as_ref()) == Some(FileKind::Configuration)
+}
+
+/// Whether no search looks into a folder of this name.
+pub(crate) fn is_skipped_folder(name: impl AsRef<OsStr>) -> bool {
+    [".terraform", ".git", "node_modules"].iter().any(|skipped| name.as_ref() == *skipped)
 }
 
 struct ConfigurationName<'a> {

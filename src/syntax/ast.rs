@@ -202,6 +202,11 @@ impl Expr {
         )
     }
 
+    /// The outermost expression that is written exactly at `range`.
+    pub(crate) fn part_at(&self, range: TextRange) -> Option<&Expr> {
+        self.parts_around(range).find(|it| it.range == range)
+    }
+
     /// Visits the expressions directly inside this one, in source order.
     pub(crate) fn for_each_child<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
         match &self.kind {

@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    ffi::OsStr,
     path::{Path, PathBuf},
 };
 
@@ -11,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Workspace, settings};
 use crate::{
-    model::{SETTINGS_FILE, is_configuration},
+    model::{SETTINGS_FILE, is_configuration, is_skipped_folder},
     text::Source,
 };
 
@@ -69,7 +68,7 @@ impl Search<'_> {
         let walk = WalkBuilder::new(top)
             .hidden(false)
             .ignore(false)
-            .filter_entry(move |entry| !is_skipped(entry.file_name()) && !is_left_out(entry))
+            .filter_entry(move |entry| !is_skipped_folder(entry.file_name()) && !is_left_out(entry))
             .build();
         for entry in walk {
             match entry {
@@ -91,7 +90,7 @@ impl Search<'_> {
             let Ok(below) = file.strip_prefix(top) else { continue };
             let folder = file.parent().unwrap_or(top);
             if !self.found.modules.contains(folder)
-                && !below.iter().any(is_skipped)
+                && !below.iter().any(is_skipped_folder)
                 && file.exists()
                 && dunce::canonicalize(folder).is_ok_and(|it| it == folder)
             {
@@ -156,10 +155,6 @@ fn tracked_configuration(folder: &Path) -> Option<Vec<PathBuf>> {
 
 fn is_folder(entry: &DirEntry) -> bool {
     entry.file_type().is_some_and(|it| it.is_dir())
-}
-
-pub(crate) fn is_skipped(folder_name: &OsStr) -> bool {
-    [".terraform", ".git", "node_modules"].iter().any(|skipped| folder_name == *skipped)
 }
 
 fn unlisted_folder(error: &ignore::Error) -> Option<PathBuf> {

@@ -2,6 +2,8 @@
 
 mod secrets;
 
+use std::{cell::LazyCell, sync::Arc};
+
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
 use super::Place;
@@ -10,19 +12,20 @@ use crate::{
     model::FileKind,
     text::{TextRange, printable},
 };
-use std::sync::Arc;
 
 pub(super) fn render(diagnostics: &[&Diagnostic]) -> String {
     let by_file = diagnostics.chunk_by(|a, b| Arc::ptr_eq(&a.span.source, &b.span.source));
     by_file
         .flat_map(|found| {
-            let secrets = secrets::ranges_in(&found[0].span.source);
-            found.iter().map(move |it| render_one(it, &secrets))
+            let secrets = LazyCell::new(|| secrets::ranges_in(&found[0].span.source));
+            found.iter().map(move |it| {
+                render_one(it, |line| secrets.iter().any(|it| it.intersect(line).is_some()))
+            })
         })
         .collect()
 }
 
-fn render_one(diagnostic: &Diagnostic, secrets: &[TextRange]) -> String {
+fn render_one(diagnostic: &Diagnostic, is_secret: impl Fn(TextRange) -> bool) -> String {
     let level = match diagnostic.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
@@ -40,7 +43,7 @@ fn render_one(diagnostic: &Diagnostic, secrets: &[TextRange]) -> String {
     // Files of variables are where secrets are kept.
     let group = if span.source.text().is_empty()
         || FileKind::of(span.path()) != Some(FileKind::Configuration)
-        || secrets.iter().any(|it| it.intersect(line).is_some())
+        || is_secret(line)
     {
         title.element(
             Origin::path(&path)

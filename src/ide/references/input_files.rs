@@ -11,7 +11,7 @@ use super::files_of;
 use crate::{
     build::{EntryKind, Node},
     coder::Root,
-    model::{File, FileKind, is_configuration},
+    model::{File, FileKind, is_configuration, is_skipped_folder},
 };
 
 /// [`files_of`] the node, and the files of variables in folders such as `env`.
@@ -62,7 +62,7 @@ fn loose_files(root: &Root, top: &Path, depth: usize) -> Vec<PathBuf> {
     while let Some((folder, depth)) = pending.pop() {
         for entry in root.files.list(&folder).unwrap_or_default().iter() {
             let path = folder.join(&entry.name);
-            let is_skipped = matches!(&*entry.name, ".terraform" | ".git" | "node_modules");
+            let is_skipped = is_skipped_folder(&entry.name);
             if entry.kind == EntryKind::File {
                 files.push(path);
             } else if depth > 0 && !is_skipped && is_module(root, &path) == Some(false) {

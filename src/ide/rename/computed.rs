@@ -104,8 +104,7 @@ impl Rename<'_> {
         // A root's variables are set only by literals.
         let has_inputs = node.caller.is_none() && !cause.subject().starts_with("var.");
         let Some(holder) = argument_at(node, span) else { return false };
-        let Some(expr) = holder.value.parts_around(span.range).find(|it| it.range == span.range)
-        else {
+        let Some(expr) = holder.value.part_at(span.range) else {
             return false;
         };
         let mut is_spelt_out = true;

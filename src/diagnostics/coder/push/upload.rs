@@ -77,8 +77,7 @@ fn check_reads(push: &mut Push<'_, '_>, uploaded: &FxHashMap<NodeId, String>) {
                 };
                 let paths =
                     needed.clone().filter(|it| span.contains(&it.path)).map(|it| it.path.range);
-                let paths =
-                    paths.filter_map(|path| value.parts_around(path).find(|it| it.range == path));
+                let paths = paths.filter_map(|path| value.part_at(path));
                 for fault in
                     paths.filter_map(|path| read_fault(evaluation.root, &visited.frame, span, path))
                 {
