@@ -27,6 +27,25 @@ pub(crate) enum InstanceKey {
 }
 
 /// Prints nothing, `[0]` or `["key"]`, to follow a block's address.
+impl ResourceMode {
+    /// That of its blocks.
+    pub(crate) fn keyword(self) -> &'static str {
+        match self {
+            ResourceMode::Managed => "resource",
+            ResourceMode::Data => "data",
+            ResourceMode::Ephemeral => "ephemeral",
+        }
+    }
+
+    pub(crate) fn noun(self) -> &'static str {
+        match self {
+            ResourceMode::Managed => "resource",
+            ResourceMode::Data => "data source",
+            ResourceMode::Ephemeral => "ephemeral resource",
+        }
+    }
+}
+
 impl fmt::Display for InstanceKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

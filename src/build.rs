@@ -12,6 +12,7 @@ mod frame;
 mod instances;
 mod platform;
 mod provider_configurations;
+mod providers;
 mod tree;
 mod variables;
 mod walk;
@@ -24,6 +25,7 @@ use std::{
 
 pub(crate) use attributes::AttributeLookup;
 pub(crate) use block::{Argument, BlockView};
+use dashmap::DashMap;
 pub(crate) use dependencies::{Dependencies, Link, MAX_GRAPH_SIZE, Vertex};
 pub(crate) use evaluation::{Evaluated, Evaluation};
 pub(crate) use files::{EntryKind, Files, FolderEntry, file_names};
@@ -35,13 +37,16 @@ pub(crate) use platform::{Platform, Presence};
 pub(crate) use provider_configurations::{
     ProviderConfiguration, ProviderConfigurations, provider_address,
 };
+pub(crate) use providers::{Provider, Providers, WrittenConstraint};
 pub(crate) use tree::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, ModuleTree, Node, NodeId};
 pub(crate) use variables::VariableSource;
-pub(crate) use walk::Visited;
+pub(crate) use walk::{MAX_ALIKE, Visited};
 
 use crate::{
     engine::{Dialect, Engine},
     model::{self, File, LOCK_FILE, Module, ReadError},
+    syntax::TemplateFile,
+    text::{Source, without_dots},
 };
 
 /// What the engine is told besides the folder.
@@ -70,6 +75,9 @@ pub(crate) struct Configuration {
     /// The files of variables that the engines load unasked, weakest first.
     pub(crate) auto_loaded: Vec<VariableSource>,
     dependencies: OnceLock<Option<Dependencies>>,
+    providers: OnceLock<Providers>,
+    /// By the path that they were asked for with. Each build renders them anew.
+    templates: DashMap<PathBuf, Arc<TemplateFile>>,
 }
 
 impl Configuration {
@@ -95,6 +103,8 @@ impl Configuration {
             files,
             auto_loaded,
             dependencies: OnceLock::new(),
+            providers: OnceLock::new(),
+            templates: DashMap::with_shard_amount(2),
         };
         tree::follow_calls(&mut configuration, Rc::new(platform::Bare));
         Ok(configuration)
@@ -110,6 +120,7 @@ impl Configuration {
         if self.tree.is_computed {
             self.tree = ModuleTree::new(Arc::clone(self.module()));
             self.dependencies.take();
+            self.providers.take();
             tree::follow_calls(&mut self, platform);
         }
         self
@@ -143,6 +154,20 @@ impl Configuration {
     /// With none of a platform's values.
     pub(crate) fn evaluate_bare(&self) -> Evaluation<'_> {
         Evaluation::new(self, Rc::new(platform::Bare))
+    }
+
+    pub(crate) fn providers(&self) -> &Providers {
+        self.providers.get_or_init(|| Providers::new(self))
+    }
+
+    pub(crate) fn template(&self, path: &Path) -> Result<Arc<TemplateFile>, ReadError> {
+        if let Some(known) = self.templates.get(path) {
+            return Ok(Arc::clone(&known));
+        }
+        let source = Source::from_bytes(without_dots(path), self.files.bytes(path)?.to_vec());
+        Ok(Arc::clone(
+            &self.templates.entry(path.to_owned()).or_insert(TemplateFile::parse(source).into()),
+        ))
     }
 
     /// `None` past [`MAX_GRAPH_SIZE`].

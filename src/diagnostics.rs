@@ -28,6 +28,8 @@ pub(crate) fn check(root: &Root) -> Vec<Diagnostic> {
     ratings::check_comments(&mut report);
     language::check_text(&mut report);
     coder::check(&import, &mut report);
+    language::evaluation::check(&import, &mut report);
+    coder::check_stop(&import, &mut report);
     language::repetition::check_budget(&import, &mut report);
     report.finish()
 }

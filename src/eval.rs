@@ -9,6 +9,7 @@ mod compare;
 mod constraint;
 mod convert;
 mod display;
+mod error;
 mod expansion;
 mod expression;
 mod functions;
@@ -25,8 +26,9 @@ use std::sync::Arc;
 pub(crate) use budget::Budget;
 pub(crate) use constraint::TypeConstraint;
 use derive_more::From;
+pub(crate) use error::{Error, ErrorKind};
 pub(crate) use expansion::{Expansion, Repetition, expand, expand_dynamic};
-pub(crate) use functions::to_json;
+pub(crate) use functions::{Signature, call_fault, pattern_flaw, to_json};
 pub(crate) use number::Number;
 use smol_str::SmolStr;
 pub(crate) use types::Type;
@@ -35,7 +37,7 @@ pub(crate) use value::*;
 use crate::{
     certainty::{Known, Unknown},
     engine::{Dialect, Engine},
-    syntax::{Expr, Ident, Step},
+    syntax::{Expr, Ident, Step, TemplateFile},
     text::{Source, Span},
 };
 
@@ -55,8 +57,21 @@ pub(crate) trait Scope {
         Ok(self.read_file(path, at)?.is_some())
     }
 
+    /// The file as a template, or `None` if there certainly is none.
+    fn read_template(&self, path: &str, at: &Span) -> Known<Option<Arc<TemplateFile>>> {
+        let parse =
+            |bytes: Arc<[u8]>| TemplateFile::parse(Source::from_bytes(path, bytes.to_vec()));
+        Ok(self.read_file(path, at)?.map(parse).map(Arc::new))
+    }
+
     /// The regular files in and below a folder, relative to it and with `/`.
     fn list_files(&self, folder: &str, at: &Span) -> Known<Vec<String>>;
+
+    /// Whether the engine itself has our unknowns, as it does when it validates. It then passes
+    /// over much that would fail for every value of theirs.
+    fn is_validating(&self) -> bool {
+        false
+    }
 
     fn dialect(&self) -> Dialect;
 
@@ -65,34 +80,10 @@ pub(crate) trait Scope {
 
 /// `source` is the file that `expr` was parsed from.
 pub(crate) fn evaluate(expr: &Expr, source: &Arc<Source>, scope: &dyn Scope) -> Result<Value> {
-    expression::Evaluator::new(source, scope).evaluate(expr)
+    expression::Evaluator::new(source, scope).conclude(expr)
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
-
-/// A fault that the engines certainly report, and that `try` and `can` catch.
-#[derive(Debug, Clone)]
-pub(crate) struct Error {
-    pub(crate) kind: ErrorKind,
-    /// Never quotes a value, which may be secret.
-    pub(crate) message: SmolStr,
-    /// Filled in by the innermost expression that the error passes through.
-    pub(crate) span: Option<Span>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum ErrorKind {
-    /// An index or key was taken of a collection with no elements. The span is the traversal up
-    /// to and including that step.
-    EmptyCollection,
-    Other,
-}
-
-impl Error {
-    pub(crate) fn new(message: impl Into<SmolStr>) -> Error {
-        Error { kind: ErrorKind::Other, message: message.into(), span: None }
-    }
-}
 
 type Attempt<T> = std::result::Result<T, Stop>;
 

@@ -9,6 +9,8 @@
 //! `#- PATH` starts a file, and text before the first is `main.tf`. `$0` is the cursor. A line of
 //! carets is no part of the file, and marks the line above; `#<-` marks its first character. Indentation
 //! common to all lines is dropped.
+//!
+//! A case may leave out `required_providers` and required arguments, unless it is unabridged.
 
 use std::{
     fs,
@@ -24,6 +26,14 @@ use crate::{
     text::{ColumnUnit, TextSize, relative_path},
     workspace::{Analysis, Discovery, STACK_SIZE, Settings, Workspace},
 };
+
+pub(crate) const PROVIDER: &str = r#"
+terraform {
+  required_providers {
+    coder = { source = "coder/coder" }
+  }
+}
+"#;
 
 /// Makes a folder a template, with an agent that something runs.
 pub(crate) const AGENT: &str = r#"
@@ -60,6 +70,7 @@ pub(crate) struct Fixture {
     pub(crate) folder: PathBuf,
     pub(crate) cursor: Option<(PathBuf, TextSize)>,
     pub(crate) settings: Settings,
+    is_abridged: bool,
     marks: Vec<Mark>,
     _scratch: tempfile::TempDir,
 }
@@ -110,6 +121,7 @@ impl Fixture {
             folder,
             cursor: None,
             settings: Settings::default(),
+            is_abridged: true,
             marks,
             _scratch: scratch,
         };
@@ -127,6 +139,11 @@ impl Fixture {
         let fixture = Fixture::new(text);
         fixture.write("agent.tf", AGENT);
         fixture
+    }
+
+    /// For a case that leaves out nothing that the engines require.
+    pub(crate) fn unabridged(self) -> Fixture {
+        Fixture { is_abridged: false, ..self }
     }
 
     /// More files, with no marks or cursor.
@@ -185,7 +202,12 @@ impl Fixture {
         static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
             rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build().unwrap()
         });
-        POOL.install(|| self.workspace().check(&self.modules(), Analysis::all_diagnostics))
+        let mut found =
+            POOL.install(|| self.workspace().check(&self.modules(), Analysis::all_diagnostics));
+        found.retain(|it| {
+            !self.is_abridged || !matches!(it.code, Code::MissingArgument | Code::MissingProvider)
+        });
+        found
     }
 
     /// The diagnostics are exactly the marked ones.

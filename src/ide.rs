@@ -26,18 +26,16 @@ use std::sync::Arc;
 pub(crate) use actions::{Action, actions, fix_by_rename};
 pub(crate) use completion::{Completion, CompletionKind, completions};
 pub(crate) use definition::definition;
+pub(crate) use hover::{Surroundings, hover};
 pub(crate) use overview::{
     HierarchyItem, awaited_by, code_lenses, hierarchy_items, inlay_hints, waits_for,
 };
-
-pub(crate) use hover::{Surroundings, hover};
 pub(crate) use references::{highlights, references};
 pub(crate) use rename::{prepare_rename, rename};
 pub(crate) use schedule::Schedule;
 pub(crate) use symbols::{Symbol, SymbolKind, document_symbols, module_symbols};
 
 use crate::{
-    address::ResourceMode,
     build::Node,
     coder::Root,
     model::{File, Module, Name},
@@ -84,8 +82,7 @@ fn free_label(module: &Module, label: &str, name: impl Fn(&str) -> Name) -> Stri
 
 /// Of a new block in a native file.
 fn header(ty: CoderType, label: &str) -> String {
-    let kind = if ty.mode() == ResourceMode::Managed { "resource" } else { "data" };
-    format!("{kind} \"{}\" \"{label}\"", ty.name())
+    format!("{} \"{}\" \"{label}\"", ty.mode().keyword(), ty.name())
 }
 
 /// `FILE:LINE`, as seen from the document's root.

@@ -1,49 +1,122 @@
-//! What a block may hold, as data: the language's own blocks, and those of Coder's provider.
+//! What a block may hold, as data: the language's own blocks, and those of providers.
 //!
-//! Both have one shape. Neither is complete, so a name that is not listed is not thereby a fault.
+//! All have one shape.
 
+mod builder;
 mod coder;
 mod language;
+mod provider;
 
-pub(crate) use coder::{CoderType, ParameterType, order_rule};
+use std::{ops::Range, sync::Arc};
+
+pub(crate) use coder::{CoderType, ParameterType, Release, order_rule};
+use derive_more::{Deref, DerefMut};
 pub(crate) use language::{configuration_file, provider_block, test_file, variables_file};
+pub(crate) use provider::{ProviderSchema, WELL_KNOWN_PROVIDERS};
+use smol_str::SmolStr;
 
-use crate::eval::{Type, Value};
+use crate::{
+    engine::Engine,
+    eval::{Type, Value},
+};
 
-#[derive(Clone, Default)]
+/// What blocks and arguments have in common.
+#[derive(Clone)]
+pub(crate) struct Heading {
+    pub(crate) name: SmolStr,
+    pub(crate) description: SmolStr,
+    pub(crate) is_deprecated: bool,
+    /// What takes the place of something that is deprecated or gone.
+    pub(crate) successor: Option<Successor>,
+    /// The one engine that knows it.
+    pub(crate) engine: Option<Engine>,
+    /// Those of Coder's provider in which it is like this.
+    pub(crate) releases: Range<Release>,
+    /// The names beside it that cannot be set if it is.
+    pub(crate) conflicts: &'static [&'static str],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Successor {
+    /// Another name at the same place, with the same meaning.
+    Renamed(&'static str),
+    /// An attribute of `coder_workspace_owner`.
+    OfOwner(&'static str),
+    Advice(&'static str),
+}
+
+#[derive(Clone, Deref, DerefMut)]
 pub(crate) struct BlockSchema {
-    pub(crate) name: &'static str,
-    pub(crate) labels: usize,
+    #[deref]
+    #[deref_mut]
+    pub(crate) heading: Heading,
+    pub(crate) labels: &'static [&'static str],
     pub(crate) arguments: Vec<ArgumentSchema>,
     pub(crate) blocks: Vec<BlockSchema>,
     pub(crate) others: Others,
+    pub(crate) least: usize,
+    pub(crate) most: Option<usize>,
+    pub(crate) nesting: Nesting,
+    /// What only other releases of the provider have.
+    pub(crate) absent: Vec<Heading>,
 }
 
 /// What the names that a block does not list are.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Others {
-    #[default]
+    /// Faults.
+    Nothing,
+    /// Arguments, and no blocks.
     Values,
-    /// In JSON their strings are plain text.
+    /// Anything. In JSON their strings are plain text.
     Constants,
     /// A provider's arguments and blocks, so `dynamic` has its meaning.
     OfProvider,
 }
 
-#[derive(Clone)]
+/// What the blocks of one type make together, read as an attribute.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Nesting {
+    Single,
+    List,
+    Set,
+    Map,
+}
+
+#[derive(Clone, Deref, DerefMut)]
 pub(crate) struct ArgumentSchema {
-    pub(crate) name: &'static str,
+    #[deref]
+    #[deref_mut]
+    pub(crate) heading: Heading,
     /// `None` for a keyword or a type, which refers to nothing.
     pub(crate) usage: Option<Usage>,
     /// In JSON its strings are plain text.
     pub(crate) is_constant: bool,
+    /// It can neither refer to anything nor call a function.
+    pub(crate) is_literal: bool,
     pub(crate) ty: Type,
+    pub(crate) is_whole_number: bool,
+    pub(crate) need: Need,
     pub(crate) supplier: Supplier,
     /// `None` where it is null.
     pub(crate) default: Option<Value>,
-    pub(crate) is_sensitive: bool,
+    pub(crate) secrecy: Secrecy,
     pub(crate) restriction: Option<Restriction>,
-    pub(crate) description: &'static str,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Need {
+    Required,
+    Optional,
+    ReadOnly,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Secrecy {
+    Public,
+    /// A secret that the provider does not mark.
+    Unmarked,
+    Sensitive,
 }
 
 /// What a reference in an argument is for.
@@ -62,18 +135,32 @@ pub(crate) enum Usage {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Supplier {
     Author,
+    /// In a way that is not modelled.
+    Provider,
     Apply,
     Workspace,
 }
 
-/// What the provider refuses of a value that has the right type.
+/// What is refused of a value that has the right type.
 #[derive(Clone, Copy)]
 pub(crate) enum Restriction {
     Slug,
     EnvName,
+    NotEmpty,
+    AbsolutePath,
+    Uuid,
     MaxBytes(usize),
     AtLeast(i64),
+    Between(i64, i64),
+    ZeroOrBetween(i64, i64),
     OneOf(&'static [&'static str]),
+}
+
+impl ArgumentSchema {
+    /// The engines let a list or set of objects be written as blocks too.
+    pub(crate) fn may_be_blocks(&self) -> bool {
+        matches!(&self.ty, Type::List(it) | Type::Set(it) if matches!(**it, Type::Object(_)))
+    }
 }
 
 impl BlockSchema {
@@ -86,41 +173,37 @@ impl BlockSchema {
         self.blocks.iter().find(|it| it.name == name).or(is_dynamic.then(language::dynamic))
     }
 
-    pub(crate) fn argument_names(&self) -> impl Iterator<Item = &'static str> {
-        self.arguments.iter().map(|it| it.name)
+    pub(crate) fn argument_names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.arguments.iter().map(|it| it.name.as_str())
+    }
+
+    /// Those of the arguments, and then of the blocks.
+    pub(crate) fn headings(&self) -> impl Iterator<Item = &Heading> + Clone {
+        let arguments = self.arguments.iter().map(|it| &it.heading);
+        arguments.chain(self.blocks.iter().map(|it| &it.heading))
+    }
+
+    pub(crate) fn heading_of(&self, name: &str) -> Option<&Heading> {
+        self.headings().find(|it| it.name == name)
     }
 
     pub(crate) fn lists(&self, name: &str) -> bool {
-        self.argument(name).is_some() || self.blocks.iter().any(|it| it.name == name)
+        self.heading_of(name).is_some()
     }
 
-    fn labelled(self, labels: usize) -> BlockSchema {
-        BlockSchema { labels, ..self }
-    }
-
-    fn holding(self, blocks: impl IntoIterator<Item = BlockSchema>) -> BlockSchema {
-        BlockSchema { blocks: blocks.into_iter().collect(), ..self }
-    }
-
-    fn and(self, others: Others) -> BlockSchema {
-        BlockSchema { others, ..self }
-    }
-}
-
-fn block(name: &'static str, arguments: impl IntoIterator<Item = ArgumentSchema>) -> BlockSchema {
-    BlockSchema { name, arguments: arguments.into_iter().collect(), ..BlockSchema::default() }
-}
-
-fn argument(name: &'static str, ty: Type) -> ArgumentSchema {
-    ArgumentSchema {
-        name,
-        usage: Some(Usage::Value),
-        is_constant: false,
-        ty,
-        supplier: Supplier::Author,
-        default: None,
-        is_sensitive: false,
-        restriction: None,
-        description: "",
+    /// The type of what a reference reads under a name.
+    pub(crate) fn attribute_type(&self, name: &str) -> Option<Type> {
+        if let Some(argument) = self.argument(name) {
+            return Some(argument.ty.clone());
+        }
+        let block = self.blocks.iter().find(|it| it.name == name)?;
+        let typed = |it: &Heading| Some((it.name.clone(), block.attribute_type(&it.name)?));
+        let object = Type::Object(Arc::new(block.headings().filter_map(typed).collect()));
+        Some(match block.nesting {
+            Nesting::Single => object,
+            Nesting::List => Type::list(object),
+            Nesting::Set => Type::set(object),
+            Nesting::Map => Type::map(object),
+        })
     }
 }

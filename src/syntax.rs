@@ -12,6 +12,7 @@ mod layout;
 mod lexer;
 mod parser;
 mod strings;
+mod template_file;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +21,7 @@ use std::{fmt::Display, ops::Range, sync::Arc};
 pub(crate) use ast::*;
 use parser::Parser;
 pub(crate) use strings::{is_identifier, quote, quote_for};
+pub(crate) use template_file::TemplateFile;
 
 use crate::text::{Source, TextRange, TextSize};
 
@@ -112,8 +114,7 @@ pub(crate) fn parse_expression(text: &str) -> (Expr, Vec<SyntaxError>) {
     (parser.whole_expression(), parser.errors)
 }
 
-/// A whole text as one template, as `templatefile` reads it.
-pub(crate) fn parse_template(text: &str) -> (Expr, Vec<SyntaxError>) {
+fn parse_template(text: &str) -> (Expr, Vec<SyntaxError>) {
     let mut parser = Parser::new(text, None);
     (parser.whole_template(), parser.errors)
 }

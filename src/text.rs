@@ -15,7 +15,7 @@ use std::{
 
 pub(crate) use edit::{Edit, apply_edits};
 pub(crate) use lines::{ColumnUnit, LineColumn};
-pub(crate) use spelling::{nearest_name, nearest_names};
+pub(crate) use spelling::{near_miss, nearest_name, nearest_names};
 pub(crate) use text_size::{TextRange, TextSize};
 
 /// One version of one file.

@@ -8,7 +8,8 @@ use super::{
 use crate::{
     address::{ResourceAddress, ResourceMode},
     certainty::{Known, Reason, Unknown},
-    eval::{Data, Marks, Type, Value},
+    eval::{self, Data, ErrorKind, Marks, Type, Value},
+    text::near_miss,
 };
 
 impl Evaluation<'_> {
@@ -25,10 +26,32 @@ impl Evaluation<'_> {
                 address,
                 name,
             };
-            let value = lookup.value().unwrap_or_else(|cause| Value::unknown(cause, Type::Dynamic));
+            let ty = || {
+                lookup.block.schema.and_then(|it| it.attribute_type(name)).unwrap_or(Type::Dynamic)
+            };
+            let value = lookup.value().unwrap_or_else(|cause| Value::unknown(cause, ty()));
             let ephemeral = address.mode == ResourceMode::Ephemeral;
-            value.marked(Marks { ephemeral, ..Marks::default() })
+            value.marked(Marks { ephemeral, ..Marks::default() }).into()
         })
+    }
+
+    /// Fails where the provider certainly has no such attribute.
+    pub(super) fn require_attribute(&self, instance: &Instance, name: &str) -> eval::Result<()> {
+        let (module, declaration) = (self.declarations(&instance.module), &instance.declaration);
+        let providers = self.configuration.providers();
+        let Some(schema) = providers.schema_of(module, declaration).filter(|it| !it.lists(name))
+        else {
+            return Ok(());
+        };
+        let names = || schema.headings().map(|it| it.name.clone());
+        if providers.of(module, declaration).is_some_and(|it| it.may_know_more)
+            && near_miss(name, schema.headings().map(|it| it.name.as_str())).is_none()
+        {
+            return Ok(());
+        }
+        let entries = Arc::new(names().map(|name| (name, Value::null())).collect());
+        let message = format!("a `{}` has no such attribute", schema.name);
+        Err(eval::Error::of(ErrorKind::NoSuchKey { key: name.into(), entries }, message))
     }
 }
 
@@ -43,6 +66,9 @@ pub(crate) struct AttributeLookup<'a> {
 
 impl AttributeLookup<'_> {
     fn value(&self) -> Known<Value> {
+        if self.evaluation.platform.is_validating() {
+            return Err(self.unknown(Reason::NeedsProvider));
+        }
         if let Some(value) = self.evaluation.platform.attribute(self) {
             return value;
         }

@@ -2,13 +2,17 @@
 
 use std::{rc::Rc, sync::Arc};
 
-use super::{Evaluated, Evaluation, Frame, Instance, MAX_INSTANCES, NodeId, evaluation::invalid};
+use super::{
+    Evaluated, Evaluation, Frame, Instance, MAX_INSTANCES, ModuleInstance, NodeId,
+    evaluation::invalid,
+};
 use crate::{
     certainty::{Basis, Existence, Known, Reason, Unknown},
     eval::{self, Data, Type, Value},
-    model::{Definition, dynamic_iterator},
+    model::{Declaration, Definition, dynamic_iterator, is_meta},
+    schema::{self, BlockSchema, CoderType},
     syntax::{Attribute, Block, Body, ExprKind, ObjectItem},
-    text::Span,
+    text::{Span, near_miss},
 };
 
 #[derive(Clone)]
@@ -18,6 +22,8 @@ pub(crate) struct BlockView<'a> {
     pub(crate) block: Arc<Block>,
     /// The block's name, or its kind where it has none, or else its start.
     pub(crate) span: Span,
+    /// `None` where it is not known.
+    pub(crate) schema: Option<&'a BlockSchema>,
     pub(crate) existence: Existence,
     /// What `existence` rests on.
     pub(crate) basis: Basis,
@@ -28,12 +34,32 @@ impl Evaluation<'_> {
         let Definition::Block(block) = &instance.declaration.definition else {
             unreachable!("only blocks have instances");
         };
+        let view = self.view_once(&instance.module, &instance.declaration, block);
         BlockView {
-            frame: Frame { instance: Some(Rc::clone(instance)), ..self.frame(&instance.module) },
-            block: Arc::clone(block),
-            span: block.name_span(),
+            frame: Frame { instance: Some(Rc::clone(instance)), ..view.frame },
             existence: instance.existence.clone(),
             basis: instance.basis.clone(),
+            ..view
+        }
+    }
+
+    /// For a block that has no instances of its own.
+    pub(super) fn view_once(
+        &self,
+        module: &Rc<ModuleInstance>,
+        declaration: &Declaration,
+        block: &Arc<Block>,
+    ) -> BlockView<'_> {
+        BlockView {
+            frame: self.frame(module),
+            block: Arc::clone(block),
+            span: block.name_span(),
+            schema: self
+                .configuration
+                .providers()
+                .schema_of(self.declarations(module), declaration),
+            existence: module.existence().clone(),
+            basis: module.basis(),
         }
     }
 
@@ -77,8 +103,48 @@ impl<'a> BlockView<'a> {
 
     /// Present when the block may hold more than it lists.
     pub(crate) fn damage(&self) -> Option<Unknown> {
-        let cause = || Unknown::new(Reason::SyntaxError, self.name(), Some(self.span.clone()));
-        self.block.body.is_damaged.then(cause)
+        let reason = match self.block.body.is_damaged {
+            true => Reason::SyntaxError,
+            false if self.has_miswritten_name() => {
+                Reason::Invalid("it holds a miswritten name".into())
+            }
+            false => return None,
+        };
+        Some(Unknown::new(reason, self.name(), Some(self.span.clone())))
+    }
+
+    /// A name that is misspelt, or an argument for a block or the reverse. Rules are read name by
+    /// name, so that the rest of one still counts.
+    fn has_miswritten_name(&self) -> bool {
+        let is_of_rules =
+            |it: &BlockSchema| it.name == CoderType::ScriptOrder.name() || it.name == "rule";
+        let Some(schema) = self.schema.filter(|it| !is_of_rules(it)) else { return false };
+        let arguments = self
+            .block
+            .body
+            .attributes
+            .iter()
+            .map(|it| &it.name.text)
+            .filter(|it| schema.argument(it).is_none());
+        let blocks = self
+            .block
+            .body
+            .blocks
+            .iter()
+            .map(|it| &it.kind.text)
+            .filter(|it| schema.block(it).is_none());
+        arguments.chain(blocks).filter(|it| !is_meta("resource", it)).any(|name| {
+            schema.lists(name)
+                || near_miss(name, schema.headings().map(|it| it.name.as_str())).is_some()
+        })
+    }
+
+    /// A block that is written directly in this one.
+    pub(super) fn inner(&self, block: &Arc<Block>, span: Span) -> BlockView<'a> {
+        let of_language =
+            || schema::configuration_file().block(&self.block.kind.text)?.block(&block.kind.text);
+        let schema = self.schema.and_then(|it| it.block(&block.kind.text)).or_else(of_language);
+        BlockView { block: Arc::clone(block), span, schema, ..self.clone() }
     }
 
     /// The nested blocks of a type, in order. A `dynamic` that makes no known block gives a
@@ -92,7 +158,7 @@ impl<'a> BlockView<'a> {
                 let mut near = blocks[index.saturating_sub(1)..].iter().take(2 + index.min(1));
                 let is_shared = near.any(|it| !Arc::ptr_eq(it, block) && it.kind == block.kind);
                 let span = if is_shared { block.opening_span() } else { block.name_span() };
-                views.push(BlockView { block: Arc::clone(block), span, ..self.clone() });
+                views.push(self.inner(block, span));
             } else if block.kind.text == "dynamic"
                 && block.labels.first().is_some_and(|it| it.text == kind)
             {
@@ -105,8 +171,8 @@ impl<'a> BlockView<'a> {
     /// The blocks that a `dynamic` directly inside this one makes.
     pub(crate) fn expand_dynamic(&self, dynamic: &Arc<Block>) -> Vec<BlockView<'a>> {
         let span = dynamic.name_span();
-        let for_each =
-            BlockView { block: Arc::clone(dynamic), ..self.clone() }.argument("for_each");
+        let for_each = BlockView { block: Arc::clone(dynamic), schema: None, ..self.clone() }
+            .argument("for_each");
         let content = dynamic.body.blocks_of("content").next();
         let elements = match content {
             Some(_) => self.frame.evaluation.dynamic_elements(&for_each),
@@ -128,6 +194,7 @@ impl<'a> BlockView<'a> {
                 frame,
                 block: Arc::clone(&block),
                 span: span.clone(),
+                schema: self.schema.and_then(|it| it.block(span.text())),
                 existence,
                 basis: basis.clone(),
             }

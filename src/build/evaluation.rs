@@ -114,11 +114,11 @@ impl<'a> Evaluation<'a> {
         &self,
         slot: Slot,
         declaration: &Declaration,
-        compute: impl FnOnce() -> Value,
+        compute: impl FnOnce() -> Evaluated,
     ) -> Evaluated {
         let computed = self.values.get(slot, || {
-            let (value, basis) = self.tracking(compute);
-            Evaluated { value, basis, error: None }
+            let (evaluated, basis) = self.tracking(compute);
+            Evaluated { basis: basis.and(&evaluated.basis), ..evaluated }
         });
         computed.unwrap_or_else(|| Value::unknown(circular(declaration), Type::Dynamic).into())
     }
@@ -136,10 +136,19 @@ impl<'a> Evaluation<'a> {
 
     /// The resource or call instance that a value such as `coder_agent.main` stands for.
     pub(crate) fn instance_behind(&self, value: &Value) -> Option<Rc<Instance>> {
-        match self.referent_of(value)? {
+        let Data::Unknown(placeholder) = &value.data else { return None };
+        self.instance_of(placeholder.handle?)
+    }
+
+    pub(crate) fn instance_of(&self, handle: Handle) -> Option<Rc<Instance>> {
+        match self.referent(handle) {
             Referent::Instance(instance) => Some(instance),
             Referent::Identifier(..) => None,
         }
+    }
+
+    pub(crate) fn passes_variables_as_text(&self) -> bool {
+        self.platform.passes_variables_as_text()
     }
 
     pub(crate) fn identifier_behind(&self, value: &Value) -> Option<Rc<Identifier>> {

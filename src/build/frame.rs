@@ -12,10 +12,10 @@ use super::{
 use crate::{
     address::InstanceKey,
     certainty::{Known, Reason, Unknown},
-    engine::Dialect,
+    engine::{Dialect, Engine},
     eval::{self, Budget, Handle, Repetition, Scope, Type, Value},
-    model::{Declaration, Definition, Name, ReadError, Target},
-    syntax::{Attribute, Expr, Ident, Step},
+    model::{Declaration, DeclarationId, Definition, Name, ReadError, Target},
+    syntax::{Attribute, Expr, Ident, Step, TemplateFile},
     text::{Source, Span, relative_path},
 };
 
@@ -30,12 +30,20 @@ pub(crate) struct Frame<'a> {
     pub(crate) instance: Option<Rc<Instance>>,
     /// Those of the enclosing `dynamic` blocks, outermost first.
     pub(super) iterators: Vec<(SmolStr, Value)>,
+    /// The value that a variable has in its own `validation`.
+    pub(super) validated: Option<Rc<(DeclarationId, Value)>>,
 }
 
 impl Evaluation<'_> {
     /// For expressions outside any resource or call.
     pub(crate) fn frame(&self, module: &Rc<ModuleInstance>) -> Frame<'_> {
-        Frame { evaluation: self, module: Rc::clone(module), instance: None, iterators: Vec::new() }
+        Frame {
+            evaluation: self,
+            module: Rc::clone(module),
+            instance: None,
+            iterators: Vec::new(),
+            validated: None,
+        }
     }
 
     /// What a reference to the declaration gives; for an output, what the caller gets.
@@ -47,14 +55,16 @@ impl Evaluation<'_> {
         let slot = Slot::Declared { module: module.id, declaration: declaration.id };
         self.memoized(slot, declaration, || {
             if let Some(cause) = self.ambiguity(module, declaration) {
-                return Value::unknown(cause, Type::Dynamic);
+                return Value::unknown(cause, Type::Dynamic).into();
             }
             let frame = self.frame(module);
             match (&declaration.name, &declaration.definition) {
-                (_, Definition::Local(local)) => self.read(frame.evaluate(local)),
-                (Name::Variable(_), Definition::Block(block)) => frame.variable(declaration, block),
-                (Name::Output(_), Definition::Block(block)) => frame.output(block),
-                _ => self.collection_of_instances(module, declaration),
+                (_, Definition::Local(local)) => frame.evaluate(local),
+                (Name::Variable(_), Definition::Block(block)) => {
+                    frame.variable(declaration, block).into()
+                }
+                (Name::Output(_), Definition::Block(block)) => frame.output(block).into(),
+                _ => self.collection_of_instances(module, declaration).into(),
             }
         })
     }
@@ -65,6 +75,11 @@ impl Evaluation<'_> {
         module: &Rc<ModuleInstance>,
         declaration: &Arc<Declaration>,
     ) -> Value {
+        // OpenTofu validates without the types of resources, and neither engine counts instances.
+        let is_terraform = self.configuration.dialect == Dialect::Only(Engine::Terraform);
+        if self.platform.is_validating() && (declaration.is_repeated() || !is_terraform) {
+            return Value::unknown(about(declaration, Reason::NeedsProvider), Type::Dynamic);
+        }
         let instances = self.instances(module, declaration);
         self.rest_on(&instances.basis);
         if let Some(cause) = &instances.unknown {
@@ -96,6 +111,9 @@ impl Evaluation<'_> {
         };
         let declarations = self.declarations(&module);
         match (declarations.get(&Name::Output(name.into())), &declarations.damage) {
+            (Some(output), _) if self.platform.is_validating() => {
+                Ok(Value::unknown(about(output, Reason::Unsupported), Type::Dynamic))
+            }
             (Some(output), _) => Ok(self.read(self.value_of(&module, output))),
             (None, Some(damage)) => Ok(Value::unknown(damage.clone(), Type::Dynamic)),
             (None, None) => Err(eval::Error::new(format!("the module has no output `{name}`"))),
@@ -150,7 +168,10 @@ impl Frame<'_> {
                     let undeclared = || unknown(Reason::Invalid("it is not declared".into()));
                     declarations.damage.clone().unwrap_or_else(undeclared)
                 })?;
-                Ok(evaluation.read(evaluation.value_of(module, declaration)))
+                match self.validated.as_deref() {
+                    Some((id, value)) if *id == declaration.id => Ok(value.clone()),
+                    _ => Ok(evaluation.read(evaluation.value_of(module, declaration))),
+                }
             }
             Target::Each(name) | Target::Count(name) => {
                 let instance = self.instance.as_ref().ok_or_else(meaningless)?;
@@ -183,7 +204,12 @@ impl Frame<'_> {
                 Ok(Value::string(name))
             }
             Target::Engine(_) => Err(unknown(Reason::DiffersBetweenWorkspaces)),
-            Target::Own => Err(unknown(Reason::ComputedFromApply)),
+            Target::Own => {
+                let instance =
+                    self.instance.as_ref().filter(|_| !evaluation.platform.is_validating());
+                let own = Referent::Instance(Rc::clone(instance.ok_or_else(meaningless)?));
+                Ok(evaluation.handle(own, unknown(Reason::NeedsProvider), Type::Dynamic))
+            }
             Target::Bound(_) | Target::Incomplete => Err(meaningless()),
         }
     }
@@ -203,11 +229,15 @@ impl Frame<'_> {
         }
     }
 
-    /// `None` where nothing is there. A module that is analysed alone may be run from any folder.
+    /// `None` where nothing is there. A module that is analysed alone may be run from any folder, so
+    /// only a path that starts at the module is certain.
     fn found<T>(&self, result: Result<T, ReadError>, at: &Span) -> Known<Option<T>> {
         let reason = match result {
             Ok(found) => return Ok(Some(found)),
-            Err(ReadError::NotFound) if !self.evaluation.platform.has_unknown_caller() => {
+            Err(ReadError::NotFound)
+                if !self.evaluation.platform.has_unknown_caller()
+                    || at.text().contains("${path.module}/") =>
+            {
                 return Ok(None);
             }
             Err(error) => Reason::Unreadable(format!("reads a path that {error}").into()),
@@ -241,6 +271,7 @@ impl Scope for Frame<'_> {
             Referent::Identifier(..) => Err(eval::Error::new("a string has no attributes")),
             Referent::Instance(instance) => match &instance.declaration.name {
                 Name::Resource(_) => {
+                    evaluation.require_attribute(&instance, name)?;
                     Ok(evaluation.read(evaluation.resource_attribute(&instance, name)))
                 }
                 _ => evaluation.output_of(&instance, name),
@@ -255,6 +286,15 @@ impl Scope for Frame<'_> {
             return Ok(None);
         }
         self.found(root.files.bytes(&on_disk), at)
+    }
+
+    fn read_template(&self, path: &str, at: &Span) -> Known<Option<Arc<TemplateFile>>> {
+        let root = self.evaluation.configuration;
+        let on_disk = on_disk(root.folder(), path, at)?;
+        if let Presence::Absent = self.presence(path) {
+            return Ok(None);
+        }
+        self.found(root.template(&on_disk), at)
     }
 
     fn has_file(&self, path: &str, at: &Span) -> Known<bool> {
@@ -295,6 +335,10 @@ impl Scope for Frame<'_> {
         }
         files.sort();
         Ok(files)
+    }
+
+    fn is_validating(&self) -> bool {
+        self.evaluation.platform.is_validating()
     }
 
     fn dialect(&self) -> Dialect {

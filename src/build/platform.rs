@@ -10,6 +10,12 @@ pub(crate) trait Platform {
         false
     }
 
+    /// Whether the engine only validates: it takes each block once, and knows no variable and no
+    /// attribute.
+    fn is_validating(&self) -> bool {
+        false
+    }
+
     /// Whether the root's variables all arrive as `-var` text.
     fn passes_variables_as_text(&self) -> bool {
         false

@@ -1,18 +1,18 @@
 //! Which configuration of which provider a resource uses, through aliases and calls.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::{SmolStr, format_smolstr};
 
 use super::{Configuration, NodeId};
 use crate::{
     engine::{Dialect, Engine},
-    model::{Declaration, DeclarationId, Module, Name},
+    model::{Declaration, DeclarationId, Module, Name, ProviderRequirement},
     schema::Usage,
     syntax::{Expr, ExprKind, Step},
 };
 
-const TERRAFORM_REGISTRY: &str = "registry.terraform.io";
-const TOFU_REGISTRY: &str = "registry.opentofu.org";
+pub(super) const TERRAFORM_REGISTRY: &str = "registry.terraform.io";
+pub(super) const TOFU_REGISTRY: &str = "registry.opentofu.org";
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct ProviderConfiguration {
@@ -41,12 +41,24 @@ impl<'a> ProviderConfigurations<'a> {
         node: NodeId,
         resource: &Declaration,
     ) -> Option<ProviderConfiguration> {
-        let type_name = &resource.name.as_resource()?.type_name;
+        resource.name.as_resource()?;
         let chosen = resource.references.iter().find(|it| it.usage == Usage::Provider);
-        Some(match chosen.and_then(|it| it.declared_name()) {
-            Some(Name::Provider { name, alias }) => self.named(node, name, alias.as_deref()),
-            _ => self.named(node, type_name.split('_').next()?, None),
-        })
+        let alias = match chosen.and_then(|it| it.declared_name()) {
+            Some(Name::Provider { alias, .. }) => alias.as_deref(),
+            _ => None,
+        };
+        Some(self.named(node, resource.provider_name()?, alias))
+    }
+
+    /// The `provider` blocks that some resource uses. The engines read no others.
+    pub(crate) fn used(&mut self) -> FxHashSet<(NodeId, DeclarationId)> {
+        let nodes = self.root.tree.nodes().iter();
+        let resources =
+            nodes.flat_map(|node| node.module.declarations.iter().map(|it| (node.id, it)));
+        resources
+            .filter_map(|(node, it)| self.of_resource(node, it))
+            .filter_map(|it| Some((it.node, it.declaration?)))
+            .collect()
     }
 
     /// What `NAME` or `NAME.ALIAS` means in a module.
@@ -85,14 +97,9 @@ impl<'a> ProviderConfigurations<'a> {
 
     /// The provider that a local name stands for.
     pub(crate) fn source(&self, module: &Module, name: &str) -> SmolStr {
-        let requirement = module.provider_requirement(name).map(|it| &it.value.kind);
-        let written = match requirement {
-            Some(ExprKind::Object(items)) => items
-                .iter()
-                .find(|item| item.key.as_string().is_some_and(|key| &*key.value == "source"))
-                .and_then(|item| item.value.as_string()),
-            _ => None,
-        };
+        let written = module
+            .provider_requirement(name)
+            .and_then(|it| ProviderRequirement::of(it).source?.as_string());
         provider_address(written.map_or(name, |it| &it.value), self.root.dialect)
     }
 

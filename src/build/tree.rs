@@ -256,7 +256,11 @@ impl Loader<'_> {
         let Some(module) = evaluation.instances_of_node(caller).into_iter().next() else {
             return Err(Unknown::new(Reason::OverLimit, name, Some(attribute.value_span())));
         };
-        evaluation.frame(&module).argument(attribute).text()
+        let text = evaluation.frame(&module).argument(attribute).text();
+        drop(evaluation);
+        // They were those of a part of the tree.
+        self.root.providers.take();
+        text
     }
 
     fn local_module(&mut self, caller: NodeId, source: Arc<str>) -> Result<Arc<Module>, ReadError> {

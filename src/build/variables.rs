@@ -1,10 +1,11 @@
 //! The values that cross a module's boundary: variables in, outputs out.
 
-use std::sync::Arc;
+use std::{rc::Rc, sync::Arc};
 
 use smol_str::SmolStr;
 
-use super::{Frame, evaluation::invalid, instances::about};
+use super::{Evaluated, Frame, evaluation::invalid, instances::about};
+use crate::eval::Scope as _;
 use crate::{
     certainty::{Assumption, InputOrigin, Known, Reason, Unknown},
     eval::{self, Data, Marks, Type, TypeConstraint, Value},
@@ -37,6 +38,9 @@ impl Frame<'_> {
         let ty =
             constraint.as_ref().ok().and_then(Option::as_ref).map_or(&Type::Dynamic, |it| it.ty());
         let value = constraint.as_ref().map_err(Unknown::clone).and_then(|constraint| {
+            if self.is_validating() {
+                return Err(about(declaration, Reason::CallerDecides));
+            }
             let value = self.given_or_default(declaration, block, constraint.as_ref())?;
             let Some(constraint) = constraint else { return self.as_passed(value) };
             constraint
@@ -44,6 +48,25 @@ impl Frame<'_> {
                 .map_err(|error| about(declaration, Reason::Invalid(error.message)))
         });
         value.unwrap_or_else(|cause| Value::unknown(cause, ty.clone())).marked(self.marks(block))
+    }
+
+    /// What a variable is given, or else its default, before it is converted.
+    pub(crate) fn input_of(&self, declaration: &Declaration, block: &Block) -> Evaluated {
+        let (value, basis) = self.evaluation.tracking(|| {
+            if self.is_validating() && self.module.call.is_none() {
+                return Err(about(declaration, Reason::CallerDecides));
+            }
+            let constraint = self.type_constraint(block)?;
+            let value = self.given_or_default(declaration, block, constraint.as_ref())?;
+            if constraint.is_some() { Ok(value) } else { self.as_passed(value) }
+        });
+        let value = value.unwrap_or_else(|cause| Value::unknown(cause, Type::Dynamic));
+        Evaluated { value: value.marked(self.marks(block)), basis, error: None }
+    }
+
+    /// For a variable's `validation`, which sees its value even where nothing else does.
+    pub(crate) fn validating(&self, variable: &Declaration, value: Value) -> Self {
+        Frame { validated: Some(Rc::new((variable.id, value))), ..self.clone() }
     }
 
     /// The value of a variable with no type, which keeps the form that it arrives in.
@@ -73,7 +96,7 @@ impl Frame<'_> {
         value.unwrap_or_else(|cause| Value::unknown(cause, Type::Dynamic)).marked(self.marks(block))
     }
 
-    fn type_constraint(&self, block: &Block) -> Known<Option<TypeConstraint>> {
+    pub(crate) fn type_constraint(&self, block: &Block) -> Known<Option<TypeConstraint>> {
         let attribute = block.body.attribute("type");
         if block.body.is_damaged || attribute.is_some_and(|it| it.is_damaged) {
             let name = block.name_span();
@@ -143,7 +166,7 @@ impl Frame<'_> {
                 VariableSource::File(file) => {
                     match (file.body().attribute(wanted), file.damage()) {
                         (Some(it), _) => (
-                            self.evaluate(it).value,
+                            self.as_read(self.evaluate(it).value, file),
                             InputOrigin::File(file.name().into()),
                             it.value_span(),
                         ),
@@ -170,6 +193,17 @@ impl Frame<'_> {
             return Ok(Some(value));
         }
         Ok(None)
+    }
+
+    /// Whoever passes variables as text reads the files itself, and makes null of an empty list.
+    fn as_read(&self, value: Value, file: &Arc<File>) -> Value {
+        let is_loaded =
+            |it: &VariableSource| matches!(it, VariableSource::File(it) if Arc::ptr_eq(it, file));
+        let is_lost = matches!(&value.data, Data::Tuple(all) if all.is_empty())
+            && !file.is_json()
+            && self.evaluation.platform.passes_variables_as_text()
+            && self.evaluation.configuration.auto_loaded.iter().any(is_loaded);
+        if is_lost { Value::null() } else { value }
     }
 
     fn parse_text(

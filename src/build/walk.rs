@@ -1,4 +1,5 @@
 //! The walk over all that a build certainly evaluates.
+
 use std::{rc::Rc, sync::Arc};
 
 use super::{BlockView, Evaluated, Evaluation, Frame, ModuleInstance};
@@ -9,20 +10,27 @@ use crate::{
 };
 
 /// The instances of a block mostly fail alike.
-const MAX_ALIKE: usize = 16;
+pub(crate) const MAX_ALIKE: usize = 256;
 
 /// An argument that a build evaluates, in one instance.
 pub(crate) struct Visited<'a> {
     pub(crate) frame: Frame<'a>,
     pub(crate) attribute: Arc<Attribute>,
+    /// The block that it is an argument of, unless it decides which blocks there are.
+    pub(crate) block: Option<BlockView<'a>>,
     /// What its being evaluated rests on.
     pub(crate) basis: Basis,
+    /// The local value that it defines.
+    local: Option<Arc<Declaration>>,
 }
 
 impl Visited<'_> {
     /// The value, or the engine's error.
     pub(crate) fn evaluate(&self) -> Evaluated {
-        let mut evaluated = self.frame.evaluate(&self.attribute);
+        let mut evaluated = match &self.local {
+            Some(local) => self.frame.evaluation.value_of(&self.frame.module, local),
+            None => self.frame.evaluate(&self.attribute),
+        };
         evaluated.basis.merge(&self.basis);
         evaluated
     }
@@ -35,28 +43,39 @@ impl Evaluation<'_> {
         module: &Rc<ModuleInstance>,
         declaration: &Arc<Declaration>,
     ) -> Vec<Visited<'_>> {
-        let once = |attribute: &Arc<Attribute>| Visited {
+        let once = |attribute: &Arc<Attribute>, local| Visited {
             frame: self.frame(module),
             attribute: Arc::clone(attribute),
+            block: None,
             basis: module.basis(),
+            local,
         };
-        match (&declaration.name, &declaration.definition) {
-            (_, Definition::Local(local)) => vec![once(local)],
-            (Name::Output(_), Definition::Block(block)) => {
-                let conditions =
-                    block.body.blocks_of("precondition").flat_map(|it| &it.body.attributes);
-                block.body.attribute("value").into_iter().chain(conditions).map(once).collect()
+        let mut found = Vec::new();
+        let top = match &declaration.definition {
+            Definition::Local(local) => return vec![once(local, Some(Arc::clone(declaration)))],
+            Definition::Block(top) => top,
+        };
+        found.extend(declaration.repetitions.iter().map(|(_, it)| once(it, None)));
+        for view in self.blocks_of(module, declaration) {
+            view.walk(MAX_ALIKE, &mut |view, _| visit(view, top, &declaration.name, &mut found));
+        }
+        found
+    }
+
+    /// The first instances of a block, or the block itself if it has no such thing.
+    pub(crate) fn blocks_of(
+        &self,
+        module: &Rc<ModuleInstance>,
+        declaration: &Arc<Declaration>,
+    ) -> Vec<BlockView<'_>> {
+        match (&declaration.name, declaration.block()) {
+            (Name::Output(_) | Name::Provider { .. }, Some(block)) => {
+                vec![self.view_once(module, declaration, block)]
             }
             // What fails inside a `check` block is only a warning.
-            (name, Definition::Block(block))
-                if name.has_instances() && declaration.check.is_none() =>
-            {
-                let mut found = declaration.repetitions.iter().map(|(_, it)| once(it)).collect();
-                for instance in self.instances(module, declaration).listed.iter().take(MAX_ALIKE) {
-                    self.view(instance)
-                        .walk(MAX_ALIKE, &mut |view, _| visit(view, block, name, &mut found));
-                }
-                found
+            (name, _) if name.has_instances() && declaration.check.is_none() => {
+                let instances = self.instances(module, declaration);
+                instances.listed.iter().take(MAX_ALIKE).map(|it| self.view(it)).collect()
             }
             _ => Vec::new(),
         }
@@ -71,20 +90,31 @@ fn visit<'a>(
     found: &mut Vec<Visited<'a>>,
 ) -> bool {
     let (body, is_top) = (&view.block.body, Arc::ptr_eq(&view.block, top));
-    match view.block.kind.text.as_str() {
+    let is_validating = view.frame.evaluation.platform.is_validating();
+    let kind = view.block.kind.text.as_str();
+    match kind {
         "lifecycle" => return true,
-        "provisioner" | "connection" => return false,
+        "connection" => return false,
+        "provisioner" if !is_validating => return false,
         // A data source may be read, and so checked, only at apply.
-        "postcondition" if !name.is_managed() => return false,
+        "postcondition" if !name.is_managed() && !is_validating => return false,
         _ => {}
     }
-    let arguments =
-        body.attributes.iter().filter(|it| !is_top || !is_meta(&top.kind.text, &it.name.text));
+    let is_evaluated = |it: &&Arc<Attribute>| match (kind, it.name.text.as_str()) {
+        ("provisioner", "when" | "on_failure") => false,
+        ("output", name) if is_top => name == "value",
+        (_, name) => !is_top || !is_meta(kind, name),
+    };
+    let arguments = body.attributes.iter().filter(is_evaluated).map(|it| (it, Some(view)));
     let collections = body.blocks_of("dynamic").filter_map(|it| it.body.attribute("for_each"));
-    found.extend(arguments.chain(collections).map(|attribute| Visited {
-        frame: view.frame.clone(),
-        attribute: Arc::clone(attribute),
-        basis: view.basis.clone(),
+    found.extend(arguments.chain(collections.map(|it| (it, None))).map(|(attribute, block)| {
+        Visited {
+            frame: view.frame.clone(),
+            attribute: Arc::clone(attribute),
+            block: block.cloned(),
+            basis: view.basis.clone(),
+            local: None,
+        }
     }));
     true
 }
@@ -107,7 +137,7 @@ impl<'a> BlockView<'a> {
                     let made = view.expand_dynamic(block).into_iter().take(breadth).rev();
                     pending.extend(made.map(|it| (it, Some(Arc::clone(block)))));
                 } else {
-                    pending.push((BlockView { block: Arc::clone(block), ..view.clone() }, None));
+                    pending.push((view.inner(block, block.name_span()), None));
                 }
             }
         }

@@ -14,6 +14,8 @@ use crate::{
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum BuildKind {
+    /// What the engine checks before each plan.
+    Validation,
     /// The start build that a push plans. A plan's facts tell of this one alone.
     Import,
     /// The stop build that a push plans.
@@ -71,6 +73,10 @@ impl Provisioner<'_> {
 impl Platform for Provisioner<'_> {
     fn has_unknown_caller(&self) -> bool {
         self.role == Role::Alone
+    }
+
+    fn is_validating(&self) -> bool {
+        self.scenario.kind == BuildKind::Validation
     }
 
     fn passes_variables_as_text(&self) -> bool {

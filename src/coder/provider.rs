@@ -8,7 +8,7 @@ use crate::{
     build::{AttributeLookup, BlockView, Evaluation},
     certainty::{Assumption, Existence, Known, Reason},
     eval::{Data, Marks, Type, Value},
-    schema::{ArgumentSchema, CoderType, Supplier},
+    schema::{ArgumentSchema, CoderType, Secrecy, Supplier},
 };
 
 impl Provisioner<'_> {
@@ -16,7 +16,12 @@ impl Provisioner<'_> {
         use CoderType::{Owner, Parameter, Preset, ScriptOrder, Task, Workspace};
 
         let ty = lookup.instance.declaration.coder_type;
-        let schema = ty.and_then(|it| it.schema().argument(lookup.name));
+        // A provider from another source is taken for a fork.
+        let schema = lookup
+            .block
+            .schema
+            .or(ty.map(CoderType::schema))
+            .and_then(|it| it.argument(lookup.name));
         let supplier = schema.map(|it| it.supplier);
         let transition = || {
             lookup.evaluation.assume(Assumption::Transition);
@@ -54,10 +59,9 @@ impl Provisioner<'_> {
             (Some(ScriptOrder), _) => return Err(lookup.unknown(Reason::NeedsProvider)),
             _ => argument(lookup, schema)?,
         };
-        Ok(value.marked(Marks {
-            sensitive: schema.is_some_and(|it| it.is_sensitive),
-            ..Marks::default()
-        }))
+        let secrecy = schema.map_or(Secrecy::Public, |it| it.secrecy);
+        let (sensitive, tainted) = (secrecy == Secrecy::Sensitive, secrecy == Secrecy::Unmarked);
+        Ok(value.marked(Marks { sensitive, tainted, ..Marks::default() }))
     }
 }
 
@@ -106,7 +110,7 @@ fn options(lookup: &AttributeLookup<'_>) -> Known<Value> {
 
 fn argument(lookup: &AttributeLookup<'_>, schema: Option<&ArgumentSchema>) -> Known<Value> {
     let needs_provider = || lookup.unknown(Reason::NeedsProvider);
-    let schema = schema.ok_or_else(needs_provider)?;
+    let schema = schema.filter(|it| it.supplier == Supplier::Author).ok_or_else(needs_provider)?;
     let value = lookup.configured().convert(&schema.ty).map_err(|_| needs_provider())?;
     let is_empty = match &value.data {
         Data::String(text) => text.is_empty(),

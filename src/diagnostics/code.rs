@@ -51,7 +51,24 @@ codes! {
     UnreadableFile = "unreadable-file", Error;
     HiddenFile = "hidden-file", Hint;
     DuplicateDeclaration = "duplicate-declaration", Error;
-    InvalidModuleCall = "invalid-module-call", Error;
+    UnknownArgument = "unknown-argument", Error;
+    MissingArgument = "missing-argument", Error;
+    InvalidArgument = "invalid-argument", Error;
+    InvalidBlock = "invalid-block", Error;
+    UnknownType = "unknown-type", Error;
+    UnknownAttribute = "unknown-attribute", Error;
+    Deprecated = "deprecated", Warning;
+    MissingProvider = "missing-provider", Error;
+    ProviderVersionConflict = "provider-version-conflict", Error;
+    InvalidInstanceKey = "invalid-instance-key", Error;
+    InvalidExpression = "invalid-expression", Error;
+    UnknownFunction = "unknown-function", Error;
+    MissingFile = "missing-file", Error;
+    InvalidTemplate = "invalid-template", Error;
+    InvalidVariableValue = "invalid-variable-value", Error;
+    FailedCondition = "failed-condition", Error;
+    SensitiveOutput = "sensitive-output", Error;
+    InvalidModuleCall =  "invalid-module-call", Error;
     InvalidRepetition = "invalid-repetition", Error;
     UndeclaredReference = "undeclared-reference", Error;
     OutOfScopeReference = "out-of-scope-reference", Error;
@@ -120,7 +137,9 @@ RuleOrdersNothing =  "rule-orders-nothing", Warning;
     MissingOnStop = "missing-on-stop", Error;
     UnknownWorkspaceTag = "unknown-workspace-tag", Warning;
     UnsupportedTfvarsValue = "unsupported-tfvars-value", Error;
-    MissingVariableValue = "missing-variable-value", Hint;
+    AlteredVariableValue = "altered-variable-value", Warning;
+    NoTfFile = "no-tf-file", Warning;
+    MissingVariableValue =  "missing-variable-value", Hint;
     FileNotUploaded = "file-not-uploaded", Error;
     TemplateTooLarge = "template-too-large", Error;
 }
@@ -154,6 +173,16 @@ impl TryFrom<String> for Code {
 impl Code {
     /// Whether terraform-ls and tofu-ls report it too.
     pub(crate) fn is_general(self) -> bool {
-        matches!(self, Code::SyntaxError | Code::UndeclaredReference | Code::OutOfScopeReference)
+        use Code::*;
+        matches!(
+            self,
+            SyntaxError
+                | UndeclaredReference
+                | OutOfScopeReference
+                | UnknownArgument
+                | MissingArgument
+                | InvalidBlock
+                | Deprecated
+        )
     }
 }

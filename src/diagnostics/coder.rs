@@ -26,6 +26,11 @@ pub(super) fn check(import: &Build<'_>, report: &mut Report<'_>) {
     push::check_template(import, report);
 }
 
+/// After the import's own errors, which the stop build mostly repeats.
+pub(super) fn check_stop(import: &Build<'_>, report: &mut Report<'_>) {
+    push::check_stop(import, report);
+}
+
 /// The checks whose answer depends on the build's parameters.
 fn check_build(build: &Build<'_>, report: &mut Report<'_>) {
     repetition::check(build, report);

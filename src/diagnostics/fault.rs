@@ -9,7 +9,7 @@ use crate::{
     build::{Argument, NodeId},
     certainty::{Assumption, Basis},
     eval::Value,
-    text::{Span, cut_short},
+    text::{Edit, Span, cut_short},
 };
 
 /// When Coder fails.
@@ -78,6 +78,37 @@ impl Fault {
             self
         } else {
             self.remedy(format!("did you mean `{}`?", meant.iter().join("` or `")))
+        }
+    }
+
+    /// Suggests each of `meant` in place of the fault's own text, with a fix.
+    pub(super) fn respelt(self, meant: &[impl Display]) -> Fault {
+        let span = self.span.clone();
+        meant
+            .iter()
+            .fold(self.suggesting(meant), |fault, it| fault.replaced_by(&span, &it.to_string()))
+    }
+
+    pub(super) fn replaced_by(self, span: &Span, text: &str) -> Fault {
+        let edit = Edit { span: span.clone(), text: text.to_owned() };
+        self.fixed_by([Fix::suggestion(format!("Change to `{text}`"), vec![edit])])
+    }
+
+    pub(super) fn without_fixes(self) -> Fault {
+        Fault { fixes: Vec::new(), ..self }
+    }
+
+    /// `when` is a phrase such as "in the stop build".
+    pub(super) fn in_build(self, when: &str) -> Fault {
+        Fault { problem: format!("{when}, {}", self.problem), ..self }
+    }
+
+    /// Leaves out the assumptions that the reader is told of in another way.
+    pub(super) fn taking_for_granted(self, is_told: impl Fn(&Assumption) -> bool) -> Fault {
+        let others = self.basis.assumptions().iter().filter(|it| !is_told(it));
+        Fault {
+            basis: others.fold(Basis::default(), |all, it| all.and(&it.clone().into())),
+            ..self
         }
     }
 

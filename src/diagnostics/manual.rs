@@ -2,8 +2,11 @@
 
 use super::Code;
 
-const PAGES: [&str; 2] =
-    [include_str!("../../docs/diagnostics.md"), include_str!("../../docs/push-diagnostics.md")];
+const PAGES: [&str; 3] = [
+    include_str!("../../docs/diagnostics.md"),
+    include_str!("../../docs/language-diagnostics.md"),
+    include_str!("../../docs/push-diagnostics.md"),
+];
 
 impl Code {
     /// The code's section, as Markdown, without its heading.
@@ -22,7 +25,7 @@ mod tests {
     use super::*;
     use crate::{
         diagnostics::Severity,
-        fixture::{AGENT, Fixture, SCRIPTS},
+        fixture::{AGENT, Fixture, PROVIDER, SCRIPTS},
     };
 
     /// Their faults lie in the disk, in coder-ls or in a run of the engine, which no text shows.
@@ -32,6 +35,11 @@ mod tests {
     fn findings(code: Code, example: &str) -> Vec<(Code, Severity)> {
         let padding = "-- 1 MiB of data";
         let fixture = Fixture::new(&example.replace(padding, &padding.repeat(1 << 16)));
+        let is_of_omission = matches!(code, Code::MissingArgument | Code::MissingProvider);
+        let fixture = if is_of_omission { fixture.unabridged() } else { fixture };
+        if code == Code::MissingArgument {
+            fixture.write("provider.tf", PROVIDER);
+        }
         if PAGES[0].contains(&format!("## `{code}`")) {
             fixture.add(SCRIPTS);
             fixture.write("agent.tf", AGENT);

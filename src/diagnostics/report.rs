@@ -1,20 +1,65 @@
 //! Collects a root's diagnostics, and puts each where the user can mend it.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
-use super::{Code, Diagnostic, Fault, Related, diagnostic};
-use crate::{build::NodeId, coder::Root};
+use super::{Code, Diagnostic, Fault, Related, Severity, diagnostic};
+use crate::{
+    build::NodeId,
+    certainty::{Assumption, InputOrigin},
+    coder::Root,
+    text::{Span, TextRange, TextSize},
+};
 
 pub(super) struct Report<'a> {
     pub(super) root: &'a Root,
     diagnostics: Vec<Diagnostic>,
     /// Those that other builds than the root's own have passed.
     limits: Vec<(NodeId, Fault)>,
+    /// Where the errors are, before any is moved to a call.
+    errors: BTreeSet<Span>,
+    /// Whether the messages will be told together with the choices that they rest on.
+    is_of_choice: bool,
 }
 
 impl<'a> Report<'a> {
     pub(super) fn new(root: &'a Root) -> Report<'a> {
-        Report { root, diagnostics: Vec::new(), limits: Vec::new() }
+        Report {
+            root,
+            diagnostics: Vec::new(),
+            limits: Vec::new(),
+            errors: BTreeSet::new(),
+            is_of_choice: false,
+        }
+    }
+
+    pub(super) fn of_choice(root: &'a Root) -> Report<'a> {
+        Report { is_of_choice: true, ..Report::new(root) }
+    }
+
+    pub(super) fn has_error_in(&self, span: &Span) -> bool {
+        let from = span.with_range(TextRange::empty(span.range.start()));
+        let later = self
+            .errors
+            .range(from..)
+            .take_while(|it| it.path() == span.path() && it.range.start() <= span.range.end());
+        { later }.any(|it| span.contains(it))
+    }
+
+    /// Whether the fault's place has an error, or a finding of the same code.
+    pub(super) fn has_like(&self, fault: &Fault) -> bool {
+        let mut found = self.diagnostics.iter();
+        self.has_error_at(&fault.span)
+            || found.any(|it| it.code == fault.code && it.span == fault.span)
+    }
+
+    /// Whether an error lies in the span, or the span in the error before it.
+    pub(super) fn has_error_at(&self, span: &Span) -> bool {
+        let up_to =
+            span.with_range(TextRange::new(span.range.start(), TextSize::of(span.source.text())));
+        self.has_error_in(span)
+            || self.errors.range(..=up_to).next_back().is_some_and(|it| it.contains(span))
     }
 
     /// A fault of one call of a module, which becomes related information.
@@ -35,6 +80,15 @@ impl<'a> Report<'a> {
     }
 
     fn word(&self, mut fault: Fault) -> Diagnostic {
+        // A value's own place needs no mention as an assumption.
+        let (own, is_of_choice) = (fault.span.clone(), self.is_of_choice);
+        let is_of_value = fault.code == Code::InvalidVariableValue;
+        fault = fault.taking_for_granted(|it| match it {
+            Assumption::Parameter {
+                origin: InputOrigin::Chosen | InputOrigin::Preset(_), ..
+            } => is_of_choice,
+            _ => is_of_value && it.span() == Some(&own),
+        });
         let tree = &self.root.tree;
         for (node, Related { span, .. }) in &mut fault.related {
             let Some(node) = *node else { continue };
@@ -50,6 +104,9 @@ impl<'a> Report<'a> {
 
     /// One in a downloaded module moves to the nearest call in the user's own files.
     fn place(&mut self, node: NodeId, mut diagnostic: Diagnostic) {
+        if diagnostic.severity == Severity::Error {
+            self.errors.insert(diagnostic.span.clone());
+        }
         if let Some(call) = self.root.tree.nearest_own_call(node) {
             diagnostic.message = format!("in `module.{}`: {}", call.text(), diagnostic.message);
             let span = std::mem::replace(&mut diagnostic.span, call);

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{
-    Attempt, Data, Entries, Number, Placeholder, Result, Stop, Type, Value, compare, fail,
-    types::unify,
+    Attempt, Data, Entries, Error, ErrorKind, Number, Placeholder, Result, Stop, Type, Value,
+    compare, fail, types::unify,
 };
 use crate::certainty::{Reason, Unknown};
 
@@ -46,6 +46,13 @@ impl Value {
         let converted = match (&self.data, to) {
             _ if self.needs_no_cast(to) => return Ok(self.clone()),
             (_, Type::Open) => self.widen()?,
+            (Data::Unknown(unknown), _)
+                if let Some(handle) = unknown.object_handle()
+                    && !to.is_mapping() =>
+            {
+                let message = format!("{} is required, not an object", to.noun());
+                return Err(Error::of(ErrorKind::WholeObject(handle), message).into());
+            }
             (Data::Unknown(unknown), _) if unknown.ty.may_convert(to) => cast_unknown(unknown, to),
             (Data::Null(from), _) if from.may_convert(to) => Data::Null(fill_in(to, from)).into(),
             (Data::Bool(value), Type::String) => Value::string(&value.to_string()),
@@ -54,7 +61,11 @@ impl Value {
             (Data::String(text), Type::Bool) => match &**text {
                 "true" | "1" => Value::bool(true),
                 "false" | "0" => Value::bool(false),
-                _ => return fail("a bool is required"),
+                _ => {
+                    return fail(
+                        "a bool is required, and this string is neither \"true\" nor \"false\"",
+                    );
+                }
             },
             (Data::Tuple(elements), Type::Tuple(types)) if elements.len() == types.len() => {
                 let elements = elements.iter().zip(&**types).map(|(it, ty)| it.cast(ty));
@@ -77,8 +88,10 @@ impl Value {
             }
             (Data::Object(entries) | Data::Map(_, entries), Type::Object(types)) => {
                 let attributes = types.iter().map(|(name, ty)| match entries.get(name) {
-                    Some(value) => Ok((name.clone(), value.cast(ty)?)),
-                    None => fail("an attribute that the type requires is missing"),
+                    Some(value) => {
+                        Ok((name.clone(), value.cast(ty).map_err(|it| in_attribute(name, it))?))
+                    }
+                    None => fail(format!("the attribute `{name}` is missing")),
                 });
                 Value::object(attributes.collect::<Attempt<Entries>>()?)
             }
@@ -188,4 +201,14 @@ fn to_common_type(elements: Vec<Value>, element: &Type, to: &Type) -> Attempt<(T
         return Err(Stop::Unsupported);
     }
     Ok((common, elements))
+}
+
+/// `name` is the type's, and so no secret.
+fn in_attribute(name: &str, stop: Stop) -> Stop {
+    match stop {
+        Stop::Error(error) => {
+            Error { message: format!("for `{name}`, {}", error.message).into(), ..error }.into()
+        }
+        stop => stop,
+    }
 }

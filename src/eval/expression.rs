@@ -30,6 +30,8 @@ pub(super) struct Evaluator<'a> {
     pub(super) scope: &'a dyn Scope,
     pub(super) budget: &'a Budget,
     source: &'a Arc<Source>,
+    /// The template file that is being rendered.
+    template: Option<Arc<Source>>,
     /// Set while rendering the text of `templatefile` or `templatestring`.
     inclusion: Option<Inclusion>,
     /// Ends every inclusion in progress, since each may go on to include itself again.
@@ -63,11 +65,17 @@ impl<'a> Evaluator<'a> {
             scope,
             budget,
             source,
+            template: None,
             inclusion: None,
             nests_too_deep: false,
             bindings: Vec::new(),
             trail,
         }
+    }
+
+    pub(super) fn conclude(mut self, expr: &Expr) -> Result<Value> {
+        let result = self.evaluate(expr);
+        result.map_err(|error| if self.trail.saw_secret { error.without_values() } else { error })
     }
 
     pub(super) fn evaluate(&mut self, expr: &Expr) -> Result<Value> {
@@ -146,6 +154,12 @@ impl<'a> Evaluator<'a> {
 
     fn evaluate_as(&mut self, expr: &Expr, ty: &Type) -> Result<Value> {
         let value = self.evaluate(expr)?;
+        if let Data::Unknown(unknown) = &value.data
+            && self.scope.is_validating()
+            && unknown.object_handle().is_none()
+        {
+            return Ok(Value::unknown(unknown.cause.clone(), ty.clone()).marked(value.marks));
+        }
         self.convert(&value, ty, expr.range)
     }
 
@@ -161,9 +175,7 @@ impl<'a> Evaluator<'a> {
     fn settle(&self, attempt: Attempt<Value>, ty: Type, range: TextRange) -> Result<Value> {
         let cause = match attempt {
             Ok(value) => return Ok(value),
-            Err(Stop::Error(error)) => {
-                return Err(Error { span: error.span.or_else(|| Some(self.span(range))), ..error });
-            }
+            Err(Stop::Error(error)) => return Err(self.placed(error, range)),
             Err(Stop::Unknown(cause)) => cause,
             Err(Stop::Unsupported) => self.blame(Reason::Unsupported, range),
             Err(Stop::Over(limit)) => {
@@ -172,6 +184,15 @@ impl<'a> Evaluator<'a> {
             }
         };
         Ok(Value::unknown(cause, ty))
+    }
+
+    /// Gives an error its place, unless it has one.
+    fn placed(&self, error: Error, range: TextRange) -> Error {
+        if error.span.is_some() {
+            return error;
+        }
+        let in_template = error.in_template.or_else(|| Some(self.template.as_ref()?.span(range)));
+        Error { span: Some(self.span(range)), in_template, ..error }
     }
 
     fn evaluate_apart(&mut self, expr: &Expr) -> (Result<Value>, Trail) {

@@ -13,6 +13,7 @@ mod network;
 mod numeric;
 mod pattern;
 mod sets;
+mod signatures;
 mod text;
 mod time;
 mod yaml;
@@ -20,12 +21,16 @@ mod yaml;
 use std::ops::Deref;
 
 use md5::Md5;
+pub(crate) use pattern::pattern_flaw;
 use sha1::Sha1;
 use sha2::{Sha256, Sha512};
+pub(crate) use signatures::Signature;
 
-use super::{Attempt, Data, Marks, Type, Value, expression::Evaluator, fail};
+use super::{
+    Attempt, Data, Error, ErrorKind, Marks, Stop, Type, Value, expression::Evaluator, fail,
+};
 use crate::{
-    certainty::Reason,
+    certainty::{Reason, Unknown},
     engine::{Dialect, Engine},
     text::TextRange,
 };
@@ -45,7 +50,7 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Result<Function, Reason> {
         "min" => number(&[Number], numeric::min).then(Number),
         "parseint" => number(&[Any, Number], numeric::parseint),
         "pow" => number(&[Number, Number], numeric::pow),
-        "range" => value(&[Number], numeric::range).then(Number),
+        "range" => value(&[Number], numeric::range).then(Number).at_most(3),
         "signum" => number(&[Number], |it| Ok(Value::integer(it[0].as_i64()?.signum()))),
         "sum" => number(&[Any], numeric::sum),
 
@@ -85,7 +90,7 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Result<Function, Reason> {
         "index" => number(&[Any, Any], collections::index),
         "keys" => value(&[Any], collections::keys).rearranging(),
         "length" => number(&[Any], collections::length).picking(),
-        "lookup" => value(&[Any, Text], collections::lookup).then(Nullable).picking(),
+        "lookup" => value(&[Any, Text], collections::lookup).then(Nullable).at_most(3).picking(),
         "matchkeys" => value(&[List, List, List], collections::matchkeys),
         "merge" => value(&[], collections::merge).then(Nullable).rearranging(),
         "one" => value(&[Any], collections::one),
@@ -158,16 +163,45 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Result<Function, Reason> {
         "cidrsubnet" => string(&[Text, Number, Number], network::cidrsubnet),
         "cidrsubnets" => strings(&[Text], network::cidrsubnets).then(Number),
 
-        "bcrypt" | "plantimestamp" | "timestamp" | "uuid" => return Err(Reason::Impure),
-        "abspath" | "pathexpand" => return Err(Reason::DiffersBetweenProvisioners),
+        "bcrypt" => string(&[Text], |it| it.unknown(Reason::Impure)).then(Number).at_most(2),
+        "plantimestamp" | "timestamp" | "uuid" => string(&[], |it| it.unknown(Reason::Impure)),
+        "abspath" | "pathexpand" => string(&[Text], |it| it.unknown(Reason::DiffersBetweenProvisioners)),
+        "base64gzip" => string(&[Text], |it| it.unknown(Reason::Unsupported)),
+        "rsadecrypt" => string(&[Text, Text], |it| it.unknown(Reason::Unsupported)),
         _ if name.starts_with("provider::") => return Err(Reason::NeedsProvider),
         _ => return Err(Reason::Unsupported),
     })
 }
 
+/// The error for a name that no engine has, nor will: it is too much like another.
+pub(super) fn misspelt(name: &str) -> Option<Error> {
+    let is_misspelt = Signature::of(name).is_none()
+        && !name.contains("::")
+        && Signature::meant_by(name).is_some();
+    is_misspelt
+        .then(|| Error::of(ErrorKind::UnknownFunction, format!("there is no function `{name}`")))
+}
+
+pub(super) fn miscount(name: &str, count: usize) -> Error {
+    let form = Signature::of(name).map(|it| format!("; write `{it}`")).unwrap_or_default();
+    let plural = if count == 1 { "" } else { "s" };
+    Error::new(format!("`{name}` does not take {count} argument{plural}{form}"))
+}
+
+/// What is wrong with a call whatever its arguments are.
+pub(crate) fn call_fault(name: &str, count: Option<usize>, dialect: Dialect) -> Option<Error> {
+    match find(name, dialect) {
+        Ok(function) => {
+            count.filter(|it| function.parameters_for(*it).is_err()).map(|it| miscount(name, it))
+        }
+        Err(_) => misspelt(name),
+    }
+}
+
 pub(super) struct Function {
     required: &'static [Parameter],
     rest: Option<Parameter>,
+    most: usize,
     /// What is known of the result when its value is not.
     pub(super) result: Type,
     pub(super) access: Handling,
@@ -203,11 +237,19 @@ pub(super) enum Handling {
 }
 
 pub(super) struct Arguments<'a, 'e> {
+    pub(super) name: &'a str,
     pub(super) values: &'a [Value],
     pub(super) evaluator: &'a mut Evaluator<'e>,
     pub(super) result: &'a Type,
     /// The whole call.
     pub(super) range: TextRange,
+}
+
+impl Arguments<'_, '_> {
+    fn unknown(&self, reason: Reason) -> Attempt<Value> {
+        let at = Some(self.evaluator.span(self.range));
+        Err(Stop::Unknown(Unknown::new(reason, format!("{}()", self.name), at)))
+    }
 }
 
 impl Deref for Arguments<'_, '_> {
@@ -219,7 +261,14 @@ impl Deref for Arguments<'_, '_> {
 }
 
 fn value(required: &'static [Parameter], run: Run) -> Function {
-    Function { required, rest: None, result: Type::Dynamic, access: Handling::Computes, run }
+    Function {
+        required,
+        rest: None,
+        most: required.len(),
+        result: Type::Dynamic,
+        access: Handling::Computes,
+        run,
+    }
 }
 
 fn bool(required: &'static [Parameter], run: Run) -> Function {
@@ -247,7 +296,11 @@ fn conversion(to: Type) -> Function {
 
 impl Function {
     fn then(self, rest: Parameter) -> Function {
-        Function { rest: Some(rest), ..self }
+        Function { rest: Some(rest), most: usize::MAX, ..self }
+    }
+
+    fn at_most(self, most: usize) -> Function {
+        Function { most, ..self }
     }
 
     fn rearranging(self) -> Function {
@@ -263,10 +316,8 @@ impl Function {
     }
 
     pub(super) fn parameters_for(&self, count: usize) -> Attempt<impl Iterator<Item = Parameter>> {
-        if count < self.required.len() {
-            return fail("an argument is missing");
-        } else if count > self.required.len() && self.rest.is_none() {
-            return fail("there are too many arguments");
+        if !(self.required.len()..=self.most).contains(&count) {
+            return fail("the number of arguments is wrong");
         }
         Ok(self.required.iter().copied().chain(self.rest.into_iter().cycle()))
     }

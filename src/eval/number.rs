@@ -64,7 +64,7 @@ impl Number {
                 return Ok(Number::infinity(text.starts_with('-')));
             }
             Ok(exponent) if is_decimal => exponent,
-            _ => return fail("a number is required"),
+            _ => return fail("a number is required, and this string does not spell one"),
         };
         if digits.bytes().all(|byte| byte == b'0') {
             return Ok(Number::zero(text.starts_with('-'), LITERAL_BITS));

@@ -25,19 +25,19 @@ pub(crate) enum Type {
 }
 
 impl Type {
-    pub(super) fn list(element: Type) -> Type {
+    pub(crate) fn list(element: Type) -> Type {
         Type::List(Arc::new(element))
     }
 
-    pub(super) fn set(element: Type) -> Type {
+    pub(crate) fn set(element: Type) -> Type {
         Type::Set(Arc::new(element))
     }
 
-    pub(super) fn map(element: Type) -> Type {
+    pub(crate) fn map(element: Type) -> Type {
         Type::Map(Arc::new(element))
     }
 
-    pub(super) fn is_primitive(&self) -> bool {
+    pub(crate) fn is_primitive(&self) -> bool {
         matches!(self, Type::Bool | Type::Number | Type::String)
     }
 
@@ -49,7 +49,7 @@ impl Type {
         matches!(self, Type::Map(_) | Type::Object(_))
     }
 
-    pub(super) fn element(&self) -> Option<&Type> {
+    pub(crate) fn element(&self) -> Option<&Type> {
         match self {
             Type::List(element) | Type::Set(element) | Type::Map(element) => Some(element),
             _ => None,
@@ -124,7 +124,7 @@ impl Type {
     }
 
     /// With its article, for messages.
-    pub(super) fn noun(&self) -> &'static str {
+    pub(crate) fn noun(&self) -> &'static str {
         match self {
             Type::Dynamic | Type::Open => "a value",
             Type::Bool => "a bool",

@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{
-    Attempt, Number, Stop, Type,
+    Attempt, Error, ErrorKind, Number, Stop, Type,
     budget::{self, Limit, MAX_VALUE_BYTES, MAX_VALUE_DEPTH},
     fail,
 };
@@ -251,7 +251,7 @@ impl Value {
     }
 
     /// With its article, for messages.
-    pub(super) fn noun(&self) -> &'static str {
+    pub(crate) fn noun(&self) -> &'static str {
         match &self.data {
             Data::Null(_) => "null",
             Data::Tuple(_) => "a tuple",
@@ -328,6 +328,17 @@ impl Value {
             }
             _ => return self.mismatch("a collection"),
         })
+    }
+
+    /// The outcome of asking this map or object for a key that it does not have.
+    pub(super) fn lacks(&self, key: &str) -> Stop {
+        let kind = match &self.data {
+            Data::Object(entries) | Data::Map(_, entries) => {
+                ErrorKind::NoSuchKey { key: key.into(), entries: Arc::clone(entries) }
+            }
+            _ => ErrorKind::Other,
+        };
+        Error::of(kind, "there is no such key or attribute").into()
     }
 
     /// The outcome of needing `wanted` and getting this value.

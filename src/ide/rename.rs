@@ -23,14 +23,11 @@ use crate::{
     build::Node,
     coder::Root,
     diagnostics::is_slug,
-    model::{Name, is_configuration, is_meta},
+    model::{Name, is_configuration, is_meta, is_reserved_variable},
     schema::CoderType,
     syntax::{edit::aligned, is_identifier},
     text::{Edit, Span, TextRange, TextSize},
 };
-
-/// The engines keep these from variables, beside what a call itself takes.
-const RESERVED_BLOCKS: [&str; 2] = ["locals", "provider"];
 
 pub(crate) fn prepare_rename(
     document: &Document<'_>,
@@ -93,7 +90,7 @@ fn relabelled(name: &Name, label: &str) -> Result<Name, String> {
         ));
     }
     Ok(match name {
-        Name::Variable(_) if is_meta("module", label) || RESERVED_BLOCKS.contains(&label) => {
+        Name::Variable(_) if is_meta("module", label) || is_reserved_variable(label) => {
             return Err(format!(
                 "`{label}` has a meaning in `module` blocks, so no variable can have it"
             ));

@@ -3,17 +3,20 @@
 use std::{ops::Range, sync::Arc};
 
 use derive_more::Display;
+use itertools::Itertools;
 use smol_str::SmolStr;
 
-use super::{FileRead, Reference, reference_walk::uses_in};
+use super::{
+    FileRead, FunctionCall, Reference,
+    reference_walk::{Uses, uses_in},
+};
 use crate::{
     address::{ResourceAddress, ResourceMode, Selector},
     eval::Repetition,
-    schema::{self, CoderType},
+    schema::{self, CoderType, Usage},
     syntax::{Attribute, Block},
     text::Span,
 };
-use itertools::Itertools;
 
 /// What tells a declaration from the others of its module. Prints as its address.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Display)]
@@ -149,6 +152,7 @@ pub(crate) struct Declaration {
     /// Those of `definition`. What an override replaced refers to nothing.
     pub(crate) references: Vec<Reference>,
     pub(crate) file_reads: Vec<FileRead>,
+    pub(crate) calls: Vec<FunctionCall>,
     /// More than one is a fault.
     pub(crate) repetitions: Vec<(Repetition, Arc<Attribute>)>,
     /// The name of a second declaration, which leaves open which of the two is meant.
@@ -181,7 +185,7 @@ impl Definition {
 
 impl Declaration {
     pub(super) fn new(id: DeclarationId, name: Name, definition: Definition) -> Declaration {
-        let (references, file_reads) = uses_in(&definition);
+        let Uses { references, file_reads, calls } = uses_in(&definition);
         let repetitions = match &definition {
             Definition::Block(block) if name.has_instances() => repetitions_of(block),
             _ => Vec::new(),
@@ -193,6 +197,7 @@ impl Declaration {
             definition,
             references,
             file_reads,
+            calls,
             repetitions,
             duplicate: None,
             check: None,
@@ -212,6 +217,17 @@ impl Declaration {
 
     pub(crate) fn name_span(&self) -> Span {
         self.definition.name_span()
+    }
+
+    /// The module's name for the provider of a resource or a `provider` block.
+    pub(crate) fn provider_name(&self) -> Option<&str> {
+        let chosen = self.references.iter().find(|it| it.usage == Usage::Provider);
+        match (&self.name, chosen.and_then(Reference::declared_name)) {
+            (Name::Provider { name, .. }, _)
+            | (Name::Resource(_), Some(Name::Provider { name, .. })) => Some(name),
+            (Name::Resource(address), _) => address.type_name.split('_').next(),
+            _ => None,
+        }
     }
 
     /// Whether it is a variable that certainly has no default.
@@ -252,4 +268,21 @@ pub(crate) fn repetitions_of(block: &Block) -> Vec<(Repetition, Arc<Attribute>)>
 /// or a called module's.
 pub(crate) fn is_meta(block_kind: &str, name: &str) -> bool {
     schema::configuration_file().block(block_kind).is_some_and(|it| it.lists(name))
+}
+
+/// Whether the engines keep a name from variables, because it has a meaning in a call.
+pub(crate) fn is_reserved_variable(name: &str) -> bool {
+    matches!(
+        name,
+        "source"
+            | "version"
+            | "count"
+            | "for_each"
+            | "depends_on"
+            | "providers"
+            | "_"
+            | "lifecycle"
+            | "locals"
+            | "provider"
+    )
 }

@@ -1,7 +1,8 @@
 //! Which files of a folder count, and in what order.
 
-use crate::schema::{self, BlockSchema};
 use std::{ffi::OsStr, path::Path};
+
+use crate::schema::{self, BlockSchema};
 
 pub(crate) const SETTINGS_FILE: &str = ".coder-ls.toml";
 
@@ -73,7 +74,7 @@ impl<'a> ConfigurationName<'a> {
     }
 }
 
-pub(super) fn is_override(path: &Path) -> bool {
+pub(crate) fn is_override(path: &Path) -> bool {
     let name = path.file_name().and_then(|name| ConfigurationName::parse(name.to_str()?));
     name.is_some_and(|name| name.stem == "override" || name.stem.ends_with("_override"))
 }

@@ -21,12 +21,12 @@ pub(super) fn role(file: &BlockSchema, enclosing: &[BlockHeader], name: &str) ->
         language = language.block(&kind.text).unwrap_or(schema::provider_block());
     }
     if let Some(block) = language.block(name).or_else(|| provider?.block(name)) {
-        return JsonRole::Block { labels: block.labels };
+        return JsonRole::Block { labels: block.labels.len() };
     }
     match language.argument(name) {
         Some(it) if it.is_constant => JsonRole::Literal,
         Some(it) if it.usage != Some(Usage::Value) => JsonRole::Expression,
-        None if language.others == Others::Constants => JsonRole::Literal,
+        None if matches!(language.others, Others::Constants | Others::Nothing) => JsonRole::Literal,
         _ => JsonRole::Template,
     }
 }

@@ -3,11 +3,7 @@
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::{Constraint, parse_version};
-
-pub(crate) fn is_local_source(source: &str) -> bool {
-    ["./", "../", ".\\", "..\\"].iter().any(|prefix| source.starts_with(prefix))
-}
+use super::{Constraint, is_local_source, parse_version};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "PascalCase")]

@@ -2,20 +2,20 @@
 
 use std::{
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 use rustc_hash::FxHashMap;
 
 use super::{
-    Declaration, DeclarationId, Definition, File, HiddenFile, Name, Statement,
-    file_name::is_override, overrides,
+    Declaration, DeclarationId, Definition, File, HiddenFile, Name, ProviderRequirement, Statement,
+    Target, file_name::is_override, overrides,
 };
 use crate::{
     certainty::{Reason, Unknown},
-    schema::CoderType,
+    schema::{self, CoderType},
     syntax::{Attribute, Block},
-    text::Span,
+    text::{Span, near_miss},
 };
 
 #[derive(Debug)]
@@ -32,6 +32,7 @@ pub(crate) struct Module {
     /// Present when a broken file may declare more than `declarations` holds.
     pub(crate) damage: Option<Unknown>,
     is_flawless: bool,
+    has_dangling_reference: OnceLock<bool>,
     ids: FxHashMap<Name, DeclarationId>,
     /// The nested blocks of every `terraform` block.
     settings: Vec<Arc<Block>>,
@@ -82,6 +83,7 @@ impl Module {
             duplicates,
             damage,
             is_flawless,
+            has_dangling_reference: OnceLock::new(),
             ids,
             settings,
         }
@@ -123,6 +125,26 @@ impl Module {
     /// The provider's entry in `required_providers`, after overrides.
     pub(crate) fn provider_requirement(&self, name: &str) -> Option<&Arc<Attribute>> {
         self.settings_of("required_providers").filter_map(|it| it.body.attribute(name)).last()
+    }
+
+    pub(crate) fn provider_requirements(&self) -> impl Iterator<Item = ProviderRequirement<'_>> {
+        let entries = self.settings_of("required_providers").flat_map(|it| &it.body.attributes);
+        let counts = |it: &&Arc<Attribute>| {
+            self.provider_requirement(&it.name.text).is_some_and(|last| Arc::ptr_eq(it, last))
+        };
+        entries.filter(counts).map(|it| ProviderRequirement::of(it))
+    }
+
+    /// Whether a reference names nothing, so that what it was meant to depend on is not known.
+    pub(crate) fn has_dangling_reference(&self) -> bool {
+        *self.has_dangling_reference.get_or_init(|| {
+            let mut references = self.declarations.iter().flat_map(|it| &it.references);
+            references.any(|it| match &it.target {
+                Target::Declared(Name::Provider { .. }) => false,
+                Target::Declared(name) => self.get(name).is_none(),
+                target => *target == Target::Incomplete,
+            })
+        })
     }
 
     /// Whether a broken override file may change any of the declarations.
@@ -171,7 +193,11 @@ fn damage(file: &File) -> Option<Unknown> {
         "resource" | "data" | "ephemeral" | "variable" | "output" | "module" => {
             Name::of_block(block).is_none()
         }
-        _ => false,
+        kind => {
+            let kinds = schema::configuration_file();
+            !kinds.lists(kind)
+                && near_miss(kind, kinds.headings().map(|it| it.name.as_str())).is_some()
+        }
     };
     let span = file
         .damage()

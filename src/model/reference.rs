@@ -173,6 +173,14 @@ impl Reference {
     }
 }
 
+#[derive(Debug, Clone)]
+pub(crate) struct FunctionCall {
+    pub(crate) name: Span,
+    /// `None` where the last one is expanded.
+    pub(crate) argument_count: Option<usize>,
+    pub(crate) is_guarded: bool,
+}
+
 /// A call of a function that looks at files.
 #[derive(Debug, Clone)]
 pub(crate) struct FileRead {

@@ -2,7 +2,9 @@
 
 use smol_str::SmolStr;
 
-use super::{Access, Definition, FileFunction, FileRead, Name, Reference, Target, is_json};
+use super::{
+    Access, Definition, FileFunction, FileRead, FunctionCall, Name, Reference, Target, is_json,
+};
 use crate::{
     schema::{self, BlockSchema, Usage},
     syntax::{
@@ -14,20 +16,32 @@ use crate::{
 
 /// The references of a top-level block as written, `locals` included.
 pub(crate) fn references_in_block(block: &Block) -> Vec<Reference> {
-    let mut walk = ReferenceWalk::default();
-    walk.declaration(block);
-    walk.found
+    uses_in_block(block).references
 }
 
-pub(super) fn uses_in(definition: &Definition) -> (Vec<Reference>, Vec<FileRead>) {
+/// What the expressions of a block or a local value draw on.
+#[derive(Default)]
+pub(super) struct Uses {
+    pub(super) references: Vec<Reference>,
+    pub(super) file_reads: Vec<FileRead>,
+    pub(super) calls: Vec<FunctionCall>,
+}
+
+pub(super) fn uses_in_block(block: &Block) -> Uses {
     let mut walk = ReferenceWalk::default();
+    walk.declaration(block);
+    walk.finish()
+}
+
+pub(super) fn uses_in(definition: &Definition) -> Uses {
     match definition {
-        Definition::Block(block) => walk.declaration(block),
-        Definition::Local(local) => walk.attribute(local, None, Meaningful::default()),
+        Definition::Block(block) => uses_in_block(block),
+        Definition::Local(local) => {
+            let mut walk = ReferenceWalk::default();
+            walk.attribute(local, None, Meaningful::default());
+            walk.finish()
+        }
     }
-    // They are kept for as long as the module.
-    walk.found.shrink_to_fit();
-    (walk.found, walk.file_reads)
 }
 
 /// What may be named at one place in an expression.
@@ -48,8 +62,7 @@ pub(super) fn scope_at(block: &Block, offset: TextSize) -> Option<Nameable> {
 
 #[derive(Default)]
 struct ReferenceWalk {
-    found: Vec<Reference>,
-    file_reads: Vec<FileRead>,
+    found: Uses,
     bound: Vec<Ident>,
     argument: SmolStr,
     dynamic: Option<TextRange>,
@@ -83,6 +96,13 @@ impl Inherited<'_> {
 }
 
 impl ReferenceWalk {
+    /// They are kept for as long as the module.
+    fn finish(mut self) -> Uses {
+        self.found.references.shrink_to_fit();
+        self.found.calls.shrink_to_fit();
+        self.found
+    }
+
     fn declaration(&mut self, block: &Block) {
         let (kind, body) = (block.kind.text.as_str(), &block.body);
         let schema = schema::configuration_file().block(kind);
@@ -113,7 +133,7 @@ impl ReferenceWalk {
         }
         if kind == "terraform" {
             // OpenTofu's backend and encryption settings have names of their own beside these.
-            self.found.retain(|reference| {
+            self.found.references.retain(|reference| {
                 matches!(reference.declared_name(), Some(Name::Variable(_) | Name::Local(_)))
             });
         }
@@ -177,6 +197,16 @@ impl ReferenceWalk {
             self.scope =
                 Some(Nameable { bound, meaningful: cx.meaningful, usage: cx.usage, argument });
         }
+        if let ExprKind::Call(call) = &expr.kind
+            && !cx.attribute.is_damaged
+        {
+            let name = cx.attribute.span.with_range(call.name.range);
+            self.found.calls.push(FunctionCall {
+                name,
+                argument_count: (!call.expands_last).then_some(call.arguments.len()),
+                is_guarded: cx.is_guarded,
+            });
+        }
         match &expr.kind {
             ExprKind::String(text) if matches!(cx.usage, Usage::Dependency | Usage::Provider) => {
                 self.quoted_reference(text, cx);
@@ -224,7 +254,11 @@ impl ReferenceWalk {
                         FileFunction::of(call).zip(call.arguments.first())
                 {
                     let path = cx.attribute.span.with_range(path.range);
-                    self.file_reads.push(FileRead { function, path, is_guarded: cx.is_guarded });
+                    self.found.file_reads.push(FileRead {
+                        function,
+                        path,
+                        is_guarded: cx.is_guarded,
+                    });
                 }
                 let cx = if guards_its_operands(expr) { cx.guarded() } else { cx };
                 expr.for_each_child(&mut |child| self.expr(child, cx));
@@ -300,7 +334,7 @@ impl ReferenceWalk {
             _ => true,
         };
         let rest = if target == Target::Incomplete { &[] } else { &steps[length..] };
-        self.found.push(Reference {
+        self.found.references.push(Reference {
             target,
             usage: cx.usage,
             span: cx.attribute.span.with_range(TextRange::cover(root.range, name_range)),

@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Reference, references_in_block};
+use super::Reference;
+use super::{
+    FunctionCall,
+    reference_walk::{Uses, uses_in_block},
+};
 use crate::{
     address::{InstanceAddress, InstanceKey},
     syntax::{Block, ExprKind, Step},
@@ -13,6 +17,7 @@ pub(crate) struct Statement {
     pub(crate) kind: StatementKind,
     pub(crate) block: Arc<Block>,
     pub(crate) references: Vec<Reference>,
+    pub(crate) calls: Vec<FunctionCall>,
 }
 
 /// Addresses are relative to the module, and `None` where they are not written out.
@@ -39,7 +44,8 @@ impl Statement {
             "terraform" => StatementKind::Settings,
             _ => return None,
         };
-        Some(Statement { kind, block: Arc::clone(block), references: references_in_block(block) })
+        let Uses { references, calls, .. } = uses_in_block(block);
+        Some(Statement { kind, block: Arc::clone(block), references, calls })
     }
 }
 

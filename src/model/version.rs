@@ -48,11 +48,40 @@ impl Constraint {
         self.0.iter().all(|(bound, allowed)| allowed.contains(&version.cmp_precedence(bound)))
     }
 
+    /// Versions at and just above each bound. If some version meets several constraints, one of
+    /// their samples does.
+    pub(crate) fn samples(&self) -> impl Iterator<Item = Version> {
+        let above = |it: &Version| Version::new(it.major, it.minor, it.patch.saturating_add(1));
+        let near = self.0.iter().flat_map(move |(it, _)| {
+            [it.clone(), Version::new(it.major, it.minor, it.patch), above(it)]
+        });
+        near.chain([Version::new(0, 0, 0)])
+    }
+
     /// Whether every version that the constraint allows is older than `version`.
     pub(crate) fn stays_below(&self, version: &Version) -> bool {
         let mut limits = self.0.iter().filter(|(_, allowed)| !allowed.contains(&Greater));
         limits.any(|(bound, allowed)| bound < version || (bound == version && *allowed == [Less]))
     }
+}
+
+/// The engines take more spellings than [`Constraint`] can compare, and fewer for a provider.
+pub(crate) fn is_valid_constraint(text: &str, is_of_provider: bool) -> bool {
+    let is_valid = |part: &str| {
+        let part = part.trim();
+        let operators = ["~>", ">=", "<=", "!=", ">", "<", "="];
+        let version =
+            operators.iter().find_map(|it| part.strip_prefix(it)).unwrap_or(part).trim_start();
+        let version = version.strip_prefix('v').filter(|_| !is_of_provider).unwrap_or(version);
+        let suffix = version.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let numbers = &version[..version.len() - suffix.len()];
+        let fits_provider = numbers.split('.').count() <= 3
+            && (suffix.is_empty() || suffix.starts_with(['-', '+']));
+        numbers.split('.').all(|it| !it.is_empty())
+            && suffix.chars().all(|c| c.is_ascii_alphanumeric() || "-+.~".contains(c))
+            && (fits_provider || !is_of_provider)
+    };
+    is_of_provider && text.trim().is_empty() || text.split(',').all(is_valid)
 }
 
 /// `~>` lets only the last written number grow.

@@ -1,16 +1,19 @@
-//! The resources and data sources of Coder's provider 2.20, as far as the checks need them.
+//! Coder's provider from 0.6 to 2.20, as one table in which each entry names its releases.
 
-use std::sync::LazyLock;
+mod data_sources;
+mod resources;
 
-use super::{
-    ArgumentSchema, BlockSchema,
-    Restriction::{self, AtLeast, EnvName, MaxBytes, OneOf, Slug},
-    Supplier, argument, block,
+use std::{
+    ops::Range,
+    sync::{Arc, LazyLock},
 };
-use crate::{
-    address::ResourceMode,
-    eval::{Type, Value},
-};
+
+use derive_more::Display;
+use itertools::Itertools;
+use semver::Version;
+
+use super::{BlockSchema, Heading, ProviderSchema};
+use crate::address::ResourceMode;
 
 macro_rules! coder_types {
     ($($variant:ident = $mode:ident $name:literal;)*) => {
@@ -46,6 +49,7 @@ macro_rules! coder_types {
 coder_types! {
     Agent = Managed "coder_agent";
     AgentInstance = Managed "coder_agent_instance";
+    AiTask = Managed "coder_ai_task";
     App = Managed "coder_app";
     DevContainer = Managed "coder_devcontainer";
     Env = Managed "coder_env";
@@ -53,14 +57,93 @@ coder_types! {
     Metadata = Managed "coder_metadata";
     Script = Managed "coder_script";
     ExternalAuth = Data "coder_external_auth";
+    GitAuth = Data "coder_git_auth";
     Owner = Data "coder_workspace_owner";
     Parameter = Data "coder_parameter";
     Preset = Data "coder_workspace_preset";
     Provisioner = Data "coder_provisioner";
     ScriptOrder = Data "coder_script_order";
+    Secret = Data "coder_secret";
     Tags = Data "coder_workspace_tags";
     Task = Data "coder_task";
     Workspace = Data "coder_workspace";
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display)]
+#[display("{_0}.{_1}.{_2}")]
+pub(crate) struct Release(pub(crate) u64, pub(crate) u64, pub(crate) u64);
+
+impl Release {
+    pub(crate) const OLDEST: Release = Release(0, 6, 0);
+    pub(crate) const NEWEST: Release = Release(2, 20, 0);
+    /// The newest whose whole schema was compared with the table. Later ones may have more.
+    pub(crate) const COMPARED: Release = Release(2, 17, 0);
+    pub(super) const ALL: Range<Release> = Release(0, 0, 0)..Release(u64::MAX, 0, 0);
+
+    /// Oldest first.
+    pub(crate) fn published() -> impl DoubleEndedIterator<Item = Release> {
+        // For each minor version from the first on, its last patch.
+        const PATCHES: [(u64, &[u64]); 3] = [
+            (6, &[23, 0, 3, 0, 0, 2, 4, 0, 2, 0, 0, 0, 0, 0, 1, 0, 0, 0]),
+            (0, &[4]),
+            (0, &[2, 3, 0, 0, 2, 3, 0, 0, 0, 0, 1, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0]),
+        ];
+        PATCHES.into_iter().enumerate().flat_map(|(major, (first, lasts))| {
+            lasts.iter().enumerate().flat_map(move |(minor, &last)| {
+                (0..=last).map(move |patch| Release(major as u64, first + minor as u64, patch))
+            })
+        })
+    }
+
+    pub(crate) fn of(version: &Version) -> Release {
+        Release(version.major, version.minor, version.patch)
+    }
+
+    pub(crate) fn version(self) -> Version {
+        Version::new(self.0, self.1, self.2)
+    }
+}
+
+impl ProviderSchema {
+    pub(crate) fn of_coder(release: Release) -> Arc<ProviderSchema> {
+        if release >= Release::NEWEST { Arc::clone(&NEWEST) } else { Arc::new(schema_in(release)) }
+    }
+}
+
+static NEWEST: LazyLock<Arc<ProviderSchema>> =
+    LazyLock::new(|| Arc::new(schema_in(Release::NEWEST)));
+
+/// Sorted as a provider's types are.
+static TABLE: LazyLock<Vec<(Option<ResourceMode>, BlockSchema)>> = LazyLock::new(|| {
+    let of_type =
+        |ty: &CoderType| ty.describe().into_iter().map(|it| (Some(ty.mode()), it)).collect_vec();
+    let all = CoderType::ALL.iter().flat_map(of_type).chain([(None, resources::configuration())]);
+    all.sorted_by_key(|(mode, it)| (*mode, it.name.clone())).collect()
+});
+
+fn schema_in(release: Release) -> ProviderSchema {
+    let (present, absent): (Vec<_>, Vec<_>) =
+        TABLE.iter().partition(|(_, it)| it.releases.contains(&release));
+    let types = present.iter().map(|(mode, it)| (*mode, it.name.clone())).collect();
+    let load = move |position: usize| Some(present[position].1.as_in(release));
+    let mut schema = ProviderSchema::new(types, Box::new(load));
+    schema
+        .absent
+        .extend(absent.iter().filter_map(|(mode, it)| Some(((*mode)?, it.heading.clone()))));
+    schema
+}
+
+impl BlockSchema {
+    fn as_in(&self, release: Release) -> BlockSchema {
+        let holds = |it: &Heading| it.releases.contains(&release);
+        BlockSchema {
+            heading: self.heading.clone(),
+            arguments: self.arguments.iter().filter(|it| holds(it)).cloned().collect(),
+            blocks: self.blocks.iter().filter(|it| holds(it)).map(|it| it.as_in(release)).collect(),
+            absent: self.headings().filter(|it| !holds(it)).cloned().collect(),
+            ..*self
+        }
+    }
 }
 
 /// A `rule` of a `coder_script_order`.
@@ -74,110 +157,36 @@ impl CoderType {
         type_name.starts_with("coder_")
     }
 
+    /// As in the newest release that has the type.
     pub(crate) fn schema(self) -> &'static BlockSchema {
-        static ALL: LazyLock<Vec<BlockSchema>> =
-            LazyLock::new(|| CoderType::ALL.iter().map(|it| it.describe()).collect());
-        &ALL[self as usize]
+        let gone =
+            || &TABLE.iter().rfind(|(_, it)| it.name == self.name()).expect("all are listed").1;
+        NEWEST.resource(self.mode(), self.name()).unwrap_or_else(gone)
     }
 
-    fn describe(self) -> BlockSchema {
-        let empty = |name| block(name, []);
-        let with = |groups: &[&[ArgumentSchema]]| block(self.name(), groups.concat());
-        let from_workspace = |groups: &[&[ArgumentSchema]]| {
-            block(self.name(), groups.concat().into_iter().map(|it| it.from(Supplier::Workspace)))
-        };
-        match self {
-            CoderType::Agent => with(&[
-                &[text("os").only(OneOf(&["linux", "darwin", "windows"]))],
-                &[text("arch").only(OneOf(&["amd64", "armv7", "arm64"]))],
-                &[text("startup_script_behavior")
-                    .or("non-blocking")
-                    .only(OneOf(&["blocking", "non-blocking"]))],
-                &["dir", "startup_script", "shutdown_script"].map(text),
-                &[
-                    text("auth").or("token"),
-                    integer("connection_timeout", 120),
-                    number("order"),
-                    map("env"),
-                ],
-                &[text("init_script").from(Supplier::Apply), secret("token").from(Supplier::Apply)],
-            ])
-            .holding([
-                empty("metadata"),
-                empty("display_apps"),
-                empty("resources_monitoring").holding(["memory", "volume"].map(empty)),
-            ]),
-            CoderType::AgentInstance | CoderType::ExternalAgent => with(&[&[text("agent_id")]]),
-            CoderType::App => with(&[
-                &[text("slug").only(Slug), text("display_name").only(MaxBytes(64))],
-                &[text("group").only(MaxBytes(64)), text("tooltip").only(MaxBytes(2048))],
-                &[text("share").or("owner").only(OneOf(&["owner", "authenticated", "public"]))],
-                &[text("open_in").or("slim-window").only(OneOf(&["tab", "slim-window"]))],
-                &["agent_id", "url", "command", "icon"].map(text),
-                &[off("external"), off("hidden"), flag("subdomain"), number("order")],
-            ])
-            .holding([empty("healthcheck")]),
-            CoderType::DevContainer => with(&[
-                &["agent_id", "workspace_folder", "config_path"].map(text),
-                &[text("subagent_id").from(Supplier::Apply)],
-            ]),
-            CoderType::Env => with(&[
-                &[text("agent_id"), text("name").only(EnvName), text("value")],
-                &[text("merge_strategy")
-                    .or("replace")
-                    .only(OneOf(&["replace", "append", "prepend", "error"]))],
-            ]),
-            CoderType::Metadata => with(&[&[flag("hide"), text("icon"), number("daily_cost")]])
-                .holding([empty("item")]),
-            CoderType::Script => with(&[
-                &["agent_id", "display_name", "icon", "script", "cron", "log_path"].map(text),
-                &["run_on_start", "run_on_stop", "start_blocks_login"].map(off),
-                &[integer("timeout", 0).only(AtLeast(1))],
-            ]),
-            CoderType::ExternalAuth => {
-                with(&[&[text("id"), secret("access_token").from(Supplier::Workspace)]])
-            }
-            CoderType::Owner => from_workspace(&[
-                &["id", "name", "full_name", "email", "login_type", "ssh_public_key"].map(text),
-                &["oidc_access_token", "session_token", "ssh_private_key"].map(secret),
-                &[list("groups")],
-            ]),
-            CoderType::Parameter => with(&[
-                &["name", "display_name", "description", "icon", "default"].map(text),
-                &[text("type").or("string").only(OneOf(&ParameterType::NAMES))],
-                &[off("mutable"), off("ephemeral"), number("order")],
-            ])
-            .holding([
-                block("option", ["description", "icon", "name", "value"].map(text)),
-                empty("validation"),
-            ]),
-            CoderType::Preset => with(&[
-                &["name", "description", "icon"].map(text),
-                &[off("default"), map("parameters")],
-            ])
-            .holding([empty("prebuilds").holding([
-                empty("expiration_policy"),
-                empty("scheduling").holding([empty("schedule")]),
-            ])]),
-            CoderType::Provisioner => with(&[]),
-            CoderType::ScriptOrder => with(&[&[text("id")]]).holding([block(
-                "rule",
-                [
-                    list("run").about("The scripts that wait"),
-                    list("after").about("The scripts that they wait for"),
-                    text("requires").about("success (default) or completion"),
-                    text("phase").about("start or stop; inferred when left out"),
-                ],
-            )]),
-            CoderType::Tags => with(&[&[map("tags")]]),
-            CoderType::Task => from_workspace(&[&[text("id"), text("prompt"), flag("enabled")]]),
-            CoderType::Workspace => from_workspace(&[
-                &["id", "name", "access_url", "template_id", "template_name", "template_version"]
-                    .map(text),
-                &["access_port", "prebuild_count"].map(number),
-                &["is_prebuild", "is_prebuild_claim"].map(flag),
-            ]),
-        }
+    fn describe(self) -> Vec<BlockSchema> {
+        vec![match self {
+            CoderType::Agent => resources::agent(),
+            CoderType::AgentInstance => resources::agent_instance(),
+            CoderType::AiTask => resources::ai_task(),
+            CoderType::App => resources::app(),
+            CoderType::DevContainer => resources::dev_container(),
+            CoderType::Env => resources::env(),
+            CoderType::ExternalAgent => resources::external_agent(),
+            CoderType::Metadata => resources::metadata(),
+            CoderType::Script => resources::script(),
+            CoderType::ExternalAuth => data_sources::external_auth(),
+            CoderType::GitAuth => return data_sources::git_auth().into(),
+            CoderType::Owner => data_sources::owner(),
+            CoderType::Parameter => data_sources::parameter(),
+            CoderType::Preset => data_sources::preset(),
+            CoderType::Provisioner => data_sources::provisioner(),
+            CoderType::ScriptOrder => data_sources::script_order(),
+            CoderType::Secret => data_sources::secret(),
+            CoderType::Tags => data_sources::tags(),
+            CoderType::Task => data_sources::task(),
+            CoderType::Workspace => data_sources::workspace(),
+        }]
     }
 }
 
@@ -201,54 +210,4 @@ impl ParameterType {
     pub(crate) fn name(self) -> &'static str {
         Self::NAMES[self as usize]
     }
-}
-
-impl ArgumentSchema {
-    fn or(self, default: &str) -> Self {
-        ArgumentSchema { default: Some(Value::string(default)), ..self }
-    }
-
-    fn only(self, restriction: Restriction) -> Self {
-        ArgumentSchema { restriction: Some(restriction), ..self }
-    }
-
-    fn from(self, supplier: Supplier) -> Self {
-        ArgumentSchema { supplier, ..self }
-    }
-
-    fn about(self, description: &'static str) -> Self {
-        ArgumentSchema { description, ..self }
-    }
-}
-
-fn text(name: &'static str) -> ArgumentSchema {
-    argument(name, Type::String)
-}
-
-fn secret(name: &'static str) -> ArgumentSchema {
-    ArgumentSchema { is_sensitive: true, ..text(name) }
-}
-
-fn flag(name: &'static str) -> ArgumentSchema {
-    argument(name, Type::Bool)
-}
-
-fn off(name: &'static str) -> ArgumentSchema {
-    ArgumentSchema { default: Some(Value::bool(false)), ..flag(name) }
-}
-
-fn number(name: &'static str) -> ArgumentSchema {
-    argument(name, Type::Number)
-}
-
-fn integer(name: &'static str, default: i64) -> ArgumentSchema {
-    ArgumentSchema { default: Some(Value::integer(default)), ..number(name) }
-}
-
-fn list(name: &'static str) -> ArgumentSchema {
-    argument(name, Type::List(Type::String.into()))
-}
-
-fn map(name: &'static str) -> ArgumentSchema {
-    argument(name, Type::Map(Type::String.into()))
 }

@@ -35,6 +35,17 @@ pub(crate) fn nearest_names<'a>(
         .collect()
 }
 
+/// The candidate that `written` is so close to that nobody would give it a meaning of its own.
+pub(crate) fn near_miss<'a>(
+    written: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let slips = if written.len() < 10 { 1 } else { 2 };
+    let fold = |name: &str| name.to_lowercase().replace('-', "_");
+    let near = nearest_name(written, candidates)?;
+    (near != written && strsim::osa_distance(&fold(written), &fold(near)) <= slips).then_some(near)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,11 +1,13 @@
 //! `fails-with-choice`: faults that only some choice of parameters brings out.
 //!
 //! The search is breadth first, so the first choice that shows a fault is a smallest one. A choice
-//! grows only by the parameters that its own evaluation read, since no other can change the outcome.
+//! grows only by a parameter that one check rests on together with all of the choice, and only the
+//! checks that rest on a choice are made under it.
 
 mod selection;
 
 use std::{
+    collections::BTreeSet,
     collections::{BTreeMap, VecDeque},
     sync::Arc,
 };
@@ -17,10 +19,14 @@ use self::selection::{Pick, Picks};
 use super::{Code, Diagnostic, Report, Severity};
 use crate::{
     build::{BlockView, NodeId},
-    certainty::{InputOrigin, Reason, Unknown},
+    certainty::{Assumption, Basis, InputOrigin, Reason, Unknown},
     coder::{Build, Choice, DeclaredNames, Form, Role, Root},
-    diagnostics::Fault,
+    diagnostics::{
+        Fault,
+        language::evaluation::{Coverage, check_build as check_evaluation},
+    },
     eval::Data,
+    model::Declaration,
     schema::CoderType,
     text::Span,
 };
@@ -48,6 +54,7 @@ pub(crate) fn check(
         known: found.iter().filter(|it| it.severity == Severity::Error).map(identity).collect(),
         required: BTreeMap::new(),
         evaluations: 0,
+        defaults: None,
         report: Report::new(root),
     };
     search.run();
@@ -65,7 +72,23 @@ struct ChoiceSearch<'a> {
     /// What the required parameters are until they are picked. Only an import takes them for "".
     required: BTreeMap<SmolStr, Choice>,
     evaluations: usize,
+    /// What the checks rested on with nothing chosen.
+    defaults: Option<Footing>,
     report: Report<'a>,
+}
+
+struct Footing {
+    /// The parameters that Coder's own checks read. They compare blocks, and so count as one.
+    of_coder: BTreeSet<SmolStr>,
+    declarations: Coverage,
+}
+
+fn parameters_in(basis: &Basis) -> BTreeSet<SmolStr> {
+    let names = basis.assumptions().iter().filter_map(|it| match it {
+        Assumption::Parameter { name, .. } => Some(name.clone()),
+        _ => None,
+    });
+    names.collect()
 }
 
 type PickedAt = (NodeId, Span);
@@ -131,9 +154,22 @@ impl ChoiceSearch<'_> {
             scenario.parameters.entry(name.clone()).or_insert_with(|| unknown.clone());
         }
         let evaluation = Build::new(self.root, &scenario);
-        let mut report = Report::new(self.root);
-        super::check_build(&evaluation, &mut report);
+        let mut report = Report::of_choice(self.root);
+        let picked = selection.parameters();
+        let defaults = self.defaults.as_ref().filter(|_| selection.preset.is_none());
+        if defaults.is_none_or(|it| !it.of_coder.is_disjoint(&picked)) {
+            super::check_build(&evaluation, &mut report);
+        }
+        let of_coder: BTreeSet<_> = evaluation.parameters_read().into_keys().collect();
+        let is_touched = |node, declaration: &Declaration| {
+            let bases = defaults.and_then(|it| it.declarations.get(&(node, declaration.id)));
+            bases.is_none_or(|all| all.iter().any(|it| !parameters_in(it).is_disjoint(&picked)))
+        };
+        let declarations = check_evaluation(&evaluation, &is_touched, &mut report);
         super::repetition::check_budget(&evaluation, &mut report);
+        let together = declarations.values().flatten().map(parameters_in).chain([of_coder.clone()]);
+        let growth: BTreeSet<_> = together.filter(|it| it.is_superset(&picked)).flatten().collect();
+        self.defaults.get_or_insert(Footing { of_coder, declarations });
         let mut outcome = Trial { errors: report.finish(), ..Trial::default() };
         outcome.errors.retain(|it| it.severity == Severity::Error);
 
@@ -156,7 +192,7 @@ impl ChoiceSearch<'_> {
             }
             let is_free = given
                 .is_none_or(|it| matches!(it.origin, InputOrigin::Default | InputOrigin::Plan));
-            if is_free && selection.preset.is_none() && self.has_room() {
+            if is_free && growth.contains(&name) && selection.preset.is_none() && self.has_room() {
                 let place = (block.node(), block.span.clone());
                 let picks = Pick::offered_by(&Form::of(&block)).into_iter();
                 let picks = picks.filter(|pick| Some(pick.value()) != value).take(MAX_EVALUATIONS);
@@ -213,7 +249,7 @@ fn identity(diagnostic: &Diagnostic) -> (Code, Span) {
 }
 
 fn describe(selection: &Picks, error: Diagnostic, chosen_at: &Span) -> Fault {
-    let message = format!("choosing {selection} causes `{}`: {}", error.code, error.message);
+    let message = format!("if a user picks {selection}, {}", error.message);
     let warning = Fault::at(Code::FailsWithChoice, &error.span, message);
     let warning = error.related.iter().fold(warning, |all, it| all.related(&it.span, &it.message));
     match selection.preset {

@@ -1,14 +1,12 @@
 //! Chosen values that their parameter or variable refuses, so that no build could have them.
 
-use std::sync::Arc;
-
 use super::{Code, Fault, Report, push::Objection};
 use crate::{
     build::{NodeId, VariableSource},
-    certainty::{InputOrigin, Reason},
+    certainty::InputOrigin,
     coder::{Build, Form, InputName},
-    eval::Data,
-    model::{Declaration, Name},
+    diagnostics::language::evaluation::breach,
+    model::Name,
     text::Span,
 };
 
@@ -31,7 +29,9 @@ pub(super) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
             _ => None,
         });
         if let Some(place) = place
-            && let Some(clause) = refusal(evaluation, declaration)
+            && let Some(clause) = breach(&evaluation.frame(&evaluation.root_module()), declaration)
+                .0
+                .and_then(|it| it.clause())
         {
             let message = format!("the value chosen for `{}` {clause}", declaration.name);
             report.add(NodeId::ROOT, fault(place, declaration.name_span(), message));
@@ -56,26 +56,6 @@ fn check_parameters(evaluation: &Build<'_>, report: &mut Report<'_>) {
         let fault = remedy.into_iter().fold(fault(place, block.span, message), Fault::remedy);
         report.add_for_any_call(node, fault.assuming(&basis));
     }
-}
-
-/// A clause about the variable's value, which it does not quote.
-fn refusal(evaluation: &Build<'_>, variable: &Arc<Declaration>) -> Option<String> {
-    let module = evaluation.root_module();
-    if let Data::Unknown(placeholder) = evaluation.value_of(&module, variable).value.data {
-        let cause = placeholder.cause;
-        let Reason::Invalid(why) = cause.reason() else { return None };
-        let is_of_value = cause.span() == Some(&variable.name_span());
-        return is_of_value.then(|| format!("does not fit its type: {why}"));
-    }
-    let frame = evaluation.frame(&module);
-    let failed = variable.block()?.body.blocks_of("validation").find(|validation| {
-        let condition = validation.body.attribute("condition");
-        condition.is_some_and(|it| matches!(frame.evaluate(it).value.data, Data::Bool(false)))
-    })?;
-    let message = failed.body.attribute("error_message");
-    let message = message.and_then(|it| frame.argument(it).known_text());
-    let message = message.map(|it| format!(": {}", it.trim())).unwrap_or_default();
-    Some(format!("fails its `validation`{message}"))
 }
 
 /// At the value where a file holds it, and else at what refuses it.

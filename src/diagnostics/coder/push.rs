@@ -55,11 +55,17 @@ pub(super) fn check_build(evaluation: &Build<'_>, report: &mut Report<'_>) {
 pub(super) fn check_template(evaluation: &Build<'_>, report: &mut Report<'_>) {
     let Some(push) = &mut Push::new(evaluation, report) else { return };
     presets::check(push);
+    provider_values::check_idle(push);
     if push.is_template() {
-        stop::check(push);
         tags::check(push);
         upload::check(push);
         variables::check(push);
+    }
+}
+
+pub(super) fn check_stop(import: &Build<'_>, report: &mut Report<'_>) {
+    if let Some(push) = &mut Push::new(import, report).filter(Push::is_template) {
+        stop::check(push);
     }
 }
 

@@ -6,6 +6,7 @@
 mod calls;
 mod cycles;
 mod dynamic;
+mod members;
 mod names;
 #[cfg(test)]
 mod tests;
@@ -27,15 +28,15 @@ pub(super) fn check(report: &mut Report<'_>) {
     for node in report.root.tree.distinct_nodes() {
         // A broken override file may replace any expression.
         if !node.module.has_damaged_override() {
-            names::check(node, &speller, &expansions, report);
             calls::check_arguments(node, &speller, report);
+            names::check(node, &speller, &expansions, report);
         }
     }
     cycles::check(report);
 }
 
 /// Only OpenTofu reads `.tofu` files, so what rests on them is uncertain while the engine is.
-fn severity_in(module: &Module, root: &Root) -> Severity {
+pub(super) fn severity_in(module: &Module, root: &Root) -> Severity {
     match root.dialect == Dialect::Either && module.has_tofu_files() {
         true => Severity::Warning,
         false => Severity::Error,
@@ -66,11 +67,5 @@ impl Speller {
 
 /// A fault of a name, with a fix for each text that may be meant in place of `span`.
 fn misnamed(code: Code, span: Span, fault: &str, meant: &[String]) -> Fault {
-    let fixes = meant.iter().map(|text| {
-        Fix::suggestion(
-            format!("Change to `{text}`"),
-            vec![Edit { span: span.clone(), text: text.clone() }],
-        )
-    });
-    Fault::at(code, &span, fault).suggesting(meant).fixed_by(fixes)
+    Fault::at(code, &span, fault).respelt(meant)
 }

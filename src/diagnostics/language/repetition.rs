@@ -29,9 +29,8 @@ pub(in crate::diagnostics) fn check_limits(
 ) {
     let mut faults = refusals(evaluation, &evaluation.certain_modules());
     faults.extend(overrun(evaluation));
-    for (node, mut fault) in faults.into_iter().filter(|(_, it)| it.code == Code::InputLimit) {
-        fault.problem = format!("in {build}, {}", fault.problem);
-        report.add_limit(node, fault);
+    for (node, fault) in faults.into_iter().filter(|(_, it)| it.code == Code::InputLimit) {
+        report.add_limit(node, fault.in_build(&format!("in {build}")));
     }
 }
 

@@ -22,7 +22,7 @@ impl Evaluator<'_> {
             ("try" | "can", _) if call.expands_last => Err(Reason::Unsupported),
             ("try", arguments) => return self.first_success(arguments),
             ("can", [argument]) => return Ok(self.succeeds(argument)),
-            ("can", _) => return fail("`can` takes one argument"),
+            ("can", all) => return Err(functions::miscount(name, all.len()).into()),
             ("convert", [value, ty])
                 if self.scope.dialect() == Dialect::Only(Engine::Terraform)
                     && !call.expands_last
@@ -39,8 +39,13 @@ impl Evaluator<'_> {
             }
             _ => functions::find(name, self.scope.dialect()),
         };
-        let function = function.map_err(|reason| self.blame_call(reason, call, range))?;
-
+        let function = match function {
+            Ok(function) => function,
+            Err(_) if let Some(error) = functions::misspelt(name) => {
+                return Err(self.placed(error, call.name.range).into());
+            }
+            Err(reason) => return Err(self.blame_call(reason, call, range)),
+        };
         let mut values: Vec<Value> =
             call.arguments.iter().map(|it| self.evaluate(it)).try_collect()?;
         if call.expands_last
@@ -63,31 +68,48 @@ impl Evaluator<'_> {
         }
         let mut marks = function.access.result_marks(&values);
         let taint = values.iter().map(Value::deep_marks).collect::<Marks>().as_taint();
-        let result = self.apply(&function, values, range).map_err(|stop| {
+        let mut ty = function.result.clone();
+        let is_untyped = |it: &Value| it.ty() == Type::Open;
+        if self.scope.is_validating() && !ty.is_primitive() && values.iter().any(is_untyped) {
+            ty = Type::Dynamic;
+        }
+        let result = self.apply(&function, call, values, range).map_err(|stop| {
             marks |= taint;
+            self.trail.saw_secret |= taint.tainted;
             match stop {
                 Stop::Unsupported => self.blame_call(Reason::Unsupported, call, range),
-                Stop::Error(error) if error.span.is_none() => {
+                Stop::Error(error) if error.span.is_none() && error.in_template.is_none() => {
                     Error { message: format_smolstr!("in `{name}()`, {}", error.message), ..error }
                         .into()
                 }
                 stop => stop,
             }
         });
-        Ok(self.settle(result, function.result.clone(), range)?.marked(marks))
+        Ok(self.settle(result, ty, range)?.marked(marks))
     }
 
     fn apply(
         &mut self,
         function: &Function,
+        call: &Call,
         mut values: Vec<Value>,
         range: TextRange,
     ) -> Attempt<Value> {
-        let parameters = function.parameters_for(values.len())?;
+        let name = call.function();
+        let parameters = function.parameters_for(values.len());
+        let parameters = parameters
+            .map_err(|_| self.placed(functions::miscount(name, values.len()), call.name.range))?;
         let looks_inside = matches!(function.access, Handling::Computes | Handling::Rearranges);
-        for (value, parameter) in values.iter_mut().zip(parameters) {
+        for (position, (value, parameter)) in values.iter_mut().zip(parameters).enumerate() {
+            let refuse = |this: &Self, error: Error| {
+                let message = format_smolstr!("in `{name}()`, {}", error.message);
+                this.placed(
+                    Error { message, ..error },
+                    call.arguments.get(position).map_or(range, |it| it.range),
+                )
+            };
             if value.is_null() && parameter != Parameter::Nullable {
-                return fail("an argument is null");
+                return Err(refuse(self, Error::new("this argument is null")).into());
             }
             if looks_inside {
                 self.budget.walk(value.bytes())?;
@@ -96,13 +118,22 @@ impl Evaluator<'_> {
                 *value = value.without_marks();
             }
             if let Some(ty) = parameter.ty() {
-                *value = value.cast(&ty)?;
+                *value = value.cast(&ty).map_err(|stop| match stop {
+                    Stop::Error(error) => refuse(self, error).into(),
+                    stop => stop,
+                })?;
             }
             if looks_inside {
                 self.doubt_unknowns_in(value);
             }
         }
+        if self.scope.is_validating()
+            && let Some(cause) = skipped_for(name, &values)
+        {
+            return Err(Stop::Unknown(cause.derived()));
+        }
         let result = (function.run)(&mut Arguments {
+            name,
             values: &values,
             evaluator: self,
             result: &function.result,
@@ -169,4 +200,11 @@ impl Evaluator<'_> {
         let subject = format_smolstr!("{}()", call.name.text);
         Stop::Unknown(Unknown::new(reason, subject, Some(self.span(range))))
     }
+}
+
+/// The unknown for which the engines may not run a function at all.
+fn skipped_for<'v>(function: &str, arguments: &'v [Value]) -> Option<&'v Unknown> {
+    let looks_past_unknowns = matches!(function, "merge" | "templatefile");
+    let unknown = |it: &&Value| !looks_past_unknowns || matches!(it.data, Data::Unknown(_));
+    arguments.iter().filter(unknown).find_map(Value::first_unknown)
 }

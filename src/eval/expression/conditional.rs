@@ -3,7 +3,7 @@
 use super::{Evaluator, operators::type_after_error};
 use crate::{
     certainty::{Reason, Unknown},
-    eval::{Attempt, Data, Marks, Result, Stop, Type, Value, types::unify},
+    eval::{Attempt, Data, Error, Marks, Result, Stop, Type, Value, types::unify},
     syntax::Expr,
     text::TextRange,
 };
@@ -20,7 +20,7 @@ impl Evaluator<'_> {
         let result = match condition.as_bool() {
             Ok(true) => self.take(then, otherwise, range)?,
             Ok(false) => self.take(otherwise, then, range)?,
-            Err(Stop::Unknown(cause)) => self.take_either(cause, [then, otherwise]),
+            Err(Stop::Unknown(cause)) => self.take_either(cause, [then, otherwise])?,
             Err(stop) => return Err(stop),
         };
         Ok(result.marked(condition.marks))
@@ -58,6 +58,7 @@ impl Evaluator<'_> {
                 common.or(&own_type)
             }
             Err(Stop::Error(_)) if may_have_failed => return Err(Stop::Unsupported),
+            Err(Stop::Error(_)) => return Err(unlike(&own_type, &other_type)),
             common => common?,
         };
         let cause = cause.map(Unknown::derived);
@@ -80,8 +81,15 @@ impl Evaluator<'_> {
     }
 
     /// The arms are evaluated only for their type. Neither's error is certain.
-    fn take_either(&mut self, cause: Unknown, arms: [&Expr; 2]) -> Value {
+    fn take_either(&mut self, cause: Unknown, arms: [&Expr; 2]) -> Attempt<Value> {
         let arms = arms.map(|arm| self.evaluate(arm));
+        if let [Ok(a), Ok(b)] = &arms
+            && [a, b].iter().all(|it| it.first_unknown().is_none() && it.bytes() < 1 << 16)
+            && a.ty().is_primitive() != b.ty().is_primitive()
+            && let Err(Stop::Error(_)) = unify([&a.ty(), &b.ty()])
+        {
+            return Err(unlike(&a.ty(), &b.ty()));
+        }
         let primitive =
             |arm: &Value| (arm.bytes() < 1 << 16).then(|| arm.ty()).filter(Type::is_primitive);
         let ty = match &arms {
@@ -89,8 +97,16 @@ impl Evaluator<'_> {
             _ => None,
         };
         let marks: Marks = arms.iter().flatten().map(Value::deep_marks).collect();
-        Value::unknown(cause, ty.unwrap_or(Type::Dynamic)).marked(marks.as_taint())
+        Ok(Value::unknown(cause, ty.unwrap_or(Type::Dynamic)).marked(marks.as_taint()))
     }
+}
+
+fn unlike(one: &Type, other: &Type) -> Stop {
+    let what = match (one.noun(), other.noun()) {
+        (one, other) if one == other => "their elements differ".to_owned(),
+        (one, other) => format!("one is {one} and the other {other}"),
+    };
+    Error::new(format!("both results must have one type, but {what}")).into()
 }
 
 /// A failed operator or template still has its type.

@@ -1,14 +1,16 @@
 //! String templates, written in place or included by `templatefile` and `templatestring`.
 
+use std::sync::Arc;
+
 use super::{Evaluator, Inclusion};
 use crate::{
     engine::{Dialect, Engine},
     eval::{
-        Attempt, Entries, Marks, Stop, Type, Value,
-        budget::{self, Limit, MAX_TEMPLATE_NESTING},
+        Attempt, Error, ErrorKind, Marks, Stop, Type, Value,
+        budget::{Limit, MAX_TEMPLATE_NESTING, check_string_size},
         fail, refused_only_by,
     },
-    syntax::{self, Bindings, Expr, ExprKind, TemplatePart},
+    syntax::{TemplateFile, TemplatePart},
     text::TextRange,
 };
 
@@ -68,7 +70,7 @@ impl Evaluator<'_> {
                 self.each(bindings, &collection, |this| this.render(body, output))?;
             }
         }
-        budget::check_string_size(output.text.len())
+        check_string_size(output.text.len())
     }
 
     pub(in crate::eval) fn check_may_read_files(&self) -> Attempt<()> {
@@ -82,14 +84,15 @@ impl Evaluator<'_> {
         )
     }
 
-    /// Renders `text` for the call at `range`. It sees `variables` and nothing else.
+    /// Renders a template for the call at `range`. It sees `variables` and nothing else.
     pub(in crate::eval) fn include(
         &mut self,
-        text: &str,
+        template: &TemplateFile,
         is_string: bool,
-        variables: &Entries,
+        variables: &Value,
         range: TextRange,
     ) -> Attempt<Value> {
+        let variables = variables.as_entries()?;
         let inclusion = match self.inclusion {
             None => Inclusion { call: range, depth: 1, is_string },
             Some(_) if self.scope.dialect() == Dialect::Only(Engine::Terraform) => {
@@ -100,24 +103,34 @@ impl Evaluator<'_> {
         self.nests_too_deep =
             inclusion.depth > MAX_TEMPLATE_NESTING || self.nests_too_deep && inclusion.depth > 1;
         Limit::TemplateNesting.check(!self.nests_too_deep)?;
-        self.budget.spend(256 + text.len() / 2)?;
-        let (template, errors) = syntax::parse_template(text);
-        if errors.iter().any(|error| error.is_limit) {
+        self.budget.spend(256 + template.source.text().len() / 2)?;
+        let file = (!is_string).then(|| Arc::clone(&template.source));
+        let refuse = |kind, message: String, place| {
+            let in_template = file.as_ref().map(|it| it.span(place));
+            Err(Error { in_template, ..Error::of(kind, message) }.into())
+        };
+        if template.errors.iter().any(|error| error.is_limit) {
             return Err(Stop::Unsupported);
-        } else if !errors.is_empty() {
-            return fail("the template has a syntax error");
+        } else if let Some(error) = template.errors.first() {
+            // The message may quote the text, which in a string may be secret.
+            let message =
+                if is_string { "the template has a syntax error" } else { &error.message };
+            return refuse(ErrorKind::TemplateSyntax, message.to_owned(), error.range);
         } else if variables.keys().any(|name| hcl::Identifier::new(name.as_str()).is_err()) {
             return Err(Stop::Unsupported);
-        } else if !uses_only(&template, variables, &mut Vec::new()) {
-            return fail("the template uses a variable that it is not given");
+        } else if let Some(name) =
+            template.variables.iter().find(|it| !variables.contains_key(&it.text))
+        {
+            let message = format!("the template is given no variable `{}`", name.text);
+            return refuse(ErrorKind::NotGiven(Arc::new(variables.clone())), message, name.range);
         }
-
         let bindings =
             variables.iter().map(|(name, value)| (name.clone(), value.clone())).collect();
         let outer_bindings = std::mem::replace(&mut self.bindings, bindings);
         let outer = self.inclusion.replace(inclusion);
-        let result = self.evaluate(&template);
-        (self.bindings, self.inclusion) = (outer_bindings, outer);
+        let outer_file = std::mem::replace(&mut self.template, file);
+        let result = self.evaluate(&template.expr);
+        (self.bindings, self.inclusion, self.template) = (outer_bindings, outer, outer_file);
 
         Limit::TemplateNesting.check(!self.nests_too_deep)?;
         if outer.is_some() && self.scope.dialect() == Dialect::Either {
@@ -125,61 +138,4 @@ impl Evaluator<'_> {
         }
         Ok(result?)
     }
-}
-
-/// Whether every name in `expr`, in branches not taken too, is given or bound by a `for`.
-fn uses_only<'a>(expr: &'a Expr, given: &Entries, bound: &mut Vec<&'a str>) -> bool {
-    match &expr.kind {
-        ExprKind::Variable { root, .. }
-            if !given.contains_key(&root.text) && !bound.contains(&&*root.text) =>
-        {
-            false
-        }
-        ExprKind::Template(parts) => parts_use_only(parts, given, bound),
-        ExprKind::For(it) => {
-            let mut inner =
-                [Some(&it.value), it.key.as_ref(), it.condition.as_ref()].into_iter().flatten();
-            uses_only(&it.collection, given, bound)
-                && with_names(&it.bindings, bound, |bound| {
-                    inner.all(|it| uses_only(it, given, bound))
-                })
-        }
-        _ => {
-            let mut all = true;
-            expr.for_each_child(&mut |child| all = all && uses_only(child, given, bound));
-            all
-        }
-    }
-}
-
-fn parts_use_only<'a>(
-    parts: &'a [TemplatePart],
-    given: &Entries,
-    bound: &mut Vec<&'a str>,
-) -> bool {
-    parts.iter().all(|part| match part {
-        TemplatePart::Text(_) => true,
-        TemplatePart::Interpolation(expr) => uses_only(expr, given, bound),
-        TemplatePart::If { condition, then, otherwise } => {
-            uses_only(condition, given, bound)
-                && parts_use_only(then, given, bound)
-                && parts_use_only(otherwise, given, bound)
-        }
-        TemplatePart::For { bindings, collection, body } => {
-            uses_only(collection, given, bound)
-                && with_names(bindings, bound, |bound| parts_use_only(body, given, bound))
-        }
-    })
-}
-
-fn with_names<'a>(
-    names: &'a Bindings,
-    bound: &mut Vec<&'a str>,
-    check: impl FnOnce(&mut Vec<&'a str>) -> bool,
-) -> bool {
-    let outer = bound.len();
-    bound.extend(names.key.iter().chain([&names.value]).map(|name| &*name.text));
-    let result = check(bound);
-    bound.truncate(outer);
-    result
 }

@@ -4,7 +4,9 @@ use itertools::Itertools;
 
 use super::Evaluator;
 use crate::{
-    eval::{Attempt, Data, Error, ErrorKind, Result, Stop, Type, Value, fail, normal_key},
+    eval::{
+        Attempt, Data, Error, ErrorKind, Placeholder, Result, Stop, Type, Value, fail, normal_key,
+    },
     syntax::{Expr, Ident, Step},
     text::TextRange,
 };
@@ -55,30 +57,62 @@ impl Evaluator<'_> {
             Data::Object(entries) | Data::Map(_, entries) => match entries.get(name) {
                 Some(value) => Ok(value.clone()),
                 None if entries.is_empty() => Err(empty_collection()),
-                None => fail("there is no such key or attribute"),
+                None => Err(value.lacks(name)),
             },
-            Data::Unknown(unknown) => match unknown.object_handle() {
-                Some(handle) => Ok(self.scope.attribute(handle, name, &self.span(range))?),
-                None => Err(unknown.stop()),
+            Data::Unknown(unknown) => match (&unknown.ty, unknown.object_handle()) {
+                (_, Some(handle)) => Ok(self.scope.attribute(handle, name, &self.span(range))?),
+                (Type::Dynamic | Type::Open, _) => Err(unknown.stop()),
+                (Type::Map(element), _) => Ok(part_of(unknown, element)),
+                (Type::Object(types), _) => {
+                    types.get(name).map(|ty| part_of(unknown, ty)).ok_or_else(|| {
+                        Value::object(types.keys().map(|name| (name.clone(), Value::null())))
+                            .lacks(name)
+                    })
+                }
+                (ty, _) => Err(no_attributes(value, ty.is_sequence())),
             },
-            _ => fail(format!("{} has no attributes", value.noun())),
+            _ => Err(no_attributes(value, value.is_sequence())),
         }
     }
 
     fn index(&self, value: &Value, key: &Value, range: TextRange) -> Attempt<Value> {
+        if let Data::Unknown(unknown) = &key.data
+            && self.scope.is_validating()
+        {
+            return Err(unknown.stop());
+        }
         match &value.data {
             Data::Tuple(elements) | Data::List(_, elements) if elements.is_empty() => {
                 Err(empty_collection())
             }
             Data::Tuple(elements) | Data::List(_, elements) => {
                 let position = usize::try_from(key.cast(&Type::Number)?.as_i64()?).ok();
-                let element = position.and_then(|position| elements.get(position));
-                element.map_or_else(|| fail("the index is out of range"), |it| Ok(it.clone()))
+                let element = position.and_then(|position| elements.get(position)).cloned();
+                let kind = ErrorKind::OutOfRange { length: elements.len() };
+                element.ok_or_else(|| Error::of(kind, "the index is out of range").into())
             }
-            Data::Unknown(unknown) if !matches!(key.data, Data::String(_)) => Err(unknown.stop()),
-            Data::Object(_) | Data::Map(..) | Data::Unknown(_) => {
+            Data::Unknown(unknown) => match (&unknown.ty, &key.data) {
+                (_, Data::Number(_)) if unknown.object_handle().is_some() => {
+                    fail("this is one object and not a list, so it takes no index")
+                }
+                (Type::List(element), _) => {
+                    key.cast(&Type::Number).map(|_| part_of(unknown, element))
+                }
+                (Type::Map(element), _) => {
+                    key.cast(&Type::String).map(|_| part_of(unknown, element))
+                }
+                (ty, _) if ty.is_primitive() => fail(format!("{} cannot be indexed", ty.noun())),
+                (Type::Dynamic | Type::Object(_), Data::String(name)) => {
+                    self.attribute(value, name, range)
+                }
+                _ => Err(unknown.stop()),
+            },
+            Data::Object(_) | Data::Map(..) => {
                 self.attribute(value, key.cast(&Type::String)?.as_text()?, range)
             }
+            Data::Set(..) => fail(
+                "a set has no order, so it cannot be indexed; make a list of it with `tolist()`",
+            ),
             _ => fail(format!("{} cannot be indexed", value.noun())),
         }
     }
@@ -126,5 +160,16 @@ fn type_after(ty: &Type, steps: &[Step]) -> Attempt<Type> {
 }
 
 fn empty_collection() -> Stop {
-    Stop::Error(Error { kind: ErrorKind::EmptyCollection, ..Error::new("the collection is empty") })
+    Error::of(ErrorKind::EmptyCollection, "the collection is empty").into()
+}
+
+fn no_attributes(value: &Value, is_list: bool) -> Stop {
+    let kind = if is_list { ErrorKind::AttributeOfList } else { ErrorKind::Other };
+    Error::of(kind, format!("{} has no attributes", value.noun())).into()
+}
+
+/// An element or attribute of an unknown, of which only the type is known.
+fn part_of(whole: &Placeholder, ty: &Type) -> Value {
+    let ty = if ty.mentions(&Type::Open) { &Type::Dynamic } else { ty };
+    Value::unknown(whole.cause.derived(), ty.clone())
 }

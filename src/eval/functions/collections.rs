@@ -68,10 +68,8 @@ pub(super) fn one(arguments: &mut Arguments) -> Attempt<Value> {
 }
 
 pub(super) fn lookup(arguments: &mut Arguments) -> Attempt<Value> {
-    let ([map, key] | [map, key, _]) = arguments.values else {
-        return fail("there are too many arguments");
-    };
-    let (key, mut default) = (key.as_text()?, arguments.get(2).cloned());
+    let (map, key) = (&arguments.values[0], arguments.values[1].as_text()?);
+    let mut default = arguments.get(2).cloned();
     let evaluator = &mut *arguments.evaluator;
     match (&map.data, &mut default) {
         (Data::Unknown(unknown), _) if let Some(handle) = unknown.object_handle() => {
@@ -83,7 +81,7 @@ pub(super) fn lookup(arguments: &mut Arguments) -> Attempt<Value> {
         }
         _ => {}
     }
-    map.as_entries()?.get(key).cloned().or(default).map_or_else(|| fail("there is no such key"), Ok)
+    map.as_entries()?.get(key).cloned().or(default).ok_or_else(|| map.lacks(key))
 }
 
 pub(super) fn coalesce(arguments: &mut Arguments) -> Attempt<Value> {

@@ -8,15 +8,24 @@ use super::Arguments;
 use crate::{
     certainty::Known,
     engine::Engine,
-    eval::{Attempt, Marks, Scope, Stop, Type, Value, compare::set_of, fail, refused_only_by},
-    text::Span,
+    eval::{
+        Attempt, Error, ErrorKind, Marks, Scope, Stop, Type, Value, compare::set_of, fail,
+        refused_only_by,
+    },
+    syntax::TemplateFile,
+    text::{Source, Span},
 };
 
 pub(super) fn read(arguments: &Arguments) -> Attempt<Arc<[u8]>> {
     let bytes = look_up(arguments, |scope, path, at| scope.read_file(path, at))?;
-    let Some(bytes) = bytes else { return fail("there is no such file") };
+    let bytes = bytes.ok_or_else(|| no_such_file(arguments))?;
     arguments.evaluator.budget.walk(bytes.len())?;
     Ok(bytes)
+}
+
+fn no_such_file(arguments: &Arguments) -> Error {
+    let path = arguments[0].as_text().unwrap_or_default();
+    Error::of(ErrorKind::NoSuchFile(path.into()), "there is no such file")
 }
 
 fn look_up<T>(
@@ -58,9 +67,13 @@ pub(super) fn fileset(
 }
 
 pub(super) fn templatefile(arguments: &mut Arguments) -> Attempt<Value> {
-    let text = super::encoding::utf8(&read(arguments)?)?;
-    let variables = arguments.values[1].as_entries()?;
-    let result = arguments.evaluator.include(text.as_text()?, false, variables, arguments.range)?;
+    let template = look_up(arguments, |scope, path, at| scope.read_template(path, at))?;
+    let template = template.ok_or_else(|| no_such_file(arguments))?;
+    if template.source.is_lossy() {
+        return fail("the file is not UTF-8");
+    }
+    let result =
+        arguments.evaluator.include(&template, false, &arguments.values[1], arguments.range)?;
     if result.is_null() {
         let dialect = arguments.evaluator.scope.dialect();
         refused_only_by(Engine::Terraform, dialect, "the template gives null")?;
@@ -80,7 +93,9 @@ pub(super) fn templatestring(
         text => text.map(|_| value.clone()),
     };
     let text = strictly(&values[0])?;
-    strictly(&evaluator.include(text.as_text()?, true, values[1].as_entries()?, *range)?)
+    evaluator.budget.spend(text.bytes() / 2)?;
+    let template = TemplateFile::parse(Source::new("", text.as_text()?));
+    strictly(&evaluator.include(&template, true, &values[1], *range)?)
 }
 
 pub(super) fn basename(arguments: &mut Arguments) -> Attempt<Value> {

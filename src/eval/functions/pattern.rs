@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::Arguments;
 use crate::eval::{
-    Attempt, Budget, Data, Stop, Type, Value,
+    Attempt, Budget, Data, Error, Stop, Type, Value,
     budget::{check_element_count, check_string_size},
     fail,
 };
@@ -142,10 +142,40 @@ fn compile(pattern: &str, text: &str, budget: &Budget) -> Attempt<Rc<Pattern>> {
             }
             compiled.insert(pattern.into(), translate(pattern).map(Rc::new));
         }
-        compiled[pattern].clone().ok_or(Stop::Unsupported)
+        compiled[pattern].clone().ok_or_else(|| match pattern_flaw(pattern) {
+            Some(flaw) => {
+                Error::new(format!("the pattern has {flaw}, which Go does not allow")).into()
+            }
+            None => Stop::Unsupported,
+        })
     })?;
     budget.spend(compiled.weight.saturating_mul(text.len()) / 16)?;
     Ok(compiled)
+}
+
+/// Only the faults that Go and the `regex` crate agree on.
+pub(crate) fn pattern_flaw(pattern: &str) -> Option<&'static str> {
+    let error = ast::parse::Parser::new().parse(pattern).err()?;
+    let rest = &pattern.as_bytes()[error.span().start.offset..];
+    match (error.kind(), rest) {
+        // Go reads this as an octal escape.
+        (
+            ast::ErrorKind::UnsupportedBackreference,
+            [_, b'0', ..] | [_, b'1'..=b'7', b'0'..=b'7', ..],
+        ) => None,
+        (ast::ErrorKind::UnsupportedBackreference, _) => Some("a back-reference"),
+        (ast::ErrorKind::UnsupportedLookAround, _) => Some("look-ahead or look-behind"),
+        (ast::ErrorKind::RepetitionMissing, [b'*' | b'+' | b'?', ..]) => {
+            Some("a repetition of nothing")
+        }
+        // Go's classes do not nest, so they may end elsewhere.
+        _ if pattern.split(']').any(|it| it.matches('[').count() > 1) => None,
+        (ast::ErrorKind::GroupUnclosed | ast::ErrorKind::GroupUnopened, _) => {
+            Some("an unmatched parenthesis")
+        }
+        (ast::ErrorKind::ClassUnclosed, _) => Some("an unclosed `[`"),
+        _ => None,
+    }
 }
 
 fn translate(pattern: &str) -> Option<Pattern> {

@@ -156,8 +156,8 @@ fn errors_have_a_kind_and_a_place() {
         r#"
         upper(none[0].id) ==> EmptyCollection none[0]
         {}["k"].id ==> EmptyCollection {}["k"]
-        [1][1] ==> Other [1][1]
-        [upper(1, 2)] ==> Other upper(1, 2)
+        [1][1] ==> OutOfRange { length: 1 } [1][1]
+        [upper(1, 2)] ==> Other upper
         [templatefile("dir/b.sh", { name = [] })] ==> Other templatefile("dir/b.sh", { name = [] })
         "#,
         |text| {

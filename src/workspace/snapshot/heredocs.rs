@@ -9,7 +9,7 @@ use super::Snapshot;
 use crate::{
     build::EngineOptions,
     coder::{Inputs, Role, Root},
-    diagnostics::{self, Severity},
+    diagnostics::{self, Code, Severity},
     engine::Engine,
     model::{File, Module},
     syntax,
@@ -44,7 +44,14 @@ impl Snapshot {
         };
         let root = Root::load(&module.folder, Role::Alone, inputs, Arc::new(trial));
         let found = root.iter().flat_map(diagnostics::check);
-        found.filter(|it| it.severity == Severity::Error).count()
+        // A syntax error or a heredoc hides these, so they speak for neither reading.
+        let silenced = [
+            Code::MissingProvider,
+            Code::MissingArgument,
+            Code::UnknownArgument,
+            Code::InvalidBlock,
+        ];
+        found.filter(|it| it.severity == Severity::Error && !silenced.contains(&it.code)).count()
     }
 }
 

@@ -1,6 +1,10 @@
 //! What someone changes in the form before they create a workspace.
 
-use std::{collections::BTreeMap, fmt, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    sync::Arc,
+};
 
 use itertools::Itertools;
 use smol_str::SmolStr;
@@ -12,7 +16,7 @@ use crate::{
     schema::ParameterType,
 };
 
-/// A preset, or values for some parameters. Displays as a phrase that can follow "choosing".
+/// A preset, or values for some parameters. Displays as a phrase that can follow "picks".
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Picks {
     pub(super) preset: Option<Arc<str>>,
@@ -55,6 +59,10 @@ impl Pick {
 impl Picks {
     pub(super) fn of_preset(name: Arc<str>) -> Picks {
         Picks { preset: Some(name), picks: BTreeMap::new() }
+    }
+
+    pub(super) fn parameters(&self) -> BTreeSet<SmolStr> {
+        self.picks.keys().cloned().collect()
     }
 
     pub(super) fn with(&self, name: &SmolStr, pick: Pick) -> Picks {

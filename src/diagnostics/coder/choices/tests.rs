@@ -34,7 +34,7 @@ fn switch(name: &str) -> String {
     parameter(name, "type = \"bool\"\ndefault = false", &[])
 }
 
-/// Each message up to the fault's own.
+/// Each message without its remedy.
 fn findings(fixture: &Fixture) -> Vec<String> {
     let found = fixture.diagnostics().into_iter().filter(|it| it.code == Code::FailsWithChoice);
     found.map(|it| it.message.split([':', ';']).next().unwrap().to_owned()).collect()
@@ -64,7 +64,8 @@ fn the_smallest_failing_choice_is_named() {
             r#"["c", "d"] for `x`"#,
         ),
     ] {
-        let expected = format!("choosing {choice} causes `unknown-instance`");
+        let expected =
+            format!("if a user picks {choice}, `coder_script.step` has no instance `[\"b\"]`");
         assert_eq!(findings(&template(parameters, condition)), [expected], "{condition}");
     }
 }
@@ -98,7 +99,8 @@ fn a_search_that_is_cut_short_says_so() {
         let values = names().take(count).map(|it| format!("data.coder_parameter.{it}.value"));
         format!("alltrue([{}])", values.format(", "))
     };
-    assert!(findings(&template(&parameters, &all(8)))[0].contains("for `p7` causes"));
+    let found = findings(&template(&parameters, &all(7)));
+    assert!(found[0].contains("for `p6`, "), "{found:?}");
     assert_eq!(
         findings(&template(&parameters, &all(9))),
         ["the template has more choices than the 256 that were tried, the smallest first"]

@@ -1,7 +1,8 @@
 //! An agent's name and its nested blocks.
 
 use super::{
-    Fault, Push, Stage, address, nested, provider_values::is_slug, quoted, repeats, title,
+    Fault, Push, Stage, address, attachment, nested, provider_values::is_slug, quoted, repeats,
+    title,
 };
 use crate::{build::BlockView, certainty::Existence, diagnostics::Code, schema::CoderType};
 
@@ -13,12 +14,34 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
         check_monitors(push, agent);
         push.require_distinct(Code::DuplicateMetadataKey, &nested(agent, "metadata"), "key");
     }
+    check_containers(push, &agents);
     for (_, first, agent) in repeats(agents.iter().map(|it| (label(it).to_lowercase(), it))) {
         let problem = format!("Coder names this agent as it does {}", title(first));
         let fault = Fault::at(Code::DuplicateAgentName, &agent.span, problem)
             .remedy("give each agent a block and a label of its own")
             .pointing(first.node(), &first.span, format!("`{}` is declared here", address(first)));
         push.add(agent, fault.assuming(&first.basis));
+    }
+}
+
+/// A dev container with an app, a script or a variable becomes an agent, named by its label.
+fn check_containers(push: &mut Push<'_, '_>, agents: &[BlockView<'_>]) {
+    for container in push.blocks(CoderType::DevContainer) {
+        let Some(agent) = agents.iter().find(|it| label(it) == label(&container)) else { continue };
+        let mut users = [CoderType::App, CoderType::Script, CoderType::Env]
+            .into_iter()
+            .flat_map(|it| push.blocks(it));
+        if users.any(|it| attachment::runs_on(&it, std::slice::from_ref(&container))) {
+            let problem =
+                format!("Coder names this dev container's agent as it does {}", title(agent));
+            let fault = Fault::at(Code::DuplicateAgentName, &container.span, problem)
+                .failing(Stage::FirstBuild)
+                .remedy("give the dev container another label");
+            push.add_if_stored(
+                &container,
+                fault.pointing(agent.node(), &agent.span, "the agent is declared here"),
+            );
+        }
     }
 }
 

@@ -3,6 +3,9 @@
 //! It goes by the engine's graph alone. That graph is transitively reduced, so a reference to a
 //! resource does not count when another reference also leads there.
 
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
 use super::{Fault, Push, Stage, address, nested, repeats, title};
 use crate::{
     build::{BlockView, Dependencies, Vertex},
@@ -12,7 +15,6 @@ use crate::{
     model::Name,
     schema::CoderType,
 };
-use itertools::Itertools;
 
 pub(super) fn check(push: &mut Push<'_, '_>) {
     let mut metadata = push.blocks(CoderType::Metadata);
@@ -25,6 +27,7 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
     if push.is_import() {
         check_agents(push);
     }
+    check_repeated_hosts(push, &hosts);
     metadata.retain(|block| tree.keyed_call(block.node()).is_none());
     if metadata.len() > usize::from(!push.is_import()) && !hosts.has_provider_on_resource() {
         check_metadata(push, &hosts, &metadata);
@@ -77,6 +80,59 @@ fn check_agents(push: &mut Push<'_, '_>) {
             push.add(&agent, fault);
         }
         check_rules_on(push, &agent);
+    }
+}
+
+/// Coder stores an agent once for each instance of its resource, and takes each name only once.
+fn check_repeated_hosts(push: &mut Push<'_, '_>, hosts: &Hosts<'_>) {
+    let (root, graph) = (push.evaluation.root, hosts.graph);
+    let candidates =
+        graph.vertices().iter().copied().filter(|it| {
+            matches!(it, Vertex::Declared(..)) && it.declaration(root).name.is_managed()
+        });
+    let candidates =
+        candidates.filter(|it| !it.declaration(root).name.is_coder_block()).collect_vec();
+    if !push.is_import() || !candidates.iter().any(|it| it.declaration(root).keyed_by().is_some()) {
+        return;
+    }
+    let instances = |host: Vertex| {
+        let module = push.evaluation.instances_of_node(host.node()).pop()?;
+        Some(push.evaluation.instances(&module, host.declaration(root)))
+    };
+    if !candidates.iter().any(|it| instances(*it).is_some_and(|it| it.listed.len() > 1)) {
+        return;
+    }
+    let is_candidate: FxHashSet<_> = candidates.iter().copied().collect();
+    for agent in push
+        .blocks(CoderType::Agent)
+        .iter()
+        .filter(|it| it.frame.instance.as_ref().is_some_and(|it| !it.declaration.is_repeated()))
+    {
+        let leads_to_agent = |host: &&Vertex| {
+            let reached = graph.reach(graph.awaited(**host), |it| !is_candidate.contains(&it));
+            Vertex::of(agent).is_some_and(|it| reached.contains(&it))
+        };
+        // Of several resources Coder takes the nearest, which differs between the engines' versions.
+        let Ok(&host) = candidates.iter().filter(leads_to_agent).exactly_one() else { continue };
+        let Some(instances) =
+            instances(host).filter(|it| it.listed.len() > 1 && hosts.state(host).is_some())
+        else {
+            continue;
+        };
+        let problem = format!(
+            "Coder stores this agent once for each of the {} instances of `{}`",
+            instances.listed.len(),
+            hosts.label(host)
+        );
+        let fault = Fault::at(Code::DuplicateAgentName, &agent.span, problem)
+            .failing(Stage::FirstBuild)
+            .remedy("give each machine an agent of its own");
+        let fault = fault.pointing(
+            host.node(),
+            &host.declaration(root).name_span(),
+            "the resource is declared here",
+        );
+        push.add(agent, fault.assuming(&instances.basis));
     }
 }
 
@@ -138,11 +194,13 @@ struct Hosts<'a> {
 }
 
 impl<'a> Hosts<'a> {
-    /// `None` where a caller or a syntax error may hide any reference.
+    /// `None` where a caller, a syntax error or a wrong name may hide any reference.
     fn of(push: &Push<'a, '_>) -> Option<Hosts<'a>> {
         let tree = &push.evaluation.root.tree;
-        let is_whole =
-            push.is_template() && tree.distinct_nodes().all(|it| it.module.is_flawless());
+        let is_whole = push.is_template()
+            && tree
+                .distinct_nodes()
+                .all(|it| it.module.is_flawless() && !it.module.has_dangling_reference());
         let graph = push.evaluation.root.dependencies().filter(|_| is_whole)?;
         Some(Hosts { evaluation: push.evaluation, graph })
     }

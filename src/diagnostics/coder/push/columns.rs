@@ -4,7 +4,7 @@ use super::{Fault, Push, Stage, nested};
 use crate::{
     address::ResourceMode,
     build::{Argument, BlockView, NodeId},
-    diagnostics::Code,
+    diagnostics::{Code, Severity},
     schema::CoderType,
 };
 
@@ -30,6 +30,12 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
             if let Some(fault) = too_long(name, &item.argument(name), AGENT_METADATA) {
                 push.add_if_stored(&item, fault);
             }
+        }
+    }
+    for metadata in push.blocks(CoderType::Metadata) {
+        // One that is attached to no resource is not stored.
+        if let Some(fault) = too_long("icon", &metadata.argument("icon"), ICON) {
+            push.add(&metadata, fault.at_most(Severity::Warning));
         }
     }
     check_labels(push);

@@ -11,7 +11,7 @@ use crate::{
     certainty::Basis,
     coder::{Form, parse_list},
     diagnostics::Code,
-    schema::{CoderType, ParameterType},
+    schema::{CoderType, ParameterType, Release},
     text::nearest_name,
 };
 
@@ -145,11 +145,15 @@ impl Objection {
             meant: None,
             basis: form.basis.clone(),
         };
-        if !is_of_type(value, ty) {
+        // Before 2.4 the provider takes an empty value for none, and only validates it.
+        let provider = form.block.frame.evaluation.configuration.providers().coder();
+        let is_none = value.is_empty()
+            && provider.and_then(|it| it.release).is_some_and(|it| it < Release(2, 4, 0));
+        if !is_none && !is_of_type(value, ty) {
             let clause = format!("is not a `{}`", ty.name());
             return Some(new(Code::ParameterTypeMismatch, clause, Some(spelling(ty).to_owned())));
         }
-        if let Some(stray) = form.stray_in(value) {
+        if let Some(stray) = form.stray_in(value).filter(|_| !is_none) {
             let remedy = Some(format!("use {}", alternatives(&form.known_values())));
             let (clause, meant) = match stray == value {
                 true => ("is no option's `value`".to_owned(), option_meant(value, form)),

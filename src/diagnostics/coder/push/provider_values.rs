@@ -1,31 +1,80 @@
 //! The provider's checks of single values. `validate` runs them on literals only, since it takes
 //! every variable for unknown, a module's arguments too.
 
-use super::{Fault, Push, alternatives, fixes, integer, quoted};
-use crate::{
-    build::Argument,
-    diagnostics::Code,
-    schema::{CoderType, Restriction},
-    text::nearest_name,
-};
+use std::sync::Arc;
+
 use itertools::Itertools;
 
+use super::{Fault, Push, alternatives, fixes, integer, nested, quoted};
+use crate::{
+    build::{Argument, BlockView},
+    coder::{Build, BuildKind, Scenario},
+    diagnostics::Code,
+    model::Declaration,
+    schema::{BlockSchema, CoderType, Restriction},
+    text::nearest_name,
+};
+
 pub(super) fn check(push: &mut Push<'_, '_>) {
-    for &ty in CoderType::ALL {
-        let arguments = ty.schema().arguments.iter();
-        let restricted = arguments.filter_map(|it| Some((it.name, it.restriction?))).collect_vec();
+    for &ty in CoderType::ALL.iter().filter(|it| **it != CoderType::ScriptOrder) {
         // An `arch` often follows a list of machine types, each of which would cost an evaluation.
-        if restricted.is_empty() || (ty == CoderType::Agent && !push.is_import()) {
-            continue;
-        }
-        for block in push.blocks(ty) {
-            for &(name, restriction) in &restricted {
-                if let Some(fault) = violation(restriction, name, &block.argument(name)) {
+        if ty != CoderType::Agent || push.is_import() {
+            for (block, fault) in push.blocks(ty).iter().flat_map(violations) {
+                if !push.report.has_error_at(&fault.span) {
                     push.add(&block, fault);
                 }
             }
         }
     }
+}
+
+/// Validation sees the literals of blocks that have no instances.
+pub(super) fn check_idle(push: &mut Push<'_, '_>) {
+    let root = push.evaluation.root;
+    let scenario = Scenario { kind: BuildKind::Validation, ..Scenario::default() };
+    let validation = Build::new(root, &scenario);
+    for node in root.tree.distinct_nodes() {
+        let busy = push.modules.iter().find(|it| it.node == node.id).cloned();
+        let is_idle = |it: &Arc<Declaration>| {
+            busy.as_ref()
+                .is_none_or(|module| push.evaluation.instances(module, it).listed.is_empty())
+        };
+        let blocks = node
+            .module
+            .declarations
+            .iter()
+            .filter(|it| it.coder_type.is_some_and(|it| it != CoderType::ScriptOrder));
+        for declaration in blocks.filter(|it| is_idle(it)).collect_vec() {
+            let module = validation.instances_of_node(node.id).into_iter().take(1);
+            let blocks = module.flat_map(|it| validation.blocks_of(&it, declaration)).collect_vec();
+            blocks.iter().flat_map(violations).for_each(|(_, fault)| push.add_in(node.id, fault));
+        }
+    }
+}
+
+fn violations<'a>(top: &BlockView<'a>) -> Vec<(BlockView<'a>, Fault)> {
+    let mut found = Vec::new();
+    let restricts = |it: &BlockSchema| {
+        it.arguments.iter().any(|it| it.restriction.is_some()) || !it.blocks.is_empty()
+    };
+    let mut pending = vec![top.clone()];
+    while let Some(block) = pending.pop() {
+        let Some(schema) = block.schema else { continue };
+        for (name, restriction) in
+            schema.arguments.iter().filter_map(|it| Some((&it.name, it.restriction?)))
+        {
+            let argument = block.block.body.attribute(name).map(|_| block.argument(name));
+            found.extend(
+                argument
+                    .and_then(|it| violation(restriction, name, &it))
+                    .map(|it| (block.clone(), it)),
+            );
+        }
+        pending.extend(
+            schema.blocks.iter().filter(|it| restricts(it)).flat_map(|it| nested(&block, &it.name)),
+        );
+    }
+    found
 }
 
 fn violation(restriction: Restriction, name: &str, argument: &Argument) -> Option<Fault> {
@@ -47,6 +96,22 @@ fn violation(restriction: Restriction, name: &str, argument: &Argument) -> Optio
         }
         Restriction::AtLeast(least) if integer(argument)? < least => {
             fault(format!("`{name}` is {text}, below the provider's minimum of {least}"))
+        }
+        Restriction::Between(least, most) if !(least..=most).contains(&integer(argument)?) => {
+            refused().remedy(format!("use {least} to {most}"))
+        }
+        Restriction::ZeroOrBetween(least, most)
+            if text.as_ref() != "0" && !(least..=most).contains(&integer(argument)?) =>
+        {
+            refused().remedy(format!("use 0, or {least} to {most}"))
+        }
+        Restriction::NotEmpty if text.is_empty() => fault(format!("`{name}` cannot be empty")),
+        // What is absolute on Windows depends on the provisioner.
+        Restriction::AbsolutePath if !text.starts_with(['/', '\\']) && !text.contains(':') => {
+            refused().remedy("start it with `/`")
+        }
+        Restriction::Uuid if uuid::Uuid::try_parse(&text).is_err() => {
+            refused().remedy("use the `id` of a `coder_app`")
         }
         Restriction::OneOf(values) if !values.contains(&&*text) => {
             let meant = nearest_name(&text, values.iter().copied());

@@ -9,6 +9,7 @@ use crate::{
     build::{ModuleInstance, Visited},
     certainty::Assumption,
     coder::{Build, BuildKind, Scenario},
+    diagnostics::language::evaluation,
     diagnostics::{Code, language::repetition::check_limits},
     eval::ErrorKind,
     model::{Declaration, Name, Reference},
@@ -26,6 +27,7 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
             }
         }
     }
+    evaluation::check_build(&evaluation, &|_, _| true, push.report);
     check_limits(&evaluation, "the stop build", push.report);
 }
 
@@ -44,7 +46,7 @@ fn faults(
         suspects.iter().find(|(it, _)| visited.attribute.span.contains(&it.span))?;
         // Only the whole argument tells whether a condition or `try` guards the reference.
         let evaluated = visited.evaluate();
-        let error = evaluated.error.filter(|it| it.kind == ErrorKind::EmptyCollection)?;
+        let error = evaluated.error.filter(|it| matches!(it.kind, ErrorKind::EmptyCollection))?;
         let span = error.span.as_ref()?;
         let (_, target) = suspects.iter().find(|(it, _)| {
             span.contains(&it.span) && span.range.start() == it.span.range.start()

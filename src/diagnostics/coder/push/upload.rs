@@ -21,6 +21,17 @@ const REMEDY: &str = "copy it into the template's folder, under a plain name";
 pub(super) fn check(push: &mut Push<'_, '_>) {
     let uploaded = check_modules(push);
     check_reads(push, &uploaded);
+    let files = &push.evaluation.root.module().files;
+    let is_for_terraform = |name: &str| name.trim_end_matches(".json").ends_with(".tf");
+    let hides_one = !push.evaluation.root.module().hidden.is_empty();
+    if let Some(file) =
+        files.first().filter(|_| !hides_one && !files.iter().any(|it| is_for_terraform(it.name())))
+    {
+        let problem = "`coder templates push` takes only a folder with a `.tf` or `.tf.json` file";
+        let fault = Fault::at(Code::NoTfFile, &file.source.first_line(), problem)
+            .remedy("add one, which may be empty");
+        push.add_in(NodeId::ROOT, fault.failing(Stage::Other));
+    }
     if let Some(fault) = size_fault(push.evaluation.root) {
         push.add_in(NodeId::ROOT, fault);
     }

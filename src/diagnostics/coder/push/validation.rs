@@ -1,14 +1,12 @@
 //! A parameter's `validation` block: whether it is sound, and what it refuses.
 
-use regex_syntax::ast::{self, ErrorKind};
-
 use super::{Fault, fixes, integer, nested, quoted};
 use crate::{
     build::{Argument, BlockView},
     certainty::Basis,
     coder::Form,
     diagnostics::Code,
-    eval::Data,
+    eval::{self, Data},
     schema::ParameterType,
     syntax,
     text::{Source, nearest_name},
@@ -44,7 +42,7 @@ pub(super) fn faults(form: &Form<'_>) -> Vec<Fault> {
 }
 
 fn regex_fault(block: &BlockView<'_>, regex: &Argument, pattern: &str) -> Option<Fault> {
-    if let Some(flaw) = flaw_for_go(pattern) {
+    if let Some(flaw) = eval::pattern_flaw(pattern) {
         let problem = format!("Go's regular expressions do not allow {flaw}");
         return Some(Fault::of(Code::InvalidValidation, regex, problem));
     }
@@ -55,29 +53,6 @@ fn regex_fault(block: &BlockView<'_>, regex: &Argument, pattern: &str) -> Option
             .assuming(error.basis())
             .fixed_by(fixes::set(block, "error", &text))
     })
-}
-
-/// Only the faults that Go and the `regex` crate agree on.
-fn flaw_for_go(pattern: &str) -> Option<&'static str> {
-    let error = ast::parse::Parser::new().parse(pattern).err()?;
-    let rest = &pattern.as_bytes()[error.span().start.offset..];
-    match (error.kind(), rest) {
-        // Go reads this as an octal escape.
-        (
-            ErrorKind::UnsupportedBackreference,
-            [_, b'0', ..] | [_, b'1'..=b'7', b'0'..=b'7', ..],
-        ) => None,
-        (ErrorKind::UnsupportedBackreference, _) => Some("a back-reference"),
-        (ErrorKind::UnsupportedLookAround, _) => Some("look-ahead or look-behind"),
-        (ErrorKind::RepetitionMissing, [b'*' | b'+' | b'?', ..]) => Some("a repetition of nothing"),
-        // Go's classes do not nest, so they may end elsewhere.
-        _ if pattern.split(']').any(|it| it.matches('[').count() > 1) => None,
-        (ErrorKind::GroupUnclosed | ErrorKind::GroupUnopened, _) => {
-            Some("an unmatched parenthesis")
-        }
-        (ErrorKind::ClassUnclosed, _) => Some("an unclosed `[`"),
-        _ => None,
-    }
 }
 
 /// Why the block refuses a value of the right type, as a clause about the value.

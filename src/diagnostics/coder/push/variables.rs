@@ -1,11 +1,15 @@
 //! The values of a template's variables, as `coder templates push` collects them.
 
+use std::sync::Arc;
+
 use super::{Fault, Push, Stage};
 use crate::{
-    build::NodeId,
-    certainty::Reason,
+    build::{Evaluated, NodeId},
+    certainty::{Assumption, InputOrigin, Reason},
+    coder::Build,
     diagnostics::{Code, Fix},
-    eval::{Data, Value},
+    eval::{self, Data, Value},
+    model::Declaration,
     syntax::{Attribute, ExprKind, edit},
     text::Edit,
 };
@@ -25,6 +29,11 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
         push.add_in(NodeId::ROOT, fault.fixed_by(quote_bool(attribute)));
     }
 
+    for declaration in root.module().variables() {
+        if let Some(fault) = altered(evaluation, declaration) {
+            push.add_in(NodeId::ROOT, fault.failing(Stage::Other));
+        }
+    }
     for declaration in root.module().variables().filter(|it| it.argument("default").is_none()) {
         let is_empty = match evaluation.value_of(&module, declaration).value.data {
             Data::Unknown(placeholder) => *placeholder.cause.reason() == Reason::NoValue,
@@ -40,6 +49,27 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
             push.add_in(NodeId::ROOT, fault.failing(Stage::Other));
         }
     }
+}
+
+/// Coder passes a collection as JSON, which the engine reads as an expression.
+fn altered(build: &Build<'_>, variable: &Arc<Declaration>) -> Option<Fault> {
+    variable.argument("type")?;
+    let Evaluated { value, basis, .. } = build.value_of(&build.root_module(), variable);
+    let Assumption::Variable { origin: InputOrigin::Default | InputOrigin::File(_), span, .. } =
+        basis.assumptions().first()?
+    else {
+        return None;
+    };
+    let fault = |problem| Fault::at(Code::AlteredVariableValue, span, problem);
+    if value.is_null() && span.text().starts_with('[') {
+        return Some(
+            fault("Coder's CLI passes an empty list as null")
+                .remedy("make `[]` the default, or set it in a `.tfvars.json` file"),
+        );
+    }
+    let json = eval::to_json(&value).filter(|it| it.starts_with(['[', '{']))?;
+    let is_template = ["${", "%{"].iter().any(|opening| json.contains(opening));
+    is_template.then(|| fault("Coder passes this value on without escaping it, so the engine evaluates its `${` or `%{` and the import likely fails").remedy("put the text in a local value"))
 }
 
 fn unsupported(value: &Value) -> Option<&'static str> {

@@ -8,9 +8,10 @@ use rustc_hash::FxHashSet;
 use super::{Code, Fault, Report, Severity, Speller, misnamed, severity_in};
 use crate::{
     build::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, Node},
-    diagnostics::diagnostic::MAX_RELATED,
-    model::{Declaration, Module, Name, ReadError, is_local_source, is_meta},
-    text::listed,
+    diagnostics::{diagnostic::MAX_RELATED, fault::quoted},
+    model::{Declaration, Module, ModuleSource, Name, ReadError, is_meta},
+    syntax::{Attribute, ExprKind},
+    text::{listed, near_miss},
 };
 
 pub(super) fn check_sources(report: &mut Report<'_>) {
@@ -74,15 +75,42 @@ pub(super) fn check_arguments(node: &Node, speller: &Speller, report: &mut Repor
 fn source_arguments(call: &Declaration) -> Option<Fault> {
     let (span, message) = match (call.argument("source"), call.argument("version")) {
         (None, _) if !call.block()?.body.is_damaged => {
+            let names = call.block()?.body.attributes.iter().map(|it| it.name_span());
+            if let Some(name) = { names }.find(|it| near_miss(it.text(), ["source"]).is_some()) {
+                return Some(
+                    Fault::at(
+                        Code::InvalidModuleCall,
+                        &name,
+                        format!("`{}` needs a `source`", call.name),
+                    )
+                    .respelt(&["source"]),
+                );
+            }
             (call.name_span(), format!("`{}` needs a `source`", call.name))
         }
-        (Some(source), Some(version))
-            if is_local_source(&source.value.as_string()?.value)
-                // OpenTofu takes a computed null, and an override may change the source alone.
-                && version.value.as_string().is_some()
-                && source.span.path() == version.span.path() =>
-        {
-            (version.name_span(), "a local module has no `version`; remove it".to_owned())
+        (Some(source), version) if !source.is_damaged => {
+            let written = &source.value;
+            if matches!(
+                written.kind,
+                ExprKind::Tuple(_) | ExprKind::Object(_) | ExprKind::Number(_) | ExprKind::Bool(_)
+            ) {
+                return Some(Fault::at(
+                    Code::InvalidModuleCall,
+                    &source.value_span(),
+                    "`source` is a string",
+                ));
+            }
+            let text = &written.as_string()?.value;
+            // OpenTofu takes a computed null, and an override may change the source alone.
+            let version = version.filter(|it| it.span.path() == source.span.path());
+            let is_literal = |it: &&Arc<Attribute>| it.value.as_string().is_some();
+            match (ModuleSource::of(text), version) {
+(None, _) => (source.value_span(), format!("{} is not a module's source; start a folder with `./`, and write a registry's address as [HOST/]NAMESPACE/NAME/SYSTEM", quoted(text))),
+(Some(_), Some(it)) if matches!(it.value.kind, ExprKind::Tuple(_) | ExprKind::Object(_)) => (it.value_span(), "`version` is a string".to_owned()),
+(Some(ModuleSource::Registry), _) => return None,
+(Some(ModuleSource::Local), _) => (version.filter(is_literal)?.name_span(), "a local module has no `version`; remove it".to_owned()),
+(Some(ModuleSource::Remote), _) => (version.filter(is_literal)?.name_span(), "only a registry's module has a `version`; put a Git tag in the source, as `?ref=TAG`".to_owned()),
+}
         }
         _ => return None,
     };
@@ -101,12 +129,17 @@ fn variables(call: &Declaration, callee: &Module, speller: &Speller) -> Vec<Faul
     let mut given: FxHashSet<_> = arguments.iter().map(|it| it.name.text.clone()).collect();
     let variables = || callee.variables();
 
+    // One that is written as a block has a fault of its own.
+    given.extend(body.blocks.iter().map(|it| it.kind.text.clone()));
     let mut faults = Vec::new();
     for argument in arguments.iter().filter(|_| callee.damage.is_none()) {
         let name = &argument.name.text;
         if callee.get(&Name::Variable(name.clone())).is_none() {
             let unset = variables().map(|it| it.name.label()).filter(|it| !given.contains(*it));
-            let meant = speller.nearest(name, unset.map(|it| it.as_str()));
+            let own = ["count", "for_each", "depends_on", "providers", "version"]
+                .into_iter()
+                .filter(|it| body.attribute(it).is_none());
+            let meant = speller.nearest(name, unset.map(|it| it.as_str()).chain(own));
             let fault = format!("`{}` has no variable `{name}`", call.name);
             faults.push(misnamed(Code::InvalidModuleCall, argument.name_span(), &fault, &meant));
             // One typo is one fault.

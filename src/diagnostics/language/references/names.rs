@@ -1,13 +1,15 @@
 //! References that name nothing, or something that has no meaning where they stand.
 
-use std::cell::OnceCell;
+use std::{cell::OnceCell, sync::Arc};
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{Code, Edit, Expansions, Fault, Fix, Report, Severity, Speller, misnamed, severity_in};
+use super::{
+    Code, Edit, Expansions, Fault, Fix, Report, Severity, Speller, members, misnamed, severity_in,
+};
 use crate::{
-    address::{ResourceAddress, ResourceMode},
+    address::ResourceAddress,
     build::{Callee, Node, NodeId, ProviderConfigurations},
     coder::{Role, Root},
     engine::Engine,
@@ -23,12 +25,15 @@ pub(super) fn check(
     expansions: &Expansions<'_>,
     report: &mut Report<'_>,
 ) {
-    let judge = Judge { root: report.root, node, speller, used_providers: OnceCell::new() };
-    let mut add = |fault: Option<Fault>| {
-        if let Some(fault) = fault {
-            report.add_for_any_call(node.id, fault.at_most(severity_in(&node.module, judge.root)));
-        }
+    let judge = Judge {
+        root: report.root,
+        node,
+        speller,
+        refused: report,
+        used_providers: OnceCell::new(),
     };
+    let mut faults = Vec::new();
+    let mut add = |fault: Option<Fault>| faults.extend(fault);
     // A data source of a `check` is walked with that block.
     for declaration in node.module.declarations.iter().filter(|it| it.check.is_none()) {
         // A brace out of place may have moved an expression away from what binds its names.
@@ -36,14 +41,19 @@ pub(super) fn check(
             continue;
         }
         for reference in &declaration.references {
-            let fault = judge.reference(reference, None);
+            // A misspelt `count` or `ignore_changes` would have given it a meaning.
+            let is_explained = |it: &Fault| {
+                (it.code == Code::OutOfScopeReference || reference.target == Target::Incomplete)
+                    && judge.refused.has_error_in(declaration.definition.span())
+            };
+            let fault = judge.reference(reference, None).filter(|it| !is_explained(it));
             add(fault.or_else(|| judge.self_reference(reference, declaration)).map(|fault| {
                 let fault = fault.at_most(judge.severity_of(reference, declaration));
                 expansions.rate(fault, reference, node, declaration)
             }));
         }
     }
-    for Statement { kind, block, references } in &node.module.statements {
+    for Statement { kind, block, references, .. } in &node.module.statements {
         let severity = match kind {
             _ if block.body.is_damaged => continue,
             StatementKind::Moved(_) => continue,
@@ -58,13 +68,20 @@ pub(super) fn check(
             add(judge.reference(reference, Some(block)).map(|it| it.at_most(severity)));
         }
     }
+    for fault in faults {
+        if !report.has_error_at(&fault.span) {
+            report.add_for_any_call(node.id, fault.at_most(severity_in(&node.module, report.root)));
+        }
+    }
 }
 
 struct Judge<'a> {
     root: &'a Root,
     node: &'a Node,
     speller: &'a Speller,
-    used_providers: OnceCell<FxHashSet<DeclarationId>>,
+    /// What the checks before these have found.
+    refused: &'a Report<'a>,
+    used_providers: OnceCell<FxHashSet<(NodeId, DeclarationId)>>,
 }
 
 impl Judge<'_> {
@@ -102,28 +119,18 @@ impl Judge<'_> {
     /// provisioner uses.
     fn severity_of(&self, reference: &Reference, holder: &Declaration) -> Severity {
         let is_read = match &holder.name {
-            Name::Provider { .. } => self.used_providers().contains(&holder.id),
+            Name::Provider { .. } => {
+                let used = self
+                    .used_providers
+                    .get_or_init(|| ProviderConfigurations::new(self.root).used());
+                used.contains(&(self.node.id, holder.id))
+            }
             Name::Resource(_) if reference.argument == "connection" => {
                 holder.block().is_some_and(|it| it.body.blocks_of("provisioner").next().is_some())
             }
             _ => true,
         };
         if is_read { Severity::Error } else { Severity::Warning }
-    }
-
-    fn used_providers(&self) -> &FxHashSet<DeclarationId> {
-        self.used_providers.get_or_init(|| {
-            let mut providers = ProviderConfigurations::new(self.root);
-            let mut used = FxHashSet::default();
-            for node in self.root.tree.nodes() {
-                let found = node.module.declarations.iter();
-                let found = found.filter_map(|it| providers.of_resource(node.id, it));
-                used.extend(
-                    found.filter(|it| it.node == self.node.id).filter_map(|it| it.declaration),
-                );
-            }
-            used
-        })
     }
 
     fn attribute(&self, reference: &Reference, name: &str, known: &[&str]) -> Option<Fault> {
@@ -180,13 +187,24 @@ impl Judge<'_> {
             Name::Local(_) => "local value",
             Name::Output(_) => "output",
             Name::Call(_) => "module call",
-            Name::Resource(address) => match address.mode {
-                ResourceMode::Managed => "resource",
-                ResourceMode::Data => "data source",
-                ResourceMode::Ephemeral => "ephemeral resource",
-            },
+            Name::Resource(address) => address.mode.noun(),
         };
         let meant = self.speller.search(|| self.meant_by(reference, name));
+        // The type in the block's own header is the misspelt one.
+        let is_meant = |it: &&Arc<Declaration>| {
+            it.name.label() == name.label() && meant.contains(&it.name.to_string())
+        };
+        let mut headers = self
+            .node
+            .module
+            .declarations
+            .iter()
+            .filter(|_| !meant.is_empty())
+            .filter(is_meant)
+            .filter_map(|it| it.block());
+        if headers.any(|it| self.refused.has_error_in(&it.header_span())) {
+            return None;
+        }
         Some(undeclared(reference, &format!("no {noun} `{name}` in this module"), &meant))
     }
 
@@ -257,7 +275,12 @@ impl Judge<'_> {
             let fault = Fault::at(Code::OutOfScopeReference, &reference.span, message);
             return Some(fault.related(&target.name_span(), "declared here"));
         }
-        self.output(reference, target)
+        // The fault of a misspelt `count` is at that argument.
+        let is_sound = || !self.refused.has_error_in(target.definition.span());
+        let member = members::fault(self.root, self.node, reference, target);
+        member
+            .filter(|it| it.code != Code::InvalidInstanceKey || is_sound())
+            .or_else(|| self.output(reference, target))
     }
 
     /// Unlike a name, an output is looked up only when the expression is evaluated.

@@ -47,8 +47,8 @@ pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<V
         let is_missing = |name| body.attribute(name).is_none_or(|it| it.name.range == word);
         let has_value = after.trim_start().starts_with('=');
         let arguments = order_rule().arguments.iter();
-        let completions = arguments.filter(|it| is_missing(it.name)).map(|it| {
-            let (name, detail) = (it.name, it.description);
+        let completions = arguments.filter(|it| is_missing(&it.name)).map(|it| {
+            let (name, detail) = (it.name.as_str(), it.description.as_str());
             let value = if it.ty == Type::String { r#""$1""# } else { r#"["$1"]"# };
             let text = if has_value { name.to_owned() } else { format!("{name} = {value}") };
             snippet(name, CompletionKind::Argument, detail, text)

@@ -187,7 +187,7 @@ fn never_shows_a_secret() {
 
             With variable [`session`](6) at its default.
             --- on broken
-            `local.broken` is unknown, because [`broken`](18) cannot be evaluated: in `tonumber()`, a number is required.
+            `local.broken` is unknown, because [`broken`](18) cannot be evaluated: in `tonumber()`, a number is required, and this string does not spell one.
             --- on output
             ```terraform
             local.output = (sensitive)

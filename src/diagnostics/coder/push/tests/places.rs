@@ -43,7 +43,7 @@ fn a_clash_under_one_choice_is_a_warning() {
     let form =
         format!(r#"type = "list(string)"; form_type = "multi-select"; default = "[]"; {options}"#);
     let found = summary(&template(&(parameter(&form) + &app("a") + &app("c"))).diagnostics());
-    let expected = r#"warning: fails-with-choice: choosing ["a", "c"] for `p` causes `duplicate-app-slug`: `coder_app.a[0]` has the slug "ide" too, so the workspace's build fails"#;
+    let expected = r#"warning: fails-with-choice: if a user picks ["a", "c"] for `p`, `coder_app.a[0]` has the slug "ide" too, so the workspace's build fails"#;
     assert!(found.starts_with(expected), "{found}");
 }
 
@@ -52,7 +52,7 @@ fn a_form_that_depends_on_a_choice_is_checked_under_it() {
     let options = super::parameters::options(&[r#""true""#, "data.coder_parameter.q.value"]);
     let switch = r#"data "coder_parameter" "q" {; name = "q"; type = "bool"; default = false; }"#;
     let found = summary(&template(&(parameter(&options) + switch)).diagnostics());
-    assert!(found.contains(r#"choosing "true" for `q` causes `duplicate-option`"#), "{found}");
+    assert!(found.contains(r#"picks "true" for `q`, an earlier `option`"#), "{found}");
 }
 
 #[test]
@@ -84,6 +84,7 @@ fn plain_terraform_is_left_alone() {
         locals { text = file(".env") }
         #- terraform.tfvars
         on = true
+        #- .env
         "#,
     )
     .check();

@@ -97,7 +97,7 @@ fn a_resource_has_one_metadata() {
         + &metadata("c", "resource_id = terraform_data.pod.id; count = @");
     check(code, &text, &[("1", "`coder_metadata.b` to `terraform_data.pod`")], &["0"]);
     let text = resource("terraform_data", "disk", "count = @")
-        + &metadata("a", "resource_id = one(terraform_data.disk[*].id); icon = local.agent");
+        + &metadata("a", "resource_id = join(\"\", terraform_data.disk[*].id); icon = local.agent");
     check("warning: unattached-metadata", &text, &[("0", "drops it")], &["1"]);
 }
 
@@ -189,7 +189,8 @@ fn what_is_gone_on_stop_is_not_indexed() {
     let user = |body| pod.clone() + &resource("terraform_data", "user", body);
     let text = user("count = @; input = terraform_data.pod[0].id");
     check(code, &text, &[("1", "same `count`")], &["local.started"]);
-    let text = user(r#"dynamic "d" {; for_each = @; content { a = terraform_data.pod[0].id }; }"#);
+    let dynamic = r#"dynamic "d" {; for_each = @; content { a = terraform_data.pod[0].id }; }"#;
+    let text = pod.clone() + &resource("docker_container", "user", dynamic);
     check(code, &text, &[("[1]", "at import")], &["[]"]);
     let passing = [
         "try(terraform_data.pod[0].id, 1)",

@@ -44,7 +44,8 @@ fn files_that_are_read_are_uploaded() {
         (r#""old.tfstate.sh""#, "state"),
     ];
     let passing = [r#""a/../b.sh""#, r#"".terraform.lock.hcl""#, r#""/etc/hostname""#];
-    check(code, "locals { text = trimspace(file(@)) }", &failing, &passing);
+    let text = "locals { text = trimspace(file(@)) }; #- b.sh; #- .terraform.lock.hcl; ";
+    check(code, text, &failing, &passing);
     let passing = [r#"fileexists(".env") ? file(".env") : """#, r#"try(file(".env"), "")"#];
     check(code, "locals { text = @ }", &[(r#"templatefile(".env", {})"#, "hidden")], &passing);
 }

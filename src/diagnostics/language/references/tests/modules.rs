@@ -97,7 +97,7 @@ fn an_output_is_judged_where_it_is_certainly_read() {
           #              ^^^^ error: undeclared-reference: `module.one` has no output `ecoh`; did you mean `echo`?
           b = module.many["key"].url
           #                      ^^^ error: undeclared-reference
-          c = [module.many.key.echo, module.many[*].key, module.one["echo"].part]
+          c = [module.many.key.echo, module.many[*].key, module.one["echo"]]
           d = [try(module.one.url, 1), can(module.one.url), false ? module.one.url : 1]
           depends_on = [module.one.url]
         }

@@ -1,0 +1,183 @@
+//! The providers that `init` would install for a module tree, and their schemas.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use semver::Version;
+use smol_str::SmolStr;
+
+use super::{
+    Callee, Configuration, NodeId, ProviderConfigurations, provider_address,
+    provider_configurations::{TERRAFORM_REGISTRY, TOFU_REGISTRY},
+};
+use crate::{
+    engine::{Dialect, Engine},
+    model::{Constraint, Declaration, Module, Name, locked_providers, parse_version},
+    schema::{BlockSchema, ProviderSchema, Release},
+    syntax::{Attribute, Expr},
+    text::Span,
+};
+
+#[derive(Default)]
+pub(crate) struct Provider {
+    /// `HOST/NAMESPACE/TYPE`.
+    pub(crate) source: SmolStr,
+    pub(crate) constraints: Vec<WrittenConstraint>,
+    /// With its place in the lock file.
+    pub(crate) locked: Option<(Version, Span)>,
+    pub(crate) schema: Option<Arc<ProviderSchema>>,
+    /// Of Coder's provider, the one that would be installed.
+    pub(crate) release: Option<Release>,
+    /// Whether the version that would be installed may know names that the schema does not.
+    pub(crate) may_know_more: bool,
+    /// Whether a module that cannot be read may hold it to an older version.
+    pub(crate) may_be_older: bool,
+}
+
+pub(crate) struct WrittenConstraint {
+    pub(crate) node: NodeId,
+    /// Between the quotes.
+    pub(crate) span: Span,
+    pub(crate) constraint: Constraint,
+}
+
+#[derive(Default)]
+pub(crate) struct Providers {
+    pub(crate) all: Vec<Provider>,
+    /// By the address of a module, for each of its declarations a position in `all`.
+    users: FxHashMap<usize, Vec<Option<usize>>>,
+}
+
+impl Providers {
+    pub(super) fn new(root: &Configuration) -> Providers {
+        let (mut providers, names) = (Providers::default(), ProviderConfigurations::new(root));
+        for node in root.tree.distinct_nodes() {
+            let (module, mut known) = (&*node.module, FxHashMap::default());
+            let mut named = |providers: &mut Providers, name: &str| {
+                let add = || providers.position(names.source(module, name));
+                *known.entry(SmolStr::new(name)).or_insert_with(add)
+            };
+            for it in module.provider_requirements() {
+                let position = named(&mut providers, &it.entry.name.text);
+                providers.all[position].constrain(node.id, it.entry, it.version);
+            }
+            let users = module.declarations.iter().map(|declaration| {
+                let position = named(&mut providers, declaration.provider_name()?);
+                let is_configuration = matches!(declaration.name, Name::Provider { .. });
+                if let Some(it) = declaration.argument("version").filter(|_| is_configuration) {
+                    providers.all[position].constrain(node.id, it, Some(&it.value));
+                }
+                Some(position)
+            });
+            let users = users.collect();
+            providers.users.insert(address_of(module), users);
+        }
+        providers.all.iter_mut().for_each(|it| it.install(root));
+        providers
+    }
+
+    fn position(&mut self, source: SmolStr) -> usize {
+        self.all.iter().position(|it| it.source == source).unwrap_or_else(|| {
+            self.all.push(Provider { source, ..Provider::default() });
+            self.all.len() - 1
+        })
+    }
+
+    /// That of a resource or a `provider` block.
+    pub(crate) fn of(&self, module: &Module, declaration: &Declaration) -> Option<&Provider> {
+        Some(&self.all[self.users.get(&address_of(module))?[declaration.id.0]?])
+    }
+
+    pub(crate) fn schema_of(
+        &self,
+        module: &Module,
+        declaration: &Declaration,
+    ) -> Option<&BlockSchema> {
+        let schema = self.of(module, declaration)?.schema.as_ref()?;
+        match declaration.name.as_resource() {
+            Some(address) => schema.resource(address.mode, &address.type_name),
+            None => schema.configuration(),
+        }
+    }
+
+    pub(crate) fn coder(&self) -> Option<&Provider> {
+        self.all.iter().find(|it| it.release.is_some())
+    }
+}
+
+fn address_of(module: &Module) -> usize {
+    std::ptr::from_ref(module).addr()
+}
+
+impl Provider {
+    /// The source without a default registry.
+    pub(crate) fn name(&self) -> &str {
+        let on_default = self
+            .source
+            .split_once('/')
+            .filter(|(host, _)| matches!(*host, TERRAFORM_REGISTRY | TOFU_REGISTRY));
+        on_default.map_or(&self.source, |(_, name)| name)
+    }
+
+    pub(crate) fn allows(&self, version: &Version) -> bool {
+        self.constraints.iter().all(|it| it.constraint.allows(version))
+    }
+
+    fn constrain(&mut self, node: NodeId, holder: &Attribute, written: Option<&Expr>) {
+        let Some(text) = written.and_then(Expr::as_string).filter(|_| !holder.is_damaged) else {
+            return;
+        };
+        let span = holder.span.with_range(text.content);
+        let constraint = Constraint::of_provider(&text.value);
+        self.constraints.extend(constraint.map(|constraint| WrittenConstraint {
+            node,
+            span,
+            constraint,
+        }));
+    }
+
+    fn install(&mut self, root: &Configuration) {
+        self.locked = locked_version(root, &self.source);
+        match self.name() {
+            "terraform.io/builtin/terraform" => {
+                (self.schema, self.may_know_more) = (Some(ProviderSchema::built_in()), true);
+            }
+            // A module that does not name the source has a fault of its own, and still means this.
+            "coder/coder" | "hashicorp/coder" => {
+                let release = self.coder_release();
+                let mut callees = root.tree.nodes().iter().flat_map(|it| it.callees.values());
+                self.may_be_older =
+                    self.locked.is_none() && callees.any(|it| matches!(it, Callee::Opaque { .. }));
+                self.may_know_more = release > Release::COMPARED;
+                self.schema =
+                    (release >= Release::OLDEST).then(|| ProviderSchema::of_coder(release));
+                self.release = Some(release);
+            }
+            _ => {}
+        }
+    }
+
+    fn coder_release(&self) -> Release {
+        if let Some((version, _)) = self.locked.as_ref().filter(|it| self.allows(&it.0)) {
+            return Release::of(version);
+        }
+        let published = Release::published().rev().find(|it| self.allows(&it.version()));
+        let named = || {
+            let near = self.constraints.iter().flat_map(|it| it.constraint.samples());
+            near.filter(|it| self.allows(it)).max().as_ref().map(Release::of)
+        };
+        published.or_else(named).unwrap_or(Release::NEWEST)
+    }
+}
+
+/// Each engine passes over what the other has locked.
+fn locked_version(root: &Configuration, source: &str) -> Option<(Version, Span)> {
+    let is_tofu = root.dialect == Dialect::Only(Engine::Tofu);
+    let mut locked = locked_providers(root.lock_file.as_ref()?);
+    let own = locked.find(|it| {
+        provider_address(it.address, root.dialect) == source
+            && (it.address == source || it.is_from_tofu_registry() == is_tofu)
+    });
+    let version = own?.version?;
+    Some((parse_version(&version.value.as_string()?.value)?, version.value_span()))
+}

@@ -1,0 +1,253 @@
+//! Variables against their contracts: their type, and their `validation`.
+
+use std::{rc::Rc, sync::Arc};
+
+use itertools::Itertools;
+
+use super::wording::{describe, instead_of_object};
+use crate::{
+    build::{Frame, ModuleInstance, NodeId},
+    certainty::{Assumption, Basis, InputOrigin, Reason},
+    coder::{Build, BuildKind},
+    diagnostics::{Code, Fault, report::Report},
+    eval::{Data, Error, ErrorKind, TypeConstraint, Value},
+    model::{Declaration, Name},
+    schema,
+    syntax::{Attribute, Block},
+    text::{Span, TextRange, TextSize, nearest_name},
+};
+
+/// How a variable refuses a value.
+pub(in crate::diagnostics) enum Breach {
+    Type(Error),
+    /// With the condition, and the author's words.
+    Validation(Span, String),
+    /// An argument of a `validation` cannot be evaluated.
+    Broken(Box<Fault>),
+}
+
+impl Breach {
+    /// A clause about the value, which it does not quote.
+    pub(in crate::diagnostics) fn clause(&self) -> Option<String> {
+        match self {
+            Breach::Type(error) => Some(format!("does not fit its type: {}", error.message)),
+            Breach::Validation(_, words) => Some(format!("fails its `validation`{words}")),
+            Breach::Broken(_) => None,
+        }
+    }
+}
+
+/// With what the answer rests on.
+pub(in crate::diagnostics) fn breach(
+    frame: &Frame<'_>,
+    variable: &Declaration,
+) -> (Option<Breach>, Basis) {
+    let Some(block) = variable.block() else { return (None, Basis::default()) };
+    if block.body.attribute("type").is_none() && block.body.blocks.is_empty() {
+        return (None, Basis::default());
+    }
+    let input = frame.input_of(variable, block);
+    let mut basis = input.basis;
+    let cause = input.value.first_unknown().filter(|_| frame.module.call.is_none());
+    let unreadable = match cause.map(|it| it.reason()) {
+        Some(Reason::Invalid(message)) => Some(Error::new(message.clone())),
+        _ => None,
+    };
+    let value = match frame.type_constraint(block) {
+        Ok(Some(_)) if unreadable.is_some() => return (unreadable.map(Breach::Type), basis),
+
+        Ok(Some(constraint)) => match constraint.apply(input.value) {
+            Ok(value) => value,
+            Err(error) => return (Some(Breach::Type(error)), basis),
+        },
+        Ok(None) => input.value,
+        Err(_) => return (None, basis),
+    };
+    let frame = frame.validating(variable, value);
+    for validation in block.body.blocks_of("validation").filter(|it| !it.body.is_damaged) {
+        for name in ["condition", "error_message"] {
+            let Some(attribute) = validation.body.attribute(name) else { continue };
+            let result = frame.evaluate(attribute);
+            basis.merge(&result.basis);
+            if let Some(error) = &result.error {
+                return (
+                    Some(Breach::Broken(describe(error, &frame, attribute, &basis).into())),
+                    basis,
+                );
+            }
+            if name == "condition" && matches!(result.value.data, Data::Bool(false)) {
+                let words = authors_words(&frame, validation);
+                return (Some(Breach::Validation(attribute.value_span(), words)), basis);
+            }
+        }
+    }
+    (None, basis)
+}
+
+/// The `error_message` of a condition after a colon, or nothing.
+pub(super) fn authors_words(frame: &Frame<'_>, condition: &Block) -> String {
+    let message =
+        condition.body.attribute("error_message").and_then(|it| frame.argument(it).known_text());
+    message.map(|it| format!(": {}", it.split_whitespace().join(" "))).unwrap_or_default()
+}
+
+/// Each with the module that it is shown in.
+pub(super) fn faults(
+    build: &Build<'_>,
+    module: &Rc<ModuleInstance>,
+    variable: &Arc<Declaration>,
+) -> (Basis, Vec<(NodeId, Fault)>) {
+    let frame = build.frame(module);
+    let (breach, basis) = breach(&frame, variable);
+    let place = place_of_value(module, variable, &basis);
+    let fault = match (breach, place) {
+        (Some(Breach::Broken(fault)), _) => Some((module.node, *fault)),
+        // A default of the wrong type is a fault whether or not it is used.
+        (Some(Breach::Type(_)), Some((_, span))) if is_default(variable, &span) => None,
+        (Some(_), Some((_, span)))
+            if build.kind == BuildKind::Validation && is_default(variable, &span) =>
+        {
+            None
+        }
+        (Some(breach), Some((node, span))) => {
+            let subject =
+                if is_default(variable, &span) { "the default of" } else { "the value for" };
+            let clause = breach.clause().unwrap_or_default();
+            let fault = Fault::at(
+                Code::InvalidVariableValue,
+                &span,
+                format!("{subject} `{}` {clause}", variable.name.label()),
+            );
+            Some((
+                node,
+                match breach {
+                    Breach::Validation(condition, _) => {
+                        fault.pointing(module.node, &condition, "the condition is here")
+                    }
+                    Breach::Type(Error { kind: ErrorKind::WholeObject(handle), .. }) => {
+                        instead_of_object(fault, handle, &frame)
+                    }
+                    _ => fault.pointing(module.node, &variable.name_span(), "declared here"),
+                },
+            ))
+        }
+        (None, Some((node, span))) => {
+            null_fault(build, module, variable, &span).map(|it| (node, it))
+        }
+        _ => None,
+    };
+    (basis, Vec::from_iter(fault))
+}
+
+fn is_default(variable: &Declaration, span: &Span) -> bool {
+    variable.argument("default").is_some_and(|it| it.value_span() == *span)
+}
+
+/// `None` for a value that the user chose outside the template, which has a check of its own.
+fn place_of_value(
+    module: &ModuleInstance,
+    variable: &Declaration,
+    basis: &Basis,
+) -> Option<(NodeId, Span)> {
+    let default = || Some((module.node, variable.argument("default")?.value_span()));
+    let Some(call) = &module.call else {
+        return basis.assumptions().iter().find_map(|it| match it {
+            Assumption::Variable {
+                name,
+                origin: InputOrigin::Default | InputOrigin::File(_),
+                span,
+            } if name == variable.name.label() => Some((module.node, span.clone())),
+            _ => None,
+        });
+    };
+    call.declaration
+        .argument(variable.name.label())
+        .map(|it| (call.module.node, it.value_span()))
+        .or_else(default)
+}
+
+fn null_fault(
+    build: &Build<'_>,
+    module: &Rc<ModuleInstance>,
+    variable: &Declaration,
+    span: &Span,
+) -> Option<Fault> {
+    let nullable = variable.argument("nullable").filter(|_| variable.is_required_variable())?;
+    let given = build.view(module.call.as_ref()?).argument(variable.name.label());
+    let is_refused = given.evaluated.value.is_null()
+        && build.frame(module).argument(nullable).flag() == Ok(Some(false));
+    let problem =
+        format!("`{}` cannot be null, and has no default to take its place", variable.name.label());
+    is_refused.then(|| Fault::at(Code::InvalidVariableValue, span, problem).assuming(given.basis()))
+}
+
+/// What the engines check of variables and outputs as they load them.
+pub(super) fn check_declarations(validation: &Build<'_>, report: &mut Report<'_>) {
+    let frame = validation.frame(&validation.root_module());
+    for node in report.root.tree.distinct_nodes().filter(|it| !it.module.has_damaged_override()) {
+        for declaration in node.module.variables().chain(node.module.outputs()) {
+            let Some(block) = declaration.block().filter(|it| !it.body.is_damaged) else {
+                continue;
+            };
+            if !report.has_error_in(&block.span)
+                && let Some(fault) = declaration_fault(&frame, declaration, block)
+            {
+                report.add_for_any_call(node.id, fault);
+            }
+        }
+    }
+}
+
+fn declaration_fault(frame: &Frame<'_>, declaration: &Declaration, block: &Block) -> Option<Fault> {
+    let fault = |attribute: &Attribute, problem: String| {
+        Fault::at(Code::InvalidArgument, &attribute.value_span(), problem)
+    };
+    let language = schema::configuration_file().block(&block.kind.text)?;
+    let mut default = None;
+    for attribute in &block.body.attributes {
+        let Some(schema) = language.argument(&attribute.name.text).filter(|it| it.is_literal)
+        else {
+            continue;
+        };
+        let result = frame.evaluate(attribute);
+        if let Some(error) = &result.error {
+            return Some(describe(error, frame, attribute, &result.basis));
+        } else if let Err(error) = result.value.convert(&schema.ty) {
+            return Some(fault(attribute, format!("for `{}`, {}", schema.name, error.message)));
+        } else if schema.name == "default" {
+            default = Some((attribute, result.value));
+        }
+    }
+    let written = block.body.attribute("type").filter(|it| !it.is_damaged);
+    let constraint =
+        match written.map(|it| (it, TypeConstraint::parse(&it.value, it.source(), frame))) {
+            Some((written, Err(error))) => return Some(type_fault(written, &error)),
+            Some((_, Ok(constraint))) => Some(constraint),
+            None => None,
+        };
+    let (attribute, value): (_, Value) =
+        default.filter(|_| matches!(declaration.name, Name::Variable(_)))?;
+    let nullable = block.body.attribute("nullable").map(|it| frame.argument(it).flag());
+    let clause = match constraint.map(|it| it.apply(value.clone())) {
+        Some(Err(error)) => Breach::Type(error).clause()?,
+        _ if value.is_null() && nullable == Some(Ok(Some(false))) => {
+            "is null, which `nullable = false` rules out".to_owned()
+        }
+        _ => return None,
+    };
+    let problem = format!("the default of `{}` {clause}", declaration.name.label());
+    Some(Fault::at(Code::InvalidVariableValue, &attribute.value_span(), problem))
+}
+
+fn type_fault(written: &Attribute, error: &Error) -> Fault {
+    const WORDS: [&str; 10] =
+        ["any", "bool", "list", "map", "number", "object", "optional", "set", "string", "tuple"];
+    let span = error.span.clone().unwrap_or_else(|| written.value_span());
+    let word = span.text().split('(').next().unwrap_or_default();
+    let name = span.with_range(TextRange::at(span.range.start(), TextSize::of(word)));
+    match nearest_name(word.trim_matches('"'), WORDS).filter(|it| *it != word) {
+        Some(meant) => Fault::at(Code::InvalidArgument, &name, format!("`{word}` is not a type"))
+            .respelt(&[meant]),
+        None => Fault::at(Code::InvalidArgument, &span, &*error.message),
+    }
+}

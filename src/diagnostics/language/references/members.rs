@@ -1,0 +1,160 @@
+//! What a reference picks from a resource or call: an instance, and then an attribute.
+//!
+//! The engines check this of a resource before they evaluate, so neither `try` nor a condition
+//! guards it.
+
+use itertools::Itertools;
+
+use crate::{
+    build::Node,
+    coder::Root,
+    diagnostics::{
+        Code, Edit, Fault, Fix, Severity,
+        language::schema::names::{Names, deprecated},
+    },
+    eval::Repetition,
+    model::{Access, Declaration, Name, Reference, is_json},
+    schema::{CoderType, Successor, Usage},
+    syntax::edit::{self, NewBlock},
+    text::{Span, TextRange, TextSize},
+};
+
+pub(super) fn fault(
+    root: &Root,
+    node: &Node,
+    reference: &Reference,
+    target: &Declaration,
+) -> Option<Fault> {
+    if !target.name.has_instances() || target.block()?.body.is_damaged {
+        return None;
+    }
+    if reference.usage == Usage::Dependency && reference.argument == "depends_on" {
+        let attribute =
+            reference.first_attribute().filter(|_| target.name.as_resource().is_some())?;
+        let problem = format!("`depends_on` takes a whole block, not its `{}`", attribute.text);
+        return Some(Fault::at(
+            Code::InvalidArgument,
+            &reference.span.with_range(attribute.range),
+            problem,
+        ));
+    }
+    key_fault(reference, target)
+        .or_else(|| attribute_fault(root, node, reference, target))
+        .filter(|_| reference.usage == Usage::Value)
+}
+
+fn key_fault(reference: &Reference, target: &Declaration) -> Option<Fault> {
+    // A call is a plain value, in which `.NAME` may be a key.
+    let is_call = matches!(target.name, Name::Call(_));
+    let is_counted = target.repeated_by(Repetition::Count).is_some();
+    let after = reference.span.with_range(TextRange::empty(reference.span.range.end()));
+    let fault = |problem: String| {
+        Fault::at(Code::InvalidInstanceKey, &reference.span, problem)
+            .related(&target.name_span(), "declared here")
+    };
+    match (reference.path.first()?, target.keyed_by()) {
+        _ if is_call && reference.is_guarded => None,
+        (Access::Attribute(name), Some(_)) if is_counted => {
+            let fix = Fix::suggestion(
+                "Add `[0]`".to_owned(),
+                vec![Edit { span: after, text: "[0]".to_owned() }],
+            );
+            let remedy = format!("write `{}[0].{}`", target.name, name.text);
+            Some(
+                fault(format!("`{}` has `count`, so it is a list", target.name))
+                    .remedy(remedy)
+                    .fixed_by([fix]),
+            )
+        }
+        (Access::Attribute(name), Some(_)) if !is_call => {
+            let remedy = format!("write `{}[\"KEY\"].{}`", target.name, name.text);
+            Some(fault(format!("`{}` has `for_each`, so it is a map", target.name)).remedy(remedy))
+        }
+        (Access::LiteralKey(name), None) if !is_call || name.is_none() => {
+            let fix = written_index(&after).filter(|_| name.is_none()).map(|span| {
+                Fix::suggestion(
+                    format!("Remove `{}`", span.text()),
+                    vec![Edit { span, text: String::new() }],
+                )
+            });
+            let problem =
+                format!("`{}` has no `count` or `for_each`, so it takes no index", target.name);
+            Some(fault(problem).fixed_by(fix))
+        }
+        _ => None,
+    }
+}
+
+/// The `[0]` that starts at a place.
+fn written_index(start: &Span) -> Option<Span> {
+    let rest = start.source.text()[start.range.start().into()..].strip_prefix('[')?;
+    let digits = rest.split_once(']')?.0;
+    Some(
+        start.with_range(TextRange::at(
+            start.range.start(),
+            TextSize::of(digits) + TextSize::new(2),
+        )),
+    )
+}
+
+fn attribute_fault(
+    root: &Root,
+    node: &Node,
+    reference: &Reference,
+    target: &Declaration,
+) -> Option<Fault> {
+    let providers = root.providers();
+    let schema = providers.schema_of(&node.module, target)?;
+    let name = reference.member_of(target)?;
+    let span = reference.span.with_range(name.range);
+    let (fault, heading) = match schema.heading_of(&name.text) {
+        Some(heading) if heading.is_deprecated && !node.is_downloaded => {
+            (deprecated(heading, &span, None), Some(heading))
+        }
+        Some(_) => return None,
+        None => {
+            let provider = providers.of(&node.module, target);
+            let names = Names {
+                headings: schema.headings().collect(),
+                absent: schema.absent.iter().collect(),
+                provider,
+            };
+            let problem = format!("no attribute `{}` in `{}`", name.text, schema.name);
+            (
+                names.fault(Code::UnknownAttribute, &span, problem),
+                schema.absent.iter().rfind(|it| it.name == name.text),
+            )
+        }
+    };
+    // Behind a splat or a computed key, only an evaluation comes to it.
+    let fault = if reference.is_static() { fault } else { fault.at_most(Severity::Warning) };
+    let Some(Successor::OfOwner(attribute)) = heading.and_then(|it| it.successor) else {
+        return Some(fault);
+    };
+    Some(fault.fixed_by(to_owner(
+        node,
+        target,
+        reference.span.with_range(reference.span.range.cover(name.range)),
+        attribute,
+    )))
+}
+
+/// Declares the data source too, if the module has none.
+fn to_owner(node: &Node, workspace: &Declaration, span: Span, attribute: &str) -> Option<Fix> {
+    let declared = node.module.resources(CoderType::Owner).collect_vec();
+    let (name, mut edits) = match declared.iter().find(|it| !it.is_repeated() && it.check.is_none())
+    {
+        Some(owner) => (owner.name.clone(), Vec::new()),
+        None => {
+            let beside = workspace.block().filter(|it| {
+                declared.is_empty() && workspace.check.is_none() && !is_json(it.span.path())
+            })?;
+            let block = NewBlock::new(format!("data \"{}\" \"me\"", CoderType::Owner.name()));
+            (Name::of_coder(CoderType::Owner, "me"), edit::insert_after(beside, &[block]))
+        }
+    };
+    let text = format!("{name}.{attribute}");
+    let title = format!("Change to `{text}`");
+    edits.push(Edit { span, text });
+    Some(Fix::suggestion(title, edits))
+}

@@ -1,0 +1,341 @@
+//! Blocks against their schemas: the language's own, and their providers'.
+//!
+//! The engines refuse these faults whether or not a block has instances.
+
+mod forms;
+pub(super) mod names;
+
+use std::sync::Arc;
+
+pub(super) use forms::constraint_fault;
+use itertools::Itertools;
+
+use self::names::{Names, Part};
+use crate::{
+    build::{Node, Provider},
+    coder::Root,
+    diagnostics::{Code, Edit, Fault, Fix, Severity, report::Report},
+    model::{Declaration, Name, is_json, is_override},
+    schema::{self, BlockSchema, Heading, Need, Others},
+    syntax::{Attribute, Block, Body, ExprKind, edit::aligned, is_identifier},
+    text::{Span, TextRange, listed},
+};
+
+pub(super) fn check(report: &mut Report<'_>) {
+    let root = report.root;
+    for node in root.tree.distinct_nodes().filter(|it| !it.module.has_damaged_override()) {
+        let mut checker = Checker { root, node, provider: None, caveat: None, faults: Vec::new() };
+        // After a syntax error, anything may stand at the top.
+        for file in node.module.files.iter().filter(|it| it.parse.errors.is_empty()) {
+            let file_schema =
+                Shape { language: Some(schema::configuration_file()), provider: None };
+            checker.names(file.body(), file_schema, "at the top of a file");
+        }
+        for block in node.module.files.iter().flat_map(|it| &it.body().blocks) {
+            checker.top_level(block);
+        }
+        for declaration in node.module.declarations.iter().filter(|it| it.duplicate.is_none()) {
+            checker.declaration(declaration);
+        }
+        let severity = super::references::severity_in(&node.module, root);
+        for fault in checker.faults {
+            report.add_for_any_call(node.id, fault.at_most(severity));
+        }
+    }
+}
+
+struct Checker<'a> {
+    root: &'a Root,
+    node: &'a Node,
+    provider: Option<&'a Provider>,
+    /// Why the engines may never look at the block.
+    caveat: Option<String>,
+    faults: Vec<Fault>,
+}
+
+/// What the language says of one block, and what its provider says.
+#[derive(Clone, Copy)]
+struct Shape<'a> {
+    language: Option<&'a BlockSchema>,
+    provider: Option<&'a BlockSchema>,
+}
+
+impl<'a> Shape<'a> {
+    fn both(self) -> impl Iterator<Item = &'a BlockSchema> + Clone {
+        self.language.into_iter().chain(self.provider)
+    }
+
+    fn is_open_to(self, part: Part) -> bool {
+        match self.language.map(|it| it.others) {
+            None | Some(Others::OfProvider) => self.provider.is_none(),
+            Some(Others::Values) => part == Part::Argument,
+            Some(Others::Constants) => true,
+            Some(Others::Nothing) => false,
+        }
+    }
+
+    fn takes_dynamic(self) -> bool {
+        self.language.is_none_or(|it| it.others == Others::OfProvider)
+    }
+}
+
+impl<'a> Checker<'a> {
+    fn add(&mut self, fault: Fault) {
+        let caveat = self.caveat.clone().filter(|_| fault.severity == Severity::Error);
+        self.faults.push(caveat.into_iter().fold(fault, Fault::uncertain));
+    }
+
+    /// Those that declare one name are checked as they are merged.
+    fn top_level(&mut self, block: &'a Arc<Block>) {
+        let Some(language) = schema::configuration_file().block(&block.kind.text) else { return };
+        if self.has_its_labels(block, language) && Name::of_block(block).is_none() {
+            self.provider = None;
+            self.body(block, Shape { language: Some(language), provider: None });
+        }
+    }
+
+    fn declaration(&mut self, declaration: &'a Declaration) {
+        let Some(block) = declaration.block() else { return };
+        let is_provider = matches!(declaration.name, Name::Provider { .. });
+        if is_override(block.span.path()) && !is_provider && self.node.module.damage.is_none() {
+            let problem =
+                format!("no other file declares the `{}` that this overrides", declaration.name);
+            return self.add(Fault::at(Code::InvalidBlock, &block.name_span(), problem));
+        }
+        self.faults.extend(forms::label_fault(declaration, block));
+        let (providers, module) = (self.root.providers(), &self.node.module);
+        self.provider = providers.of(module, declaration);
+        // Rules have checks of their own.
+        let is_of_rules =
+            block.labels.first().is_some_and(|it| it.text == schema::CoderType::ScriptOrder.name());
+        let provider = providers.schema_of(module, declaration).filter(|_| !is_of_rules);
+        if let Some((known, address)) =
+            self.provider.zip(declaration.name.as_resource()).filter(|_| !is_of_rules)
+        {
+            self.faults.extend(names::type_fault(known, address, block, module));
+        }
+        if let Some(schema) = provider {
+            let names = Names {
+                headings: schema.headings().collect(),
+                absent: schema.absent.iter().collect(),
+                provider: self.provider,
+            };
+            self.faults.extend(forms::unknown_ignored(block, schema, &names));
+        }
+        let language = schema::configuration_file().block(&block.kind.text);
+        self.body(block, Shape { language, provider });
+    }
+
+    fn has_its_labels(&mut self, block: &Block, schema: &BlockSchema) -> bool {
+        if block.labels.len() == schema.labels.len() || block.body.is_damaged {
+            return block.labels.len() == schema.labels.len();
+        }
+        let labels = schema.labels.iter().map(|it| format!(" \"{it}\"")).join("");
+        let count = ["no label", "one label", "two labels"][schema.labels.len().min(2)];
+        let problem = format!("a `{}` block takes {count}", block.kind.text);
+        let remedy = format!("write `{}{labels} {{`", block.kind.text);
+        self.add(Fault::at(Code::InvalidBlock, &block.header_span(), problem).remedy(remedy));
+        false
+    }
+
+    fn body(&mut self, block: &Block, shape: Shape<'a>) {
+        // A brace out of place may have moved anything in or out.
+        if block.body.is_damaged {
+            return;
+        }
+        let title = shape.provider.map(|it| it.name.as_str()).filter(|it| !it.is_empty());
+        let title = title.unwrap_or(&block.kind.text);
+        let faults_before = self.faults.len();
+        self.names(&block.body, shape, &format!("in `{title}`"));
+        // What seems to be missing may be there under a wrong name.
+        if self.faults[faults_before..].iter().all(|it| it.code == Code::Deprecated) {
+            self.missing(block, shape, title);
+        }
+        for (attribute, language) in block.body.attributes.iter().cartesian_product(shape.language)
+        {
+            if let Some(fault) = forms::argument_fault(block, attribute, language) {
+                self.add(fault);
+            }
+        }
+        for (index, nested) in block.body.blocks.iter().enumerate() {
+            self.nested(nested, shape, &block.body.blocks[..index]);
+        }
+    }
+
+    fn nested(&mut self, block: &Block, outer: Shape<'a>, earlier: &[Arc<Block>]) {
+        let kind = block.kind.text.as_str();
+        if kind == "dynamic" && outer.takes_dynamic() {
+            return self.dynamic(block, outer);
+        }
+        let language = outer.language.and_then(|it| it.block(kind));
+        let provider = outer.provider.filter(|_| language.is_none()).and_then(|it| it.block(kind));
+        let Some(schema) = language.or(provider) else { return };
+        let is_same = |it: &&Arc<Block>| it.kind.text == kind;
+        if let Some(most) =
+            schema.most.filter(|most| earlier.iter().filter(is_same).count() == *most)
+        {
+            let problem = match most {
+                1 => format!("there can be only one `{kind}` block here"),
+                _ => format!("there can be only {most} `{kind}` blocks here"),
+            };
+            self.add(Fault::at(
+                Code::InvalidBlock,
+                &block.span.with_range(block.kind.range),
+                problem,
+            ));
+        }
+        // The data source of a `check` is a declaration.
+        if self.has_its_labels(block, schema) && kind != "data" {
+            self.body(block, Shape { language, provider });
+        }
+    }
+
+    /// The engines look at its content only in the blocks that it makes.
+    fn dynamic(&mut self, block: &Block, outer: Shape<'a>) {
+        let Some(language) = schema::provider_block().block("dynamic") else { return };
+        if !self.has_its_labels(block, language) || block.body.is_damaged {
+            return;
+        }
+        let faults_before = self.faults.len();
+        let own = Shape { language: Some(language), provider: None };
+        self.names(&block.body, own, "in `dynamic`");
+        if self.faults.len() == faults_before {
+            self.missing(block, own, "dynamic");
+        }
+        let provider = outer.provider.and_then(|it| it.block(&block.labels[0].text));
+        let caveat = format!("an error once `dynamic \"{}\"` makes a block", block.labels[0].text);
+        let may_be_empty = block.body.attribute("for_each").is_none_or(|it| match &it.value.kind {
+            ExprKind::Tuple(all) => all.is_empty(),
+            ExprKind::Object(all) => all.is_empty(),
+
+            _ => true,
+        });
+        let outer_caveat = self.caveat.clone();
+        self.caveat = outer_caveat.clone().or(may_be_empty.then_some(caveat));
+        for content in block.body.blocks_of("content") {
+            self.body(content, Shape { language: None, provider });
+        }
+        self.caveat = outer_caveat;
+    }
+
+    fn names(&mut self, body: &Body, shape: Shape<'a>, place: &str) {
+        for attribute in &body.attributes {
+            let (name, span) = (&attribute.name.text, attribute.name_span());
+            let is_block = shape.both().any(|it| it.blocks.iter().any(|it| it.name == *name));
+            if let Some(argument) = shape.both().find_map(|it| it.argument(name)) {
+                self.listed(argument, &span, Some(attribute));
+            } else if is_block
+                && !is_json(span.path())
+                && shape.language.is_none_or(|it| it.name != "module")
+            {
+                self.add(argument_for_block(attribute));
+            } else if !is_block && !shape.is_open_to(Part::Argument) {
+                self.unlisted(Part::Argument, &span, body, shape, place);
+            }
+        }
+        for block in &body.blocks {
+            let is_dynamic = block.kind.text == "dynamic" && shape.takes_dynamic();
+            let Some(kind) = (if is_dynamic { block.labels.first() } else { Some(&block.kind) })
+            else {
+                continue;
+            };
+            let (name, span) = (&kind.text, block.span.with_range(kind.range));
+            let argument = shape.both().find_map(|it| it.argument(name));
+            if let Some(schema) = shape.both().find_map(|it| it.block(name)) {
+                self.listed(schema, &span, None);
+            } else if argument.is_some_and(|it| it.may_be_blocks()) {
+                continue;
+            } else if argument.is_some()
+                || shape.language.is_some_and(|it| it.others == Others::Values)
+            {
+                self.add(block_for_argument(block, &span));
+            } else if !shape.is_open_to(Part::Block) {
+                self.unlisted(Part::Block, &span, body, shape, place);
+            }
+        }
+    }
+
+    fn listed(&mut self, heading: &Heading, span: &Span, attribute: Option<&Attribute>) {
+        if let Some(engine) = heading.engine.filter(|it| !self.root.dialect.allows(*it)) {
+            let problem = format!("only {engine} knows `{}`", heading.name);
+            self.add(Fault::at(Code::UnknownArgument, span, problem).at_most(Severity::Warning));
+        }
+        if heading.is_deprecated && !self.node.is_downloaded {
+            self.faults.push(names::deprecated(heading, span, attribute));
+        }
+    }
+
+    fn unlisted(&mut self, part: Part, span: &Span, body: &Body, shape: Shape<'a>, place: &str) {
+        let provider = shape.provider.and(self.provider);
+        let is_taken = |name: &str| body.attribute(name).is_some();
+        let names = Names {
+            headings: shape
+                .both()
+                .flat_map(BlockSchema::headings)
+                .filter(|it| !is_taken(&it.name))
+                .collect(),
+            absent: shape.provider.iter().flat_map(|it| &it.absent).collect(),
+            provider,
+        };
+        // No file has ever had arguments of its own.
+        let is_certain = part == Part::Argument
+            && shape.language.is_some_and(|it| it.name.is_empty())
+            && !is_json(span.path());
+        let problem = format!("no {part} `{}` {place}", span.text());
+        self.add(match is_certain {
+            true => Fault::at(Code::UnknownArgument, span, problem)
+                .remedy("put it in a block, such as `locals`"),
+            false => names.fault(Code::UnknownArgument, span, problem),
+        });
+    }
+
+    fn missing(&mut self, block: &Block, shape: Shape<'a>, title: &str) {
+        let body = &block.body;
+        // A provider's settings can come from its environment.
+        let is_configuration = block.kind.text == "provider";
+        let schemas =
+            || shape.language.into_iter().chain(shape.provider.filter(|_| !is_configuration));
+        let is_made =
+            |name: &str| body.blocks_of("dynamic").any(|it| it.name_span().text() == name);
+        let is_written = |name: &str| {
+            body.attribute(name).is_some() || body.blocks_of(name).next().is_some() || is_made(name)
+        };
+        let arguments =
+            schemas().flat_map(|it| &it.arguments).filter(|it| it.need == Need::Required);
+        let arguments =
+            arguments.filter(|it| !is_written(&it.name)).map(|it| format!("`{}`", it.name));
+        let blocks =
+            schemas().flat_map(|it| &it.blocks).filter(|it| it.least > 0 && !is_written(&it.name));
+        let mut missing =
+            arguments.chain(blocks.map(|it| format!("a `{}` block", it.name))).collect_vec();
+        if block.kind.text == "import" && !is_written("id") && !is_written("identity") {
+            missing.push("`id`".to_owned());
+        }
+        if !missing.is_empty() {
+            let problem = format!("this `{title}` needs {}", listed(missing.into_iter(), 8));
+            self.add(Fault::at(Code::MissingArgument, &block.name_span(), problem));
+        }
+    }
+}
+
+fn argument_for_block(attribute: &Attribute) -> Fault {
+    let (name, value) = (&attribute.name, &attribute.value);
+    let between = attribute.span.with_range(TextRange::new(name.range.end(), value.range.start()));
+    let is_mendable = matches!(value.kind, ExprKind::Object(_)) && between.text().trim() == "=";
+    let edits = || aligned(vec![Edit { span: between.clone(), text: " ".to_owned() }]);
+    let fix = is_mendable.then(|| Fix::suggestion("Remove `=`".to_owned(), edits()));
+    Fault::at(Code::InvalidBlock, &attribute.name_span(), format!("`{}` is a block", name.text))
+        .remedy(format!("write `{} {{ … }}`, without `=`", name.text))
+        .fixed_by(fix)
+}
+
+fn block_for_argument(block: &Block, name: &Span) -> Fault {
+    let edit =
+        Edit { span: name.with_range(TextRange::empty(name.range.end())), text: " =".to_owned() };
+    let is_mendable =
+        block.labels.is_empty() && block.body.blocks.is_empty() && is_identifier(name.text());
+    let fix = is_mendable.then(|| Fix::suggestion("Add `=`".to_owned(), vec![edit]));
+    Fault::at(Code::InvalidBlock, name, format!("`{}` cannot be a block here", name.text()))
+        .remedy(format!("write `{} = …`", name.text()))
+        .fixed_by(fix)
+}

@@ -1,0 +1,163 @@
+//! A name that a schema lacks, or has deprecated, and what would work in its place.
+
+use derive_more::Display;
+use itertools::Itertools;
+
+use crate::{
+    address::{ResourceAddress, ResourceMode},
+    build::Provider,
+    diagnostics::{Code, Fault, Severity},
+    model::Module,
+    schema::{Heading, Release, Successor},
+    syntax::{Attribute, Block},
+    text::{Span, near_miss, nearest_name},
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, Display)]
+#[display(rename_all = "lowercase")]
+pub(super) enum Part {
+    Argument,
+    Block,
+}
+
+/// Those that could stand at one place.
+pub(in crate::diagnostics::language) struct Names<'a> {
+    pub(in crate::diagnostics::language) headings: Vec<&'a Heading>,
+    /// Those of other releases.
+    pub(in crate::diagnostics::language) absent: Vec<&'a Heading>,
+    /// `None` where they are all the language's.
+    pub(in crate::diagnostics::language) provider: Option<&'a Provider>,
+}
+
+impl Names<'_> {
+    /// `span` is a name that is not among them.
+    pub(in crate::diagnostics::language) fn fault(
+        &self,
+        code: Code,
+        span: &Span,
+        problem: String,
+    ) -> Fault {
+        let names = self.headings.iter().map(|it| it.name.as_str()).collect_vec();
+        unlisted(code, span, problem, &names, &self.absent, self.provider)
+    }
+}
+
+fn unlisted(
+    code: Code,
+    span: &Span,
+    problem: String,
+    names: &[&str],
+    absent: &[&Heading],
+    provider: Option<&Provider>,
+) -> Fault {
+    let name = span.text();
+    let namesakes = || absent.iter().filter(|it| it.name == name);
+    if let Some((provider, release)) = provider.and_then(|it| Some((it, it.release?))) {
+        if let Some(later) =
+            namesakes().map(|it| it.releases.start).filter(|it| *it > release).min()
+        {
+            let problem =
+                format!("{problem} before provider {later}, and {release} would be installed");
+            return Fault::at(code, span, problem).remedy("allow a newer one");
+        }
+        if let Some(gone) = namesakes().max_by_key(|it| it.releases.end) {
+            let problem = format!("{problem} since provider {}", gone.releases.end);
+            let fault = succeeded(Fault::at(code, span, problem), gone, span);
+            let is_allowed = || {
+                Release::published()
+                    .any(|it| gone.releases.contains(&it) && provider.allows(&it.version()))
+            };
+            return match provider.may_be_older && is_allowed() {
+                true => fault.uncertain(
+                    "unless a module that is not downloaded holds it to an older one".into(),
+                ),
+                false => fault,
+            };
+        }
+    }
+    let names = || names.iter().copied();
+    let fault = Fault::at(code, span, problem).respelt(nearest_name(name, names()).as_slice());
+    match provider {
+        _ if near_miss(name, names()).is_some() => fault,
+        Some(provider) if !provider.may_know_more => fault,
+        Some(_) => fault.uncertain("unless a provider newer than coder-ls has it".into()),
+        None => fault.uncertain("unless an engine newer than coder-ls has it".into()),
+    }
+}
+
+fn succeeded(fault: Fault, old: &Heading, span: &Span) -> Fault {
+    match old.successor {
+        Some(Successor::Renamed(name)) => {
+            fault.replaced_by(span, name).remedy(format!("use `{name}`"))
+        }
+        Some(Successor::OfOwner(name)) => {
+            fault.remedy(format!("use `{name}` of a `coder_workspace_owner`"))
+        }
+        Some(Successor::Advice(advice)) => fault.remedy(advice),
+        None => fault,
+    }
+}
+
+pub(in crate::diagnostics::language) fn deprecated(
+    heading: &Heading,
+    span: &Span,
+    attribute: Option<&Attribute>,
+) -> Fault {
+    let fault = Fault::at(Code::Deprecated, span, format!("`{}` is deprecated", heading.name));
+    // An agent that starts in the home folder loses nothing by it.
+    let text = attribute.and_then(|it| it.value.as_string()).map(|it| &*it.value);
+    let is_harmless = heading.name == "dir" && matches!(text, Some("" | "~" | "$HOME"));
+    succeeded(fault, heading, span).at_most(if is_harmless {
+        Severity::Hint
+    } else {
+        Severity::Warning
+    })
+}
+
+pub(super) fn type_fault(
+    provider: &Provider,
+    address: &ResourceAddress,
+    block: &Block,
+    module: &Module,
+) -> Option<Fault> {
+    let (schema, ResourceAddress { mode, type_name, .. }) = (provider.schema.as_ref()?, address);
+    let span = block.span.with_range(block.labels[0].range);
+    // The references to the block would be left behind by a new type.
+    let is_referred_to = || {
+        let mut references = module.declarations.iter().flat_map(|it| &it.references);
+        references.any(|it| it.declared_name().and_then(|it| it.as_resource()) == Some(address))
+    };
+    let without_lone_fix =
+        |fault: Fault| if is_referred_to() { fault.without_fixes() } else { fault };
+    if schema.has(*mode, type_name) {
+        let found = schema.resource(*mode, type_name).filter(|it| it.is_deprecated)?;
+        return Some(without_lone_fix(deprecated(found, &span, None)));
+    }
+    let modes = [ResourceMode::Managed, ResourceMode::Data, ResourceMode::Ephemeral];
+    if let Some(other) = modes.into_iter().find(|it| schema.has(*it, type_name)) {
+        let problem = format!("`{type_name}` is no {}", mode.noun());
+        let kind = block.span.with_range(block.kind.range);
+        let fault =
+            Fault::at(Code::UnknownType, &span, problem).replaced_by(&kind, other.keyword());
+        return Some(without_lone_fix(fault.remedy(format!(
+            "write `{}` for `{}`",
+            other.keyword(),
+            mode.keyword()
+        ))));
+    }
+    let problem = format!(
+        "`{}` has no {} `{type_name}`",
+        provider.name().replace("hashicorp/coder", "coder/coder"),
+        mode.noun()
+    );
+    let absent = schema.absent.iter().filter(|it| it.0 == *mode).map(|it| &it.1).collect_vec();
+    let names = schema.type_names(*mode).collect_vec();
+    Some(without_lone_fix(unlisted(
+        Code::UnknownType,
+        &span,
+        problem,
+        &names,
+        &absent,
+        Some(provider),
+    )))
+}

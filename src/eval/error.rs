@@ -1,0 +1,66 @@
+//! What the engines refuse of an expression.
+
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+use super::{Entries, Handle};
+use crate::text::Span;
+
+/// A fault that the engines certainly report, and that `try` and `can` catch.
+#[derive(Debug, Clone)]
+pub(crate) struct Error {
+    pub(crate) kind: ErrorKind,
+    /// Never quotes a value, which may be secret.
+    pub(crate) message: SmolStr,
+    /// Filled in by the innermost expression that the error passes through. For one in a template
+    /// file, the outermost call.
+    pub(crate) span: Option<Span>,
+    /// The place in that file.
+    pub(crate) in_template: Option<Span>,
+}
+
+/// What a better message and a fix can be made from. It holds values only where the expression met
+/// no secret.
+#[derive(Debug, Clone)]
+pub(crate) enum ErrorKind {
+    /// An index or key was taken of a collection with no elements. Here and in the next three, the
+    /// span is the traversal up to and including that step.
+    EmptyCollection,
+    NoSuchKey {
+        key: SmolStr,
+        entries: Arc<Entries>,
+    },
+    OutOfRange {
+        length: usize,
+    },
+    AttributeOfList,
+    /// What a handle stands for was used where one of its attributes should be.
+    WholeObject(Handle),
+    /// The span is the name.
+    UnknownFunction,
+    NoSuchFile(SmolStr),
+    TemplateSyntax,
+    /// A template uses a name that is not among these.
+    NotGiven(Arc<Entries>),
+    Other,
+}
+
+impl Error {
+    pub(crate) fn new(message: impl Into<SmolStr>) -> Error {
+        Error::of(ErrorKind::Other, message)
+    }
+
+    pub(crate) fn of(kind: ErrorKind, message: impl Into<SmolStr>) -> Error {
+        Error { kind, message: message.into(), span: None, in_template: None }
+    }
+
+    pub(super) fn without_values(self) -> Error {
+        match self.kind {
+            ErrorKind::NoSuchKey { .. }
+            | ErrorKind::OutOfRange { .. }
+            | ErrorKind::NoSuchFile(_) => Error { kind: ErrorKind::Other, ..self },
+            _ => self,
+        }
+    }
+}
