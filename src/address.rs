@@ -28,6 +28,8 @@ pub(crate) enum InstanceKey {
 
 /// Prints nothing, `[0]` or `["key"]`, to follow a block's address.
 impl ResourceMode {
+    pub(crate) const ALL: [ResourceMode; 3] = [Self::Managed, Self::Data, Self::Ephemeral];
+
     /// That of its blocks.
     pub(crate) fn keyword(self) -> &'static str {
         match self {

@@ -1,7 +1,8 @@
 //! Terraform's meaning of a folder: its module tree, what depends on what, and its values.
 //!
 //! A [`Configuration`] is immutable and shared. An [`Evaluation`] of it is cheap, lazy and
-//! short-lived. Files come through [`Files`], and what the language leaves open from a [`Platform`].
+//! short-lived. Files come through [`Files`], and what the language leaves open from a
+//! [`Platform`].
 
 mod attributes;
 mod block;

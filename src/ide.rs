@@ -15,7 +15,9 @@ mod references;
 mod rename;
 mod schedule;
 mod selectors;
+mod shapes;
 mod side_effects;
+mod signature;
 mod symbols;
 #[cfg(test)]
 mod tests;
@@ -33,6 +35,7 @@ pub(crate) use overview::{
 pub(crate) use references::{highlights, references};
 pub(crate) use rename::{prepare_rename, rename};
 pub(crate) use schedule::Schedule;
+pub(crate) use signature::signature;
 pub(crate) use symbols::{Symbol, SymbolKind, document_symbols, module_symbols};
 
 use crate::{

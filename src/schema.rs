@@ -6,13 +6,15 @@ mod builder;
 mod coder;
 mod language;
 mod provider;
+mod shape;
 
 use std::{ops::Range, sync::Arc};
 
-pub(crate) use coder::{CoderType, ParameterType, Release, order_rule};
+pub(crate) use coder::{CoderType, ICONS, ParameterType, Release, order_rule};
 use derive_more::{Deref, DerefMut};
 pub(crate) use language::{configuration_file, provider_block, test_file, variables_file};
 pub(crate) use provider::{ProviderSchema, WELL_KNOWN_PROVIDERS};
+pub(crate) use shape::Shape;
 use smol_str::SmolStr;
 
 use crate::{
@@ -43,6 +45,16 @@ pub(crate) enum Successor {
     /// An attribute of `coder_workspace_owner`.
     OfOwner(&'static str),
     Advice(&'static str),
+}
+
+impl Successor {
+    pub(crate) fn advice(self) -> String {
+        match self {
+            Successor::Renamed(name) => format!("use `{name}`"),
+            Successor::OfOwner(name) => format!("use `{name}` of a `coder_workspace_owner`"),
+            Successor::Advice(advice) => advice.to_owned(),
+        }
+    }
 }
 
 #[derive(Clone, Deref, DerefMut)]

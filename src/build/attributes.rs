@@ -13,7 +13,7 @@ use crate::{
 };
 
 impl Evaluation<'_> {
-    pub(super) fn resource_attribute(&self, instance: &Rc<Instance>, name: &str) -> Evaluated {
+    pub(crate) fn resource_attribute(&self, instance: &Rc<Instance>, name: &str) -> Evaluated {
         let slot = Slot::Attribute { instance: instance.id, name: name.into() };
         self.memoized(slot, &instance.declaration, || {
             let Some(address) = instance.declaration.name.as_resource() else {

@@ -55,6 +55,19 @@ impl<'a> Form<'a> {
         }
     }
 
+    /// The form types that fit. The first is the provider's choice where none is given.
+    pub(crate) fn controls(&self) -> Option<&'static [&'static str]> {
+        Some(match (self.ty?, !self.options.is_empty()) {
+            (_, false) if !self.has_all_options => return None,
+            (ParameterType::List, true) => &["radio", "multi-select"],
+            (_, true) => &["radio", "dropdown"],
+            (ParameterType::String, false) => &["input", "textarea"],
+            (ParameterType::Number, false) => &["input", "slider"],
+            (ParameterType::Bool, false) => &["checkbox", "switch"],
+            (ParameterType::List, false) => &["tag-select"],
+        })
+    }
+
     /// The options' values, as far as they are known.
     pub(crate) fn known_values(&self) -> Vec<Arc<str>> {
         self.options.iter().filter_map(|(_, value)| value.known_text()).collect()

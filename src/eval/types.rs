@@ -24,7 +24,31 @@ pub(crate) enum Type {
     Object(Arc<BTreeMap<SmolStr, Type>>),
 }
 
+/// As a `type` argument spells it.
+impl std::fmt::Display for Type {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Type::Dynamic | Type::Open => write!(f, "any"),
+            Type::Bool => write!(f, "bool"),
+            Type::Number => write!(f, "number"),
+            Type::String => write!(f, "string"),
+            Type::List(it) => write!(f, "list({it})"),
+            Type::Set(it) => write!(f, "set({it})"),
+            Type::Map(it) => write!(f, "map({it})"),
+            Type::Tuple(all) => write!(f, "tuple([{}])", all.iter().format(", ")),
+            Type::Object(all) => {
+                let attributes = all.iter().map(|(name, ty)| format!("{name} = {ty}"));
+                write!(f, "object({{ {} }})", attributes.format(", "))
+            }
+        }
+    }
+}
+
 impl Type {
+    /// The names that a type constraint is written with.
+    pub(crate) const WORDS: [&str; 10] =
+        ["string", "number", "bool", "list", "map", "set", "object", "tuple", "optional", "any"];
+
     pub(crate) fn list(element: Type) -> Type {
         Type::List(Arc::new(element))
     }

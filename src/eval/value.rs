@@ -233,7 +233,7 @@ impl Value {
         self.data.children().try_for_each(|child| child.check_free_of(is_unsupported))
     }
 
-    pub(super) fn ty(&self) -> Type {
+    pub(crate) fn ty(&self) -> Type {
         match &self.data {
             Data::Unknown(unknown) => unknown.ty.opened(),
             Data::Null(ty) => ty.clone(),

@@ -1,12 +1,23 @@
 //! Completion. Each kind of place has a file, and the first that recognises the cursor answers.
 
+mod insertion;
+mod items;
+mod labels;
+mod line;
 mod presets;
 mod references;
 mod rules;
+mod snippets;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use itertools::Itertools;
 
 use super::Document;
 use crate::{
     model::Cursor,
+    schema::Heading,
     text::{TextRange, TextSize},
 };
 
@@ -22,6 +33,35 @@ pub(crate) struct Completion {
     pub(crate) text: String,
     /// `text` with tab stops, for editors that take them.
     pub(crate) snippet: Option<String>,
+    pub(crate) is_deprecated: bool,
+}
+
+impl Completion {
+    fn new(label: impl Into<String>, kind: CompletionKind, range: TextRange) -> Completion {
+        let label = label.into();
+        Completion {
+            text: label.clone(),
+            label,
+            kind,
+            detail: None,
+            range,
+            snippet: None,
+            is_deprecated: false,
+        }
+    }
+
+    /// A provider's description can run to pages.
+    fn described(self, description: &str) -> Completion {
+        Completion { detail: description.lines().next().map(str::to_owned), ..self }
+    }
+
+    fn of(heading: &Heading, kind: CompletionKind, range: TextRange) -> Completion {
+        let completion = Completion::new(heading.name.as_str(), kind, range);
+        Completion {
+            is_deprecated: heading.is_deprecated,
+            ..completion.described(&heading.description)
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,6 +72,7 @@ pub(crate) enum CompletionKind {
     Variable,
     Argument,
     Value,
+    Function,
     Keyword,
     Snippet,
 }
@@ -42,8 +83,20 @@ pub(crate) fn completions(document: &Document<'_>, offset: TextSize) -> Vec<Comp
     if cursor.is_in_comment() {
         return Vec::new();
     }
-    rules::complete(document, cursor)
-        .or_else(|| presets::complete(document, cursor))
-        .or_else(|| document.general_features.then(|| references::complete(document, cursor))?)
-        .unwrap_or_default()
+    let own = rules::complete(document, cursor).or_else(|| presets::complete(document, cursor));
+    let is_whole = |all: &Vec<Completion>| all.iter().all(|it| it.kind != CompletionKind::Snippet);
+    if !document.general_features || own.as_ref().is_some_and(is_whole) {
+        return own.unwrap_or_default();
+    }
+    let general = labels::complete(document, cursor).or_else(|| items::complete(document, cursor));
+    let general = general.unwrap_or_else(|| {
+        let found = [values::complete(document, cursor), references::complete(document, cursor)];
+        found.into_iter().flatten().flatten().collect()
+    });
+    let mut parts = [own.unwrap_or_default(), general];
+    // A whole `rule` is the best in its block, but a whole order is not at the top of a file.
+    if cursor.blocks.is_empty() {
+        parts.reverse();
+    }
+    parts.into_iter().flatten().unique_by(|it| (it.label.clone(), it.range)).collect()
 }

@@ -2,6 +2,8 @@
 
 mod block;
 mod certainty;
+mod documentation;
+mod form;
 mod markdown;
 mod order;
 mod rule;
@@ -43,11 +45,15 @@ pub(crate) fn hover(
     let cx = Context { document, cursor, surroundings, root, evaluation: &root.evaluate() };
     let (range, paragraphs) = cx
         .on_selector()
-        .or_else(|| cx.on_reference())
+        .or_else(|| cx.with_attribute(cx.on_reference()))
         .or_else(|| cx.on_computed_selectors())
+        .or_else(|| cx.on_function())
         .or_else(|| cx.on_rule())
         .or_else(|| cx.on_repetition())
-        .or_else(|| cx.on_declaration())?;
+        .or_else(|| cx.on_form())
+        .or_else(|| cx.on_declaration())
+        .or_else(|| cx.on_variable_argument())
+        .or_else(|| cx.on_listed_name())?;
     Some(Hover { range, markdown: paragraphs.join("\n\n") })
 }
 

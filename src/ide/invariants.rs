@@ -34,6 +34,7 @@ pub(crate) fn at_the_cursor(document: &Document<'_>, offset: TextSize) {
         check_range(source, hovered.range);
         assert!(hovered.range.contains_inclusive(offset) && !hovered.markdown.is_empty());
     }
+    signature(document, offset);
     for completion in completions(document, offset) {
         check_range(source, completion.range);
         assert!(completion.range.contains_inclusive(offset), "{completion:?}");

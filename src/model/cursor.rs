@@ -58,6 +58,12 @@ impl<'a> Cursor<'a> {
         self.blocks.first().copied().filter(|it| it.inside.contains_inclusive(self.offset))
     }
 
+    /// Those of `blocks` between whose braces the cursor is.
+    pub(crate) fn enclosing_blocks(&self) -> &[&'a Arc<Block>] {
+        let inside = self.blocks.iter().take_while(|it| it.inside.contains_inclusive(self.offset));
+        &self.blocks[..inside.count()]
+    }
+
     /// What the header, or the name in `locals`, at the cursor declares.
     pub(crate) fn declared_name(&self) -> Option<(TextRange, Name)> {
         let block = self.blocks.first()?;

@@ -4,22 +4,19 @@
 //! which keeps their references.
 
 use crate::{
-    schema::{self, BlockSchema, CoderType, Others, Usage},
+    schema::{self, BlockSchema, CoderType, Others, Shape, Usage},
     syntax::{BlockHeader, JsonRole},
 };
 
 pub(super) fn role(file: &BlockSchema, enclosing: &[BlockHeader], name: &str) -> JsonRole {
-    let (mut language, mut provider) = (file, None);
+    let mut shape = Shape { language: Some(file), provider: None };
     for BlockHeader { kind, labels } in enclosing {
-        let nested = |name: &str| provider.and_then(|it: &BlockSchema| it.block(name));
-        provider = match (language.block(&kind.text), &labels[..]) {
-            (None, _) => nested(&kind.text),
-            (Some(_), [type_name, _]) => CoderType::named(&type_name.text).map(CoderType::schema),
-            (Some(it), [made]) if it.name == "dynamic" => nested(&made.text),
-            (Some(it), _) => provider.filter(|_| it.others == Others::OfProvider),
-        };
-        language = language.block(&kind.text).unwrap_or(schema::provider_block());
+        shape = shape.inside(&kind.text, labels.first().map(|it| &*it.text));
+        if let [type_name, _] = &labels[..] {
+            shape.provider = CoderType::named(&type_name.text).map(CoderType::schema);
+        }
     }
+    let (language, provider) = (shape.language.unwrap_or(schema::provider_block()), shape.provider);
     if let Some(block) = language.block(name).or_else(|| provider?.block(name)) {
         return JsonRole::Block { labels: block.labels.len() };
     }

@@ -1,6 +1,7 @@
 //! Coder's provider from 0.6 to 2.20, as one table in which each entry names its releases.
 
 mod data_sources;
+mod icons;
 mod resources;
 
 use std::{
@@ -9,6 +10,7 @@ use std::{
 };
 
 use derive_more::Display;
+pub(crate) use icons::ICONS;
 use itertools::Itertools;
 use semver::Version;
 

@@ -81,6 +81,7 @@ impl Capabilities {
             "textDocumentSync":
                 { "openClose": true, "change": TextDocumentSyncKind::INCREMENTAL, "save": true },
             "hoverProvider": true,
+            "signatureHelpProvider": { "triggerCharacters": ["(", ","] },
             "completionProvider": { "triggerCharacters": ["\"", ".", "["] },
             "definitionProvider": true,
             "referencesProvider": true,

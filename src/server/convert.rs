@@ -9,7 +9,7 @@ use tower_lsp::{
 
 use super::session::{Question, Session, refusal};
 use crate::{
-    diagnostics::{Diagnostic, Edit, Severity},
+    diagnostics::{Code, Diagnostic, Edit, Severity},
     text::{LineColumn, Source, Span, TextRange, TextSize},
     workspace::{is_downloaded, lock},
 };
@@ -56,6 +56,8 @@ impl Session {
             code: Some(lsp::NumberOrString::String(diagnostic.code.to_string())),
             source: Some("coder-ls".into()),
             message: diagnostic.message.clone(),
+            tags: (diagnostic.code == Code::Deprecated)
+                .then(|| vec![lsp::DiagnosticTag::DEPRECATED]),
             related_information: has_related.then(|| related.collect()),
             ..Default::default()
         }

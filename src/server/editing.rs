@@ -27,7 +27,7 @@ pub(super) fn completions(question: &Question<'_>, offset: TextSize) -> Option<C
 }
 
 fn completion_item(question: &Question<'_>, rank: usize, completion: Completion) -> CompletionItem {
-    let Completion { label, kind, detail, range, text, snippet } = completion;
+    let Completion { label, kind, detail, range, text, snippet, is_deprecated } = completion;
     let filter_text = Some(if snippet.is_some() { label.clone() } else { text.clone() });
     let snippet = snippet.filter(|_| question.session.capabilities.snippets);
     CompletionItem {
@@ -39,10 +39,13 @@ fn completion_item(question: &Question<'_>, rank: usize, completion: Completion)
             CompletionKind::Variable => CompletionItemKind::VARIABLE,
             CompletionKind::Argument => CompletionItemKind::PROPERTY,
             CompletionKind::Value => CompletionItemKind::VALUE,
+            // The editors' clients take a function for a script.
+            CompletionKind::Function => CompletionItemKind::METHOD,
             CompletionKind::Keyword => CompletionItemKind::KEYWORD,
             CompletionKind::Snippet => CompletionItemKind::SNIPPET,
         }),
         detail,
+        tags: is_deprecated.then(|| vec![CompletionItemTag::DEPRECATED]),
         sort_text: Some(format!("{rank:06}")),
         filter_text,
         insert_text_format: snippet.is_some().then_some(InsertTextFormat::SNIPPET),

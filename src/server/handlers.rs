@@ -148,6 +148,11 @@ impl LanguageServer for Handlers {
         self.session().ask_at(place, Quick, |it, at| Ok(navigation::hover(it, at))).await
     }
 
+    async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
+        let place = params.text_document_position_params;
+        self.session().ask_at(place, Quick, |it, at| Ok(navigation::signature(it, at))).await
+    }
+
     async fn goto_definition(
         &self,
         params: GotoDefinitionParams,

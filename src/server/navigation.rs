@@ -31,6 +31,25 @@ pub(super) fn hover(question: &Question<'_>, offset: TextSize) -> Option<Hover> 
     Some(Hover { contents, range: Some(question.range(hover.range)) })
 }
 
+pub(super) fn signature(question: &Question<'_>, offset: TextSize) -> Option<SignatureHelp> {
+    let (signature, active) = ide::signature(&question.document, offset)?;
+    // By name, an editor would mark `text` in `textencodebase64(text, …)` too soon.
+    let mut start = signature.name.len() as u32 + 1;
+    let parameters = signature.parameter_names().map(|name| {
+        let range = [start, start + name.len() as u32];
+        start = range[1] + ", ".len() as u32;
+        ParameterInformation { label: ParameterLabel::LabelOffsets(range), documentation: None }
+    });
+    let information = SignatureInformation {
+        label: signature.to_string(),
+        documentation: Some(Documentation::String(signature.description.into())),
+        parameters: Some(parameters.collect()),
+        active_parameter: None,
+    };
+    let (active_signature, active_parameter) = (Some(0), Some(active as u32));
+    Some(SignatureHelp { signatures: vec![information], active_signature, active_parameter })
+}
+
 pub(super) fn definition(
     question: &Question<'_>,
     offset: TextSize,

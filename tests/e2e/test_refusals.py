@@ -41,7 +41,7 @@ def refusal(engine, folder, env):
 
 
 @pytest.mark.parametrize(("case", "expected"), CASES)
-def test_the_listed_cases(engine, dev_overrides_env, tmp_path, case, expected):
+def test_the_listed_cases(terraform, tofu, dev_overrides_env, tmp_path, case, expected):
     main, *others = re.split(r"^#- (\S+)\n", case.replace("; ", "\n") + "\n", flags=re.MULTILINE)
     files = {"main.tf": main} | dict(zip(others[::2], others[1::2], strict=True))
     if "coder_" in case and "required_providers" not in case:
@@ -49,8 +49,8 @@ def test_the_listed_cases(engine, dev_overrides_env, tmp_path, case, expected):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text, encoding="utf-8")
-    said = refusal(engine, tmp_path, dev_overrides_env)
-    assert bool(said) == (expected != "ok"), said
+        said = [refusal(engine, tmp_path, dev_overrides_env) for engine in (terraform, tofu)]
+    assert all(said) == (expected != "ok"), said
 
 
 def slip(rng, word):

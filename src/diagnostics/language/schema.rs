@@ -16,7 +16,7 @@ use crate::{
     coder::Root,
     diagnostics::{Code, Edit, Fault, Fix, Severity, report::Report},
     model::{Declaration, Name, is_json, is_override},
-    schema::{self, BlockSchema, Heading, Need, Others},
+    schema::{self, BlockSchema, Heading, Need, Others, Shape},
     syntax::{Attribute, Block, Body, ExprKind, edit::aligned, is_identifier},
     text::{Span, TextRange, listed},
 };
@@ -53,29 +53,12 @@ struct Checker<'a> {
     faults: Vec<Fault>,
 }
 
-/// What the language says of one block, and what its provider says.
-#[derive(Clone, Copy)]
-struct Shape<'a> {
-    language: Option<&'a BlockSchema>,
-    provider: Option<&'a BlockSchema>,
-}
-
-impl<'a> Shape<'a> {
-    fn both(self) -> impl Iterator<Item = &'a BlockSchema> + Clone {
-        self.language.into_iter().chain(self.provider)
-    }
-
-    fn is_open_to(self, part: Part) -> bool {
-        match self.language.map(|it| it.others) {
-            None | Some(Others::OfProvider) => self.provider.is_none(),
-            Some(Others::Values) => part == Part::Argument,
-            Some(Others::Constants) => true,
-            Some(Others::Nothing) => false,
-        }
-    }
-
-    fn takes_dynamic(self) -> bool {
-        self.language.is_none_or(|it| it.others == Others::OfProvider)
+fn is_open_to(shape: Shape<'_>, part: Part) -> bool {
+    match shape.language.map(|it| it.others) {
+        None | Some(Others::OfProvider) => shape.provider.is_none(),
+        Some(Others::Values) => part == Part::Argument,
+        Some(Others::Constants) => true,
+        Some(Others::Nothing) => false,
     }
 }
 
@@ -207,7 +190,6 @@ impl<'a> Checker<'a> {
         let may_be_empty = block.body.attribute("for_each").is_none_or(|it| match &it.value.kind {
             ExprKind::Tuple(all) => all.is_empty(),
             ExprKind::Object(all) => all.is_empty(),
-
             _ => true,
         });
         let outer_caveat = self.caveat.clone();
@@ -222,14 +204,14 @@ impl<'a> Checker<'a> {
         for attribute in &body.attributes {
             let (name, span) = (&attribute.name.text, attribute.name_span());
             let is_block = shape.both().any(|it| it.blocks.iter().any(|it| it.name == *name));
-            if let Some(argument) = shape.both().find_map(|it| it.argument(name)) {
+            if let Some(argument) = shape.argument(name) {
                 self.listed(argument, &span, Some(attribute));
             } else if is_block
                 && !is_json(span.path())
                 && shape.language.is_none_or(|it| it.name != "module")
             {
                 self.add(argument_for_block(attribute));
-            } else if !is_block && !shape.is_open_to(Part::Argument) {
+            } else if !is_block && !is_open_to(shape, Part::Argument) {
                 self.unlisted(Part::Argument, &span, body, shape, place);
             }
         }
@@ -240,8 +222,8 @@ impl<'a> Checker<'a> {
                 continue;
             };
             let (name, span) = (&kind.text, block.span.with_range(kind.range));
-            let argument = shape.both().find_map(|it| it.argument(name));
-            if let Some(schema) = shape.both().find_map(|it| it.block(name)) {
+            let argument = shape.argument(name);
+            if let Some(schema) = shape.both().filter_map(|it| it.block(name)).last() {
                 self.listed(schema, &span, None);
             } else if argument.is_some_and(|it| it.may_be_blocks()) {
                 continue;
@@ -249,7 +231,7 @@ impl<'a> Checker<'a> {
                 || shape.language.is_some_and(|it| it.others == Others::Values)
             {
                 self.add(block_for_argument(block, &span));
-            } else if !shape.is_open_to(Part::Block) {
+            } else if !is_open_to(shape, Part::Block) {
                 self.unlisted(Part::Block, &span, body, shape, place);
             }
         }

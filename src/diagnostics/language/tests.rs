@@ -1,4 +1,4 @@
-//! `refusals.txt` holds modules that both engines refuse or take, which
+//! `refusals.txt` holds modules that both engines refuse, or one at least takes, which
 //! `tests/e2e/test_refusals.py` checks against them.
 
 use itertools::Itertools;

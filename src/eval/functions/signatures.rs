@@ -33,6 +33,10 @@ impl Signature {
         Signature::of(nearest_name(name, names()).or_else(shortened)?)
     }
 
+    pub(crate) fn parameter_names(&self) -> impl Iterator<Item = &'static str> {
+        self.parameters.split_terminator(", ")
+    }
+
     /// The one engine that has it.
     pub(crate) fn engine(&self) -> Option<Engine> {
         match self.name {

@@ -106,6 +106,6 @@ impl Quoting<'_> {
                 (range, if is_bare { label.clone() } else { quoted })
             }
         };
-        Completion { label, kind, detail, range, text, snippet: None }
+        Completion { detail, text, ..Completion::new(label, kind, range) }
     }
 }

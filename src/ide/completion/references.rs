@@ -1,6 +1,5 @@
 //! Completes references: whatever is in scope, then a module's outputs or a resource's attributes.
 
-mod arguments;
 #[cfg(test)]
 mod tests;
 
@@ -11,22 +10,19 @@ use crate::{
     address::ResourceMode,
     build::Node,
     engine::{Dialect, Engine},
+    eval::{Data, Signature, Type},
     ide::Document,
     model::{Cursor, Declaration, Name, Nameable, Reference, is_meta, references_in_block},
-    schema::Usage,
-    syntax::{Block, ExprKind, Step, is_identifier},
-    text::{TextRange, TextSize},
+    schema::{BlockSchema, Heading, Need, Usage},
+    syntax::{Block, ExprKind, Step, is_identifier, parse_expression},
+    text::{Source, TextRange, TextSize},
 };
 
 /// `None` where the cursor is at another kind of place.
 pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {
-    match (cursor.enclosing_block(), cursor.scope(), document.nodes().next()) {
-        (Some(block), Some(scope), Some(node)) => {
-            ReferenceCompleter { document, cursor, node, block, scope, offset: cursor.offset }
-                .complete()
-        }
-        _ => arguments::complete(document, cursor),
-    }
+    let (block, scope, node) =
+        (cursor.enclosing_block()?, cursor.scope()?, document.nodes().next()?);
+    ReferenceCompleter { document, cursor, node, block, scope, offset: cursor.offset }.complete()
 }
 
 struct ReferenceCompleter<'a> {
@@ -36,13 +32,6 @@ struct ReferenceCompleter<'a> {
     block: &'a Block,
     scope: Nameable,
     offset: TextSize,
-}
-
-/// A completion without its place.
-struct Offer {
-    text: String,
-    kind: CompletionKind,
-    detail: Option<String>,
 }
 
 impl ReferenceCompleter<'_> {
@@ -55,16 +44,23 @@ impl ReferenceCompleter<'_> {
                 let references = references_in_block(self.block);
                 let reference =
                     references.iter().find(|it| it.span.range.start() == root.range.start());
-                match reference.filter(|it| it.first_attribute().is_some_and(|it| it.range == name))
-                {
-                    Some(reference) => (name, self.members(reference)?),
+                let first =
+                    reference.filter(|it| it.first_attribute().is_some_and(|it| it.range == name));
+                match first.and_then(|it| self.members(it)) {
+                    Some(offers) => (name, offers),
                     None => {
                         let typed = &text[TextRange::new(root.range.start(), name.start())];
                         let mut offers = self.in_scope();
                         offers.retain(|it| it.text.starts_with(typed));
-                        (root.range.cover(name), offers)
+                        match offers.is_empty() {
+                            true => (name, self.keys(typed.strip_suffix('.')?)),
+                            false => (root.range.cover(name), offers),
+                        }
                     }
                 }
+            }
+            ExprKind::Call(call) if call.name.range.contains_inclusive(self.offset) => {
+                (call.name.range, self.functions().collect())
             }
             ExprKind::Missing => (TextRange::empty(self.offset), self.in_scope()),
             ExprKind::Tuple(_) | ExprKind::Call(_)
@@ -75,19 +71,12 @@ impl ReferenceCompleter<'_> {
             _ => return None,
         };
         let fits = range.contains_inclusive(self.offset) && !text[range].contains('\n');
-        let completions = offers.into_iter().map(|Offer { text, kind, detail }| Completion {
-            label: text.clone(),
-            kind,
-            detail,
-            range,
-            text,
-            snippet: None,
-        });
+        let completions = offers.into_iter().map(|it| Completion { range, ..it });
         fits.then(|| completions.collect())
     }
 
     /// The nearest scope first.
-    fn in_scope(&self) -> Vec<Offer> {
+    fn in_scope(&self) -> Vec<Completion> {
         let Nameable { bound, meaningful, usage, .. } = &self.scope;
         let declarations = self.node.module.declarations.iter().filter(|it| self.may_name(it));
         let declared = declarations.sorted_by_key(|it| &it.name).map(|it| declared(it));
@@ -107,7 +96,38 @@ impl ReferenceCompleter<'_> {
         let far = far.into_iter().chain(is_tofu.then_some("tofu.workspace"));
         let keyword = |text| plain(text, CompletionKind::Keyword);
         let bound = bound.map(|name| plain(name, CompletionKind::Variable));
-        bound.chain(near.map(keyword)).chain(declared).chain(far.map(keyword)).collect()
+        let calls = self.functions().map(|it| {
+            let snippet = format!("{}($1)", it.label);
+            it.expanding_to(snippet, &self.document.file)
+        });
+        bound
+            .chain(near.map(keyword))
+            .chain(declared)
+            .chain(far.map(keyword))
+            .chain(calls)
+            .collect()
+    }
+
+    fn functions(&self) -> impl Iterator<Item = Completion> {
+        Signature::all(self.document.root().dialect).map(|it| {
+            plain(it.name, CompletionKind::Function).described(&format!("{it}: {}", it.description))
+        })
+    }
+
+    /// Those of the value of `holder`, or of its type.
+    fn keys(&self, holder: &str) -> Vec<Completion> {
+        let (build, (expr, _)) = (self.document.root().evaluate(), parse_expression(holder));
+        let Some(module) = build.instances_of_node(self.node.id).into_iter().next() else {
+            return Vec::new();
+        };
+        let value = build.frame(&module).evaluate_expr(&expr, &Source::new("", holder), "").value;
+        let keys = match (&value.data, value.ty()) {
+            (Data::Map(_, all), _) if !value.is_secret() => all.keys().cloned().collect(),
+            (_, Type::Object(all)) if !value.is_secret() => all.keys().cloned().collect(),
+            _ => Vec::new(),
+        };
+        let names = keys.iter().filter(|it| is_identifier(it));
+        names.map(|it| plain(it, CompletionKind::Argument)).collect()
     }
 
     fn may_name(&self, declaration: &Declaration) -> bool {
@@ -124,7 +144,7 @@ impl ReferenceCompleter<'_> {
         fits && is_visible && is_identifier(declaration.name.label())
     }
 
-    fn members(&self, reference: &Reference) -> Option<Vec<Offer>> {
+    fn members(&self, reference: &Reference) -> Option<Vec<Completion>> {
         let Some(name) = reference.declared_name() else {
             return self
                 .cursor
@@ -138,17 +158,22 @@ impl ReferenceCompleter<'_> {
             Name::Call(call) => {
                 let callee = self.document.root().tree.callee(self.node.id, call).ok()?;
                 let outputs = callee.module.outputs();
-                let offer =
-                    |it: &Declaration| Offer { text: it.name.label().to_string(), ..declared(it) };
+                let offer = |it: &Declaration| Completion {
+                    detail: description(it),
+                    ..plain(it.name.label(), CompletionKind::Variable)
+                };
                 Some(outputs.sorted_by_key(|it| &it.name).map(|it| offer(it)).collect())
             }
-            Name::Resource(_) => Some(self.attributes(target, reference)),
+            Name::Resource(_) => {
+                let schema = self.document.root().providers().schema_of(&self.node.module, target);
+                Some(schema.map_or_else(|| self.attributes(target, reference), listed_attributes))
+            }
             _ => None,
         }
     }
 
     /// Without a schema: what the block sets, and what the modules read of others of its type.
-    fn attributes(&self, resource: &Declaration, typed: &Reference) -> Vec<Offer> {
+    fn attributes(&self, resource: &Declaration, typed: &Reference) -> Vec<Completion> {
         let Some(address) = resource.name.as_resource() else { return Vec::new() };
         let set = resource.block().into_iter().flat_map(|it| &it.body.attributes);
         let set = set.map(|it| it.name.text.as_str());
@@ -171,11 +196,20 @@ impl ReferenceCompleter<'_> {
     }
 }
 
-fn plain(text: &str, kind: CompletionKind) -> Offer {
-    Offer { text: text.to_owned(), kind, detail: None }
+/// What only the provider knows is what a reference is most often for.
+fn listed_attributes(schema: &BlockSchema) -> Vec<Completion> {
+    let is_set =
+        |it: &Heading| schema.argument(&it.name).is_none_or(|it| it.need != Need::ReadOnly);
+    let all = schema.headings().sorted_by_key(|it| (it.is_deprecated, is_set(it)));
+    all.map(|it| Completion::of(it, CompletionKind::Argument, TextRange::default())).collect()
 }
 
-fn declared(declaration: &Declaration) -> Offer {
+/// Its place is filled in later.
+fn plain(text: &str, kind: CompletionKind) -> Completion {
+    Completion::new(text, kind, TextRange::default())
+}
+
+fn declared(declaration: &Declaration) -> Completion {
     let address = declaration.name.to_string();
     let (text, kind) = match &declaration.name {
         Name::Provider { .. } => (&address["provider.".len()..], CompletionKind::Value),
@@ -184,11 +218,11 @@ fn declared(declaration: &Declaration) -> Offer {
         Name::Resource(_) => (&*address, CompletionKind::Resource),
         _ => (&*address, CompletionKind::Variable),
     };
-    Offer { detail: description(declaration), ..plain(text, kind) }
+    Completion { detail: description(declaration), ..plain(text, kind) }
 }
 
 /// The first line of a variable's or an output's `description`.
-fn description(declaration: &Declaration) -> Option<String> {
+pub(super) fn description(declaration: &Declaration) -> Option<String> {
     let is_described = matches!(declaration.name, Name::Variable(_) | Name::Output(_));
     let text = declaration.argument("description").filter(|_| is_described)?.value.as_string()?;
     text.value.lines().next().map(str::to_owned)

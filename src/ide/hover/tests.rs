@@ -1,6 +1,7 @@
 //! Each case is a template with `§` wherever the cursor goes, and the hovers there in order.
 
 mod blocks;
+mod documentation;
 mod plans;
 mod selectors;
 mod values;

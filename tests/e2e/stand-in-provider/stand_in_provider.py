@@ -105,6 +105,12 @@ class Declared:
 class InertResource(Declared, iface.Resource):
     """A resource that exists only in the state. Its unknowns become fresh identifiers."""
 
+        def validate(self, diags: Diagnostics, type_name: str, config: Config) -> None:
+        super().validate(diags, type_name, config)
+        for it in self.attributes:
+            if it.required and config[it.name] is None:
+                diags.add_error(f"{it.name} is required", path=[it.name])
+
     def create(self, ctx: iface.CreateContext, planned: State) -> State | None:
         return {name: value if is_known(value) else new_id() for name, value in planned.items()}
 

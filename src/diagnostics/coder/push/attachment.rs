@@ -76,7 +76,10 @@ fn check_agents(push: &mut Push<'_, '_>) {
                 "no resource depends on this agent, so Coder drops it with its apps and scripts";
             let fault = Fault::at(Code::UnattachedAgent, &agent.span, problem)
                 .failing(Stage::Other)
-                .remedy("use its `token` or `init_script` in the resource that runs it, outside any module with `count` or `for_each`");
+                .remedy(
+                    "use its `token` or `init_script` in the resource that runs it, \
+                    outside any module with `count` or `for_each`",
+                );
             push.add(&agent, fault);
         }
         check_rules_on(push, &agent);

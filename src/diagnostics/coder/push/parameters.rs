@@ -64,15 +64,7 @@ fn check_options(push: &mut Push<'_, '_>, form: &Form<'_>) {
 fn form_type_fault(form: &Form<'_>) -> Option<Fault> {
     let (ty, form_type) = (form.ty?, form.form_type.known_text()?);
     let has_options = !form.options.is_empty();
-    let allowed: &[&str] = match (ty, has_options) {
-        (_, false) if !form.has_all_options => return None,
-        (ParameterType::List, true) => &["radio", "multi-select"],
-        (_, true) => &["radio", "dropdown"],
-        (ParameterType::String, false) => &["input", "textarea"],
-        (ParameterType::Number, false) => &["input", "slider"],
-        (ParameterType::Bool, false) => &["checkbox", "switch"],
-        (ParameterType::List, false) => &["tag-select"],
-    };
+    let allowed = form.controls()?;
     if allowed.contains(&&*form_type) {
         return None;
     }

@@ -25,7 +25,10 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
         let problem = format!("Coder's CLI cannot read {kind} from a `.tfvars` file");
         let fault = Fault::at(Code::UnsupportedTfvarsValue, &attribute.value_span(), problem)
             .failing(Stage::Upload)
-            .remedy("write a string, a number or a list of strings, or move it to a `.tfvars.json` file");
+            .remedy(
+                "write a string, a number or a list of strings, \
+                or move it to a `.tfvars.json` file",
+            );
         push.add_in(NodeId::ROOT, fault.fixed_by(quote_bool(attribute)));
     }
 
@@ -69,7 +72,9 @@ fn altered(build: &Build<'_>, variable: &Arc<Declaration>) -> Option<Fault> {
     }
     let json = eval::to_json(&value).filter(|it| it.starts_with(['[', '{']))?;
     let is_template = ["${", "%{"].iter().any(|opening| json.contains(opening));
-    is_template.then(|| fault("Coder passes this value on without escaping it, so the engine evaluates its `${` or `%{` and the import likely fails").remedy("put the text in a local value"))
+    let problem = "Coder passes this value on without escaping it, \
+        so the engine evaluates its `${` or `%{` and the import likely fails";
+    is_template.then(|| fault(problem).remedy("put the text in a local value"))
 }
 
 fn unsupported(value: &Value) -> Option<&'static str> {

@@ -10,7 +10,7 @@ use crate::{
     certainty::{Assumption, Basis, InputOrigin, Reason},
     coder::{Build, BuildKind},
     diagnostics::{Code, Fault, report::Report},
-    eval::{Data, Error, ErrorKind, TypeConstraint, Value},
+    eval::{Data, Error, ErrorKind, Type, TypeConstraint, Value},
     model::{Declaration, Name},
     schema,
     syntax::{Attribute, Block},
@@ -240,12 +240,10 @@ fn declaration_fault(frame: &Frame<'_>, declaration: &Declaration, block: &Block
 }
 
 fn type_fault(written: &Attribute, error: &Error) -> Fault {
-    const WORDS: [&str; 10] =
-        ["any", "bool", "list", "map", "number", "object", "optional", "set", "string", "tuple"];
     let span = error.span.clone().unwrap_or_else(|| written.value_span());
     let word = span.text().split('(').next().unwrap_or_default();
     let name = span.with_range(TextRange::at(span.range.start(), TextSize::of(word)));
-    match nearest_name(word.trim_matches('"'), WORDS).filter(|it| *it != word) {
+    match nearest_name(word.trim_matches('"'), Type::WORDS).filter(|it| *it != word) {
         Some(meant) => Fault::at(Code::InvalidArgument, &name, format!("`{word}` is not a type"))
             .respelt(&[meant]),
         None => Fault::at(Code::InvalidArgument, &span, &*error.message),

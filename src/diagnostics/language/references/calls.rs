@@ -105,12 +105,31 @@ fn source_arguments(call: &Declaration) -> Option<Fault> {
             let version = version.filter(|it| it.span.path() == source.span.path());
             let is_literal = |it: &&Arc<Attribute>| it.value.as_string().is_some();
             match (ModuleSource::of(text), version) {
-(None, _) => (source.value_span(), format!("{} is not a module's source; start a folder with `./`, and write a registry's address as [HOST/]NAMESPACE/NAME/SYSTEM", quoted(text))),
-(Some(_), Some(it)) if matches!(it.value.kind, ExprKind::Tuple(_) | ExprKind::Object(_)) => (it.value_span(), "`version` is a string".to_owned()),
-(Some(ModuleSource::Registry), _) => return None,
-(Some(ModuleSource::Local), _) => (version.filter(is_literal)?.name_span(), "a local module has no `version`; remove it".to_owned()),
-(Some(ModuleSource::Remote), _) => (version.filter(is_literal)?.name_span(), "only a registry's module has a `version`; put a Git tag in the source, as `?ref=TAG`".to_owned()),
-}
+                (None, _) => (
+                    source.value_span(),
+                    format!(
+                        "{} is not a module's source; start a folder with `./`, \
+                        and write a registry's address as [HOST/]NAMESPACE/NAME/SYSTEM",
+                        quoted(text)
+                    ),
+                ),
+                (Some(_), Some(it))
+                    if matches!(it.value.kind, ExprKind::Tuple(_) | ExprKind::Object(_)) =>
+                {
+                    (it.value_span(), "`version` is a string".to_owned())
+                }
+                (Some(ModuleSource::Registry), _) => return None,
+                (Some(ModuleSource::Local), _) => (
+                    version.filter(is_literal)?.name_span(),
+                    "a local module has no `version`; remove it".to_owned(),
+                ),
+                (Some(ModuleSource::Remote), _) => (
+                    version.filter(is_literal)?.name_span(),
+                    "only a registry's module has a `version`; \
+                        put a Git tag in the source, as `?ref=TAG`"
+                        .to_owned(),
+                ),
+            }
         }
         _ => return None,
     };

@@ -86,16 +86,11 @@ fn unlisted(
 }
 
 fn succeeded(fault: Fault, old: &Heading, span: &Span) -> Fault {
-    match old.successor {
-        Some(Successor::Renamed(name)) => {
-            fault.replaced_by(span, name).remedy(format!("use `{name}`"))
-        }
-        Some(Successor::OfOwner(name)) => {
-            fault.remedy(format!("use `{name}` of a `coder_workspace_owner`"))
-        }
-        Some(Successor::Advice(advice)) => fault.remedy(advice),
-        None => fault,
-    }
+    let fault = match old.successor {
+        Some(Successor::Renamed(name)) => fault.replaced_by(span, name),
+        _ => fault,
+    };
+    old.successor.map(Successor::advice).into_iter().fold(fault, Fault::remedy)
 }
 
 pub(in crate::diagnostics::language) fn deprecated(
@@ -133,8 +128,7 @@ pub(super) fn type_fault(
         let found = schema.resource(*mode, type_name).filter(|it| it.is_deprecated)?;
         return Some(without_lone_fix(deprecated(found, &span, None)));
     }
-    let modes = [ResourceMode::Managed, ResourceMode::Data, ResourceMode::Ephemeral];
-    if let Some(other) = modes.into_iter().find(|it| schema.has(*it, type_name)) {
+    if let Some(other) = ResourceMode::ALL.into_iter().find(|it| schema.has(*it, type_name)) {
         let problem = format!("`{type_name}` is no {}", mode.noun());
         let kind = block.span.with_range(block.kind.range);
         let fault =

@@ -30,7 +30,9 @@ fn check(text: &str, expected: &str) {
     let (path, offset) = fixture.cursor.as_ref().unwrap();
     let analyses = fixture.analyses();
     let document = Document::of_fixture(path, &analyses);
-    let found = crate::ide::completions(&document, *offset);
+    let mut found = crate::ide::completions(&document, *offset);
+    // What the schemas and the table of functions add has tests of its own.
+    found.retain(|it| it.snippet.is_none());
     let replaced = found.first().map_or("", |it| &document.file.source.text()[it.range]);
     let shown = format!("{replaced}|{}", found.iter().map(|it| &it.text).join(" "));
     assert_eq!(shown, expected, "{text}");

@@ -2,83 +2,45 @@
 
 use itertools::Itertools;
 
-use super::word_at;
-use crate::{
-    eval::Type,
-    ide::{
-        Completion, CompletionKind, Document, free_label, header,
-        selectors::{is_order_block, rule_around},
-    },
-    model::{Cursor, File, Name},
-    schema::{CoderType, order_rule},
-    syntax::{Body, edit::keep_unused},
-    text::{TextRange, TextSize},
-};
+use crate::{eval::Type, ide::{Completion, CompletionKind, Document, completion::line::LineStart, free_label, header, selectors::{is_order_block, rule_around}}, model::{Cursor, Name}, schema::{CoderType, order_rule}, syntax::edit::keep_unused};
 
-/// Snippets hold no `$` but tab stops.
 const RULE: &str = r#"rule {
   run   = ["$1"]
   after = ["$2"]
 }"#;
 
 pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {
-    let Cursor { file, offset, .. } = *cursor;
-    let word = word_at(file, offset);
-    let line = file.source.line_range(file.source.line_of(offset));
-    let text_of = |start: TextSize, end: TextSize| file.source.text().get(start.into()..end.into());
-    let (before, after) = (text_of(line.start(), word.start())?, text_of(word.end(), line.end())?);
-    if file.is_json() || !(before.trim().is_empty() || before.trim_end().ends_with('{')) {
-        return None;
-    }
-    let is_alone = after.trim().is_empty();
-    let indent = &before[..before.len() - before.trim_start().len()];
-    let snippet = |label: &str, kind, detail: &str, snippet: String| Completion {
-        label: label.to_owned(),
-        kind,
-        detail: Some(detail.to_owned()),
-        range: word,
-        text: as_text(&snippet, file, indent),
-        snippet: Some(snippet),
+    let (file, line) = (cursor.file, LineStart::at(cursor)?);
+    let snippet = |label: &str, detail: &str, snippet: String| {
+        let completion = Completion::new(label, CompletionKind::Snippet, line.word);
+        line.is_alone.then(|| vec![completion.described(detail).expanding_to(snippet, file)])
     };
-
-    if let Some(rule) = rule_around(cursor).filter(|it| it.block.inside.contains_inclusive(offset))
-    {
-        let body = &rule.block.body;
-        let is_missing = |name| body.attribute(name).is_none_or(|it| it.name.range == word);
-        let has_value = after.trim_start().starts_with('=');
-        let arguments = order_rule().arguments.iter();
-        let completions = arguments.filter(|it| is_missing(&it.name)).map(|it| {
-            let (name, detail) = (it.name.as_str(), it.description.as_str());
-            let value = if it.ty == Type::String { r#""$1""# } else { r#"["$1"]"# };
-            let text = if has_value { name.to_owned() } else { format!("{name} = {value}") };
-            snippet(name, CompletionKind::Argument, detail, text)
-        });
-        return is_between_items(body, word).then(|| completions.collect());
+    match cursor.enclosing_blocks() {
+        [order, .., _] if is_order_block(order) => {
+            let missing = order_rule().arguments.iter().filter(|it| line.lacks(&it.name));
+            let completions = missing.map(|it| {
+                let value = if it.ty == Type::String { r#""$1""# } else { r#"["$1"]"# };
+                let text = if line.has_value {
+                    it.name.to_string()
+                } else {
+                    format!("{} = {value}", it.name)
+                };
+                Completion::of(it, CompletionKind::Argument, line.word).expanding_to(text, file)
+            });
+            rule_around(cursor).map(|_| completions.collect())
+        }
+        [order] if is_order_block(order) => {
+            snippet("rule", "Make scripts wait for others", RULE.into())
+        }
+        [] => {
+            let module = document.module().filter(|_| document.root().is_for_coder())?;
+            let name = free_label(module, "order", |it| Name::of_coder(CoderType::ScriptOrder, it));
+            let rule = RULE.lines().map(|line| format!("  {line}")).join("\n");
+            let comment = keep_unused(&file.source, line.word.start()).replace('\r', "");
+            let block =
+                format!("{comment}{} {{\n{rule}\n}}", header(CoderType::ScriptOrder, &name));
+            snippet("data \"coder_script_order\"", "Order scripts", block)
+        }
+        _ => None,
     }
-    if let Some(order) = cursor.enclosing_block().filter(|it| is_order_block(it)) {
-        let rule =
-            snippet("rule", CompletionKind::Snippet, "Make scripts wait for others", RULE.into());
-        return (is_alone && is_between_items(&order.body, word)).then(|| vec![rule]);
-    }
-    let module = document.module().filter(|_| document.root().is_for_coder())?;
-    let name = free_label(module, "order", |it| Name::of_coder(CoderType::ScriptOrder, it));
-    let rule = RULE.lines().map(|line| format!("  {line}")).join("\n");
-    let comment = keep_unused(&file.source, word.start()).replace('\r', "");
-    let block = format!("{comment}{} {{\n{rule}\n}}", header(CoderType::ScriptOrder, &name));
-    let block =
-        snippet("data \"coder_script_order\"", CompletionKind::Snippet, "Order scripts", block);
-    (is_alone && is_between_items(file.body(), word)).then(|| vec![block])
-}
-
-/// Whether `word` is in no value or nested block of `body`.
-fn is_between_items(body: &Body, word: TextRange) -> bool {
-    let is_around = |range: TextRange| range.start() < word.start() && word.start() <= range.end();
-    let attributes = body.attributes.iter().map(|attribute| attribute.span.range);
-    !attributes.chain(body.blocks.iter().map(|block| block.span.range)).any(is_around)
-}
-
-/// An editor indents a snippet and gives it the file's line ends; plain text needs both done.
-fn as_text(snippet: &str, file: &File, indent: &str) -> String {
-    let line_end = if file.source.text().contains("\r\n") { "\r\n" } else { "\n" };
-    snippet.replace("$1", "").replace("$2", "").replace('\n', &[line_end, indent].concat())
 }

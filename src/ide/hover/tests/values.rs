@@ -44,6 +44,10 @@ fn shows_a_value_or_why_it_is_unknown() {
             With variable [`sizes`](4) at its default.
             --- on data.coder_workspace.me.name
             The value is unknown, because [`data.coder_workspace.me.name`](1) differs between workspaces.
+
+            `name`: `string`
+
+            Its name, which can change.
             --- on var.sizes
             ```terraform
             var.sizes = { small = 1 }

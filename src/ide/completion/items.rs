@@ -1,0 +1,99 @@
+//! What starts a line: the arguments and blocks that a body can still take.
+
+use itertools::Itertools;
+
+use super::{Completion, CompletionKind, line::LineStart, references::description, snippets};
+use crate::{
+    ide::Document,
+    model::{Cursor, Module},
+    schema::{BlockSchema, Heading, Need, Shape, WELL_KNOWN_PROVIDERS},
+    syntax::is_identifier,
+};
+
+/// `None` where the cursor is at another kind of place.
+pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {
+    let (line, blocks) = (LineStart::at(cursor)?, cursor.enclosing_blocks());
+    let mut all = Vec::new();
+    all.extend(document.module_set_at(cursor).into_iter().flat_map(|it| variables(it, &line)));
+    if let Some(shape) = document.shape_of(blocks) {
+        all.extend(listed(document, shape, &line));
+        match blocks.last().map(|it| it.kind.text.as_str()) {
+            _ if !line.is_alone => {}
+            None => all.extend(snippets::whole_blocks(document, line.word)),
+            Some("required_providers") => all.extend(providers(document, &line)),
+            Some(_) => {}
+        }
+    }
+    Some(all)
+}
+
+fn variables(module: &Module, line: &LineStart<'_>) -> Vec<Completion> {
+    let unset = module
+        .variables()
+        .filter(|it| is_identifier(it.name.label()) && line.lacks(it.name.label()));
+    let completions = unset.sorted_by_key(|it| (!it.is_required_variable(), &it.name)).map(|it| {
+        let label = it.name.label().as_str();
+        let text = if line.has_value { label.to_owned() } else { format!("{label} = ") };
+        let detail = detail(it.is_required_variable(), description(it));
+        Completion { text, detail, ..Completion::new(label, CompletionKind::Argument, line.word) }
+    });
+    completions.collect()
+}
+
+fn detail(is_required: bool, description: Option<String>) -> Option<String> {
+    let required = is_required.then(|| "required".to_owned());
+    required.into_iter().chain(description).reduce(|a, b| format!("{a}: {b}"))
+}
+
+/// What is required comes first, and what is deprecated last.
+fn listed(document: &Document<'_>, shape: Shape<'_>, line: &LineStart<'_>) -> Vec<Completion> {
+    let is_offered = |it: &Heading| {
+        it.engine.is_none_or(|engine| document.root().dialect.allows(engine))
+            && it.conflicts.iter().all(|other| line.lacks(other))
+    };
+    let offer = |heading: &Heading, kind, is_required: bool, snippet: String| {
+        let mut completion = Completion::of(heading, kind, line.word);
+        completion.detail = detail(is_required, completion.detail);
+        let completion = match line.is_alone {
+            true => completion.expanding_to(snippet, &document.file),
+            false => completion,
+        };
+        (is_required, completion)
+    };
+    let has_room = |block: &&BlockSchema| {
+        let others = line.body.blocks_of(&block.name).filter(|it| it.kind.range != line.word);
+        block.name != "_" && block.most.is_none_or(|most| others.count() < most)
+    };
+    let mut all = Vec::new();
+    for schema in shape.both() {
+        let settable = schema.arguments.iter().filter(|it| it.need != Need::ReadOnly);
+        all.extend(settable.filter(|it| is_offered(it) && line.lacks(&it.name)).map(|it| {
+            let snippet = format!("{} = {}", it.name, snippets::value(document, it, 1));
+            offer(it, CompletionKind::Argument, it.need == Need::Required, snippet)
+        }));
+        let blocks = schema.blocks.iter().filter(has_room).filter(|it| is_offered(it));
+        all.extend(blocks.filter(|_| !line.has_value).map(|it| {
+            let is_required = line.body.blocks_of(&it.name).count() < it.least;
+            offer(it, CompletionKind::Keyword, is_required, snippets::block(document, it))
+        }));
+    }
+    let may_repeat = shape.takes_dynamic() && shape.provider.is_none_or(|it| !it.blocks.is_empty());
+    let dynamic = shape.inside("dynamic", None).language.filter(|_| may_repeat && line.is_alone);
+    all.extend(
+        dynamic.map(|it| offer(it, CompletionKind::Keyword, false, snippets::DYNAMIC.into())),
+    );
+    all.sort_by_key(|(is_required, it)| (it.is_deprecated, !is_required));
+    all.into_iter().map(|(_, it)| it).collect()
+}
+
+fn providers(document: &Document<'_>, line: &LineStart<'_>) -> Vec<Completion> {
+    let all =
+        WELL_KNOWN_PROVIDERS.iter().flat_map(|(owner, all)| all.iter().map(move |it| (owner, it)));
+    let completions = all.filter(|(_, name)| line.lacks(name)).map(|(owner, name)| {
+        let source = format!("{owner}/{name}");
+        Completion::new(*name, CompletionKind::Module, line.word)
+            .described(&source)
+            .expanding_to(format!("{name} = {{\n  source = \"{source}\"\n}}"), &document.file)
+    });
+    completions.collect()
+}
