@@ -29,7 +29,7 @@ pub(crate) use block::{Argument, BlockView};
 use dashmap::DashMap;
 pub(crate) use dependencies::{Dependencies, Link, MAX_GRAPH_SIZE, Vertex};
 pub(crate) use evaluation::{Evaluated, Evaluation};
-pub(crate) use files::{EntryKind, Files, FolderEntry, file_names};
+pub(crate) use files::{CachedSchema, Edition, EntryKind, Files, FolderEntry, file_names};
 pub(crate) use frame::Frame;
 pub(crate) use instances::{
     Instance, Instances, MAX_INSTANCES, ModuleInstance, RepetitionFault, about,
@@ -38,7 +38,7 @@ pub(crate) use platform::{Platform, Presence};
 pub(crate) use provider_configurations::{
     ProviderConfiguration, ProviderConfigurations, provider_address,
 };
-pub(crate) use providers::{Provider, Providers, WrittenConstraint};
+pub(crate) use providers::{Provider, Providers, WrittenConstraint, provider_name};
 pub(crate) use tree::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, ModuleTree, Node, NodeId};
 pub(crate) use variables::VariableSource;
 pub(crate) use walk::{MAX_ALIKE, Visited};

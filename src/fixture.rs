@@ -24,7 +24,7 @@ use regex::Regex;
 use crate::{
     diagnostics::{Code, Diagnostic},
     text::{ColumnUnit, TextSize, relative_path},
-    workspace::{Analysis, Discovery, STACK_SIZE, Settings, Workspace},
+    workspace::{Analysis, Discovery, Disk, STACK_SIZE, SchemaCache, Settings, Workspace},
 };
 
 pub(crate) const PROVIDER: &str = r#"
@@ -164,11 +164,16 @@ impl Fixture {
         relative_path(path, &self.folder)
     }
 
+    /// The fixture's own, so that no case reads the user's.
+    pub(crate) fn schemas(&self) -> SchemaCache {
+        SchemaCache::at(self.folder.join(".schemas"))
+    }
+
     pub(crate) fn workspace(&self) -> Workspace {
         let settings =
             Settings { ignores_cache: true, ..self.settings.clone() }.anchored_at(&self.folder);
         Workspace {
-            disk: Arc::default(),
+            disk: Disk::with_schemas(Some(self.schemas())).into(),
             folders: [self.folder.clone()].into(),
             settings: settings.into(),
         }

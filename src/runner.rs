@@ -2,13 +2,17 @@
 
 mod commands;
 mod complaints;
+mod installed;
 mod invocation;
 mod mirror;
 mod process;
 
-use crate::diagnostics::Diagnostic;
-pub(crate) use commands::{download_modules, forget_plans, import_plan, make_plan};
+use crate::{diagnostics::Diagnostic, workspace::Analysis};
+pub(crate) use commands::{download_modules, forget_plans, get_providers, import_plan, make_plan};
 pub(crate) use process::{GUARD_COMMAND, guard};
+
+/// A run of the engine. Success is told in a sentence.
+pub(crate) type Task = fn(&Analysis, &Progress<'_>) -> Result<String, Failure>;
 
 /// How a long run talks to whoever asked for it.
 pub(crate) struct Progress<'a> {

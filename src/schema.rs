@@ -4,6 +4,8 @@
 
 mod builder;
 mod coder;
+mod enriched;
+mod exported;
 mod language;
 mod provider;
 mod shape;
@@ -12,6 +14,7 @@ use std::{ops::Range, sync::Arc};
 
 pub(crate) use coder::{CoderType, ICONS, ParameterType, Release, order_rule};
 use derive_more::{Deref, DerefMut};
+pub(crate) use exported::pack_schemas;
 pub(crate) use language::{configuration_file, provider_block, test_file, variables_file};
 pub(crate) use provider::{ProviderSchema, WELL_KNOWN_PROVIDERS};
 pub(crate) use shape::Shape;
@@ -123,7 +126,7 @@ pub(crate) enum Need {
     ReadOnly,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Secrecy {
     Public,
     /// A secret that the provider does not mark.
@@ -166,6 +169,17 @@ pub(crate) enum Restriction {
     Between(i64, i64),
     ZeroOrBetween(i64, i64),
     OneOf(&'static [&'static str]),
+}
+
+impl Nesting {
+    fn of(self, object: Type) -> Type {
+        match self {
+            Nesting::Single => object,
+            Nesting::List => Type::list(object),
+            Nesting::Set => Type::set(object),
+            Nesting::Map => Type::map(object),
+        }
+    }
 }
 
 impl ArgumentSchema {
@@ -211,11 +225,6 @@ impl BlockSchema {
         let block = self.blocks.iter().find(|it| it.name == name)?;
         let typed = |it: &Heading| Some((it.name.clone(), block.attribute_type(&it.name)?));
         let object = Type::Object(Arc::new(block.headings().filter_map(typed).collect()));
-        Some(match block.nesting {
-            Nesting::Single => object,
-            Nesting::List => Type::list(object),
-            Nesting::Set => Type::set(object),
-            Nesting::Map => Type::map(object),
-        })
+        Some(block.nesting.of(object))
     }
 }

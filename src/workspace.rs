@@ -5,11 +5,14 @@
 //! server take the same steps, so they give the same answers.
 
 mod batch;
+mod cache_folder;
 mod discovery;
 mod disk;
 mod live;
+mod memo;
 mod named_inputs;
 mod plans;
+mod schemas;
 mod settings;
 mod snapshot;
 mod survey;
@@ -24,6 +27,7 @@ pub(crate) use discovery::Discovery;
 pub(crate) use disk::Disk;
 pub(crate) use live::{FileDiagnostics, Live, Reach, is_downloaded};
 pub(crate) use plans::{PlanCache, hash_of_sources, read_plan};
+pub(crate) use schemas::SchemaCache;
 pub(crate) use settings::{EngineChoice, Settings};
 pub(crate) use snapshot::Snapshot;
 

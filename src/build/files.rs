@@ -5,7 +5,12 @@ use std::{
     sync::Arc,
 };
 
-use crate::model::{File, Module, ReadError};
+use semver::Version;
+
+use crate::{
+    model::{File, Module, ReadError},
+    schema::ProviderSchema,
+};
 
 /// Unsaved buffers win over the disk, every path asked for is recorded, and nothing outside the
 /// workspace is shown. Paths are absolute.
@@ -28,6 +33,43 @@ pub(crate) trait Files: Send + Sync {
 
     /// Sorted by name.
     fn list(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError>;
+
+    /// The newest that fits. `provider` is a source without a default registry.
+    fn cached_schema(
+        &self,
+        provider: &str,
+        fits: &dyn Fn(&Edition) -> bool,
+    ) -> Option<CachedSchema>;
+}
+
+pub(crate) struct CachedSchema {
+    pub(crate) edition: Edition,
+    pub(crate) schema: Arc<ProviderSchema>,
+}
+
+/// Which build of a provider a schema was taken from. Sorts oldest first.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Edition {
+    Numbered {
+        version: Version,
+        /// No lock or constraint kept `init` from a newer one.
+        is_latest: bool,
+    },
+    /// One under `dev_overrides` that tells no version. It is taken to be ahead of all releases.
+    Unnumbered,
+}
+
+impl Edition {
+    pub(crate) fn version(&self) -> Option<&Version> {
+        match self {
+            Edition::Numbered { version, .. } => Some(version),
+            Edition::Unnumbered => None,
+        }
+    }
+
+    pub(crate) fn is_latest(&self) -> bool {
+        !matches!(self, Edition::Numbered { is_latest: false, .. })
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

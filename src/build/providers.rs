@@ -7,7 +7,7 @@ use semver::Version;
 use smol_str::SmolStr;
 
 use super::{
-    Callee, Configuration, NodeId, ProviderConfigurations, provider_address,
+    CachedSchema, Callee, Configuration, Edition, NodeId, ProviderConfigurations, provider_address,
     provider_configurations::{TERRAFORM_REGISTRY, TOFU_REGISTRY},
 };
 use crate::{
@@ -26,6 +26,8 @@ pub(crate) struct Provider {
     /// With its place in the lock file.
     pub(crate) locked: Option<(Version, Span)>,
     pub(crate) schema: Option<Arc<ProviderSchema>>,
+    /// Whether `schema` is one that the engine gave.
+    pub(crate) is_cached: bool,
     /// Of Coder's provider, the one that would be installed.
     pub(crate) release: Option<Release>,
     /// Whether the version that would be installed may know names that the schema does not.
@@ -109,14 +111,31 @@ fn address_of(module: &Module) -> usize {
     std::ptr::from_ref(module).addr()
 }
 
+/// The source without a default registry, since both hold the same releases.
+pub(crate) fn provider_name(source: &str) -> &str {
+    let on_default = source
+        .split_once('/')
+        .filter(|(host, _)| matches!(*host, TERRAFORM_REGISTRY | TOFU_REGISTRY));
+    on_default.map_or(source, |(_, name)| name)
+}
+
 impl Provider {
-    /// The source without a default registry.
     pub(crate) fn name(&self) -> &str {
-        let on_default = self
-            .source
-            .split_once('/')
-            .filter(|(host, _)| matches!(*host, TERRAFORM_REGISTRY | TOFU_REGISTRY));
-        on_default.map_or(&self.source, |(_, name)| name)
+        provider_name(&self.source)
+    }
+
+    pub(crate) fn is_built_in(source: &str) -> bool {
+        source == "terraform.io/builtin/terraform"
+    }
+
+    /// Whether neither the lock file nor a constraint keeps `init` from the newest release.
+    pub(crate) fn takes_latest(&self) -> bool {
+        self.pinned().is_none() && self.allows(&Version::new(u64::MAX, 0, 0))
+    }
+
+    /// The lock file's version, unless `init` would have to give it up.
+    fn pinned(&self) -> Option<&Version> {
+        self.locked.as_ref().map(|it| &it.0).filter(|it| self.allows(it))
     }
 
     pub(crate) fn allows(&self, version: &Version) -> bool {
@@ -138,27 +157,61 @@ impl Provider {
 
     fn install(&mut self, root: &Configuration) {
         self.locked = locked_version(root, &self.source);
-        match self.name() {
-            "terraform.io/builtin/terraform" => {
-                (self.schema, self.may_know_more) = (Some(ProviderSchema::built_in()), true);
-            }
-            // A module that does not name the source has a fault of its own, and still means this.
-            "coder/coder" | "hashicorp/coder" => {
-                let release = self.coder_release();
-                let mut callees = root.tree.nodes().iter().flat_map(|it| it.callees.values());
-                self.may_be_older =
-                    self.locked.is_none() && callees.any(|it| matches!(it, Callee::Opaque { .. }));
-                self.may_know_more = release > Release::COMPARED;
-                self.schema =
-                    (release >= Release::OLDEST).then(|| ProviderSchema::of_coder(release));
-                self.release = Some(release);
-            }
-            _ => {}
+        if Provider::is_built_in(&self.source) {
+            (self.schema, self.may_know_more) = (Some(ProviderSchema::built_in()), true);
+            return;
+        }
+        let mut callees = root.tree.nodes().iter().flat_map(|it| it.callees.values());
+        self.may_be_older =
+            self.locked.is_none() && callees.any(|it| matches!(it, Callee::Opaque { .. }));
+        // A module that does not name the source has a fault of its own, and still means this.
+        if matches!(self.name(), "coder/coder" | "hashicorp/coder") {
+            let release = self.coder_release();
+            self.may_know_more = release > Release::COMPARED;
+            self.schema = (release >= Release::OLDEST).then(|| ProviderSchema::of_coder(release));
+            self.release = Some(release);
+        }
+        if let Some(cached) = root.files.cached_schema(self.name(), &|it| self.is_served_by(it)) {
+            self.adopt(cached);
         }
     }
 
+    /// Whether the version that would be installed takes all that this edition takes. Within a major
+    /// version names are only added, but the next may turn blocks into arguments.
+    fn is_served_by(&self, edition: &Edition) -> bool {
+        let Some(version) = edition.version() else { return self.takes_latest() };
+        if let Some(pinned) = self.pinned() {
+            return version == pinned;
+        }
+        let allows_major = |major: Option<u64>, minor| {
+            major.is_some_and(|it| self.allows(&Version::new(it, minor, 0)))
+        };
+        let may_be_ahead = !edition.is_latest() && allows_major(version.major.checked_add(1), 0);
+        let may_be_behind =
+            self.may_be_older && allows_major(version.major.checked_sub(1), u64::MAX);
+        let is_behind_table = self.release.is_some_and(|it| Release::of(version) < it);
+        self.allows(version) && !may_be_ahead && !may_be_behind && !is_behind_table
+    }
+
+    fn adopt(&mut self, CachedSchema { edition, schema }: CachedSchema) {
+        let allows_newer = |it: &Version| {
+            let patch = Version::new(it.major, it.minor, it.patch.saturating_add(1));
+            self.allows(&patch)
+                || self.allows(&Version::new(it.major, it.minor.saturating_add(1), 0))
+        };
+        self.may_know_more = self.pinned().is_none() && edition.version().is_none_or(allows_newer);
+        self.release = self.release.map(|it| edition.version().map_or(it, Release::of));
+        // One from another source is taken for a fork, whose values are worked out as Coder's are.
+        let table = self
+            .source
+            .ends_with("/coder")
+            .then(|| ProviderSchema::of_coder(self.release.unwrap_or(Release::NEWEST)));
+        self.schema = Some(table.into_iter().fold(schema, ProviderSchema::enriched));
+        self.is_cached = true;
+    }
+
     fn coder_release(&self) -> Release {
-        if let Some((version, _)) = self.locked.as_ref().filter(|it| self.allows(&it.0)) {
+        if let Some(version) = self.pinned() {
             return Release::of(version);
         }
         let published = Release::published().rev().find(|it| self.allows(&it.version()));

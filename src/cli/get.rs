@@ -21,14 +21,22 @@ use super::{
 };
 use crate::{
     coder::Role,
-    runner::{self, Failure, Progress},
+    runner::{self, Failure, Progress, Task},
     text::printable,
     workspace::{Analysis, Settings, Workspace, lock},
 };
 
 #[derive(clap::Args)]
-#[group(id = "run")]
 pub(super) struct Args {
+    /// Also cache the schemas of the providers, to check and complete their blocks
+    #[arg(long)]
+    providers: bool,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+#[derive(clap::Args)]
+pub(super) struct RunArgs {
     /// The template; for `get`, also a folder of templates
 
     #[arg(default_value = ".", value_name = "DIR")]
@@ -44,36 +52,38 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
-    let (workspace, top) = args.workspace()?;
+    let task: Task = if args.providers { runner::get_providers } else { runner::download_modules };
+    let (workspace, top) = args.run.workspace()?;
     let is_template = workspace.analyse_folder(&top).is_ok_and(|it| it.root.role == Role::Template);
     let found = workspace.discover(&top);
     if is_template || found.modules.iter().all(|folder| *folder == top) {
         let analysis = analyse(&workspace, &top)?;
-        return conclude(with_progress(|run| runner::download_modules(&analysis, run))?);
+        return conclude(with_progress(|run| task(&analysis, run))?);
     }
     let incomplete = Mutex::new(BTreeSet::from_iter(found.modules.get(&top).cloned()));
     workspace.check(&found, |Analysis { root, .. }| {
-        lock(&incomplete)
-            .extend(root.tree.missing_modules().next().map(|_| root.folder().to_owned()));
+        let wants_schemas = args.providers && root.role != Role::Alone;
+        if wants_schemas || root.tree.missing_modules().next().is_some() {
+            lock(&incomplete).insert(root.folder().to_owned());
+        }
         Vec::new()
     });
     let incomplete = std::mem::take(&mut *lock(&incomplete));
     let failures = with_progress(|run| {
         let pending = incomplete.iter().take_while(|_| !(run.is_cancelled)());
-        pending.filter(|folder| !download(&workspace, folder, run)).count()
+        pending.filter(|folder| !download(task, &workspace, folder, run)).count()
     })?;
     ensure!(failures == 0, "{failures} of {} folders failed", incomplete.len());
     if incomplete.is_empty() {
-        print("No module is missing\n")?;
+        print(if args.providers { "No template is here\n" } else { "No module is missing\n" })?;
     }
     Ok(Verdict::Passed)
 }
 
 /// Tells whether it went well. A failure does not keep the other folders from their turn.
-fn download(workspace: &Workspace, folder: &Path, run: &Progress<'_>) -> bool {
+fn download(task: Task, workspace: &Workspace, folder: &Path, run: &Progress<'_>) -> bool {
     let outcome = analyse(workspace, folder).and_then(|analysis| {
-        let sentence =
-            runner::download_modules(&analysis, run).map_err(|it| anyhow!(it.message))?;
+        let sentence = task(&analysis, run).map_err(|it| anyhow!(it.message))?;
         Ok(print(&printable(&format!("{}: {sentence}\n", shown_path(folder))))?)
     });
     let complain =
@@ -81,7 +91,7 @@ fn download(workspace: &Workspace, folder: &Path, run: &Progress<'_>) -> bool {
     outcome.map_err(complain).is_ok()
 }
 
-impl Args {
+impl RunArgs {
     /// With the canonical folder.
     pub(super) fn workspace(self) -> anyhow::Result<(Workspace, PathBuf)> {
         let folder = folder_of(&self.folder)?;

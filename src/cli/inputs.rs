@@ -11,7 +11,7 @@ use super::report;
 use crate::{
     diagnostics::{Code, Diagnostic, Severity},
     text::printable,
-    workspace::{Analysis, EngineChoice, Settings, Workspace},
+    workspace::{Analysis, Disk, EngineChoice, SchemaCache, Settings, Workspace},
 };
 
 #[derive(clap::Args)]
@@ -35,7 +35,7 @@ pub(super) struct InputArgs {
     /// Take a preset's parameters, by its `name` argument
     #[arg(long, value_name = "NAME")]
     preset: Option<SmolStr>,
-    /// Ignore cached plans
+    /// Ignore cached plans and schemas
     #[arg(long)]
     no_cache: bool,
 }
@@ -59,7 +59,7 @@ impl InputArgs {
             ..Settings::default()
         };
         Ok(Workspace {
-            disk: Default::default(),
+            disk: Disk::with_schemas(SchemaCache::of_user().filter(|_| !self.no_cache)).into(),
             folders: folders.into(),
             settings: settings.into(),
         })

@@ -18,7 +18,7 @@ pub(super) struct Args {
     #[arg(long, conflicts_with = "from")]
     clear: bool,
     #[command(flatten)]
-    run: get::Args,
+    run: get::RunArgs,
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {

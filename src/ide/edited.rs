@@ -8,7 +8,7 @@ use std::{
 use rustc_hash::FxHashMap;
 
 use crate::{
-    build::{Files, FolderEntry, VariableSource},
+    build::{CachedSchema, Edition, Files, FolderEntry, VariableSource},
     coder::Root,
     model::{File, Module, ReadError},
     text::{Edit, Source, apply_edits},
@@ -66,5 +66,13 @@ impl Files for EditedFiles {
 
     fn list(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError> {
         self.files.list(folder)
+    }
+
+    fn cached_schema(
+        &self,
+        provider: &str,
+        fits: &dyn Fn(&Edition) -> bool,
+    ) -> Option<CachedSchema> {
+        self.files.cached_schema(provider, fits)
     }
 }

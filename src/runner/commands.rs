@@ -1,6 +1,7 @@
-//! What the user can ask for: download modules, make or import a plan, and forget the plans.
+//! What the user can ask for: download modules, cache schemas, and make, import or forget plans.
 
 use std::{
+    cell::RefCell,
     ffi::OsString,
     io::{self, BufRead, BufReader, Read},
     path::{Path, PathBuf},
@@ -12,19 +13,23 @@ use std::{
 use super::{
     Failure, Progress,
     complaints::{self, Complaint, EngineMessage},
+    installed::{Installed, Override},
     invocation::{self, ImportEnvironment},
     mirror::Mirror,
     process::{Finished, Supervisor},
 };
-use crate::{coder::Root, diagnostics::Code, workspace::Analysis};
 use crate::{
+    build::{Files, Provider, provider_name},
+    coder::Root,
+    diagnostics::Code,
     facts::{
         CacheEntry, Secrets, check_fit,
         fingerprint::hex,
         json::{self, Plan},
     },
+    schema::pack_schemas,
     text::without_dots,
-    workspace::{PlanCache, hash_of_sources, read_plan},
+    workspace::{Analysis, PlanCache, SchemaCache, hash_of_sources, read_plan},
 };
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(600);
@@ -40,15 +45,34 @@ pub(crate) fn download_modules(analysis: &Analysis, run: &Progress<'_>) -> Resul
     Ok(format!("The modules of `{}` are downloaded.", name_of(&root)))
 }
 
+/// Downloads the modules, which have a say in the providers' versions, and caches the providers'
+/// schemas. Success is told in a sentence.
+pub(crate) fn get_providers(analysis: &Analysis, run: &Progress<'_>) -> Result<String, Failure> {
+    if analysis.root.module().calls().next().is_some() {
+        download_modules(analysis, run)?;
+    }
+    let root = reloaded(analysis, Arc::new(analysis.snapshot.renewed()))?;
+    let mut job = EngineRun::start(&root, analysis, run)?;
+    let mirror = job.mirror()?;
+    let variables = invocation::variable_flags(&root, &job.supervisor.scratch, |it| mirror.of(it))?;
+    let (command, variables) = (|| job.command_in(&mirror), job.for_sources(&variables));
+    let init_complaints = job.init(&mirror, command, variables)?;
+    let cached = job.cache_schemas(&mirror, command(), variables).map_err(|failure| {
+        init_complaints.map_or(failure, |complaints| job.failure("init", &complaints))
+    })?;
+    Ok(match cached.is_empty() {
+        true => format!("`{}` needs no provider.", name_of(&root)),
+        false => format!("These providers' schemas are cached: {}.", cached.join(", ")),
+    })
+}
+
 /// Plans as Coder's import would, and caches the facts. Success is told in a sentence.
 pub(crate) fn make_plan(analysis: &Analysis, run: &Progress<'_>) -> Result<String, Failure> {
     let root = without_plan(analysis)?;
     let (cache, environment) = (cache_of(root.folder())?, ImportEnvironment::of(&root)?);
     let mut job = EngineRun::start(&root, analysis, run)?;
     let entry = CacheEntry::before_planning(&root, random_key()?);
-    (run.report)("Copying the template to a scratch folder");
-    let mirror = Mirror::new(&root, &job.supervisor)?;
-    job.mirror_base = Some(mirror.base().to_owned());
+    let mirror = job.mirror()?;
     let entry = entry.holding(job.plan(&mirror, &environment)?);
     store(&cache, entry, &root, analysis)
 }
@@ -71,12 +95,16 @@ pub(crate) fn forget_plans(folder: &Path) -> Result<String, Failure> {
 
 /// The root with only the inputs that the user chose, not those of an earlier plan.
 fn without_plan(analysis: &Analysis) -> Result<Root, Failure> {
+    reloaded(analysis, Arc::clone(&analysis.root.files))
+}
+
+fn reloaded(analysis: &Analysis, files: Arc<dyn Files>) -> Result<Root, Failure> {
     let Analysis { root, snapshot, settings, .. } = analysis;
     if let Some(fault) = analysis.input_faults().iter().find(|it| it.code == Code::InvalidSetting) {
         return Err(Failure::new(format!("{}: {}", fault.span.path().display(), fault.message)));
     }
     let inputs = settings.inputs(root.folder(), snapshot);
-    Root::load(root.folder(), root.role, inputs, Arc::clone(&root.files))
+    Root::load(root.folder(), root.role, inputs, files)
         .map_err(|error| Failure::new(format!("the folder `{}` {error}", name_of(root))))
 }
 
@@ -91,7 +119,15 @@ fn name_of(root: &Root) -> impl std::fmt::Display {
 }
 
 fn cache_of(folder: &Path) -> Result<PlanCache, Failure> {
-    PlanCache::of(folder).ok_or_else(|| Failure::new("there is no cache folder; set `HOME`"))
+    PlanCache::of(folder).ok_or_else(no_cache_folder)
+}
+
+fn no_cache_folder() -> Failure {
+    Failure::new("there is no cache folder; set `HOME`")
+}
+
+fn cannot_write(cache: &Path, error: &io::Error) -> Failure {
+    Failure::new(format!("cannot write the cache `{}`: {error}", cache.display()))
 }
 
 fn store(
@@ -101,9 +137,9 @@ fn store(
     analysis: &Analysis,
 ) -> Result<String, Failure> {
     let count = entry.record.script_count();
-    cache.store(entry, |older| older.is_for(&root.inputs)).map_err(|error| {
-        Failure::new(format!("cannot write the cache `{}`: {error}", cache.path.display()))
-    })?;
+    cache
+        .store(entry, |older| older.is_for(&root.inputs))
+        .map_err(|error| cannot_write(&cache.path, &error))?;
     let scripts = if count == 1 { "script" } else { "scripts" };
     let rival = match analysis.settings.plan {
         Some(_) => ", but the plan that the settings name is used instead",
@@ -119,6 +155,8 @@ struct EngineRun<'a> {
     secrets: Secrets,
     supervisor: Supervisor<'a>,
     mirror_base: Option<PathBuf>,
+    /// Those that the last `init` told of.
+    overrides: RefCell<Vec<Override>>,
 }
 
 impl<'a> EngineRun<'a> {
@@ -134,19 +172,67 @@ impl<'a> EngineRun<'a> {
         let time_limit = settings.plan_timeout.map_or(DEFAULT_TIME_LIMIT, Duration::from_secs);
         let supervisor = Supervisor::start(run, time_limit)
             .map_err(|error| Failure::new(format!("cannot start the engine: {error}")))?;
-        Ok(EngineRun { root, engine, secrets: Secrets::of(root), supervisor, mirror_base: None })
+        let (secrets, overrides) = (Secrets::of(root), RefCell::default());
+        Ok(EngineRun { root, engine, secrets, supervisor, mirror_base: None, overrides })
+    }
+
+    fn mirror(&mut self) -> Result<Mirror, Failure> {
+        (self.supervisor.run.report)("Copying the template to a scratch folder");
+        let mirror = Mirror::new(self.root, &self.supervisor)?;
+        self.mirror_base = Some(mirror.base().to_owned());
+        Ok(mirror)
+    }
+
+    fn command_in(&self, mirror: &Mirror) -> Command {
+        let mut command = invocation::command(&self.engine, &mirror.of(self.root.folder()));
+        if let Some(folder) = &self.root.inputs.options.data_folder {
+            let mirrored = if folder.is_absolute() { &mirror.of(folder) } else { folder };
+            command.env("TF_DATA_DIR", mirrored);
+        }
+        command
+    }
+
+    /// Follows `init`, and names each provider with its version.
+    fn cache_schemas(
+        &self,
+        mirror: &Mirror,
+        mut command: Command,
+        variables: &[OsString],
+    ) -> Result<Vec<String>, Failure> {
+        let cache = SchemaCache::of_user().ok_or_else(no_cache_folder)?;
+        let installed =
+            Installed::new(self.root, &mirror.of(self.root.folder()), self.overrides.take());
+        let title = |source: &str| match installed.edition_of(source).version() {
+            Some(version) => format!("`{}` {version}", provider_name(source)),
+            None => format!("`{}` (overridden)", provider_name(source)),
+        };
+        // A large provider takes seconds to tell its schema, and a release's never changes.
+        let is_cached =
+            |it: &&str| cache.open(provider_name(it), &installed.edition_of(it)).is_some();
+        if let Some(all) = installed.releases().filter(|all| all.iter().all(is_cached)) {
+            return Ok(all.into_iter().map(title).collect());
+        }
+        let step = "providers schema";
+        command.args(["providers", "schema", "-json", "-no-color"]).args(variables);
+        let finished = self.execute(step, &mut command, |output, _| pack_schemas(output))?;
+        self.refuse(step, complaints_of(&finished))?;
+        let mut schemas = finished.output.map_err(|error| {
+            Failure::new(format!("cannot read the output of `{}`: {error}", self.title(step)))
+        })?;
+        schemas.retain(|(source, _)| !Provider::is_built_in(source));
+        for (source, packed) in &schemas {
+            let stored = cache.store(provider_name(source), &installed.edition_of(source), packed);
+            stored.map_err(|error| cannot_write(&cache.folder, &error))?;
+        }
+        Ok(schemas.iter().map(|(source, _)| title(source)).collect())
     }
 
     fn plan(&self, mirror: &Mirror, environment: &ImportEnvironment) -> Result<Plan, Failure> {
         let scratch = &self.supervisor.scratch;
         let variables = invocation::variable_flags(self.root, scratch, |path| mirror.of(path))?;
         let command = || {
-            let mut command = invocation::command(&self.engine, &mirror.of(self.root.folder()));
+            let mut command = self.command_in(mirror);
             environment.apply_to(&mut command);
-            if let Some(folder) = &self.root.inputs.options.data_folder {
-                let mirrored = if folder.is_absolute() { &mirror.of(folder) } else { folder };
-                command.env("TF_DATA_DIR", mirrored);
-            }
             command
         };
         if self.root.module().calls().next().is_some() {
@@ -154,6 +240,11 @@ impl<'a> EngineRun<'a> {
         }
         // Under `dev_overrides`, OpenTofu's `init` fails although the plan works.
         let init_complaints = self.init(mirror, command, self.for_sources(&variables))?;
+
+        // They come first, since they help most with a template whose plan fails.
+        if let Err(failure) = self.cache_schemas(mirror, command(), self.for_sources(&variables)) {
+            tracing::info!("no schema is cached: {}", failure.message);
+        }
 
         let saved = scratch.join("plan.bin");
         let mut plan = command();
@@ -217,11 +308,16 @@ impl<'a> EngineRun<'a> {
     ) -> Result<Option<Vec<Complaint>>, Failure> {
         command.args([step, "-no-color"]).args(flags);
         let finished = self.execute(step, &mut command, |output, report| {
-            let is_news =
-                |line: &String| line.starts_with("Downloading ") || line.starts_with("- ");
-            lines(output).filter(is_news).for_each(|line| report(line.trim_start_matches("- ")));
+            let news = |line: &String| {
+                if line.starts_with("Downloading ") || line.starts_with("- ") {
+                    report(line.trim_start_matches("- "));
+                }
+            };
+            lines(output).inspect(news).filter_map(|it| Override::in_line(&it)).collect()
         })?;
-        Ok(complaints_of(&finished))
+        let complaints = complaints_of(&finished);
+        self.overrides.replace(finished.output);
+        Ok(complaints)
     }
 
     /// `read` gets the standard output and a way to report progress.

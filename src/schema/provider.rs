@@ -26,7 +26,7 @@ type Loader = Box<dyn Fn(usize) -> Option<BlockSchema> + Send + Sync>;
 /// A type's schema is made when it is first asked for, since a provider may have thousands.
 pub(crate) struct ProviderSchema {
     /// Sorted. The provider's own configuration has no mode and an empty name.
-    types: Vec<(Option<ResourceMode>, SmolStr)>,
+    pub(super) types: Vec<(Option<ResourceMode>, SmolStr)>,
     schemas: Box<[OnceLock<Option<Box<BlockSchema>>>]>,
     load: Loader,
     /// The types that only other releases have.
@@ -66,11 +66,11 @@ impl ProviderSchema {
         self.types.iter().filter(move |it| it.0 == Some(mode)).map(|it| it.1.as_str())
     }
 
-    fn position(&self, mode: Option<ResourceMode>, name: &str) -> Option<usize> {
+    pub(super) fn position(&self, mode: Option<ResourceMode>, name: &str) -> Option<usize> {
         self.types.binary_search_by(|it| (it.0, it.1.as_str()).cmp(&(mode, name))).ok()
     }
 
-    fn at(&self, position: usize) -> Option<&BlockSchema> {
+    pub(super) fn at(&self, position: usize) -> Option<&BlockSchema> {
         self.schemas[position].get_or_init(|| (self.load)(position).map(Box::new)).as_deref()
     }
 }

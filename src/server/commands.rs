@@ -27,21 +27,20 @@ use super::{
     },
 };
 use crate::{
-    runner::{self, Failure},
+    runner::{self, Task},
     workspace::{Analysis, STACK_SIZE, lock},
 };
 
 pub(super) const GET: &str = "coder-ls.get";
+const GET_PROVIDERS: &str = "coder-ls.getProviders";
 const PLAN: &str = "coder-ls.plan";
 pub(super) const SHOW_ORDER: &str = "coder-ls.showOrder";
 pub(super) const APPLY_EDIT: &str = "coder-ls.applyEdit";
 const CHECK_CHOICE: &str = "coder-ls.checkChoice";
-pub(super) const ALL: [&str; 5] = [GET, PLAN, SHOW_ORDER, APPLY_EDIT, CHECK_CHOICE];
+pub(super) const ALL: [&str; 6] = [GET, GET_PROVIDERS, PLAN, SHOW_ORDER, APPLY_EDIT, CHECK_CHOICE];
 
 /// How long the server outlives the editor, at most, to let the engine clean up.
 const STOP_TIME: Duration = Duration::from_secs(15);
-
-type EngineTask = fn(&Analysis, &runner::Progress<'_>) -> std::result::Result<String, Failure>;
 
 /// The engine's runs that are under way, at most one for a root.
 #[derive(Default)]
@@ -109,8 +108,9 @@ impl Session {
         self: &Arc<Self>,
         params: ExecuteCommandParams,
     ) -> Result<Option<Json>> {
-        let (title, task): (_, EngineTask) = match params.command.as_str() {
+        let (title, task): (_, Task) = match params.command.as_str() {
             GET => ("Downloading modules", runner::download_modules),
+            GET_PROVIDERS => ("Getting provider schemas", runner::get_providers),
             PLAN => ("Planning", runner::make_plan),
             SHOW_ORDER => return self.show_order(argument(&params, 0, "a URI")?).await,
             APPLY_EDIT => return self.apply_edit(argument(&params, 0, "an edit")?).await,
@@ -144,7 +144,7 @@ impl Session {
     /// On a thread of its own, since a run may take minutes.
     async fn run_engine(
         self: &Arc<Self>,
-        task: EngineTask,
+        task: Task,
         analysis: Arc<Analysis>,
         run: ActiveRun,
         reports: mpsc::UnboundedSender<String>,

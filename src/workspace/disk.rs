@@ -12,7 +12,7 @@ use std::{
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{plans::ParsedPlans, watch::Watcher};
+use super::{SchemaCache, plans::ParsedPlans, watch::Watcher};
 use crate::{
     build::{EntryKind, FolderEntry},
     model::{File, HiddenFile, MAX_FILE_SIZE, Module, ReadError},
@@ -25,6 +25,8 @@ pub(crate) struct Disk {
     files: DashMap<PathBuf, Weak<File>, FxBuildHasher>,
     modules: DashMap<PathBuf, Weak<Module>, FxBuildHasher>,
     pub(super) plans: ParsedPlans,
+    /// `None` where no cached schema counts.
+    pub(super) schemas: Option<SchemaCache>,
     watcher: Option<Arc<Watcher>>,
 }
 
@@ -60,8 +62,12 @@ impl OnDisk {
 }
 
 impl Disk {
+    pub(crate) fn with_schemas(schemas: Option<SchemaCache>) -> Disk {
+        Disk { schemas, ..Disk::default() }
+    }
+
     pub(super) fn watched_by(watcher: Arc<Watcher>) -> Disk {
-        Disk { watcher: Some(watcher), ..Disk::default() }
+        Disk { watcher: Some(watcher), ..Disk::with_schemas(SchemaCache::of_user()) }
     }
 
     /// Comes before reading in the folder, so that no change falls between the two.

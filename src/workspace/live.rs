@@ -110,7 +110,10 @@ impl Live {
                 state.findings.set(folder, Origin::Engine, errors);
             }
             // What the engine wrote must count before the watcher gets to report it.
-            state.note(Change { path: folder.to_owned(), kind: ChangeKind::Entry });
+            let schemas = analysis.snapshot.schema_folder();
+            for path in std::iter::once(folder).chain(schemas) {
+                state.note(Change { path: path.to_owned(), kind: ChangeKind::Entry });
+            }
             state.has_outside_change = true;
         });
     }

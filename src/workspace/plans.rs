@@ -1,7 +1,6 @@
 //! Finds the plan of a root: the one that the settings name, or else one in the cache.
 
 mod cache;
-mod memo;
 #[cfg(test)]
 mod tests;
 
@@ -12,7 +11,7 @@ use std::{
 
 pub(crate) use cache::PlanCache;
 
-use super::{Analysis, Settings, Snapshot, Workspace};
+use super::{Analysis, Settings, Snapshot, Workspace, memo::FileMemo};
 use crate::{
     build::Files,
     coder::{Role, Root},
@@ -53,8 +52,8 @@ pub(super) fn attach(
 /// What the files of plans were last found to hold.
 #[derive(Default)]
 pub(crate) struct ParsedPlans {
-    named: memo::FileMemo<Result<Plan, String>>,
-    caches: memo::FileMemo<Option<cache::CacheContent>>,
+    named: FileMemo<Result<Plan, String>>,
+    caches: FileMemo<Option<cache::CacheContent>>,
 }
 
 /// Changes with all that a run of the engine takes from the user. An analysis keeps its first

@@ -19,7 +19,7 @@ use super::{
     watch::{Change, ChangeKind, at_or_below},
 };
 use crate::{
-    build::{Files, FolderEntry, file_names},
+    build::{CachedSchema, Edition, Files, FolderEntry, file_names},
     model::{File, FileSelection, Module, ReadError, is_configuration},
     text::without_dots,
 };
@@ -73,6 +73,15 @@ impl Snapshot {
     pub(crate) fn new(disk: Arc<Disk>, readable: Vec<PathBuf>) -> Snapshot {
         let state = Arc::new(Mutex::new(Seen { readable, ..Seen::default() }));
         Snapshot { disk, state, on_trial: None, hash_of_sources: OnceLock::new() }
+    }
+
+    /// One that may read the same, and has read nothing yet.
+    pub(crate) fn renewed(&self) -> Snapshot {
+        Snapshot::new(Arc::clone(&self.disk), self.state().readable.clone())
+    }
+
+    pub(super) fn schema_folder(&self) -> Option<&Path> {
+        self.disk.schemas.as_ref().map(|it| &*it.folder)
     }
 
     pub(crate) fn reads(&self) -> Reads {
@@ -228,6 +237,15 @@ impl Files for Snapshot {
 
     fn list(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError> {
         self.list_canonical(&self.canonical(folder)?)
+    }
+
+    fn cached_schema(
+        &self,
+        provider: &str,
+        fits: &dyn Fn(&Edition) -> bool,
+    ) -> Option<CachedSchema> {
+        let cache = self.disk.schemas.as_ref()?;
+        cache.choose(&self.list_canonical(&cache.folder).ok()?, provider, fits)
     }
 }
 

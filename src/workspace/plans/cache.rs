@@ -4,12 +4,10 @@
 //! release must open every earlier format, of which `fixtures/plan-cache` has samples.
 
 use std::{
-    fs,
-    io::{self, Write},
+    fs, io,
     path::{Path, PathBuf},
 };
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::ParsedPlans;
@@ -20,6 +18,7 @@ use crate::{
         fingerprint::{Hasher, hex},
         with_cached,
     },
+    workspace::cache_folder::{self, Turn},
 };
 
 const FORMAT: u32 = 1;
@@ -49,7 +48,7 @@ impl PlanCache {
     /// `None` for a user without a home.
     pub(crate) fn of(root: &Path) -> Option<PlanCache> {
         let name = hex(&Hasher::default().add(root.as_os_str().as_encoded_bytes()).finish()[..16]);
-        let folder = dirs::cache_dir()?.join("coder-ls").join("plans");
+        let folder = cache_folder::of_user("plans")?;
         Some(PlanCache { path: folder.join(name).with_extension(EXTENSION) })
     }
 
@@ -75,14 +74,14 @@ impl PlanCache {
         decode(&fs::read(&self.path).map_err(|error| error.to_string())?)
     }
 
-    /// Readers see the old file or the new one. Writers take turns, so that none loses an entry.
+    /// Writers take turns, so that none loses an entry.
     pub(crate) fn store(
         &self,
         entry: CacheEntry,
         replaces: impl Fn(&CacheEntry) -> bool,
     ) -> io::Result<()> {
         let folder = self.path.parent().expect("the path has been joined to a folder");
-        let _turn = take_turn(folder)?;
+        let turn = Turn::take(folder)?;
         let older = self.read().map(|it| it.entries).unwrap_or_default();
         let kept = older.into_iter().filter(|it| !replaces(it));
         let mut content = CacheContent {
@@ -96,20 +95,13 @@ impl PlanCache {
             }
             bytes = encode(&content);
         }
-        // Only its owner can read a temporary file.
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&bytes)?;
-        file.as_file().sync_all()?;
-        file.persist(&self.path)?;
-        evict(folder, MAX_TOTAL_SIZE)
+        turn.write(&self.path, &bytes)?;
+        turn.evict(EXTENSION, MAX_TOTAL_SIZE)
     }
 
     /// Tells whether there was one.
     pub(crate) fn remove(&self) -> io::Result<bool> {
-        match fs::remove_file(&self.path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
-            result => result.map(|()| true),
-        }
+        cache_folder::remove(&self.path)
     }
 }
 
@@ -134,36 +126,4 @@ fn decode(bytes: &[u8]) -> Result<CacheContent, String> {
         return Err(corrupt());
     }
     serde_json::from_slice(body).map_err(|_| corrupt())
-}
-
-/// The turn ends when the file is dropped, or the process ends.
-fn take_turn(folder: &Path) -> io::Result<fs::File> {
-    let (mut folders, mut options) = (fs::DirBuilder::new(), fs::File::options());
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-        folders.mode(0o700);
-        options.mode(0o600);
-    }
-    folders.recursive(true).create(folder)?;
-    let lock = options.create(true).write(true).truncate(false).open(folder.join("lock"))?;
-    lock.lock()?;
-    Ok(lock)
-}
-
-/// Removes the oldest files past the limit, and what a writer that was killed left behind.
-pub(super) fn evict(folder: &Path, limit: u64) -> io::Result<()> {
-    let files = fs::read_dir(folder)?.flatten().filter(|it| it.file_name() != "lock");
-    let files = files.filter_map(|it| Some((it.path(), it.metadata().ok()?)));
-    let mut total = 0;
-    for (path, metadata) in files.sorted_by_key(|(_, it)| std::cmp::Reverse(it.modified().ok())) {
-        let is_cache = path.extension().is_some_and(|it| it == EXTENSION);
-        total += if is_cache { metadata.len() } else { 0 };
-        if (!is_cache || total > limit)
-            && let Err(error) = fs::remove_file(&path)
-        {
-            tracing::debug!("cannot remove {}: {error}", path.display());
-        }
-    }
-    Ok(())
 }

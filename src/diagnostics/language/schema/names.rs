@@ -80,6 +80,9 @@ fn unlisted(
     match provider {
         _ if near_miss(name, names()).is_some() => fault,
         Some(provider) if !provider.may_know_more => fault,
+        Some(provider) if provider.is_cached => {
+            fault.uncertain("unless a provider newer than the cached one has it".into())
+        }
         Some(_) => fault.uncertain("unless a provider newer than coder-ls has it".into()),
         None => fault.uncertain("unless an engine newer than coder-ls has it".into()),
     }
@@ -127,6 +130,10 @@ pub(super) fn type_fault(
     if schema.has(*mode, type_name) {
         let found = schema.resource(*mode, type_name).filter(|it| it.is_deprecated)?;
         return Some(without_lone_fix(deprecated(found, &span, None)));
+    }
+    // An engine that has no ephemeral resources leaves them out of a schema.
+    if provider.is_cached && *mode == ResourceMode::Ephemeral {
+        schema.type_names(*mode).next()?;
     }
     if let Some(other) = ResourceMode::ALL.into_iter().find(|it| schema.has(*it, type_name)) {
         let problem = format!("`{type_name}` is no {}", mode.noun());

@@ -15,7 +15,7 @@ use crate::{
     diagnostics::{self, Code, Severity},
     facts::{CacheEntry, json},
     fixture::Fixture,
-    workspace::{PlanCache, plans::cache::evict},
+    workspace::{PlanCache, cache_folder::Turn},
 };
 
 fn cache_in(fixture: &Fixture) -> PlanCache {
@@ -112,7 +112,7 @@ fn the_oldest_caches_make_room() {
         file.set_len(10).unwrap();
         file.set_modified(SystemTime::now() - Duration::from_secs(60 * age as u64)).unwrap();
     }
-    evict(folder.path(), 25).unwrap();
+    Turn::take(folder.path()).unwrap().evict("jsonl", 25).unwrap();
     let left = fs::read_dir(folder.path()).unwrap().map(|it| it.unwrap().file_name());
     assert_eq!(left.sorted().collect_vec(), ["lock", "new.jsonl", "older.jsonl"]);
 }

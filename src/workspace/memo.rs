@@ -1,4 +1,4 @@
-//! Keeps what was made of a file until the file changes, so that a keystroke reads no plan.
+//! Keeps what was made of a file until the file changes, so that a keystroke reads no plan or schema.
 
 use std::{
     fs, io,
@@ -7,7 +7,7 @@ use std::{
     time::SystemTime,
 };
 
-use crate::workspace::lock;
+use super::lock;
 
 /// More than the roots that anyone edits at a time.
 const CAPACITY: usize = 64;

@@ -1,0 +1,217 @@
+use std::fs;
+
+use serde_json::{Value as Json, json};
+
+use super::*;
+use crate::{
+    diagnostics::Code,
+    fixture::{Fixture, PROVIDER},
+    schema::pack_schemas,
+    workspace::watch::{Change, ChangeKind},
+};
+
+const BOX: &str = "hashicorp/box";
+
+fn numbered(version: &str, is_latest: bool) -> Edition {
+    Edition::Numbered { version: version.parse().unwrap(), is_latest }
+}
+
+fn store(fixture: &Fixture, provider: &str, edition: &Edition, schema: Json) {
+    let output = json!({"format_version": "1.0", "provider_schemas": {provider: schema}});
+    let (_, packed) = &pack_schemas(output.to_string().as_bytes()).unwrap()[0];
+    fixture.schemas().store(provider, edition, packed).unwrap();
+}
+
+fn box_schema() -> Json {
+    let (text, port) = (
+        json!({"type": "string", "optional": true}),
+        json!({"attributes": {"number": {"type": "number", "required": true}}}),
+    );
+    let entries = json!({"key": {"type": "string", "required": true}, "note": text});
+    json!({
+        "provider": {"block": {"attributes": {"host": {"type": "string", "required": true}}}},
+        "functions": {"parse": {"return_type": "string"}},
+        "data_source_schemas": {"box_image": {"block": {}}},
+        "resource_schemas": {"box_machine": {"version": 1, "block": {
+            "attributes": {
+                "id": {"type": "string", "optional": true, "computed": true},
+                "name": {"type": "string", "required": true},
+                "address": {"type": "string", "computed": true},
+                "size": {"type": "number", "optional": true, "deprecated": true},
+                "password": {"type": "string", "optional": true, "write_only": true},
+                "manifests": {"type": ["list", "dynamic"], "optional": true},
+                "limits": {"type": ["object", {"a": "number", "b": "number"}, ["b"]], "optional": true},
+                "rules": {"type": ["set", ["object", {"from": "number", "to": "number"}]], "optional": true},
+                "labels": {"nested_type": {"nesting_mode": "list", "attributes": entries}, "optional": true},
+            },
+            "block_types": {
+                "port": {"nesting_mode": "list", "min_items": 1, "block": port},
+                "disk": {"nesting_mode": "map", "block": {}},
+                "timeouts": {"nesting_mode": "single", "block": {"attributes": {"create": text}}},
+            },
+        }}},
+    })
+}
+
+fn check_boxes(text: &str) {
+    let fixture = Fixture::new(text).unabridged();
+    store(&fixture, BOX, &numbered("3.1.0", true), box_schema());
+    fixture.check_only(|it| it != Code::MissingProvider);
+}
+
+#[test]
+fn blocks_are_judged_by_a_cached_schema() {
+    check_boxes(
+        r#"
+        provider "box" { hots = "a" }
+        #                ^^^^ error: unknown-argument: `host`
+        data "box_imag" "a" {}
+        #     ^^^^^^^^ error: unknown-type: `box_image`
+        resource "box_machine" "a" {}
+        #                       ^ error: missing-argument: `name` and a `port` block
+        resource "box_machine" "b" {
+          name    = [box_machine.a.adress]
+        #                          ^^^^^^ error: unknown-attribute: `address`
+          address = "a"
+        # ^^^^^^^ error: invalid-argument: computes
+          size    = 1
+        # ^^^^ warning: deprecated
+          colour  = "red"
+        # ^^^^^^ warning: unknown-argument: newer than the cached one
+          labels {}
+        # ^^^^^^ error: invalid-block
+          port { number = "eighty" }
+        #                 ^^^^^^^^ error: invalid-argument
+        }
+        "#,
+    );
+}
+
+#[test]
+fn what_the_engines_take_is_no_fault() {
+    check_boxes(
+        r#"
+        provider "box" {}
+        ephemeral "box_token" "a" {}
+        resource "box_machine" "a" {
+          name      = provider::box::parse("a")
+          password  = ephemeral.box_token.a.value
+          manifests = [{ a = [] }, { a = [] }]
+          limits    = { a = 1 }
+          labels    = [{ key = "a" }, { key = "b", note = "c" }]
+          rules { from = 1 }
+          disk "home" {}
+          timeouts { create = "1m" }
+          dynamic "port" {
+            for_each = [80]
+            content { number = port.value }
+          }
+          lifecycle { ignore_changes = [port, labels] }
+        }
+        output "a" { value = [box_machine.a.id, box_machine.a.port[0].number, box_machine.a.timeouts.create] }
+        "#,
+    );
+}
+
+fn pinned(constraint: &str, lock: &str, more: &str) -> Fixture {
+    let fixture = Fixture::new(&format!(
+        "terraform {{\n required_providers {{\n box = {{ version = \"{constraint}\" }}\n }}\n}}\n{more}"
+    ));
+    if !lock.is_empty() {
+        let text = format!("provider \"registry.terraform.io/{BOX}\" {{ version = \"{lock}\" }}");
+        fixture.write(".terraform.lock.hcl", text);
+    }
+    fixture
+}
+
+/// The first type's name, with a `+` if the provider may know more.
+fn chosen(fixture: &Fixture) -> Option<String> {
+    let analysis = fixture.analysis();
+    let provider = &analysis.root.providers().all[0];
+    let name = provider.schema.as_ref()?.type_names(crate::address::ResourceMode::Data).next()?;
+    Some(format!("{name}{}", if provider.may_know_more { "+" } else { "" }))
+}
+
+/// The one type of each is named for it. A `!` marks the latest.
+fn store_editions(fixture: &Fixture, names: &str) {
+    for name in names.split(' ') {
+        let edition = match name {
+            "dev" => Edition::Unnumbered,
+            _ => numbered(name.trim_end_matches('!'), name.ends_with('!')),
+        };
+        store(fixture, BOX, &edition, json!({"data_source_schemas": {name: {"block": {}}}}));
+    }
+}
+
+#[test]
+fn the_version_that_counts() {
+    let unread = "module \"m\" { source = \"a/b/c\" }";
+    for (cached, constraint, lock, more, expected) in [
+        ("3.1.0 3.2.0!", ">= 3", "3.1.0", "", Some("3.1.0")),
+        ("3.2.0! dev", ">= 3", "3.1.0", "", None),
+        ("3.9.0 3.10.0 4.0.0!", "~> 3.1", "", "", Some("3.10.0+")),
+        ("3.1.0 3.2.0", "3.1.0", "", "", Some("3.1.0")),
+        ("3.1.0 4.0.0!", ">= 3", "", "", Some("4.0.0!+")),
+        ("3.1.0", ">= 3", "", "", None),
+        ("3.1.0!", ">= 4", "", "", None),
+        ("4.0.0!", ">= 3", "", unread, None),
+        ("4.0.0!", ">= 4", "", unread, Some("4.0.0!+")),
+        ("4.0.0! dev", ">= 3", "", "", Some("dev+")),
+        ("dev 4.0.0!", ">= 3", "", "", Some("4.0.0!+")),
+        ("dev", "~> 3.1", "", "", None),
+    ] {
+        let fixture = pinned(constraint, lock, more);
+        store_editions(&fixture, cached);
+        assert_eq!(chosen(&fixture).as_deref(), expected, "{cached} for {constraint}");
+    }
+}
+
+#[test]
+fn a_damaged_schema_is_passed_over() {
+    let fixture = pinned("~> 3.1", "", "");
+    store_editions(&fixture, "3.1.0 3.2.0");
+    let path = fixture.schemas().path_of(BOX, &numbered("3.2.0", false));
+    let sound = fs::read(&path).unwrap();
+    for position in 0..sound.len() {
+        let mut flipped = sound.clone();
+        flipped[position] ^= 2;
+        for damaged in [&flipped, &sound[..position]] {
+            fs::write(&path, damaged).unwrap();
+            assert_eq!(chosen(&fixture).as_deref(), Some("3.1.0+"));
+        }
+    }
+}
+
+#[test]
+fn a_new_schema_makes_an_analysis_stale() {
+    let fixture = pinned(">= 3", "", "");
+    let analysis = fixture.analysis();
+    analysis.diagnostics();
+    let path = fixture.schemas().path_of(BOX, &numbered("3.1.0", true));
+    assert!(analysis.snapshot.is_affected_by(&Change { path, kind: ChangeKind::Entry }));
+}
+
+#[test]
+fn coders_schema_wins_over_the_table_and_keeps_its_limits() {
+    let text = r#"
+        resource "coder_env" "a" {
+          name  = "1"
+        #         ^^^ error: invalid-provider-value
+          values = ["a"]
+        }
+        "#;
+    let fixture = Fixture::new(text).unabridged();
+    fixture.write("versions.tf", PROVIDER);
+    let attributes = json!({
+        "agent_id": {"type": "string", "optional": true},
+        "name": {"type": "string", "required": true},
+        "values": {"type": ["list", "string"], "optional": true},
+    });
+    let schema = json!({"resource_schemas": {"coder_env": {"block": {"attributes": attributes}}}});
+    let codes = || fixture.diagnostics().into_iter().map(|it| it.code).collect_vec();
+
+    store(&fixture, "coder/coder", &numbered("2.1.0", true), schema.clone());
+    assert!(codes().contains(&Code::UnknownArgument));
+    store(&fixture, "coder/coder", &numbered("2.99.0", true), schema);
+    fixture.check();
+}
