@@ -7,9 +7,10 @@ mod invocation;
 mod mirror;
 mod process;
 
-use crate::{diagnostics::Diagnostic, workspace::Analysis};
 pub(crate) use commands::{download_modules, forget_plans, get_providers, import_plan, make_plan};
 pub(crate) use process::{GUARD_COMMAND, guard};
+
+use crate::{diagnostics::Diagnostic, workspace::Analysis};
 
 /// A run of the engine. Success is told in a sentence.
 pub(crate) type Task = fn(&Analysis, &Progress<'_>) -> Result<String, Failure>;

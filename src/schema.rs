@@ -67,7 +67,7 @@ pub(crate) struct BlockSchema {
     pub(crate) heading: Heading,
     pub(crate) labels: &'static [&'static str],
     pub(crate) arguments: Vec<ArgumentSchema>,
-    pub(crate) blocks: Vec<BlockSchema>,
+    pub(crate) blocks: Arc<[BlockSchema]>,
     pub(crate) others: Others,
     pub(crate) least: usize,
     pub(crate) most: Option<usize>,

@@ -28,7 +28,7 @@ fn write(path: PathBuf, text: &str) -> io::Result<()> {
     fs::write(path, text)
 }
 
-fn template(folder: PathBuf, text: &str) -> io::Result<PathBuf> {
+pub fn template(folder: PathBuf, text: &str) -> io::Result<PathBuf> {
     write(folder.join("main.tf"), &[AGENT, text].concat())?;
     Ok(folder)
 }

@@ -6,12 +6,13 @@ mod client;
 mod commands;
 mod editing;
 mod generate;
+mod provider;
 mod samples;
 mod subject;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use clap::{Parser, ValueEnum};
 use itertools::{Itertools, chain};
 
@@ -54,6 +55,8 @@ enum Part {
     Scale,
     /// coder-ls on single inputs that are very large
     Extremes,
+    /// coder-ls with and without a cached schema as large as that of AWS
+    Schemas,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -79,6 +82,7 @@ fn main() -> anyhow::Result<()> {
             }
             Part::Scale => scale(folder)?,
             Part::Extremes => extremes(folder)?,
+            Part::Schemas => schemas(folder)?,
         }
     }
     Ok(())
@@ -123,4 +127,24 @@ fn extremes(folder: &Path) -> anyhow::Result<()> {
         checks.push(check.at(&generate::planned(folder, megabytes)?));
     }
     commands::print_table(&checks)
+}
+
+fn schemas(folder: &Path) -> anyhow::Result<()> {
+    let engine = provider::engine(folder)?;
+    let get = ["get", "--providers", "--engine-path", engine.to_str().context("--keep")?];
+    let mut sessions = Vec::new();
+    for (name, types, is_cached) in [
+        ("No schema", provider::COMMON_TYPES, false),
+        ("With the schema", provider::COMMON_TYPES, true),
+        ("With the schema, and its largest type in use", provider::ALL_TYPES, true),
+    ] {
+        let template =
+            provider::template(folder.join(format!("schema-{}", sessions.len())), types)?;
+        if is_cached {
+            let run = Program::coder_ls(name, &get).at(&template).command().output()?;
+            ensure!(run.status.success(), "coder-ls could not cache the schema");
+        }
+        sessions.push((Program::coder_ls(name, &[]).at(&template), Path::new("main.tf")));
+    }
+    editing::print_table(&sessions)
 }

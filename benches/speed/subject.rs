@@ -50,6 +50,10 @@ impl Subject {
         let mut command = Command::new(&self.program.words[0]);
         command.args(&self.program.words[1..]).current_dir(&self.workspace);
         command.env("CHECKPOINT_DISABLE", "1").stderr(Stdio::null());
+        if self.program.is_coder_ls() {
+            // What the user has cached would change the figures.
+            command.env("XDG_CACHE_HOME", self.workspace.join(".cache"));
+        }
         command
     }
 }

@@ -176,8 +176,8 @@ impl Provider {
         }
     }
 
-    /// Whether the version that would be installed takes all that this edition takes. Within a major
-    /// version names are only added, but the next may turn blocks into arguments.
+    /// Whether the version that would be installed takes all that this edition takes. Within a
+    /// major version names are only added, but the next may turn blocks into arguments.
     fn is_served_by(&self, edition: &Edition) -> bool {
         let Some(version) = edition.version() else { return self.takes_latest() };
         if let Some(pinned) = self.pinned() {

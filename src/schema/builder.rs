@@ -68,7 +68,7 @@ pub(super) fn block(
         heading: Heading::new(name, description),
         labels: &[],
         arguments: arguments.into_iter().collect(),
-        blocks: Vec::new(),
+        blocks: [].into(),
         others: Others::Nothing,
         least: 0,
         most: None,
@@ -82,9 +82,8 @@ impl BlockSchema {
         BlockSchema { labels, ..self }
     }
 
-    pub(super) fn holding(mut self, blocks: impl IntoIterator<Item = BlockSchema>) -> Self {
-        self.blocks.extend(blocks);
-        self
+    pub(super) fn holding(self, blocks: impl IntoIterator<Item = BlockSchema>) -> Self {
+        BlockSchema { blocks: self.blocks.iter().cloned().chain(blocks).collect(), ..self }
     }
 
     pub(super) fn and(self, others: Others) -> Self {

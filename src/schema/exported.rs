@@ -5,12 +5,13 @@
 
 use std::{
     collections::BTreeMap,
-    io::{BufReader, Read, Write},
+    io::{self, BufReader, Read, Write},
     sync::Arc,
 };
 
 use flate2::{Compression, bufread::DeflateDecoder, write::DeflateEncoder};
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::{Value as Json, value::RawValue};
 use smol_str::{SmolStr, format_smolstr};
@@ -53,10 +54,9 @@ impl ProviderSchema {
         }
         let load = move |position: usize| {
             let (name, place) = &places[position];
-            let json = BufReader::new(DeflateDecoder::new(packed.get(place.clone())?));
-            let ExportedType { mut block } = serde_json::from_reader(json).ok()?;
-            block.name = name.clone();
-            Some(block)
+            let json = io::read_to_string(DeflateDecoder::new(packed.get(place.clone())?)).ok()?;
+            let ExportedType { block } = serde_json::from_str(&json).ok()?;
+            read_block(block.get(), name.clone(), &mut FxHashMap::default())
         };
         Some(ProviderSchema::new(types, Box::new(load)))
     }
@@ -110,17 +110,17 @@ impl From<Box<RawValue>> for Compressed {
 }
 
 #[derive(Deserialize)]
-struct ExportedType {
-    #[serde(deserialize_with = "block")]
-    block: BlockSchema,
+struct ExportedType<'a> {
+    #[serde(borrow)]
+    block: &'a RawValue,
 }
 
 #[derive(Deserialize)]
-struct ExportedBlock {
+struct ExportedBlock<'a> {
     #[serde(default)]
     attributes: BTreeMap<SmolStr, ExportedAttribute>,
-    #[serde(default)]
-    block_types: BTreeMap<SmolStr, NestedBlock>,
+    #[serde(default, borrow)]
+    block_types: BTreeMap<SmolStr, NestedBlock<'a>>,
     #[serde(default)]
     description: SmolStr,
     #[serde(default)]
@@ -129,9 +129,9 @@ struct ExportedBlock {
 }
 
 #[derive(Deserialize)]
-struct NestedBlock {
-    #[serde(deserialize_with = "block")]
-    block: BlockSchema,
+struct NestedBlock<'a> {
+    #[serde(borrow)]
+    block: &'a RawValue,
     nesting_mode: NestingMode,
     #[serde(default)]
     min_items: usize,
@@ -181,23 +181,27 @@ impl From<NestingMode> for Nesting {
     }
 }
 
-/// Converts each block as it is read, since some types have tens of thousands. It has no name yet.
-fn block<'de, D: serde::Deserializer<'de>>(json: D) -> Result<BlockSchema, D::Error> {
-    let it = ExportedBlock::deserialize(json)?;
-    let arguments = it.attributes.into_iter().map(|(name, it)| it.named(name));
-    let blocks = it.block_types.into_iter().map(|(name, it)| it.named(name));
-    Ok(BlockSchema {
-        heading: heading(SmolStr::default(), it.description, it.deprecated, it.deprecation_message),
-        arguments: without_spare_room(arguments),
-        blocks: without_spare_room(blocks),
-        ..builder::block("", "", [])
-    })
-}
-
-fn without_spare_room<T>(items: impl ExactSizeIterator<Item = T>) -> Vec<T> {
-    let mut all = Vec::with_capacity(items.len());
-    all.extend(items);
-    all
+/// Some types repeat a few blocks tens of thousands of times, so `known` shares them.
+fn read_block<'a>(
+    json: &'a str,
+    name: SmolStr,
+    known: &mut FxHashMap<(&'a str, SmolStr), BlockSchema>,
+) -> Option<BlockSchema> {
+    let key = (json, name.clone());
+    if let Some(block) = known.get(&key) {
+        return Some(block.clone());
+    }
+    let it: ExportedBlock<'_> = serde_json::from_str(json).ok()?;
+    let nested = |(name, it): (SmolStr, NestedBlock<'a>)| {
+        Some(it.around(read_block(it.block.get(), name, known)?))
+    };
+    let block = BlockSchema {
+        heading: heading(name, it.description, it.deprecated, it.deprecation_message),
+        blocks: it.block_types.into_iter().map(nested).collect::<Option<_>>()?,
+        ..builder::block("", "", it.attributes.into_iter().map(|(name, it)| it.named(name)))
+    };
+    known.insert(key, block.clone());
+    Some(block)
 }
 
 fn heading(name: SmolStr, text: SmolStr, is_deprecated: bool, why: Option<SmolStr>) -> Heading {
@@ -208,9 +212,8 @@ fn heading(name: SmolStr, text: SmolStr, is_deprecated: bool, why: Option<SmolSt
     Heading { name, description, is_deprecated, ..Heading::new("", "") }
 }
 
-impl NestedBlock {
-    fn named(mut self, name: SmolStr) -> BlockSchema {
-        self.block.name = name;
+impl NestedBlock<'_> {
+    fn around(&self, block: BlockSchema) -> BlockSchema {
         let nesting = self.nesting_mode.into();
         let most = if nesting == Nesting::Single { 1 } else { self.max_items };
         BlockSchema {
@@ -218,7 +221,7 @@ impl NestedBlock {
             least: self.min_items,
             most: (most > 0).then_some(most),
             nesting,
-            ..self.block
+            ..block
         }
     }
 }

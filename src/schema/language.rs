@@ -176,12 +176,12 @@ fn lifecycle(is_managed: bool) -> BlockSchema {
             value("replace_triggered_by", "Resources whose change replaces this one").naming(Usage::Dependency),
             destroy(),
         ]);
-        lifecycle.blocks.push(block("action_trigger", "Runs actions when the resource changes", [
+        lifecycle = lifecycle.holding([block("action_trigger", "Runs actions when the resource changes", [
             value("events", "When they run").keyword().required(),
             value("actions", "The actions").keyword().required(),
             value("condition", "Whether they run"),
             value("on_failure", "What follows if one fails").keyword(),
-        ]).of(Terraform));
+        ]).of(Terraform)]);
     }
     lifecycle
 }

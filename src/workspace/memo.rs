@@ -1,4 +1,4 @@
-//! Keeps what was made of a file until the file changes, so that a keystroke reads no plan or schema.
+//! Keeps what was made of a file until the file changes, so that a keystroke reads no cache.
 
 use std::{
     fs, io,

@@ -490,3 +490,37 @@ def test_a_long_run_leaves_nothing_behind(author, engine, tmp_path, end):
         assert ("cancelled" if end == "interrupt" else "time limit of 8 s") in reason
     assert not scratch.exists()
     assert author.cache_files() == {}
+
+
+# The built-in schema has it, and the stand-in provider does not.
+UNKNOWN_TO_STAND_IN = 'output "login" { value = data.coder_workspace_owner.me.login_type }\n'
+
+
+@pytest.mark.parametrize("command", [["get", "--providers"], ["plan"]])
+@pytest.mark.parametrize("who", ["author", "developer"])
+def test_a_cached_schema_serves_all_templates(request, who, command, engine):
+    person = request.getfixturevalue(who)
+    person.write("main.tf", HEAD)
+    person.write("../other/main.tf", HEAD + UNKNOWN_TO_STAND_IN)
+    before = contents(person.projects)
+    assert person.codes("../other") == []
+
+    person.run(*command, "--engine-path", engine)
+    assert contents(person.projects) == before
+    assert person.codes("../other") == ["unknown-attribute"]
+    assert person.codes("../other", "--no-cache") == []
+
+    lock = 'provider "registry.terraform.io/coder/coder" { version = "2.17.0" }'
+    person.write("../other/.terraform.lock.hcl", lock)
+    assert person.codes("../other") == []
+
+
+def test_an_override_is_not_taken_for_the_locked_release(author, dev_overrides_env, engine):
+    author.write("main.tf", HEAD)
+    subprocess.run([engine, "init"], cwd=author.template, env=author.env, check=True)
+    output, _ = author.run("get", "--providers", "--engine-path", engine)
+    assert "`coder/coder` 2.20.0" in output
+
+    author.env["TF_CLI_CONFIG_FILE"] = dev_overrides_env["TF_CLI_CONFIG_FILE"]
+    output, _ = author.run("get", "--providers", "--engine-path", engine)
+    assert "`coder/coder` (overridden)" in output

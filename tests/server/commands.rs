@@ -57,6 +57,24 @@ impl Stuck {
 }
 
 #[test]
+fn a_schema_counts_at_once_in_every_server() {
+    let project = Project::ordered("coder_script.b");
+    let schemas = json!({ "resource_schemas": { "box_machine": { "block": {} } } });
+    let schemas = json!({ "registry.terraform.io/hashicorp/box": schemas });
+    let output = json!({ "format_version": "1.0", "provider_schemas": schemas });
+    project.write("../schemas.json", output.to_string());
+    project.write("order.tf", "terraform {}");
+    project.write("box.tf", "resource \"box_machin\" \"a\" {}\nlocals { a = var.a }");
+    let mut editors = [(); 2].map(|()| with_engine(&project, "cat \"$here/schemas.json\""));
+    editors.iter_mut().for_each(|it| it.expect(&["box.tf: undeclared-reference"]));
+
+    editors[0].request("workspace/executeCommand", command(&project, "getProviders"));
+    for editor in &mut editors {
+        editor.expect(&["box.tf: unknown-type", "box.tf: undeclared-reference"]);
+    }
+}
+
+#[test]
 fn a_download_shows_progress_and_its_modules_count_at_once() {
     let project = Project::ordered("module.tools");
     project.write("tools.tf", call(SOURCE, "b"));
@@ -231,7 +249,7 @@ fn nothing_runs_in_a_workspace_that_is_not_trusted() {
     let project = Project::ordered("coder_script.clone");
     let mut editor = with_engine(&project, "touch \"$here/ran\"");
     editor.configure(json!({ "trusted": false }));
-    for name in ["get", "plan"] {
+    for name in ["get", "getProviders", "plan"] {
         let error = editor.error("workspace/executeCommand", command(&project, name));
         assert!(error["message"].to_string().contains("trusted"), "{error}");
     }

@@ -157,7 +157,8 @@ function cases.wrong_commands_say_what_would_work()
   vim.cmd("CoderLs preset Frontend")
   editor.expect(editor.messages, {
     "coder-ls: the server is not attached to this buffer; see :checkhealth coder_ls",
-    "coder-ls: no command `oder`; there are: get, order, parameter, plan, preset, reset, variable",
+    "coder-ls: no command `oder`; there are: "
+      .. "get, order, parameter, plan, preset, providers, reset, variable",
     "coder-ls: `get` takes no argument",
     "coder-ls: no preset `Frontend`; there are: Backend only",
   })
@@ -176,6 +177,12 @@ function cases.get_downloads_a_module()
   editor.await_equal(orders("coder_script.clone"), false)
   vim.cmd("CoderLs get")
   editor.await_text(order, "module.checkout.coder_script.clone")
+end
+
+function cases.providers_caches_the_schemas()
+  editor.open("scripts.tf")
+  vim.cmd("CoderLs providers")
+  editor.await_message("schemas are cached")
 end
 
 function cases.plan_makes_a_plan()

@@ -101,6 +101,9 @@ function registerCommands(
     ),
     "coder-ls.resetChoices": inTemplate((status) => resetChoices(server, status)),
     "coder-ls.runGet": inTemplate((status) => runEngine(server, "coder-ls.get", status)),
+    "coder-ls.runGetProviders": inTemplate((status) =>
+      runEngine(server, "coder-ls.getProviders", status),
+    ),
     "coder-ls.runPlan": inTemplate((status) => runEngine(server, "coder-ls.plan", status)),
     "coder-ls.restart": () => server.start(),
     "coder-ls.showLog": () => server.log.show(),

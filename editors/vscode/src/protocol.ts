@@ -8,7 +8,7 @@ export interface Answers {
   "coder-ls/order": Order;
 }
 
-export type EngineCommand = "coder-ls.get" | "coder-ls.plan";
+export type EngineCommand = "coder-ls.get" | "coder-ls.getProviders" | "coder-ls.plan";
 
 export interface Status {
   root: string;

@@ -287,10 +287,11 @@ impl<'a> Checker<'a> {
         let arguments =
             arguments.filter(|it| !is_written(&it.name)).map(|it| format!("`{}`", it.name));
         let blocks =
-            schemas().flat_map(|it| &it.blocks).filter(|it| it.least > 0 && !is_written(&it.name));
+            schemas().flat_map(|it| &*it.blocks).filter(|it| it.least > 0 && !is_written(&it.name));
         let mut missing =
             arguments.chain(blocks.map(|it| format!("a `{}` block", it.name))).collect_vec();
-        if block.kind.text == "import" && !is_written("id") && !is_written("identity") {
+        let is_import = shape.language.is_some_and(|it| it.name == "import");
+        if is_import && !is_written("id") && !is_written("identity") {
             missing.push("`id`".to_owned());
         }
         if !missing.is_empty() {

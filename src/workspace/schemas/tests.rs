@@ -47,6 +47,7 @@ fn box_schema() -> Json {
             "block_types": {
                 "port": {"nesting_mode": "list", "min_items": 1, "block": port},
                 "disk": {"nesting_mode": "map", "block": {}},
+                "import": {"nesting_mode": "set", "block": {}},
                 "timeouts": {"nesting_mode": "single", "block": {"attributes": {"create": text}}},
             },
         }}},
@@ -68,7 +69,7 @@ fn blocks_are_judged_by_a_cached_schema() {
         data "box_imag" "a" {}
         #     ^^^^^^^^ error: unknown-type: `box_image`
         resource "box_machine" "a" {}
-        #                       ^ error: missing-argument: `name` and a `port` block
+        #                       ^ error: missing-argument: `name`, a `port` block
         resource "box_machine" "b" {
           name    = [box_machine.a.adress]
         #                          ^^^^^^ error: unknown-attribute: `address`
@@ -91,7 +92,7 @@ fn blocks_are_judged_by_a_cached_schema() {
 fn what_the_engines_take_is_no_fault() {
     check_boxes(
         r#"
-        provider "box" {}
+        provider "box" { host = null }
         ephemeral "box_token" "a" {}
         resource "box_machine" "a" {
           name      = provider::box::parse("a")
@@ -101,6 +102,7 @@ fn what_the_engines_take_is_no_fault() {
           labels    = [{ key = "a" }, { key = "b", note = "c" }]
           rules { from = 1 }
           disk "home" {}
+          import {}
           timeouts { create = "1m" }
           dynamic "port" {
             for_each = [80]
@@ -214,4 +216,22 @@ fn coders_schema_wins_over_the_table_and_keeps_its_limits() {
     assert!(codes().contains(&Code::UnknownArgument));
     store(&fixture, "coder/coder", &numbered("2.99.0", true), schema);
     fixture.check();
+}
+
+#[test]
+fn a_deprecated_attribute_in_a_dynamic_block_is_never_an_error() {
+    let fixture = Fixture::new(
+        r#"
+        resource "box_machine" "a" {}
+        resource "box_machine" "b" {
+          dynamic "port" {
+            for_each = []
+            content { number = box_machine.a.size }
+          }
+        }
+        "#,
+    );
+    store(&fixture, BOX, &numbered("3.1.0", true), box_schema());
+    let messages = fixture.diagnostics().into_iter().map(|it| it.message).collect_vec();
+    assert_eq!(messages, ["`size` is deprecated"]);
 }

@@ -5,7 +5,7 @@ local server = require("coder_ls.server")
 
 local M = {}
 
-local names = { "get", "order", "parameter", "plan", "preset", "reset", "variable" }
+local names = { "get", "order", "parameter", "plan", "preset", "providers", "reset", "variable" }
 local chooses = { parameter = true, preset = true, variable = true }
 
 ---@param name string
@@ -27,7 +27,8 @@ function M.run(name, argument, buffer)
   elseif name == "reset" then
     choices.reset(target)
   else
-    local params = { command = "coder-ls." .. name, arguments = { target.uri } }
+    local command = name == "providers" and "getProviders" or name
+    local params = { command = "coder-ls." .. command, arguments = { target.uri } }
     server.request(target, "workspace/executeCommand", params)
   end
 end

@@ -33,8 +33,10 @@ pub(super) fn fault(
     }
     let schema = block.schema?.argument(name).filter(|_| !declaration.name.is_script_order())?;
     if value.is_null() {
+        // A provider's settings can come from its environment.
+        let is_setting = matches!(declaration.name, Name::Provider { .. });
         // The engines have words of their own for a condition that gives none.
-        return (schema.need == Need::Required && name != "error_message")
+        return (schema.need == Need::Required && name != "error_message" && !is_setting)
             .then(|| fault(format!("`{name}` is required, and so cannot be null")));
     }
     if schema.need == Need::ReadOnly {

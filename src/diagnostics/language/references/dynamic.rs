@@ -15,6 +15,7 @@ use crate::{
     build::{Node, NodeId},
     certainty::Basis,
     coder::{Build, Root},
+    diagnostics::Code,
     model::{Declaration, DeclarationId, Reference},
     syntax::is_identifier,
     text::Span,
@@ -50,7 +51,8 @@ impl<'a> Expansions<'a> {
         node: &Node,
         holder: &Arc<Declaration>,
     ) -> Fault {
-        let Some(label) = reference.dynamic.map(|it| reference.span.with_range(it)) else {
+        let dynamic = reference.dynamic.filter(|_| fault.code != Code::Deprecated);
+        let Some(label) = dynamic.map(|it| reference.span.with_range(it)) else {
             return fault;
         };
         if holder.name.as_resource().is_some()
