@@ -4,6 +4,8 @@ mod actions;
 mod completion;
 mod definition;
 mod edited;
+mod folding;
+mod formatting;
 mod overview;
 
 mod hover;
@@ -14,6 +16,7 @@ mod presets;
 mod references;
 mod rename;
 mod schedule;
+mod selection;
 mod selectors;
 mod shapes;
 mod side_effects;
@@ -28,6 +31,8 @@ use std::sync::Arc;
 pub(crate) use actions::{Action, actions, fix_by_rename};
 pub(crate) use completion::{Completion, CompletionKind, completions};
 pub(crate) use definition::definition;
+pub(crate) use folding::folds;
+pub(crate) use formatting::format;
 pub(crate) use hover::{Surroundings, hover};
 pub(crate) use overview::{
     HierarchyItem, awaited_by, code_lenses, hierarchy_items, inlay_hints, waits_for,
@@ -36,6 +41,7 @@ pub(crate) use references::{highlights, references};
 pub(crate) use rename::{prepare_rename, rename};
 pub(crate) use schedule::Schedule;
 pub(crate) use signature::signature;
+pub(crate) use selection::selection_ranges;
 pub(crate) use symbols::{Symbol, SymbolKind, document_symbols, module_symbols};
 
 use crate::{

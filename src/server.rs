@@ -12,6 +12,7 @@ mod documents;
 mod editing;
 mod frames;
 mod handlers;
+mod layout;
 mod navigation;
 mod overview;
 mod publish;

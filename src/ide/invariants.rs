@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use itertools::Itertools;
 
 use super::*;
-use crate::text::{Edit, Source, Span, TextRange, TextSize};
+use crate::text::{Edit, Source, Span, TextRange, TextSize, apply_edits};
 
 pub(crate) fn about_the_file(document: &Document<'_>) {
     let source = &document.file.source;
@@ -13,6 +13,11 @@ pub(crate) fn about_the_file(document: &Document<'_>) {
         check_range(source, TextRange::empty(offset));
     }
     code_lenses(document).iter().for_each(|(range, _)| check_range(source, *range));
+    if let Some(edits) = format(&document.file) {
+        check_edits(&edits);
+        let formatted = Source::new(source.path(), apply_edits(source.text(), &edits));
+        assert_eq!(File::parse(formatted).parse.errors, [], "{edits:?}");
+    }
     let mut symbols = document_symbols(&document.file);
     symbols.extend(module_symbols(document.root().module(), ""));
     while let Some(symbol) = symbols.pop() {
@@ -35,6 +40,7 @@ pub(crate) fn at_the_cursor(document: &Document<'_>, offset: TextSize) {
         assert!(hovered.range.contains_inclusive(offset) && !hovered.markdown.is_empty());
     }
     signature(document, offset);
+    selection_ranges(&document.file, offset).iter().for_each(|it| check_range(source, *it));
     for completion in completions(document, offset) {
         check_range(source, completion.range);
         assert!(completion.range.contains_inclusive(offset), "{completion:?}");

@@ -21,6 +21,13 @@ impl Session {
         Position::new(line, column + if is_after_mark { self.mark_width(source) } else { 0 })
     }
 
+    pub(super) fn offset(&self, source: &Source, position: Position) -> TextSize {
+        let Position { line, character } = position;
+        let mark_width = if line == 0 { self.mark_width(source) } else { 0 };
+        let position = LineColumn { line, column: character.saturating_sub(mark_width) };
+        source.offset(position, self.capabilities.unit)
+    }
+
     /// Editors drop a byte order mark from a file that they load. One that sends it counts it.
     fn mark_width(&self, source: &Source) -> u32 {
         let mark = source.text().chars().next().filter(|&first| first == '\u{feff}');
@@ -100,10 +107,7 @@ impl Session {
 
 impl Question<'_> {
     pub(super) fn offset(&self, position: Position) -> TextSize {
-        let (source, Position { line, character }) = (&self.document.file.source, position);
-        let mark_width = if line == 0 { self.session.mark_width(source) } else { 0 };
-        let position = LineColumn { line, column: character.saturating_sub(mark_width) };
-        source.offset(position, self.session.capabilities.unit)
+        self.session.offset(&self.document.file.source, position)
     }
 
     pub(super) fn text_range(&self, range: Range) -> TextRange {

@@ -8,7 +8,7 @@ use tower_lsp::{Client, ClientSocket, LanguageServer, LspService, jsonrpc::Resul
 
 use super::{
     documents::OpenDocument,
-    editing, navigation, overview,
+    editing, layout, navigation, overview,
     session::{Session, refusal},
     status,
 };
@@ -20,6 +20,8 @@ use crate::workspace::{
 pub(super) struct Handlers {
     client: Client,
     session: OnceLock<Arc<Session>>,
+    /// Locked until the editor has answered, so that it hears of changes in their order.
+    offers_formatting: tokio::sync::Mutex<bool>,
 }
 
 #[derive(Deserialize)]
@@ -29,12 +31,16 @@ struct DocumentParams {
 }
 
 pub(super) fn service() -> (LspService<Handlers>, ClientSocket) {
-    LspService::build(|client| Handlers { client, session: OnceLock::new() })
-        .custom_method("coder-ls/status", Handlers::status)
-        .custom_method("coder-ls/order", Handlers::order)
-        .custom_method("coder-ls/waitUntilIdle", Handlers::wait_until_idle)
-        .custom_method("window/workDoneProgress/cancel", Handlers::cancel_progress)
-        .finish()
+    LspService::build(|client| Handlers {
+        client,
+        session: OnceLock::new(),
+        offers_formatting: false.into(),
+    })
+    .custom_method("coder-ls/status", Handlers::status)
+    .custom_method("coder-ls/order", Handlers::order)
+    .custom_method("coder-ls/waitUntilIdle", Handlers::wait_until_idle)
+    .custom_method("window/workDoneProgress/cancel", Handlers::cancel_progress)
+    .finish()
 }
 
 impl Handlers {
@@ -57,6 +63,11 @@ impl Handlers {
     fn paths_changed<'a>(&self, uris: impl Iterator<Item = &'a Url>) {
         let session = self.session();
         session.live.paths_changed(uris.filter_map(|uri| lock(&session.documents).path(uri)));
+    }
+
+    async fn configure(&self, settings: Json) {
+        self.session().configuration_changed(settings).await;
+        self.session().offer_formatting(&mut *self.offers_formatting.lock().await).await;
     }
 
     async fn status(&self, params: DocumentParams) -> Result<Option<Json>> {
@@ -91,7 +102,7 @@ impl LanguageServer for Handlers {
     }
 
     async fn initialized(&self, _: InitializedParams) {
-        self.session().configuration_changed(Json::Null).await;
+        self.configure(Json::Null).await;
     }
 
     async fn shutdown(&self) -> Result<()> {
@@ -129,7 +140,7 @@ impl LanguageServer for Handlers {
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
-        self.session().configuration_changed(params.settings).await;
+        self.configure(params.settings).await;
     }
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
@@ -219,6 +230,27 @@ impl LanguageServer for Handlers {
         let RenameParams { text_document_position: place, new_name: name, .. } = params;
         self.session()
             .ask_at(place, All, move |it, at| editing::rename(it, at, &name).map(Some))
+            .await
+    }
+
+    async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+        self.session().ask_text(&params.text_document.uri, layout::format).await
+    }
+
+    async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
+        let uri = params.text_document.uri;
+        self.session().ask_text(&uri, |_, file| Some(layout::folds(file))).await
+    }
+
+    async fn selection_range(
+        &self,
+        params: SelectionRangeParams,
+    ) -> Result<Option<Vec<SelectionRange>>> {
+        let (uri, positions) = (params.text_document.uri, params.positions.into_iter());
+        self.session()
+            .ask_text(&uri, |it, file| {
+                positions.map(|at| layout::selection(it, file, at)).collect()
+            })
             .await
     }
 

@@ -101,7 +101,7 @@ pub(super) fn document_symbols(question: &Question<'_>) -> Option<DocumentSymbol
 }
 
 pub(super) fn workspace_symbols(session: &Session, query: &str) -> Option<Vec<SymbolInformation>> {
-    if session.live.settings().general_features == Some(false) {
+    if !session.has_general_features() {
         return None;
     }
     let symbols = session.live.modules().flat_map(|module| {

@@ -5,15 +5,19 @@
 //! gives sorted edits that do not overlap.
 
 mod alignment;
+mod format;
 mod rows;
+mod spacing;
 mod style;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
 use std::sync::Arc;
 
 pub(crate) use alignment::aligned;
 use alignment::aligned_in;
+pub(crate) use format::{formatted, quote_labels, unwrap_interpolation};
 use itertools::Itertools;
 pub(crate) use style::NewBlock;
 use style::{BLANKS, Style, indentation};
@@ -219,7 +223,7 @@ fn remove_lines(item: &Span) -> Edit {
     let indent = indentation(source, item.range.start());
     let start = usize::from(item.range.start()) - indent.len();
     let end = usize::from(past_comments(source, item.range.end()));
-    let comments = rows::comments(&text[start..end]).map(|comment| [indent, comment].concat());
+    let comments = tokens::comments(&text[start..end]).map(|comment| [indent, comment].concat());
     let comments = comments.collect_vec().join(Style::of(source).line_end);
     if !comments.is_empty() {
         return replace(item, text_range(start..end), comments);

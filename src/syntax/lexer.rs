@@ -48,6 +48,13 @@ pub(super) enum Kind {
     /// A `/*` that nothing closes.
     OpenComment,
     Unknown,
+    /// A template's text. This and the next three come only from `edit::tokens`.
+    Text,
+    CloseQuote,
+    /// `${` or `%{`, with its `~`.
+    OpenCode,
+    /// The `}` or `~}` that goes with it.
+    CloseCode,
     /// The end of the text, or of all that an unclosed bracket can hold. It has no length.
     End,
 }

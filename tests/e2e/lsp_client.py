@@ -52,6 +52,13 @@ class Client:
         assert title in edits
         self.apply(edits[title])
 
+    def format(self, name: str) -> None:
+        path = self.folder / name
+        self.synchronize(path)
+        document = {"uri": path.as_uri()}
+        params = {"textDocument": document, "options": {"tabSize": 8, "insertSpaces": False}}
+        self.edit(path, self.request("textDocument/formatting", params) or [])
+
     def cursor(self, name: str, before_cursor: str) -> tuple[Any, Any]:
         """The document, and the position after the first `before_cursor` in it."""
         path = self.folder / name
@@ -65,14 +72,17 @@ class Client:
         for change in workspace_edit["documentChanges"]:
             path = Path(url2pathname(urlparse(change["textDocument"]["uri"]).path))
             assert change["textDocument"]["version"] == self.versions.get(path)
-            text = path.read_bytes()
-            starts = [0, *itertools.accumulate(len(line) + 1 for line in text.split(b"\n"))]
-            for edit in reversed(change["edits"]):
-                ends = (edit["range"]["start"], edit["range"]["end"])
-                start, end = (starts[it["line"]] + it["character"] for it in ends)
-                text = text[:start] + edit["newText"].encode() + text[end:]
-            path.write_bytes(text)
-            self.synchronize(path)
+            self.edit(path, change["edits"])
+
+    def edit(self, path: Path, edits: list[Any]) -> None:
+        text = path.read_bytes()
+        starts = [0, *itertools.accumulate(len(line) + 1 for line in text.split(b"\n"))]
+        for edit in reversed(edits):
+            ends = (edit["range"]["start"], edit["range"]["end"])
+            start, end = (starts[it["line"]] + it["character"] for it in ends)
+            text = text[:start] + edit["newText"].encode() + text[end:]
+        path.write_bytes(text)
+        self.synchronize(path)
 
     def synchronize(self, path: Path) -> None:
         """Opens the file, or gives the open buffer the text that is on disk."""

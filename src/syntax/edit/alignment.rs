@@ -39,8 +39,12 @@ pub(super) fn aligned_in(block: &Block, edits: Vec<Edit>) -> Vec<Edit> {
 }
 
 /// Replaces a range of some text.
-type Replacement = (Range<usize>, String);
+pub(super) type Replacement = (Range<usize>, String);
 type Column = fn(&Row) -> Option<Range<usize>>;
+
+/// In the order in which they are lined up, since the first moves the second.
+pub(super) const COLUMNS: [Column; 2] =
+    [|row| row.before_assign.clone(), |row| row.before_comment.clone()];
 
 fn align(source: &Arc<Source>, window: Range<usize>, edits: Vec<Edit>) -> Vec<Edit> {
     if is_json(source) {
@@ -52,8 +56,7 @@ fn align(source: &Arc<Source>, window: Range<usize>, edits: Vec<Edit>) -> Vec<Ed
         edits.into_iter().map(|edit| (in_window(edit.span.range.into()), edit.text)).collect_vec();
 
     let old_rows = rows(old);
-    let columns: [Column; 2] = [|row| row.before_assign.clone(), |row| row.before_comment.clone()];
-    for column in columns {
+    for column in COLUMNS {
         let strays = misaligned(old, &old_rows, column).into_iter().flatten();
         let strays = strays.map(|(blanks, _)| moved(blanks.end, &changes)).collect_vec();
         let new = apply(old, 0..old.len(), &changes);
@@ -70,7 +73,7 @@ fn align(source: &Arc<Source>, window: Range<usize>, edits: Vec<Edit>) -> Vec<Ed
 }
 
 /// Each run of rows that share the column and are not in line, with the blanks that all should have.
-fn misaligned(text: &str, rows: &[Row], column: Column) -> Vec<Vec<Replacement>> {
+pub(super) fn misaligned(text: &str, rows: &[Row], column: Column) -> Vec<Vec<Replacement>> {
     let chain = |rows: &[Row]| {
         let cell = |row: &Row| {
             let blanks = column(row)?;
@@ -91,7 +94,7 @@ fn moved(offset: usize, changes: &[Replacement]) -> usize {
     before.fold(offset, |offset, (range, text)| offset + text.len() - range.len())
 }
 
-fn apply(text: &str, part: Range<usize>, changes: &[Replacement]) -> String {
+pub(super) fn apply(text: &str, part: Range<usize>, changes: &[Replacement]) -> String {
     let (mut result, mut copied) = (String::new(), part.start);
     for (range, replacement) in changes {
         result.extend([&text[copied..range.start], replacement]);
@@ -101,7 +104,11 @@ fn apply(text: &str, part: Range<usize>, changes: &[Replacement]) -> String {
 }
 
 /// Changes of the old text that do what `first` does, which gave `new`, and then `second`.
-fn compose(first: &[Replacement], new: &str, second: Vec<Replacement>) -> Vec<Replacement> {
+pub(super) fn compose(
+    first: &[Replacement],
+    new: &str,
+    second: Vec<Replacement>,
+) -> Vec<Replacement> {
     let mut growth = 0;
     // Each has its range in `new`, and either how much it grew the text or what it puts there.
     let placed = first.iter().map(|(range, text)| {
