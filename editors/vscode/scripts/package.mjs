@@ -2,7 +2,7 @@
 // Packs a VSIX for one platform. Without --server, it builds the server for this machine.
 
 import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -25,8 +25,8 @@ const stage = mkdtempSync(join(tmpdir(), "coder-ls-vsix-"));
 try {
   await bundle(source, join(stage, "dist"));
   copyFileSync(values.server ?? buildServer(), join(stage, "dist", program));
-  for (const name of ["package.json", "README.md"]) {
-    copyFileSync(join(source, name), join(stage, name));
+  for (const name of ["package.json", "README.md", "language"]) {
+    cpSync(join(source, name), join(stage, name), { recursive: true });
   }
   const licences = ["LICENSE-MIT", "LICENSE-APACHE"].map((name) =>
     readFileSync(join(repository, name), "utf8"),

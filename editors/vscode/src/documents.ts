@@ -2,14 +2,20 @@
 
 import * as vscode from "vscode";
 
-export const documentSelector = [
+const analysed = [
   { scheme: "file", pattern: "**/*.{tf,tofu,tfvars}" },
   { scheme: "file", pattern: "**/*.{tf,tofu,tfvars}.json" },
   { scheme: "file", pattern: "**/.coder-ls.toml" },
 ];
 
+/** A test file is formatted and folded, but tells nothing of which template is meant. */
+export const documentSelector = [
+  ...analysed,
+  { scheme: "file", pattern: "**/*.{tftest,tofutest,tfmock}.hcl" },
+];
+
 export function isServed(document: vscode.TextDocument): boolean {
-  return vscode.languages.match(documentSelector, document) > 0;
+  return vscode.languages.match(analysed, document) > 0;
 }
 
 export async function workspaceHasConfiguration(): Promise<boolean> {

@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { Choices } from "./choices";
 import { CurrentTemplate } from "./currentTemplate";
-import { isServed, workspaceHasConfiguration } from "./documents";
+import { documentSelector, workspaceHasConfiguration } from "./documents";
 import { runEngine } from "./engine";
 import { chooseInput, choosePreset, resetChoices } from "./inputs";
 import { OrderPanel } from "./orderPanel";
@@ -44,7 +44,8 @@ function startWhenNeeded(server: Server, panel: OrderPanel): vscode.Disposable {
       void server.start();
     }
   };
-  const notice = (document: vscode.TextDocument): void => startIf(isServed(document));
+  const notice = (document: vscode.TextDocument): void =>
+    startIf(vscode.languages.match(documentSelector, document) > 0);
   const search = (): void => void workspaceHasConfiguration().then(startIf);
   const restart = (): void => {
     if (isNeeded) {

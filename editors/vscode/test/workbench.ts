@@ -10,6 +10,19 @@ import type { FrameLocator, Locator, Page } from "playwright-core";
 /** In milliseconds. Only a failing case waits this long. */
 export const patience = 90_000;
 
+/** As Dark Modern draws them. */
+export const colours = {
+  comment: "rgb(106, 153, 85)",
+  constant: "rgb(86, 156, 214)",
+  function: "rgb(220, 220, 170)",
+  keyword: "rgb(197, 134, 192)",
+  label: "rgb(79, 193, 255)",
+  name: "rgb(156, 220, 254)",
+  number: "rgb(181, 206, 168)",
+  string: "rgb(206, 145, 120)",
+  type: "rgb(78, 201, 176)",
+};
+
 export async function eventually<T>(look: () => T | Promise<T>, expected: T): Promise<void> {
   const deadline = Date.now() + patience;
   let seen = await look();
@@ -128,6 +141,25 @@ export class Workbench {
       const line = lines.find((each) => Math.abs(each.offsetTop - top) < each.offsetHeight / 2);
       return line?.textContent?.replaceAll("\u00a0", " ").trim();
     });
+  }
+
+  /** The colour of the first piece of the file that is drawn as exactly `text`. */
+  colour(name: string, text: string): Promise<string | undefined> {
+    return this.editor(name)
+      .locator(".view-line span span")
+      .evaluateAll((pieces, wanted) => {
+        const piece = pieces.find(
+          (each) => each.textContent?.replaceAll("\u00a0", " ").trim() === wanted,
+        );
+        return piece && getComputedStyle(piece).color;
+      }, text);
+  }
+
+  language(name: string): Promise<void> {
+    return this.page
+      .locator('[id="status.editor.mode"]')
+      .getByText(name, { exact: true })
+      .waitFor();
   }
 
   async saved(name: string): Promise<string> {

@@ -1,0 +1,58 @@
+// Beside stand-ins for HashiCorp's and OpenTofu's extensions, which claim the same file endings.
+// Of two claims VS Code takes that of the extension whose folder's name sorts last.
+
+import assert from "node:assert/strict";
+import { inWindow } from "./launch";
+import { colours, eventually } from "./workbench";
+
+/** It colours all text as a number, comments with `//`, and formats by adding a first line. */
+function peer(publisher: string, name: string, id: string, ending: string): Record<string, string> {
+  const folder = `${publisher}.${name}-0.0.0`;
+  const scopeName = `source.${id}`;
+  const manifest = {
+    name,
+    publisher,
+    version: "0.0.0",
+    engines: { vscode: "*" },
+    main: "main.js",
+    contributes: {
+      languages: [{ id, aliases: [publisher], extensions: [ending], configuration: "pairs.json" }],
+      grammars: [{ language: id, scopeName, path: "grammar.json" }],
+    },
+  };
+  const grammar = { scopeName, patterns: [{ name: "constant.numeric", match: ".+" }] };
+  return {
+    [`${folder}/package.json`]: JSON.stringify(manifest),
+    [`${folder}/grammar.json`]: JSON.stringify(grammar),
+    [`${folder}/pairs.json`]: JSON.stringify({ comments: { lineComment: "//" } }),
+    [`${folder}/main.js`]: `const { languages, Position, TextEdit } = require("vscode");
+      exports.activate = () => languages.registerDocumentFormattingEditProvider("${id}", {
+        provideDocumentFormattingEdits: () => [TextEdit.insert(new Position(0, 0), "# ${id}\\n")],
+      });`,
+  };
+}
+
+const test = inWindow({
+  files: { "main.tf": "locals {a=1}\n", "prod.tfvars": "b=2\n" },
+  extensions: {
+    ...peer("hashicorp", "terraform", "terraform", ".tf"),
+    ...peer("opentofu", "vscode-opentofu", "opentofu-vars", ".tfvars"),
+  },
+  settings: { "editor.formatOnSave": true },
+});
+
+for (const [publisher, id, name, line] of [
+  ["hashicorp", "terraform", "main.tf", "locals {a=1}"],
+  ["opentofu", "opentofu-vars", "prod.tfvars", "b=2"],
+] as const) {
+  test(`the extension of ${publisher} stays in charge`, async (code) => {
+    await code.open(name);
+    await code.language(publisher);
+    await code.status("no plan");
+    await eventually(() => code.colour(name, line), colours.number);
+    await code.page.keyboard.press("Control+/");
+    await eventually(() => code.line(), `// ${line}`);
+    // With a second formatter, VS Code would run neither.
+    assert.equal(await code.saved(name), `# ${id}\n// ${line}\n`);
+  });
+}
