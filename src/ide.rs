@@ -40,8 +40,8 @@ pub(crate) use overview::{
 pub(crate) use references::{highlights, references};
 pub(crate) use rename::{prepare_rename, rename};
 pub(crate) use schedule::Schedule;
-pub(crate) use signature::signature;
 pub(crate) use selection::selection_ranges;
+pub(crate) use signature::signature;
 pub(crate) use symbols::{Symbol, SymbolKind, document_symbols, module_symbols};
 
 use crate::{

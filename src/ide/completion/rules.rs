@@ -9,7 +9,16 @@ use super::{
     Completion, CompletionKind,
     insertion::{Candidate, Insertion},
 };
-use crate::{coder::order::{Phase, Requirement}, ide::{Document, selectors::{RuleBlock, Side, order_blocks, rule_around, rule_blocks, site_around}}, model::Cursor, syntax::Attribute, text::TextSize};
+use crate::{
+    coder::order::{Phase, Requirement},
+    ide::{
+        Document,
+        selectors::{RuleBlock, Side, order_blocks, rule_around, rule_blocks, site_around},
+    },
+    model::Cursor,
+    syntax::Attribute,
+    text::TextSize,
+};
 
 /// `None` where the cursor is at another kind of place.
 pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {

@@ -34,7 +34,11 @@ fn the_best_come_first() {
         (format!("{APP}share = §; }}"), "owner authenticated ", "true"),
         (format!("{APP}hidden = §; }}"), "true false ", "owner"),
         (format!("{APP}icon = \"/ic§\"; }}"), "/icon/aider.svg ", "true"),
-        (format!("{workspace}locals {{; a = data.coder_workspace.me.§; }}"), "id name ", "owner"),
+        (
+            format!("{workspace}locals {{; a = data.coder_workspace.me.§; }}"),
+            "start_count transition id ",
+            "owner",
+        ),
         ("locals {; m = { x = { y = 1, z = 2 } }; a = local.m.x.§; }".into(), "y z", "x"),
         ("locals {; m = sensitive({ x = 1 }); a = local.m.§; }".into(), "", "x"),
         ("locals {; a = lo§r(1); }".into(), "abs ", "path.module"),

@@ -3,7 +3,12 @@
 use itertools::Itertools;
 
 use super::{Answer, Context, documentation::sentence, markdown};
-use crate::{build::BlockView, coder::{Build, Form, Inputs, Scenario}, model::Name, schema::CoderType};
+use crate::{
+    build::BlockView,
+    coder::{Build, Form, Inputs, Scenario},
+    model::Name,
+    schema::CoderType,
+};
 
 impl Context<'_> {
     pub(super) fn on_form(&self) -> Option<Answer> {

@@ -2,7 +2,18 @@
 
 use itertools::Itertools;
 
-use crate::{eval::Type, ide::{Completion, CompletionKind, Document, completion::line::LineStart, free_label, header, selectors::{is_order_block, rule_around}}, model::{Cursor, Name}, schema::{CoderType, order_rule}, syntax::edit::keep_unused};
+use crate::{
+    eval::Type,
+    ide::{
+        Completion, CompletionKind, Document,
+        completion::line::LineStart,
+        free_label, header,
+        selectors::{is_order_block, rule_around},
+    },
+    model::{Cursor, Name},
+    schema::{CoderType, order_rule},
+    syntax::edit::keep_unused,
+};
 
 const RULE: &str = r#"rule {
   run   = ["$1"]
