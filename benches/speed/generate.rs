@@ -14,6 +14,9 @@ pub const SHARED_MODULE: &str = "modules/service/main.tf";
 const TEMPLATE: &str = include_str!("template.tf");
 const MODULE: &str = include_str!("module.tf");
 const AGENT: &str = r#"
+terraform {
+  required_providers { coder = { source = "coder/coder" } }
+}
 resource "coder_agent" "main" {
   os   = "linux"
   arch = "amd64"

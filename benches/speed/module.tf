@@ -1,3 +1,9 @@
+terraform {
+  required_providers {
+    coder = { source = "coder/coder" }
+  }
+}
+
 variable "agent_id" {
   type = string
 }

@@ -15,11 +15,18 @@ const SCRIPTS: &str = r#"resource "coder_agent" "main" {
 resource "terraform_data" "machine" { input = coder_agent.main.init_script }
 resource "coder_script" "clone" {
   agent_id     = coder_agent.main.id
+  display_name = "Script"
   run_on_start = true
+  script       = "true"
 }
 resource "coder_script" "build" {
   agent_id     = coder_agent.main.id
+  display_name = "Script"
   run_on_start = true
+  script       = "true"
+}
+terraform {
+  required_providers { coder = { source = "coder/coder" } }
 }
 "#;
 
@@ -263,7 +270,9 @@ const ODD_KEYS: &str = r#"
 resource "coder_script" "odd" {
   for_each     = toset(["\"] -> <b>\n::error::\u001b[2J"])
   agent_id     = coder_agent.main.id
+  display_name = "Script"
   run_on_start = true
+  script       = "true"
 }
 "#;
 

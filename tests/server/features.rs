@@ -130,7 +130,7 @@ fn a_rename_knows_the_other_templates_of_a_file_of_variables() {
     let refusal = editor.error("textDocument/rename", editor.at("a/main.tf", "region"));
     assert_eq!(
         refusal["message"],
-        "../all.tfvars:1 is also read for the `var.region` at ../b/main.tf:6"
+        "../all.tfvars:1 is also read for the `var.region` at ../b/main.tf:9"
     );
 }
 
@@ -176,8 +176,13 @@ fn no_edit_loses_a_byte_that_is_not_utf8() {
 #[test]
 fn the_fix_of_an_agents_name_is_a_rename() {
     let project = Project::new();
-    let check =
-        "check \"up\" {\n  assert {\n    condition = coder_agent.my_dev.os != \"\"\n  }\n}\n";
+    let check = r#"check "up" {
+  assert {
+    condition     = coder_agent.my_dev.os != ""
+    error_message = "It is down."
+  }
+}
+"#;
     project.write("main.tf", AGENT.replace("main", "my_dev"));
     project.write("check.tf", check);
     let mut editor = capable(&project);

@@ -15,6 +15,9 @@ pub(crate) const AGENT: &str = r#"resource "coder_agent" "main" {
   arch = "amd64"
 }
 resource "terraform_data" "machine" { input = coder_agent.main.init_script }
+terraform {
+  required_providers { coder = { source = "coder/coder" } }
+}
 "#;
 
 /// A module whose script runs only if its caller says so, with a rule that needs it to.
@@ -38,6 +41,9 @@ data "coder_script_order" "inner" {
     run   = ["coder_script.last"]
     after = ["coder_script.part[\"b\"]"]
   }
+}
+terraform {
+  required_providers { coder = { source = "coder/coder" } }
 }
 "#;
 

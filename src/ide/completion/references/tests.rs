@@ -96,7 +96,8 @@ fn variables_that_are_not_set_yet() {
     let call = |lines| format!("module \"new\" {{\n  source = \"./m\"\n  {lines}\n}}");
     check(&call("$0"), "|agent =  a_port = ");
     check(&call("agent = 1\n  a$0"), "a|a_port = ");
-    check(&call("age$0nt = 1"), "agent|agent a_port");
+    let meta = "version count for_each depends_on providers ignore_nested_deprecations";
+    check(&call("age$0nt = 1"), &format!("agent|agent a_port {meta}"));
     check(&call("agent = [\n    1\n    $0\n  ]"), "|");
     check("#- terraform.tfvars\nre$0", "re|region = ");
 }

@@ -17,7 +17,53 @@ fn names_of_a_schema() {
         }
         data "coder_workspace" "me" {}
         "#,
-        expect![[r#""#]],
+        expect![[r#"
+            --- on resource
+            `resource`
+
+            Something that a provider makes and keeps.
+            --- on coder_agent
+            `coder_agent`
+
+            The program in a workspace through which Coder connects, runs scripts and serves apps.
+            --- on os
+            `os`: `string`, required, one of `linux` `darwin` `windows`
+
+            The operating system that it runs on.
+            --- on lower
+            `lower(text)`
+
+            The text in lower case.
+            --- on dir
+            ~~`dir`~~: `string`, optional
+
+            Where shells and scripts start; by default the home folder.
+
+            Deprecated: remove it, since any folder but the home folder breaks Coder Desktop's file sync.
+            --- on data.coder_workspace.me.start_count
+            ```terraform
+            data.coder_workspace.me.start_count = 1
+            ```
+
+            With the workspace starting.
+
+            `start_count`: `number`
+
+            1 while it starts and 0 while it stops, for `count`.
+            --- on metadata
+            `metadata`
+
+            A figure that a script measures and the dashboard shows.
+            --- on interval
+            `interval`: `number`, required
+
+            Seconds between two runs.
+            --- on prevent_destroy
+            `prevent_destroy`: `bool`, optional
+
+            Refuses every plan that would destroy the resource.
+            --- nothing
+        "#]],
     );
 }
 
@@ -43,7 +89,20 @@ fn arguments_of_a_call() {
         }
         variable "name" {}
         "#,
-        expect![[r#""#]],
+        expect![[r#"
+            --- on source
+            `source`: `string`, optional
+
+            A folder that starts with `./` or `../`, a registry address or a URL.
+            --- on ports
+            [`ports`](1): `list(number)`, by default `[80]`
+
+            Those to \<b\>open\</b\>.
+            --- on token
+            [`token`](6): with a sensitive default
+            --- on name
+            [`name`](10): required
+        "#]],
     );
 }
 
@@ -75,6 +134,29 @@ fn parameters_and_presets() {
           parameters = { size = "l" }
         }
         "#,
-        expect![[r#""#]],
+        expect![[r#"
+            --- on size
+            The form shows `Size` as `radio`. It is fixed once the workspace is made.
+
+            How much memory.
+
+            - `"Small"` gives `"s"`
+            - `"Large"` gives `"l"`
+
+            ```terraform
+            value = "s"
+            ```
+            --- on token
+            The form shows `token` as `input`. It can change later.
+
+            ```terraform
+            value = (sensitive)
+            ```
+            --- on big
+            The form offers the preset `Big`.
+
+            - `size` is `"l"`
+            - `token` is `(sensitive)`, its default
+        "#]],
     );
 }
