@@ -38,14 +38,17 @@ resource "terraform_data" "z_bystander" { count = 99 - length(distinct(local.nam
 """
 
 DYNAMIC_RULES = """
+terraform {
+  required_providers { coder = { source = "coder/coder" } }
+}
 locals { all = setproduct(range(600), local.thousand) }
 data "coder_script_order" "it" {
   count = 1000
   dynamic "rule" {
     for_each = local.all
     content {
-      run   = uuid()
-      after = uuid()
+      run   = [uuid()]
+      after = [uuid()]
     }
   }
 }

@@ -16,6 +16,15 @@ from expressions import FILES, generate
 SEEDS = range(int(os.environ.get("EXPRESSION_SEEDS", "2")))
 # Coder's engine gets no hidden file, and coder-ls answers as that engine would.
 UPLOADED = {name: text for name, text in FILES.items() if "/." not in f"/{name}"}
+AGENT = """
+terraform {
+  required_providers { coder = { source = "coder/coder" } }
+}
+resource "coder_agent" "main" {
+  os   = "linux"
+  arch = "amd64"
+}
+"""
 UNKNOWN_BY_DESIGN = {
     *("abspath", "pathexpand", "bcrypt", "plantimestamp", "timestamp", "uuid"),
     *("base64gzip", "rsadecrypt"),
@@ -65,11 +74,13 @@ def ask_coder_ls(coder_ls, engine, expressions, folder, env):
         f'resource "coder_script" "s{number}" {{\n'
         f"  for_each     = toset([base64encode(nonsensitive({as_json(text)}))])\n"
         "  agent_id     = coder_agent.main.id\n"
+        '  display_name = "Answer"\n'
+        '  script       = "true"\n'
         "  run_on_start = true\n"
         "}\n"
         for number, text in enumerate(expressions)
     )
-    write_template(folder, FILES, f'resource "coder_agent" "main" {{}}\n{scripts}')
+    write_template(folder, FILES, AGENT + scripts)
     output = run([coder_ls, "order", folder, "--format", "json", "--engine", engine], env=env)
     keys = dict(re.findall(r'"coder_script\.s(\d+)\[\\"([\w+/=]+)\\"\]"', output))
     answers = {int(number): base64.b64decode(key).decode() for number, key in keys.items()}

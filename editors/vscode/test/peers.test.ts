@@ -13,7 +13,7 @@ function peer(publisher: string, name: string, id: string, ending: string): Reco
     name,
     publisher,
     version: "0.0.0",
-    engines: { vscode: "*" },
+    engines: { vscode: "^1.91.0" },
     main: "main.js",
     contributes: {
       languages: [{ id, aliases: [publisher], extensions: [ending], configuration: "pairs.json" }],

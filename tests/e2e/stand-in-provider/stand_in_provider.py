@@ -105,7 +105,7 @@ class Declared:
 class InertResource(Declared, iface.Resource):
     """A resource that exists only in the state. Its unknowns become fresh identifiers."""
 
-        def validate(self, diags: Diagnostics, type_name: str, config: Config) -> None:
+    def validate(self, diags: Diagnostics, type_name: str, config: Config) -> None:
         super().validate(diags, type_name, config)
         for it in self.attributes:
             if it.required and config[it.name] is None:
