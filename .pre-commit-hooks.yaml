@@ -3,6 +3,7 @@
   description: Check Coder templates for the faults that fail a push
   language: rust
   entry: coder-ls check
-  # An edit to a module can break the templates that call it, so all are checked.
+  # An edit to a module can break the templates that call it, so all are checked. A file of any
+  # name can be a script or a template file, so any text file starts the check.
   pass_filenames: false
-  files: (\.(tf|tofu|tfvars)(\.json)?|\.coder-ls\.toml)$
+  types: [text]

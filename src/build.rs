@@ -8,6 +8,7 @@ mod attributes;
 mod block;
 mod dependencies;
 mod evaluation;
+mod file_calls;
 mod files;
 mod frame;
 mod instances;
@@ -29,11 +30,13 @@ pub(crate) use block::{Argument, BlockView};
 use dashmap::DashMap;
 pub(crate) use dependencies::{Dependencies, Link, MAX_GRAPH_SIZE, Vertex};
 pub(crate) use evaluation::{Evaluated, Evaluation};
+pub(crate) use file_calls::{FileCall, keys_in};
 pub(crate) use files::{CachedSchema, Edition, EntryKind, Files, FolderEntry, file_names};
 pub(crate) use frame::Frame;
 pub(crate) use instances::{
     Instance, Instances, MAX_INSTANCES, ModuleInstance, RepetitionFault, about,
 };
+use itertools::Itertools;
 pub(crate) use platform::{Platform, Presence};
 pub(crate) use provider_configurations::{
     ProviderConfiguration, ProviderConfigurations, provider_address,
@@ -77,7 +80,7 @@ pub(crate) struct Configuration {
     pub(crate) auto_loaded: Vec<VariableSource>,
     dependencies: OnceLock<Option<Dependencies>>,
     providers: OnceLock<Providers>,
-    /// By the path that they were asked for with. Each build renders them anew.
+    /// Each build renders them anew.
     templates: DashMap<PathBuf, Arc<TemplateFile>>,
 }
 
@@ -162,13 +165,20 @@ impl Configuration {
     }
 
     pub(crate) fn template(&self, path: &Path) -> Result<Arc<TemplateFile>, ReadError> {
+        let path = &without_dots(path);
         if let Some(known) = self.templates.get(path) {
             return Ok(Arc::clone(&known));
         }
-        let source = Source::from_bytes(without_dots(path), self.files.bytes(path)?.to_vec());
+        let source = Source::from_bytes(path, self.files.bytes(path)?.to_vec());
         Ok(Arc::clone(
             &self.templates.entry(path.to_owned()).or_insert(TemplateFile::parse(source).into()),
         ))
+    }
+
+    /// The template files that have been read so far. A check reads all those of the user's own
+    /// modules.
+    pub(crate) fn template_paths(&self) -> Vec<PathBuf> {
+        self.templates.iter().map(|it| it.key().clone()).sorted().collect()
     }
 
     /// `None` past [`MAX_GRAPH_SIZE`].

@@ -9,6 +9,7 @@ mod graph;
 mod inputs;
 mod order;
 mod plan;
+mod render;
 mod report;
 
 use std::{io, process::ExitCode};
@@ -17,7 +18,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{server, text::printable, workspace::STACK_SIZE};
 
-/// Checks the script order of Coder's Terraform and OpenTofu templates.
+/// Checks Coder's Terraform and OpenTofu templates.
 ///
 /// Without a command, serves the Language Server Protocol on standard input and output.
 #[derive(Parser)]
@@ -36,6 +37,8 @@ enum Command {
     Check(check::Args),
     /// Show what runs when
     Order(order::Args),
+    /// Print a script as the workspace gets it
+    Render(render::Args),
     /// Show which blocks refer to which
     Graph(graph::Args),
     /// Download the template's modules with the engine
@@ -84,6 +87,7 @@ fn execute(command: Command) -> anyhow::Result<Verdict> {
     match command {
         Command::Check(args) => check::run(args),
         Command::Order(args) => order::run(args),
+        Command::Render(args) => render::run(args),
         Command::Graph(args) => graph::run(args),
         Command::Get(args) => get::run(args),
         Command::Plan(args) => plan::run(args),
@@ -98,9 +102,14 @@ fn execute(command: Command) -> anyhow::Result<Verdict> {
     }
 }
 
-/// Drops colours unless a terminal is listening. A reader such as `head` may leave early.
+/// Drops colours unless a terminal is listening.
 fn print(text: &str) -> io::Result<()> {
-    match io::Write::write_all(&mut anstream::stdout().lock(), text.as_bytes()) {
+    write_out(anstream::stdout().lock(), text)
+}
+
+/// A reader such as `head` may leave early.
+fn write_out(mut output: impl io::Write, text: &str) -> io::Result<()> {
+    match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result,
     }

@@ -12,6 +12,7 @@ pub(crate) mod order;
 mod parameters;
 mod planned;
 mod provider;
+mod scripts;
 
 use std::{
     collections::BTreeMap,
@@ -28,6 +29,7 @@ pub(crate) use listing::{Contradiction, Ordering, triggers_of};
 pub(crate) use parameters::{Choice, is_masking_style, masks_input};
 pub(crate) use planned::*;
 pub(crate) use provider::agent_behind;
+pub(crate) use scripts::{ScriptSlot, ScriptText, ScriptView};
 use smol_str::SmolStr;
 
 use self::builds::Provisioner;

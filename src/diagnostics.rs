@@ -12,7 +12,9 @@ mod ratings;
 mod report;
 
 pub(crate) use code::{Code, Severity};
-pub(crate) use coder::{choices::check as check_choices, is_slug};
+pub(crate) use coder::{
+    choices::check as check_choices, is_slug, scripts::shellcheck::check as check_with_shellcheck,
+};
 pub(crate) use diagnostic::{Diagnostic, Fix, Related, merge};
 pub(crate) use fault::Fault;
 pub(crate) use language::check_file;
@@ -29,6 +31,8 @@ pub(crate) fn check(root: &Root) -> Vec<Diagnostic> {
     language::check_text(&mut report);
     coder::check(&import, &mut report);
     language::evaluation::check(&import, &mut report);
+    language::templates::check(&import, &mut report);
+    coder::scripts::check(&import, &|_, _| true, &mut report);
     coder::check_stop(&import, &mut report);
     language::repetition::check_budget(&import, &mut report);
     report.finish()

@@ -16,6 +16,8 @@ mod functions;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod invariants;
 mod number;
+mod origin;
+mod rendering;
 #[cfg(test)]
 mod tests;
 mod types;
@@ -30,6 +32,7 @@ pub(crate) use error::{Error, ErrorKind};
 pub(crate) use expansion::{Expansion, Repetition, expand, expand_dynamic};
 pub(crate) use functions::{Signature, call_fault, pattern_flaw, to_json};
 pub(crate) use number::Number;
+pub(crate) use rendering::{PieceKind, Rendering};
 use smol_str::SmolStr;
 pub(crate) use types::Type;
 pub(crate) use value::*;

@@ -15,6 +15,7 @@ mod matches;
 mod presets;
 mod references;
 mod rename;
+mod render;
 mod schedule;
 mod selection;
 mod selectors;
@@ -22,6 +23,7 @@ mod shapes;
 mod side_effects;
 mod signature;
 mod symbols;
+mod template_files;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -39,15 +41,17 @@ pub(crate) use overview::{
 };
 pub(crate) use references::{highlights, references};
 pub(crate) use rename::{prepare_rename, rename};
+pub(crate) use render::{RenderedScript, render, script_lenses};
 pub(crate) use schedule::Schedule;
 pub(crate) use selection::selection_ranges;
 pub(crate) use signature::signature;
 pub(crate) use symbols::{Symbol, SymbolKind, document_symbols, module_symbols};
+pub(crate) use template_files::file_links;
 
 use crate::{
     build::Node,
     coder::Root,
-    model::{File, Module, Name},
+    model::{File, FileKind, Module, Name},
     schema::CoderType,
     text::{Span, relative_path},
 };
@@ -70,6 +74,11 @@ impl<'a> Document<'a> {
     /// variables or a hidden file.
     pub(crate) fn nodes(&self) -> impl Iterator<Item = &'a Node> {
         self.root().tree.nodes().iter().filter(|node| node.module.file(self.file.path()).is_some())
+    }
+
+    /// Whether it is a file that `templatefile` reads, and so has no blocks.
+    pub(crate) fn is_template_file(&self) -> bool {
+        FileKind::of(self.file.path()).is_none()
     }
 
     pub(crate) fn module(&self) -> Option<&'a Module> {
@@ -106,6 +115,10 @@ impl<'a> Document<'a> {
     fn of_fixture(path: &std::path::Path, analyses: &'a [Arc<crate::workspace::Analysis>]) -> Self {
         let holds_file = |root: &&Root| root.tree.nodes_in(path.parent().unwrap()).next().is_some();
         let roots: Vec<_> = analyses.iter().map(|it| &it.root).filter(holds_file).collect();
-        Document { file: roots[0].files.file(path), roots, general_features: true }
+        let file = match FileKind::of(path) {
+            Some(_) => roots[0].files.file(path),
+            None => File::of_template(Arc::clone(&roots[0].template(path).unwrap().source)).into(),
+        };
+        Document { file, roots, general_features: true }
     }
 }

@@ -22,6 +22,7 @@ mod runner;
 mod schema;
 mod search;
 mod server;
+mod shell;
 mod syntax;
 mod text;
 mod workspace;

@@ -204,3 +204,8 @@ pub(crate) fn printable(text: &str) -> String {
         shown
     })
 }
+
+/// As [`printable`], but tabs stay too.
+pub(crate) fn printable_script(text: &str) -> String {
+    text.split('\t').map(printable).collect::<Vec<_>>().join("\t")
+}

@@ -10,6 +10,7 @@ const ROOMS: &[&str] = &[
     "certainty",
     "address",
     "syntax",
+    "shell",
     "eval",
     "schema",
     "model",

@@ -351,7 +351,7 @@ impl Scope for Frame<'_> {
 }
 
 /// An absolute path names something on the provisioner, not on this machine.
-fn on_disk(root: &Path, path: &str, at: &Span) -> Known<std::path::PathBuf> {
+pub(super) fn on_disk(root: &Path, path: &str, at: &Span) -> Known<std::path::PathBuf> {
     if path.starts_with('~') || Path::new(path).has_root() {
         return Err(Unknown::new(Reason::DiffersBetweenProvisioners, at.text(), Some(at.clone())));
     }

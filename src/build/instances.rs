@@ -134,12 +134,21 @@ impl Evaluation<'_> {
 
     /// The module instances that certainly exist, callers first.
     pub(crate) fn certain_modules(&self) -> Vec<Rc<ModuleInstance>> {
+        self.modules_where(Existence::is_certain)
+    }
+
+    /// Callers first, and with the stand-ins that `is_wanted`.
+    pub(crate) fn modules_where(
+        &self,
+        is_wanted: fn(&Existence) -> bool,
+    ) -> Vec<Rc<ModuleInstance>> {
         let mut modules = vec![self.root_module()];
         let mut next = 0;
         while let Some(module) = modules.get(next).cloned() {
             for call in self.declarations(&module).calls() {
                 let calls = self.instances(&module, call);
-                modules.extend(calls.listed.iter().filter_map(|it| self.called_module(it).ok()));
+                let wanted = calls.with_stand_in().filter(|it| is_wanted(&it.existence));
+                modules.extend(wanted.filter_map(|it| self.called_module(it).ok()));
             }
             next += 1;
         }

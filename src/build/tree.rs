@@ -133,6 +133,17 @@ impl ModuleTree {
         outermost.caller.as_ref().map(|(_, call)| call.name_span())
     }
 
+    /// The deepest module whose folder holds a file.
+    pub(crate) fn owner_of(&self, file: &Path) -> Option<&Node> {
+        let around = self.nodes.iter().filter(|node| file.starts_with(&node.module.folder));
+        around.min_by_key(|node| std::cmp::Reverse(node.module.folder.as_os_str().len()))
+    }
+
+    /// Whether a place is in a file that the user can edit.
+    pub(crate) fn is_own(&self, span: &Span) -> bool {
+        span.source.is_file() && self.owner_of(span.path()).is_none_or(|it| !it.is_downloaded)
+    }
+
     /// The nearest call around a module that has `count` or `for_each`, with its caller.
     pub(crate) fn keyed_call(&self, id: NodeId) -> Option<(NodeId, &Declaration, &Attribute)> {
         self.ancestors(id).find_map(|node| {

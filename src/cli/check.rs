@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
-    sync::Mutex,
+    sync::{Mutex, OnceLock},
 };
 
 use anyhow::{bail, ensure};
@@ -17,8 +17,8 @@ use super::{
 };
 use crate::{
     diagnostics::{self, Code, Diagnostic, Severity},
-    model::{FileKind, SETTINGS_FILE},
-    workspace::{Discovery, Workspace, lock},
+    model::{FileKind, SETTINGS_FILE, is_configuration},
+    workspace::{Discovery, Workspace, find_shellcheck, lock},
 };
 
 /// One fix can uncover the next, as when a string is put in a list and is then seen to be misspelt.
@@ -37,18 +37,24 @@ pub(super) struct Args {
     /// Apply the fixes that have only one right answer
     #[arg(long)]
     fix: bool,
+    /// Also run `shellcheck`, from PATH, on the rendered scripts
+    #[arg(long)]
+    shellcheck: bool,
     #[command(flatten)]
     inputs: InputArgs,
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
-    let tops: Vec<_> = args.paths.iter().map(|path| folder_of(path)).try_collect()?;
+    let tops: Vec<_> = args.paths.iter().map(|path| top_of(path)).try_collect()?;
+    if args.shellcheck {
+        find_shellcheck().map_err(anyhow::Error::msg)?;
+    }
     let workspace = args.inputs.workspace(tops.iter().unique().cloned().collect())?;
-    let mut subjects = Subjects::default();
+    let mut subjects = Subjects { runs_shellcheck: args.shellcheck, ..Subjects::default() };
     for (path, top) in args.paths.iter().zip(&tops) {
         subjects.add(&workspace, path, top)?;
     }
-    let (mut diagnostics, missing_modules) = subjects.check(&workspace);
+    let (mut diagnostics, missing_modules) = subjects.check(&workspace)?;
     refuse_flags(&mut diagnostics)?;
     let refusal = diagnostics.iter().find(|it| it.code == Code::InvalidPlan);
     if let Some(fault) = refusal.filter(|_| workspace.settings.plan.is_some()) {
@@ -58,7 +64,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
         if fix::apply(&diagnostics, &workspace.folders)? == 0 {
             break;
         }
-        diagnostics = subjects.check(&workspace).0;
+        diagnostics = subjects.check(&workspace)?.0;
         diagnostics.retain(|it| it.span.source.is_file());
     }
 
@@ -75,11 +81,25 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     Ok(if has_failed { Verdict::Failed } else { Verdict::Passed })
 }
 
+/// The canonical folder that a path stands for. A script in a folder of its own stands for the
+/// module above.
+fn top_of(path: &Path) -> anyhow::Result<PathBuf> {
+    let folder = folder_of(path)?;
+    if path.is_dir() || FileKind::of(path).is_some() || path.ends_with(SETTINGS_FILE) {
+        return Ok(folder);
+    }
+    let is_module = |it: &&Path| {
+        it.read_dir().into_iter().flatten().flatten().any(|it| is_configuration(it.path()))
+    };
+    Ok(folder.ancestors().find(is_module).unwrap_or(&folder).to_owned())
+}
+
 /// What the paths stand for.
 #[derive(Default)]
 struct Subjects {
     folders: Discovery,
     variable_files: BTreeSet<PathBuf>,
+    runs_shellcheck: bool,
 }
 
 impl Subjects {
@@ -108,14 +128,23 @@ impl Subjects {
     }
 
     /// With the number of calls whose module is not downloaded.
-    fn check(&self, workspace: &Workspace) -> (Vec<Diagnostic>, usize) {
-        let missing = Mutex::new(BTreeSet::new());
+    fn check(&self, workspace: &Workspace) -> anyhow::Result<(Vec<Diagnostic>, usize)> {
+        let (missing, failure) = (Mutex::new(BTreeSet::new()), OnceLock::new());
         let mut found = workspace.check(&self.folders, |analysis| {
             let calls = analysis.root.tree.missing_modules().filter_map(|(_, it)| it.span());
             lock(&missing).extend(calls.cloned());
-            analysis.all_diagnostics()
+            let mut found = analysis.all_diagnostics();
+            match self.runs_shellcheck.then(|| analysis.shellcheck(&|| false)) {
+                Some(Ok(more)) => found.extend(more),
+                Some(Err(why)) => drop(failure.set(why)),
+                None => {}
+            }
+            found
         });
+        if let Some(why) = failure.into_inner() {
+            bail!(why);
+        }
         found.extend(self.variable_files.iter().flat_map(|it| workspace.check_variable_file(it)));
-        (diagnostics::merge(found), lock(&missing).len())
+        Ok((diagnostics::merge(found), lock(&missing).len()))
     }
 }

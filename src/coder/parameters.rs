@@ -135,7 +135,7 @@ impl Provisioner<'_> {
             span: default.span.clone(),
         });
         let value = evaluation.read(default.evaluated.clone());
-        let text = value
+        let mut text = value
             .convert(&Type::String)
             .map_err(|error| default.unknown(Reason::Invalid(error.message)))?;
         // The provider computes `value`, so the engines do not carry the default's marks over.
@@ -143,7 +143,10 @@ impl Provisioner<'_> {
         match &text.data {
             Data::Unknown(placeholder) => Err(placeholder.cause.derived()),
             Data::Null(_) => Ok(Value::string("").marked(marks)),
-            _ => Ok(Value { marks, ..text }),
+            _ => {
+                text.marks = marks;
+                Ok(text)
+            }
         }
     }
 }

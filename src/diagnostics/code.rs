@@ -21,7 +21,7 @@ pub(crate) enum Severity {
 macro_rules! codes {
     ($($code:ident = $name:literal, $severity:ident;)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, Display)]
-#[display("{}", self.name())]
+        #[display("{}", self.name())]
         #[serde(try_from = "String")]
         pub(crate) enum Code {
             $($code),*
@@ -68,7 +68,7 @@ codes! {
     InvalidVariableValue = "invalid-variable-value", Error;
     FailedCondition = "failed-condition", Error;
     SensitiveOutput = "sensitive-output", Error;
-    InvalidModuleCall =  "invalid-module-call", Error;
+    InvalidModuleCall = "invalid-module-call", Error;
     InvalidRepetition = "invalid-repetition", Error;
     UndeclaredReference = "undeclared-reference", Error;
     OutOfScopeReference = "out-of-scope-reference", Error;
@@ -98,7 +98,7 @@ codes! {
     DependencyCycle = "dependency-cycle", Error;
     CrossAgent = "cross-agent", Error;
     UnboundScript = "unbound-script", Error;
-RuleOrdersNothing =  "rule-orders-nothing", Warning;
+    RuleOrdersNothing = "rule-orders-nothing", Warning;
     ProviderTooOld = "provider-too-old", Warning;
     FailsWithChoice = "fails-with-choice", Warning;
     DependsOnDoesNotOrder = "depends-on-does-not-order", Hint;
@@ -139,9 +139,21 @@ RuleOrdersNothing =  "rule-orders-nothing", Warning;
     UnsupportedTfvarsValue = "unsupported-tfvars-value", Error;
     AlteredVariableValue = "altered-variable-value", Warning;
     NoTfFile = "no-tf-file", Warning;
-    MissingVariableValue =  "missing-variable-value", Hint;
+    MissingVariableValue = "missing-variable-value", Hint;
     FileNotUploaded = "file-not-uploaded", Error;
     TemplateTooLarge = "template-too-large", Error;
+
+    UnusedTemplateVariable = "unused-template-variable", Hint;
+    ScriptSyntax = "script-syntax", Warning;
+    UnclosedHeredoc = "unclosed-heredoc", Warning;
+    BashUnderSh = "bash-under-sh", Warning;
+    MisplacedShebang = "misplaced-shebang", Warning;
+    DoubleDollar = "double-dollar", Warning;
+    UninterpolatedReference = "uninterpolated-reference", Warning;
+    MisspeltRedirection = "misspelt-redirection", Warning;
+    CarriageReturn = "carriage-return", Warning;
+    BackgroundJob = "background-job", Warning;
+    ShellCheck = "shellcheck", Warning;
 }
 
 impl FromStr for Code {
@@ -171,6 +183,24 @@ impl TryFrom<String> for Code {
 }
 
 impl Code {
+    /// Whether it is about the text that a script renders to.
+    pub(crate) fn is_of_script(self) -> bool {
+        use Code::*;
+        matches!(
+            self,
+            ScriptSyntax
+                | UnclosedHeredoc
+                | BashUnderSh
+                | MisplacedShebang
+                | DoubleDollar
+                | UninterpolatedReference
+                | MisspeltRedirection
+                | CarriageReturn
+                | BackgroundJob
+                | ShellCheck
+        )
+    }
+
     /// Whether terraform-ls and tofu-ls report it too.
     pub(crate) fn is_general(self) -> bool {
         use Code::*;

@@ -8,6 +8,7 @@ mod provider_version;
 mod push;
 mod rule_fixes;
 mod rule_schema;
+pub(super) mod scripts;
 mod selectors;
 
 pub(crate) use push::is_slug;

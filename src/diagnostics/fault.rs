@@ -59,7 +59,7 @@ impl Fault {
 
     /// A fault of an argument's value.
     pub(super) fn of(code: Code, argument: &Argument, problem: impl Into<String>) -> Fault {
-        let origin = argument.evaluated.value.origin.clone();
+        let origin = argument.evaluated.value.literal().cloned();
         let origin = origin.filter(|it| it.source.is_file() && !argument.span.contains(it));
         Fault { origin, ..Fault::at(code, &argument.span, problem) }.assuming(argument.basis())
     }

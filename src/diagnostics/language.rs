@@ -6,6 +6,7 @@ mod providers;
 mod references;
 pub(super) mod repetition;
 mod schema;
+pub(super) mod templates;
 
 pub(crate) use files::check_file;
 

@@ -2,10 +2,11 @@
 
 use super::Code;
 
-const PAGES: [&str; 3] = [
+const PAGES: [&str; 4] = [
     include_str!("../../docs/diagnostics.md"),
     include_str!("../../docs/language-diagnostics.md"),
     include_str!("../../docs/push-diagnostics.md"),
+    include_str!("../../docs/script-diagnostics.md"),
 ];
 
 impl Code {
@@ -28,9 +29,14 @@ mod tests {
         fixture::{AGENT, Fixture, PROVIDER, SCRIPTS},
     };
 
-    /// Their faults lie in the disk, in coder-ls or in a run of the engine, which no text shows.
-    const WITHOUT_EXAMPLE: [Code; 4] =
-        [Code::InternalError, Code::UnreadableFile, Code::PlanFailed, Code::PlanOutOfDate];
+    /// Their faults lie in the disk, in coder-ls or in a run of a program, which no text shows.
+    const WITHOUT_EXAMPLE: [Code; 5] = [
+        Code::InternalError,
+        Code::UnreadableFile,
+        Code::PlanFailed,
+        Code::PlanOutOfDate,
+        Code::ShellCheck,
+    ];
 
     fn findings(code: Code, example: &str) -> Vec<(Code, Severity)> {
         let padding = "-- 1 MiB of data";

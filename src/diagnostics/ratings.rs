@@ -35,8 +35,14 @@ impl Ratings {
     pub(crate) fn apply(&self, root: &Root, diagnostics: &mut Vec<Diagnostic>) {
         let ignored: Vec<_> = ignore_comments(root).flatten().collect();
         let is_ignored = |diagnostic: &Diagnostic| {
-            let (path, start) = (diagnostic.span.path(), diagnostic.span.range.start());
-            ignored.iter().any(|(code, span)| *code == diagnostic.code && span.touches(path, start))
+            // A script's own file takes no such comment, so one on its argument counts.
+            let script = diagnostic.related.first().filter(|_| diagnostic.code.is_of_script());
+            script.map(|it| &it.span).into_iter().chain([&diagnostic.span]).any(|place| {
+                let (path, start) = (place.path(), place.range.start());
+                ignored
+                    .iter()
+                    .any(|(code, span)| *code == diagnostic.code && span.touches(path, start))
+            })
         };
         let kept = diagnostics.drain(..).filter(|it| !is_ignored(it));
         *diagnostics = kept.filter_map(|it| self.rate(it)).collect();

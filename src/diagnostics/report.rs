@@ -79,6 +79,11 @@ impl<'a> Report<'a> {
         self.place(node, self.word(fault));
     }
 
+    /// A fault that lies in the user's own files, whichever module it arose in.
+    pub(super) fn add_in_own_text(&mut self, fault: Fault) {
+        self.add_for_any_call(NodeId::ROOT, fault);
+    }
+
     fn word(&self, mut fault: Fault) -> Diagnostic {
         // A value's own place needs no mention as an assumption.
         let (own, is_of_choice) = (fault.span.clone(), self.is_of_choice);

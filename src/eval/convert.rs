@@ -17,7 +17,7 @@ impl Value {
 
     /// Settles an attempt to convert this value, where there is no expression to blame.
     pub(super) fn or_unknown(&self, attempt: Attempt<Value>, to: &Type) -> Result<Value> {
-        let because = |reason| Unknown::new(reason, "type conversion", self.origin.clone());
+        let because = |reason| Unknown::new(reason, "type conversion", self.literal().cloned());
         let cause = match attempt {
             Ok(value) => return Ok(value),
             Err(Stop::Error(error)) => return Err(error),
@@ -33,6 +33,7 @@ impl Value {
         match (&self.data, to) {
             (_, Type::Dynamic)
             | (Data::String(_), Type::String | Type::Open)
+            | (Data::Unknown(Placeholder { ty: Type::String, .. }), Type::String)
             | (Data::Number(_), Type::Number)
             | (Data::Bool(_), Type::Bool) => true,
             (Data::List(from, _), Type::List(to))

@@ -19,6 +19,7 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::{
     Attempt, Budget, Data, Entries, Error, Marks, Number, Result, Scope, Stop, Type, Value,
+    origin::Origin,
 };
 use crate::{
     certainty::{Reason, Unknown},
@@ -96,7 +97,7 @@ impl<'a> Evaluator<'a> {
             ExprKind::Null => Ok(Value::null()),
             ExprKind::Bool(value) => Ok(Value::bool(*value)),
             ExprKind::Number(text) => self.number(text),
-            ExprKind::String(literal) => self.string(literal),
+            ExprKind::String(literal) => self.string(literal, self.inclusion.is_none()),
             ExprKind::Template(parts) => self.template(parts, expr.range),
             ExprKind::Wrapped(inner) => self.evaluate(inner).map_err(Stop::Error),
             ExprKind::Variable { root, steps } => self.variable(root, steps),
@@ -119,15 +120,15 @@ impl<'a> Evaluator<'a> {
         Ok(value)
     }
 
-    fn string(&self, literal: &StringLiteral) -> Attempt<Value> {
+    fn string(&self, literal: &StringLiteral, is_literal: bool) -> Attempt<Value> {
         self.budget.spend(literal.value.len() / 512)?;
         let value = if literal.value.is_ascii() {
             Data::String(Arc::clone(&literal.value)).into()
         } else {
             self.budget.admit(Value::string(&literal.value))?
         };
-        let origin = self.inclusion.is_none().then(|| self.source.span(literal.content));
-        Ok(Value { origin, ..value })
+        let written = |span| Origin::Written { span, spelling: literal.spelling, is_literal };
+        Ok(Value { origin: self.written_at(literal.content).map(written), ..value })
     }
 
     fn tuple(&mut self, elements: &[Expr]) -> Attempt<Value> {
@@ -165,7 +166,8 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn convert(&mut self, value: &Value, ty: &Type, range: TextRange) -> Result<Value> {
         let converted = self.budget.walk(value.bytes()).and_then(|()| value.cast(ty));
-        let marks = if converted.is_ok() { value.marks } else { value.deep_marks().as_taint() };
+        let marks =
+            if converted.is_ok() { Marks::default() } else { value.deep_marks().as_taint() };
         let converted = self.settle(converted, ty.clone(), range)?;
         self.doubt_unknowns_in(&converted);
         Ok(converted.marked(marks))
@@ -218,6 +220,12 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn span(&self, range: TextRange) -> Span {
         self.source.span(self.inclusion.map_or(range, |inclusion| inclusion.call))
+    }
+
+    /// Unlike [`Evaluator::span`], in the template file. `None` in the text of a `templatestring`.
+    fn written_at(&self, range: TextRange) -> Option<Span> {
+        let source = if self.inclusion.is_some() { self.template.as_ref()? } else { self.source };
+        Some(source.span(range))
     }
 
     fn blame(&self, reason: Reason, range: TextRange) -> Unknown {

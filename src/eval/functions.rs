@@ -25,6 +25,7 @@ pub(crate) use pattern::pattern_flaw;
 use sha1::Sha1;
 use sha2::{Sha256, Sha512};
 pub(crate) use signatures::Signature;
+pub(super) use text::chomp;
 
 use super::{
     Attempt, Data, Error, ErrorKind, Marks, Stop, Type, Value, expression::Evaluator, fail,
@@ -54,7 +55,7 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Result<Function, Reason> {
         "signum" => number(&[Number], |it| Ok(Value::integer(it[0].as_i64()?.signum()))),
         "sum" => number(&[Any], numeric::sum),
 
-        "chomp" => string(&[Text], |it| text::part(it, |text| text.trim_end_matches(['\r', '\n']))),
+        "chomp" => string(&[Text], |it| text::part(it, chomp)),
         "endswith" => bool(&[Text, Text], |it| text::test(it, |text, end| text.ends_with(end))),
         "format" => string(&[Text], format::format).then(Nullable),
         "formatlist" => strings(&[Text], format::formatlist).then(Nullable),
@@ -150,7 +151,7 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Result<Function, Reason> {
         "filesha1" => string(&[Text], |it| hex_digest::<Sha1>(&files::read(it)?)),
         "filesha256" => string(&[Text], |it| hex_digest::<Sha256>(&files::read(it)?)),
         "filesha512" => string(&[Text], |it| hex_digest::<Sha512>(&files::read(it)?)),
-        "templatefile" => value(&[Text, Any], files::templatefile),
+        "templatefile" => value(&[Text, Any], files::templatefile).rendering(),
         "templatestring" => string(&[Any, Any], files::templatestring).marking(),
 
         "formatdate" => string(&[Text, Text], time::formatdate),
@@ -228,6 +229,8 @@ pub(super) enum Parameter {
 pub(super) enum Handling {
     /// A mark anywhere in an argument moves to the result.
     Computes,
+    /// As `Computes`, but the function can still tell which parts of its text are secret.
+    Renders,
     /// Elements keep their own marks.
     Rearranges,
     /// Reads one element of its first argument, chosen by the second.
@@ -307,6 +310,10 @@ impl Function {
         Function { access: Handling::Rearranges, ..self }
     }
 
+    fn rendering(self) -> Function {
+        Function { access: Handling::Renders, ..self }
+    }
+
     fn picking(self) -> Function {
         Function { access: Handling::Picks, ..self }
     }
@@ -343,7 +350,7 @@ impl Handling {
     pub(super) fn result_marks(self, arguments: &[Value]) -> Marks {
         let arguments = arguments.iter();
         match self {
-            Handling::Computes => arguments.map(Value::deep_marks).collect(),
+            Handling::Computes | Handling::Renders => arguments.map(Value::deep_marks).collect(),
             // `merge` skips a null together with its marks.
             Handling::Rearranges => arguments
                 .map(|it| match it.data {

@@ -83,7 +83,7 @@ impl Checker<'_> {
             }
         };
         self.shown(&value.to_string());
-        value.origin.iter().for_each(|origin| self.place(origin));
+        value.literal().inspect(|it| self.place(it));
         if let Some(cause) = value.first_unknown() {
             cause.span().inspect(|at| self.place(at));
             self.shown(&cause.to_string());

@@ -9,11 +9,9 @@ use super::{
     Attempt, Error, ErrorKind, Number, Stop, Type,
     budget::{self, Limit, MAX_VALUE_BYTES, MAX_VALUE_DEPTH},
     fail,
+    origin::Origin,
 };
-use crate::{
-    certainty::{Reason, Unknown},
-    text::Span,
-};
+use crate::certainty::{Reason, Unknown};
 
 pub(crate) type Entries = BTreeMap<SmolStr, Value>;
 
@@ -22,8 +20,8 @@ pub(crate) type Entries = BTreeMap<SmolStr, Value>;
 pub(crate) struct Value {
     pub(crate) data: Data,
     pub(crate) marks: Marks,
-    /// For a string that is still one literal: the characters between its quotes.
-    pub(crate) origin: Option<Span>,
+    /// Of a string, known or not.
+    pub(super) origin: Option<Origin>,
     pub(crate) summary: Summary,
 }
 
@@ -186,7 +184,10 @@ impl Value {
 
     /// Adds `marks` to those the value has.
     pub(crate) fn marked(mut self, marks: Marks) -> Value {
-        self.marks |= marks;
+        if marks != Marks::default() {
+            self.marks |= marks;
+            self.origin.take_if(|it| matches!(it, Origin::Made { .. }));
+        }
         self
     }
 
@@ -200,11 +201,17 @@ impl Value {
         if self.is_null() { self.marks.as_taint() } else { self.deep_marks() }
     }
 
+    /// With the marks changed at every depth.
+    pub(super) fn map_marks(&self, change: fn(Marks) -> Marks) -> Value {
+        let inner = match self.summary.inner_marks == Marks::default() {
+            true => self.clone(),
+            false => self.map_children(|child| child.map_marks(change)),
+        };
+        Value { marks: change(self.marks), ..inner }
+    }
+
     pub(super) fn without_marks(&self) -> Value {
-        if self.summary.inner_marks == Marks::default() {
-            return Value { marks: Marks::default(), ..self.clone() };
-        }
-        self.map_children(Value::without_marks)
+        self.map_marks(|_| Marks::default())
     }
 
     /// The first unknown in the value, at any depth.

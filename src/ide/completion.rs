@@ -4,10 +4,12 @@ mod insertion;
 mod items;
 mod labels;
 mod line;
+mod paths;
 mod presets;
 mod references;
 mod rules;
 mod snippets;
+mod template_files;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -74,14 +76,20 @@ pub(crate) enum CompletionKind {
     Value,
     Function,
     Keyword,
+    File,
+    Folder,
     Snippet,
 }
 
 /// The best first.
 pub(crate) fn completions(document: &Document<'_>, offset: TextSize) -> Vec<Completion> {
     let cursor = &Cursor::new(&document.file, offset);
-    if cursor.is_in_comment() {
+    if document.is_template_file() {
+        return template_files::complete(document, offset).unwrap_or_default();
+    } else if cursor.is_in_comment() {
         return Vec::new();
+    } else if let Some(paths) = paths::complete(document, cursor) {
+        return paths;
     }
     let own = rules::complete(document, cursor).or_else(|| presets::complete(document, cursor));
     let is_whole = |all: &Vec<Completion>| all.iter().all(|it| it.kind != CompletionKind::Snippet);

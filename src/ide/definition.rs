@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::{
     Document, presets,
     references::{Sense, Subject, home, occurrences_in, under_cursor},
+    template_files,
 };
 use crate::{
     model::{Cursor, Name},
@@ -19,7 +20,9 @@ pub(crate) struct Navigation {
 
 pub(crate) fn definition(document: &Document<'_>, offset: TextSize) -> Option<Navigation> {
     let cursor = &Cursor::new(&document.file, offset);
-    if let Some(found) = presets::definition(document, cursor) {
+    if let Some(found) = presets::definition(document, cursor)
+        .or_else(|| template_files::definition(document, offset))
+    {
         return Some(found);
     }
     let mut found = under_cursor(&occurrences_in(document), offset);

@@ -9,6 +9,7 @@ mod order;
 mod rule;
 mod scripts;
 mod selector;
+mod template_variable;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -44,7 +45,8 @@ pub(crate) fn hover(
     let cursor = Cursor::new(&document.file, offset);
     let cx = Context { document, cursor, surroundings, root, evaluation: &root.evaluate() };
     let (range, paragraphs) = cx
-        .on_selector()
+        .on_template_variable()
+        .or_else(|| cx.on_selector())
         .or_else(|| cx.with_attribute(cx.on_reference()))
         .or_else(|| cx.on_computed_selectors())
         .or_else(|| cx.on_function())

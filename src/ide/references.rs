@@ -11,7 +11,7 @@ use itertools::Itertools;
 pub(super) use occurrences::{Occurrence, Sense, Subject, files_of, whole_calls};
 pub(super) use spelt_selectors::spelt_name;
 
-use super::{Document, matches::selector_of};
+use super::{Document, matches::selector_of, template_files};
 use crate::{
     build::Node,
     coder::Root,
@@ -24,6 +24,9 @@ pub(crate) struct Mention {
 }
 
 pub(crate) fn references(document: &Document<'_>, offset: TextSize) -> Vec<Mention> {
+    if let Some(found) = in_text(document, offset) {
+        return found;
+    }
     let here = occurrences_in(document);
     let Some(origin) = under_cursor(&here, offset).into_iter().next() else { return Vec::new() };
     match origin.subject {
@@ -34,9 +37,17 @@ pub(crate) fn references(document: &Document<'_>, offset: TextSize) -> Vec<Menti
 
 /// Those in the document itself.
 pub(crate) fn highlights(document: &Document<'_>, offset: TextSize) -> Vec<Mention> {
+    if let Some(found) = in_text(document, offset) {
+        return found.into_iter().filter(|it| it.span.path() == document.file.path()).collect();
+    }
     let here = occurrences_in(document);
     let Some(origin) = under_cursor(&here, offset).into_iter().next() else { return Vec::new() };
     mentions(document, &origin, here)
+}
+
+/// Those of a name that is no declaration's.
+fn in_text(document: &Document<'_>, offset: TextSize) -> Option<Vec<Mention>> {
+    template_files::references(document, offset)
 }
 
 fn mentions<'a>(

@@ -18,6 +18,7 @@ use super::{
         occurrences_in, tests_of, under_cursor,
     },
     side_effects::refuse_linked_files,
+    template_files,
 };
 use crate::{
     build::Node,
@@ -33,7 +34,8 @@ pub(crate) fn prepare_rename(
     document: &Document<'_>,
     offset: TextSize,
 ) -> Result<TextRange, String> {
-    renameable(document, offset).map(|(range, ..)| range)
+    let of_template = template_files::with_variable(document, offset, |it, _| Ok(it.range));
+    of_template.unwrap_or_else(|| renameable(document, offset).map(|(range, ..)| range))
 }
 
 pub(crate) fn rename(
@@ -41,6 +43,12 @@ pub(crate) fn rename(
     offset: TextSize,
     label: &str,
 ) -> Result<Vec<Edit>, String> {
+    let of_template = template_files::with_variable(document, offset, |variable, calls| {
+        template_files::rename(document, variable, calls, label)
+    });
+    if let Some(edits) = of_template {
+        return edits;
+    }
     let (_, owner, old) = renameable(document, offset)?;
     let new = relabelled(&old, label)?;
     if new == old {
@@ -76,13 +84,18 @@ fn renameable<'a>(
     }
 }
 
-fn relabelled(name: &Name, label: &str) -> Result<Name, String> {
+pub(super) fn refuse_invalid_name(label: &str) -> Result<(), String> {
     if !is_identifier(label) {
         return Err(format!(
             "`{label}` is not a valid name; start with a letter or `_`, and use letters, digits, \
              `_` and `-`"
         ));
     }
+    Ok(())
+}
+
+fn relabelled(name: &Name, label: &str) -> Result<Name, String> {
+    refuse_invalid_name(label)?;
     if name.is(CoderType::Agent) && !is_slug(&label.to_lowercase()) {
         return Err(format!(
             "`{label}` cannot be part of a host name; name the agent with letters, digits and \

@@ -58,6 +58,11 @@ impl File {
         File { read_error: Some(error), ..File::damaged(Source::new(path, "")) }
     }
 
+    /// One that `templatefile` reads. It declares nothing.
+    pub(crate) fn of_template(source: Arc<Source>) -> File {
+        File::damaged(source)
+    }
+
     fn damaged(source: Arc<Source>) -> File {
         let body = Body { is_damaged: true, ..Body::default() };
         let parse = Parse { body, errors: Vec::new(), comments: Vec::new() };

@@ -22,6 +22,7 @@ use crate::{
     facts::fingerprint::hex,
     model::{Declaration, Name},
     syntax::ExprKind,
+    workspace::find_program,
 };
 
 /// What would add flags, log secrets, or ask a question that nobody sees.
@@ -33,20 +34,17 @@ const CLEARED_FOR_PLANS: [&str; 4] = ["CODER_", "TF_VAR_", "TF_WORKSPACE", "TF_T
 /// `chosen` comes from a flag or the editor. A relative path, there or in `PATH`, would let a file
 /// in the repository be the engine.
 pub(super) fn find_engine(root: &Root, chosen: Option<&Path>) -> Result<PathBuf, Failure> {
-    let folders = env::var_os("PATH").unwrap_or_default();
-    let folders = env::join_paths(env::split_paths(&folders).filter(|it| it.is_absolute())).ok();
-    let find = |name: &Path| which::which_in_global(name, folders.clone()).ok()?.next();
     if let Some(path) = chosen.filter(|it| !it.as_os_str().is_empty()) {
         let shown = path.display();
         if path.is_relative() && path.components().count() > 1 {
             return Err(Failure::new(format!("the engine's path `{shown}` must be absolute")));
         }
-        let found = if path.is_absolute() { which::which(path).ok() } else { find(path) };
+        let found = if path.is_absolute() { which::which(path).ok() } else { find_program(path) };
         return found.ok_or_else(|| Failure::new(format!("there is no program `{shown}`")));
     }
     let engines = [Engine::Terraform, Engine::Tofu].into_iter();
     let mut names = engines.filter(|it| root.dialect.allows(*it)).map(Engine::program);
-    names.clone().find_map(|name| find(Path::new(name))).ok_or_else(|| {
+    names.clone().find_map(|name| find_program(Path::new(name))).ok_or_else(|| {
         Failure::new(format!(
             "cannot find `{}` on PATH; install it, or name it with `--engine-path` or the setting \
              `enginePath`",

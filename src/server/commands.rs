@@ -27,7 +27,9 @@ use super::{
     },
 };
 use crate::{
+    ide::{self, RenderedScript},
     runner::{self, Task},
+    text::printable_script,
     workspace::{Analysis, STACK_SIZE, lock},
 };
 
@@ -35,9 +37,11 @@ pub(super) const GET: &str = "coder-ls.get";
 const GET_PROVIDERS: &str = "coder-ls.getProviders";
 const PLAN: &str = "coder-ls.plan";
 pub(super) const SHOW_ORDER: &str = "coder-ls.showOrder";
+pub(super) const SHOW_SCRIPT: &str = "coder-ls.showScript";
 pub(super) const APPLY_EDIT: &str = "coder-ls.applyEdit";
 const CHECK_CHOICE: &str = "coder-ls.checkChoice";
-pub(super) const ALL: [&str; 6] = [GET, GET_PROVIDERS, PLAN, SHOW_ORDER, APPLY_EDIT, CHECK_CHOICE];
+pub(super) const ALL: [&str; 7] =
+    [GET, GET_PROVIDERS, PLAN, SHOW_ORDER, SHOW_SCRIPT, APPLY_EDIT, CHECK_CHOICE];
 
 /// How long the server outlives the editor, at most, to let the engine clean up.
 const STOP_TIME: Duration = Duration::from_secs(15);
@@ -113,6 +117,7 @@ impl Session {
             GET_PROVIDERS => ("Getting provider schemas", runner::get_providers),
             PLAN => ("Planning", runner::make_plan),
             SHOW_ORDER => return self.show_order(argument(&params, 0, "a URI")?).await,
+            SHOW_SCRIPT => return self.show_script(&params).await,
             APPLY_EDIT => return self.apply_edit(argument(&params, 0, "an edit")?).await,
             CHECK_CHOICE => return self.check_choice(&params).await,
             other => return Err(Error::invalid_params(format!("there is no command `{other}`"))),
@@ -213,6 +218,24 @@ impl Session {
         let text = self.compute(move |_| Ok(status::order_text(&analysis.root))).await?;
         self.client.show_message(MessageType::INFO, &text).await;
         Ok(Some(text.into()))
+    }
+
+    /// Likewise. Of several addresses it takes the first.
+    async fn show_script(self: &Arc<Self>, params: &ExecuteCommandParams) -> Result<Option<Json>> {
+        let expected = "a URI and an address";
+        let script =
+            self.render(argument(params, 0, expected)?, argument(params, 1, expected)?).await?;
+        self.client.show_message(MessageType::INFO, printable_script(&script.text)).await;
+        Ok(Some(script.text.into()))
+    }
+
+    pub(super) async fn render(
+        self: &Arc<Self>,
+        uri: Url,
+        address: String,
+    ) -> Result<RenderedScript> {
+        let analysis = self.root_for_command(uri).await?;
+        self.compute(move |_| ide::render(&analysis.root, &address).map_err(refusal)).await
     }
 
     async fn check_choice(self: &Arc<Self>, params: &ExecuteCommandParams) -> Result<Option<Json>> {

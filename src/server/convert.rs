@@ -63,8 +63,11 @@ impl Session {
             code: Some(lsp::NumberOrString::String(diagnostic.code.to_string())),
             source: Some("coder-ls".into()),
             message: diagnostic.message.clone(),
-            tags: (diagnostic.code == Code::Deprecated)
-                .then(|| vec![lsp::DiagnosticTag::DEPRECATED]),
+            tags: match diagnostic.code {
+                Code::Deprecated => Some(vec![lsp::DiagnosticTag::DEPRECATED]),
+                Code::UnusedTemplateVariable => Some(vec![lsp::DiagnosticTag::UNNECESSARY]),
+                _ => None,
+            },
             related_information: has_related.then(|| related.collect()),
             ..Default::default()
         }

@@ -42,6 +42,8 @@ fn completion_item(question: &Question<'_>, rank: usize, completion: Completion)
             // The editors' clients take a function for a script.
             CompletionKind::Function => CompletionItemKind::METHOD,
             CompletionKind::Keyword => CompletionItemKind::KEYWORD,
+            CompletionKind::File => CompletionItemKind::FILE,
+            CompletionKind::Folder => CompletionItemKind::FOLDER,
             CompletionKind::Snippet => CompletionItemKind::SNIPPET,
         }),
         detail,
@@ -193,9 +195,13 @@ fn as_client_takes_it(question: &Question<'_>, action: CodeAction) -> Option<Cod
 pub(super) fn prepare_rename(
     question: &Question<'_>,
     offset: TextSize,
-) -> Result<PrepareRenameResponse> {
-    let range = ide::prepare_rename(&question.document, offset).map_err(refusal)?;
-    Ok(PrepareRenameResponse::Range(question.range(range)))
+) -> Result<Option<PrepareRenameResponse>> {
+    match ide::prepare_rename(&question.document, offset) {
+        Ok(range) => Ok(Some(PrepareRenameResponse::Range(question.range(range)))),
+        // It may be a name of the shell, which another server can rename.
+        Err(_) if question.document.is_template_file() => Ok(None),
+        Err(reason) => Err(refusal(reason)),
+    }
 }
 
 pub(super) fn rename(

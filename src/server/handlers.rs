@@ -12,9 +12,12 @@ use super::{
     session::{Session, refusal},
     status,
 };
-use crate::workspace::{
-    Reach::{All, Quick},
-    lock,
+use crate::{
+    ide::RenderedScript,
+    workspace::{
+        Reach::{All, Quick},
+        lock,
+    },
 };
 
 pub(super) struct Handlers {
@@ -30,6 +33,13 @@ struct DocumentParams {
     text_document: TextDocumentIdentifier,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RenderParams {
+    text_document: TextDocumentIdentifier,
+    address: String,
+}
+
 pub(super) fn service() -> (LspService<Handlers>, ClientSocket) {
     LspService::build(|client| Handlers {
         client,
@@ -38,6 +48,7 @@ pub(super) fn service() -> (LspService<Handlers>, ClientSocket) {
     })
     .custom_method("coder-ls/status", Handlers::status)
     .custom_method("coder-ls/order", Handlers::order)
+    .custom_method("coder-ls/render", Handlers::render)
     .custom_method("coder-ls/waitUntilIdle", Handlers::wait_until_idle)
     .custom_method("window/workDoneProgress/cancel", Handlers::cancel_progress)
     .finish()
@@ -78,6 +89,10 @@ impl Handlers {
     async fn order(&self, params: DocumentParams) -> Result<Option<Json>> {
         let uri = params.text_document.uri;
         self.session().ask_root(&uri, |session, it| status::order(session, &it.root)).await
+    }
+
+    async fn render(&self, params: RenderParams) -> Result<RenderedScript> {
+        self.session().render(params.text_document.uri, params.address).await
     }
 
     async fn wait_until_idle(&self) -> Result<Json> {
@@ -187,6 +202,12 @@ impl LanguageServer for Handlers {
         self.session().ask_at(place, Quick, |it, at| Ok(Some(navigation::highlights(it, at)))).await
     }
 
+    async fn document_link(&self, params: DocumentLinkParams) -> Result<Option<Vec<DocumentLink>>> {
+        self.session()
+            .ask(&params.text_document.uri, Quick, |it| Ok(Some(navigation::links(it))))
+            .await
+    }
+
     async fn document_symbol(
         &self,
         params: DocumentSymbolParams,
@@ -221,9 +242,7 @@ impl LanguageServer for Handlers {
         &self,
         place: TextDocumentPositionParams,
     ) -> Result<Option<PrepareRenameResponse>> {
-        self.session()
-            .ask_at(place, Quick, |it, at| editing::prepare_rename(it, at).map(Some))
-            .await
+        self.session().ask_at(place, Quick, |it, at| editing::prepare_rename(it, at)).await
     }
 
     async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {

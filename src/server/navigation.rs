@@ -8,6 +8,7 @@ use super::session::{Question, Session};
 use crate::{
     ide::{self, Surroundings, Symbol},
     text::{Span, TextSize},
+    workspace::lock,
 };
 
 /// Editors ask again as the user types on.
@@ -91,9 +92,18 @@ pub(super) fn highlights(question: &Question<'_>, offset: TextSize) -> Vec<Docum
     highlights.collect()
 }
 
+pub(super) fn links(question: &Question<'_>) -> Vec<DocumentLink> {
+    let links = ide::file_links(&question.document).into_iter().map(|(range, path)| {
+        let target = lock(&question.session.documents).uri(&path);
+        DocumentLink { range: question.range(range), target, tooltip: None, data: None }
+    });
+    links.collect()
+}
+
 pub(super) fn document_symbols(question: &Question<'_>) -> Option<DocumentSymbolResponse> {
     let Question { session, document, .. } = question;
-    let symbols = document.general_features.then(|| ide::document_symbols(&document.file))?;
+    let symbols = (document.general_features && !document.is_template_file())
+        .then(|| ide::document_symbols(&document.file))?;
     Some(match session.capabilities.nested_symbols {
         true => DocumentSymbolResponse::Nested(nested(session, symbols)),
         false => DocumentSymbolResponse::Flat(flat(session, symbols, None)),

@@ -44,7 +44,15 @@ pub(super) fn code_lenses(question: &Question<'_>, uri: &Url) -> Vec<CodeLens> {
         command: Some(Command::new(title, commands::SHOW_ORDER.into(), Some(vec![json!(uri)]))),
         data: None,
     });
-    lenses.collect()
+    let root = lock(&question.session.documents).uri(question.document.root().folder());
+    let scripts = ide::script_lenses(&question.document).into_iter().map(|(range, addresses)| {
+        let title = if addresses.len() == 1 { "Show script" } else { "Show scripts" };
+        let arguments = [json!(root)].into_iter().chain(addresses.into_iter().map(Into::into));
+        let command =
+            Command::new(title.into(), commands::SHOW_SCRIPT.into(), Some(arguments.collect()));
+        CodeLens { range: question.range(range), command: Some(command), data: None }
+    });
+    lenses.chain(scripts).collect()
 }
 
 /// What an item carries, since its file may belong to several roots.

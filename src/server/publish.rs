@@ -14,7 +14,10 @@ use tower_lsp::{
 };
 
 use super::session::Session;
-use crate::workspace::{FileDiagnostics, lock};
+use crate::{
+    model::FileKind,
+    workspace::{FileDiagnostics, is_downloaded, lock},
+};
 
 /// What the editor shows.
 #[derive(Default)]
@@ -63,9 +66,13 @@ impl Session {
         for file in news.files {
             self.publish_file(&mut published, file).await;
         }
-        for root in news.redone_roots.iter().filter(|_| self.capabilities.did_analyse) {
-            let root = lock(&self.documents).uri(root);
-            self.client.send_notification::<DidAnalyse>(json!({ "root": root })).await;
+        for (root, templates) in news.redone_roots.iter().filter(|_| self.capabilities.did_analyse)
+        {
+            let uri = |path: &PathBuf| lock(&self.documents).uri(path);
+            let is_extra = |path: &&PathBuf| !is_downloaded(path) && FileKind::of(path).is_none();
+            let templates: Vec<_> = templates.iter().filter(is_extra).map(uri).collect();
+            let params = json!({ "root": uri(root), "templateFiles": templates });
+            self.client.send_notification::<DidAnalyse>(params).await;
         }
         if news.outdates_answers {
             published.refresh.notify_one();

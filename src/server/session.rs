@@ -2,6 +2,7 @@
 
 use std::{
     io,
+    path::Path,
     sync::{Arc, Mutex},
 };
 
@@ -17,8 +18,9 @@ use super::{
     documents::Documents, publish::Published,
 };
 use crate::{
+    coder::Root,
     ide::Document,
-    model::FileKind,
+    model::{File, FileKind},
     text::TextSize,
     workspace::{Analysis, Live, Reach, lock},
 };
@@ -91,20 +93,12 @@ impl Session {
         reach: Reach,
         answer: impl FnOnce(&Question<'_>) -> Result<Option<T>> + Send + 'static,
     ) -> Result<Option<T>> {
-        let path = lock(&self.documents)
-            .path(uri)
-            .filter(|it| FileKind::of(it).is_some_and(FileKind::is_analysed));
-        let Some(path) = path else { return Ok(None) };
+        let Some(path) = lock(&self.documents).path(uri) else { return Ok(None) };
         let asked = lock(&self.documents).get(uri).map(|it| it.rope.clone());
         self.compute(move |session| {
             let analyses = session.live.analyses(&path, reach);
             let Some(analysis) = analyses.first() else { return Ok(None) };
-            let root = &analysis.root;
-            let counted = root.tree.nodes().iter().find_map(|node| node.module.file(&path));
-            let file = counted.cloned().unwrap_or_else(|| root.files.file(&path));
-            if file.read_error.is_some() {
-                return Ok(None);
-            }
+            let Some(file) = file_in(&analysis.root, &path) else { return Ok(None) };
             if asked.is_some_and(|asked| asked != file.source.text()) {
                 return Err(Error::content_modified());
             }
@@ -127,6 +121,22 @@ impl Session {
         let at_offset = move |it: &Question<'_>| answer(it, it.offset(place.position));
         self.ask(&place.text_document.uri, reach, at_offset).await
     }
+}
+
+/// `None` for a file that cannot be read, and for one that is neither Terraform's nor a template.
+fn file_in(root: &Root, path: &Path) -> Option<Arc<File>> {
+    let file = if FileKind::of(path).is_some_and(FileKind::is_analysed) {
+        let counted = root.tree.nodes().iter().find_map(|node| node.module.file(path));
+        counted.cloned().unwrap_or_else(|| root.files.file(path))
+    } else {
+        let build = root.evaluate();
+        let mut templates = build
+            .template_calls(|_| true)
+            .into_iter()
+            .flat_map(|it| it.templates().collect::<Vec<_>>());
+        File::of_template(Arc::clone(&templates.find(|it| it.source.path() == path)?.source)).into()
+    };
+    Some(file).filter(|it| it.read_error.is_none())
 }
 
 /// A request about one document.

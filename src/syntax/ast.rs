@@ -250,19 +250,19 @@ pub(crate) struct StringLiteral {
     pub(crate) value: Arc<str>,
     /// Between the quotes or the heredoc's markers; in an unterminated string, to the line's end.
     pub(crate) content: TextRange,
-    pub(super) spelling: Spelling,
+    pub(crate) spelling: Spelling,
 }
 
 impl StringLiteral {
     /// Where a part of `value` is written, however it is escaped there.
     pub(crate) fn source_range(&self, source: &Source, part: Range<usize>) -> TextRange {
-        self.spelling.locate(&source.text()[self.content], part) + self.content.start()
+        self.spelling.locate(&source.text()[self.content], &self.value, part) + self.content.start()
     }
 }
 
 #[derive(Debug)]
 pub(crate) enum TemplatePart {
-    Text(Box<str>),
+    Text(StringLiteral),
     Interpolation(Expr),
     If { condition: Expr, then: Vec<TemplatePart>, otherwise: Vec<TemplatePart> },
     For { bindings: Bindings, collection: Expr, body: Vec<TemplatePart> },

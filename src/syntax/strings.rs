@@ -80,63 +80,53 @@ fn hexadecimal(digits: &str) -> Option<u32> {
 
 /// What lies between a string as written and its value.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Spelling {
+pub(crate) struct Spelling {
     /// Native backslash escapes.
     pub(super) has_escapes: bool,
     /// `$${` and `%%{`.
     pub(super) has_markers: bool,
-    /// The characters that `<<-` took from the start of each line.
-    pub(super) indent: u32,
     /// All of that is written inside a JSON string, under its escapes.
     pub(super) is_in_json: bool,
 }
 
 impl Spelling {
-    pub(super) fn plain(is_in_json: bool) -> Spelling {
-        Spelling { has_escapes: false, has_markers: false, indent: 0, is_in_json }
+    pub(crate) fn plain(is_in_json: bool) -> Spelling {
+        Spelling { has_escapes: false, has_markers: false, is_in_json }
     }
 
-    /// Where in `raw` a part of its value is written.
-    pub(super) fn locate(self, raw: &str, part: Range<usize>) -> TextRange {
+    /// Where in `raw` a part of its `value` is written.
+    pub(crate) fn locate(self, raw: &str, value: &str, part: Range<usize>) -> TextRange {
         if self.is_in_json {
             let decoded: String = serde_json::from_str(&format!("\"{raw}\"")).unwrap_or_default();
-            let inner = Spelling { is_in_json: false, ..self }.locate(&decoded, part);
+            let inner = Spelling { is_in_json: false, ..self }.locate(&decoded, value, part);
             return Placement::new(raw, 0).range(inner.into());
         }
         let (mut offset, mut value_offset, mut start) = (0, 0, None);
-        while offset < raw.len() && (start.is_none() || value_offset < part.end) {
-            if offset == 0 || raw[..offset].ends_with('\n') {
-                offset += self.indent_length(&raw[offset..]);
-            }
-            let (length, value_length) = self.first_unit(&raw[offset..]);
-            if value_offset + value_length > part.start && start.is_none() {
+        while let Some((character, length)) = self.first_unit(&raw[offset..])
+            && (start.is_none() || value_offset < part.end)
+        {
+            // `<<-` and strip markers take away nothing but white space.
+            let is_kept = !character.is_whitespace()
+                || value.get(value_offset..).is_some_and(|it| it.starts_with(character));
+            value_offset += if is_kept { character.len_utf8() } else { 0 };
+            if value_offset > part.start && start.is_none() {
                 start = Some(offset);
                 if part.is_empty() {
                     break;
                 }
             }
             offset += length;
-            value_offset += value_length;
         }
         text_range(start.unwrap_or(offset)..offset)
     }
 
-    fn indent_length(self, rest: &str) -> usize {
-        if self.indent == 0 || rest.lines().next().is_none_or(|line| line.trim().is_empty()) {
-            return 0;
-        }
-        rest.chars().take(self.indent as usize).map(char::len_utf8).sum()
-    }
-
-    /// The length of the first character of `rest`, as written and in the value.
-    fn first_unit(self, rest: &str) -> (usize, usize) {
+    /// The first character of the value of `rest`, and its length as written.
+    fn first_unit(self, rest: &str) -> Option<(char, usize)> {
+        let first = rest.chars().next()?;
         if self.has_markers && is_escaped_marker(rest.as_bytes()) {
-            return (2, 1);
+            return Some((first, 2));
         }
-        match native_escape(rest).filter(|_| self.has_escapes) {
-            Some((character, length)) => (length, character.len_utf8()),
-            None => (rest.ceil_char_boundary(1), rest.ceil_char_boundary(1)),
-        }
+        native_escape(rest).filter(|_| self.has_escapes).or(Some((first, first.len_utf8())))
     }
 }
 

@@ -12,6 +12,8 @@ pub(crate) struct TemplateFile {
     pub(crate) errors: Vec<SyntaxError>,
     /// Each use of a name that no `for` binds, in branches that are not taken too.
     pub(crate) variables: Vec<Ident>,
+    /// The names that its `for`s bind.
+    pub(crate) binders: Vec<Ident>,
 }
 
 impl TemplateFile {
@@ -19,8 +21,16 @@ impl TemplateFile {
         let (expr, errors) = parse_template(source.text());
         let mut search = FreeNames::default();
         search.expr(&expr);
-        let variables = search.found;
-        TemplateFile { source, expr, errors, variables }
+        let FreeNames { found: variables, binders, .. } = search;
+        TemplateFile { source, expr, errors, variables, binders }
+    }
+
+    /// The offset of the `${` or `%{` that is open at a place, if it is on the same line.
+    pub(crate) fn opener_before(text: &str, offset: usize) -> Option<usize> {
+        let start = text[..offset].rfind(['\n', '}']).map_or(0, |it| it + 1);
+        let line = &text.as_bytes()[..text.len().min(offset + 2)];
+        let is_opener = |&at: &usize| matches!(line[at..], [sign @ (b'$' | b'%'), b'{', ..] if at == 0 || line[at - 1] != sign);
+        (start..=offset).find(is_opener)
     }
 }
 
@@ -28,6 +38,7 @@ impl TemplateFile {
 struct FreeNames<'a> {
     bound: Vec<&'a str>,
     found: Vec<Ident>,
+    binders: Vec<Ident>,
 }
 
 impl<'a> FreeNames<'a> {
@@ -68,6 +79,7 @@ impl<'a> FreeNames<'a> {
     fn binding(&mut self, names: &'a Bindings, inside: impl FnOnce(&mut Self)) {
         let outer = self.bound.len();
         self.bound.extend(names.key.iter().chain([&names.value]).map(|name| &*name.text));
+        self.binders.extend(names.key.iter().chain([&names.value]).cloned());
         inside(self);
         self.bound.truncate(outer);
     }

@@ -97,7 +97,7 @@ fn draw_steps(steps: &[Step]) -> String {
 
 fn draw_parts(parts: &[TemplatePart]) -> String {
     let draw_part = |part: &TemplatePart| match part {
-        TemplatePart::Text(text) => format!("{text:?}"),
+        TemplatePart::Text(text) => format!("{:?}", text.value),
         TemplatePart::Interpolation(expr) => draw(expr),
         TemplatePart::If { condition, then, otherwise } => {
             format!("if({}, {}, {})", draw(condition), draw_parts(then), draw_parts(otherwise))

@@ -59,7 +59,12 @@ impl Live {
         let state = Mutex::new(Scheduler::new(workspace));
         let live = Arc::new(Live { state, changed: Condvar::new(), on_news: Box::new(on_news) });
 
-        for (name, lane) in [("foreground", Lane::Foreground), ("background", Lane::Background)] {
+        let lanes = [
+            ("foreground", Lane::Foreground),
+            ("background", Lane::Background),
+            ("shellcheck", Lane::ShellCheck),
+        ];
+        for (name, lane) in lanes {
             let live = Arc::clone(&live);
             let thread = thread::Builder::new().name(name.into()).stack_size(STACK_SIZE);
             thread.spawn(move || live.work(lane))?;

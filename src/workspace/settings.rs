@@ -54,6 +54,7 @@ pub(crate) struct Settings {
     pub(crate) engine_path: Option<PathBuf>,
     /// In seconds.
     pub(crate) plan_timeout: Option<u64>,
+    pub(crate) shellcheck: bool,
     pub(crate) general_features: Option<bool>,
     pub(crate) inlay_hints: Option<bool>,
     pub(crate) code_lens: Option<bool>,

@@ -59,6 +59,11 @@ def test_the_hook_is_valid_and_its_command_fails_on_a_fault(
         )
 
     assert "Passed" in commit_check().stdout
+    (project / "ordered-workspace/run.tf").write_text('locals { run = templatefile("run", {}) }')
+    (project / "ordered-workspace/run").write_text("cd ${HOME}\n")
+    command = [pre_commit, "run", "--files", "ordered-workspace/run"]
+    alone = subprocess.run(command, cwd=project, env=env, capture_output=True, check=False)
+    assert b"invalid-template" in alone.stdout
     scripts = project / "ordered-workspace/scripts.tf"
     scripts.write_text(scripts.read_text().replace('"module.checkout"', '"module.chekout"'))
     failed = commit_check()

@@ -10,6 +10,8 @@ mod layout;
 mod model;
 mod project;
 mod protocol;
+#[cfg(unix)]
+mod scripts;
 #[cfg(target_os = "linux")]
 mod soak;
 #[cfg(unix)]

@@ -22,11 +22,17 @@ return {
   handlers = {
     ["coder-ls/didAnalyse"] = function(_, params, context)
       require("coder_ls.order").refresh(context.client_id, params.root)
+      require("coder_ls.script").refresh(context.client_id)
+      require("coder_ls.template_files").update(context.client_id, params.root, params.templateFiles)
     end,
   },
   commands = {
     ["coder-ls.showOrder"] = function(_, context)
       require("coder_ls.commands").run("order", "", context.bufnr)
+    end,
+    ["coder-ls.showScript"] = function(command, context)
+      local target = assert(require("coder_ls.server").target_of(context.bufnr))
+      require("coder_ls.script").show(target, vim.list_slice(command.arguments, 2))
     end,
   },
 }

@@ -1,4 +1,4 @@
--- File types and the :CoderLs command. The rest is loaded when it is first used.
+-- File types, template files and the :CoderLs command. The rest is loaded when it is first used.
 
 if vim.g.loaded_coder_ls then
   return
@@ -20,12 +20,20 @@ vim.filetype.add({
   },
 })
 
+vim.api.nvim_create_autocmd("BufReadPost", {
+  group = vim.api.nvim_create_augroup("coder_ls", {}),
+  desc = "Attach to a file that templatefile reads",
+  callback = function(event)
+    require("coder_ls.template_files").notice(event.buf)
+  end,
+})
+
 vim.api.nvim_create_user_command("CoderLs", function(options)
   local name, argument = vim.trim(options.args):match("^(%S*)%s*(.*)$")
   require("coder_ls.commands").run(name, argument, vim.api.nvim_get_current_buf())
 end, {
   nargs = "+",
-  desc = "Download modules, plan, choose inputs or show the script order",
+  desc = "Download modules, plan, choose inputs or show scripts and their order",
   complete = function(lead, line)
     return require("coder_ls.commands").complete(lead, line)
   end,

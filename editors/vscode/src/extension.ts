@@ -9,6 +9,7 @@ import { chooseInput, choosePreset, resetChoices } from "./inputs";
 import { OrderPanel } from "./orderPanel";
 import type { Status } from "./protocol";
 import { registerQuickFixes } from "./remedies";
+import { ScriptView } from "./scriptView";
 import { Server } from "./server";
 import { onDidChangeServerSettings } from "./settings";
 import { createStatusItem } from "./statusItem";
@@ -25,6 +26,7 @@ export function activate(context: vscode.ExtensionContext): void {
     onDidChangeServerSettings(() => server.sendSettings()),
     current,
     panel,
+    new ScriptView(server),
     createStatusItem(server, current),
     registerCommands(server, current, panel),
     registerQuickFixes(),

@@ -8,6 +8,22 @@ export interface Answers {
   "coder-ls/order": Order;
 }
 
+export interface DidAnalyse {
+  root: string;
+  /** The files that its `templatefile` calls read, outside downloaded modules. */
+  templateFiles: string[];
+}
+
+export interface RenderedScript {
+  address: string;
+  /** With each part that is unknown or secret named between `‹` and `›`. */
+  text: string;
+  /** The program that the shebang names, or else `sh` or `powershell`. */
+  interpreter: string;
+  /** Why parts are unknown, and what the rest assumes. */
+  notes: string[];
+}
+
 export type EngineCommand = "coder-ls.get" | "coder-ls.getProviders" | "coder-ls.plan";
 
 export interface Status {

@@ -8,15 +8,17 @@ import {
   type Executable,
   ExecuteCommandRequest,
   LanguageClient,
+  State,
   type StaticFeature,
 } from "vscode-languageclient/node";
 import type { Choices } from "./choices";
 import { completionMiddleware } from "./completion";
 import { documentSelector } from "./documents";
 import { findProgram, messageOf } from "./program";
-import type { Answers, EngineCommand, InputKind } from "./protocol";
+import type { Answers, DidAnalyse, EngineCommand, InputKind, RenderedScript } from "./protocol";
 import { linkAdvice } from "./remedies";
 import { section, serverSettings } from "./settings";
+import { TemplateFiles } from "./templateFiles";
 
 const crashed = "The coder-ls server keeps stopping. See the log for the cause, then restart it.";
 
@@ -71,6 +73,11 @@ export class Server {
       this.log.warn(`${method}: ${messageOf(error)}`);
       return null;
     }
+  }
+
+  async render(root: string, address: string): Promise<RenderedScript> {
+    const client = await this.running();
+    return client.sendRequest("coder-ls/render", { textDocument: { uri: root }, address });
   }
 
   async execute(command: EngineCommand, root: string): Promise<void> {
@@ -143,16 +150,25 @@ export class Server {
           return hover;
         },
         ...completionMiddleware(),
-        executeCommand: (command, [uri, ...rest], next) => {
+        executeCommand: (command, args, next) => {
           const own = ownCommands.get(command);
-          return own ? vscode.commands.executeCommand(own, uri) : next(command, [uri, ...rest]);
+          return own ? vscode.commands.executeCommand(own, ...args) : next(command, args);
         },
       },
     });
     const restartOnce: ErrorHandler = client.createDefaultErrorHandler(1);
     client.registerFeature(didAnalyseFeature);
-    client.onNotification("coder-ls/didAnalyse", () => this.changed.fire());
-    client.onDidChangeState(() => this.changed.fire());
+    const templateFiles = new TemplateFiles(client);
+    client.onNotification("coder-ls/didAnalyse", (analysed: DidAnalyse) => {
+      templateFiles.update(analysed);
+      this.changed.fire();
+    });
+    client.onDidChangeState(({ newState }) => {
+      if (newState === State.Stopped) {
+        templateFiles.forget();
+      }
+      this.changed.fire();
+    });
     return client;
   }
 
@@ -190,6 +206,7 @@ const ownCommands = new Map([
   ["coder-ls.get", "coder-ls.runGet"],
   ["coder-ls.plan", "coder-ls.runPlan"],
   ["coder-ls.showOrder", "coder-ls.openOrder"],
+  ["coder-ls.showScript", "coder-ls.openScript"],
 ]);
 
 const didAnalyseFeature: StaticFeature = {

@@ -68,7 +68,7 @@ test("brackets and quotes close, and comments toggle", async (code) => {
     return code.line();
   }, "[]");
   await code.page.keyboard.press("Backspace");
-  await code.page.keyboard.type('locals {\na = ["b');
+  await code.page.keyboard.type('locals {\na = ["b', { delay: 150 });
   await eventually(() => code.line(), 'a = ["b"]');
   await code.page.keyboard.press("Control+/");
   assert.equal(await code.saved("new.tofu"), 'locals {\n  # a = ["b"]\n}');

@@ -38,7 +38,7 @@ const test = inWindow({
     ...peer("hashicorp", "terraform", "terraform", ".tf"),
     ...peer("opentofu", "vscode-opentofu", "opentofu-vars", ".tfvars"),
   },
-  settings: { "editor.formatOnSave": true },
+  settings: { "editor.formatOnSave": true, "editor.bracketPairColorization.enabled": false },
 });
 
 for (const [publisher, id, name, line] of [

@@ -8,7 +8,7 @@ use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
 use super::Place;
 use crate::{
-    diagnostics::{Diagnostic, Severity},
+    diagnostics::{Code, Diagnostic, Severity},
     model::FileKind,
     text::{TextRange, printable},
 };
@@ -41,10 +41,11 @@ fn render_one(diagnostic: &Diagnostic, is_secret: impl Fn(TextRange) -> bool) ->
     let line = span.source.line_range(place.start.line - 1);
     let marked = line.intersect(span.range).unwrap_or(line) - line.start();
     // Files of variables are where secrets are kept.
-    let group = if span.source.text().is_empty()
-        || FileKind::of(span.path()) != Some(FileKind::Configuration)
-        || is_secret(line)
-    {
+    let is_code = match FileKind::of(span.path()) {
+        Some(kind) => kind == FileKind::Configuration,
+        None => diagnostic.code.is_of_script() || diagnostic.code == Code::InvalidTemplate,
+    };
+    let group = if span.source.text().is_empty() || !is_code || is_secret(line) {
         title.element(
             Origin::path(&path)
                 .line(place.start.line as usize)

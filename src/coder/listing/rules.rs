@@ -197,7 +197,7 @@ impl RuleReader<'_> {
             Some(ExprKind::Tuple(exprs)) => exprs.get(index),
             _ => None,
         };
-        let literal = element.origin.clone().filter(|origin| origin.source.is_file());
+        let literal = element.literal().cloned().filter(|origin| origin.source.is_file());
         let span = match (&literal, written) {
             (Some(literal), _) if argument.span.contains(literal) && !literal.range.is_empty() => {
                 literal.clone()

@@ -51,7 +51,7 @@ pub(crate) fn check(
         is_cancelled,
         pending: VecDeque::new(),
         seen: FxHashSet::default(),
-        known: found.iter().filter(|it| it.severity == Severity::Error).map(identity).collect(),
+        known: found.iter().filter(|it| is_sought(it)).map(identity).collect(),
         required: BTreeMap::new(),
         evaluations: 0,
         defaults: None,
@@ -95,7 +95,7 @@ type PickedAt = (NodeId, Span);
 
 #[derive(Default)]
 struct Trial {
-    errors: Vec<Diagnostic>,
+    faults: Vec<Diagnostic>,
     /// The selections that are one step larger.
     next: Vec<(Picks, PickedAt)>,
 }
@@ -103,7 +103,7 @@ struct Trial {
 impl ChoiceSearch<'_> {
     fn run(&mut self) {
         let defaults = self.evaluate(&Picks::default());
-        self.known.extend(defaults.errors.iter().map(identity));
+        self.known.extend(defaults.faults.iter().map(identity));
         if !defaults.next.is_empty() {
             self.required = required_parameters(&self.root.evaluate());
         }
@@ -115,9 +115,9 @@ impl ChoiceSearch<'_> {
             if self.evaluations == MAX_EVALUATIONS {
                 return self.admit_limit(place);
             }
-            let Trial { errors, next } = self.evaluate(&selection);
+            let Trial { faults, next } = self.evaluate(&selection);
             self.enqueue(next);
-            for error in errors {
+            for error in faults {
                 if self.known.insert(identity(&error)) {
                     let (selection, error) = self.shrink(selection.clone(), error);
                     self.report.add(NodeId::ROOT, describe(&selection, error, &place.1));
@@ -166,12 +166,13 @@ impl ChoiceSearch<'_> {
             bases.is_none_or(|all| all.iter().any(|it| !parameters_in(it).is_disjoint(&picked)))
         };
         let declarations = check_evaluation(&evaluation, &is_touched, &mut report);
+        super::scripts::check(&evaluation, &is_touched, &mut report);
         super::repetition::check_budget(&evaluation, &mut report);
         let together = declarations.values().flatten().map(parameters_in).chain([of_coder.clone()]);
         let growth: BTreeSet<_> = together.filter(|it| it.is_superset(&picked)).flatten().collect();
         self.defaults.get_or_insert(Footing { of_coder, declarations });
-        let mut outcome = Trial { errors: report.finish(), ..Trial::default() };
-        outcome.errors.retain(|it| it.severity == Severity::Error);
+        let mut outcome = Trial { faults: report.finish(), ..Trial::default() };
+        outcome.faults.retain(is_sought);
 
         let is_default = *selection == Picks::default();
         if is_default && self.root.inputs.preset.is_none() {
@@ -185,10 +186,10 @@ impl ChoiceSearch<'_> {
             };
             // Options can depend on other parameters, and the form refuses what it does not offer.
             if !is_default
-                && !outcome.errors.is_empty()
+                && !outcome.faults.is_empty()
                 && value.as_ref().is_some_and(|it| Form::of(&block).stray_in(it).is_some())
             {
-                outcome.errors.clear();
+                outcome.faults.clear();
             }
             let is_free = given
                 .is_none_or(|it| matches!(it.origin, InputOrigin::Default | InputOrigin::Plan));
@@ -209,8 +210,8 @@ impl ChoiceSearch<'_> {
             if self.evaluations == MAX_EVALUATIONS || (self.is_cancelled)() {
                 break;
             }
-            let mut errors = self.evaluate(&smaller).errors.into_iter();
-            if let Some(same) = errors.find(|it| identity(it) == identity(&error)) {
+            let mut faults = self.evaluate(&smaller).faults.into_iter();
+            if let Some(same) = faults.find(|it| identity(it) == identity(&error)) {
                 (selection, error) = (smaller, same);
             }
         }
@@ -244,13 +245,21 @@ fn presets_that_matter(evaluation: &Build<'_>) -> Vec<(Picks, PickedAt)> {
     presets.into_iter().map(|(name, it)| (Picks::of_preset(name), (it.node(), it.span))).collect()
 }
 
+fn is_sought(found: &Diagnostic) -> bool {
+    found.severity == Severity::Error
+        || found.severity == Severity::Warning && found.code.is_of_script()
+}
+
 fn identity(diagnostic: &Diagnostic) -> (Code, Span) {
     (diagnostic.code, diagnostic.span.clone())
 }
 
 fn describe(selection: &Picks, error: Diagnostic, chosen_at: &Span) -> Fault {
     let message = format!("if a user picks {selection}, {}", error.message);
-    let warning = Fault::at(Code::FailsWithChoice, &error.span, message);
+    let warning = match error.code.is_of_script() {
+        true => Fault::at(error.code, &error.span, message).fixed_by(error.fixes),
+        false => Fault::at(Code::FailsWithChoice, &error.span, message),
+    };
     let warning = error.related.iter().fold(warning, |all, it| all.related(&it.span, &it.message));
     match selection.preset {
         Some(_) => warning.related(chosen_at, "the preset is declared here"),

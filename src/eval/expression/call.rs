@@ -10,6 +10,7 @@ use crate::{
     eval::{
         Attempt, Data, Error, Marks, Stop, Type, TypeConstraint, Value, fail,
         functions::{self, Arguments, Function, Handling, Parameter},
+        origin::{Part, Recipe},
     },
     syntax::{Call, Expr, ExprKind},
     text::TextRange,
@@ -73,6 +74,8 @@ impl Evaluator<'_> {
         if self.scope.is_validating() && !ty.is_primitive() && values.iter().any(is_untyped) {
             ty = Type::Dynamic;
         }
+        let recipe = self.recipe(call, &values);
+        let is_open = function.access == Handling::Renders && !values.iter().any(Value::is_secret);
         let result = self.apply(&function, call, values, range).map_err(|stop| {
             marks |= taint;
             self.trail.saw_secret |= taint.tainted;
@@ -85,7 +88,35 @@ impl Evaluator<'_> {
                 stop => stop,
             }
         });
-        Ok(self.settle(result, ty, range)?.marked(marks))
+        let result = self.settle(result, ty, range)?;
+        Ok(match recipe {
+            Some(recipe) => Value { origin: recipe.into_origin(), ..result.marked(marks) },
+            None if is_open && result.recipe().is_some() => {
+                Value { marks: result.marks | marks, ..result }
+            }
+            None => result.marked(marks),
+        })
+    }
+
+    /// How a function that passes text on makes its result.
+    fn recipe(&self, call: &Call, values: &[Value]) -> Option<Recipe> {
+        match (call.function(), values) {
+            _ if self.scope.is_validating() => None,
+            ("base64encode", [text]) => Some(Recipe::Base64(text.clone())),
+            ("chomp", [text]) => Some(Recipe::Trimmed(text.clone(), functions::chomp)),
+            ("trimspace", [text]) => Some(Recipe::Trimmed(text.clone(), str::trim)),
+            ("file", [path]) if !path.is_secret() => {
+                Some(Recipe::File(path.as_text().ok()?.into()))
+            }
+            ("join", [separator, lists @ ..]) if !lists.iter().any(Value::is_secret) => {
+                let lists: Vec<_> = lists.iter().map(Value::as_sequence).try_collect().ok()?;
+                let parts = lists.into_iter().flatten().flat_map(|it| [separator, it]).skip(1);
+                let parts = parts.map(|it| Part::new(it.clone(), None)).collect_vec();
+                self.budget.allocate(size_of_val(&*parts)).ok()?;
+                Some(Recipe::Joined(parts))
+            }
+            _ => None,
+        }
     }
 
     fn apply(
@@ -99,7 +130,7 @@ impl Evaluator<'_> {
         let parameters = function.parameters_for(values.len());
         let parameters = parameters
             .map_err(|_| self.placed(functions::miscount(name, values.len()), call.name.range))?;
-        let looks_inside = matches!(function.access, Handling::Computes | Handling::Rearranges);
+        let looks_inside = !matches!(function.access, Handling::Picks | Handling::Marks);
         for (position, (value, parameter)) in values.iter_mut().zip(parameters).enumerate() {
             let refuse = |this: &Self, error: Error| {
                 let message = format_smolstr!("in `{name}()`, {}", error.message);
@@ -114,8 +145,11 @@ impl Evaluator<'_> {
             if looks_inside {
                 self.budget.walk(value.bytes())?;
             }
-            if function.access == Handling::Computes && value.deep_marks() != Marks::default() {
-                *value = value.without_marks();
+            match function.access {
+                _ if value.deep_marks() == Marks::default() => {}
+                Handling::Computes => *value = value.without_marks(),
+                Handling::Renders => *value = value.map_marks(Marks::as_taint),
+                _ => {}
             }
             if let Some(ty) = parameter.ty() {
                 *value = value.cast(&ty).map_err(|stop| match stop {

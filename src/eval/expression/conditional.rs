@@ -46,7 +46,7 @@ impl Evaluator<'_> {
         };
 
         let common = match (&own_type, &other_type) {
-            (_, Type::Dynamic) => return Ok(value.marked(marks)),
+            (_, Type::Dynamic) => return Ok(value.marked_in_passing(marks)),
             // The engines do not see the null behind a mark.
             (Type::Dynamic, _) if value.is_secret() => Ok(Type::Open),
             (Type::Dynamic, _) => Ok(other_type.clone()),
@@ -70,14 +70,14 @@ impl Evaluator<'_> {
             self.doubt(&cause.clone().unwrap_or_else(|| self.blame(Reason::Unsupported, range)));
         }
         if common == own_type && own_type == other_type && !common.mentions(&Type::Open) {
-            return Ok(value.marked(marks));
+            return Ok(value.marked_in_passing(marks));
         }
         let result = self.convert(&value, &common, range)?;
         if result.first_unknown().is_some() && value.first_unknown().is_none() {
             let cause = cause.unwrap_or_else(|| self.blame(Reason::Unsupported, range));
             return Ok(blame_all(&result, &cause).marked(marks));
         }
-        Ok(result.marked(marks))
+        Ok(result.marked_in_passing(marks))
     }
 
     /// The arms are evaluated only for their type. Neither's error is certain.

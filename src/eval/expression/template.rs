@@ -4,13 +4,16 @@ use std::sync::Arc;
 
 use super::{Evaluator, Inclusion};
 use crate::{
+    certainty::Unknown,
     engine::{Dialect, Engine},
     eval::{
         Attempt, Error, ErrorKind, Marks, Stop, Type, Value,
         budget::{Limit, MAX_TEMPLATE_NESTING, check_string_size},
-        fail, refused_only_by,
+        fail,
+        origin::{Part, Recipe},
+        refused_only_by,
     },
-    syntax::{TemplateFile, TemplatePart},
+    syntax::{Expr, TemplateFile, TemplatePart},
     text::TextRange,
 };
 
@@ -18,59 +21,91 @@ use crate::{
 struct Output {
     text: String,
     marks: Marks,
+    parts: Vec<Part>,
+    /// Why `text` is not the result. Rendering goes on, since a later part may fail or be secret.
+    unknown: Option<Unknown>,
+}
+
+impl Output {
+    fn push(&mut self, part: Part) -> Attempt<()> {
+        self.marks |= part.value.marks;
+        match part.value.as_text() {
+            Ok(text) => self.text.push_str(text),
+            Err(Stop::Unknown(cause)) => _ = self.unknown.get_or_insert(cause),
+            Err(stop) => return Err(stop),
+        }
+        self.parts.push(part);
+        check_string_size(self.text.len())
+    }
 }
 
 impl Evaluator<'_> {
     pub(super) fn template(&mut self, parts: &[TemplatePart], range: TextRange) -> Attempt<Value> {
-        let mut output = Output::default();
-        let result = self
-            .render(parts, &mut output)
-            .and_then(|()| self.budget.admit(Value::string(&output.text)));
-        Ok(self.settle(result, Type::String, range)?.marked(output.marks))
+        let mut output = Output { parts: Vec::with_capacity(parts.len()), ..Output::default() };
+        let rendered = self.render(parts, &mut output);
+        let is_traced = rendered.is_ok() && !self.scope.is_validating();
+        let result = rendered.and_then(|()| match output.unknown {
+            Some(cause) => Err(Stop::Unknown(cause)),
+            None => self.budget.admit(Value::string(&output.text)),
+        });
+        let origin =
+            is_traced.then_some(Recipe::Joined(output.parts)).and_then(Recipe::into_origin);
+        Ok(Value { origin, ..self.settle(result, Type::String, range)?.marked(output.marks) })
     }
 
-    /// Goes on past an unknown part, since a later one may fail or be secret.
     fn render(&mut self, parts: &[TemplatePart], output: &mut Output) -> Attempt<()> {
-        let mut result = Ok(());
-        for part in parts {
-            match self.render_part(part, output) {
-                Err(stop @ (Stop::Error(_) | Stop::Over(_))) => return Err(stop),
-                outcome => result = result.and(outcome),
-            }
-        }
-        result
+        parts.iter().try_for_each(|part| self.render_part(part, output))
     }
 
     fn render_part(&mut self, part: &TemplatePart, output: &mut Output) -> Attempt<()> {
+        self.budget.allocate(size_of::<Part>())?;
         match part {
             TemplatePart::Text(text) => {
-                self.budget.walk(text.len())?;
-                output.text.push_str(text);
+                self.budget.walk(text.value.len())?;
+                output.push(Part::new(self.string(text, false)?, None))
             }
             TemplatePart::Interpolation(expr) => {
                 let value = self.evaluate_as(expr, &Type::String)?;
-                output.marks |= value.marks;
-                output.text.push_str(value.as_text()?);
+                output.push(Part::new(value, self.written_at(expr.range)))
             }
             TemplatePart::If { condition, then, otherwise } => {
-                let _level = self.budget.descend()?;
-                let condition = self.evaluate_as(condition, &Type::Bool)?;
-                output.marks |= condition.marks;
-                let (taken, other) =
-                    if condition.as_bool()? { (then, otherwise) } else { (otherwise, then) };
-                self.render(taken, output)?;
-                // The engines mark the text with the secrets of both branches.
-                let (_, trail) = self.apart(|this| this.render(other, &mut Output::default()));
-                output.marks.tainted |= trail.saw_secret;
+                let value = self.evaluate_as(condition, &Type::Bool)?;
+                self.directive(condition, &value, output, |this, output| {
+                    let (taken, other) =
+                        if value.as_bool()? { (then, otherwise) } else { (otherwise, then) };
+                    this.render(taken, output)?;
+                    // The engines mark the text with the secrets of both branches.
+                    let (_, trail) = this.apart(|this| this.render(other, &mut Output::default()));
+                    output.marks.tainted |= trail.saw_secret;
+                    Ok(())
+                })
             }
             TemplatePart::For { bindings, collection, body } => {
-                let _level = self.budget.descend()?;
-                let collection = self.evaluate(collection)?;
-                output.marks |= collection.marks;
-                self.each(bindings, &collection, |this| this.render(body, output))?;
+                let value = self.evaluate(collection)?;
+                self.directive(collection, &value, output, |this, output| {
+                    this.each(bindings, &value, |this| this.render(body, output))
+                })
             }
         }
-        check_string_size(output.text.len())
+    }
+
+    /// Where `value`, which decides what `render` gives, is unknown or secret, all of that is.
+    fn directive(
+        &mut self,
+        decider: &Expr,
+        value: &Value,
+        output: &mut Output,
+        render: impl FnOnce(&mut Self, &mut Output) -> Attempt<()>,
+    ) -> Attempt<()> {
+        let (_level, first) = (self.budget.descend()?, output.parts.len());
+        output.marks |= value.marks;
+        let whole = match render(self, output) {
+            Err(Stop::Unknown(cause)) => Value::unknown(cause, Type::String),
+            Ok(()) if value.is_secret() => Value::string("").marked(value.marks),
+            outcome => return outcome,
+        };
+        output.parts.truncate(first);
+        output.push(Part { value: whole, at: self.written_at(decider.range), is_directive: true })
     }
 
     pub(in crate::eval) fn check_may_read_files(&self) -> Attempt<()> {

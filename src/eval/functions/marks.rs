@@ -8,7 +8,8 @@ pub(super) fn sensitive(arguments: &mut Arguments) -> Attempt<Value> {
 }
 
 pub(super) fn nonsensitive(arguments: &mut Arguments) -> Attempt<Value> {
-    let value = arguments[0].clone();
+    // The parts of its recipe would stay secret.
+    let value = arguments[0].clone().marked(arguments[0].marks);
     Ok(Value { marks: Marks { ephemeral: value.marks.ephemeral, ..Marks::default() }, ..value })
 }
 

@@ -18,6 +18,10 @@ pub(super) fn part(arguments: &Arguments, choose: fn(&str) -> &str) -> Attempt<V
     Ok(Value::string(choose(arguments[0].as_text()?)))
 }
 
+pub(in crate::eval) fn chomp(text: &str) -> &str {
+    text.trim_end_matches(['\r', '\n'])
+}
+
 pub(super) fn test(arguments: &Arguments, holds: fn(&str, &str) -> bool) -> Attempt<Value> {
     Ok(Value::bool(holds(arguments[0].as_text()?, arguments[1].as_text()?)))
 }

@@ -146,7 +146,9 @@ fn a_literal_keeps_its_place() {
         lower("a") ==> none
         templatefile("dir/b.sh", { name = "a" }) ==> none
         "#,
-        |text| run(text).unwrap().origin.map_or("none".into(), |span| format!("{:?}", span.range)),
+        |text| {
+            run(text).unwrap().literal().map_or("none".into(), |span| format!("{:?}", span.range))
+        },
     );
 }
 

@@ -91,7 +91,7 @@ impl Hasher {
 
     fn parts(&mut self, parts: &[TemplatePart]) -> &mut Hasher {
         parts.iter().fold(self.number(parts.len()), |it, part| match part {
-            TemplatePart::Text(text) => it.add("text").add(text.as_bytes()),
+            TemplatePart::Text(text) => it.add("text").add(text.value.as_bytes()),
             TemplatePart::Interpolation(_) => it.add("interpolation"),
             TemplatePart::If { then, otherwise, .. } => it.add("if").parts(then).parts(otherwise),
             TemplatePart::For { bindings, body, .. } => {

@@ -10,7 +10,7 @@ use crate::{
     address::ResourceMode,
     build::Node,
     engine::{Dialect, Engine},
-    eval::{Data, Signature, Type},
+    eval::{Data, Signature, Type, Value},
     ide::Document,
     model::{Cursor, Declaration, Name, Nameable, Reference, is_meta, references_in_block},
     schema::{BlockSchema, Heading, Need, Usage},
@@ -23,6 +23,23 @@ pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<V
     let (block, scope, node) =
         (cursor.enclosing_block()?, cursor.scope()?, document.nodes().next()?);
     ReferenceCompleter { document, cursor, node, block, scope, offset: cursor.offset }.complete()
+}
+
+pub(super) fn functions(document: &Document<'_>) -> impl Iterator<Item = Completion> {
+    Signature::all(document.root().dialect).map(|it| {
+        plain(it.name, CompletionKind::Function).described(&format!("{it}: {}", it.description))
+    })
+}
+
+/// Those of a value, or of its type, that can follow a dot.
+pub(super) fn keys_of(value: &Value) -> Vec<Completion> {
+    let keys = match (&value.data, value.ty()) {
+        (Data::Map(_, all), _) if !value.is_secret() => all.keys().cloned().collect(),
+        (_, Type::Object(all)) if !value.is_secret() => all.keys().cloned().collect(),
+        _ => Vec::new(),
+    };
+    let names = keys.iter().filter(|it| is_identifier(it));
+    names.map(|it| plain(it, CompletionKind::Argument)).collect()
 }
 
 struct ReferenceCompleter<'a> {
@@ -60,7 +77,7 @@ impl ReferenceCompleter<'_> {
                 }
             }
             ExprKind::Call(call) if call.name.range.contains_inclusive(self.offset) => {
-                (call.name.range, self.functions().collect())
+                (call.name.range, functions(self.document).collect())
             }
             ExprKind::Missing => (TextRange::empty(self.offset), self.in_scope()),
             ExprKind::Tuple(_) | ExprKind::Call(_)
@@ -96,7 +113,7 @@ impl ReferenceCompleter<'_> {
         let far = far.into_iter().chain(is_tofu.then_some("tofu.workspace"));
         let keyword = |text| plain(text, CompletionKind::Keyword);
         let bound = bound.map(|name| plain(name, CompletionKind::Variable));
-        let calls = self.functions().map(|it| {
+        let calls = functions(self.document).map(|it| {
             let snippet = format!("{}($1)", it.label);
             it.expanding_to(snippet, &self.document.file)
         });
@@ -108,12 +125,6 @@ impl ReferenceCompleter<'_> {
             .collect()
     }
 
-    fn functions(&self) -> impl Iterator<Item = Completion> {
-        Signature::all(self.document.root().dialect).map(|it| {
-            plain(it.name, CompletionKind::Function).described(&format!("{it}: {}", it.description))
-        })
-    }
-
     /// Those of the value of `holder`, or of its type.
     fn keys(&self, holder: &str) -> Vec<Completion> {
         let (build, (expr, _)) = (self.document.root().evaluate(), parse_expression(holder));
@@ -121,13 +132,7 @@ impl ReferenceCompleter<'_> {
             return Vec::new();
         };
         let value = build.frame(&module).evaluate_expr(&expr, &Source::new("", holder), "").value;
-        let keys = match (&value.data, value.ty()) {
-            (Data::Map(_, all), _) if !value.is_secret() => all.keys().cloned().collect(),
-            (_, Type::Object(all)) if !value.is_secret() => all.keys().cloned().collect(),
-            _ => Vec::new(),
-        };
-        let names = keys.iter().filter(|it| is_identifier(it));
-        names.map(|it| plain(it, CompletionKind::Argument)).collect()
+        keys_of(&value)
     }
 
     fn may_name(&self, declaration: &Declaration) -> bool {

@@ -14,7 +14,7 @@ use crate::{
     },
     model::Name,
     syntax::{Expr, ExprKind, TemplatePart},
-    text::{Source, TextRange, TextSize},
+    text::{Source, TextRange},
 };
 use itertools::Itertools;
 
@@ -56,25 +56,16 @@ fn occurrence<'a>(rules: &'a Node, piece: &Traced<'_>) -> Option<Occurrence<'a>>
 
 /// The script or call that a string names whatever follows, and where the name is written.
 pub(in crate::ide) fn spelt_name(expr: &Expr, source: &Source) -> Option<(Name, TextRange)> {
-    let (text, is_whole) = match &expr.kind {
-        ExprKind::String(literal) => (&*literal.value, true),
+    let (literal, is_whole) = match &expr.kind {
+        ExprKind::String(literal) => (literal, true),
         ExprKind::Template(parts) => match parts.first()? {
-            TemplatePart::Text(text) => (&**text, false),
+            TemplatePart::Text(text) => (text, false),
             _ => return None,
         },
         _ => return None,
     };
-    let (name, place) = Name::spelt_in(text)?;
-    let (label, rest) = (&text[place.clone()], text[place.end..].trim_start());
-    if !(rest.starts_with('[') || rest.is_empty() && is_whole) {
-        return None;
-    }
-    let range = match expr.as_string() {
-        Some(literal) => literal.source_range(source, place.clone()),
-        None => {
-            let start = source.text()[expr.range].find(&text[..place.end])? + place.start;
-            TextRange::at(expr.range.start() + TextSize::new(start as u32), TextSize::of(label))
-        }
-    };
-    Some((name, range))
+    let (name, place) = Name::spelt_in(&literal.value)?;
+    let rest = literal.value[place.end..].trim_start();
+    let is_complete = rest.starts_with('[') || rest.is_empty() && is_whole;
+    is_complete.then(|| (name, literal.source_range(source, place)))
 }

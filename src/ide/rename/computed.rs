@@ -147,7 +147,9 @@ fn pattern_of(expr: &Expr) -> Option<&Expr> {
 fn fixed_start(pattern: &Expr) -> String {
     let start = match &pattern.kind {
         ExprKind::String(format) => &*format.value,
-        ExprKind::Template(parts) if let Some(TemplatePart::Text(text)) = parts.first() => text,
+        ExprKind::Template(parts) if let Some(TemplatePart::Text(text)) = parts.first() => {
+            &text.value
+        }
         _ => "",
     };
     start.split('%').next().unwrap_or_default().split_whitespace().join("")

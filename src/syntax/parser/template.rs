@@ -27,7 +27,8 @@ impl<'a> Parser<'a> {
         let mut pieces = Pieces::default();
         self.lines(None, &mut pieces);
         let content = start..self.text.len();
-        let kind = self.assemble(pieces, content.clone(), self.spelling(false, 0));
+        self.is_quiet = !self.errors.is_empty();
+        let kind = self.assemble(pieces, content.clone(), self.spelling(false));
         Expr { range: self.range(content), kind }
     }
 
@@ -44,7 +45,7 @@ impl<'a> Parser<'a> {
             if is_last && start == opener.end {
                 plain = Some(text);
             } else if start < end {
-                pieces.push_text(text);
+                pieces.push_text(text, start..end);
             }
             if is_last {
                 break;
@@ -59,9 +60,9 @@ impl<'a> Parser<'a> {
                 "expected `\"` on this line to close this string",
             );
         }
-        let spelling = self.spelling(true, 0);
+        let spelling = self.spelling(true);
         let kind = match plain {
-            Some(text) => self.literal(&text, content.clone(), spelling),
+            Some(text) => ExprKind::String(self.literal(&text, content.clone(), spelling)),
             None => self.assemble(pieces, content.clone(), spelling),
         };
         self.previous.start = opener.start;
@@ -94,8 +95,10 @@ impl<'a> Parser<'a> {
             // The opener's line end is needed to end the argument.
             content = start + opener.len()..start + opener.len();
         }
-        let indent = if opener.starts_with("<<-") { pieces.remove_indent() } else { 0 };
-        let kind = self.assemble(pieces, content.clone(), self.spelling(false, indent));
+        if opener.starts_with("<<-") {
+            pieces.remove_indent();
+        }
+        let kind = self.assemble(pieces, content.clone(), self.spelling(false));
         self.previous.start = start;
         self.resume_at(closer.unwrap_or(content.end));
         kind
@@ -128,6 +131,8 @@ impl<'a> Parser<'a> {
     fn lines(&mut self, marker: Option<&str>, pieces: &mut Pieces<'a>) -> Option<usize> {
         while self.token.end < self.text.len() && !self.is_halted {
             if self.at_sequence() {
+                // A template file has no arguments, whose ends would let the next error through.
+                self.is_quiet &= marker.is_some();
                 self.sequence(Host::Lines, pieces);
                 continue;
             }
@@ -153,7 +158,7 @@ impl<'a> Parser<'a> {
                 Some(_) => end = self.text.len(),
                 None => {}
             }
-            pieces.push_text(strings::decode(&self.text[start..end], false).0);
+            pieces.push_text(strings::decode(&self.text[start..end], false).0, start..end);
             self.move_to(end);
         }
         None
@@ -248,15 +253,11 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn spelling(&self, has_escapes: bool, indent: u32) -> Spelling {
-        Spelling { has_escapes, has_markers: true, indent, is_in_json: self.placement.is_some() }
+    fn spelling(&self, has_escapes: bool) -> Spelling {
+        Spelling { has_escapes, has_markers: true, is_in_json: self.placement.is_some() }
     }
 
-    fn literal(&self, text: &str, content: Range<usize>, spelling: Spelling) -> ExprKind {
-        ExprKind::String(StringLiteral {
-            value: text.into(),
-            content: self.range(content),
-            spelling,
-        })
+    fn literal(&self, text: &str, content: Range<usize>, spelling: Spelling) -> StringLiteral {
+        StringLiteral { value: text.into(), content: self.range(content), spelling }
     }
 }

@@ -21,9 +21,9 @@ pub(super) struct Agenda {
     revision: Revision,
     /// Each with the oldest change that it has not seen.
     stale: BTreeMap<PathBuf, Revision>,
-    late_jobs: BTreeMap<PathBuf, LateJob>,
-    /// By lane.
-    running: [Option<Running>; 2],
+    /// By lane, as is `running`.
+    late_jobs: [BTreeMap<PathBuf, LateJob>; 3],
+    running: [Option<Running>; 3],
 }
 
 /// A job that is under way.
@@ -66,20 +66,20 @@ impl Agenda {
 
     /// Cancels the folder's late job too, and tells since when it was stale.
     pub(super) fn forget(&mut self, folder: &Path) -> Option<Revision> {
-        self.late_jobs.remove(folder);
+        self.late_jobs.iter_mut().for_each(|jobs| drop(jobs.remove(folder)));
         self.running_in(folder).for_each(|it| it.is_outdated.store(true, Ordering::Relaxed));
         self.stale.remove(folder)
     }
 
     /// Not for a folder that is stale again.
-    pub(super) fn add_late(&mut self, folder: &Path, job: LateJob) {
+    pub(super) fn add_late(&mut self, lane: Lane, folder: &Path, job: LateJob) {
         if !self.stale.contains_key(folder) {
-            self.late_jobs.insert(folder.to_owned(), job);
+            self.late_jobs[lane as usize].insert(folder.to_owned(), job);
         }
     }
 
-    pub(super) fn take_late(&mut self) -> Option<LateJob> {
-        self.late_jobs.pop_first().map(|(_, job)| job)
+    pub(super) fn take_late(&mut self, lane: Lane) -> Option<LateJob> {
+        self.late_jobs[lane as usize].pop_first().map(|(_, job)| job)
     }
 
     /// Since when a folder is stale, unless a lane is redoing it.
@@ -119,7 +119,7 @@ impl Agenda {
 
     pub(super) fn is_empty(&self) -> bool {
         self.stale.is_empty()
-            && self.late_jobs.is_empty()
+            && self.late_jobs.iter().all(BTreeMap::is_empty)
             && self.running.iter().all(Option::is_none)
     }
 

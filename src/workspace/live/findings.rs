@@ -19,6 +19,7 @@ use crate::{
 pub(super) enum Origin {
     Quick,
     Late,
+    ShellCheck,
     Engine,
 }
 
@@ -30,13 +31,15 @@ pub(super) struct Findings {
     by_file: BTreeMap<PathBuf, BTreeMap<Author, Vec<Diagnostic>>>,
     files_of: BTreeMap<Author, Vec<PathBuf>>,
     touched: BTreeSet<PathBuf>,
-    pub(super) redone_roots: BTreeSet<PathBuf>,
+    /// Each with its template files.
+    pub(super) redone_roots: BTreeMap<PathBuf, Vec<PathBuf>>,
 }
 
 pub(crate) struct News {
     /// Those whose diagnostics may have changed.
     pub(crate) files: Vec<FileDiagnostics>,
-    pub(crate) redone_roots: BTreeSet<PathBuf>,
+    /// Each with its template files.
+    pub(crate) redone_roots: BTreeMap<PathBuf, Vec<PathBuf>>,
     /// Whether answers may have changed for an open file other than the one being typed in.
     pub(crate) outdates_answers: bool,
 }
@@ -92,7 +95,7 @@ impl Scheduler {
         });
         let files = files.sorted_by_key(|file| file.version.is_none()).collect();
         let redone_roots = mem::take(&mut self.findings.redone_roots);
-        let outdates_answers = !redone_roots.is_disjoint(&self.focus)
+        let outdates_answers = self.focus.iter().any(|it| redone_roots.contains_key(it))
             && (mem::take(&mut self.has_outside_change) || self.open_files.len() > 1);
         News { files, redone_roots, outdates_answers }
     }
@@ -112,7 +115,9 @@ impl Scheduler {
                     all.extend_from_slice(found);
                 }
                 // They would flicker with each key otherwise.
-                (Some((_, source)), Origin::Late) => all.extend(carried_over(found, source)),
+                (Some((_, source)), Origin::Late | Origin::ShellCheck) => {
+                    all.extend(carried_over(found, source))
+                }
                 (Some(_), _) => {}
             }
         }

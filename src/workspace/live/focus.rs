@@ -87,7 +87,13 @@ impl Scheduler {
     pub(super) fn refocus(&mut self) {
         let homes: BTreeSet<_> = self.homes().collect();
         let roots = homes.iter().filter_map(|home| self.roots_of(home).next());
-        let focus = homes.iter().copied().chain(roots).map(Path::to_owned).collect();
+        let included = self
+            .open_files
+            .keys()
+            .filter(|it| FileKind::of(it).is_none() && !it.ends_with(SETTINGS_FILE));
+        let readers =
+            included.filter_map(|it| self.readers.of_file(it).find(|it| self.role(it).is_some()));
+        let focus = homes.iter().copied().chain(roots).chain(readers).map(Path::to_owned).collect();
         let old = mem::replace(&mut self.focus, focus);
         for folder in old.difference(&self.focus) {
             self.folders.get_mut(folder).map(|it| it.analysis.take());

@@ -20,8 +20,9 @@ use super::{
 use crate::{
     build::{Files, file_names},
     coder::Role,
-    diagnostics::Diagnostic,
+    diagnostics::{Code, Diagnostic, Fault},
     model::FileKind,
+    text::Source,
     workspace::{
         Analysis, Workspace, failed_analysis, hash_of_sources, lock, snapshot::Reads,
         survey::Survey,
@@ -32,6 +33,8 @@ use crate::{
 pub(super) enum Lane {
     Foreground,
     Background,
+    /// It waits for another program, which may be slow.
+    ShellCheck,
 }
 
 enum Job {
@@ -185,12 +188,23 @@ impl Live {
 
     fn check_late(&self, lane: Lane, job: LateJob, is_outdated: &AtomicBool) {
         let is_cancelled = || is_outdated.load(Ordering::Relaxed);
-        let found = job.analysis.late_diagnostics(&job.found, &is_cancelled);
+        let (origin, found) = match lane {
+            Lane::ShellCheck => {
+                let failure = |why| {
+                    vec![
+                        Fault::at(Code::InvalidSetting, &Source::new("", "").first_line(), why)
+                            .into(),
+                    ]
+                };
+                (Origin::ShellCheck, job.analysis.shellcheck(&is_cancelled).unwrap_or_else(failure))
+            }
+            _ => (Origin::Late, job.analysis.late_diagnostics(&job.found, &is_cancelled)),
+        };
         let (folder, reads) = (job.analysis.root.folder(), job.analysis.snapshot.reads());
         self.finish(lane, |state, running| {
             if !is_cancelled() {
                 state.keep_reads(folder, reads, &running);
-                state.findings.set(folder, Origin::Late, found);
+                state.findings.set(folder, origin, found);
             }
         });
     }
@@ -204,12 +218,13 @@ impl Scheduler {
     fn next_job(&mut self, lane: Lane) -> Option<Job> {
         let folder = match lane {
             Lane::Foreground => self.most_urgent()?.clone(),
+            Lane::ShellCheck => return self.agenda.take_late(lane).map(Job::Late),
             Lane::Background => {
                 if let Some(scan) = self.next_scan() {
                     return Some(Job::Scan(scan));
                 }
                 // Before other roots, since each late job holds a whole analysis.
-                if let Some(job) = self.agenda.take_late() {
+                if let Some(job) = self.agenda.take_late(lane) {
                     return Some(Job::Late(job));
                 }
                 if self.agenda.is_empty() && std::mem::take(&mut self.has_new_surveys) {
@@ -264,18 +279,25 @@ impl Scheduler {
         found: Vec<Diagnostic>,
     ) -> Option<Arc<Analysis>> {
         let Some(entry) = self.folders.get_mut(folder) else { return analysis };
+        let job = |analysis: &Arc<Analysis>| LateJob {
+            analysis: Arc::clone(analysis),
+            found: found.clone(),
+        };
         match &analysis {
             None => self.findings.set(folder, Origin::Late, Vec::new()),
-
             Some(analysis) => {
-                let job = LateJob { analysis: Arc::clone(analysis), found: found.clone() };
-                self.agenda.add_late(folder, job);
+                self.agenda.add_late(Lane::Background, folder, job(analysis));
+                self.findings
+                    .redone_roots
+                    .insert(folder.to_owned(), analysis.root.template_paths());
             }
         }
-        self.findings.set(folder, Origin::Quick, found);
-        if analysis.is_some() {
-            self.findings.redone_roots.insert(folder.to_owned());
+        // A run for each template of the workspace would keep the machine busy for long.
+        match analysis.as_ref().filter(|it| it.settings.shellcheck && self.focus.contains(folder)) {
+            None => self.findings.set(folder, Origin::ShellCheck, Vec::new()),
+            Some(analysis) => self.agenda.add_late(Lane::ShellCheck, folder, job(analysis)),
         }
+        self.findings.set(folder, Origin::Quick, found);
         if !self.focus.contains(folder) {
             return analysis;
         }

@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{
     coder::Role,
+    model::FileKind,
     workspace::{
         Analysis, Settings, Workspace,
         discovery::Discovery,
@@ -154,7 +155,7 @@ impl Scheduler {
                 self.set_reads(folder, Reads::default());
                 self.folders.remove(folder);
                 self.agenda.forget(folder);
-                for origin in [Origin::Quick, Origin::Late, Origin::Engine] {
+                for origin in [Origin::Quick, Origin::Late, Origin::ShellCheck, Origin::Engine] {
                     self.findings.set(folder, origin, Vec::new());
                 }
                 self.set_survey(folder, None, self.agenda.revision());
@@ -167,6 +168,12 @@ impl Scheduler {
         if let Some(entry) = self.folders.get_mut(folder).filter(|it| it.reads != reads) {
             let old = mem::replace(&mut entry.reads, reads);
             self.readers.replace(folder, &old, &entry.reads);
+            let is_read = |reads: &Reads, file| reads.paths.contains(file);
+            if self.open_files.keys().any(|it| {
+                FileKind::of(it).is_none() && is_read(&old, it) != is_read(&entry.reads, it)
+            }) {
+                self.refocus();
+            }
         }
     }
 

@@ -5,7 +5,7 @@ local server = require("coder_ls.server")
 
 local M = {}
 
-local names = { "get", "order", "parameter", "plan", "preset", "providers", "reset", "variable" }
+local names = { "get", "order", "parameter", "plan", "preset", "providers", "render", "reset", "variable" }
 local chooses = { parameter = true, preset = true, variable = true }
 
 ---@param name string
@@ -16,12 +16,16 @@ function M.run(name, argument, buffer)
   local target = server.target_of(buffer) or order.target_of(buffer)
   if not vim.list_contains(names, name) then
     server.report(("no command `%s`; there are: %s"):format(name, table.concat(names, ", ")))
-  elseif argument ~= "" and not chooses[name] then
+  elseif argument ~= "" and not chooses[name] and name ~= "render" then
     server.report(("`%s` takes no argument"):format(name))
   elseif not target then
     server.report("the server is not attached to this buffer; see :checkhealth coder_ls")
   elseif name == "order" then
     order.show(target)
+  elseif name == "render" and argument == "" then
+    require("coder_ls.script").show_at_cursor(target)
+  elseif name == "render" then
+    require("coder_ls.script").show(target, { argument })
   elseif chooses[name] then
     choices.choose(target, name, argument)
   elseif name == "reset" then

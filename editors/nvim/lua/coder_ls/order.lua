@@ -1,6 +1,7 @@
 -- The script order as text in a side window, which follows edits and the chosen preset.
 
 local server = require("coder_ls.server")
+local side_window = require("coder_ls.side_window")
 
 local M = {}
 
@@ -42,26 +43,12 @@ local function open_place()
   end
 end
 
----@return integer
-local function create_buffer()
-  local buffer = vim.api.nvim_create_buf(false, true)
-  vim.api.nvim_buf_set_name(buffer, "coder-ls://order")
-  vim.bo[buffer].bufhidden = "wipe"
-  vim.bo[buffer].modifiable = false
-  vim.bo[buffer].filetype = "coder-order"
-  vim.keymap.set("n", "<CR>", open_place, { buffer = buffer, desc = "Open the script" })
-  vim.keymap.set("n", "q", "<Cmd>bwipeout<CR>", { buffer = buffer, desc = "Close the view" })
-  return buffer
-end
-
 ---@param target coder_ls.Target
 function M.show(target)
-  local buffer = view and vim.api.nvim_buf_is_valid(view.buffer) and view.buffer or create_buffer()
+  local buffer = side_window.open("order")
+  vim.bo[buffer].filetype = "coder-order"
+  vim.keymap.set("n", "<CR>", open_place, { buffer = buffer, desc = "Open the script" })
   view = { buffer = buffer, target = target, places = {} }
-  if vim.fn.bufwinid(buffer) == -1 then
-    local window = vim.api.nvim_open_win(buffer, false, { split = "right" })
-    vim.wo[window][0].wrap = false
-  end
   M.refresh(target.client.id)
 end
 
@@ -88,10 +75,7 @@ function M.refresh(client_id, root)
     shown.root = order and order.root
     shown.target.uri = shown.root or shown.target.uri
     shown.places = order and vim.list_extend(order.scripts, order.unknown) or {}
-    local lines = vim.split(text, "\n", { trimempty = true })
-    vim.bo[shown.buffer].modifiable = true
-    vim.api.nvim_buf_set_lines(shown.buffer, 0, -1, true, lines)
-    vim.bo[shown.buffer].modifiable = false
+    side_window.write(shown.buffer, text)
   end)
 end
 

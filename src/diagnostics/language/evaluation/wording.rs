@@ -11,6 +11,7 @@ use crate::{
     diagnostics::{
         Code, Edit, Fault, Fix,
         fault::{alternatives, quoted},
+        language::templates,
     },
     eval::{Entries, Error, ErrorKind, Handle},
     model::Name,
@@ -52,23 +53,18 @@ pub(in crate::diagnostics) fn describe(
         }
         ErrorKind::WholeObject(handle) => instead_of_object(plain(), *handle, frame),
         ErrorKind::NoSuchFile(path) => no_such_file(&span, path, frame, attribute),
-        ErrorKind::TemplateSyntax => {
-            escaped(Fault::at(Code::InvalidTemplate, &span, &*error.message))
+        ErrorKind::TemplateSyntax | ErrorKind::NotGiven(_) if error.in_template.is_none() => {
+            Fault::at(Code::InvalidTemplate, &span, &*error.message)
         }
+        ErrorKind::TemplateSyntax => templates::syntax_fault(&span, &error.message),
         ErrorKind::NotGiven(given) => {
-            let fault = Fault::at(Code::InvalidTemplate, &span, &*error.message);
-            let meant = nearest_name(span.text(), given.keys().map(|it| it.as_str()))
-                .filter(|_| error.in_template.is_some());
-            if meant.is_some() {
-                fault.respelt(meant.as_slice())
-            } else {
-                escaped(fault.remedy("pass it in the call"))
-            }
+            let calls = frame.evaluation.template_calls(|it| !it.is_downloaded);
+            templates::not_given(&span, &given.keys().cloned().collect_vec(), &calls)
         }
         ErrorKind::UnknownFunction | ErrorKind::Other => as_passed(plain(), frame, basis),
     };
     match error.in_template {
-        Some(_) => fault.pointing(frame.module.node, &outer, "the template is rendered here"),
+        Some(_) => fault.pointing(frame.module.node, &outer, templates::RENDERED_HERE),
         None => fault,
     }
 }
@@ -178,25 +174,6 @@ fn no_such_file(call: &Span, path: &str, frame: &Frame<'_>, attribute: &Attribut
         ),
         None => fault,
     }
-}
-
-/// Offers to make text of the `${` or `%{` that a fault in a template file is in.
-fn escaped(fault: Fault) -> Fault {
-    let (source, end) = (&fault.span.source, usize::from(fault.span.range.start()));
-    let before = &source.text()[..source.text().ceil_char_boundary(end + 2)];
-    let opening = before
-        .rmatch_indices('{')
-        .map(|it| it.0)
-        .find(|at| before[..*at].ends_with(['$', '%']) && *at <= end + 1);
-    let Some(at) = opening.filter(|at| !source.text()[(*at).min(end)..end].contains(['}', '\n']))
-    else {
-        return fault;
-    };
-    let sign = &before[at - 1..at];
-    let edit = Edit { span: source.byte_span(at..at), text: sign.to_owned() };
-    let fix = Fix::suggestion(format!("Write `{sign}{sign}{{`, which stays text"), vec![edit]);
-    let remedy = format!("to keep it as text for the shell, write `{sign}{sign}{{`");
-    fault.remedy(remedy).fixed_by([fix])
 }
 
 /// Names the cause where a value has lost its type on its way through Coder.

@@ -8,7 +8,8 @@ use std::{borrow::Cow, iter::Peekable, mem, ops::Range, vec};
 use crate::syntax::{Bindings, Expr, ExprKind, TemplatePart, parser::Parser, strings::Spelling};
 
 pub(super) enum Piece<'a> {
-    Text(Cow<'a, str>),
+    /// With the range that it was read from.
+    Text(Cow<'a, str>, Range<usize>),
     Interpolation(Expr),
     /// With the range from `%{` to the keyword.
     Directive(Box<Directive>, Range<usize>),
@@ -33,11 +34,11 @@ pub(super) struct Pieces<'a> {
 }
 
 impl<'a> Pieces<'a> {
-    pub(super) fn push_text(&mut self, mut text: Cow<'a, str>) {
+    pub(super) fn push_text(&mut self, mut text: Cow<'a, str>, range: Range<usize>) {
         if mem::take(&mut self.strips_next) {
             narrow(&mut text, str::trim_start);
         }
-        self.list.push(Piece::Text(text));
+        self.list.push(Piece::Text(text, range));
     }
 
     pub(super) fn push(&mut self, piece: Piece<'a>, strips_next: bool) {
@@ -53,37 +54,33 @@ impl<'a> Pieces<'a> {
     }
 
     pub(super) fn strip_before(&mut self) {
-        if let Some(Piece::Text(text)) = self.list.last_mut() {
+        if let Some(Piece::Text(text, _)) = self.list.last_mut() {
             narrow(text, str::trim_end);
         }
     }
 
-    /// Removes the indentation that all lines but blank ones share, and gives it in characters.
-    pub(super) fn remove_indent(&mut self) -> u32 {
+    /// Removes the indentation that all lines but blank ones share.
+    pub(super) fn remove_indent(&mut self) {
         let mut indent = usize::MAX;
         let mut lines = Vec::new();
         let mut starts_line = true;
         for piece in &mut self.list {
-            let ends_line = matches!(piece, Piece::Text(text) if text.ends_with('\n'));
+            let ends_line = matches!(piece, Piece::Text(text, _) if text.ends_with('\n'));
             match piece {
                 _ if !starts_line => {}
-                Piece::Text(text) if ends_line && text.trim_start().is_empty() => {}
-                Piece::Text(text) => {
+                Piece::Text(text, _) if ends_line && text.trim_start().is_empty() => {}
+                Piece::Text(text, _) => {
                     indent = indent.min(text.chars().take_while(|it| it.is_whitespace()).count());
                     lines.push(text);
                 }
-                _ => return 0,
+                _ => return,
             }
             starts_line = ends_line;
-        }
-        if lines.is_empty() {
-            return 0;
         }
         for line in lines {
             let length: usize = line.chars().take(indent).map(char::len_utf8).sum();
             narrow(line, |text| &text[length..]);
         }
-        indent as u32
     }
 }
 
@@ -94,7 +91,11 @@ fn narrow(text: &mut Cow<'_, str>, to: impl Fn(&str) -> &str) {
     }
 }
 
-type Rest<'a> = Peekable<vec::IntoIter<Piece<'a>>>;
+/// The pieces that are not in the tree yet.
+struct Rest<'a> {
+    pieces: Peekable<vec::IntoIter<Piece<'a>>>,
+    spelling: Spelling,
+}
 
 impl Parser<'_> {
     pub(super) fn assemble(
@@ -103,18 +104,19 @@ impl Parser<'_> {
         content: Range<usize>,
         spelling: Spelling,
     ) -> ExprKind {
-        let is_plain = pieces.list.iter().all(|piece| matches!(piece, Piece::Text(_)));
+        let is_plain = pieces.list.iter().all(|piece| matches!(piece, Piece::Text(..)));
         let is_lone = pieces.list.len() == 1;
-        let mut rest = pieces.list.into_iter().peekable();
+        let mut rest = Rest { pieces: pieces.list.into_iter().peekable(), spelling };
         if is_plain {
-            return self.literal(&join_text(Cow::Borrowed(""), &mut rest), content, spelling);
+            let (text, _) = join_text(Cow::Borrowed(""), 0..0, &mut rest);
+            return ExprKind::String(self.literal(&text, content, spelling));
         }
         if let Some(Piece::Interpolation(expr)) =
-            rest.next_if(|piece| is_lone && matches!(piece, Piece::Interpolation(_)))
+            rest.pieces.next_if(|piece| is_lone && matches!(piece, Piece::Interpolation(_)))
         {
             return ExprKind::Wrapped(Box::new(expr));
         }
-        let mut parts = Vec::with_capacity(rest.len().min(4));
+        let mut parts = Vec::with_capacity(rest.pieces.len().min(4));
         while let Some((_, range)) = self.parts(&mut rest, &mut parts) {
             self.error(range, "no `%{ if }` or `%{ for }` is open here");
         }
@@ -128,10 +130,12 @@ impl Parser<'_> {
         parts: &mut Vec<TemplatePart>,
     ) -> Option<(Directive, Range<usize>)> {
         loop {
-            match rest.next()? {
-                Piece::Text(first) => {
-                    let text = join_text(first, rest);
-                    parts.extend((!text.is_empty()).then(|| TemplatePart::Text(text.into())));
+            match rest.pieces.next()? {
+                Piece::Text(first, range) => {
+                    let (text, range) = join_text(first, range, rest);
+                    if !text.is_empty() {
+                        parts.push(TemplatePart::Text(self.literal(&text, range, rest.spelling)));
+                    }
                 }
                 Piece::Interpolation(expr) => parts.push(TemplatePart::Interpolation(expr)),
                 Piece::Unreadable => {}
@@ -183,9 +187,16 @@ impl Parser<'_> {
 }
 
 /// `text` and the pieces of text that come next.
-fn join_text<'a>(mut text: Cow<'a, str>, rest: &mut Rest<'a>) -> Cow<'a, str> {
-    while let Some(Piece::Text(more)) = rest.next_if(|piece| matches!(piece, Piece::Text(_))) {
+fn join_text<'a>(
+    mut text: Cow<'a, str>,
+    mut range: Range<usize>,
+    rest: &mut Rest<'a>,
+) -> (Cow<'a, str>, Range<usize>) {
+    while let Some(Piece::Text(more, place)) =
+        rest.pieces.next_if(|piece| matches!(piece, Piece::Text(..)))
+    {
         text += more;
+        range.end = place.end;
     }
-    text
+    (text, range)
 }

@@ -1,0 +1,170 @@
+//! All that a build gives its agents to run, and the text of each.
+
+use std::{rc::Rc, sync::Arc};
+
+use rustc_hash::FxHashMap;
+
+use super::{Build, agent_behind};
+use crate::{
+    build::{Argument, BlockView, Frame, ModuleInstance, NodeId},
+    certainty::Existence,
+    eval::{Data, Rendering},
+    model::Declaration,
+    schema::CoderType,
+    shell::{Shebang, ShellDialect},
+};
+
+/// Which argument of which block holds a script.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ScriptSlot {
+    Resource,
+    Startup,
+    Shutdown,
+}
+
+impl ScriptSlot {
+    pub(crate) fn of(declaration: &Declaration) -> &'static [ScriptSlot] {
+        match declaration.coder_type {
+            Some(CoderType::Script) => &[ScriptSlot::Resource],
+            Some(CoderType::Agent) => &[ScriptSlot::Startup, ScriptSlot::Shutdown],
+            _ => &[],
+        }
+    }
+
+    pub(crate) fn argument(self) -> &'static str {
+        match self {
+            ScriptSlot::Resource => "script",
+            ScriptSlot::Startup => "startup_script",
+            ScriptSlot::Shutdown => "shutdown_script",
+        }
+    }
+}
+
+/// A script of one instance. Nothing is evaluated until it is asked for.
+#[derive(Clone)]
+pub(crate) struct ScriptView<'a> {
+    pub(crate) block: BlockView<'a>,
+    pub(crate) slot: ScriptSlot,
+}
+
+/// What the workspace gets.
+pub(crate) struct ScriptText {
+    pub(crate) rendering: Rendering,
+    pub(crate) argument: Argument,
+}
+
+impl<'a> Build<'a> {
+    /// Those that exist or may, callers first.
+    pub(crate) fn scripts(
+        &'a self,
+        is_wanted: &dyn Fn(NodeId, &Declaration) -> bool,
+    ) -> Vec<ScriptView<'a>> {
+        let modules = self.modules_where(|it| *it != Existence::SwitchedOff);
+        let mut scripts = Vec::new();
+        for module in &modules {
+            let declarations = self.declarations(module).declarations.iter();
+            for declaration in declarations
+                .filter(|it| !ScriptSlot::of(it).is_empty() && is_wanted(module.node, it))
+            {
+                scripts.extend(self.scripts_of(module, declaration));
+            }
+        }
+        scripts
+    }
+
+    fn scripts_of(
+        &'a self,
+        module: &Rc<ModuleInstance>,
+        declaration: &Arc<Declaration>,
+    ) -> Vec<ScriptView<'a>> {
+        let instances = self.instances(module, declaration);
+        let slots = ScriptSlot::of(declaration)
+            .iter()
+            .filter(|it| declaration.argument(it.argument()).is_some());
+        let existing =
+            instances.with_stand_in().filter(|it| it.existence != Existence::SwitchedOff);
+        existing
+            .flat_map(|it| slots.clone().map(|&slot| ScriptView { block: self.view(it), slot }))
+            .collect()
+    }
+
+    /// The `os` of each agent that has a known one, by the agent's address.
+    pub(crate) fn agent_systems(&self) -> AgentSystems {
+        let agents = self.blocks_in(&self.certain_modules(), CoderType::Agent);
+        let system = |it: &BlockView<'_>| {
+            Some((it.frame.instance.as_ref()?.address().into(), it.argument("os").known_text()?))
+        };
+        AgentSystems(agents.iter().filter_map(system).collect())
+    }
+}
+
+pub(crate) struct AgentSystems(FxHashMap<Arc<str>, Arc<str>>);
+
+impl AgentSystems {
+    /// `None` where it is unknown.
+    pub(crate) fn is_windows(&self, script: &ScriptView<'_>) -> Option<bool> {
+        Some(&**self.0.get(&script.agent()?)? == "windows")
+    }
+
+    /// `None` for another language, and where that cannot be told. Without a shebang the agent
+    /// takes the user's shell, which outside Windows is nearly always bash or one like it.
+    pub(crate) fn dialect(
+        &self,
+        script: &ScriptView<'_>,
+        text: &Rendering,
+    ) -> Option<ShellDialect> {
+        let start = text.text.len() - text.text.trim_start().len();
+        match Shebang::of(&text.text) {
+            Some(shebang) => shebang.dialect(),
+            None if text.pieces_in(&(start..start)).iter().any(|it| it.is_hole()) => None,
+            None => (self.is_windows(script) == Some(false)).then_some(ShellDialect::Bash),
+        }
+    }
+}
+
+impl ScriptView<'_> {
+    /// As in `coder_script.a[0]` or `coder_agent.main.startup_script`.
+    pub(crate) fn address(&self) -> String {
+        self.with_slot(self.instance_address())
+    }
+
+    /// The same without any key.
+    pub(crate) fn declared_address(&self) -> String {
+        let Frame { evaluation, instance, .. } = &self.block.frame;
+        let name = instance.as_ref().map(|it| it.declaration.name.to_string()).unwrap_or_default();
+        self.with_slot(evaluation.configuration.tree.prefix(self.block.node()) + &name)
+    }
+
+    fn with_slot(&self, block: String) -> String {
+        match self.slot {
+            ScriptSlot::Resource => block,
+            slot => format!("{block}.{}", slot.argument()),
+        }
+    }
+
+    fn instance_address(&self) -> String {
+        self.block.frame.instance.as_ref().map(|it| it.address()).unwrap_or_default()
+    }
+
+    pub(crate) fn agent(&self) -> Option<Arc<str>> {
+        match self.slot {
+            ScriptSlot::Resource => agent_behind(
+                self.block.frame.evaluation,
+                &self.block.argument("agent_id").evaluated.value,
+            ),
+            ScriptSlot::Startup | ScriptSlot::Shutdown => Some(self.instance_address().into()),
+        }
+    }
+
+    /// `None` where it is null, or an agent's own is empty: Coder then makes no script of it.
+    pub(crate) fn text(&self) -> Option<ScriptText> {
+        let argument = self.block.argument(self.slot.argument());
+        let value = &argument.evaluated.value;
+        let is_empty = matches!(&value.data, Data::String(text) if text.is_empty());
+        if value.is_null() || is_empty && self.slot != ScriptSlot::Resource {
+            return None;
+        }
+        let folder = self.block.frame.evaluation.configuration.folder();
+        Some(ScriptText { rendering: Rendering::new(value, &argument.span, folder), argument })
+    }
+}

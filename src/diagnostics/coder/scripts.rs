@@ -1,0 +1,184 @@
+//! Faults in the text that a script renders to, shown where that text is written.
+//!
+//! They pass the push and fail in a workspace, whose shell is not known for sure, so all are
+//! warnings. Nothing is said of a place that an unknown part touches, nor of a downloaded module's
+//! own text.
+
+mod background;
+mod lines;
+pub(in crate::diagnostics) mod shellcheck;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{
+    build::{MAX_ALIKE, NodeId},
+    coder::{Build, Root, ScriptText, ScriptView},
+    diagnostics::{Code, Edit, Fault, Fix, Report},
+    eval::{PieceKind, Rendering},
+    model::Declaration,
+    shell::{self, Shebang, ShellDialect, Unparsed},
+    text::Span,
+};
+
+pub(in crate::diagnostics) fn check(
+    build: &Build<'_>,
+    is_wanted: &dyn Fn(NodeId, &Declaration) -> bool,
+    report: &mut Report<'_>,
+) {
+    let mut shown = FxHashSet::default();
+    each_text(build, is_wanted, &mut |text| {
+        for fault in text.faults() {
+            if !report.has_error_at(&fault.span) && shown.insert((fault.code, fault.span.clone())) {
+                report.add_in_own_text(fault);
+            }
+        }
+    });
+}
+
+/// Visits each script that has some of the user's text in it, and each such script that one holds
+/// in Base64.
+fn each_text(
+    build: &Build<'_>,
+    is_wanted: &dyn Fn(NodeId, &Declaration) -> bool,
+    visit: &mut dyn FnMut(&Text<'_>),
+) {
+    let scripts = if build.root.is_for_coder() { build.scripts(is_wanted) } else { Vec::new() };
+    if scripts.is_empty() {
+        return;
+    }
+    let systems = build.agent_systems();
+    let mut seen = FxHashMap::<Span, Vec<String>>::default();
+    for view in &scripts {
+        let alike = seen.entry(view.block.span.clone()).or_default();
+        let Some(script) = view.text().filter(|_| alike.len() < MAX_ALIKE) else { continue };
+        let rendering = &script.rendering;
+        if alike.contains(&rendering.text) && !build.root.tree[view.block.node()].is_downloaded {
+            continue;
+        }
+        alike.push(rendering.text.clone());
+        let dialect = systems.dialect(view, rendering);
+        let is_windows = systems.is_windows(view) == Some(true);
+        let mut pending =
+            vec![Text { root: build.root, view, script: &script, rendering, dialect, is_windows }];
+        while let Some(text) = pending.pop() {
+            pending.extend(text.rendering.encoded().map(|(_, rendering)| Text {
+                rendering,
+                dialect: Shebang::of(&rendering.text).and_then(|it| it.dialect()),
+                ..text
+            }));
+            if text.has_own_code() {
+                visit(&text);
+            }
+        }
+    }
+}
+
+/// A script, or a text that it holds in Base64.
+#[derive(Clone, Copy)]
+struct Text<'a> {
+    root: &'a Root,
+    view: &'a ScriptView<'a>,
+    script: &'a ScriptText,
+    rendering: &'a Rendering,
+    /// `None` for another language.
+    dialect: Option<ShellDialect>,
+    is_windows: bool,
+}
+
+impl Text<'_> {
+    fn faults(&self) -> Vec<Fault> {
+        if let Some(fault) = lines::carriage_return(self) {
+            return vec![fault];
+        }
+        let mut faults = Vec::from_iter(lines::shebang(self));
+        let text = &self.rendering.text;
+        match self.dialect.filter(|_| !text.contains('\r')).map(|_| shell::parse(text)) {
+            Some(Ok(program)) => {
+                faults.extend(words::faults(self, &program));
+                faults.extend(background::faults(self, &program));
+            }
+            Some(Err(unparsed)) if !self.may_hide_code() => {
+                faults.extend(self.syntax_fault(unparsed))
+            }
+            _ => {}
+        }
+        faults
+    }
+
+    fn syntax_fault(&self, unparsed: Unparsed) -> Option<Fault> {
+        match unparsed {
+            Unparsed::Syntax { range, message } => self.fault(
+                Code::ScriptSyntax,
+                &range,
+                format!("the shell refuses the script: {message}"),
+            ),
+            Unparsed::UnclosedHeredoc(range) => {
+                let problem = "nothing closes this heredoc, so the shell takes the rest of the script for its text";
+                let remedy = "end it with its marker alone on a line that is not indented in the rendered script";
+                Some(self.fault(Code::UnclosedHeredoc, &range, problem)?.remedy(remedy))
+            }
+            Unparsed::Beyond => None,
+        }
+    }
+
+    fn is_encoded(&self) -> bool {
+        !std::ptr::eq(self.rendering, &self.script.rendering)
+    }
+
+    /// A plain word that the user passes into a downloaded module's script is not worth a parse.
+    fn has_own_code(&self) -> bool {
+        let tree = &self.root.tree;
+        !tree[self.view.block.node()].is_downloaded
+            || self.rendering.pieces.iter().any(|piece| {
+                matches!(&piece.kind, PieceKind::Written { span, .. }
+                    if self.rendering.text[piece.range.clone()].contains(['\n', '$', '&', '"', '\'', '(', '`'])
+                        && tree.is_own(span))
+            })
+    }
+
+    /// Whether an unknown part stands where a command could, and so may open or close anything.
+    fn may_hide_code(&self) -> bool {
+        self.rendering.pieces.iter().any(|piece| match piece.kind {
+            PieceKind::Hole { is_directive, .. } => {
+                is_directive || shell::starts_command(&self.rendering.text[..piece.range.start])
+            }
+            _ => false,
+        })
+    }
+
+    fn is_known(&self, range: &Range<usize>) -> bool {
+        !self.rendering.pieces_in(range).iter().any(|it| it.is_hole())
+    }
+
+    /// `None` where the place is not the user's to mend.
+    fn fault(&self, code: Code, range: &Range<usize>, problem: impl Into<String>) -> Option<Fault> {
+        let tree = &self.root.tree;
+        let span = self.rendering.places(range).into_iter().next().filter(|it| tree.is_own(it))?;
+        let ScriptText { argument, .. } = self.script;
+        let fault = Fault::at(code, &span, problem)
+            .assuming(argument.basis())
+            .assuming(&self.view.block.basis);
+        Some(match argument.span.contains(&span) {
+            true => fault,
+            false => {
+                let script =
+                    argument.attribute.as_ref().map_or(argument.span.clone(), |it| it.name_span());
+                fault.pointing(self.view.block.node(), &script, "it is part of this script")
+            }
+        })
+    }
+
+    /// A fix that rewrites a part of the text, if that is written just as it is rendered.
+    fn rewrite(&self, range: &Range<usize>, text: String) -> Option<Fix> {
+        let span = self
+            .rendering
+            .written(range)
+            .filter(|it| it.text() == &self.rendering.text[range.clone()])?;
+        Some(Fix::suggestion(format!("Change to `{text}`"), vec![Edit { span, text }]))
+    }
+}

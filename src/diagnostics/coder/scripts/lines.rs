@@ -1,0 +1,59 @@
+//! Faults of a script's first line, and of its line ends.
+
+use super::Text;
+use crate::{
+    diagnostics::{Code, Fault, Severity},
+    shell::Shebang,
+};
+
+/// Only the first is shown, since one setting of the editor makes them all.
+pub(super) fn carriage_return(text: &Text<'_>) -> Option<Fault> {
+    text.dialect.filter(|_| !text.is_windows)?;
+    let script = &text.rendering.text;
+    // The agent trims the shebang's own, and in a comment it does no harm.
+    let is_harmless = |line: &str| line.trim_start().starts_with('#') && !text.is_encoded();
+    let problem =
+        "this line reaches the shell with a carriage return, which becomes part of its last word";
+    let mut end = 0;
+    let fault = script.split_inclusive('\n').find_map(|line| {
+        end += line.len();
+        let content = line.strip_suffix("\r\n").filter(|it| !is_harmless(it))?;
+        // An editor cannot mark a line end, so the character before it is marked too.
+        let start = end - 2 - content.chars().last().map_or(0, char::len_utf8);
+        let is_own = text.fault(Code::CarriageReturn, &(end - 2..end - 1), "").is_some();
+        text.fault(Code::CarriageReturn, &(start..end - 1), problem).filter(|_| is_own)
+    });
+    Some(fault?.remedy("save the file with LF line ends"))
+}
+
+pub(super) fn shebang(text: &Text<'_>) -> Option<Fault> {
+    let script = &text.rendering.text;
+    let is_preamble = |line: &&str| {
+        let line = line.trim_start_matches('\u{feff}').trim();
+        line.is_empty() || line.starts_with('#') && !line.starts_with("#!")
+    };
+    let skipped: usize = script.split_inclusive('\n').take_while(is_preamble).map(str::len).sum();
+    let skipped = script.len() - script[skipped..].trim_start_matches('\u{feff}').len();
+    let shebang = Shebang::of(&script[skipped..])?;
+    let range = skipped + shebang.range.start..skipped + shebang.range.end;
+    let fault = |problem: &str| {
+        text.fault(Code::MisplacedShebang, &range, problem).filter(|_| text.is_known(&range))
+    };
+    let before = &script[..range.start];
+    let unindent = "start the heredoc with `<<-`, and indent no line less than this one";
+    if before.is_empty() {
+        None
+    } else if before.starts_with('\u{feff}') {
+        Some(
+            fault("a byte order mark comes before the shebang, so it does not count")?
+                .remedy("save the file without one"),
+        )
+    } else if !before.trim().is_empty() {
+        Some(fault("a shebang counts only on the first line")?.remedy("move it above the comment"))
+    } else if text.is_encoded() {
+        Some(fault("the shebang is not at the very start, so it does not count when this text is run as a file")?.remedy(unindent))
+    } else {
+        let problem = "the shebang is not at the very start; Coder's agent forgives that, and nothing else does";
+        Some(fault(problem)?.remedy(unindent).at_most(Severity::Hint))
+    }
+}

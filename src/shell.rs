@@ -1,0 +1,231 @@
+//! Shell scripts, lowered from `brush-parser`'s tree to the little that is asked of them.
+//!
+//! Ranges are bytes of the text. This layer knows neither Terraform nor Coder.
+
+mod faults;
+mod lower;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::{ops::Range, panic::catch_unwind};
+
+use brush_parser::{ParserOptions, SourcePosition, SourceSpan};
+
+pub(crate) use self::faults::Unparsed;
+
+pub(crate) struct Program {
+    pub(crate) statements: Vec<Statement>,
+    /// In the order of the text.
+    pub(crate) oddities: Vec<(Range<usize>, Oddity)>,
+    /// At any depth, without heredocs.
+    pub(crate) words: Vec<Range<usize>>,
+}
+
+/// What parses, and may not be what was meant.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Oddity {
+    /// With a phrase that names it.
+    BashOnly(&'static str),
+    /// `$$` before a name or `(`. The range covers both.
+    ProcessIdBeforeName,
+    /// `2&>1` or `2>1`.
+    RedirectToFileOne,
+}
+
+/// Pipelines with `&&` or `||` between them.
+#[derive(Debug)]
+pub(crate) struct Statement {
+    pub(crate) pipelines: Vec<Pipeline>,
+    pub(crate) is_background: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Pipeline {
+    /// Whether it runs after a success or after a failure. `None` for the first.
+    pub(crate) needs_success: Option<bool>,
+    pub(crate) is_negated: bool,
+    pub(crate) commands: Vec<Command>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Command {
+    pub(crate) kind: CommandKind,
+    pub(crate) redirects: Vec<Redirect>,
+    /// A simple command's words, or another's first token.
+    pub(crate) range: Range<usize>,
+}
+
+#[derive(Debug)]
+pub(crate) enum CommandKind {
+    /// A simple `[[ ]]` stands here as `[ ]`.
+    Simple {
+        assignments: Vec<(String, Word)>,
+        words: Vec<Word>,
+    },
+    Group(Vec<Statement>),
+    Subshell(Vec<Statement>),
+    /// Conditions with their bodies. An `else` has no statement for its condition.
+    If(Vec<(Vec<Statement>, Vec<Statement>)>),
+    For {
+        variable: String,
+        values: Option<Vec<Word>>,
+        body: Vec<Statement>,
+    },
+    /// The arms of a `case`, or the parts of another loop: each may or may not run.
+    Maybe(Vec<Vec<Statement>>),
+    Function(String, Box<Command>),
+}
+
+#[derive(Debug)]
+pub(crate) enum Redirect {
+    /// Into a file or a process.
+    Write { descriptor: i32, target: Option<Word> },
+    /// `None` closes it, or is not a number.
+    Duplicate { descriptor: i32, source: Option<i32> },
+    /// A heredoc or a `<<<`.
+    Input(Word),
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Word {
+    pub(crate) range: Range<usize>,
+    pub(crate) parts: Vec<WordPart>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum WordPart {
+    /// Without its quotes.
+    Text(Range<usize>),
+    /// `$NAME`, `$1` or `$@`.
+    Variable {
+        name: String,
+        is_quoted: bool,
+    },
+    /// `$(…)`. `None` where it cannot be read.
+    Substitution(Option<std::rc::Rc<[Statement]>>),
+    Other,
+}
+
+impl Word {
+    /// Its text, if it is one literal. `script` is what it was parsed from.
+    pub(crate) fn literal<'a>(&self, script: &'a str) -> Option<&'a str> {
+        match &self.parts[..] {
+            [WordPart::Text(range)] => Some(&script[range.clone()]),
+            _ => None,
+        }
+    }
+}
+
+impl Command {
+    /// The lists of statements directly inside it.
+    pub(crate) fn bodies(&self) -> Vec<&[Statement]> {
+        match &self.kind {
+            CommandKind::Simple { .. } => Vec::new(),
+            CommandKind::Group(body)
+            | CommandKind::Subshell(body)
+            | CommandKind::For { body, .. } => {
+                vec![body]
+            }
+            CommandKind::If(arms) => arms.iter().flat_map(|(a, b)| [&**a, &**b]).collect(),
+            CommandKind::Maybe(bodies) => bodies.iter().map(|it| &**it).collect(),
+            CommandKind::Function(_, body) => body.bodies(),
+        }
+    }
+
+    pub(crate) fn words(&self) -> &[Word] {
+        match &self.kind {
+            CommandKind::Simple { words, .. } => words,
+            _ => &[],
+        }
+    }
+}
+
+/// As bash reads it.
+pub(crate) fn parse(text: &str) -> Result<Program, Unparsed> {
+    let mut lowering = lower::Lowering::new(text);
+    // The parser unwraps numbers that may be too large.
+    let lowered = catch_unwind(move || {
+        let statements = lowering.script(0..text.len())?;
+        Ok(lowering.finish(statements))
+    });
+    lowered.unwrap_or(Err(Unparsed::Beyond))
+}
+
+/// Whether a command could start right after a text.
+pub(crate) fn starts_command(before: &str) -> bool {
+    let line = before.rsplit('\n').next().unwrap_or_default().trim_end();
+    let last = line.rsplit([' ', '\t', ';']).next().unwrap_or_default();
+    line.is_empty() || line.ends_with([';', '&', '|', '(', ')']) || faults::leads_to_command(last)
+}
+
+/// The first line of a script, where that names a program.
+pub(crate) struct Shebang<'a> {
+    /// Without the white space around it.
+    pub(crate) range: Range<usize>,
+    /// Without its folder, and past `env`.
+    pub(crate) program: &'a str,
+}
+
+impl Shebang<'_> {
+    /// Looks past white space, as Coder's agent does and a kernel does not.
+    pub(crate) fn of(script: &str) -> Option<Shebang<'_>> {
+        let start = script.len() - script.trim_start().len();
+        let line = script[start..].lines().next()?.trim_end();
+        let words = line.strip_prefix("#!")?.split_whitespace();
+        let mut names = words.map(|word| word.rsplit('/').next().unwrap_or(word));
+        let program = names.find(|it| *it != "env" && !it.starts_with('-') && !it.contains('='))?;
+        Some(Shebang { range: start..start + line.len(), program })
+    }
+
+    pub(crate) fn dialect(&self) -> Option<ShellDialect> {
+        match self.program {
+            "bash" => Some(ShellDialect::Bash),
+            "sh" | "dash" => Some(ShellDialect::Posix),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ShellDialect {
+    Bash,
+    Posix,
+}
+
+fn options() -> ParserOptions {
+    ParserOptions { tilde_expansion_at_word_start: false, ..ParserOptions::default() }
+}
+
+/// A part of the script that is parsed by itself. The parser counts characters from its start.
+struct Fragment {
+    range: Range<usize>,
+    /// `None` for ASCII.
+    offsets: Option<Vec<usize>>,
+}
+
+impl Fragment {
+    fn new(script: &str, range: Range<usize>) -> Fragment {
+        let text = &script[range.clone()];
+        let offsets = (!text.is_ascii()).then(|| text.char_indices().map(|it| it.0).collect());
+        Fragment { range, offsets }
+    }
+
+    fn offset(&self, position: &SourcePosition) -> usize {
+        let offset = self
+            .offsets
+            .as_ref()
+            .map_or(Some(position.index), |all| all.get(position.index).copied());
+        offset.map_or(self.range.end, |it| (self.range.start + it).min(self.range.end))
+    }
+
+    /// The parser's start of a token falls short by the line continuations before it.
+    fn token(&self, script: &str, place: &SourceSpan) -> Range<usize> {
+        let end = self.offset(&place.end);
+        let mut text = &script[self.offset(&place.start).min(end)..end];
+        while let Some(rest) = text.strip_prefix("\\\n").or(text.strip_prefix([' ', '\t', '\n'])) {
+            text = rest;
+        }
+        end - text.len()..end
+    }
+}
