@@ -38,6 +38,8 @@ pub(crate) enum Reason {
     SyntaxError,
     /// A clause about a file or folder, such as "does not exist".
     Unreadable(SmolStr),
+    /// A clause about what only a running script can tell.
+    AtRunTime(&'static str),
     /// `each` or `count` in a block that is switched off.
     NoInstances,
     CallerDecides,
@@ -96,6 +98,7 @@ impl fmt::Display for Reason {
             Reason::ModuleNotInstalled => "is not installed",
             Reason::SyntaxError => "has a syntax error",
             Reason::Unreadable(clause) => clause,
+            Reason::AtRunTime(clause) => clause,
             Reason::NoInstances => "has no instances",
             Reason::CallerDecides => "is decided by the module's caller",
             Reason::NoValue => "has no default and is not set",
@@ -124,6 +127,8 @@ pub(crate) enum Assumption {
         origin: InputOrigin,
         span: Span,
     },
+    /// Who owns the workspace, or whether it is a prebuild, as a phrase.
+    Ownership(SmolStr),
     /// `start_count` or `transition` was read.
     Transition,
     /// A fact from a plan. A plan made on this machine takes it for the provisioner.
@@ -146,7 +151,7 @@ impl Assumption {
     pub(crate) fn span(&self) -> Option<&Span> {
         match self {
             Assumption::Variable { span, .. } | Assumption::Parameter { span, .. } => Some(span),
-            Assumption::Transition | Assumption::Plan { .. } => None,
+            Assumption::Ownership(_) | Assumption::Transition | Assumption::Plan { .. } => None,
         }
     }
 }
@@ -156,6 +161,7 @@ impl fmt::Display for Assumption {
         let (kind, name, origin) = match self {
             Assumption::Variable { name, origin, .. } => ("variable", name, origin),
             Assumption::Parameter { name, origin, .. } => ("parameter", name, origin),
+            Assumption::Ownership(phrase) => return f.write_str(phrase),
             Assumption::Transition => return f.write_str("the workspace starting"),
             Assumption::Plan { local_provisioner: false } => {
                 return f.write_str("the plan's facts");

@@ -6,13 +6,16 @@
 
 mod archive;
 mod builds;
+mod conduct;
 mod form;
 mod listing;
 pub(crate) mod order;
+mod ownership;
 mod parameters;
 mod planned;
 mod provider;
 mod scripts;
+pub(crate) mod sync;
 
 use std::{
     collections::BTreeMap,
@@ -23,16 +26,18 @@ use std::{
 
 pub(crate) use archive::{Obstacle, exclusion};
 pub(crate) use builds::{Build, BuildKind, Scenario};
+pub(crate) use conduct::Conduct;
 use derive_more::Deref;
 pub(crate) use form::{DeclaredNames, Form, parse_list};
 pub(crate) use listing::{Contradiction, Ordering, triggers_of};
+pub(crate) use ownership::Ownership;
 pub(crate) use parameters::{Choice, is_masking_style, masks_input};
 pub(crate) use planned::*;
 pub(crate) use provider::agent_behind;
 pub(crate) use scripts::{ScriptSlot, ScriptText, ScriptView};
 use smol_str::SmolStr;
 
-use self::builds::Provisioner;
+use self::{builds::Provisioner, sync::Units};
 use crate::{
     build::{Callee, Configuration, EngineOptions, Files, Node},
     model::ReadError,
@@ -58,6 +63,7 @@ pub(crate) struct Inputs {
     /// By the parameter's `name`. Stronger than the preset, unless they come from a plan.
     pub(crate) parameters: BTreeMap<SmolStr, Choice>,
     pub(crate) preset: Option<SmolStr>,
+    pub(crate) ownership: Ownership,
     /// The `.coder-ls.toml` that counts.
     pub(crate) settings_file: Option<PathBuf>,
     /// Where a settings file has the values of `variables` and `parameters`.
@@ -85,7 +91,15 @@ pub(crate) struct Root {
     with_scripts: Vec<bool>,
     /// By node, whether it or a module below declares a `coder_script_order`.
     with_rules: Vec<bool>,
-    ordering: OnceLock<Ordering>,
+    /// Those of the import.
+    orders: Orders,
+}
+
+/// What a build works out on first use.
+#[derive(Default)]
+struct Orders {
+    rules: OnceLock<Ordering>,
+    units: OnceLock<Units>,
 }
 
 impl Root {
@@ -123,7 +137,7 @@ impl Root {
             facts: None,
             with_scripts,
             with_rules,
-            ordering: OnceLock::new(),
+            orders: Orders::default(),
         }
     }
 
@@ -133,7 +147,7 @@ impl Root {
     }
 
     pub(crate) fn with_facts(self, facts: Facts) -> Root {
-        Root { facts: Some(facts), ordering: OnceLock::new(), ..self }
+        Root { facts: Some(facts), orders: Orders::default(), ..self }
     }
 
     /// Whether Coder's own rules apply: a template, or a module written for one.
@@ -168,6 +182,11 @@ impl Root {
 
     /// The scripts and rules of the import, with Coder's verdict.
     pub(crate) fn ordering(&self) -> &Ordering {
-        self.ordering.get_or_init(|| self.evaluate().ordering())
+        self.orders.rules.get_or_init(|| self.evaluate().list_order())
+    }
+
+    /// The import's use of `coder exp sync`.
+    pub(crate) fn units(&self) -> &Units {
+        self.orders.units.get_or_init(|| self.evaluate().list_units())
     }
 }

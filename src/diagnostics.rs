@@ -33,6 +33,7 @@ pub(crate) fn check(root: &Root) -> Vec<Diagnostic> {
     language::evaluation::check(&import, &mut report);
     language::templates::check(&import, &mut report);
     coder::scripts::check(&import, &|_, _| true, &mut report);
+    coder::sync::check(&import, &mut report);
     coder::check_stop(&import, &mut report);
     language::repetition::check_budget(&import, &mut report);
     report.finish()

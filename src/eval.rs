@@ -30,6 +30,7 @@ pub(crate) use constraint::TypeConstraint;
 use derive_more::From;
 pub(crate) use error::{Error, ErrorKind};
 pub(crate) use expansion::{Expansion, Repetition, expand, expand_dynamic};
+pub(crate) use expression::excerpt;
 pub(crate) use functions::{Signature, call_fault, pattern_flaw, to_json};
 pub(crate) use number::Number;
 pub(crate) use rendering::{PieceKind, Rendering};

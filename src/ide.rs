@@ -27,6 +27,7 @@ mod template_files;
 #[cfg(test)]
 mod tests;
 mod trace;
+mod units;
 
 use std::sync::Arc;
 
@@ -42,7 +43,7 @@ pub(crate) use overview::{
 pub(crate) use references::{highlights, references};
 pub(crate) use rename::{prepare_rename, rename};
 pub(crate) use render::{RenderedScript, render, script_lenses};
-pub(crate) use schedule::Schedule;
+pub(crate) use schedule::{Absence, Details, Schedule, ScheduledScript};
 pub(crate) use selection::selection_ranges;
 pub(crate) use signature::signature;
 pub(crate) use symbols::{Symbol, SymbolKind, document_symbols, module_symbols};

@@ -2,6 +2,7 @@
 
 use std::{collections::VecDeque, hash::Hash};
 
+use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// `starts`, and all that they lead to.
@@ -36,4 +37,27 @@ pub(crate) fn shortest_circle<V: Copy + Eq + Hash, E: Copy, I: Iterator<Item = E
     let earlier = |&edge: &E| (ends(edge).0 != start).then(|| reached_by[&ends(edge).0]);
     let backwards: Vec<_> = std::iter::successors(Some(reached_by[&start]), earlier).collect();
     backwards.into_iter().rev().collect()
+}
+
+/// The strongly connected components of all that `starts` lead to, each after those that it leads to.
+pub(crate) fn components<V: Copy + Eq + Hash, I: IntoIterator<Item = V>>(
+    starts: impl IntoIterator<Item = V>,
+    next: impl Fn(V) -> I,
+) -> Vec<Vec<V>> {
+    let vertices = Vec::from_iter(reach(starts, &next));
+    let mut graph = DiGraph::<V, ()>::new();
+    let indexes: FxHashMap<_, _> = vertices.iter().map(|&it| (it, graph.add_node(it))).collect();
+    for from in vertices {
+        for to in next(from) {
+            graph.add_edge(indexes[&from], indexes[&to], ());
+        }
+    }
+    let members = |all: Vec<_>| all.into_iter().map(|it| graph[it]).collect();
+    kosaraju_scc(&graph).into_iter().map(members).collect()
+}
+
+/// A number for each vertex. An edge lies on a circle when its two ends have the same.
+pub(crate) fn numbered<V: Eq + Hash>(components: Vec<Vec<V>>) -> FxHashMap<V, usize> {
+    let all = components.into_iter().enumerate();
+    all.flat_map(|(number, members)| members.into_iter().map(move |it| (it, number))).collect()
 }

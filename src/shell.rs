@@ -3,12 +3,13 @@
 //! Ranges are bytes of the text. This layer knows neither Terraform nor Coder.
 
 mod faults;
+pub(crate) mod flow;
 mod lower;
 #[cfg(test)]
 mod tests;
 mod words;
 
-use std::{ops::Range, panic::catch_unwind};
+use std::{ops::Range, panic::catch_unwind, rc::Rc};
 
 use brush_parser::{ParserOptions, SourcePosition, SourceSpan};
 
@@ -74,7 +75,7 @@ pub(crate) enum CommandKind {
     },
     /// The arms of a `case`, or the parts of another loop: each may or may not run.
     Maybe(Vec<Vec<Statement>>),
-    Function(String, Box<Command>),
+    Function(String, Rc<Command>),
 }
 
 #[derive(Debug)]
@@ -103,7 +104,7 @@ pub(crate) enum WordPart {
         is_quoted: bool,
     },
     /// `$(…)`. `None` where it cannot be read.
-    Substitution(Option<std::rc::Rc<[Statement]>>),
+    Substitution(Option<Rc<[Statement]>>),
     Other,
 }
 

@@ -127,6 +127,15 @@ impl ModuleTree {
             .filter(|(_, cause)| *cause.reason() == Reason::ModuleNotInstalled)
     }
 
+    /// Whether all that a module and those below it declare can be read.
+    pub(crate) fn is_wholly_seen(&self, node: &Node) -> bool {
+        node.module.damage.is_none()
+            && node.callees.values().all(|callee| match callee {
+                Callee::Loaded(id) => self.is_wholly_seen(&self[*id]),
+                Callee::Opaque { .. } => false,
+            })
+    }
+
     /// For a downloaded module, the nearest call to it in the user's own files.
     pub(crate) fn nearest_own_call(&self, id: NodeId) -> Option<Span> {
         let outermost = self.ancestors(id).take_while(|node| node.is_downloaded).last()?;

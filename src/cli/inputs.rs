@@ -35,6 +35,15 @@ pub(super) struct InputArgs {
     /// Take a preset's parameters, by its `name` argument
     #[arg(long, value_name = "NAME")]
     preset: Option<SmolStr>,
+    /// The user name of the workspace's owner
+    #[arg(long, value_name = "NAME")]
+    owner: Option<SmolStr>,
+    /// A group of the owner; give it once for each
+    #[arg(long = "group", value_name = "NAME")]
+    groups: Option<Vec<SmolStr>>,
+    /// Whether the workspace is a prebuild
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    prebuild: Option<bool>,
     /// Ignore cached plans and schemas
     #[arg(long)]
     no_cache: bool,
@@ -52,6 +61,9 @@ impl InputArgs {
             engine: self.engine,
             plan: self.plan.as_deref().map(existing).transpose()?,
             preset: self.preset,
+            owner: self.owner,
+            groups: self.groups,
+            prebuild: self.prebuild,
             parameters: self.parameters.into_iter().collect(),
             variables: self.variables.into_iter().collect(),
             var_files: self.var_files.iter().map(|path| existing(path)).try_collect()?,

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::{
     Verdict,
@@ -37,8 +38,8 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
 
 /// Arrows point the way time goes: from a prerequisite to the script that waits for it.
 fn drawing(schedule: &Schedule<'_>) -> Drawing {
-    let scripts = schedule.scripts.iter().map(|script| DrawnNode {
-        label: script.address.to_owned(),
+    let scripts = schedule.all_scripts().map(|script| DrawnNode {
+        label: script.address.clone(),
         group: Some(script.lane().to_string()),
         is_dashed: false,
     });
@@ -47,13 +48,18 @@ fn drawing(schedule: &Schedule<'_>) -> Drawing {
         group: Some("unknown".to_owned()),
         is_dashed: true,
     });
-    let position = |address| schedule.scripts.partition_point(|script| script.address < address);
+    let addresses = schedule.all_scripts().map(|it| &*it.address);
+    let positions: FxHashMap<_, _> = addresses.zip(0..).collect();
     let edges = schedule.dependencies.iter().map(|dependency| Edge {
-        from: position(dependency.after),
-        to: position(dependency.run),
+        from: positions[dependency.after],
+        to: positions[dependency.run],
         label: (dependency.requires == Requirement::Completion).then_some("completion"),
         is_dashed: dependency.requires == Requirement::Completion,
         is_faulty: dependency.is_on_cycle,
     });
-    Drawing { nodes: scripts.chain(unknown).collect_vec(), edges: edges.collect() }
+    let waits = schedule.waits.iter().unique_by(|it| (it.run, it.after)).filter_map(|wait| {
+        let (&from, &to) = (positions.get(wait.after)?, positions.get(wait.run)?);
+        Some(Edge { from, to, label: Some("sync"), is_dashed: true, is_faulty: wait.is_endless })
+    });
+    Drawing { nodes: scripts.chain(unknown).collect_vec(), edges: edges.chain(waits).collect() }
 }

@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 use derive_more::Deref;
 use smol_str::SmolStr;
 
-use super::{Choice, Obstacle, Role, Root, archive};
+use super::{Choice, Obstacle, Ordering, Orders, Ownership, Role, Root, archive, sync::Units};
 use crate::{
     build::{AttributeLookup, Configuration, Evaluation, Instance, Platform, Presence},
     certainty::{Known, Unknown},
@@ -33,6 +33,7 @@ pub(crate) struct Scenario {
     pub(crate) parameters: BTreeMap<SmolStr, Choice>,
     /// Present when a preset was chosen and it is not known which parameters it sets.
     pub(crate) unknown_preset: Option<Unknown>,
+    pub(crate) ownership: Ownership,
 }
 
 /// An evaluation of a root under one scenario.
@@ -41,6 +42,7 @@ pub(crate) struct Build<'a> {
     pub(crate) root: &'a Root,
     pub(crate) kind: BuildKind,
     provisioner: Rc<Provisioner<'a>>,
+    orders: Orders,
     #[deref]
     evaluation: Evaluation<'a>,
 }
@@ -49,7 +51,20 @@ impl<'a> Build<'a> {
     pub(crate) fn new(root: &'a Root, scenario: &'a Scenario) -> Build<'a> {
         let provisioner = Rc::new(Provisioner::new(root.role, scenario));
         let evaluation = Evaluation::new(root, provisioner.clone());
-        Build { root, kind: scenario.kind, provisioner, evaluation }
+        Build { root, kind: scenario.kind, provisioner, orders: Orders::default(), evaluation }
+    }
+
+    /// All imports of a root share the root's.
+    fn orders(&self) -> &Orders {
+        if self.kind == BuildKind::Import { &self.root.orders } else { &self.orders }
+    }
+
+    pub(crate) fn ordering(&self) -> &Ordering {
+        self.orders().rules.get_or_init(|| self.list_order())
+    }
+
+    pub(crate) fn units(&self) -> &Units {
+        self.orders().units.get_or_init(|| self.list_units())
     }
 
     /// The parameters whose value anything has asked for so far, by `name`.

@@ -8,10 +8,11 @@ use std::{rc::Rc, sync::Arc};
 use super::{Build, BuildKind, Fact, PlanOrigin, PlannedBlock, PlannedModule, agent_behind, order};
 use crate::{
     address::InstanceKey,
-    build::{Argument, BlockView, Instances, ModuleInstance, NodeId, about},
+    build::{Argument, BlockView, Evaluation, Instances, ModuleInstance, NodeId, about},
     certainty::{Basis, Known, Reason, Unknown},
     coder::order::{
-        Gap, Group, Inventory, Namespace, NamespaceId, Outcome, Problem, Script, Triggers,
+        Entry, Gap, Group, Inventory, Namespace, NamespaceId, Outcome, Problem, RuleId, Script,
+        Selection, Triggers,
     },
     eval::{Type, Value},
     model::{Declaration, Name},
@@ -43,10 +44,28 @@ impl Ordering {
         let Inventory { script_gaps, rule_gaps, build, .. } = &self.inventory;
         script_gaps[build.gaps.clone()].iter().chain(rule_gaps).chain(&self.outcome.gaps)
     }
+
+    /// Those of `run` and those of `after`, for each entry that is resolved.
+    pub(crate) fn selections(
+        &self,
+        id: RuleId,
+    ) -> (impl Iterator<Item = (&Entry, &Selection)>, impl Iterator<Item = (&Entry, &Selection)>)
+    {
+        let rule = &self.inventory[id];
+        let (run, after) = self.outcome.rules[id.0].resolutions.split_at(rule.run.len());
+        let [run, after] =
+            [(&rule.run, run), (&rule.after, after)].map(|(entries, resolutions)| {
+                entries
+                    .iter()
+                    .zip(resolutions)
+                    .filter_map(|(entry, it)| Some((entry, it.selection()?)))
+            });
+        (run, after)
+    }
 }
 
 impl Build<'_> {
-    pub(crate) fn ordering(&self) -> Ordering {
+    pub(super) fn list_order(&self) -> Ordering {
         let facts = self.root.facts.as_ref().filter(|_| self.kind == BuildKind::Import);
         let mut lister = Lister {
             evaluation: self,
@@ -229,7 +248,8 @@ impl Lister<'_> {
             let agent_id = block.argument("agent_id");
             let is_stray = super::provider::is_no_agent(self.evaluation, &agent_id.evaluated.value);
             let stray_agent_id = is_stray.then(|| agent_id.span.clone());
-            let (agent, agent_basis) = (self.agent(&agent_id), agent_id.evaluated.basis);
+            let (agent, agent_basis) =
+                (agent_of(self.evaluation, &agent_id), agent_id.evaluated.basis);
             let key = instance.key.clone();
             self.inventory.scripts.push(Script {
                 address,
@@ -242,14 +262,6 @@ impl Lister<'_> {
             });
         }
         basis
-    }
-
-    fn agent(&self, agent_id: &Argument) -> Known<Arc<str>> {
-        let value = &agent_id.evaluated.value;
-        agent_behind(self.evaluation, value).ok_or_else(|| {
-            let untraced = || agent_id.unknown(Reason::Invalid("it is not an agent's `id`".into()));
-            value.first_unknown().cloned().unwrap_or_else(untraced)
-        })
     }
 
     fn call(
@@ -350,6 +362,14 @@ struct Unseen {
     node: NodeId,
     span: Span,
     cause: Unknown,
+}
+
+pub(super) fn agent_of(evaluation: &Evaluation<'_>, agent_id: &Argument) -> Known<Arc<str>> {
+    let value = &agent_id.evaluated.value;
+    agent_behind(evaluation, value).ok_or_else(|| {
+        let untraced = || agent_id.unknown(Reason::Invalid("it is not an agent's `id`".into()));
+        value.first_unknown().cloned().unwrap_or_else(untraced)
+    })
 }
 
 /// Those of a `coder_script`, as Coder's import sees them: what is left to apply is false.

@@ -26,10 +26,9 @@ impl Scenario {
         inputs: &Inputs,
         preset: Option<&str>,
     ) -> Scenario {
-        let mut scenario =
-            Scenario { parameters: inputs.parameters.clone(), ..Scenario::default() };
+        let defaults = Scenario { ownership: inputs.ownership.clone(), ..Scenario::default() };
+        let mut scenario = Scenario { parameters: inputs.parameters.clone(), ..defaults.clone() };
         let Some(preset) = preset else { return scenario };
-        let defaults = Scenario::default();
         let evaluation = Evaluation::new(configuration, Rc::new(Provisioner::new(role, &defaults)));
         match preset_parameters(&evaluation, preset) {
             Ok(mut parameters) => {

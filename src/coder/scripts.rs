@@ -4,14 +4,15 @@ use std::{rc::Rc, sync::Arc};
 
 use rustc_hash::FxHashMap;
 
-use super::{Build, agent_behind};
+use super::{Build, listing::agent_of, order::Triggers, triggers_of};
 use crate::{
     build::{Argument, BlockView, Frame, ModuleInstance, NodeId},
-    certainty::Existence,
+    certainty::{Basis, Existence, Known},
     eval::{Data, Rendering},
     model::Declaration,
     schema::CoderType,
     shell::{Shebang, ShellDialect},
+    text::Span,
 };
 
 /// Which argument of which block holds a script.
@@ -59,14 +60,23 @@ impl<'a> Build<'a> {
         &'a self,
         is_wanted: &dyn Fn(NodeId, &Declaration) -> bool,
     ) -> Vec<ScriptView<'a>> {
-        let modules = self.modules_where(|it| *it != Existence::SwitchedOff);
+        self.scripts_where(|it| *it != Existence::SwitchedOff, is_wanted)
+    }
+
+    pub(crate) fn scripts_where(
+        &'a self,
+        exists: fn(&Existence) -> bool,
+        is_wanted: &dyn Fn(NodeId, &Declaration) -> bool,
+    ) -> Vec<ScriptView<'a>> {
+        let modules = self.modules_where(exists);
         let mut scripts = Vec::new();
         for module in &modules {
             let declarations = self.declarations(module).declarations.iter();
             for declaration in declarations
                 .filter(|it| !ScriptSlot::of(it).is_empty() && is_wanted(module.node, it))
             {
-                scripts.extend(self.scripts_of(module, declaration));
+                let all = self.scripts_of(module, declaration).into_iter();
+                scripts.extend(all.filter(|it| exists(&it.block.existence)));
             }
         }
         scripts
@@ -81,9 +91,8 @@ impl<'a> Build<'a> {
         let slots = ScriptSlot::of(declaration)
             .iter()
             .filter(|it| declaration.argument(it.argument()).is_some());
-        let existing =
-            instances.with_stand_in().filter(|it| it.existence != Existence::SwitchedOff);
-        existing
+        instances
+            .with_stand_in()
             .flat_map(|it| slots.clone().map(|&slot| ScriptView { block: self.view(it), slot }))
             .collect()
     }
@@ -103,7 +112,7 @@ pub(crate) struct AgentSystems(FxHashMap<Arc<str>, Arc<str>>);
 impl AgentSystems {
     /// `None` where it is unknown.
     pub(crate) fn is_windows(&self, script: &ScriptView<'_>) -> Option<bool> {
-        Some(&**self.0.get(&script.agent()?)? == "windows")
+        Some(&**self.0.get(&script.agent().ok()?)? == "windows")
     }
 
     /// `None` for another language, and where that cannot be told. Without a shebang the agent
@@ -146,13 +155,29 @@ impl ScriptView<'_> {
         self.block.frame.instance.as_ref().map(|it| it.address()).unwrap_or_default()
     }
 
-    pub(crate) fn agent(&self) -> Option<Arc<str>> {
+    /// The block's name, or for an agent's own script the argument's.
+    pub(crate) fn span(&self) -> Span {
+        let argument = self.block.block.body.attribute(self.slot.argument());
+        let own = argument.filter(|_| self.slot != ScriptSlot::Resource);
+        own.map_or_else(|| self.block.span.clone(), |it| it.name_span())
+    }
+
+    pub(crate) fn agent(&self) -> Known<Arc<str>> {
         match self.slot {
-            ScriptSlot::Resource => agent_behind(
-                self.block.frame.evaluation,
-                &self.block.argument("agent_id").evaluated.value,
-            ),
-            ScriptSlot::Startup | ScriptSlot::Shutdown => Some(self.instance_address().into()),
+            ScriptSlot::Resource => {
+                agent_of(self.block.frame.evaluation, &self.block.argument("agent_id"))
+            }
+            ScriptSlot::Startup | ScriptSlot::Shutdown => Ok(self.instance_address().into()),
+        }
+    }
+
+    pub(crate) fn triggers(&self, basis: &mut Basis) -> Known<Triggers> {
+        match self.slot {
+            ScriptSlot::Resource => triggers_of(&self.block, basis),
+            slot => Ok(Triggers {
+                start: slot == ScriptSlot::Startup,
+                stop: slot == ScriptSlot::Shutdown,
+            }),
         }
     }
 

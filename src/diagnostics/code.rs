@@ -99,6 +99,7 @@ codes! {
     CrossAgent = "cross-agent", Error;
     UnboundScript = "unbound-script", Error;
     RuleOrdersNothing = "rule-orders-nothing", Warning;
+    BrokenChain = "broken-chain", Warning;
     ProviderTooOld = "provider-too-old", Warning;
     FailsWithChoice = "fails-with-choice", Warning;
     DependsOnDoesNotOrder = "depends-on-does-not-order", Hint;
@@ -153,6 +154,9 @@ codes! {
     MisspeltRedirection = "misspelt-redirection", Warning;
     CarriageReturn = "carriage-return", Warning;
     BackgroundJob = "background-job", Warning;
+    UnknownUnit = "unknown-unit", Warning;
+    UnitNeverCompleted = "unit-never-completed", Warning;
+    EndlessWait = "endless-wait", Warning;
     ShellCheck = "shellcheck", Warning;
 }
 
@@ -197,8 +201,16 @@ impl Code {
                 | MisspeltRedirection
                 | CarriageReturn
                 | BackgroundJob
+                | UnknownUnit
+                | UnitNeverCompleted
+                | EndlessWait
                 | ShellCheck
         )
+    }
+
+    /// Whether it is a warning that other choices of parameters are tried for.
+    pub(crate) fn is_sought_under_choices(self) -> bool {
+        self.is_of_script() || self == Code::BrokenChain
     }
 
     /// Whether terraform-ls and tofu-ls report it too.

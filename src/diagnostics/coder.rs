@@ -1,5 +1,6 @@
 //! What Coder refuses, or takes otherwise than its author meant.
 
+mod chains;
 pub(super) mod choices;
 mod depends_on;
 mod inputs;
@@ -10,6 +11,7 @@ mod rule_fixes;
 mod rule_schema;
 pub(super) mod scripts;
 mod selectors;
+pub(super) mod sync;
 
 pub(crate) use push::is_slug;
 

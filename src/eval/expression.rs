@@ -236,7 +236,7 @@ impl<'a> Evaluator<'a> {
 
 /// The start of an expression's text, to name it in a message. It ends before any string, which may
 /// be a secret.
-pub(super) fn excerpt(span: &Span) -> SmolStr {
+pub(crate) fn excerpt(span: &Span) -> SmolStr {
     let text = span.text();
     let start = &text[..text.floor_char_boundary(48)];
     let start = &start[..start.find(['\r', '\n', '"']).unwrap_or(start.len())];

@@ -127,6 +127,7 @@ pub(crate) fn hash_of_inputs(inputs: &Inputs, key: &str) -> String {
     for (name, choice) in &inputs.parameters {
         hasher.add(name.as_bytes()).add(choice.value.as_deref().unwrap_or_default());
     }
+    inputs.ownership.phrases().for_each(|it| _ = hasher.add(it));
     hex(&hasher.finish()[..16])
 }
 

@@ -29,11 +29,14 @@ pub(crate) struct BlockPrints {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Fingerprint {
-    hash: String,
+    pub(crate) hash: String,
     /// Whether it depends on the machine that plans.
     pub(crate) reads_provisioner: bool,
     /// Whether it depends on a module whose files are not there.
     pub(crate) reads_unseen: bool,
+    /// Whether it depends on who owns the workspace. Only today's files are asked.
+    #[serde(skip)]
+    pub(crate) reads_owner: bool,
 }
 
 /// Inputs may be secret, so the hashes are keyed.
@@ -44,6 +47,7 @@ pub(crate) fn take(root: &Root, key: &str) -> Fingerprints {
         hash: hex(&Hasher::default().add(key).add(print.digest).finish()[..16]),
         reads_provisioner: print.reads_provisioner,
         reads_unseen: print.reads_unseen,
+        reads_owner: print.reads_owner,
     };
     let mut prints = Fingerprints::new();
     let mut pending = vec![(NodeId::ROOT, String::new())];

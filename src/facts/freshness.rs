@@ -2,6 +2,7 @@
 
 use std::{cell::Cell, collections::BTreeMap, time::SystemTime};
 
+use itertools::Itertools;
 use smol_str::SmolStr;
 
 use super::{
@@ -28,6 +29,13 @@ pub(super) struct Stamped<'a> {
 
 impl Stamped<'_> {
     pub(super) fn fresh_facts(&self, root: &Root, now: &Fingerprints) -> Facts {
+        // A fact that reads the owner is fresh only if the same one is still chosen.
+        let owner = match self.origin {
+            PlanOrigin::Local => {
+                format!("{} in the plan", root.scenario.ownership.as_planned().phrases().join(", "))
+            }
+            PlanOrigin::Elsewhere => "the owner that the plan was made for".to_owned(),
+        };
         let fresh = FreshFacts {
             plan: self,
             root,
@@ -35,6 +43,7 @@ impl Stamped<'_> {
             modules_read_provisioner: self.record.children().any(reads_provisioner),
             bases: [false, true]
                 .map(|local_provisioner| Assumption::Plan { local_provisioner }.into()),
+            owner: Assumption::Ownership(owner.into()).into(),
             has_dropped: Cell::new(false),
         };
         Facts {
@@ -97,6 +106,8 @@ struct FreshFacts<'a> {
     modules_read_provisioner: bool,
     /// Without and with this machine as the provisioner.
     bases: [Basis; 2],
+    /// Whom the plan was made for.
+    owner: Basis,
     has_dropped: Cell<bool>,
 }
 
@@ -183,18 +194,19 @@ impl FreshFacts<'_> {
             ModuleFiles::Unseen(basis) => return Some(basis.clone()),
         };
         let (then, now) = (self.plan.fingerprints.get(&address), self.now.get(&address));
-        let is_local = match (then.map(pick), now.map(pick)) {
+        match (then.map(pick), now.map(pick)) {
             // Only the plan has this block, which the analysis reports.
-            (None, None) => false,
-            (Some(Some(then)), Some(Some(now))) if then == now => {
-                self.plan.origin == PlanOrigin::Local
-                    && (now.reads_provisioner || now.reads_unseen && self.modules_read_provisioner)
+            (None, None) => Some(self.bases[0].clone()),
+            (Some(Some(then)), Some(Some(now))) if then.hash == now.hash => {
+                let is_local = self.plan.origin == PlanOrigin::Local
+                    && (now.reads_provisioner || now.reads_unseen && self.modules_read_provisioner);
+                let basis = self.bases[usize::from(is_local)].clone();
+                Some(if now.reads_owner { basis.and(&self.owner) } else { basis })
             }
             _ => {
                 self.has_dropped.set(true);
-                return None;
+                None
             }
-        };
-        Some(self.bases[usize::from(is_local)].clone())
+        }
     }
 }

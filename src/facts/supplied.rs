@@ -9,7 +9,7 @@ use super::{
 use crate::{
     build::{EngineOptions, VariableSource},
     certainty::InputOrigin,
-    coder::{Choice, Inputs, PlanOrigin, Root},
+    coder::{Choice, Inputs, Ownership, PlanOrigin, Root},
     model::{Module, Name},
 };
 
@@ -22,7 +22,8 @@ pub(crate) fn with_plan(root: Root, plan: &Plan) -> Root {
     let root = root.with_inputs(supplied.under(&chosen));
     let has_choices = !chosen.options.variables.is_empty()
         || !chosen.parameters.is_empty()
-        || chosen.preset.is_some();
+        || chosen.preset.is_some()
+        || chosen.ownership != Ownership::default();
     let now = if has_choices { fingerprint::take(&root, "") } else { as_planned };
     let (record, made_at) = (&plan.record, plan.made_at);
     let stamped = Stamped { record, fingerprints, origin: PlanOrigin::Elsewhere, made_at };
@@ -81,7 +82,7 @@ impl Supplied {
 
     /// The inputs of the plan's own build.
     pub(super) fn over(&self, chosen: &Inputs) -> Inputs {
-        let mut inputs = chosen.clone();
+        let mut inputs = Inputs { ownership: Ownership::default(), ..chosen.clone() };
         inputs.options.variables.extend_from_slice(&self.variables);
         // As if chosen, so that they win over the preset.
         inputs.parameters.extend(self.parameters.iter().map(|(name, choice)| {

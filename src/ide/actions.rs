@@ -5,6 +5,7 @@ mod new_rule;
 mod pairing;
 mod run_after;
 mod startup_script;
+mod sync_to_rules;
 #[cfg(test)]
 mod tests;
 
@@ -46,6 +47,7 @@ struct BlockSite<'a> {
 pub(crate) fn actions(document: &Document<'_>, selection: TextRange) -> Vec<Action> {
     let Some(site) = BlockSite::at(document, selection) else { return Vec::new() };
     let mut rules = Vec::from_iter(depends_on::action(&site));
+    rules.extend(sync_to_rules::action(&site));
     rules.extend(run_after::actions(&site));
     if let Some(Err(reason)) = rules.first().map(|it| site.refuse_old_provider(&it.edits)) {
         rules = rules.into_iter().map(|it| Action::new(it.title, Err(reason.clone()))).collect();

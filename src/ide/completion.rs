@@ -12,6 +12,7 @@ mod snippets;
 mod template_files;
 #[cfg(test)]
 mod tests;
+mod units;
 mod values;
 
 use itertools::Itertools;
@@ -84,7 +85,9 @@ pub(crate) enum CompletionKind {
 /// The best first.
 pub(crate) fn completions(document: &Document<'_>, offset: TextSize) -> Vec<Completion> {
     let cursor = &Cursor::new(&document.file, offset);
-    if document.is_template_file() {
+    if let Some(units) = units::complete(document, offset) {
+        return units;
+    } else if document.is_template_file() {
         return template_files::complete(document, offset).unwrap_or_default();
     } else if cursor.is_in_comment() {
         return Vec::new();

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{
     Document, presets,
     references::{Sense, Subject, home, occurrences_in, under_cursor},
-    template_files,
+    template_files, units,
 };
 use crate::{
     model::{Cursor, Name},
@@ -22,6 +22,7 @@ pub(crate) fn definition(document: &Document<'_>, offset: TextSize) -> Option<Na
     let cursor = &Cursor::new(&document.file, offset);
     if let Some(found) = presets::definition(document, cursor)
         .or_else(|| template_files::definition(document, offset))
+        .or_else(|| units::definition(document, offset))
     {
         return Some(found);
     }

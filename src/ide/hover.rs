@@ -9,6 +9,7 @@ mod order;
 mod rule;
 mod scripts;
 mod selector;
+mod sync;
 mod template_variable;
 #[cfg(test)]
 mod tests;
@@ -47,6 +48,8 @@ pub(crate) fn hover(
     let (range, paragraphs) = cx
         .on_template_variable()
         .or_else(|| cx.on_selector())
+        .or_else(|| cx.on_unit())
+        .or_else(|| cx.on_agent_script())
         .or_else(|| cx.with_attribute(cx.on_reference()))
         .or_else(|| cx.on_computed_selectors())
         .or_else(|| cx.on_function())

@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, rc::Rc, sync::Arc};
 
 use itertools::Itertools;
 
+use super::schedule::{Schedule, SyncWait};
 use crate::{
     address::{InstanceKey, Selector},
     build::{BlockView, ModuleInstance, NodeId},
@@ -54,6 +55,11 @@ impl Matches {
         self.basis.merge(&selection.basis);
     }
 
+    /// Sorted.
+    pub(super) fn addresses<'a>(&self, inventory: &'a Inventory) -> Vec<&'a str> {
+        self.scripts.iter().map(|&it| &*inventory[it].address).sorted().collect()
+    }
+
     pub(super) fn is_complete(&self) -> bool {
         self.gaps.is_empty()
     }
@@ -96,6 +102,19 @@ impl Direction {
             Direction::WaitsFor => "Waits for",
             Direction::AwaitedBy => "Awaited by",
         }
+    }
+
+    /// The script at the other end of each sync wait of the scripts at the sorted `addresses`.
+    pub(super) fn sync_neighbours<'s, 'a>(
+        self,
+        schedule: &'s Schedule<'a>,
+        addresses: &[&str],
+    ) -> impl Iterator<Item = (&'a str, &'s SyncWait<'a>)> {
+        schedule.waits.iter().filter_map(move |it| {
+            let (own, other) =
+                if self == Direction::WaitsFor { (it.run, it.after) } else { (it.after, it.run) };
+            addresses.binary_search(&own).is_ok().then_some((other, it))
+        })
     }
 
     /// The script at the other end of each dependency.

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{
-    Document,
+    Details, Document, Schedule,
     matches::{Direction, Matches, counted, namespaces_of},
     selectors::{order_blocks, rule_blocks, site_around},
 };
@@ -123,28 +123,65 @@ impl Tally {
     }
 }
 
-/// On each script or call that a rule orders: what it waits for, or else what waits for it.
+/// On each script or call: what it waits for, or else what waits for it, and how it is run.
 pub(crate) fn code_lenses(document: &Document<'_>) -> Vec<(TextRange, String)> {
     let root = document.root();
-    if !root.has_rules() && root.facts.is_none() {
+    if !root.is_for_coder() && !root.has_rules() && root.facts.is_none() {
         return Vec::new();
     }
-    let ordering = root.ordering();
+    let (ordering, schedule) = (root.ordering(), Schedule::new(root));
     let namespaces = namespaces_of(root, document.nodes().map(|node| node.id));
     let lens = |name: Name| {
         let own = Matches::of_block(root, &namespaces, &name);
-        Direction::ALL.into_iter().find_map(|direction| {
+        let by_rule = Direction::ALL.into_iter().find_map(|direction| {
             let others = own.neighbours(&ordering.outcome.graph, direction).map(|(it, _)| it);
             // The order inside a module is shown there.
             let others = others.filter(|it| name.is_script() || !own.scripts.contains(it));
-            let others = others.sorted().dedup().collect_vec();
-            let names = others.iter().map(|&it| printable(&ordering.inventory[it].address));
-            let names = listed(names, MAX_NAMES_IN_LENS);
-            (!others.is_empty()).then(|| format!("{} {names}", direction.title()))
-        })
+            let names = others.sorted().dedup().map(|it| &*ordering.inventory[it].address);
+            named(direction.title(), names.collect())
+        });
+        let addresses = own.addresses(&ordering.inventory);
+        lens_title(by_rule.into_iter().chain(other_parts(&schedule, &addresses)))
     };
     let blocks = document.file.body().blocks.iter();
-    blocks.filter_map(|it| Some((it.name_span().range, lens(Name::of_block(it)?)?))).collect()
+    let of_blocks =
+        blocks.filter_map(|it| Some((it.name_span().range, lens(Name::of_block(it)?)?)));
+    let of_agents =
+        schedule.agent_scripts.iter().filter(|it| it.span.path() == document.file.path());
+    let of_agents = of_agents.unique_by(|it| it.span.range).filter_map(|it| {
+        let own = format!("runs {}, outside all rules", it.occasion);
+        Some((
+            it.span.range,
+            lens_title([own].into_iter().chain(other_parts(&schedule, &[&it.address])))?,
+        ))
+    });
+    of_blocks.chain(of_agents).collect()
+}
+
+/// The sync waits of some scripts, and what is remarked on any of them.
+fn other_parts(schedule: &Schedule<'_>, addresses: &[&str]) -> Vec<String> {
+    let by_sync = Direction::ALL.into_iter().find_map(|direction| {
+        let others = direction.sync_neighbours(schedule, addresses).map(|it| it.0);
+        let others = others.filter(|it| addresses.binary_search(it).is_err()).unique();
+        named(&format!("sync: {}", direction.title().to_lowercase()), others.collect())
+    });
+    let remarks =
+        addresses.iter().filter_map(|it| schedule.details_of(it)).flat_map(Details::remarks);
+    by_sync
+        .into_iter()
+        .chain(remarks.unique().take(MAX_NAMES_IN_LENS).map(|it| it.replace('`', "")))
+        .collect()
+}
+
+fn named(title: &str, names: Vec<&str>) -> Option<String> {
+    let shown = listed(names.iter().map(|it| (*it).to_owned()), MAX_NAMES_IN_LENS);
+    (!names.is_empty()).then(|| format!("{title} {shown}"))
+}
+
+fn lens_title(mut parts: impl Iterator<Item = String>) -> Option<String> {
+    let mut title = printable(&parts.join(" · "));
+    title.get_mut(..1)?.make_ascii_uppercase();
+    Some(title)
 }
 
 /// A script instance.

@@ -11,7 +11,7 @@ use itertools::Itertools;
 pub(super) use occurrences::{Occurrence, Sense, Subject, files_of, whole_calls};
 pub(super) use spelt_selectors::spelt_name;
 
-use super::{Document, matches::selector_of, template_files};
+use super::{Document, matches::selector_of, template_files, units};
 use crate::{
     build::Node,
     coder::Root,
@@ -47,7 +47,7 @@ pub(crate) fn highlights(document: &Document<'_>, offset: TextSize) -> Vec<Menti
 
 /// Those of a name that is no declaration's.
 fn in_text(document: &Document<'_>, offset: TextSize) -> Option<Vec<Mention>> {
-    template_files::references(document, offset)
+    template_files::references(document, offset).or_else(|| units::references(document, offset))
 }
 
 fn mentions<'a>(

@@ -6,11 +6,11 @@ mod tests;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::Document;
+use super::{Document, Schedule};
 use crate::{
     build::NodeId,
     certainty::{Assumption, Reason},
-    coder::{Root, ScriptSlot, ScriptText, ScriptView},
+    coder::{Root, ScriptText, ScriptView},
     model::Declaration,
     shell::Shebang,
     text::{TextRange, listed, nearest_name},
@@ -88,7 +88,11 @@ fn why_absent(root: &Root, address: &str) -> Option<String> {
     let is_inside =
         |outer: &str| address.strip_prefix(outer).is_some_and(|it| it.starts_with(['.', '[']));
     let gap = root.ordering().gaps().find(|it| is_inside(&it.address));
-    gap.map(|it| format!("`{address}` is unknown, because {}", it.cause))
+    gap.map(|it| format!("`{address}` is unknown, because {}", it.cause)).or_else(|| {
+        let mut all = Schedule::new(root).switched_off.into_iter();
+        let off = all.find(|it| it.address == address || is_inside(&it.address))?;
+        Some(format!("`{address}` is switched off: {}", off.reason))
+    })
 }
 
 /// On each script, and each call with scripts below it: their addresses.
@@ -104,10 +108,9 @@ pub(crate) fn script_lenses(document: &Document<'_>) -> Vec<(TextRange, Vec<Stri
         build.scripts(&|node, declaration| is_here(declaration) || call_above(node).is_some());
     let placed = scripts.iter().filter_map(|script| {
         let declaration = &script.block.frame.instance.as_ref()?.declaration;
-        let place = match (is_here(declaration), script.slot) {
-            (true, ScriptSlot::Resource) => declaration.name_span(),
-            (true, slot) => declaration.argument(slot.argument())?.name_span(),
-            (false, _) => call_above(script.block.node())?.name_span(),
+        let place = match is_here(declaration) {
+            true => script.span(),
+            false => call_above(script.block.node())?.name_span(),
         };
         (place.path() == path).then_some((place.range, script))
     });

@@ -16,7 +16,7 @@ use sha2::{Digest, Sha256};
 use super::Failure;
 use crate::{
     build::VariableSource,
-    coder::{Role, Root},
+    coder::{Ownership, Role, Root},
     engine::Engine,
     eval::Data,
     facts::fingerprint::hex,
@@ -74,7 +74,7 @@ fn clear(command: &mut Command, prefixes: &[&str]) {
     }
 }
 
-/// That of the start build in Coder's import, with the chosen parameters and preset.
+/// That of the start build in Coder's import, with the chosen parameters, preset and owner.
 pub(super) struct ImportEnvironment(Vec<(String, String)>);
 
 impl ImportEnvironment {
@@ -82,10 +82,13 @@ impl ImportEnvironment {
         let unusable =
             |cause| Failure::new(format!("cannot plan with the preset, because {cause}"));
         root.scenario.unknown_preset.as_ref().map(unusable).map_or(Ok(()), Err)?;
+        let Ownership { owner, groups, prebuild } = root.scenario.ownership.as_planned();
         let mut variables = vec![
             ("CODER_WORKSPACE_TRANSITION".into(), "start".into()),
-            ("CODER_WORKSPACE_OWNER_GROUPS".into(), r#"["Everyone"]"#.into()),
+            ("CODER_WORKSPACE_OWNER_GROUPS".into(), json!(groups).to_string()),
         ];
+        variables.extend(owner.map(|it| ("CODER_WORKSPACE_OWNER".into(), it.to_string())));
+        variables.extend(prebuild.map(|it| ("CODER_WORKSPACE_IS_PREBUILD".into(), it.to_string())));
         for (name, choice) in &root.scenario.parameters {
             let variable = format!("CODER_PARAMETER_{}", hex(&Sha256::digest(name.as_bytes())));
             variables.push((variable, choice.value.as_ref().map_err(unusable)?.to_string()));

@@ -5,13 +5,13 @@ pub(super) mod inputs;
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use self::inputs::{ParameterStatus, VariableStatus};
+use self::inputs::{OwnershipStatus, ParameterStatus, VariableStatus};
 use super::session::Session;
 use crate::{
     coder::{PlanOrigin, Role, Root},
     diagnostics::{self, Code, Diagnostic, Severity},
     engine::Dialect,
-    ide::Schedule,
+    ide::{Absence, Details, Schedule, ScheduledScript},
     text::Span,
     workspace::lock,
 };
@@ -45,6 +45,7 @@ pub(super) fn status(session: &Session, root: &Root) -> Json {
         "preset": root.inputs.preset,
         "presets": presets,
         "parameters": parameters.collect_vec(),
+        "ownership": OwnershipStatus::all(&root.inputs.ownership),
         "missingModules": missing.sorted().collect_vec(),
         "plan": plan,
     });
@@ -61,10 +62,28 @@ pub(super) fn order(session: &Session, root: &Root) -> Json {
         item[name] = value;
         item
     };
-    let at = |item, span: Option<_>| {
+    let at = |item, span: Option<&Span>| {
         with(item, "location", json!(span.and_then(|it| session.location(it))))
     };
-    let scripts = schedule.scripts.iter().map(|it| at(json!(it), Some(it.span)));
+    let script = |it: &ScheduledScript| {
+        let details = schedule.details_of(&it.address);
+        let item = with(at(json!(it), Some(&it.span)), "occasion", it.occasion.into());
+        let log = details.map(|it| it.log_remark().unwrap_or_else(Details::default_log_remark));
+        with(
+            with(item, "remarks", json!(details.map_or(Vec::new(), Details::remarks))),
+            "log",
+            json!(log),
+        )
+    };
+    let waits = schedule.waits.iter().map(|it| {
+        with(
+            with(at(json!(it), Some(it.span)), "onCycle", it.is_endless.into()),
+            "timeout",
+            json!(it.timeout),
+        )
+    });
+    let absences =
+        |all: &[Absence]| all.iter().map(|it| at(json!(it), it.span.as_ref())).collect_vec();
     let errors = errors(root);
     let is_error = |span: &Span| errors.iter().any(|error| span.contains(&error.span));
     let problems = root.ordering().outcome.problems.iter().filter(|it| is_error(&it.span));
@@ -73,19 +92,23 @@ pub(super) fn order(session: &Session, root: &Root) -> Json {
         let item = with(at(json!(it), Some(it.rule_span)), "onCycle", it.is_on_cycle.into());
         with(item, "isRefused", refused_rules.contains(&it.rule_span).into())
     });
-    let unknown = schedule.unknown.iter().map(|it| at(json!(it), it.span));
     let placed = errors.iter().unique_by(|it| &it.message);
     let placed = placed.map(|it| at(json!({ "message": it.message }), Some(&it.span)));
     let modules = root.tree.nodes().iter().flat_map(|node| &node.module.files);
     let paths = modules.chain(root.variable_files()).map(|file| file.path()).unique();
+    let templates = root.template_paths();
+    let paths = paths.chain(templates.iter().map(|it| &**it));
     let files = paths.filter_map(|path| lock(&session.documents).uri(path)).collect_vec();
     let uri = lock(&session.documents).uri(root.folder());
     json!({
         "root": uri,
         "text": describe(&schedule, &errors),
-        "scripts": scripts.collect_vec(),
+        "scripts": schedule.scripts.iter().map(script).collect_vec(),
+        "agentScripts": schedule.agent_scripts.iter().map(script).collect_vec(),
+        "waits": waits.collect_vec(),
+        "switchedOff": absences(&schedule.switched_off),
         "dependencies": dependencies.collect_vec(),
-        "unknown": unknown.collect_vec(),
+        "unknown": absences(&schedule.unknown),
         "errors": placed.collect_vec(),
         "files": files,
     })

@@ -105,7 +105,7 @@ impl<'a> Lowering<'a> {
                 if let Some(start) = before.strip_suffix("function") {
                     self.bash_only(start.len()..before.len(), "the word `function`");
                 }
-                let body = Box::new(self.compound(&body.0, &body.1));
+                let body = self.compound(&body.0, &body.1).into();
                 Command {
                     kind: CommandKind::Function(fname.value.clone(), body),
                     redirects: Vec::new(),

@@ -9,6 +9,7 @@ use std::{
 };
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value as Json;
 use smol_str::SmolStr;
@@ -18,7 +19,7 @@ use super::Snapshot;
 use crate::{
     build::{EngineOptions, Files, VariableSource},
     certainty::InputOrigin,
-    coder::{Choice, InputName, Inputs},
+    coder::{Choice, InputName, Inputs, Ownership},
     diagnostics::{Code, Diagnostic, Fault, Ratings},
     engine::Engine,
     model::SETTINGS_FILE,
@@ -47,6 +48,9 @@ pub(crate) struct Settings {
     pub(crate) variables: BTreeMap<SmolStr, Json>,
     /// Relative to each template.
     pub(crate) var_files: Vec<PathBuf>,
+    pub(crate) owner: Option<SmolStr>,
+    pub(crate) groups: Option<Vec<SmolStr>>,
+    pub(crate) prebuild: Option<bool>,
     pub(crate) diagnostics: Ratings,
 
     /// By the template's folder. They win over all else.
@@ -80,6 +84,16 @@ pub(crate) struct TemplateChoices {
     preset: Option<Json>,
     parameters: BTreeMap<SmolStr, Json>,
     variables: BTreeMap<SmolStr, Json>,
+    /// As they are typed, so the groups have commas between them.
+    ownership: BTreeMap<OwnershipPart, Option<SmolStr>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum OwnershipPart {
+    Owner,
+    Groups,
+    Prebuild,
 }
 
 #[derive(Default, Deserialize)]
@@ -93,6 +107,9 @@ struct ProjectFile {
     parameters: BTreeMap<Spanned<SmolStr>, Spanned<Json>>,
     variables: BTreeMap<Spanned<SmolStr>, Spanned<Json>>,
     var_files: Vec<PathBuf>,
+    owner: Option<SmolStr>,
+    groups: Option<Vec<SmolStr>>,
+    prebuild: Option<bool>,
     diagnostics: Ratings,
 }
 
@@ -150,6 +167,9 @@ impl ProjectFile {
             parameters,
             variables,
             var_files: self.var_files,
+            owner: self.owner,
+            groups: self.groups,
+            prebuild: self.prebuild,
             diagnostics: self.diagnostics,
             places,
             ..Settings::default()
@@ -211,6 +231,9 @@ impl Settings {
             engine: stronger.engine.or(self.engine),
             plan: stronger.plan.or(self.plan),
             preset: stronger.preset.or(self.preset),
+            owner: stronger.owner.or(self.owner),
+            groups: stronger.groups.or(self.groups),
+            prebuild: stronger.prebuild.or(self.prebuild),
             templates: self.templates,
             parameters: self.parameters,
             variables: self.variables,
@@ -228,6 +251,16 @@ impl Settings {
         let Some((_, choices)) = all.find(|(path, _)| is_meant(path)) else { return self };
         if let Some(preset) = choices.preset {
             self.preset = preset.as_str().map(SmolStr::new);
+        }
+        for (part, text) in choices.ownership {
+            let names = |it: SmolStr| {
+                it.split(',').map(str::trim).filter(|it| !it.is_empty()).map_into().collect()
+            };
+            match part {
+                OwnershipPart::Owner => self.owner = text,
+                OwnershipPart::Groups => self.groups = text.map(names),
+                OwnershipPart::Prebuild => self.prebuild = text.map(|it| it == "true"),
+            }
         }
         let mut choose =
             |values: &mut BTreeMap<_, _>, chosen: BTreeMap<_, _>, input: fn(_) -> _| {
@@ -281,6 +314,11 @@ impl Settings {
             },
             parameters: parameters.collect(),
             preset: self.preset.clone(),
+            ownership: Ownership {
+                owner: self.owner.clone(),
+                groups: self.groups.clone(),
+                prebuild: self.prebuild,
+            },
             places: self
                 .places
                 .iter()

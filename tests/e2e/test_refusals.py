@@ -66,7 +66,10 @@ MISTAKES = {
     "attribute": (r"\.([a-z_]{4,})\b(?![.\w\"])", slip),
     "line left out": (r"^( +[a-z_]+ += [^{[(<\n]*\n)", lambda *_: ""),
     "index added": (r"\b(?:coder_\w+|terraform_data|module)\.\w+()\.\w", lambda *_: "[0]"),
-    "attribute left out": (r"= (?:data\.)?(?:coder_\w+|terraform_data)\.\w+(\.\w+)$", lambda *_: ""),
+    "attribute left out": (
+        r"= (?:data\.)?(?:coder_\w+|terraform_data)\.\w+(\.\w+)$",
+        lambda *_: "",
+    ),
     "value in a list": (r"^ +[a-z_]+ += (\"[^\"\n]*\"|true|false)$", lambda _, it: f"[{it}]"),
     "sign added": (r"^ +[a-z_]+( )\{$", lambda *_: " = "),
 }

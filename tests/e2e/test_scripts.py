@@ -50,7 +50,7 @@ def findings(coder_ls, folder, env, *flags):
 LAYOUTS = {
     "main.tf": AGENT % 'startup_script = templatefile("run.sh", { tools = ["é", 2], on = true })'
     + script("indented", '<<-EOT\n    a $${B} $$C %%{d}\n\n  \t e ${"f\\n  g"}\n    EOT')
-    + script("stripped", '<<EOT\n a\n%{for it in [1, 2]~}\n  ${it ~} b\n%{~endfor}\nEOT')
+    + script("stripped", "<<EOT\n a\n%{for it in [1, 2]~}\n  ${it ~} b\n%{~endfor}\nEOT")
     + script("joined", 'join("\\n", [chomp(file("crlf.sh")), trimspace(" a "), 1.50])')
     + script("encoded", '"echo ${base64encode("a ${base64encode(file("crlf.sh"))}")}"')
     + script("merged", '"e${"\\u0301"} \\u001b[1m ${each.key}"', 'for_each = toset(["a", "b c"])'),
@@ -90,7 +90,9 @@ def test_render_equals_a_plan(engine, plan, coder_ls, repository, tmp_path, scra
 
 def test_render_equals_the_fixtures_plans(coder_ls, repository, scratch_env):
     plans = sorted(repository.glob("fixtures/conformance/cases/*/plan.json"))
-    compared = (compare_with_plan(it.parent / "template", it, coder_ls, scratch_env) for it in plans)
+    compared = (
+        compare_with_plan(it.parent / "template", it, coder_ls, scratch_env) for it in plans
+    )
     assert sum(map(sum, compared)) >= 200
 
 
@@ -135,7 +137,10 @@ def test_no_syntax_warning_is_one_that_bash_accepts(coder_ls, tmp_path, scratch_
     files = {f"{index}.sh": damaged(generator) for index in range(1500)}
     blocks = "".join(script(f"s{name[:-3]}", f'file("{name}")') for name in files)
     write(tmp_path, files | {"main.tf": AGENT % "" + blocks})
-    checks = {it: subprocess.run(["bash", "-n", tmp_path / it], capture_output=True) for it in files}
+    checks = {
+        it: subprocess.run(["bash", "-n", tmp_path / it], check=False, capture_output=True)
+        for it in files
+    }
     refused = {name for name, check in checks.items() if check.returncode or check.stderr}
     found = findings(coder_ls, tmp_path, scratch_env)
     warned = {it["file"] for it in found if it["code"] in ("script-syntax", "unclosed-heredoc")}
@@ -161,7 +166,11 @@ def test_shellcheck_lands_on_the_source(unquoted, coder_ls, shellcheck_env):
     def marked(finding):
         start, end = finding["start"], finding["end"]
         line = (unquoted / finding["file"]).read_text("utf-8").split("\n")[start["line"] - 1]
-        return finding["file"], finding["message"][:6], line[start["column"] - 1 : end["column"] - 1]
+        return (
+            finding["file"],
+            finding["message"][:6],
+            line[start["column"] - 1 : end["column"] - 1],
+        )
 
     write(unquoted, {".shellcheckrc": "disable=SC2086\n"})
     assert findings(coder_ls, unquoted, shellcheck_env) == []

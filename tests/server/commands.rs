@@ -63,7 +63,9 @@ fn a_schema_counts_at_once_in_every_server() {
     let schemas = json!({ "registry.terraform.io/hashicorp/box": schemas });
     let output = json!({ "format_version": "1.0", "provider_schemas": schemas });
     project.write("../schemas.json", output.to_string());
-    project.write("order.tf", "terraform {\n  required_providers { box = {} }\n}");
+    project.write("order.tf", "");
+    let providers = "required_providers {\n    box = { source = \"hashicorp/box\" }\n    coder = { source = \"coder/coder\" }\n  }";
+    project.write("override.tf", format!("terraform {{\n  {providers}\n}}"));
     project.write("box.tf", "resource \"box_machin\" \"a\" {}\nlocals { a = var.a }");
     let mut editors = [(); 2].map(|()| with_engine(&project, "cat \"$here/schemas.json\""));
     editors.iter_mut().for_each(|it| it.expect(&["box.tf: undeclared-reference"]));

@@ -65,7 +65,7 @@ fn a_shellcheck_that_never_ends_delays_nothing() {
 
     editor.replace("scripts/run.sh", "serve", "cd $$HOME;");
     editor.wait_for(1, |it| it.diagnostics().filter(|it| it.1["code"] == "double-dollar").count());
-    editor.configure(json!({}));
+    editor.configure(json!({ "shellcheck": false }));
     editor.settle();
 }
 

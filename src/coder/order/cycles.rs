@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use petgraph::{algo::kosaraju_scc, graph::DiGraph};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Dependency, Graph, Inventory, Problem, ProblemKind, RuleOutcome};
-use crate::search::shortest_circle;
+use super::{Dependency, Graph, Inventory, Problem, ProblemKind, RuleOutcome, ScriptId};
+use crate::search::{components, numbered, shortest_circle};
 
 /// Each cycle costs a search of its component, and more than this help nobody.
 const MAX_CYCLES: usize = 100;
@@ -18,12 +17,12 @@ pub(super) fn find(inventory: &Inventory, graph: &Graph, rules: &[RuleOutcome]) 
     let mut reported = FxHashSet::default();
     let mut cycles = 0;
     for &first in graph.dependencies() {
-        if components[first.run.0] != components[first.after.0]
+        if components[&first.run] != components[&first.after]
             || reported.contains(&inventory[first.rule].span)
         {
             continue;
         }
-        let is_inside = |it: &Dependency| components[it.after.0] == components[first.run.0];
+        let is_inside = |it: &Dependency| components[&it.after] == components[&first.run];
         let leaving = |script| graph.prerequisites(script).iter().copied().filter(is_inside);
         let cycle = Arc::<[_]>::from(shortest_circle(first, |it| (it.run, it.after), leaving));
         let basis = cycle.iter().map(|step| &rules[step.rule.0].basis).collect();
@@ -42,15 +41,9 @@ pub(super) fn find(inventory: &Inventory, graph: &Graph, rules: &[RuleOutcome]) 
 }
 
 impl Graph {
-    /// A number for each script that a dependency names. A dependency lies on a cycle when its two
-    /// scripts have the same.
-    pub(crate) fn components(&self) -> Vec<usize> {
-        let edges = self.dependencies().iter().map(|it| (it.run.0 as u32, it.after.0 as u32));
-        let graph = DiGraph::<(), ()>::from_edges(edges);
-        let mut components = vec![0; graph.node_count()];
-        for (number, members) in kosaraju_scc(&graph).into_iter().enumerate() {
-            members.into_iter().for_each(|member| components[member.index()] = number);
-        }
-        components
+    /// A dependency lies on a cycle when its two scripts have the same number.
+    pub(crate) fn components(&self) -> FxHashMap<ScriptId, usize> {
+        let next = |script| self.prerequisites(script).iter().map(|it| it.after);
+        numbered(components(self.dependencies().iter().map(|it| it.run), next))
     }
 }

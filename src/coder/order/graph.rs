@@ -80,30 +80,6 @@ impl Graph {
             |script| self.dependents(script).iter().filter(|it| follows(it)).map(|it| it.run);
         reach(scripts.into_iter().flat_map(next), next).into_iter().collect()
     }
-
-    /// For each script, the length of the longest chain that it waits for; `None` for one that
-    /// waits on a cycle.
-    pub(crate) fn waves(&self, script_count: usize) -> Vec<Option<usize>> {
-        let scripts = (0..script_count).map(ScriptId);
-        let mut waiting: Vec<_> = scripts.clone().map(|it| self.prerequisites(it).len()).collect();
-        let mut ready: Vec<_> = scripts.filter(|script| waiting[script.0] == 0).collect();
-        let mut waves = vec![None; script_count];
-        for wave in 0.. {
-            if ready.is_empty() {
-                break;
-            }
-            for script in std::mem::take(&mut ready) {
-                waves[script.0] = Some(wave);
-                for dependent in self.dependents(script) {
-                    waiting[dependent.run.0] -= 1;
-                    if waiting[dependent.run.0] == 0 {
-                        ready.push(dependent.run);
-                    }
-                }
-            }
-        }
-        waves
-    }
 }
 
 fn run_of(

@@ -37,6 +37,11 @@ pub(crate) struct Selection {
 }
 
 impl Selection {
+    /// Whether it certainly matches no script.
+    pub(crate) fn is_switched_off(&self) -> bool {
+        self.scripts.is_empty() && self.gaps.is_empty()
+    }
+
     pub(crate) fn is_of_module(&self) -> bool {
         matches!(self.selector, Selector::Module { .. })
     }

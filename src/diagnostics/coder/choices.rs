@@ -20,7 +20,7 @@ use super::{Code, Diagnostic, Report, Severity};
 use crate::{
     build::{BlockView, NodeId},
     certainty::{Assumption, Basis, InputOrigin, Reason, Unknown},
-    coder::{Build, Choice, DeclaredNames, Form, Role, Root},
+    coder::{Build, Choice, DeclaredNames, Form, Role, Root, ScriptView},
     diagnostics::{
         Fault,
         language::evaluation::{Coverage, check_build as check_evaluation},
@@ -167,6 +167,10 @@ impl ChoiceSearch<'_> {
         };
         let declarations = check_evaluation(&evaluation, &is_touched, &mut report);
         super::scripts::check(&evaluation, &is_touched, &mut report);
+        let brings_sync = || evaluation.scripts(&is_touched).iter().any(ScriptView::mentions_sync);
+        if !self.root.units().members.is_empty() || brings_sync() {
+            super::sync::check(&evaluation, &mut report);
+        }
         super::repetition::check_budget(&evaluation, &mut report);
         let together = declarations.values().flatten().map(parameters_in).chain([of_coder.clone()]);
         let growth: BTreeSet<_> = together.filter(|it| it.is_superset(&picked)).flatten().collect();
@@ -247,7 +251,7 @@ fn presets_that_matter(evaluation: &Build<'_>) -> Vec<(Picks, PickedAt)> {
 
 fn is_sought(found: &Diagnostic) -> bool {
     found.severity == Severity::Error
-        || found.severity == Severity::Warning && found.code.is_of_script()
+        || found.severity == Severity::Warning && found.code.is_sought_under_choices()
 }
 
 fn identity(diagnostic: &Diagnostic) -> (Code, Span) {
@@ -256,7 +260,7 @@ fn identity(diagnostic: &Diagnostic) -> (Code, Span) {
 
 fn describe(selection: &Picks, error: Diagnostic, chosen_at: &Span) -> Fault {
     let message = format!("if a user picks {selection}, {}", error.message);
-    let warning = match error.code.is_of_script() {
+    let warning = match error.code.is_sought_under_choices() {
         true => Fault::at(error.code, &error.span, message).fixed_by(error.fixes),
         false => Fault::at(Code::FailsWithChoice, &error.span, message),
     };

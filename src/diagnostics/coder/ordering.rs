@@ -5,7 +5,8 @@ use std::iter::repeat_n;
 use itertools::Itertools;
 
 use super::{
-    Code, Fault, MAX_RELATED, Report, Severity, rule_fixes, rule_schema, selectors::Unresolved,
+    Code, Fault, MAX_RELATED, Report, Severity, chains, rule_fixes, rule_schema,
+    selectors::Unresolved,
 };
 use crate::{
     address::Selector,
@@ -35,9 +36,10 @@ pub(super) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
     }) {
         let node = ordering.nodes[problem.namespace.0];
         let fault =
-            describe(problem, &ordering, root).fixed_by(rule_fixes::mend(problem, &ordering, root));
+            describe(problem, ordering, root).fixed_by(rule_fixes::mend(problem, ordering, root));
         report.add(node, qualify(fault, problem));
     }
+    chains::check(ordering, report);
     if let Some(Contradiction { node, span, subject }) = &ordering.contradiction {
         let message =
             format!("the plan and the files disagree on {subject}, so the files are taken");

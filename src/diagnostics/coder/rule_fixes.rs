@@ -9,7 +9,7 @@ use crate::{
     address::Selector,
     coder::{
         Ordering, Root,
-        order::{InvalidRule, Phase, Problem, ProblemKind, ScriptId},
+        order::{InvalidRule, Phase, Problem, ProblemKind, Rule, ScriptId},
     },
     model::{File, FileKind, Name, is_json},
     syntax::{self, Block, Expr, ExprKind, Step, edit},
@@ -107,6 +107,36 @@ pub(super) fn mend(problem: &Problem, ordering: &Ordering, root: &Root) -> Vec<F
         _ => None,
     };
     fix.into_iter().collect()
+}
+
+/// Makes the scripts of a rule wait for more. With `is_weaker` they wait only for an end, which
+/// takes a rule of its own.
+pub(super) fn also_after(
+    rule: &Rule,
+    more: &[&Selector],
+    is_weaker: bool,
+    root: &Root,
+) -> Option<Fix> {
+    let file = root.files.file(rule.span.path());
+    let written = written_rule(&file, &rule.span)?;
+    let list = more.iter().map(|it| syntax::quote(&it.to_string())).join(", ");
+    let edits = if is_weaker {
+        let order = file
+            .body()
+            .blocks
+            .iter()
+            .find(|it| it.body.blocks.iter().any(|it| Arc::ptr_eq(it, written)));
+        let copied = ["run", "phase"].map(|name| written.body.attribute(name));
+        let new = edit::NewBlock::new("rule").argument("run", copied[0]?.value_span().text());
+        let new = new.argument("after", format!("[{list}]")).argument("requires", "\"completion\"");
+        let new = copied[1]
+            .into_iter()
+            .fold(new, |new, it| new.argument("phase", it.value_span().text()));
+        edit::append_nested(order.filter(|_| !file.is_json())?, &new)
+    } else {
+        edit::append_element(&file.source, &written.body.attribute("after")?.value, &list)?
+    };
+    Some(Fix::suggestion(format!("Also run after `{}`", more.iter().join("`, `")), edits))
 }
 
 fn replace(span: &Span, text: &str) -> Vec<Edit> {

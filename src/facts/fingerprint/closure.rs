@@ -46,6 +46,7 @@ pub(super) struct Print {
     pub(super) digest: Digest,
     pub(super) reads_provisioner: bool,
     pub(super) reads_unseen: bool,
+    pub(super) reads_owner: bool,
 }
 
 pub(super) struct Closure<'a> {
@@ -76,6 +77,7 @@ impl<'a> Closure<'a> {
             parts: Vec::new(),
             reads_provisioner: false,
             reads_unseen: false,
+            reads_owner: false,
         };
         let print = walk.part(&part).and_then(|()| walk.finish());
         self.depth -= 1;
@@ -92,6 +94,7 @@ struct PartHasher<'c, 'a> {
     parts: Vec<Part>,
     reads_provisioner: bool,
     reads_unseen: bool,
+    reads_owner: bool,
 }
 
 impl<'a> PartHasher<'_, 'a> {
@@ -104,6 +107,7 @@ impl<'a> PartHasher<'_, 'a> {
             reads_provisioner: self.reads_provisioner
                 || prints.iter().any(|it| it.reads_provisioner),
             reads_unseen: self.reads_unseen || prints.iter().any(|it| it.reads_unseen),
+            reads_owner: self.reads_owner || prints.iter().any(|it| it.reads_owner),
         })
     }
 
@@ -185,6 +189,8 @@ impl<'a> PartHasher<'_, 'a> {
                 |it| Some(Part::Whole(it.id, it.module.get(&Name::Output(member.into()))?.id)),
             );
         let is_managed = name.is_managed();
+        self.reads_owner |= name.is(CoderType::Workspace)
+            && (member.contains("prebuild") || member.starts_with("owner"));
         if let Some(output) = output {
             self.parts.extend([Part::Keys(node, declaration.id), output]);
         } else if is_managed && name.is_coder_block() {
@@ -262,6 +268,10 @@ impl<'a> PartHasher<'_, 'a> {
         }
         match (resource.coder_type, type_name) {
             (Some(CoderType::Provisioner), _) => self.reads_provisioner = true,
+            (Some(ty @ (CoderType::Owner | CoderType::Workspace)), _) => {
+                self.reads_owner |= ty == CoderType::Owner;
+                self.chosen_ownership();
+            }
             (Some(CoderType::Parameter), _) => {
                 let name = resource.argument("name").and_then(|it| it.value.as_string());
                 self.chosen_parameters(name.map(|it| &*it.value))?;
@@ -273,6 +283,10 @@ impl<'a> PartHasher<'_, 'a> {
             _ => {}
         }
         self.block(node, resource, counts)
+    }
+
+    fn chosen_ownership(&mut self) {
+        self.root.scenario.ownership.phrases().for_each(|it| _ = self.hasher.add(it));
     }
 
     /// Those with this name, or all.
@@ -303,6 +317,7 @@ impl<'a> PartHasher<'_, 'a> {
             }
         }
         self.chosen_parameters(None)?;
+        self.chosen_ownership();
         self.block(node, call, |_| true)
     }
 

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     address::Selector,
+    coder::order::Requirement,
     ide::matches::selector_of,
     model::{Name, Target},
     syntax::{
@@ -30,7 +31,8 @@ pub(super) fn action(site: &BlockSite<'_>) -> Option<Action> {
     found.retain(|it| it.pairing.phase == phase);
     let needs_phase = found.iter().any(|it| it.pairing.needs_phase);
     let after = found.iter().map(|it| it.selector.clone()).unique().collect_vec();
-    let mut edits = new_rule::edits(site, &after, Pairing { phase, needs_phase })?;
+    let mut edits =
+        new_rule::edits(site, &after, Pairing { phase, needs_phase }, Requirement::Success)?;
 
     // A module holds more than scripts, which may need the dependency.
     found.retain(|it| it.name.is_script() && site.declaration.name.is_script());

@@ -11,15 +11,16 @@ use rustc_hash::FxHashMap;
 use super::BlockSite;
 use crate::{
     address::Selector,
-    build::{BlockView, Callee, ModuleInstance, Node},
+    build::{BlockView, ModuleInstance, Node},
     certainty::{Basis, Existence, Known},
     coder::{
         Build, Root, agent_behind,
         order::{Entry, Phase},
+        sync::Timeline,
         triggers_of,
     },
     ide::{
-        matches::{script_blocks, selector_of},
+        matches::{Matches, namespaces_of, script_blocks, selector_of},
         selectors::{self, Side},
     },
     model::{Declaration, Module, Name},
@@ -99,8 +100,24 @@ impl<'a> Pairings<'a> {
         let common = own.intersection(&others).copied();
         common
             .filter(|&phase| shares_agent(phase) && self.is_open(&other.name, phase))
+            .filter(|&phase| !self.closes_sync_circle(&other.name, phase))
             .map(|phase| Pairing { phase, needs_phase })
             .collect()
+    }
+
+    /// Whether `other` cannot end before the subject has started.
+    fn closes_sync_circle(&self, other: &Name, phase: Phase) -> bool {
+        let mut builds = self.builds.iter().filter(|(build, _)| !build.units().waits.is_empty());
+        builds.any(|(build, modules)| {
+            let (root, ordering) = (build.root, build.ordering());
+            let namespaces = namespaces_of(root, modules.iter().map(|it| it.node));
+            let scripts = |name| {
+                let all = Matches::of_block(root, &namespaces, name).scripts.into_iter();
+                all.filter(|it| ordering.inventory[*it].phase() == Some(phase))
+            };
+            let needed = Timeline::possible(ordering, build.units()).needed_by(scripts(other));
+            scripts(&self.subject.name).any(|it| needed.contains(&it))
+        })
     }
 
     /// Whether the subject does not list `other` yet, and `other` does not wait for the subject.
@@ -121,7 +138,7 @@ fn placements(
 ) -> Option<Vec<PhaseAndAgent>> {
     let root = evaluation.root;
     if let Name::Call(call) = name
-        && !is_wholly_seen(root, root.tree.callee(module.node, call).ok()?)
+        && !root.tree.is_wholly_seen(root.tree.callee(module.node, call).ok()?)
     {
         return None;
     }
@@ -136,14 +153,6 @@ fn placements(
         script.existence != Existence::SwitchedOff || script.basis != Basis::default()
     };
     script_blocks(evaluation, module, declaration).iter().filter(can_exist).map(placement).collect()
-}
-
-fn is_wholly_seen(root: &Root, node: &Node) -> bool {
-    node.module.damage.is_none()
-        && node.callees.values().all(|callee| match callee {
-            Callee::Loaded(id) => is_wholly_seen(root, &root.tree[*id]),
-            Callee::Opaque { .. } => false,
-        })
 }
 
 /// Those that the rules give now, and those that their text gives under other inputs.

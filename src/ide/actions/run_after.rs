@@ -1,7 +1,9 @@
 //! "Run after…" on the first line of a script or call: one action for each valid choice.
 
+use itertools::{Itertools, iproduct};
+
 use super::{Action, BlockSite, new_rule, pairing::Pairings};
-use crate::ide::matches::selector_of;
+use crate::{coder::order::Requirement, ide::matches::selector_of};
 
 /// A longer menu is of no use; completion in the rule offers the rest.
 const MAX_CHOICES: usize = 50;
@@ -13,12 +15,14 @@ pub(super) fn actions(site: &BlockSite<'_>) -> Vec<Action> {
     let Some(pairings) = Pairings::of(site) else { return Vec::new() };
     let others = site.node.module.declarations.iter();
     let choices = others.flat_map(|it| pairings.with(it).into_iter().map(move |how| (it, how)));
-    let actions = choices.take(MAX_CHOICES).filter_map(|(other, pairing)| {
-        let title = match pairing.needs_phase {
-            true => format!("Run after `{}` on {}", other.name, pairing.phase),
-            false => format!("Run after `{}`", other.name),
-        };
-        Some(site.refactoring(title, new_rule::edits(site, &[selector_of(&other.name)?], pairing)?))
-    });
+    let choices = choices.take(MAX_CHOICES).collect_vec();
+    let actions =
+        iproduct!(Requirement::ALL, choices).filter_map(|(requires, (other, pairing))| {
+            let phase =
+                if pairing.needs_phase { format!(" on {}", pairing.phase) } else { String::new() };
+            let end = if requires == Requirement::Completion { ", even if it fails" } else { "" };
+            let edits = new_rule::edits(site, &[selector_of(&other.name)?], pairing, requires)?;
+            Some(site.refactoring(format!("Run after `{}`{phase}{end}", other.name), edits))
+        });
     actions.collect()
 }

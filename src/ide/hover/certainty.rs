@@ -36,7 +36,7 @@ impl Context<'_> {
             Assumption::Variable { name, span, .. } | Assumption::Parameter { name, span, .. } => {
                 self.with_link(&assumption.to_string(), name, Some(span))
             }
-            Assumption::Transition | Assumption::Plan { .. } => assumption.to_string(),
+            _ => markdown::prose(&assumption.to_string()),
         });
         (!inputs.is_empty()).then(|| markdown::series(phrases, inputs.len()))
     }

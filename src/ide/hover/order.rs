@@ -7,8 +7,11 @@ use itertools::Itertools;
 use super::{Context, markdown, rule::awaited_end};
 use crate::{
     certainty::{Basis, Existence, Unknown},
-    coder::order::{Dependency, Requirement, Resolution, RuleId, ScriptId},
-    ide::matches::{Direction, Matches},
+    coder::order::{Dependency, Requirement, Resolution, RuleId, ScriptId, Selection},
+    ide::{
+        Schedule,
+        matches::{Direction, Matches},
+    },
 };
 
 impl<'a> Context<'a> {
@@ -45,6 +48,7 @@ impl<'a> Context<'a> {
             rules.unique().for_each(|rule| basis.merge(&ordering.outcome.rules[rule.0].basis));
         }
 
+        paragraphs.extend(self.switched_off_prerequisites(matches, basis));
         match self.doubt_about_order(matches) {
             Some(cause) => {
                 paragraphs.push(self.unknown_without_plan("A part of the order is", cause))
@@ -52,7 +56,32 @@ impl<'a> Context<'a> {
             None if paragraphs.is_empty() => paragraphs.push("No rule orders it.".to_owned()),
             None => {}
         }
+        let schedule = Schedule::new(self.root);
+        let addresses = matches.addresses(&ordering.inventory);
+        paragraphs.extend(self.sync_waits(&schedule, &addresses, basis));
+        paragraphs.extend(self.conduct(&schedule, &addresses, basis));
         paragraphs
+    }
+
+    fn switched_off_prerequisites(&self, matches: &Matches, basis: &mut Basis) -> Option<String> {
+        let ordering = self.root.ordering();
+        let is_own = |it: &Selection| {
+            matches
+                .scripts
+                .range(ScriptId(it.scripts.start)..ScriptId(it.scripts.end))
+                .next()
+                .is_some()
+        };
+        let rules = ordering.inventory.rules.iter().positions(|it| it.existence.is_certain());
+        let rules =
+            rules.map(RuleId).filter(|it| ordering.selections(*it).0.any(|it| is_own(it.1)));
+        let after = rules.flat_map(|it| ordering.selections(it).1).map(|it| it.1);
+        let off =
+            after.filter(|it| it.is_switched_off()).unique_by(|it| &it.selector).collect_vec();
+        off.iter().for_each(|it| basis.merge(&it.basis));
+        let names = off.iter().map(|it| markdown::code(&it.selector.to_string()));
+        let names = markdown::series(names, off.len());
+        (!off.is_empty()).then(|| format!("A rule puts it after {names}, of which no script runs."))
     }
 
     /// What follows the name of the script at the other end of `dependencies`.

@@ -71,7 +71,10 @@ fn an_address_is_completed_or_refused_with_the_reason() {
         "coder_agent.main.startup_script",
         "module.far.coder_script.a",
     ];
-    check(&addresses, text, expect![[r#"
+    check(
+        &addresses,
+        text,
+        expect![[r#"
         only 0
         refused: `coder_script.two` has several instances; name one of `coder_script.two["a"]`, `coder_script.two["b"]`
         b
@@ -80,7 +83,8 @@ fn an_address_is_completed_or_refused_with_the_reason() {
         refused: there is no script `coder_script.off`; there are `coder_script.one[0]`, `coder_script.two["a"]`, `coder_script.two["b"]`, `coder_script.broken`
         refused: there is no script `coder_agent.main.startup_script`; there are `coder_script.one[0]`, `coder_script.two["a"]`, `coder_script.two["b"]`, `coder_script.broken`
         refused: `module.far.coder_script.a` is unknown, because `module.far` is not installed
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -112,8 +116,12 @@ fn an_unknown_text_that_doubles_without_end_is_one_hole() {
         "locals {{\na0 = \"a ${{uuid()}}\"\n{}}}\nscript a script = local.a59",
         doubled.collect::<String>()
     );
-    check(&["coder_script.a"], &text, expect![[r#"
+    check(
+        &["coder_script.a"],
+        &text,
+        expect![[r#"
         ‹unknown: local.a59›
         note: `local.a59` is over a limit
-    "#]]);
+    "#]],
+    );
 }

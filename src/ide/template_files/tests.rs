@@ -125,7 +125,8 @@ fn a_variable_leads_between_the_call_and_the_file() {
         --- to: 
         mentions: 
         offers: port db
-    "#]].assert_eq(&answers);
+    "#]]
+    .assert_eq(&answers);
 }
 
 fn renamed(text: &str, name: &str) -> (Fixture, Result<Vec<Edit>, String>) {
@@ -163,7 +164,8 @@ fn a_rename_reaches_every_call_and_leaves_the_shells_names() {
         #- run.sh
         -port=${port} $port $${port} ${host} %{ for port in [port] }${port}%{ endfor }
         +port=${listen_on} $port $${port} ${host} %{ for port in [listen_on] }${port}%{ endfor }
-    "##]].assert_eq(&apply(&fixture, &edits.unwrap()));
+    "##]]
+    .assert_eq(&apply(&fixture, &edits.unwrap()));
 }
 
 #[test]

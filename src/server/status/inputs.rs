@@ -1,4 +1,4 @@
-//! A root's parameters and variables, as an editor's picker needs them.
+//! A root's parameters, variables and owner, as an editor's picker needs them.
 
 use std::{ops::Not, sync::Arc};
 
@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 use crate::{
     build::{BlockView, VariableSource},
     certainty::{Assumption, InputOrigin, Reason},
-    coder::{Build, Choice, Form, InputName, Root, masks_input},
+    coder::{Build, Choice, Form, InputName, Ownership, Root, masks_input},
     diagnostics::{self, Code},
     eval::Data,
     schema::ParameterType,
@@ -127,6 +127,42 @@ impl VariableStatus {
     }
 }
 
+/// The owner, the groups or the prebuild state.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct OwnershipStatus {
+    name: &'static str,
+    display_name: &'static str,
+    #[serde(flatten)]
+    input: Input,
+}
+
+impl OwnershipStatus {
+    pub(super) fn all(Ownership { owner, groups, prebuild }: &Ownership) -> [OwnershipStatus; 3] {
+        let status = |name, display_name, value: Option<String>, options: Vec<_>| {
+            let (is_chosen, is_closed) = (value.is_some(), !options.is_empty());
+            let input = Input {
+                value: value.map(Into::into),
+                is_chosen,
+                options,
+                is_closed,
+                is_secret: false,
+            };
+            OwnershipStatus { name, display_name, input }
+        };
+        [
+            status("owner", "User name", owner.as_ref().map(SmolStr::to_string), Vec::new()),
+            status(
+                "groups",
+                "Groups, with commas between",
+                groups.as_ref().map(|it| it.join(", ")),
+                Vec::new(),
+            ),
+            status("prebuild", "Prebuild", prebuild.map(|it| it.to_string()), bools()),
+        ]
+    }
+}
+
 /// A value that the user is about to choose.
 #[derive(Deserialize)]
 pub(in crate::server) struct ProposedChoice {
@@ -140,6 +176,7 @@ pub(in crate::server) struct ProposedChoice {
 enum InputKind {
     Parameters,
     Variables,
+    Ownership,
 }
 
 impl ProposedChoice {
@@ -152,6 +189,7 @@ impl ProposedChoice {
                 inputs.parameters.insert(name.clone(), choice);
                 InputName::Parameter(name)
             }
+            InputKind::Ownership => return None,
             InputKind::Variables => {
                 let source = VariableSource::Text { name: name.clone(), text: value };
                 inputs.options.variables.push(source);

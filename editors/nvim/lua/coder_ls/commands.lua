@@ -5,7 +5,8 @@ local server = require("coder_ls.server")
 
 local M = {}
 
-local names = { "get", "order", "parameter", "plan", "preset", "providers", "render", "reset", "variable" }
+local names =
+  { "get", "order", "parameter", "plan", "preset", "providers", "render", "reset", "variable" }
 local chooses = { parameter = true, preset = true, variable = true }
 
 ---@param name string

@@ -25,7 +25,9 @@ end
 ---@param client_id integer
 function M.refresh(client_id)
   local shown = view
-  if not (shown and shown.target.client.id == client_id and vim.fn.bufexists(shown.buffer) == 1) then
+  if
+    not (shown and shown.target.client.id == client_id and vim.fn.bufexists(shown.buffer) == 1)
+  then
     return
   end
   local method = "coder-ls/render" ---@type any Neovim's type lists only the standard methods.
@@ -39,8 +41,9 @@ function M.refresh(client_id)
     side_window.write(shown.buffer, script.text)
     show_notes(shown.buffer, script.notes)
     -- A file type would start other servers on it.
-    vim.bo[shown.buffer].syntax = vim.filetype.match({ contents = { "#!/bin/" .. script.interpreter } })
-      or (script.interpreter == "powershell" and "ps1" or "")
+    vim.bo[shown.buffer].syntax = vim.filetype.match({
+      contents = { "#!/bin/" .. script.interpreter },
+    }) or (script.interpreter == "powershell" and "ps1" or "")
   end)
 end
 

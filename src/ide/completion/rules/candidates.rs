@@ -12,6 +12,7 @@ use crate::{
     coder::{
         Ordering,
         order::{NamespaceId, Phase, Resolution, RuleId, Script, ScriptId},
+        sync::Timeline,
         triggers_of,
     },
     ide::{
@@ -103,6 +104,9 @@ pub(super) fn selectors(document: &Document<'_>, place: &SelectorPlace<'_>) -> V
             [whole.clone()].into_iter().chain(keyed).filter(|it| !rule.listed.contains(it))
         {
             let matches = rule.matches(&selector);
+            if rule.closes_sync_circle(&matches) {
+                continue;
+            }
             let fit = if is_barren { Fit::NoScripts } else { rule.fit(&selector, &matches) };
             let scripts = matches.scripts.iter().map(|&script| &inventory[script]).collect_vec();
             let mut parts = describe(&selector, &scripts, &blocks);
@@ -161,11 +165,15 @@ struct RuleSoFar<'a> {
     covered: BTreeSet<ScriptId>,
     /// Those that would end up waiting for themselves.
     circular: FxHashSet<ScriptId>,
+    /// Present where scripts wait through sync.
+    timeline: Option<Timeline<'a>>,
+    side: Side,
+    opposite: BTreeSet<ScriptId>,
 }
 
 impl<'a> RuleSoFar<'a> {
     fn new(document: &Document<'a>, place: &SelectorPlace<'_>) -> RuleSoFar<'a> {
-        let ordering = document.root().ordering();
+        let (ordering, units) = (document.root().ordering(), document.root().units());
         let inventory = &ordering.inventory;
         let instances =
             place.rule.iter().flat_map(|it| instances_of_rule(inventory, it.block)).collect_vec();
@@ -182,6 +190,9 @@ impl<'a> RuleSoFar<'a> {
             agents: BTreeSet::new(),
             covered: BTreeSet::new(),
             circular: FxHashSet::default(),
+            timeline: (!units.waits.is_empty()).then(|| Timeline::possible(ordering, units)),
+            side: place.side,
+            opposite: BTreeSet::new(),
         };
 
         let selected = rule
@@ -206,8 +217,19 @@ impl<'a> RuleSoFar<'a> {
             let steps = direction.neighbours(&ordering.outcome.graph, script);
             steps.filter(|(_, it)| instances.binary_search(&it.rule).is_err()).map(|(next, _)| next)
         };
-        rule.circular = reach(other, next);
+        rule.circular = reach(other.iter().copied(), next);
+        rule.opposite = other;
         rule
+    }
+
+    /// No error would show such a circle, so it is not offered at all.
+    fn closes_sync_circle(&self, matches: &Matches) -> bool {
+        let Some(timeline) = &self.timeline else { return false };
+        let (own, opposite) = (self.in_phase(matches), Vec::from_iter(self.opposite.clone()));
+        let is_cycle = own.iter().any(|it| self.circular.contains(it));
+        let (run, after) = if self.side == Side::Run { (own, opposite) } else { (opposite, own) };
+        let needed = timeline.needed_by(after);
+        !is_cycle && run.iter().any(|it| needed.contains(it))
     }
 
     fn matches(&self, selector: &Selector) -> Matches {

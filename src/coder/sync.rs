@@ -1,0 +1,305 @@
+//! `coder exp sync`, by which the scripts of one agent wait for each other.
+//!
+//! `want` names the units that a unit needs, and never waits. `start` waits until all of those are
+//! complete, or its time is out. So a wait belongs to a point in a script, and ends at a point in
+//! another.
+
+mod steps;
+mod timeline;
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+pub(crate) use self::{
+    steps::{Action, Step, UnitName},
+    timeline::{Link, LinkKind, Timeline},
+};
+use super::{
+    Build, Ordering, ScriptView,
+    order::{Gap, ScriptId, Triggers},
+};
+use crate::{
+    build::NodeId,
+    certainty::{Basis, Existence, Known, Reason, Unknown},
+    search::{components, numbered},
+    text::Span,
+};
+
+/// All use of sync in one build.
+#[derive(Debug, Default)]
+pub(crate) struct Units {
+    /// Those that are switched off too. Empty unless some script names the command.
+    pub(crate) members: Vec<Member>,
+    /// Those of the members that certainly exist, in the order of their steps.
+    pub(crate) waits: Vec<UnitWait>,
+    /// By a unit's name, each member's first step that completes it.
+    completions: FxHashMap<SmolStr, Vec<StepId>>,
+}
+
+/// A script that uses sync, or may.
+#[derive(Debug)]
+pub(crate) struct Member {
+    pub(crate) address: String,
+    /// `None` for an agent's own script, and one that does not certainly exist.
+    pub(crate) id: Option<ScriptId>,
+    pub(crate) node: NodeId,
+    pub(crate) span: Span,
+    pub(crate) agent: Known<Arc<str>>,
+    pub(crate) triggers: Known<Triggers>,
+    pub(crate) existence: Existence,
+    pub(crate) basis: Basis,
+    pub(crate) steps: Vec<Step>,
+    /// False where only an unknown part of it may use sync.
+    names_sync: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct StepId {
+    pub(crate) member: usize,
+    pub(crate) index: usize,
+}
+
+/// One `start` that waits for one unit.
+#[derive(Debug)]
+pub(crate) struct UnitWait {
+    pub(crate) start: StepId,
+    /// The unit that starts.
+    pub(crate) waiter: SmolStr,
+    pub(crate) unit: SmolStr,
+    /// As the `want` names it.
+    pub(crate) wanted: UnitName,
+    pub(crate) timeout: Option<SmolStr>,
+    pub(crate) is_certain: bool,
+    /// Whether the units want each other in a circle, whose last `want` Coder refuses.
+    pub(crate) is_circular: bool,
+    /// The steps that can end it.
+    pub(crate) ends: Vec<StepId>,
+}
+
+impl Build<'_> {
+    pub(super) fn list_units(&self) -> Units {
+        let scripts = self.scripts_where(|_| true, &|_, _| true);
+        if !scripts.iter().any(ScriptView::mentions_sync) {
+            return Units::default();
+        }
+        Units::new(scripts.iter().filter_map(ScriptView::member).collect(), self.ordering())
+    }
+}
+
+impl ScriptView<'_> {
+    pub(crate) fn mentions_sync(&self) -> bool {
+        self.text().is_some_and(|it| steps::mentions_sync(&it.rendering))
+    }
+
+    fn member(&self) -> Option<Member> {
+        let script = self.text()?;
+        let names_sync = steps::mentions_sync(&script.rendering);
+        if !names_sync && script.rendering.is_complete() {
+            return None;
+        }
+        let steps = steps::read(&script.rendering, &self.span());
+        let mut basis = self.block.basis.clone().and(script.argument.basis());
+        steps.iter().any(|it| !matches!(it.action, Action::End)).then(|| Member {
+            address: self.address(),
+            id: None,
+            node: self.block.node(),
+            span: self.span(),
+            agent: self.agent(),
+            triggers: self.triggers(&mut basis),
+            existence: self.block.existence.clone(),
+            basis,
+            steps,
+            names_sync,
+        })
+    }
+}
+
+impl Member {
+    pub(crate) fn may_share_agent(&self, other: &Member) -> bool {
+        self.agent == other.agent || self.agent.is_err() || other.agent.is_err()
+    }
+
+    /// Cron and stop scripts run only after all start scripts have ended.
+    pub(crate) fn can_serve(&self, waiter: &Member) -> bool {
+        let starts = |it: &Member| it.triggers.as_ref().ok().map(|it| it.start);
+        self.existence != Existence::SwitchedOff
+            && self.may_share_agent(waiter)
+            && (starts(waiter), starts(self)) != (Some(true), Some(false))
+    }
+
+    /// Whether it may start or complete a unit whose name is not known here.
+    pub(crate) fn has_unknown_unit(&self) -> bool {
+        self.steps.iter().any(|step| match &step.action {
+            Action::Start { unit, .. } | Action::Complete { unit } => unit.text.is_err(),
+            action => matches!(action, Action::Unknown(_)),
+        })
+    }
+
+    pub(crate) fn starts(&self, name: &str) -> impl Iterator<Item = &UnitName> {
+        self.steps.iter().filter_map(move |step| match &step.action {
+            Action::Start { unit, .. } if unit.is(name) => Some(unit),
+            _ => None,
+        })
+    }
+
+    /// Coder knows a unit from its first `want` or `start`.
+    pub(crate) fn registers(&self, name: &str) -> bool {
+        self.steps.iter().any(|step| match &step.action {
+            Action::Want { unit, .. } | Action::Start { unit, .. } => unit.is(name),
+            _ => false,
+        })
+    }
+}
+
+impl Units {
+    fn new(mut members: Vec<Member>, ordering: &Ordering) -> Units {
+        let scripts = ordering.inventory.certain_scripts();
+        let ids: FxHashMap<_, _> = scripts.map(|(id, it)| (&it.address, id)).collect();
+        for member in members.iter_mut().filter(|it| it.existence.is_certain()) {
+            member.id = ids.get(&member.address).copied();
+        }
+        let mut units = Units { members, ..Units::default() };
+        let completions = units.steps().filter_map(|(id, step)| match &step.action {
+            Action::Complete { unit } => Some((unit.text.clone().ok()?, id)),
+            _ => None,
+        });
+        let firsts = completions.unique_by(|(name, id)| (name.clone(), id.member));
+        units.completions = firsts.into_group_map().into_iter().collect();
+        let certain = units.members.iter().positions(|it| it.existence.is_certain());
+        units.waits = certain.flat_map(|member| units.waits_of(member)).collect();
+        units.mark_circular_wants();
+        units
+    }
+
+    pub(crate) fn steps(&self) -> impl Iterator<Item = (StepId, &Step)> {
+        self.members.iter().enumerate().flat_map(|(member, it)| {
+            it.steps.iter().enumerate().map(move |(index, it)| (StepId { member, index }, it))
+        })
+    }
+
+    pub(crate) fn step(&self, id: StepId) -> &Step {
+        &self.members[id.member].steps[id.index]
+    }
+
+    /// On any agent, and in scripts that are switched off too.
+    pub(crate) fn completions(&self, unit: &str) -> &[StepId] {
+        self.completions.get(unit).map_or(&[], Vec::as_slice)
+    }
+
+    /// The units that a script can wait for, sorted.
+    pub(crate) fn completed_for(&self, waiter: &Member) -> Vec<&SmolStr> {
+        let serves = |it: &StepId| self.members[it.member].can_serve(waiter);
+        let units = self.completions.iter().filter(|(_, all)| all.iter().any(serves));
+        units.map(|(name, _)| name).sorted().collect()
+    }
+
+    fn waits_of(&self, member: usize) -> Vec<UnitWait> {
+        let (mut waits, mut wanted) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
+        let waiting = &self.members[member];
+        for (index, step) in waiting.steps.iter().enumerate() {
+            match &step.action {
+                Action::Want { unit: UnitName { text: Ok(unit), .. }, needs } => {
+                    wanted.entry(unit).or_default().extend(needs.iter().map(|it| (it, step)));
+                }
+                Action::Start { unit: UnitName { text: Ok(waiter), .. }, timeout } => {
+                    for (name, want) in wanted.remove(waiter).unwrap_or_default() {
+                        let Ok(unit) = &name.text else { continue };
+                        let ends = self.completions(unit).iter().copied();
+                        waits.push(UnitWait {
+                            start: StepId { member, index },
+                            waiter: waiter.clone(),
+                            unit: unit.clone(),
+                            wanted: name.clone(),
+                            timeout: timeout.clone(),
+                            is_certain: step.is_certain && want.is_certain,
+                            is_circular: false,
+                            ends: ends
+                                .filter(|it| self.members[it.member].can_serve(waiting))
+                                .collect(),
+                        });
+                    }
+                }
+                _ => {}
+            }
+        }
+        waits
+    }
+
+    fn mark_circular_wants(&mut self) {
+        let agent = |it: &UnitWait| self.members[it.start.member].agent.as_ref().ok();
+        let certain = || self.waits.iter().filter(|it| it.is_certain);
+        let needs = certain().map(|it| ((agent(it), &it.waiter), (agent(it), &it.unit)));
+        let needs = needs.into_group_map();
+        let next = |unit| needs.get(&unit).into_iter().flatten().copied();
+        let numbers = numbered(components(needs.keys().copied(), next));
+        let is_circular = |it: &UnitWait| {
+            it.is_certain && numbers[&(agent(it), &it.waiter)] == numbers[&(agent(it), &it.unit)]
+        };
+        for index in self.waits.iter().positions(is_circular).collect_vec() {
+            self.waits[index].is_circular = true;
+        }
+    }
+
+    /// The one step that ends a wait, if the wait certainly happens. `Ok(None)` where none can.
+    pub(crate) fn end_of(&self, wait: &UnitWait) -> Known<Option<StepId>> {
+        let doubt = |clause| {
+            let span = Some(wait.wanted.span.clone());
+            Err(Unknown::new(Reason::AtRunTime(clause), wait.unit.clone(), span))
+        };
+        match wait.ends[..] {
+            _ if !wait.is_certain => doubt("is awaited only under a condition"),
+            _ if wait.is_circular => doubt("is wanted in a circle, which Coder refuses"),
+            [] => Ok(None),
+            [end] => {
+                let [own, other] = [wait.start, end].map(|it| &self.members[it.member]);
+                let mut agents =
+                    [&own.agent, &other.agent].into_iter().filter_map(|it| it.as_ref().err());
+                let agent = agents.next().filter(|_| own.agent != other.agent);
+                other.existence.doubt().or(agent).cloned().map_or(Ok(Some(end)), Err)
+            }
+            _ => doubt("is completed by several scripts, of which the first counts"),
+        }
+    }
+
+    /// Each wait of one script for another, with that other.
+    pub(crate) fn pairs(&self) -> impl Iterator<Item = (&UnitWait, &Member, &Member)> {
+        self.waits.iter().filter_map(|wait| {
+            let end = self.end_of(wait).ok()?.filter(|it| it.member != wait.start.member)?;
+            Some((wait, &self.members[wait.start.member], &self.members[end.member]))
+        })
+    }
+
+    /// All that keeps [`Units::pairs`] from being complete.
+    pub(crate) fn gaps(&self) -> Vec<Gap> {
+        let gap =
+            |id: StepId, cause| Gap { address: self.members[id.member].address.clone(), cause };
+        let waits = self.waits.iter().filter_map(|it| Some(gap(it.start, self.end_of(it).err()?)));
+        let exists = |it: &Member| it.existence != Existence::SwitchedOff;
+        let is_used = self.members.iter().any(|it| exists(it) && it.names_sync);
+        let existing = self.steps().filter(|it| is_used && exists(&self.members[it.0.member]));
+        let steps = existing.filter_map(|(id, step)| Some(gap(id, self.doubt_about(id, step)?)));
+        waits.chain(steps).collect()
+    }
+
+    fn doubt_about(&self, id: StepId, step: &Step) -> Option<Unknown> {
+        if let Some(cause) = step.names().find_map(|it| it.text.clone().err()) {
+            return Some(cause);
+        }
+        match &step.action {
+            Action::Unknown(cause) => Some(cause.clone()),
+            Action::Want { unit: UnitName { text: Ok(name), span, .. }, .. } => {
+                let starts = |it: &Member| it.starts(name).next().is_some();
+                let own = &self.members[id.member];
+                let reason =
+                    Reason::AtRunTime("gets its wants in one script and starts in another");
+                let mut others = self.members.iter().filter(|it| it.may_share_agent(own));
+                (!starts(own) && others.any(starts))
+                    .then(|| Unknown::new(reason, name.clone(), Some(span.clone())))
+            }
+            _ => None,
+        }
+    }
+}

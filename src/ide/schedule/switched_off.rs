@@ -1,0 +1,42 @@
+//! Why a script that is declared does not run.
+
+use std::iter::successors;
+
+use itertools::Itertools;
+
+use super::Absence;
+use crate::{
+    certainty::{Assumption, Existence},
+    coder::{Root, ScriptSlot, ScriptView},
+    eval::excerpt,
+};
+
+/// `None` for a script that may run.
+pub(super) fn explain(root: &Root, script: &ScriptView<'_>) -> Option<Absence> {
+    let (address, own) = (script.address(), script.block.frame.instance.as_ref()?);
+    let around = successors(Some(own), |it| it.module.call.as_ref());
+    let cause = around.take_while(|it| it.existence == own.existence).last()?;
+    let (_, switch) = cause.declaration.repetitions.first()?;
+    let written = format!("`{} = {}`", switch.name.text, excerpt(&switch.value_span()));
+    let whose = match cause.address() {
+        block if block == own.address() => String::new(),
+        block => format!(" of `{block}`"),
+    };
+    let inputs = cause.basis.assumptions().iter().filter(|it| **it != Assumption::Transition);
+    let inputs = Some(inputs.format(" and ").to_string()).filter(|it| !it.is_empty());
+    let with = match &own.existence {
+        Existence::SwitchedOff => inputs.map(|it| format!(", with {it}")).unwrap_or_default(),
+        _ if is_settled_by_plan(root, script) => " in the plan".to_owned(),
+        _ => return None,
+    };
+    let reason = format!("{written}{whose} gives no instance{with}");
+    Some(Absence { address, reason, span: Some(switch.name_span()) })
+}
+
+fn is_settled_by_plan(root: &Root, script: &ScriptView<'_>) -> bool {
+    let ordering = root.ordering();
+    root.facts.is_some()
+        && script.slot == ScriptSlot::Resource
+        && ordering.gaps().all(|it| Some(&it.cause) != script.block.existence.doubt())
+        && ordering.inventory.certain_scripts().all(|(_, it)| it.span != script.block.span)
+}
