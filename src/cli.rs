@@ -15,6 +15,7 @@ mod report;
 use std::{io, process::ExitCode};
 
 use clap::{CommandFactory, Parser, Subcommand};
+use tracing_subscriber::{filter::Targets, prelude::*};
 
 use crate::{server, text::printable, workspace::STACK_SIZE};
 
@@ -65,11 +66,12 @@ enum Verdict {
 pub fn run() -> ExitCode {
     let cli = Cli::parse();
     let level = std::env::var("CODER_LS_LOG").ok().and_then(|level| level.parse().ok());
-    tracing_subscriber::fmt()
-        .with_writer(io::stderr)
-        .with_max_level(level.unwrap_or(tracing::Level::WARN))
-        .with_target(false)
-        .init();
+    let level = level.unwrap_or(tracing::Level::WARN);
+    // The shell's parser logs the text of scripts.
+    let filter =
+        Targets::new().with_default(level.min(tracing::Level::WARN)).with_target("coder_ls", level);
+    let output = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
+    tracing_subscriber::registry().with(output).with(filter).init();
     let Some(command) = cli.command else { return server::serve() };
 
     let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build();

@@ -21,8 +21,13 @@ data "coder_workspace_preset" "backend" {
 }
 
 resource "coder_agent" "main" {
-  os   = "linux"
-  arch = "amd64"
+  os             = "linux"
+  arch           = "amd64"
+  startup_script = <<-EOT
+    trap 'coder exp sync complete home' EXIT
+    coder exp sync start home
+    cp -rnT /etc/skel ~
+  EOT
 }
 
 # Stands in for the container or virtual machine that runs the agent.

@@ -27,7 +27,12 @@ resource "coder_script" "install" {
   agent_id     = coder_agent.main.id
   display_name = "Install dependencies"
   run_on_start = true
-  script       = "make -C ~/project install"
+  script       = <<-EOT
+    trap 'coder exp sync complete packages' EXIT
+    coder exp sync want packages home
+    coder exp sync start packages
+    make -C ~/project install
+  EOT
 }
 
 resource "coder_script" "serve" {

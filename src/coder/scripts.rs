@@ -88,9 +88,9 @@ impl<'a> Build<'a> {
         declaration: &Arc<Declaration>,
     ) -> Vec<ScriptView<'a>> {
         let instances = self.instances(module, declaration);
-        let slots = ScriptSlot::of(declaration)
-            .iter()
-            .filter(|it| declaration.argument(it.argument()).is_some());
+        let slots = ScriptSlot::of(declaration).iter().filter(|it| {
+            **it == ScriptSlot::Resource || declaration.argument(it.argument()).is_some()
+        });
         instances
             .with_stand_in()
             .flat_map(|it| slots.clone().map(|&slot| ScriptView { block: self.view(it), slot }))

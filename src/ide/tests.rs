@@ -45,7 +45,9 @@ impl Cursors {
 }
 
 fn expand_script(line: &str) -> String {
-    let Some((indent, rest)) = line.split_once("script ").filter(|it| it.0.trim().is_empty())
+    let Some((indent, rest)) = line
+        .split_once("script ")
+        .filter(|(indent, rest)| indent.trim().is_empty() && !rest.starts_with([' ', '=']))
     else {
         return line.to_owned();
     };

@@ -242,7 +242,7 @@ impl LanguageServer for Handlers {
         &self,
         place: TextDocumentPositionParams,
     ) -> Result<Option<PrepareRenameResponse>> {
-        self.session().ask_at(place, Quick, |it, at| editing::prepare_rename(it, at)).await
+        self.session().ask_at(place, Quick, editing::prepare_rename).await
     }
 
     async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {

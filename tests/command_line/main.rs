@@ -218,10 +218,14 @@ fn order_in_each_format() {
     expect![[r#"
         coder_agent.main, on start
           wave 1
+            coder_agent.main.startup_script
+              logs to `/tmp/coder-startup-script.log`
+              no rule can order it until it is a `coder_script`
             module.checkout.coder_script.clone
           wave 2
             coder_script.install
               after module.checkout.coder_script.clone succeeds
+              sync: waits for coder_agent.main.startup_script to complete `home`, at most 5m
           wave 3
             coder_script.serve["api"]
               after coder_script.install succeeds
@@ -235,6 +239,9 @@ fn order_in_each_format() {
 
         Assuming
           parameter `services` as chosen
+
+        Logs
+          a script without a `log_path` logs to `/tmp/coder-script-<id>.log`
     "#]]
     .assert_eq(&run(&example, r#"order --parameter services=["api"]"#).output);
 

@@ -41,7 +41,7 @@ DYNAMIC_RULES = """
 terraform {
   required_providers { coder = { source = "coder/coder" } }
 }
-locals { all = setproduct(range(600), local.thousand) }
+locals { all = setproduct(range(501), local.thousand) }
 data "coder_script_order" "it" {
   count = 1000
   dynamic "rule" {

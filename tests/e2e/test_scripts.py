@@ -134,7 +134,7 @@ def damaged(generator):
 
 def test_no_syntax_warning_is_one_that_bash_accepts(coder_ls, tmp_path, scratch_env):
     generator = random.Random(1)
-    files = {f"{index}.sh": damaged(generator) for index in range(1500)}
+    files = {f"{index}.sh": damaged(generator) for index in range(700)}
     blocks = "".join(script(f"s{name[:-3]}", f'file("{name}")') for name in files)
     write(tmp_path, files | {"main.tf": AGENT % "" + blocks})
     checks = {

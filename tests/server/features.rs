@@ -302,7 +302,10 @@ fn status_and_order_follow_the_chosen_inputs() {
         "root": project.uri("."), "role": "template", "engine": "tofu", "preset": "Backend only",
         "presets": ["Backend only"], "parameters": [services], "missingModules": [], "plan": null,
     });
-    assert_eq!(editor.request("coder-ls/status", document.clone()), expected);
+    let mut status = editor.request("coder-ls/status", document.clone());
+    let ownership = status.as_object_mut().unwrap().remove("ownership").unwrap();
+    assert_eq!(status, expected);
+    assert_eq!(each(&ownership, "/name"), ["owner", "groups", "prebuild"]);
 
     let order = editor.request("coder-ls/order", document);
     let served = |it: &Json| it.to_string().contains("serve");

@@ -67,6 +67,26 @@ function cases.the_order_follows_edits_and_opens_scripts()
   editor.expect(vim.fn.winnr("$"), 1)
 end
 
+function cases.an_owner_is_chosen()
+  vim.fn.writefile({
+    'data "coder_workspace_owner" "me" {}',
+    'resource "coder_script" "home" {',
+    "  for_each     = toset([data.coder_workspace_owner.me.name])",
+    "  agent_id     = coder_agent.main.id",
+    '  display_name = "Home"',
+    "  run_on_start = true",
+    '  script       = "true"',
+    "}",
+  }, "home.tf")
+  editor.open("scripts.tf")
+  vim.cmd("CoderLs order")
+  editor.await_text(order, "differs between workspaces")
+  editor.will_choose("(enter a value)")
+  editor.will_enter("kim")
+  vim.cmd("CoderLs owner owner")
+  editor.await_text(order, 'coder_script.home["kim"]')
+end
+
 function cases.a_preset_is_chosen_and_left()
   editor.open("scripts.tf")
   vim.cmd("CoderLs order")

@@ -102,6 +102,7 @@ function registerCommands(
     "coder-ls.setVariable": inTemplate((status, name) =>
       chooseInput(server, status, "variables", name),
     ),
+    "coder-ls.chooseOwner": inTemplate((status) => chooseInput(server, status, "ownership")),
     "coder-ls.resetChoices": inTemplate((status) => resetChoices(server, status)),
     "coder-ls.runGet": inTemplate((status) => runEngine(server, "coder-ls.get", status)),
     "coder-ls.runGetProviders": inTemplate((status) =>

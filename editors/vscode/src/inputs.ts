@@ -1,4 +1,4 @@
-// Lets the user choose a template's preset, or the value of a parameter or variable.
+// Lets the user choose a template's preset, the value of a parameter or variable, or the owner.
 
 import * as vscode from "vscode";
 import type { Input, InputKind, Status } from "./protocol";
@@ -11,7 +11,11 @@ interface Choice extends vscode.QuickPickItem {
 }
 
 const byDefault: Choice = { label: "Default", value: null };
-const nouns = { parameters: "parameter", variables: "variable" };
+const nouns = {
+  parameters: "parameter",
+  variables: "variable",
+  ownership: "trait of the workspace",
+};
 
 export async function choosePreset(server: Server, status: Status): Promise<void> {
   if (status.presets.length === 0 && status.preset === null) {

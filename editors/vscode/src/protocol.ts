@@ -34,11 +34,13 @@ export interface Status {
   presets: string[];
   parameters: Input[];
   variables?: Input[];
+  /** The owner's name, their groups, and whether the workspace is a prebuild. */
+  ownership: Input[];
   missingModules: string[];
   plan: Plan | null;
 }
 
-export type InputKind = "parameters" | "variables";
+export type InputKind = "parameters" | "variables" | "ownership";
 
 /** A parameter or a root variable. A flag that is false is left out. */
 export interface Input {
@@ -63,6 +65,7 @@ export interface TemplateChoices {
   preset?: string | false;
   parameters?: Record<string, string | null>;
   variables?: Record<string, string | null>;
+  ownership?: Record<string, string | null>;
 }
 
 export interface Plan {
@@ -76,7 +79,11 @@ export interface Order {
   text: string;
   scripts: Script[];
   dependencies: Dependency[];
-  unknown: Unknown[];
+  /** An agent's `startup_script` and `shutdown_script`. */
+  agentScripts: Script[];
+  waits: Wait[];
+  unknown: Absence[];
+  switchedOff: Absence[];
   /** What keeps the order from running, however the settings rate it. */
   errors: { message: string; location: Location | null }[];
   /** Those of the root, its modules and its variables. */
@@ -89,6 +96,11 @@ export interface Script {
   address: string;
   phase: Phase | null;
   agent: string | null;
+  /** Such as "on start" or "on a schedule". */
+  occasion: string;
+  /** Of its schedule, its time-out and login. Like `log`, each completes a sentence. */
+  remarks: string[];
+  log: string | null;
   location: Location;
 }
 
@@ -104,7 +116,18 @@ export interface Dependency {
   location: Location;
 }
 
-export interface Unknown {
+/** A part of `run` waits, through `coder exp sync`, for a unit that `after` completes. */
+export interface Wait {
+  run: string;
+  after: string;
+  unit: string;
+  timeout: string | null;
+  onCycle: boolean;
+  /** Where the unit is wanted. */
+  location: Location;
+}
+
+export interface Absence {
   address: string;
   reason: string;
   location: Location | null;

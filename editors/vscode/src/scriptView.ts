@@ -46,7 +46,8 @@ export class ScriptView implements vscode.TextDocumentContentProvider, vscode.Co
     const notes = this.shown.get(document.uri.toString())?.notes ?? [];
     return notes.map((note) => {
       // In a title, `$(name)` would become an icon.
-      const command = { title: note.replaceAll("$(", "\\$("), tooltip: note, command: "" };
+      const title = note.replaceAll("`", "").replaceAll("$(", "\\$(");
+      const command = { title, tooltip: note, command: "" };
       return new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command);
     });
   }
@@ -84,7 +85,7 @@ export class ScriptView implements vscode.TextDocumentContentProvider, vscode.Co
     const [address, old] = [uri.path.slice(1), this.shown.get(uri.toString())];
     const script = await this.server.render(uri.query, address).catch((error) => ({
       ...(old ?? { address, text: "", interpreter: "" }),
-      notes: [`Out of date: ${messageOf(error)}`],
+      notes: [`${old?.text ? "Out of date: " : ""}${messageOf(error)}`],
     }));
     this.shown.set(uri.toString(), script);
     this.changed.fire(uri);

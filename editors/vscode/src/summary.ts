@@ -24,6 +24,7 @@ export function describeInputs(status: Status): string {
     ...(status.preset === null ? [] : [`preset ${status.preset}`]),
     ...chosen(status.parameters, "parameter"),
     ...chosen(status.variables ?? [], "variable"),
+    ...status.ownership.filter((it) => it.isChosen).map((it) => `${it.name} ${it.value}`),
   ];
   return parts.join(", ") || "defaults";
 }

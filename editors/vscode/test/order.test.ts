@@ -8,7 +8,7 @@ const test = inWindow();
 
 function drawn(code: Workbench): Promise<string[]> {
   const scripts = code.view.locator(".script");
-  return scripts.evaluateAll((all) => all.map((each) => each.getAttribute("title") ?? "").sort());
+  return scripts.evaluateAll((all) => all.map((each) => each.getAttribute("data-address") ?? "").sort());
 }
 
 function script(name: string, repetition = ""): string {
@@ -30,6 +30,7 @@ function rules(pairs: [run: string, after: string][]): string {
 }
 
 const example = [
+  "coder_agent.main.startup_script",
   "coder_script.install",
   "coder_script.report",
   "coder_script.save",
@@ -46,6 +47,7 @@ test("the view draws each phase", async (code) => {
   assert.deepEqual(lanes, ["On startcoder_agent.main", "On stopcoder_agent.main"]);
   assert.equal(await code.view.locator("main .arrow.success").count(), 2);
   assert.equal(await code.view.locator("main .arrow.completion").count(), 1);
+  assert.equal(await code.view.locator("main .arrow.sync").count(), 1);
 });
 
 test("a code lens opens the view", async (code) => {
@@ -56,7 +58,7 @@ test("a code lens opens the view", async (code) => {
 });
 
 test("a click opens the script or the rule", async (code) => {
-  await code.view.getByTitle("coder_script.report", { exact: true }).click();
+  await code.view.getByTitle("coder_script.report").click();
   await eventually(() => code.line(), 'resource "coder_script" "report" {');
   await code.view.locator("main .arrow.completion polygon").click();
   await code.page.getByText("Ln 13, Col 3").waitFor();
@@ -71,7 +73,7 @@ test("a typo is explained beside the view", async (code) => {
   await mouse.up();
   await code.replace("module.checkout", "module.chekout");
   await code.pointAtSquiggle("unknown-module");
-  await eventually(() => code.view.locator("main .arrow").count(), 2);
+  await eventually(() => code.view.locator("main .arrow").count(), 3);
 });
 
 test("the view follows the preset", async (code) => {
@@ -115,11 +117,23 @@ test("unknown parts are shown as unknown", async (code) => {
   await code.view.locator(".cycle").first().waitFor({ state: "detached" });
 });
 
+test("a script is switched off by the chosen groups", async (code) => {
+  const count = 'count = contains(data.coder_workspace_owner.me.groups, "admins") ? 1 : 0';
+  code.write("admin.tf", `data "coder_workspace_owner" "me" {}\n${script("admin", count)}`);
+  await code.view.locator(".unknown", { hasText: "differs between workspaces" }).waitFor();
+  await code.command("coder-ls: Choose Owner");
+  await code.pick("Groups");
+  await code.pick("Enter a value…");
+  await code.enter("staff, guests");
+  await code.view.locator(".off", { hasText: "the groups staff, guests" }).waitFor();
+  code.write("admin.tf", "");
+});
+
 test("the view takes a light theme", (code) => code.useTheme("Light Modern"));
 
 test("200 scripts are drawn apart", async (code) => {
   await code.replace(', "module.dotfiles"', " ");
-  const steps = Array.from({ length: 94 }, (_, index) => index);
+  const steps = Array.from({ length: 93 }, (_, index) => index);
   const name = (index: number): string => `coder_script.step_${index}`;
   code.write(
     "more.tf",

@@ -66,7 +66,9 @@ export class Workbench {
   }
 
   editor(name: string): Locator {
-    return this.page.locator(`.editor-instance .monaco-editor[data-uri$="/${name}"]`);
+    return this.page.locator(
+      `.editor-instance .monaco-editor[data-uri$="/${encodeURIComponent(name).replaceAll("%2F", "/")}"]`,
+    );
   }
 
   async command(title: string): Promise<void> {

@@ -50,13 +50,13 @@ function drawBox(box: Box, drawScript: (address: string) => HTMLElement): HTMLEl
 }
 
 function drawArrow({ from, to, dependency }: Arrow, route: Point[]): SVGElement {
-  const { requires, onCycle, isRefused, location } = dependency;
+  const { kind, awaited, onCycle, isRefused, location } = dependency;
   const name = ({ addresses }: Box): string =>
     addresses.length === 1 ? addresses.join() : `${addresses.length} scripts`;
   const fault = onCycle ? "cycle" : isRefused ? "refused" : "";
   const remark = { cycle: ", on a cycle", refused: ", by a rule with an error", "": "" }[fault];
-  const drawn = drawLine(route, `${requires} ${fault}`);
-  drawn.append(svgElement("title", {}, `${name(to)} after ${requires} of ${name(from)}${remark}`));
+  const drawn = drawLine(route, `${kind} ${fault}`);
+  drawn.append(svgElement("title", {}, `${name(to)} after ${awaited} of ${name(from)}${remark}`));
   drawn.setAttribute("role", "button");
   drawn.tabIndex = 0;
   drawn.onclick = () => post({ kind: "open", location });

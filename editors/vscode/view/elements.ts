@@ -46,7 +46,7 @@ export function link(
   return button;
 }
 
-const modulePath = /^((?:module\.[^.[]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?\.)*)coder_script\./;
+const modulePath = /^((?:module\.[^.[]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?\.)*)(?:coder_script\.)?/;
 
 /** A script by its name, under its module. Its agent is told where that is not the lane's. */
 export function scriptLink(
@@ -62,6 +62,16 @@ export function scriptLink(
   if (script && script.agent !== laneAgent) {
     button.append(element("small", "", `on ${script.agent ?? "an unknown agent"}`));
   }
-  button.title = address;
+  for (const remark of script?.remarks ?? []) {
+    button.append(element("small", "remark", ...withCode(remark)));
+  }
+  button.dataset.address = address;
+  button.title = [address, script?.log?.replaceAll("`", "") ?? []].flat().join("\n");
   return button;
+}
+
+/** The server puts names between backticks. */
+export function withCode(text: string): (Node | string)[] {
+  const parts = text.split(/`([^`]+)`/);
+  return parts.map((part, index) => (index % 2 === 1 ? element("code", "", part) : part));
 }

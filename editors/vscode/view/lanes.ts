@@ -1,11 +1,12 @@
-// Sorts an order into what is drawn: a lane per agent and phase, each with its connected graphs.
+// Sorts an order into what is drawn: a lane per agent and occasion, each with its connected graphs.
 
 import { Graph, graphlib } from "@dagrejs/dagre";
-import type { Dependency, Order, Phase, Script } from "../src/protocol";
+import type { Location } from "vscode-languageclient";
+import type { Order, Script } from "../src/protocol";
 
 export interface Lane {
   agent: string | null;
-  phase: Phase | null;
+  occasion: string;
   diagrams: Diagram[];
   unordered: Script[];
 }
@@ -32,26 +33,52 @@ export interface Arrow {
   dependency: Dependency;
 }
 
+/** A rule's dependency, or a wait through sync. */
+export interface Dependency {
+  run: string;
+  after: string;
+  kind: "success" | "completion" | "sync";
+  /** What is waited for, such as "success". */
+  awaited: string;
+  onCycle: boolean;
+  isRefused: boolean;
+  location: Location;
+}
+
+const firstOccasions = ["on start", "on stop"];
+
 export function lanesOf(order: Order): Lane[] {
-  const agents = new Map(order.scripts.map((script) => [script.address, script.agent]));
-  const ordered = new Set(order.dependencies.flatMap(({ run, after }) => [run, after]));
-  const unordered = order.scripts.filter((script) => !ordered.has(script.address));
+  const scripts = [...order.agentScripts, ...order.scripts];
+  const dependencies = dependenciesOf(order);
+  const ordered = new Set(dependencies.flatMap(({ run, after }) => [run, after]));
+  const names = [...new Set(scripts.map((script) => script.agent))].filter((it) => it !== null);
+  const occasions = new Set([...firstOccasions, ...scripts.map((script) => script.occasion)]);
   const lanes: Lane[] = [];
-  const names = [...new Set(agents.values())].filter((agent) => agent !== null).sort();
-  for (const agent of [...names, null]) {
-    for (const phase of ["start", "stop", null] as const) {
-      const dependencies = order.dependencies.filter(
-        (each) => each.phase === phase && (agents.get(each.run) ?? null) === agent,
-      );
+  for (const agent of [...names.sort(), null]) {
+    for (const occasion of occasions) {
+      const own = scripts.filter((it) => it.agent === agent && it.occasion === occasion);
+      const addresses = new Set(own.map((script) => script.address));
       lanes.push({
         agent,
-        phase,
-        diagrams: diagramsOf(dependencies),
-        unordered: unordered.filter((script) => script.agent === agent && script.phase === phase),
+        occasion,
+        diagrams: diagramsOf(dependencies.filter(({ run }) => addresses.has(run))),
+        unordered: own.filter((script) => !ordered.has(script.address)),
       });
     }
   }
   return lanes.filter((lane) => lane.diagrams.length + lane.unordered.length > 0);
+}
+
+function dependenciesOf(order: Order): Dependency[] {
+  return [
+    ...order.dependencies.map((it) => ({ ...it, kind: it.requires, awaited: it.requires })),
+    ...order.waits.map((it) => ({
+      ...it,
+      kind: "sync" as const,
+      awaited: `the unit ${it.unit}${it.timeout ? ` (at most ${it.timeout})` : ""}`,
+      isRefused: false,
+    })),
+  ];
 }
 
 function diagramsOf(dependencies: Dependency[]): Diagram[] {
@@ -61,7 +88,7 @@ function diagramsOf(dependencies: Dependency[]): Diagram[] {
   for (const dependency of dependencies) {
     const [from, to] = [boxes.get(dependency.after), boxes.get(dependency.run)];
     if (from && to) {
-      arrows.set(JSON.stringify([from.id, to.id, dependency.requires]), { from, to, dependency });
+      arrows.set(JSON.stringify([from.id, to.id, dependency.kind]), { from, to, dependency });
       graph.setEdge(from.id, to.id);
       from.onCycle ||= dependency.onCycle;
     }
@@ -77,8 +104,8 @@ function diagramsOf(dependencies: Dependency[]): Diagram[] {
 
 /** The box of each address. */
 function boxesOf(dependencies: Dependency[]): Map<string, Box> {
-  const ends = dependencies.flatMap(({ run, after, requires, location }) => {
-    const rule = JSON.stringify([requires, location.uri, location.range.start]);
+  const ends = dependencies.flatMap(({ run, after, kind, location }) => {
+    const rule = JSON.stringify([kind, location.uri, location.range.start]);
     return [
       { address: after, tie: `before ${run} ${rule}` },
       { address: run, tie: `after ${after} ${rule}` },

@@ -42,7 +42,7 @@ function placeTowards(rankdir: "TB" | "LR", diagram: Diagram, sizes: Map<Box, Si
     graph.setNode(box.id, { ...size });
   }
   for (const { from, to, dependency } of diagram.arrows.toReversed()) {
-    graph.setEdge(from.id, to.id, {}, dependency.requires);
+    graph.setEdge(from.id, to.id, {}, dependency.kind);
   }
   layout(graph);
   const { width = 0, height = 0 } = graph.graph();
@@ -54,7 +54,7 @@ function placeTowards(rankdir: "TB" | "LR", diagram: Diagram, sizes: Map<Box, Si
       return { x: x - width / 2, y: y - height / 2 };
     },
     route({ from, to, dependency }) {
-      const points = graph.edge(from.id, to.id, dependency.requires).points ?? [];
+      const points = graph.edge(from.id, to.id, dependency.kind).points ?? [];
       const [start, end] = [graph.node(from.id), graph.node(to.id)];
       const leadsRight = rankdir === "LR" && (start.x ?? 0) < (end.x ?? 0);
       // dagre aims at a box's centre, so a steep arrow would cross the boxes above and below it.

@@ -14,8 +14,9 @@ let shown = "";
 const controls = element(
   "nav",
   "",
-  legendEntry("success"),
-  legendEntry("completion"),
+  legendEntry("success", "after success"),
+  legendEntry("completion", "after completion"),
+  legendEntry("sync", "sync wait"),
   zoomButton("−", "Zoom out", () => zoom / 1.25),
   zoomButton("+", "Zoom in", () => zoom * 1.25),
   zoomButton("Fit", "Fit to the width", () => {
@@ -52,10 +53,10 @@ function room(): number {
   return page.clientWidth;
 }
 
-function legendEntry(requires: string): HTMLElement {
+function legendEntry(kind: string, label: string): HTMLElement {
   const route = [0, 32].map((x) => ({ x, y: 6 }));
-  const sample = svgElement("svg", { width: 32, height: 12 }, drawLine(route, requires));
-  return element("span", "legend", sample, `after ${requires}`);
+  const sample = svgElement("svg", { width: 32, height: 12 }, drawLine(route, kind));
+  return element("span", "legend", sample, label);
 }
 
 function zoomButton(label: string, description: string, next: () => number): HTMLElement {

@@ -1,8 +1,8 @@
 // Draws a whole order: what is wrong or unknown first, then the lanes.
 
-import type { Order, Unknown } from "../src/protocol";
+import type { Absence, Order } from "../src/protocol";
 import { drawDiagram } from "./diagram";
-import { element, link, scriptLink } from "./elements";
+import { element, link, scriptLink, withCode } from "./elements";
 import { type Lane, lanesOf } from "./lanes";
 
 /** Beyond this, laying out takes seconds and the arrows hide each other. */
@@ -15,7 +15,7 @@ export function drawOrder(page: HTMLElement, order: Order, room: number): void {
     page.append(drawErrors(order.errors));
   }
   if (order.unknown.length > 0) {
-    page.append(drawUnknown(order.unknown));
+    page.append(drawAbsences("unknown", "Unknown", "may add scripts or waits", order.unknown));
   }
   const lanes = lanesOf(order);
   const arrows = lanes.flatMap((lane) => lane.diagrams).flatMap((diagram) => diagram.arrows);
@@ -29,6 +29,9 @@ export function drawOrder(page: HTMLElement, order: Order, room: number): void {
       drawLane(page, lane, order, room);
     }
   }
+  if (order.switchedOff.length > 0) {
+    page.append(drawAbsences("off", "Switched off", "with these inputs", order.switchedOff));
+  }
 }
 
 function drawErrors(errors: Order["errors"]): HTMLElement {
@@ -40,26 +43,26 @@ function drawErrors(errors: Order["errors"]): HTMLElement {
   return element("section", "", heading, element("div", "row", ...entries));
 }
 
-function drawUnknown(parts: Unknown[]): HTMLElement {
+function drawAbsences(kind: string, title: string, note: string, parts: Absence[]): HTMLElement {
   const entries = parts.map(({ address, reason, location }) =>
-    link("unknown", location, address, element("small", "", ...withCode(reason))),
+    link(kind, location, address, element("small", "", ...withCode(reason))),
   );
-  const heading = element("h2", "", "Unknown", element("small", "", "may add scripts or rules"));
+  const heading = element("h2", "", title, element("small", "", note));
   return element("section", "", heading, element("div", "row", ...entries));
 }
 
-/** The server puts names between backticks. */
-function withCode(text: string): (Node | string)[] {
-  const parts = text.split(/`([^`]+)`/);
-  return parts.map((part, index) => (index % 2 === 1 ? element("code", "", part) : part));
-}
-
 function drawLane(page: HTMLElement, lane: Lane, order: Order, room: number): void {
-  const scripts = new Map(order.scripts.map((script) => [script.address, script]));
-  const drawScript = (address: string): HTMLElement =>
-    scriptLink(address, scripts.get(address), lane.agent);
-  const phase = lane.phase ? `On ${lane.phase}` : "No single phase";
-  const heading = element("h2", "", phase, element("small", "", lane.agent ?? "agent unknown"));
+  const all = [...order.agentScripts, ...order.scripts];
+  const scripts = new Map(all.map((script) => [script.address, script]));
+  const drawScript = (address: string): HTMLElement => {
+    const drawn = scriptLink(address, scripts.get(address), lane.agent);
+    if (order.agentScripts.some((script) => script.address === address)) {
+      drawn.append(element("small", "", ...withCode("for rules, make it a `coder_script`")));
+    }
+    return drawn;
+  };
+  const occasion = lane.occasion.replace(/^./, (first) => first.toUpperCase());
+  const heading = element("h2", "", occasion, element("small", "", lane.agent ?? "agent unknown"));
   const diagrams = element("div", "diagrams");
   const section = page.appendChild(element("section", "lane", heading, diagrams));
   for (const diagram of lane.diagrams) {

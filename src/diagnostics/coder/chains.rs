@@ -1,5 +1,8 @@
 //! `broken-chain`: with `c` after `b` after `a` and `b` switched off, `c` does not wait for `a`.
 
+#[cfg(test)]
+mod tests;
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 

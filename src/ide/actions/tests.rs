@@ -72,23 +72,48 @@ fn run_after_offers_only_what_is_valid() {
     check(
         &(text.to_owned() + BOTH_PHASES),
         expect![[r#"
-        --- Run after `coder_script.free`
-        #- main.tf
-        -    after = ["coder_script.listed"]
-        +    after = ["coder_script.listed", "coder_script.free"]
-        --- Run after `coder_script.off`
-        #- main.tf
-        -    after = ["coder_script.listed"]
-        +    after = ["coder_script.listed", "coder_script.off"]
-        --- Run after `module.both` on start
-        #- main.tf
-        +
-        +  rule {
-        +    run   = ["coder_script.me"]
-        +    after = ["module.both"]
-        +    phase = "start"
-        +  }
-    "#]],
+            --- Run after `coder_script.free`
+            #- main.tf
+            -    after = ["coder_script.listed"]
+            +    after = ["coder_script.listed", "coder_script.free"]
+            --- Run after `coder_script.off`
+            #- main.tf
+            -    after = ["coder_script.listed"]
+            +    after = ["coder_script.listed", "coder_script.off"]
+            --- Run after `module.both` on start
+            #- main.tf
+            +
+            +  rule {
+            +    run   = ["coder_script.me"]
+            +    after = ["module.both"]
+            +    phase = "start"
+            +  }
+            --- Run after `coder_script.free`, even if it fails
+            #- main.tf
+            +
+            +  rule {
+            +    run      = ["coder_script.me"]
+            +    after    = ["coder_script.free"]
+            +    requires = "completion"
+            +  }
+            --- Run after `coder_script.off`, even if it fails
+            #- main.tf
+            +
+            +  rule {
+            +    run      = ["coder_script.me"]
+            +    after    = ["coder_script.off"]
+            +    requires = "completion"
+            +  }
+            --- Run after `module.both` on start, even if it fails
+            #- main.tf
+            +
+            +  rule {
+            +    run      = ["coder_script.me"]
+            +    after    = ["module.both"]
+            +    requires = "completion"
+            +    phase    = "start"
+            +  }
+        "#]],
     );
 }
 
@@ -130,6 +155,30 @@ fn run_after_makes_a_block_where_none_is_always_read() {
             +    phase = "stop"
             +  }
             +}
+            --- Run after `module.b` on start, even if it fails
+            #- main.tf
+            +
+            +# tflint-ignore: terraform_unused_declarations
+            +data "coder_script_order" "order_2" {
+            +  rule {
+            +    run      = ["module.a"]
+            +    after    = ["module.b"]
+            +    requires = "completion"
+            +    phase    = "start"
+            +  }
+            +}
+            --- Run after `module.b` on stop, even if it fails
+            #- main.tf
+            +
+            +# tflint-ignore: terraform_unused_declarations
+            +data "coder_script_order" "order_2" {
+            +  rule {
+            +    run      = ["module.a"]
+            +    after    = ["module.b"]
+            +    requires = "completion"
+            +    phase    = "stop"
+            +  }
+            +}
         "#]],
     );
 }
@@ -157,6 +206,17 @@ fn run_after_works_in_a_module_alone() {
             +    after = ["coder_script.b"]
             +  }
             +}
+            --- Run after `coder_script.b`, even if it fails
+            #- lib/main.tf
+            +
+            +# tflint-ignore: terraform_unused_declarations
+            +data "coder_script_order" "order" {
+            +  rule {
+            +    run      = ["coder_script.a"]
+            +    after    = ["coder_script.b"]
+            +    requires = "completion"
+            +  }
+            +}
         "#]],
     );
 }
@@ -176,6 +236,7 @@ fn a_first_rule_needs_a_provider_that_has_them() {
         text,
         expect![[r#"
             --- Run after `coder_script.b`
+            main.tf:3: `coder_script_order` needs the coder provider 2.20 or later, which `~> 1.0` rules out--- Run after `coder_script.b`, even if it fails
             main.tf:3: `coder_script_order` needs the coder provider 2.20 or later, which `~> 1.0` rules out"#]],
     );
 }
@@ -366,4 +427,89 @@ fn startup_script_becomes_a_script() {
         --- Turn `startup_script` into `coder_script.startup`
         the agent would get a new `id`, which may replace `terraform_data.disk` at main.tf:5"#]],
     );
+}
+
+const SYNCED: &str = r#"
+        resource "coder_script" "clone" {
+          agent_id     = coder_agent.main.id
+          run_on_start = true
+          script       = <<-EOT
+            #!/bin/bash -e
+            coder exp sync start repo
+            git clone a
+            coder exp sync complete repo
+          EOT
+        }
+        script build script = file("build.sh")
+        script serve script = file("serve.sh")
+        #- build.sh
+        # After the clone.
+        trap 'coder exp sync complete built' EXIT
+        coder exp sync want built repo
+        coder exp sync start built
+        make
+        #- serve.sh
+        coder exp sync want serve built repo
+        coder exp sync start serve
+        serve
+        coder exp sync complete serve
+"#;
+
+#[test]
+fn sync_becomes_rules_and_no_rule_is_offered_against_it() {
+    check(
+        &SYNCED.replace("\"clone\"", "\"clone$0\""),
+        expect![[r#"
+        --- Replace `coder exp sync` with rules
+        #- build.sh
+        -trap 'coder exp sync complete built' EXIT
+        -coder exp sync want built repo
+        -coder exp sync start built
+        #- main.tf
+        -    coder exp sync start repo
+        -    coder exp sync complete repo
+        +
+        +# tflint-ignore: terraform_unused_declarations
+        +data "coder_script_order" "order" {
+        +  rule {
+        +    run   = ["coder_script.build"]
+        +    after = ["coder_script.clone"]
+        +  }
+        +  rule {
+        +    run   = ["coder_script.serve"]
+        +    after = ["coder_script.clone"]
+        +  }
+        +  rule {
+        +    run      = ["coder_script.serve"]
+        +    after    = ["coder_script.build"]
+        +    requires = "completion"
+        +  }
+        +}
+        #- serve.sh
+        -coder exp sync want serve built repo
+        -coder exp sync start serve
+        -coder exp sync complete serve
+    "#]],
+    );
+}
+
+#[test]
+fn sync_stays_where_a_rule_would_mean_something_else() {
+    for (old, new) in [
+        ("# After the clone.", "prepare"),
+        ("complete repo", "complete repo\n            index"),
+        ("start built", "start built || true"),
+        ("script serve script", "script serve count = 1; script"),
+        (
+            "script build",
+            "script other script = \"coder exp sync complete $UNIT\"\n        script build",
+        ),
+        ("script build", "module \"far\" { source = \"a/b/c\" }\n        script build"),
+    ] {
+        let text = SYNCED.replace("\"clone\"", "\"clone$0\"").replace(old, new);
+        let Cursors { fixture, .. } = Cursors::new(&text);
+        let (analyses, (path, offset)) = (fixture.analyses(), fixture.cursor.clone().unwrap());
+        let offered = actions(&document(&path, &analyses), TextRange::empty(offset));
+        assert!(offered.iter().all(|it| it.title.starts_with("Run after")), "{new}");
+    }
 }

@@ -75,15 +75,15 @@ fn an_address_is_completed_or_refused_with_the_reason() {
         &addresses,
         text,
         expect![[r#"
-        only 0
-        refused: `coder_script.two` has several instances; name one of `coder_script.two["a"]`, `coder_script.two["b"]`
-        b
-        refused: there is no script `coder_script.brokn`; did you mean `coder_script.broken`?
-        refused: `coder_script.broken` cannot be rendered: `lower` does not take 2 arguments; write `lower(text)`
-        refused: there is no script `coder_script.off`; there are `coder_script.one[0]`, `coder_script.two["a"]`, `coder_script.two["b"]`, `coder_script.broken`
-        refused: there is no script `coder_agent.main.startup_script`; there are `coder_script.one[0]`, `coder_script.two["a"]`, `coder_script.two["b"]`, `coder_script.broken`
-        refused: `module.far.coder_script.a` is unknown, because `module.far` is not installed
-    "#]],
+            only 0
+            refused: `coder_script.two` has several instances; name one of `coder_script.two["a"]`, `coder_script.two["b"]`
+            b
+            refused: there is no script `coder_script.brokn`; did you mean `coder_script.broken`?
+            refused: `coder_script.broken` cannot be rendered: `lower` does not take 2 arguments; write `lower(text)`
+            refused: `coder_script.off` is switched off: `count = 0` gives no instance
+            refused: there is no script `coder_agent.main.startup_script`; there are `coder_script.one[0]`, `coder_script.two["a"]`, `coder_script.two["b"]`, `coder_script.broken`
+            refused: `module.far.coder_script.a` is unknown, because `module.far` is not installed
+        "#]],
     );
 }
 

@@ -86,7 +86,7 @@ impl Serialize for Details {
         let login = match blocks_login {
             Ok(true) => Some(json!("blocks")),
             _ if self.is_before_login => Some(json!("through-order")),
-            known => known.is_err().then(|| json!(null)),
+            known => known.is_err().then_some(json!(null)),
         };
         let entries = [
             ("address", Some(json!(self.address))),

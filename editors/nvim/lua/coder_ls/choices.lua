@@ -1,11 +1,14 @@
--- Lets the user choose a template's preset, or the value of a parameter or variable. A choice is
--- for one template, and lasts until the server stops.
+-- Lets the user choose a template's preset or owner, or the value of a parameter or variable. A
+-- choice is for one template, and lasts until the server stops.
 
 local server = require("coder_ls.server")
 
 local M = {}
 
----@alias coder_ls.Kind "preset"|"parameter"|"variable"
+---@alias coder_ls.Kind "preset"|"parameter"|"variable"|"owner"
+
+--- Where the status and the choices have each kind.
+local keys = { parameter = "parameters", variable = "variables", owner = "ownership" }
 
 --- Adds to what is chosen for a template. Without `addition`, forgets it all.
 ---@param target coder_ls.Target
@@ -27,7 +30,7 @@ function M.names(status, kind)
   end
   return vim.tbl_map(function(input)
     return input.name
-  end, status and status[kind .. "s"] or {})
+  end, status and status[keys[kind]] or {})
 end
 
 ---@class coder_ls.Option
@@ -52,7 +55,7 @@ end
 
 ---@param target coder_ls.Target
 ---@param status coder_ls.Status
----@param key "parameters"|"variables"
+---@param key "parameters"|"variables"|"ownership"
 ---@param input coder_ls.Input
 local function choose_value(target, status, key, input)
   local prompt = ("Value of %s: "):format(input.name)
@@ -114,7 +117,7 @@ function M.choose(target, kind, name)
     if kind == "preset" then
       return change(target, status, { preset = chosen })
     end
-    local key = kind == "parameter" and "parameters" or "variables"
+    local key = keys[kind]
     choose_value(target, status, key, status[key][vim.fn.index(names, chosen) + 1])
   end
   if name == "" then
@@ -123,7 +126,8 @@ function M.choose(target, kind, name)
     end, names)
     vim.list_extend(options, kind == "preset" and { { name = "(default)", value = false } } or {})
     local template = vim.fs.basename(vim.uri_to_fname(status.root))
-    select_value(options, ("Choose a %s of %s"):format(kind, template), take)
+    local noun = kind == "owner" and "trait of the workspace" or kind
+    select_value(options, ("Choose a %s of %s"):format(noun, template), take)
   elseif vim.list_contains(names, name) then
     take(name)
   else

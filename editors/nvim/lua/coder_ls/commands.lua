@@ -5,9 +5,19 @@ local server = require("coder_ls.server")
 
 local M = {}
 
-local names =
-  { "get", "order", "parameter", "plan", "preset", "providers", "render", "reset", "variable" }
-local chooses = { parameter = true, preset = true, variable = true }
+local names = {
+  "get",
+  "order",
+  "owner",
+  "parameter",
+  "plan",
+  "preset",
+  "providers",
+  "render",
+  "reset",
+  "variable",
+}
+local chooses = { owner = true, parameter = true, preset = true, variable = true }
 
 ---@param name string
 ---@param argument string

@@ -74,7 +74,10 @@ function M.refresh(client_id, root)
     local text = order and order.text or "This file belongs to no template."
     shown.root = order and order.root
     shown.target.uri = shown.root or shown.target.uri
-    shown.places = order and vim.list_extend(order.scripts, order.unknown) or {}
+    shown.places = {}
+    for _, key in ipairs(order and { "scripts", "agentScripts", "unknown", "switchedOff" } or {}) do
+      vim.list_extend(shown.places, order[key])
+    end
     side_window.write(shown.buffer, text)
   end)
 end

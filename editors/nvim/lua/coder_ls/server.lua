@@ -23,6 +23,7 @@ local M = {}
 ---@field presets string[]
 ---@field parameters coder_ls.Input[]
 ---@field variables coder_ls.Input[]?
+---@field ownership coder_ls.Input[]
 ---@field missingModules string[]
 ---@field plan { isStale: boolean }?
 
