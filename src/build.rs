@@ -12,6 +12,8 @@ mod file_calls;
 mod files;
 mod frame;
 mod instances;
+mod meaning;
+mod moves;
 mod platform;
 mod provider_configurations;
 mod providers;
@@ -37,6 +39,8 @@ pub(crate) use instances::{
     Instance, Instances, MAX_INSTANCES, ModuleInstance, RepetitionFault, about,
 };
 use itertools::Itertools;
+pub(crate) use meaning::Meanings;
+pub(crate) use moves::Moves;
 pub(crate) use platform::{Platform, Presence};
 pub(crate) use provider_configurations::{
     ProviderConfiguration, ProviderConfigurations, provider_address,
@@ -47,8 +51,9 @@ pub(crate) use variables::VariableSource;
 pub(crate) use walk::{MAX_ALIKE, Visited};
 
 use crate::{
+    address::InstanceAddress,
     engine::{Dialect, Engine},
-    model::{self, File, LOCK_FILE, Module, ReadError},
+    model::{self, Declaration, File, LOCK_FILE, Module, Name, ReadError},
     syntax::TemplateFile,
     text::{Source, without_dots},
 };
@@ -153,6 +158,14 @@ impl Configuration {
             VariableSource::File(file) => Some(file),
             _ => None,
         })
+    }
+
+    /// The block of the resource at an address, whatever its instances.
+    pub(crate) fn declaration_at(&self, address: &InstanceAddress) -> Option<&Arc<Declaration>> {
+        let mut calls = address.modules.iter();
+        let node = calls
+            .try_fold(self.tree.root(), |node, it| self.tree.callee(node.id, &it.name).ok())?;
+        node.module.get(&Name::Resource(address.resource.as_ref()?.0.clone()))
     }
 
     /// With none of a platform's values.

@@ -1,6 +1,7 @@
 //! The command line. Results go to standard output, and all else to standard error.
 
 mod check;
+mod diff;
 mod drawing;
 mod explain;
 mod fix;
@@ -40,6 +41,8 @@ enum Command {
     Order(order::Args),
     /// Print a script as the workspace gets it
     Render(render::Args),
+    /// Tell what a change does to existing workspaces
+    Diff(diff::Args),
     /// Show which blocks refer to which
     Graph(graph::Args),
     /// Download the template's modules with the engine
@@ -90,6 +93,7 @@ fn execute(command: Command) -> anyhow::Result<Verdict> {
         Command::Check(args) => check::run(args),
         Command::Order(args) => order::run(args),
         Command::Render(args) => render::run(args),
+        Command::Diff(args) => diff::run(args),
         Command::Graph(args) => graph::run(args),
         Command::Get(args) => get::run(args),
         Command::Plan(args) => plan::run(args),

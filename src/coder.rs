@@ -8,6 +8,7 @@ mod archive;
 mod builds;
 mod conduct;
 mod form;
+pub(crate) mod lasting;
 mod listing;
 pub(crate) mod order;
 mod ownership;

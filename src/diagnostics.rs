@@ -13,12 +13,13 @@ mod report;
 
 pub(crate) use code::{Code, Severity};
 pub(crate) use coder::{
-    choices::check as check_choices, is_slug, scripts::shellcheck::check as check_with_shellcheck,
+    choices::check as check_choices, is_slug, losses::check as check_against,
+    scripts::shellcheck::check as check_with_shellcheck,
 };
 pub(crate) use diagnostic::{Diagnostic, Fix, Related, merge};
 pub(crate) use fault::Fault;
 pub(crate) use language::check_file;
-pub(crate) use ratings::Ratings;
+pub(crate) use ratings::{Ratings, unused_ignores};
 
 use self::report::Report;
 use crate::coder::Root;
@@ -35,6 +36,7 @@ pub(crate) fn check(root: &Root) -> Vec<Diagnostic> {
     coder::scripts::check(&import, &|_, _| true, &mut report);
     coder::sync::check(&import, &mut report);
     coder::check_stop(&import, &mut report);
+    coder::pitfalls::check(&import, &mut report);
     language::repetition::check_budget(&import, &mut report);
     report.finish()
 }

@@ -10,7 +10,8 @@
 //! carets is no part of the file, and marks the line above; `#<-` marks its first character. Indentation
 //! common to all lines is dropped.
 //!
-//! A case may leave out `required_providers` and required arguments, unless it is unabridged.
+//! A case may leave out `required_providers`, required arguments and the use of a parameter, unless
+//! it is unabridged.
 
 use std::{
     fs,
@@ -210,7 +211,11 @@ impl Fixture {
         let mut found =
             POOL.install(|| self.workspace().check(&self.modules(), Analysis::all_diagnostics));
         found.retain(|it| {
-            !self.is_abridged || !matches!(it.code, Code::MissingArgument | Code::MissingProvider)
+            !self.is_abridged
+                || !matches!(
+                    it.code,
+                    Code::MissingArgument | Code::MissingProvider | Code::UnusedParameter
+                )
         });
         found
     }

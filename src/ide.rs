@@ -11,6 +11,7 @@ mod overview;
 mod hover;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod invariants;
+pub(crate) mod markdown;
 mod matches;
 mod presets;
 mod references;

@@ -8,6 +8,7 @@ mod certainty;
 mod cli;
 mod coder;
 mod diagnostics;
+mod diff;
 mod engine;
 mod eval;
 #[cfg(test)]

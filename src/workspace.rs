@@ -8,6 +8,7 @@ mod batch;
 mod cache_folder;
 mod discovery;
 mod disk;
+mod history;
 mod live;
 mod memo;
 mod named_inputs;
@@ -20,12 +21,14 @@ mod survey;
 mod watch;
 
 use std::{
+    collections::BTreeSet,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 pub(crate) use discovery::Discovery;
 pub(crate) use disk::Disk;
+pub(crate) use history::Earlier;
 pub(crate) use live::{FileDiagnostics, Live, Reach, is_downloaded};
 pub(crate) use plans::{PlanCache, hash_of_sources, read_plan};
 pub(crate) use programs::{find_program, find_shellcheck};
@@ -39,7 +42,7 @@ use crate::{
     coder::{InputName, Inputs, Role, Root},
     diagnostics::{self, Code, Diagnostic, Fault},
     model::{ReadError, is_configuration},
-    text::Source,
+    text::{Source, Span},
 };
 
 /// Evaluation recurses as deep as its budget allows. Threads that analyse get this much stack.
@@ -81,6 +84,8 @@ pub(crate) struct Analysis {
     pub(crate) settings: Settings,
     /// Faults of the settings and of the plan.
     input_faults: Vec<Diagnostic>,
+    /// The ignore comments that have hidden a finding so far.
+    used_ignores: Mutex<BTreeSet<(Code, Span)>>,
 }
 
 impl Workspace {
@@ -137,7 +142,7 @@ impl Workspace {
         let mut input_faults = Vec::from_iter(settings_fault);
         let root = Root::new(configuration, role, inputs);
         let root = plans::attach(root, self, &settings, &snapshot, &mut input_faults);
-        Analysis { root, snapshot, settings, input_faults }
+        Analysis { root, snapshot, settings, input_faults, used_ignores: Mutex::default() }
     }
 }
 
@@ -152,7 +157,9 @@ impl Analysis {
         found: &[Diagnostic],
         is_cancelled: &dyn Fn() -> bool,
     ) -> Vec<Diagnostic> {
-        self.rated(diagnostics::check_choices(&self.root, found, is_cancelled))
+        let late = self.rated(diagnostics::check_choices(&self.root, found, is_cancelled));
+        let unused = diagnostics::unused_ignores(&self.root, &lock(&self.used_ignores));
+        [late, self.rated(unused)].concat()
     }
 
     /// Faults of the settings and of the plan, which any answer about the root may suffer from.
@@ -162,7 +169,8 @@ impl Analysis {
 
     fn rated(&self, mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {
         if !found.is_empty() {
-            self.settings.diagnostics.apply(&self.root, &mut found);
+            let used = self.settings.diagnostics.apply(&self.root, &mut found);
+            lock(&self.used_ignores).extend(used);
         }
         if self.settings.general_features == Some(false) {
             found.retain(|diagnostic| !diagnostic.code.is_general());

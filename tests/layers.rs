@@ -19,6 +19,7 @@ const ROOMS: &[&str] = &[
     "facts",
     "diagnostics",
     "ide",
+    "diff",
     "workspace",
     "runner",
     "server",

@@ -99,6 +99,32 @@ impl Dependencies {
         self.links(from).iter().map(|link| link.to)
     }
 
+    /// Whether a resource's arguments hold a reference that is sought, also by way of values. What
+    /// is in `seen` is not searched again.
+    pub(crate) fn reads(
+        &self,
+        root: &Configuration,
+        resource: Vertex,
+        is_sought: &dyn Fn(Vertex, &Reference) -> bool,
+        seen: &mut FxHashSet<Vertex>,
+    ) -> bool {
+        let mut pending = vec![resource];
+        while let Some(from) = pending.pop() {
+            for link in self.links(from) {
+                let name = &link.to.declaration(root).name;
+                let is_read = match link.reference(&root.tree) {
+                    Some((_, it)) if it.argument == "depends_on" => false,
+                    Some((_, it)) if is_sought(link.to, it) => return true,
+                    Some(_) => !name.is_managed(),
+                    // Where a reference shows no output, it may read any.
+                    None => matches!(name, Name::Output(_)),
+                };
+                pending.extend((is_read && seen.insert(link.to)).then_some(link.to));
+            }
+        }
+        false
+    }
+
     /// `starts`, and all that they wait for past the vertices that `goes_on` accepts.
     pub(crate) fn reach(
         &self,

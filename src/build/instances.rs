@@ -12,11 +12,11 @@ use super::{
     evaluation::{circular, invalid},
 };
 use crate::{
-    address::InstanceKey,
+    address::{InstanceAddress, InstanceKey, ModuleStep},
     certainty::{Basis, Existence, Known, Reason, Unknown},
     engine::{Dialect, Engine},
     eval::{self, Expansion, Repetition, Value},
-    model::{Declaration, Module},
+    model::{Declaration, Module, Name},
     schema::CoderType,
     text::Span,
 };
@@ -66,6 +66,19 @@ pub(crate) struct Instance {
 impl Instance {
     pub(crate) fn address(&self) -> String {
         format!("{}{}{}", self.module.prefix, self.declaration.name, self.key)
+    }
+
+    /// Of a resource.
+    pub(crate) fn full_address(&self) -> InstanceAddress {
+        let calls = std::iter::successors(self.module.call.as_ref(), |it| it.module.call.as_ref());
+        let steps = calls.map(|it| ModuleStep {
+            name: it.declaration.name.label().clone(),
+            key: it.key.clone(),
+        });
+        InstanceAddress {
+            modules: steps.collect_vec().into_iter().rev().collect(),
+            resource: self.declaration.name.as_resource().map(|it| (it.clone(), self.key.clone())),
+        }
     }
 }
 
@@ -130,6 +143,29 @@ impl Evaluation<'_> {
             Rc::new(ModuleInstance { id: call.id, node, call: Some(Rc::clone(call)), prefix })
         });
         Ok(Rc::clone(child))
+    }
+
+    /// The instance of a resource at an address, if the build has it.
+    pub(crate) fn instance_at(&self, address: &InstanceAddress) -> Known<Option<Rc<Instance>>> {
+        let find = |module: &Rc<ModuleInstance>, name: Name, key: &InstanceKey| {
+            let declarations = self.declarations(module);
+            let Some(declaration) = declarations.get(&name) else {
+                return declarations.damage.clone().map_or(Ok(None), Err);
+            };
+            let instances = self.instances(module, declaration);
+            let found = instances.listed.binary_search_by(|it| it.key.cmp(key));
+            instances
+                .unknown
+                .clone()
+                .map_or(Ok(found.ok().map(|it| Rc::clone(&instances.listed[it]))), Err)
+        };
+        let mut module = self.root_module();
+        for ModuleStep { name, key } in &address.modules {
+            let Some(call) = find(&module, Name::Call(name.clone()), key)? else { return Ok(None) };
+            module = self.called_module(&call)?;
+        }
+        let Some((resource, key)) = &address.resource else { return Ok(None) };
+        find(&module, Name::Resource(resource.clone()), key)
     }
 
     /// The module instances that certainly exist, callers first.

@@ -2,15 +2,19 @@
 
 use std::{rc::Rc, sync::Arc};
 
+use itertools::Itertools;
+
 use super::{BlockView, Evaluated, Evaluation, Frame, ModuleInstance};
 use crate::{
-    certainty::Basis,
+    certainty::{Basis, Existence},
     model::{Declaration, Definition, Name, is_meta},
     syntax::{Attribute, Block},
 };
 
 /// The instances of a block mostly fail alike.
 pub(crate) const MAX_ALIKE: usize = 256;
+
+type ArgumentVisitor<'v, 'a> = dyn FnMut(&[&str], &BlockView<'a>, &Arc<Attribute>) + 'v;
 
 /// An argument that a build evaluates, in one instance.
 pub(crate) struct Visited<'a> {
@@ -120,6 +124,31 @@ fn visit<'a>(
 }
 
 impl<'a> BlockView<'a> {
+    /// Visits what a resource's provider gets, each argument with its name after those of the blocks
+    /// that it is in.
+    pub(crate) fn for_each_argument(&self, visit: &mut ArgumentVisitor<'_, 'a>) {
+        self.arguments_below(&[], visit);
+    }
+
+    fn arguments_below(&self, path: &[&str], visit: &mut ArgumentVisitor<'_, 'a>) {
+        let counts = |name: &&str| !path.is_empty() || !is_meta("resource", name);
+        let body = &self.block.body;
+        for attribute in body.attributes.iter().filter(|it| counts(&&*it.name.text)) {
+            visit(&[path, &[&attribute.name.text]].concat(), self, attribute);
+        }
+        let kinds = body.blocks.iter().filter_map(|it| match &*it.kind.text {
+            "dynamic" => Some(&*it.labels.first()?.text),
+            kind => Some(kind),
+        });
+        for kind in kinds.filter(counts).unique() {
+            let blocks =
+                self.nested(kind).into_iter().filter(|it| it.existence != Existence::SwitchedOff);
+            blocks
+                .take(MAX_ALIKE)
+                .for_each(|it| it.arguments_below(&[path, &[kind]].concat(), visit));
+        }
+    }
+
     /// Visits this block and those in it that certainly exist, at most `breadth` of each `dynamic`.
     /// `enter` also gets the `dynamic` that made a block, and tells whether to go inside.
     pub(crate) fn walk(

@@ -1,7 +1,6 @@
 //! `coder-ls graph`.
 
 mod blocks;
-mod moves;
 mod state;
 #[cfg(test)]
 mod tests;

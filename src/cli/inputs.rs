@@ -47,6 +47,8 @@ pub(super) struct InputArgs {
     /// Ignore cached plans and schemas
     #[arg(long)]
     no_cache: bool,
+    #[arg(skip)]
+    ignores_plans: bool,
 }
 
 fn assignment(text: &str) -> Result<(SmolStr, Json), String> {
@@ -55,6 +57,11 @@ fn assignment(text: &str) -> Result<(SmolStr, Json), String> {
 }
 
 impl InputArgs {
+    /// A plan tells of one version, and would make two equal ones differ.
+    pub(super) fn without_plans(self) -> InputArgs {
+        InputArgs { plan: None, ignores_plans: true, ..self }
+    }
+
     /// `folders` are canonical.
     pub(super) fn workspace(self, folders: Vec<PathBuf>) -> anyhow::Result<Workspace> {
         let settings = Settings {
@@ -67,7 +74,7 @@ impl InputArgs {
             parameters: self.parameters.into_iter().collect(),
             variables: self.variables.into_iter().collect(),
             var_files: self.var_files.iter().map(|path| existing(path)).try_collect()?,
-            ignores_cache: self.no_cache,
+            ignores_cache: self.no_cache || self.ignores_plans,
             ..Settings::default()
         };
         Ok(Workspace {

@@ -34,6 +34,9 @@ pub(crate) struct Scenario {
     /// Present when a preset was chosen and it is not known which parameters it sets.
     pub(crate) unknown_preset: Option<Unknown>,
     pub(crate) ownership: Ownership,
+    /// Whether made-up names stand for those that differ between workspaces. Values can then be
+    /// compared, but tell nothing of what exists.
+    pub(crate) is_sample: bool,
 }
 
 /// An evaluation of a root under one scenario.

@@ -4,10 +4,10 @@ use std::{collections::BTreeMap, rc::Rc, sync::Arc};
 
 use smol_str::SmolStr;
 
-use super::{Build, Inputs, Role, Scenario, builds::Provisioner};
+use super::{Build, DeclaredNames, Inputs, Role, Scenario, builds::Provisioner};
 use crate::{
     build::{AttributeLookup, BlockView, Configuration, Evaluation},
-    certainty::{Assumption, InputOrigin, Known, Reason},
+    certainty::{Assumption, InputOrigin, Known, Reason, Unknown},
     eval::{Data, Marks, Type, Value},
     schema::CoderType,
 };
@@ -63,6 +63,17 @@ impl Build<'_> {
     /// The presets that certainly exist and whose `name` is known.
     pub(crate) fn presets(&self) -> Vec<(Arc<str>, BlockView<'_>)> {
         named_blocks(self, CoderType::Preset)
+    }
+
+    /// Those without a default, each as unknown. Only an import takes them for "".
+    pub(crate) fn required_parameters(&self) -> BTreeMap<SmolStr, Choice> {
+        let declared = DeclaredNames::of(self, CoderType::Parameter).known.into_iter();
+        let required = declared.filter(|(_, it)| it.argument("default").evaluated.value.is_null());
+        let unknown = |(name, block): (Arc<str>, BlockView<'_>)| {
+            let cause = Unknown::new(Reason::DiffersBetweenWorkspaces, &*name, Some(block.span));
+            (SmolStr::new(name), Choice { value: Err(cause), origin: InputOrigin::Default })
+        };
+        required.map(unknown).collect()
     }
 
     /// The parameters that certainly exist and whose `name` is known.

@@ -40,6 +40,11 @@ impl Provisioner<'_> {
             (Some(Workspace), "start_count") => {
                 Value::integer((transition() == Phase::Start).into())
             }
+            (Some(ty @ (Workspace | Owner)), name)
+                if self.scenario.is_sample && schema.is_some_and(|it| it.ty == Type::String) =>
+            {
+                sample(lookup.evaluation, ty, name)
+            }
             _ if supplier == Some(Supplier::Workspace)
                 || matches!(ty, Some(Workspace | Owner | Task)) =>
             {
@@ -68,6 +73,28 @@ impl Provisioner<'_> {
         let (sensitive, tainted) = (secrecy == Secrecy::Sensitive, secrecy == Secrecy::Unmarked);
         Ok(value.marked(Marks { sensitive, tainted, ..Marks::default() }))
     }
+}
+
+/// One that can change in the life of a workspace is noted as an assumption.
+fn sample(evaluation: &Evaluation<'_>, ty: CoderType, name: &str) -> Value {
+    let (subject, name) = match (ty, name) {
+        (CoderType::Owner, _) => ("owner", name),
+        (_, "owner") => ("owner", "name"),
+        (_, "owner_name") => ("owner", "full_name"),
+        _ => name
+            .split_once('_')
+            .filter(|it| matches!(it.0, "owner" | "template"))
+            .unwrap_or(("workspace", name)),
+    };
+    if matches!(name, "name" | "full_name" | "email" | "version") {
+        let phrase = format!("the {subject}'s {}", name.replace('_', " "));
+        evaluation.assume(Assumption::Ownership(phrase.into()));
+    }
+    // Identifiers are in lower case, and names need not be.
+    Value::string(&format!(
+        "{subject}-{}",
+        if name == "id" { "id".into() } else { name.to_uppercase() }
+    ))
 }
 
 /// The address of the `coder_agent` or `coder_devcontainer` instance that an `agent_id` names.

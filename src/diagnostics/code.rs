@@ -144,6 +144,16 @@ codes! {
     FileNotUploaded = "file-not-uploaded", Error;
     TemplateTooLarge = "template-too-large", Error;
 
+    DestroysResource = "destroys-resource", Warning;
+    UnstableIdentity = "unstable-identity", Warning;
+    IgnoredAgentToken = "ignored-agent-token", Warning;
+    PreventsDeletion = "prevents-deletion", Warning;
+    RemoteBackend = "remote-backend", Warning;
+    ConstantComparison = "constant-comparison", Warning;
+    UnknownIcon = "unknown-icon", Warning;
+    UnusedParameter = "unused-parameter", Hint;
+    UnusedIgnore = "unused-ignore", Hint;
+
     UnusedTemplateVariable = "unused-template-variable", Hint;
     ScriptSyntax = "script-syntax", Warning;
     UnclosedHeredoc = "unclosed-heredoc", Warning;

@@ -2,11 +2,12 @@
 
 use super::Code;
 
-const PAGES: [&str; 4] = [
+const PAGES: [&str; 5] = [
     include_str!("../../docs/diagnostics.md"),
     include_str!("../../docs/language-diagnostics.md"),
     include_str!("../../docs/push-diagnostics.md"),
     include_str!("../../docs/script-diagnostics.md"),
+    include_str!("../../docs/workspace-diagnostics.md"),
 ];
 
 impl Code {
@@ -29,8 +30,9 @@ mod tests {
         fixture::{AGENT, Fixture, PROVIDER, SCRIPTS},
     };
 
-    /// Their faults lie in the disk, in coder-ls or in a run of a program, which no text shows.
-    const WITHOUT_EXAMPLE: [Code; 5] = [
+    /// Their faults lie in the disk, in Git, in coder-ls or in a run of a program, which no text shows.
+    const WITHOUT_EXAMPLE: [Code; 6] = [
+        Code::DestroysResource,
         Code::InternalError,
         Code::UnreadableFile,
         Code::PlanFailed,
@@ -41,9 +43,10 @@ mod tests {
     fn findings(code: Code, example: &str) -> Vec<(Code, Severity)> {
         let padding = "-- 1 MiB of data";
         let fixture = Fixture::new(&example.replace(padding, &padding.repeat(1 << 16)));
-        let is_of_omission = matches!(code, Code::MissingArgument | Code::MissingProvider);
+        let is_of_omission =
+            matches!(code, Code::MissingArgument | Code::MissingProvider | Code::UnusedParameter);
         let fixture = if is_of_omission { fixture.unabridged() } else { fixture };
-        if code == Code::MissingArgument {
+        if is_of_omission && code != Code::MissingProvider {
             fixture.write("provider.tf", PROVIDER);
         }
         if PAGES[0].contains(&format!("## `{code}`")) {

@@ -3,8 +3,9 @@
 //! `# coder-ls-ignore: CODE, CODE` covers its own line or, on a line of its own, the next argument
 //! or block. A reason may follow after `--`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::{Code, Diagnostic, Fault, Report, Severity};
@@ -32,20 +33,36 @@ pub(crate) enum Rating {
 pub(crate) struct Ratings(pub(crate) BTreeMap<Code, Rating>);
 
 impl Ratings {
-    pub(crate) fn apply(&self, root: &Root, diagnostics: &mut Vec<Diagnostic>) {
-        let ignored: Vec<_> = ignore_comments(root).flatten().collect();
-        let is_ignored = |diagnostic: &Diagnostic| {
+    /// Gives the ignore comments that have hidden something, each with the code.
+    pub(crate) fn apply(
+        &self,
+        root: &Root,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Vec<(Code, Span)> {
+        let ignored =
+            ignore_comments(root).flatten().map(|it| ((it.code, it.covered.path().to_owned()), it));
+        let mut ignored = ignored.into_group_map();
+        ignored.values_mut().for_each(|all| all.sort_by_key(|it| it.covered.range.start()));
+        let mut used = Vec::new();
+        let mut is_ignored = |diagnostic: &Diagnostic| {
             // A script's own file takes no such comment, so one on its argument counts.
             let script = diagnostic.related.first().filter(|_| diagnostic.code.is_of_script());
-            script.map(|it| &it.span).into_iter().chain([&diagnostic.span]).any(|place| {
-                let (path, start) = (place.path(), place.range.start());
-                ignored
-                    .iter()
-                    .any(|(code, span)| *code == diagnostic.code && span.touches(path, start))
-            })
+            let found =
+                script.map(|it| &it.span).into_iter().chain([&diagnostic.span]).find_map(|place| {
+                    let (all, start) = (
+                        ignored.get(&(diagnostic.code, place.path().to_owned()))?,
+                        place.range.start(),
+                    );
+                    let before =
+                        &all[..all.partition_point(|it| it.covered.range.start() <= start)];
+                    before.iter().rfind(|it| start <= it.covered.range.end())
+                });
+            used.extend(found.map(|it| (it.code, it.comment.clone())));
+            found.is_some()
         };
         let kept = diagnostics.drain(..).filter(|it| !is_ignored(it));
         *diagnostics = kept.filter_map(|it| self.rate(it)).collect();
+        used
     }
 
     /// `None` where its code is switched off.
@@ -68,15 +85,39 @@ pub(super) fn check_comments(report: &mut Report<'_>) {
     }
 }
 
-type Ignored = Result<(Code, Span), Box<Fault>>;
+/// Those of the root's own module, since one in a module that it calls may serve another caller.
+pub(crate) fn unused_ignores(root: &Root, used: &BTreeSet<(Code, Span)>) -> Vec<Diagnostic> {
+    // What these codes find depends on who asks.
+    let is_checked =
+        |code| !matches!(code, Code::ShellCheck | Code::DestroysResource | Code::UnusedIgnore);
+    let all = root.module().files.iter().flat_map(|it| comments_of(it)).flatten();
+    let unused =
+        all.filter(|it| is_checked(it.code) && !used.contains(&(it.code, it.comment.clone())));
+    let hint = |it: Ignore| {
+        Fault::at(Code::UnusedIgnore, &it.comment, format!("this comment hides no `{}`", it.code))
+            .into()
+    };
+    unused.filter(|_| root.module().is_flawless()).map(hint).collect()
+}
+
+/// One code of a comment.
+struct Ignore {
+    code: Code,
+    comment: Span,
+    covered: Span,
+}
+
+type Ignored = Result<Ignore, Box<Fault>>;
 
 /// Each code that a comment names, with what it covers.
 fn ignore_comments(root: &Root) -> impl Iterator<Item = Ignored> {
     let own = root.tree.distinct_nodes().filter(|node| !node.is_downloaded);
     let files = own.flat_map(|node| &node.module.files).chain(root.variable_files());
-    files.flat_map(|file| {
-        file.parse.comments.iter().flat_map(|&comment| read_comment(file, comment))
-    })
+    files.flat_map(|file| comments_of(file))
+}
+
+fn comments_of(file: &File) -> impl Iterator<Item = Ignored> {
+    file.parse.comments.iter().flat_map(|&comment| read_comment(file, comment))
 }
 
 fn read_comment(file: &File, comment: TextRange) -> Vec<Ignored> {
@@ -90,8 +131,15 @@ fn read_comment(file: &File, comment: TextRange) -> Vec<Ignored> {
         )
     };
     let names = codes.split([':', ',', ' ', '\t']).filter(|name| !name.is_empty());
-    let ignored: Vec<_> =
-        names.map(|name| Ok((name.parse().map_err(misread)?, covered(file, comment)))).collect();
+    let ignored: Vec<_> = names
+        .map(|name| {
+            Ok(Ignore {
+                code: name.parse().map_err(misread)?,
+                comment: file.source.span(comment),
+                covered: covered(file, comment),
+            })
+        })
+        .collect();
     if ignored.is_empty() {
         return vec![Err(misread(format!(
             "name what to ignore, as in `{MARKER}: unknown-script`"
@@ -120,10 +168,11 @@ fn covered(file: &File, comment: TextRange) -> Span {
 }
 
 fn item_at(body: &Body, start: TextSize) -> Option<TextRange> {
-    if let Some(attribute) = body.attributes.iter().find(|it| it.span.range.start() == start) {
-        return Some(attribute.span.range);
+    if let Ok(index) = body.attributes.binary_search_by_key(&start, |it| it.span.range.start()) {
+        return Some(body.attributes[index].span.range);
     }
-    let block = body.blocks.iter().find(|block| block.span.range.contains(start))?;
+    let block = body.blocks.get(body.blocks.partition_point(|it| it.span.range.end() <= start));
+    let block = block.filter(|it| it.span.range.contains(start))?;
     if block.span.range.start() == start {
         Some(block.span.range)
     } else {

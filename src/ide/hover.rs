@@ -4,7 +4,6 @@ mod block;
 mod certainty;
 mod documentation;
 mod form;
-mod markdown;
 mod order;
 mod rule;
 mod scripts;
@@ -17,7 +16,7 @@ mod value;
 
 use std::rc::Rc;
 
-use super::Document;
+use super::{Document, markdown};
 use crate::{
     build::ModuleInstance,
     coder::{Build, Root},

@@ -9,7 +9,7 @@ use super::{Document, place, references::files_of};
 use crate::{
     build::Vertex,
     coder::{Role, Root},
-    model::{Declaration, Name, Reference, is_configuration},
+    model::{Declaration, Reference, is_configuration},
     text::{Edit, relative_path},
 };
 
@@ -20,28 +20,11 @@ pub(super) fn first_replaced(
     is_changed: impl Fn(Vertex, &Reference) -> bool,
 ) -> Result<Option<&Declaration>, String> {
     let graph = root.dependencies().ok_or("the template is too large to tell what follows")?;
-    let is_resource = |vertex: Vertex| vertex.declaration(root).name.is_managed();
     let mut seen = FxHashSet::default();
-    for &start in graph.vertices() {
-        let resource = start.declaration(root);
-        if !is_resource(start) || resource.name.is_coder_block() {
-            continue;
-        }
-        let mut pending = vec![start];
-        while let Some(from) = pending.pop() {
-            for link in graph.links(from) {
-                let is_read = match link.reference(&root.tree) {
-                    Some((_, it)) if it.argument == "depends_on" => false,
-                    Some((_, it)) if is_changed(link.to, it) => return Ok(Some(resource)),
-                    Some(_) => !is_resource(link.to),
-                    // Where a reference shows no output, it may read any.
-                    None => matches!(link.to.declaration(root).name, Name::Output(_)),
-                };
-                pending.extend((is_read && seen.insert(link.to)).then_some(link.to));
-            }
-        }
-    }
-    Ok(None)
+    let mut resources =
+        graph.vertices().iter().filter(|it| it.declaration(root).name.is_foreign_resource());
+    let replaced = resources.find(|it| graph.reads(root, **it, &is_changed, &mut seen));
+    Ok(replaced.map(|it| &**it.declaration(root)))
 }
 
 /// Refuses to change a file that a link makes part of a second module, for which nobody checked.

@@ -14,7 +14,7 @@ use crate::{
     address::{ResourceAddress, ResourceMode, Selector},
     eval::Repetition,
     schema::{self, CoderType, Usage},
-    syntax::{Attribute, Block},
+    syntax::{Attribute, Block, ExprKind},
     text::Span,
 };
 
@@ -133,6 +133,11 @@ impl Name {
         self.as_resource().is_some_and(|address| address.mode == ResourceMode::Managed)
     }
 
+    /// Whether it is a managed resource that is not Coder's, and so may hold something.
+    pub(crate) fn is_foreign_resource(&self) -> bool {
+        self.is_managed() && !self.is_coder_block()
+    }
+
     pub(crate) fn has_instances(&self) -> bool {
         matches!(self, Name::Resource(_) | Name::Call(_))
     }
@@ -213,6 +218,24 @@ impl Declaration {
 
     pub(crate) fn argument(&self, name: &str) -> Option<&Arc<Attribute>> {
         self.block()?.body.attribute(name)
+    }
+
+    /// An argument of its `lifecycle`.
+    pub(crate) fn lifecycle(&self, name: &str) -> Option<&Arc<Attribute>> {
+        self.block()?.body.blocks_of("lifecycle").find_map(|it| it.body.attribute(name))
+    }
+
+    /// Whether `ignore_changes` covers an argument, given with the blocks that it is in. One
+    /// element of it counts as all of it.
+    pub(crate) fn ignores_changes_to(&self, path: &[&str]) -> bool {
+        let Some(ignored) = self.lifecycle("ignore_changes") else { return false };
+        let ExprKind::Tuple(entries) = &ignored.value.kind else { return true };
+        entries.iter().any(|entry| {
+            let text = ignored.span.with_range(entry.range);
+            let names = text.text().split(|it: char| !it.is_alphanumeric() && !"_-".contains(it));
+            let names = names.filter(|it| it.starts_with(|first: char| !first.is_ascii_digit()));
+            names.zip(path).all(|(name, part)| name == *part)
+        })
     }
 
     pub(crate) fn name_span(&self) -> Span {

@@ -27,7 +27,11 @@ pub(crate) enum StatementKind {
     Check,
     Import,
     Moved(Option<(InstanceAddress, InstanceAddress)>),
-    Removed { from: Option<InstanceAddress>, destroys: bool },
+    /// Where `destroys` is not set, Terraform destroys and OpenTofu forgets.
+    Removed {
+        from: Option<InstanceAddress>,
+        destroys: Option<bool>,
+    },
     Settings,
 }
 
@@ -49,11 +53,10 @@ impl Statement {
     }
 }
 
-/// Without a `lifecycle`, Terraform destroys and OpenTofu forgets, so it is not certain.
-fn destroys(removed: &Block) -> bool {
+fn destroys(removed: &Block) -> Option<bool> {
     let mut settings = removed.body.blocks_of("lifecycle");
     let destroy = settings.find_map(|it| it.body.attribute("destroy"));
-    destroy.is_some_and(|it| matches!(it.value.kind, ExprKind::Bool(true)))
+    destroy.map(|it| matches!(it.value.kind, ExprKind::Bool(true)))
 }
 
 fn endpoint(block: &Block, side: &str) -> Option<InstanceAddress> {

@@ -86,7 +86,7 @@ impl Search<'_> {
 
     /// Git ignores no file that it tracks, whatever `.gitignore` says.
     pub(super) fn add_tracked(&mut self, top: &Path) {
-        for file in tracked_configuration(top).unwrap_or_default() {
+        for file in tracked_files(top, |it| is_configuration(it)).unwrap_or_default() {
             let Ok(below) = file.strip_prefix(top) else { continue };
             let folder = file.parent().unwrap_or(top);
             if !self.found.modules.contains(folder)
@@ -142,14 +142,14 @@ impl Search<'_> {
 }
 
 /// `None` outside a repository.
-fn tracked_configuration(folder: &Path) -> Option<Vec<PathBuf>> {
+pub(super) fn tracked_files(folder: &Path, is_wanted: fn(&Path) -> bool) -> Option<Vec<PathBuf>> {
     let (git_folder, work_tree) =
-        gix_discover::upwards(folder).ok()?.0.into_repository_and_work_tree_directories();
+        gix::discover::upwards(folder).ok()?.0.into_repository_and_work_tree_directories();
     let (work_tree, hash) = (dunce::canonicalize(work_tree?).ok()?, Default::default());
     let index =
-        gix_index::File::at(git_folder.join("index"), hash, true, Default::default()).ok()?;
+        gix::index::File::at(git_folder.join("index"), hash, true, Default::default()).ok()?;
     let paths = index.entries().iter().filter_map(|it| str::from_utf8(it.path(&index)).ok());
-    let paths = paths.map(Path::new).filter(|path| is_configuration(path));
+    let paths = paths.map(Path::new).filter(|path| is_wanted(path));
     Some(paths.map(|path| work_tree.join(path)).collect())
 }
 

@@ -1,5 +1,6 @@
 //! The real binary, as a person or a CI job runs it.
 
+mod diff;
 mod unchecked;
 
 use std::{fs, path::Path, process::Command};

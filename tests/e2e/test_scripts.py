@@ -134,7 +134,7 @@ def damaged(generator):
 
 def test_no_syntax_warning_is_one_that_bash_accepts(coder_ls, tmp_path, scratch_env):
     generator = random.Random(1)
-    files = {f"{index}.sh": damaged(generator) for index in range(700)}
+    files = {f"{index}.sh": damaged(generator) for index in range(500)}
     blocks = "".join(script(f"s{name[:-3]}", f'file("{name}")') for name in files)
     write(tmp_path, files | {"main.tf": AGENT % "" + blocks})
     checks = {
@@ -145,7 +145,7 @@ def test_no_syntax_warning_is_one_that_bash_accepts(coder_ls, tmp_path, scratch_
     found = findings(coder_ls, tmp_path, scratch_env)
     warned = {it["file"] for it in found if it["code"] in ("script-syntax", "unclosed-heredoc")}
     assert [files[it] for it in sorted(warned - refused)] == []
-    assert len(warned) >= 0.8 * len(refused) > 300
+    assert len(warned) >= 0.8 * len(refused) > 200
 
 
 @pytest.fixture

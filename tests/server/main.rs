@@ -6,6 +6,7 @@ mod diagnostics;
 mod disks;
 mod editor;
 mod features;
+mod history;
 mod layout;
 mod model;
 mod project;

@@ -178,7 +178,7 @@ function cases.wrong_commands_say_what_would_work()
   editor.expect(editor.messages, {
     "coder-ls: the server is not attached to this buffer; see :checkhealth coder_ls",
     "coder-ls: no command `oder`; there are: "
-      .. "get, order, parameter, plan, preset, providers, reset, variable",
+      .. "get, order, owner, parameter, plan, preset, providers, render, reset, variable",
     "coder-ls: `get` takes no argument",
     "coder-ls: no preset `Frontend`; there are: Backend only",
   })

@@ -49,7 +49,7 @@ export class TemplateFiles {
   private add(uri: string): void {
     const id = randomUUID();
     const path = vscode.Uri.parse(uri).fsPath.replaceAll("\\", "/");
-    const documentSelector = [{ scheme: "file", pattern: path.replace(/[*?[{}]/g, "[$&]") }];
+    const documentSelector = [{ scheme: "file", pattern: path.replace(/[*?[\]{}]/g, "[$&]") }];
     for (const [method, options] of Object.entries(features)) {
       this.feature(method).register({ id, registerOptions: { documentSelector, ...options } });
     }

@@ -122,7 +122,7 @@ test("a script is switched off by the chosen groups", async (code) => {
   code.write("admin.tf", `data "coder_workspace_owner" "me" {}\n${script("admin", count)}`);
   await code.view.locator(".unknown", { hasText: "differs between workspaces" }).waitFor();
   await code.command("coder-ls: Choose Owner");
-  await code.pick("Groups");
+  await code.pick("Groups, with commas between");
   await code.pick("Enter a value…");
   await code.enter("staff, guests");
   await code.view.locator(".off", { hasText: "the groups staff, guests" }).waitFor();

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{moves, state::State};
+use super::state::State;
 use itertools::Itertools;
 use petgraph::{Incoming, algo::kosaraju_scc, graph::DiGraph};
 use serde::Serialize;
@@ -12,7 +12,7 @@ use serde::Serialize;
 use crate::{
     address::ResourceMode,
     build::{
-        Callee, Dependencies, NodeId, ProviderConfiguration, ProviderConfigurations, Vertex,
+        Callee, Dependencies, Moves, NodeId, ProviderConfiguration, ProviderConfigurations, Vertex,
         provider_address,
     },
     coder::Root,
@@ -204,7 +204,11 @@ impl Builder<'_> {
 
     fn orphans(&mut self, state: &State) {
         let mut dependencies = Vec::new();
-        for (resource, address) in moves::orphans(self.root, &state.resources) {
+        let moves = Moves::new(&self.root.tree, self.root.dialect);
+        let moved = moves.apply(state.resources.iter().map(|it| it.address.clone()).collect());
+        for (resource, address) in
+            state.resources.iter().zip(moved).filter(|it| moves.is_orphan(&it.1))
+        {
             let Some((name, _)) = &address.resource else { continue };
             let prefix = address.modules.iter().map(|it| format!("module.{}.", it.name)).join("");
             let orphan = self.node(&prefix, &name.to_string(), GraphKind::Orphan);

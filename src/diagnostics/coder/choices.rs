@@ -9,7 +9,6 @@ mod selection;
 use std::{
     collections::BTreeSet,
     collections::{BTreeMap, VecDeque},
-    sync::Arc,
 };
 
 use rustc_hash::FxHashSet;
@@ -18,9 +17,9 @@ use smol_str::SmolStr;
 use self::selection::{Pick, Picks};
 use super::{Code, Diagnostic, Report, Severity};
 use crate::{
-    build::{BlockView, NodeId},
-    certainty::{Assumption, Basis, InputOrigin, Reason, Unknown},
-    coder::{Build, Choice, DeclaredNames, Form, Role, Root, ScriptView},
+    build::NodeId,
+    certainty::{Assumption, Basis, InputOrigin},
+    coder::{Build, Choice, Form, Role, Root, ScriptView},
     diagnostics::{
         Fault,
         language::evaluation::{Coverage, check_build as check_evaluation},
@@ -105,7 +104,7 @@ impl ChoiceSearch<'_> {
         let defaults = self.evaluate(&Picks::default());
         self.known.extend(defaults.faults.iter().map(identity));
         if !defaults.next.is_empty() {
-            self.required = required_parameters(&self.root.evaluate());
+            self.required = self.root.evaluate().required_parameters();
         }
         self.enqueue(defaults.next);
         while let Some((selection, place)) = self.pending.pop_front() {
@@ -221,16 +220,6 @@ impl ChoiceSearch<'_> {
         }
         (selection, error)
     }
-}
-
-fn required_parameters(evaluation: &Build<'_>) -> BTreeMap<SmolStr, Choice> {
-    let declared = DeclaredNames::of(evaluation, CoderType::Parameter).known.into_iter();
-    let required = declared.filter(|(_, it)| it.argument("default").evaluated.value.is_null());
-    let unknown = |(name, block): (Arc<str>, BlockView<'_>)| {
-        let cause = Unknown::new(Reason::DiffersBetweenWorkspaces, &*name, Some(block.span));
-        (SmolStr::new(name), Choice { value: Err(cause), origin: InputOrigin::Default })
-    };
-    required.map(unknown).collect()
 }
 
 /// Those that set a parameter which the checks have read.

@@ -99,7 +99,10 @@ fn an_empty_file_becomes_a_template_that_every_snippet_fits() {
     let parts = snippets(&fixture).into_iter().filter(is_whole).map(|it| it.text).collect_vec();
     assert_eq!(parts.len(), 12);
     fixture.write("parts.tf", parts.join("\n"));
-    assert_eq!(fixture.diagnostics(), []);
+    assert_eq!(
+        fixture.diagnostics().iter().map(|it| it.code.name()).collect_vec(),
+        ["unused-parameter"; 9]
+    );
 }
 
 #[test]

@@ -10,12 +10,9 @@ use crate::{
     build::Node,
     eval::Repetition,
     ide::references::{Occurrence, Sense, Subject, everywhere, files_of},
-    model::{Declaration, File, Name, repetitions_of},
-    syntax::{
-        Block, ExprKind, Step,
-        edit::{NewBlock, add_property, insert_after},
-    },
-    text::{Edit, Span, TextRange, TextSize},
+    model::{Declaration, Move, Name, record_moves, repetitions_of},
+    syntax::{Block, ExprKind, Step},
+    text::{Edit, Span},
 };
 
 /// A name in a `moved` or `removed` block.
@@ -23,12 +20,6 @@ struct HistoryEntry<'a> {
     span: &'a Span,
     block: Block,
     is_from: bool,
-}
-
-struct Move {
-    from: String,
-    to: String,
-    comment: Option<&'static str>,
 }
 
 impl Rename<'_> {
@@ -83,7 +74,7 @@ impl Rename<'_> {
                 comment: None,
             });
             let moves = whole.into_iter().chain(implied_move(&self.new, merged, &mentions));
-            edits.extend(record(&file, block, &moves.collect_vec()));
+            edits.extend(record_moves(&file, block, &moves.collect_vec()));
         }
         edits.extend(self.implied_moves_inside());
         Ok(edits)
@@ -169,7 +160,9 @@ impl Rename<'_> {
                 let declarations = node.module.declarations.iter();
                 let own = declarations.filter(|it| it.definition.span().path() == file.path());
                 let (blocks, moves): (Vec<_>, Vec<_>) = own.filter_map(|it| implied(it)).unzip();
-                edits.extend(blocks.last().into_iter().flat_map(|it| record(file, it, &moves)));
+                edits.extend(
+                    blocks.last().into_iter().flat_map(|it| record_moves(file, it, &moves)),
+                );
             }
         }
         edits
@@ -221,29 +214,4 @@ fn implied_move(name: &Name, block: &Block, mentions: &[HistoryEntry<'_>]) -> Op
         false => (first, plain, "# In case a state is from when it had a `count`."),
     };
     Some(Move { from, to, comment: Some(comment) })
-}
-
-/// In a native file, after `block`.
-fn record(file: &File, block: &Block, moves: &[Move]) -> Vec<Edit> {
-    if moves.is_empty() {
-        return Vec::new();
-    }
-    if !file.is_json() {
-        let new = moves.iter().map(|Move { from, to, comment }| {
-            NewBlock::new("moved").comment(*comment).argument("from", from).argument("to", to)
-        });
-        return insert_after(block, &new.collect_vec());
-    }
-    let json = |Move { from, to, .. }: &Move| format!(r#"{{"from": "{from}", "to": "{to}"}}"#);
-    let bodies = moves.iter().map(json).join(", ");
-    let Some(last) = file.body().blocks_of("moved").last() else {
-        let whole = file.source.span(TextRange::up_to(TextSize::of(file.source.text())));
-        return add_property(&whole, "moved", &format!("[{bodies}]"));
-    };
-    let at = |offset, text| Edit { span: last.span.with_range(TextRange::empty(offset)), text };
-    let (start, end) = (last.span.range.start(), last.span.range.end());
-    match file.source.text()[..start.into()].trim_end().ends_with(':') {
-        true => vec![at(start, "[".to_owned()), at(end, format!(", {bodies}]"))],
-        false => vec![at(end, format!(", {bodies}"))],
-    }
 }

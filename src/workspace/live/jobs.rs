@@ -198,7 +198,11 @@ impl Live {
                 };
                 (Origin::ShellCheck, job.analysis.shellcheck(&is_cancelled).unwrap_or_else(failure))
             }
-            _ => (Origin::Late, job.analysis.late_diagnostics(&job.found, &is_cancelled)),
+            _ => {
+                let late = job.analysis.late_diagnostics(&job.found, &is_cancelled);
+                let losses = (!is_cancelled()).then(|| job.analysis.losses_since_head());
+                (Origin::Late, [late, losses.unwrap_or_default()].concat())
+            }
         };
         let (folder, reads) = (job.analysis.root.folder(), job.analysis.snapshot.reads());
         self.finish(lane, |state, running| {

@@ -10,7 +10,7 @@ pub(super) const MAX_LISTED: usize = 10;
 /// In characters. Names, keys and the source text in a reason can have any length.
 const MAX_CODE_LENGTH: usize = 600;
 
-pub(super) fn code(text: &str) -> String {
+pub(crate) fn code(text: &str) -> String {
     let text = one_line(text);
     let longest_run = text.split(|it| it != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run + 1);
@@ -28,7 +28,7 @@ pub(super) fn link(text: &str, uri: &str) -> String {
 }
 
 /// One of our messages, which quote names in backticks and escape nothing.
-pub(super) fn prose(message: &str) -> String {
+pub(crate) fn prose(message: &str) -> String {
     let mut markdown = String::new();
     for (index, part) in message.split('`').enumerate() {
         match index % 2 {

@@ -1,0 +1,197 @@
+//! What an expression comes to, as a text that is the same for the same value, known or not.
+//!
+//! What is unknown is followed through locals, variables and outputs, so their names do not count.
+//! The text can hold secrets, and is only for comparing.
+
+use std::{hash::BuildHasher, rc::Rc, sync::Arc};
+
+use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::{Frame, Instance};
+use crate::{
+    eval::{Data, Type, Value},
+    model::{Declaration, DeclarationId, Definition, Name, Target, is_meta},
+    syntax::{Expr, ExprKind, Step, TemplatePart},
+    text::Source,
+};
+
+const MAX_DEPTH: usize = 200;
+/// A longer text stands as its hash, or a few locals could double one without end.
+const MAX_LENGTH: usize = 4096;
+
+/// For one evaluation.
+#[derive(Default)]
+pub(crate) struct Meanings {
+    declared: FxHashMap<(usize, DeclarationId), String>,
+    depth: usize,
+}
+
+impl Meanings {
+    /// `None` for null.
+    pub(crate) fn of(
+        &mut self,
+        frame: &Frame<'_>,
+        expr: &Expr,
+        source: &Arc<Source>,
+    ) -> Option<String> {
+        let value = frame.evaluate_expr(expr, source, "value").value;
+        if value.first_unknown().is_none() {
+            return (!value.is_null()).then(|| known(&value));
+        } else if self.depth == MAX_DEPTH {
+            return Some(String::new());
+        }
+        self.depth += 1;
+        let text = self.unknown(frame, expr, source);
+        self.depth -= 1;
+        Some(if text.len() > MAX_LENGTH { FxBuildHasher.hash_one(text).to_string() } else { text })
+    }
+
+    fn unknown(&mut self, frame: &Frame<'_>, expr: &Expr, source: &Arc<Source>) -> String {
+        let mut inner = |it: &Expr| self.of(frame, it, source).unwrap_or_default();
+        let is_plain = |it: &TemplatePart| {
+            matches!(it, TemplatePart::Text(_) | TemplatePart::Interpolation(_))
+        };
+        let head = match &expr.kind {
+            ExprKind::Wrapped(it) => return inner(it),
+            ExprKind::Template(parts) if parts.iter().all(is_plain) => {
+                let text = |part: &TemplatePart| match part {
+                    TemplatePart::Text(text) => text.value.to_string(),
+                    TemplatePart::Interpolation(it) => inner(it),
+                    _ => String::new(),
+                };
+                return parts.iter().map(text).collect();
+            }
+            ExprKind::Conditional { condition, then, otherwise } => match &*inner(condition) {
+                "true" => return inner(then),
+                "false" => return inner(otherwise),
+                _ => "?".to_owned(),
+            },
+            ExprKind::Object(items) => {
+                let entries =
+                    items.iter().map(|it| format!("{}={}", inner(&it.key), inner(&it.value)));
+                return format!("{{{}}}", entries.sorted().join(","));
+            }
+            ExprKind::Variable { root, steps } => {
+                let (target, length) = Target::of(root, steps);
+                return self.reference(frame, &target, &steps[length..], source).unwrap_or_else(
+                    || format!("⟦{}⟧", source.text()[expr.range].split_whitespace().join("")),
+                );
+            }
+            ExprKind::Call(call) => call.function().to_owned(),
+            ExprKind::Traversal { steps, .. } => names(steps),
+            ExprKind::Unary { operator, .. } => format!("{operator:?}"),
+            ExprKind::Binary { rest, .. } => rest.iter().map(|it| format!("{:?}", it.0)).join(""),
+            ExprKind::Template(_) => source.text()[expr.range].split_whitespace().join(" "),
+            _ => String::new(),
+        };
+        let mut children = Vec::new();
+        expr.for_each_child(&mut |it| {
+            children.push(self.of(frame, it, source).unwrap_or_default())
+        });
+        format!("⟦{head}({})⟧", children.join(","))
+    }
+
+    fn reference(
+        &mut self,
+        frame: &Frame<'_>,
+        target: &Target,
+        steps: &[Step],
+        source: &Arc<Source>,
+    ) -> Option<String> {
+        let Target::Declared(name) = target else { return None };
+        let evaluation = frame.evaluation;
+        let declaration = evaluation.declarations(&frame.module).get(name)?;
+        let instances =
+            name.has_instances().then(|| evaluation.instances(&frame.module, declaration));
+        let instance = instances.as_ref().and_then(|it| it.with_stand_in().next());
+        // A block that gains or loses its `count` is still the same object.
+        let steps = &steps[usize::from(declaration.keyed_by().is_some() && !steps.is_empty())..];
+        let (head, steps) = match (name, steps) {
+            (Name::Call(_), [Step::Attribute(output), rest @ ..]) => {
+                let module = evaluation.called_module(instance?).ok()?;
+                let output =
+                    evaluation.declarations(&module).get(&Name::Output(output.text.clone()))?;
+                (self.declared(&evaluation.frame(&module), output, None), rest)
+            }
+            _ => (self.declared(frame, declaration, instance), steps),
+        };
+        let keys = steps.iter().filter_map(|step| match step {
+            Step::Index { key, .. } => self.of(frame, key, source),
+            _ => None,
+        });
+        Some(head + &keys.collect::<String>() + &names(steps))
+    }
+
+    fn declared(
+        &mut self,
+        frame: &Frame<'_>,
+        declaration: &Declaration,
+        instance: Option<&Rc<Instance>>,
+    ) -> String {
+        let (evaluation, key) = (frame.evaluation, (frame.module.id, declaration.id));
+        if let Some(known) = self.declared.get(&key) {
+            return known.clone();
+        }
+        self.declared.insert(key, String::new());
+        let (name, outer) = (&declaration.name, evaluation.frame(&frame.module));
+        let passed = frame.module.call.as_ref().filter(|_| matches!(name, Name::Variable(_)));
+        let passed = passed.and_then(|call| {
+            Some((evaluation.view(call).frame, call.declaration.argument(name.label())?))
+        });
+        let written = match (&declaration.definition, name) {
+            (Definition::Local(local), _) => Some((outer, local)),
+            (_, Name::Output(_)) => declaration.argument("value").map(|it| (outer, it)),
+            _ => passed,
+        };
+        let meaning = match (written, name.as_resource().zip(instance)) {
+            (Some((frame, it)), _) => self.of(&frame, &it.value, it.source()).unwrap_or_default(),
+            // Another resource has a fate of its own, and a parameter's value goes by its name.
+            (None, Some((resource, instance))) => {
+                let counts = |it: &str| match declaration.coder_type {
+                    Some(_) => it == "name",
+                    None => !name.is_managed() && !is_meta("data", it),
+                };
+                let mut arguments = Vec::new();
+                evaluation.view(instance).for_each_argument(&mut |path, view, it| {
+                    if counts(path[0]) {
+                        arguments
+                            .push((path.join("."), self.of(&view.frame, &it.value, it.source())));
+                    }
+                });
+                format!("⟦{} {:?}⟧", resource.type_name, arguments.into_iter().sorted().format(""))
+            }
+            (None, None) => format!("⟦{name}⟧"),
+        };
+        self.declared.insert(key, meaning.clone());
+        meaning
+    }
+}
+
+fn names(steps: &[Step]) -> String {
+    let name = |step: &Step| match step {
+        Step::Attribute(name) => format!(".{}", name.text),
+        Step::Index { .. } => "[]".to_owned(),
+        Step::Splat { each, .. } => format!("[*]{}", names(each)),
+    };
+    steps.iter().map(name).collect()
+}
+
+/// A provider converts, so `1` is `"1"`, and a tuple is a list.
+fn known(value: &Value) -> String {
+    match &value.data {
+        Data::Tuple(all) | Data::List(_, all) | Data::Set(_, all) => {
+            format!("[{}]", all.iter().map(known).join(","))
+        }
+        Data::Object(all) | Data::Map(_, all) => {
+            format!(
+                "{{{}}}",
+                all.iter().map(|(key, it)| format!("{key}={}", known(it))).sorted().join(",")
+            )
+        }
+        _ => match value.convert(&Type::String).map(|it| it.data) {
+            Ok(Data::String(text)) => text.to_string(),
+            _ => String::new(),
+        },
+    }
+}

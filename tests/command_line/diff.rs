@@ -1,0 +1,79 @@
+//! `diff` against revisions of a real repository.
+
+use std::{fs, path::Path, process::Command};
+
+use expect_test::expect;
+use tempfile::TempDir;
+
+use crate::{SCRIPTS, run};
+
+fn git(folder: &Path, arguments: &str) {
+    let mut git = Command::new("git");
+    git.args("-c user.name=a -c user.email=a@example.com -c commit.gpgsign=false".split(' '));
+    assert!(git.args(arguments.split(' ')).current_dir(folder).output().unwrap().status.success());
+}
+
+/// The template `shop`, committed, with a volume in a module beside it.
+fn repository() -> TempDir {
+    let folder = TempDir::new().unwrap();
+    for (path, text) in [
+        ("shop/scripts.tf", SCRIPTS),
+        ("shop/main.tf", "module \"disk\" { source = \"../disk\" }\n"),
+        ("disk/main.tf", "resource \"terraform_data\" \"home\" { for_each = toset([\"<b>|\"]) }\n"),
+    ] {
+        fs::create_dir_all(folder.path().join(path).parent().unwrap()).unwrap();
+        fs::write(folder.path().join(path), text).unwrap();
+    }
+    ["init", "add .", "commit -m first"].iter().for_each(|it| git(folder.path(), it));
+    folder
+}
+
+#[test]
+fn a_renamed_volume_fails_until_its_block_is_added() {
+    let folder = repository();
+    let file = folder.path().join("disk/main.tf");
+    assert!(run(&folder, "diff --against HEAD").output.contains("nothing changes"));
+    let renamed = fs::read_to_string(&file).unwrap().replace("home", "data");
+    fs::write(&file, &renamed).unwrap();
+    let outcome = run(&folder, "diff --against HEAD --format markdown");
+    assert_eq!(outcome.status, 1);
+    expect![[r###"
+        ## Existing workspaces
+
+        ### `shop`
+
+        - **error** (destroyed): existing workspaces lose `module.disk.terraform_data.home["<b>|"]` at their next update; a `moved` block in `../disk` from `terraform_data.home` to `terraform_data.data` keeps it
+
+        ```terraform
+        moved {
+          from = terraform_data.home
+          to   = terraform_data.data
+        }
+        ```
+
+        Compared 1 template: 1 error, 0 warnings, 0 unknown
+    "###]].assert_eq(&outcome.output);
+
+    let json = run(&folder, "diff shop --against HEAD --format json").output;
+    let json: serde_json::Value = serde_json::from_str(&json).unwrap();
+    fs::write(&file, renamed + json["changes"][0]["moved"].as_str().unwrap()).unwrap();
+    assert_eq!(run(&folder, "diff --against HEAD").status, 0);
+}
+
+#[test]
+fn what_is_not_there_is_never_taken_for_no_change() {
+    let folder = repository();
+    git(folder.path(), "mv shop store");
+    git(folder.path(), "commit -m moved");
+    git(folder.path(), &format!("clone --depth=1 file://{} shallow", folder.path().display()));
+    for (arguments, status, part) in [
+        ("diff store --against mian", 2, "neither a folder nor a revision"),
+        ("diff shallow --against HEAD~1", 2, "shallow"),
+        ("diff store --against HEAD~1", 0, "is new or has moved"),
+        ("diff store --against HEAD~1:shop", 0, "nothing changes"),
+    ] {
+        let outcome = run(&folder, arguments);
+        let said = outcome.output + &outcome.log;
+        assert!(outcome.status == status && said.contains(part), "{arguments}: {said}");
+    }
+}
