@@ -117,7 +117,10 @@ export class Workbench {
     await this.page.mouse.move(0, 0);
     await keyboard.press("Control+Home");
     await keyboard.press("Control+f");
-    await this.page.locator(".find-widget.visible .find-part textarea").fill(text);
+    const input = this.page.locator(".find-widget.visible .find-part textarea");
+    // The widget searches only when its text changes.
+    await input.clear();
+    await input.fill(text);
     await this.page.locator(".currentFindMatch").first().waitFor();
     // Escape would close a notification first, if there is one.
     await this.page.locator(".find-widget.visible .codicon-widget-close").click();
