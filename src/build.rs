@@ -6,6 +6,7 @@
 
 mod attributes;
 mod block;
+mod companions;
 mod dependencies;
 mod evaluation;
 mod file_calls;
@@ -13,10 +14,12 @@ mod files;
 mod frame;
 mod instances;
 mod meaning;
+mod mocks;
 mod moves;
 mod platform;
 mod provider_configurations;
 mod providers;
+mod runs;
 mod tree;
 mod variables;
 mod walk;
@@ -29,6 +32,7 @@ use std::{
 
 pub(crate) use attributes::AttributeLookup;
 pub(crate) use block::{Argument, BlockView};
+pub(crate) use companions::Companion;
 use dashmap::DashMap;
 pub(crate) use dependencies::{Dependencies, Link, MAX_GRAPH_SIZE, Vertex};
 pub(crate) use evaluation::{Evaluated, Evaluation};
@@ -43,9 +47,10 @@ pub(crate) use meaning::Meanings;
 pub(crate) use moves::Moves;
 pub(crate) use platform::{Platform, Presence};
 pub(crate) use provider_configurations::{
-    ProviderConfiguration, ProviderConfigurations, provider_address,
+    ProviderConfiguration, ProviderConfigurations, configuration_name, provider_address,
 };
 pub(crate) use providers::{Provider, Providers, WrittenConstraint, provider_name};
+pub(crate) use runs::{Run, Verdict};
 pub(crate) use tree::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, ModuleTree, Node, NodeId};
 pub(crate) use variables::VariableSource;
 pub(crate) use walk::{MAX_ALIKE, Visited};
@@ -67,6 +72,8 @@ pub(crate) struct EngineOptions {
     pub(crate) data_folder: Option<PathBuf>,
     /// Weakest first. All are stronger than the files that the engines load unasked.
     pub(crate) variables: Vec<VariableSource>,
+    /// Whether they and the defaults stand for what an unknown caller would pass.
+    pub(crate) stands_for_caller: bool,
 }
 
 impl EngineOptions {
@@ -97,35 +104,36 @@ impl Configuration {
         files: Arc<dyn Files>,
     ) -> Result<Configuration, ReadError> {
         let module = files.module(folder, options.reads_tofu_files())?;
-        let entries = files.list(folder)?;
-        let names = file_names(&entries);
-        let lock_file = names.contains(&LOCK_FILE).then(|| files.file(&folder.join(LOCK_FILE)));
-        let auto_loaded = model::auto_loaded_variable_files(&names)
-            .into_iter()
-            .map(|name| VariableSource::File(files.file(&folder.join(name))))
-            .collect();
-        let mut configuration = Configuration {
+        let mut configuration = Configuration::new(module, options, files);
+        tree::follow_calls(&mut configuration, Rc::new(platform::Bare));
+        Ok(configuration)
+    }
+
+    /// Before any call is followed.
+    fn new(module: Arc<Module>, options: EngineOptions, files: Arc<dyn Files>) -> Configuration {
+        let entries = files.list(&module.folder).unwrap_or_default();
+        let has_lock_file = file_names(&entries).contains(&LOCK_FILE);
+        let lock_file = has_lock_file.then(|| files.file(&module.folder.join(LOCK_FILE)));
+        Configuration {
             dialect: dialect(options.engine, &module, lock_file.as_deref()),
+            auto_loaded: auto_loaded(&*files, &module.folder),
             tree: ModuleTree::new(module),
             options,
             lock_file,
             files,
-            auto_loaded,
             dependencies: OnceLock::new(),
             providers: OnceLock::new(),
             templates: DashMap::with_shard_amount(2),
-        };
-        tree::follow_calls(&mut configuration, Rc::new(platform::Bare));
-        Ok(configuration)
+        }
     }
 
     /// The same files with other variables. A computed `source` may then lead elsewhere.
     pub(crate) fn given(
         mut self,
-        variables: Vec<VariableSource>,
+        options: EngineOptions,
         platform: Rc<dyn Platform + '_>,
     ) -> Configuration {
-        self.options.variables = variables;
+        self.options = options;
         if self.tree.is_computed {
             self.tree = ModuleTree::new(Arc::clone(self.module()));
             self.dependencies.take();
@@ -163,8 +171,9 @@ impl Configuration {
     /// The block of the resource at an address, whatever its instances.
     pub(crate) fn declaration_at(&self, address: &InstanceAddress) -> Option<&Arc<Declaration>> {
         let mut calls = address.modules.iter();
-        let node = calls
-            .try_fold(self.tree.root(), |node, it| self.tree.callee(node.id, &it.name).ok())?;
+        let node = calls.try_fold(self.tree.root(), |node, it| {
+            self.tree.callee(node.id, &Name::Call(it.name.clone())).ok()
+        })?;
         node.module.get(&Name::Resource(address.resource.as_ref()?.0.clone()))
     }
 
@@ -198,6 +207,12 @@ impl Configuration {
     pub(crate) fn dependencies(&self) -> Option<&Dependencies> {
         self.dependencies.get_or_init(|| Dependencies::new(self)).as_ref()
     }
+}
+
+fn auto_loaded(files: &dyn Files, folder: &Path) -> Vec<VariableSource> {
+    let entries = files.list(folder).unwrap_or_default();
+    let names = model::auto_loaded_variable_files(&file_names(&entries));
+    names.into_iter().map(|name| VariableSource::File(files.file(&folder.join(name)))).collect()
 }
 
 fn dialect(chosen: Option<Engine>, module: &Module, lock_file: Option<&File>) -> Dialect {

@@ -34,6 +34,8 @@ pub(crate) enum Reason {
     /// Computed from an apply-time value. The engines refine unknowns, so a plan may know it.
     ComputedFromApply,
     NeedsProvider,
+    /// A test makes it up.
+    Mocked,
     ModuleNotInstalled,
     SyntaxError,
     /// A clause about a file or folder, such as "does not exist".
@@ -95,6 +97,7 @@ impl fmt::Display for Reason {
             Reason::DiffersBetweenProvisioners => "differs between provisioners",
             Reason::AfterApply | Reason::ComputedFromApply => "is known only after apply",
             Reason::NeedsProvider => "needs a provider",
+            Reason::Mocked => "is mocked",
             Reason::ModuleNotInstalled => "is not installed",
             Reason::SyntaxError => "has a syntax error",
             Reason::Unreadable(clause) => clause,
@@ -142,6 +145,8 @@ pub(crate) enum InputOrigin {
     Default,
     File(SmolStr),
     Preset(SmolStr),
+    /// A test's.
+    Run(SmolStr),
     /// A flag or a setting.
     Chosen,
     Plan,
@@ -176,6 +181,7 @@ impl fmt::Display for Assumption {
             InputOrigin::Default => f.write_str("at its default"),
             InputOrigin::File(file) => write!(f, "as set in `{file}`"),
             InputOrigin::Preset(preset) => write!(f, "as set by preset `{preset}`"),
+            InputOrigin::Run(run) => write!(f, "as set by run `{run}`"),
             InputOrigin::Chosen => f.write_str("as chosen"),
             InputOrigin::Plan => f.write_str("as in the plan"),
         }

@@ -6,6 +6,7 @@
 
 mod archive;
 mod builds;
+mod companions;
 mod conduct;
 mod form;
 pub(crate) mod lasting;
@@ -27,6 +28,7 @@ use std::{
 
 pub(crate) use archive::{Obstacle, exclusion};
 pub(crate) use builds::{Build, BuildKind, Scenario};
+pub(crate) use companions::run_names;
 pub(crate) use conduct::Conduct;
 use derive_more::Deref;
 pub(crate) use form::{DeclaredNames, Form, parse_list};
@@ -38,7 +40,7 @@ pub(crate) use provider::agent_behind;
 pub(crate) use scripts::{ScriptSlot, ScriptText, ScriptView};
 use smol_str::SmolStr;
 
-use self::{builds::Provisioner, sync::Units};
+use self::{builds::Provisioner, companions::LazyCompanion, sync::Units};
 use crate::{
     build::{Callee, Configuration, EngineOptions, Files, Node},
     model::ReadError,
@@ -55,6 +57,14 @@ pub(crate) enum Role {
     PlainRoot,
     /// As if called once by an unknown caller: only what holds for any caller is known.
     Alone,
+    /// The same, for a module that a stack calls. Coder cannot run a stack.
+    Component,
+}
+
+impl Role {
+    pub(crate) fn has_unknown_caller(self) -> bool {
+        matches!(self, Role::Alone | Role::Component)
+    }
 }
 
 /// What the user chose for a root, through flags and settings.
@@ -64,6 +74,8 @@ pub(crate) struct Inputs {
     /// By the parameter's `name`. Stronger than the preset, unless they come from a plan.
     pub(crate) parameters: BTreeMap<SmolStr, Choice>,
     pub(crate) preset: Option<SmolStr>,
+    /// That of a test, whose variables are weaker than those of `options`.
+    pub(crate) run: Option<SmolStr>,
     pub(crate) ownership: Ownership,
     /// The `.coder-ls.toml` that counts.
     pub(crate) settings_file: Option<PathBuf>,
@@ -74,6 +86,7 @@ pub(crate) struct Inputs {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum InputName {
     Preset(SmolStr),
+    Run(SmolStr),
     Parameter(SmolStr),
     Variable(SmolStr),
     Template(PathBuf),
@@ -94,6 +107,7 @@ pub(crate) struct Root {
     with_rules: Vec<bool>,
     /// Those of the import.
     orders: Orders,
+    companions: OnceLock<Vec<LazyCompanion>>,
 }
 
 /// What a build works out on first use.
@@ -116,8 +130,16 @@ impl Root {
 
     pub(crate) fn new(configuration: Configuration, role: Role, inputs: Inputs) -> Root {
         let defaults = Scenario::default();
-        let configuration = configuration
-            .given(inputs.options.variables.clone(), Rc::new(Provisioner::new(role, &defaults)));
+        let of_run =
+            inputs.run.as_ref().and_then(|it| companions::variables_of(&configuration, it));
+        let options = EngineOptions {
+            stands_for_caller: role.has_unknown_caller()
+                && (inputs.options.stands_for_caller || of_run.is_some()),
+            variables: [of_run.unwrap_or_default(), inputs.options.variables.clone()].concat(),
+            ..configuration.options.clone()
+        };
+        let configuration =
+            configuration.given(options, Rc::new(Provisioner::new(role, &defaults)));
         let with_scripts = configuration.tree.at_or_below(|node| {
             node.module.damage.is_some()
                 || node.module.resources(CoderType::Script).next().is_some()
@@ -139,6 +161,7 @@ impl Root {
             with_scripts,
             with_rules,
             orders: Orders::default(),
+            companions: OnceLock::new(),
         }
     }
 
@@ -155,7 +178,7 @@ impl Root {
     pub(crate) fn is_for_coder(&self) -> bool {
         match self.role {
             Role::Template => true,
-            Role::PlainRoot => false,
+            Role::PlainRoot | Role::Component => false,
             Role::Alone => self.module().declarations.iter().any(|it| it.name.is_coder_block()),
         }
     }

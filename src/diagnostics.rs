@@ -22,14 +22,21 @@ pub(crate) use language::check_file;
 pub(crate) use ratings::{Ratings, unused_ignores};
 
 use self::report::Report;
-use crate::coder::Root;
 pub(crate) use crate::text::Edit;
+use crate::{coder::Root, model::FileKind};
 
 /// All that is quick enough to run on every keystroke.
 pub(crate) fn check(root: &Root) -> Vec<Diagnostic> {
     let (mut report, import) = (Report::new(root), root.evaluate());
     ratings::check_comments(&mut report);
     language::check_text(&mut report);
+    if root.module().kind.is_companion() {
+        language::check_companion(&import, &mut report);
+        language::repetition::check_budget(&import, &mut report);
+        // The faults of what it calls are found there, and with all of that module's inputs.
+        let is_own = |it: &Diagnostic| FileKind::of(it.span.path()) == Some(root.module().kind);
+        return report.finish().into_iter().filter(is_own).collect();
+    }
     coder::check(&import, &mut report);
     language::evaluation::check(&import, &mut report);
     language::templates::check(&import, &mut report);

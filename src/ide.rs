@@ -30,7 +30,9 @@ mod tests;
 mod trace;
 mod units;
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
+
+use itertools::Itertools;
 
 pub(crate) use actions::{Action, actions, fix_by_rename};
 pub(crate) use completion::{Completion, CompletionKind, completions};
@@ -53,7 +55,7 @@ pub(crate) use template_files::file_links;
 use crate::{
     build::Node,
     coder::Root,
-    model::{File, FileKind, Module, Name},
+    model::{Cursor, File, FileKind, Module, Name},
     schema::CoderType,
     text::{Span, relative_path},
 };
@@ -68,6 +70,40 @@ pub(crate) struct Document<'a> {
 }
 
 impl<'a> Document<'a> {
+    /// `analysed` with their stacks, and with the test that the file is. One that has the file as
+    /// its own or calls it comes first.
+    pub(crate) fn roots_of(
+        path: &Path,
+        analysed: impl Iterator<Item = &'a Root> + Clone,
+    ) -> Vec<&'a Root> {
+        let is_wanted = |it: &Path| {
+            it == path || matches!(FileKind::of(it), Some(FileKind::Stack | FileKind::Deployments))
+        };
+        let companions = analysed.clone().flat_map(|it| it.companions(is_wanted));
+        let mut roots = analysed.chain(companions).collect_vec();
+        let is_own = |it: &&Root| {
+            FileKind::of(path).is_some_and(FileKind::is_companion)
+                && it.module().file(path).is_some()
+        };
+        let calls = |it: &&Root| it.tree.nodes().iter().any(|it| it.module.file(path).is_some());
+        let first = roots.iter().position(is_own).or_else(|| roots.iter().position(calls));
+        if let Some(first) = first {
+            roots[..=first].rotate_right(1);
+        }
+        roots
+    }
+
+    /// The module whose names can be written at the cursor. In a test's assertion it is the one that
+    /// is run.
+    pub(crate) fn scope_at(&self, cursor: &Cursor<'_>) -> Option<&'a Node> {
+        let node = self.nodes().next()?;
+        let Some(holder) = cursor.enclosing_block().and_then(|it| Name::of_block(it)) else {
+            return Some(node);
+        };
+        let inner = cursor.blocks.get(1).map(|it| &it.kind).or(cursor.attribute.map(|it| &it.name));
+        self.root().tree.scope(node, &holder, inner.map_or("variables", |it| &it.text)).ok()
+    }
+
     pub(crate) fn root(&self) -> &'a Root {
         self.roots[0]
     }
@@ -114,9 +150,16 @@ pub(crate) fn place(document: &Document<'_>, span: &Span) -> String {
 #[cfg(test)]
 impl<'a> Document<'a> {
     /// The file at `path`, among the analyses of a fixture.
-    fn of_fixture(path: &std::path::Path, analyses: &'a [Arc<crate::workspace::Analysis>]) -> Self {
-        let holds_file = |root: &&Root| root.tree.nodes_in(path.parent().unwrap()).next().is_some();
-        let roots: Vec<_> = analyses.iter().map(|it| &it.root).filter(holds_file).collect();
+    fn of_fixture(path: &Path, analyses: &'a [Arc<crate::workspace::Analysis>]) -> Self {
+        let home = crate::workspace::module_folder(path).unwrap();
+        let holds_file = |root: &&Root| {
+            let mut all = root
+                .companions(|_| true)
+                .filter(|it| it.module().kind != FileKind::Test)
+                .chain([*root]);
+            all.any(|it| it.tree.nodes().iter().any(|it| it.module.folder == home))
+        };
+        let roots = Document::roots_of(path, analyses.iter().map(|it| &it.root).filter(holds_file));
         let file = match FileKind::of(path) {
             Some(_) => roots[0].files.file(path),
             None => File::of_template(Arc::clone(&roots[0].template(path).unwrap().source)).into(),

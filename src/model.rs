@@ -2,6 +2,7 @@
 //!
 //! Everything here is immutable and a function of file names and texts.
 
+mod call;
 mod cursor;
 mod declaration;
 mod file;
@@ -19,14 +20,15 @@ mod requirement;
 mod statement;
 mod version;
 
+pub(crate) use call::CallInputs;
 pub(crate) use cursor::Cursor;
 pub(crate) use declaration::{
     Declaration, DeclarationId, Definition, Name, is_meta, is_reserved_variable, repetitions_of,
 };
 pub(crate) use file::{File, MAX_FILE_SIZE, ReadError, is_json};
 pub(crate) use file_name::{
-    FileKind, FileSelection, HiddenFile, SETTINGS_FILE, auto_loaded_variable_files,
-    is_configuration, is_override, is_skipped_folder,
+    FileKind, FileSelection, HiddenFile, SETTINGS_FILE, TEST_FOLDER, auto_loaded_variable_files,
+    is_code, is_configuration, is_override, is_skipped_folder, schema_of,
 };
 pub(crate) use lock_file::{LOCK_FILE, locked_providers};
 pub(crate) use manifest::Manifest;
@@ -36,7 +38,7 @@ pub(crate) use moved_block::{Move, record_moves};
 pub(crate) use reference::{Access, FileFunction, FileRead, FunctionCall, Reference, Target};
 pub(crate) use reference_walk::{Nameable, dynamic_iterator, references_in_block};
 pub(crate) use requirement::ProviderRequirement;
-pub(crate) use statement::{Statement, StatementKind};
+pub(crate) use statement::{Statement, StatementKind, address_in};
 pub(crate) use version::{Constraint, is_valid_constraint, parse_version};
 
 #[cfg(test)]

@@ -9,20 +9,24 @@ mod exported;
 mod language;
 mod provider;
 mod shape;
+mod stack_files;
+mod test_files;
 
 use std::{ops::Range, sync::Arc};
 
 pub(crate) use coder::{CoderType, ICONS, ParameterType, Release, order_rule};
 use derive_more::{Deref, DerefMut};
 pub(crate) use exported::pack_schemas;
-pub(crate) use language::{configuration_file, provider_block, test_file, variables_file};
+pub(crate) use language::{configuration_file, provider_block, variables_file};
 pub(crate) use provider::{ProviderSchema, WELL_KNOWN_PROVIDERS};
 pub(crate) use shape::Shape;
 use smol_str::SmolStr;
+pub(crate) use stack_files::{deployments_file, stack_file};
+pub(crate) use test_files::{mock_file, test_file};
 
 use crate::{
     engine::Engine,
-    eval::{Type, Value},
+    eval::{Marks, Type, Value},
 };
 
 /// What blocks and arguments have in common.
@@ -169,6 +173,13 @@ pub(crate) enum Restriction {
     Between(i64, i64),
     ZeroOrBetween(i64, i64),
     OneOf(&'static [&'static str]),
+}
+
+impl From<Secrecy> for Marks {
+    fn from(secrecy: Secrecy) -> Marks {
+        let (sensitive, tainted) = (secrecy == Secrecy::Sensitive, secrecy == Secrecy::Unmarked);
+        Marks { sensitive, tainted, ..Marks::default() }
+    }
 }
 
 impl Nesting {

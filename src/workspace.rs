@@ -26,7 +26,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-pub(crate) use discovery::Discovery;
+pub(crate) use discovery::{Discovery, is_module, module_folder};
 pub(crate) use disk::Disk;
 pub(crate) use history::Earlier;
 pub(crate) use live::{FileDiagnostics, Live, Reach, is_downloaded};
@@ -41,7 +41,7 @@ use crate::{
     build::{Configuration, Files},
     coder::{InputName, Inputs, Role, Root},
     diagnostics::{self, Code, Diagnostic, Fault},
-    model::{ReadError, is_configuration},
+    model::{ReadError, is_code},
     text::{Source, Span},
 };
 
@@ -106,7 +106,12 @@ impl Workspace {
         let templates = self.settings.templates.iter().filter(|_| self.folders.len() == 1);
         let in_person = in_person.chain(templates.cloned().map(InputName::Template));
         named_inputs.extend(in_person.map(|it| (it, Source::new("", "").first_line()).into()));
-        let inputs = settings.inputs(folder, &snapshot);
+        let mut inputs = settings.inputs(folder, &snapshot);
+        // Those of a project's file, or for a whole tree, are meant for the templates.
+        let has_variables =
+            !self.settings.variables.is_empty() || !self.settings.var_files.is_empty();
+        inputs.options.stands_for_caller |=
+            has_variables && self.folders.iter().any(|it| it == folder);
         let loaded = Configuration::load(folder, inputs.options.clone(), snapshot.clone())
             .map(|configuration| Loaded {
                 configuration,
@@ -148,7 +153,10 @@ impl Workspace {
 
 impl Analysis {
     pub(crate) fn diagnostics(&self) -> Vec<Diagnostic> {
-        self.rated([diagnostics::check(&self.root), self.input_faults.clone()].concat())
+        let own = [diagnostics::check(&self.root), self.input_faults.clone()].concat();
+        let open = self.root.companions(|path| self.snapshot.is_open(path));
+        let of_open = open.flat_map(|it| self.rated(it, diagnostics::check(it)));
+        self.rated(&self.root, own).into_iter().chain(of_open).collect()
     }
 
     /// What takes longer, and may follow later. `found` is what [`Analysis::diagnostics`] gave.
@@ -157,9 +165,20 @@ impl Analysis {
         found: &[Diagnostic],
         is_cancelled: &dyn Fn() -> bool,
     ) -> Vec<Diagnostic> {
-        let late = self.rated(diagnostics::check_choices(&self.root, found, is_cancelled));
-        let unused = diagnostics::unused_ignores(&self.root, &lock(&self.used_ignores));
-        [late, self.rated(unused)].concat()
+        let mut late =
+            self.rated(&self.root, diagnostics::check_choices(&self.root, found, is_cancelled));
+        let is_open =
+            |root: &Root| root.module().files.iter().any(|it| self.snapshot.is_open(it.path()));
+        for root in
+            self.root.companions(|_| true).take_while(|_| !is_cancelled()).chain([&self.root])
+        {
+            if root.module().kind.is_companion() && !is_open(root) {
+                late.extend(self.rated(root, diagnostics::check(root)));
+            }
+            let unused = diagnostics::unused_ignores(root, &lock(&self.used_ignores));
+            late.extend(self.rated(root, unused));
+        }
+        late
     }
 
     /// Faults of the settings and of the plan, which any answer about the root may suffer from.
@@ -167,9 +186,9 @@ impl Analysis {
         &self.input_faults
     }
 
-    fn rated(&self, mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    fn rated(&self, root: &Root, mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {
         if !found.is_empty() {
-            let used = self.settings.diagnostics.apply(&self.root, &mut found);
+            let used = self.settings.diagnostics.apply(root, &mut found);
             lock(&self.used_ignores).extend(used);
         }
         if self.settings.general_features == Some(false) {
@@ -183,7 +202,7 @@ impl Analysis {
 pub(crate) fn failed_analysis(folder: &Path) -> Diagnostic {
     let configuration = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let files = configuration.map(|entry| entry.path());
-    let files = files.filter(|path| is_configuration(path));
+    let files = files.filter(|path| is_code(path));
     let place = files.min_by_key(|path| (!path.ends_with("main.tf"), path.clone()));
     let span = Source::new(place.unwrap_or_else(|| folder.to_owned()), "").first_line();
     let message = "a bug in coder-ls ended the analysis, so this folder is unchecked";

@@ -2,7 +2,7 @@
 use std::{rc::Rc, sync::Arc};
 
 use super::{
-    BlockView, Evaluated, Evaluation, Instance,
+    BlockView, Evaluated, Evaluation, Instance, Run,
     evaluation::{Identifier, Referent, Slot},
 };
 use crate::{
@@ -69,6 +69,14 @@ impl AttributeLookup<'_> {
         if self.evaluation.platform.is_validating() {
             return Err(self.unknown(Reason::NeedsProvider));
         }
+        match Run::around(self.evaluation, self.instance) {
+            Some(run) => run.attribute(self),
+            None => self.provided(),
+        }
+    }
+
+    /// As the real provider gives it.
+    pub(super) fn provided(&self) -> Known<Value> {
         if let Some(value) = self.evaluation.platform.attribute(self) {
             return value;
         }
@@ -117,7 +125,7 @@ impl AttributeLookup<'_> {
     }
 
     /// Without the schema, the one sure thing is a string that converts to no other type.
-    fn foreign_argument(&self) -> Known<Value> {
+    pub(super) fn foreign_argument(&self) -> Known<Value> {
         let value = self.configured();
         let is_only_text = matches!(&value.data, Data::String(text) if !text.is_empty())
             && value.convert(&Type::Number).is_err()

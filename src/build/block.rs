@@ -9,8 +9,8 @@ use super::{
 use crate::{
     certainty::{Basis, Existence, Known, Reason, Unknown},
     eval::{self, Data, Type, Value},
-    model::{Declaration, Definition, dynamic_iterator, is_meta},
-    schema::{self, BlockSchema, CoderType},
+    model::{Declaration, Definition, dynamic_iterator, is_meta, schema_of},
+    schema::{BlockSchema, CoderType},
     syntax::{Attribute, Block, Body, ExprKind, ObjectItem},
     text::{Span, near_miss},
 };
@@ -141,8 +141,7 @@ impl<'a> BlockView<'a> {
 
     /// A block that is written directly in this one.
     pub(super) fn inner(&self, block: &Arc<Block>, span: Span) -> BlockView<'a> {
-        let of_language =
-            || schema::configuration_file().block(&self.block.kind.text)?.block(&block.kind.text);
+        let of_language = || schema_of(&self.block)?.block(&block.kind.text);
         let schema = self.schema.and_then(|it| it.block(&block.kind.text)).or_else(of_language);
         BlockView { block: Arc::clone(block), span, schema, ..self.clone() }
     }

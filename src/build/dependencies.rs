@@ -191,9 +191,9 @@ impl<'a> Linker<'a> {
                     self.reference(&self.root.tree[*caller], call, index);
                 }
             }
-            Name::Call(name) => {
+            Name::Call(_) => {
                 self.imply(Vertex::Start(node.id, it.id));
-                if let Some(&Callee::Loaded(callee)) = node.callees.get(name) {
+                if let Some(&Callee::Loaded(callee)) = node.callees.get(&it.name) {
                     for inner in &self.root.tree[callee].module.declarations {
                         self.imply(Vertex::Declared(callee, inner.id));
                     }
@@ -213,7 +213,7 @@ impl<'a> Linker<'a> {
             }
             Name::Output(_) => self.await_start(node),
             // Only through one of the others can these be reached from outside the module.
-            Name::Local(_) | Name::Provider { .. } => {}
+            Name::Local(_) | Name::Provider { .. } | Name::Block { .. } => {}
         }
     }
 
@@ -248,7 +248,7 @@ impl<'a> Linker<'a> {
             self.links.push(Link { to, written: Some((node.id, holder.id, index)), is_certain });
         };
         let whole = Vertex::Declared(node.id, target.id);
-        let Name::Call(call) = &target.name else {
+        let call @ Name::Call(_) = &target.name else {
             // A validation names its variable and a provisioner its resource, and neither waits.
             if target.id != holder.id || matches!(target.name, Name::Local(_)) {
                 link(whole, true);

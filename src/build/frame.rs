@@ -5,7 +5,7 @@ use std::{path::Path, rc::Rc, sync::Arc};
 use smol_str::SmolStr;
 
 use super::{
-    EntryKind, Evaluated, Evaluation, Instance, ModuleInstance, Presence,
+    EntryKind, Evaluated, Evaluation, Instance, ModuleInstance, Presence, Run,
     evaluation::{Referent, Slot, invalid},
     instances::about,
 };
@@ -14,7 +14,7 @@ use crate::{
     certainty::{Known, Reason, Unknown},
     engine::{Dialect, Engine},
     eval::{self, Budget, Handle, Repetition, Scope, Type, Value},
-    model::{Declaration, DeclarationId, Definition, Name, ReadError, Target},
+    model::{Declaration, DeclarationId, Definition, FileKind, Name, ReadError, Target},
     syntax::{Attribute, Expr, Ident, Step, TemplateFile},
     text::{Source, Span, relative_path},
 };
@@ -64,6 +64,9 @@ impl Evaluation<'_> {
                     frame.variable(declaration, block).into()
                 }
                 (Name::Output(_), Definition::Block(block)) => frame.output(block).into(),
+                (name @ Name::Block { .. }, _) if name.callee_kind().is_none() => {
+                    Value::unknown(about(declaration, Reason::Unsupported), Type::Dynamic).into()
+                }
                 _ => self.collection_of_instances(module, declaration).into(),
             }
         })
@@ -85,7 +88,7 @@ impl Evaluation<'_> {
         if let Some(cause) = &instances.unknown {
             return Value::unknown(cause.derived(), Type::Dynamic);
         }
-        let is_call = matches!(declaration.name, Name::Call(_));
+        let is_call = declaration.name.callee_kind().is_some();
         let cause =
             about(declaration, if is_call { Reason::Unsupported } else { Reason::NeedsProvider });
         let handle = |it: &Rc<Instance>| {
@@ -105,6 +108,9 @@ impl Evaluation<'_> {
     }
 
     fn output_of(&self, call: &Rc<Instance>, name: &str) -> eval::Result<Value> {
+        if let Some(value) = Run::around(self, call).and_then(|run| run.mocked_output(call, name)) {
+            return Ok(value.unwrap_or_else(|cause| Value::unknown(cause, Type::Dynamic)));
+        }
         let module = match self.called_module(call) {
             Ok(module) => module,
             Err(cause) => return Ok(Value::unknown(cause, Type::Dynamic)),
@@ -156,7 +162,7 @@ impl Frame<'_> {
         }
     }
 
-    fn resolve(&self, target: &Target, at: impl Fn() -> Span) -> Known<Value> {
+    pub(super) fn resolve(&self, target: &Target, at: impl Fn() -> Span) -> Known<Value> {
         let Frame { evaluation, module, .. } = self;
         let unknown = |reason| Unknown::new(reason, at().text(), Some(at()));
         let meaningless = || unknown(Reason::Invalid("it has no meaning here".into()));
@@ -256,13 +262,18 @@ impl Scope for Frame<'_> {
         if let Some((_, element)) = self.iterators.iter().rfind(|(name, _)| *name == root.text) {
             return Ok((element.clone(), 0));
         }
-        let (target, length) = Target::of(root, steps);
+        let language = match self.evaluation.configuration.module().kind {
+            FileKind::Configuration => FileKind::Configuration,
+            _ => FileKind::language_of(source.path()),
+        };
+        let (target, length) = Target::in_language(language, root, steps);
         let at = || {
             source.span(steps[..length].iter().map(Step::range).fold(root.range, |a, b| a.cover(b)))
         };
-        let value =
-            self.resolve(&target, at).unwrap_or_else(|cause| Value::unknown(cause, Type::Dynamic));
-        Ok((value, length))
+        let run = self.module.call.as_ref().filter(|_| language == FileKind::Test);
+        let of_test = run.and_then(|it| Run::of(self.evaluation, it)?.own_value(&target, &at));
+        let value = of_test.unwrap_or_else(|| self.resolve(&target, at));
+        Ok((value.unwrap_or_else(|cause| Value::unknown(cause, Type::Dynamic)), length))
     }
 
     fn attribute(&self, handle: Handle, name: &str, _at: &Span) -> eval::Result<Value> {

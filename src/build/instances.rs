@@ -135,8 +135,7 @@ impl Evaluation<'_> {
 
     /// The module instance that an instance of a call makes.
     pub(crate) fn called_module(&self, call: &Rc<Instance>) -> Known<Rc<ModuleInstance>> {
-        let node =
-            self.configuration.tree.callee(call.module.node, call.declaration.name.label())?.id;
+        let node = self.configuration.tree.callee(call.module.node, &call.declaration.name)?.id;
         let mut children = self.children.borrow_mut();
         let child = children.entry(call.id).or_insert_with(|| {
             let prefix = call.address() + ".";

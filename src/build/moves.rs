@@ -132,7 +132,7 @@ impl Moves<'_> {
         let tree = self.tree;
         let mut nodes = vec![tree.root()];
         for step in &address.modules {
-            match nodes[nodes.len() - 1].callees.get(&step.name) {
+            match nodes[nodes.len() - 1].callees.get(&Name::Call(step.name.clone())) {
                 Some(&Callee::Loaded(callee)) => nodes.push(&tree[callee]),
                 _ => break,
             }

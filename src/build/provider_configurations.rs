@@ -79,7 +79,9 @@ impl<'a> ProviderConfigurations<'a> {
 
     fn look_up(&mut self, node: NodeId, name: &str, alias: Option<&str>) -> ProviderConfiguration {
         let tree = &self.root.tree;
-        let (module, caller) = (&tree[node].module, &tree[node].caller);
+        // A test or a stack passes its providers by other rules.
+        let caller = tree[node].caller.as_ref().filter(|it| matches!(it.1.name, Name::Call(_)));
+        let module = &tree[node].module;
         if let Some((caller, call)) = caller
             && let Some((name, alias)) = passed(call, name, alias)
         {
@@ -136,11 +138,12 @@ fn passed<'a>(
     alias: Option<&str>,
 ) -> Option<(&'a str, Option<&'a str>)> {
     let ExprKind::Object(items) = &call.argument("providers")?.value.kind else { return None };
-    let item = items.iter().find(|item| provider_name(&item.key) == Some((name, alias)))?;
-    provider_name(&item.value)
+    let item = items.iter().find(|item| configuration_name(&item.key) == Some((name, alias)))?;
+    configuration_name(&item.value)
 }
 
-fn provider_name(expr: &Expr) -> Option<(&str, Option<&str>)> {
+/// `NAME` or `NAME.ALIAS`.
+pub(crate) fn configuration_name(expr: &Expr) -> Option<(&str, Option<&str>)> {
     match &expr.kind {
         ExprKind::Variable { root, steps } => Some(match steps.first() {
             Some(Step::Attribute(alias)) => (&root.text, Some(&alias.text)),

@@ -11,13 +11,12 @@ use std::{
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use smol_str::SmolStr;
 
-use super::{Configuration, Evaluation, Platform};
+use super::{Companion, Configuration, Evaluation, Platform};
 use crate::{
     certainty::{Known, Reason, Unknown},
-    model::{Declaration, Manifest, Module, ReadError, is_local_source},
-    syntax::Attribute,
+    model::{Declaration, FileKind, Manifest, Module, Name, ReadError, is_local_source},
+    syntax::{Attribute, Block},
     text::Span,
 };
 
@@ -51,7 +50,7 @@ pub(crate) struct Node {
     pub(crate) caller: Option<(NodeId, Arc<Declaration>)>,
     /// Not the user's to edit: it, or a module above it, came from a remote source.
     pub(crate) is_downloaded: bool,
-    pub(crate) callees: BTreeMap<SmolStr, Callee>,
+    pub(crate) callees: BTreeMap<Name, Callee>,
 }
 
 #[derive(Debug, Clone)]
@@ -92,8 +91,30 @@ impl ModuleTree {
         self.nodes.iter().unique_by(|node| Arc::as_ptr(&node.module))
     }
 
-    pub(crate) fn nodes_in<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a Node> {
-        self.nodes.iter().filter(move |node| node.module.folder == folder)
+    /// Those of [`ModuleTree::distinct_nodes`] in the root's language. A module that a test or a
+    /// stack calls is checked by itself.
+    pub(crate) fn checked_nodes(&self) -> impl Iterator<Item = &Node> {
+        self.distinct_nodes().filter(|node| node.module.kind == self.root().module.kind)
+    }
+
+    /// The calls of the Terraform module in a folder.
+    pub(crate) fn nodes_in<'a>(&'a self, folder: &Path) -> impl Iterator<Item = &'a Node> {
+        let modules = self.nodes.iter().filter(|it| it.module.kind == FileKind::Configuration);
+        modules.filter(move |node| node.module.folder == folder)
+    }
+
+    /// The module whose names an argument or nested block of `holder` has. In a `run`, that is
+    /// mostly the one that is run.
+    pub(crate) fn scope<'a>(
+        &'a self,
+        node: &'a Node,
+        holder: &Name,
+        argument: &str,
+    ) -> Known<&'a Node> {
+        match holder.is_run() && !matches!(argument, "variables" | "providers" | "module") {
+            true => self.callee(node.id, holder),
+            false => Ok(node),
+        }
     }
 
     /// The node itself, then its callers up to the root.
@@ -108,11 +129,11 @@ impl ModuleTree {
     }
 
     /// The module that a call in `caller` leads to.
-    pub(crate) fn callee(&self, caller: NodeId, call: &str) -> Known<&Node> {
+    pub(crate) fn callee(&self, caller: NodeId, call: &Name) -> Known<&Node> {
         match self[caller].callees.get(call) {
             Some(Callee::Loaded(id)) => Ok(&self[*id]),
             Some(Callee::Opaque { cause, .. }) => Err(cause.clone()),
-            None => Err(Unknown::new(Reason::Unsupported, format!("module.{call}"), None)),
+            None => Err(Unknown::new(Reason::Unsupported, call.to_string(), None)),
         }
     }
 
@@ -187,7 +208,8 @@ impl ModuleTree {
     fn manifest_key(&self, caller: NodeId, call: &Declaration) -> String {
         let above = self.ancestors(caller).filter_map(|node| Some(&*node.caller.as_ref()?.1));
         let innermost_first = std::iter::once(call).chain(above).collect_vec();
-        innermost_first.iter().rev().map(|call| call.name.label()).join(".")
+        let calls = innermost_first.iter().rev().filter(|it| matches!(it.name, Name::Call(_)));
+        calls.map(|call| call.name.label()).join(".")
     }
 }
 
@@ -207,17 +229,20 @@ pub(super) fn follow_calls(root: &mut Configuration, platform: Rc<dyn Platform +
         let (id, module) = (node.id, Arc::clone(&node.module));
         for call in module.calls() {
             let callee = loader.follow(id, call).map_or_else(|opaque| opaque, Callee::Loaded);
-            loader.root.tree.nodes[next].callees.insert(call.name.label().clone(), callee);
+            loader.root.tree.nodes[next].callees.insert(call.name.clone(), callee);
         }
         next += 1;
     }
 }
 
+/// What is called, from which folder, and by which `source`.
+type LocalSource = (FileKind, PathBuf, Arc<str>);
+
 struct Loader<'a> {
     root: &'a mut Configuration,
     platform: Rc<dyn Platform + 'a>,
     manifest: Option<Manifest>,
-    local: FxHashMap<(PathBuf, Arc<str>), Result<Arc<Module>, ReadError>>,
+    local: FxHashMap<LocalSource, Result<Arc<Module>, ReadError>>,
 }
 
 impl Loader<'_> {
@@ -227,17 +252,28 @@ impl Loader<'_> {
             Callee::Opaque { cause, fault }
         };
         let unknown = |cause| Callee::Opaque { cause, fault: None };
-        let Some(source) = self.text(caller, call, "source").map_err(unknown)? else {
-            return Err(opaque(Reason::Invalid("it has no `source`".into()), None));
+        if call.name.is_run() && !self.root.knows_what_is_tested() {
+            return Err(opaque(
+                Reason::Unreadable("may be run in more than one folder".into()),
+                None,
+            ));
+        }
+        let source = match self.text(caller, call, "source").map_err(unknown)? {
+            Some(source) => source,
+            None if calls_own_folder(call) => "./".into(),
+            None => return Err(opaque(Reason::Invalid("it has no `source`".into()), None)),
         };
         let is_local = is_local_source(&source);
         let module = if is_local {
-            self.local_module(caller, source).map_err(|error| {
+            let kind = call.name.callee_kind().unwrap_or_default();
+            self.local_module(kind, caller, source).map_err(|error| {
                 opaque(
                     Reason::Unreadable(error.to_string().into()),
                     Some(CallFault::Unreadable(error)),
                 )
             })?
+        } else if !self.is_in_manifest(caller, call) {
+            return Err(opaque(Reason::Unreadable("has a remote source".into()), None));
         } else {
             let version = self.text(caller, call, "version").map_err(unknown)?.unwrap_or_default();
             let key = self.root.tree.manifest_key(caller, call);
@@ -246,10 +282,7 @@ impl Loader<'_> {
         };
 
         let tree = &mut self.root.tree;
-        if tree
-            .ancestors(caller)
-            .any(|node| node.module.folder.as_os_str() == module.folder.as_os_str())
-        {
+        if tree.ancestors(caller).any(|node| node.module.is(&module)) {
             return Err(opaque(
                 Reason::Invalid("it calls itself".into()),
                 Some(CallFault::CallsItself),
@@ -266,7 +299,7 @@ impl Loader<'_> {
     }
 
     fn text(&mut self, caller: NodeId, call: &Declaration, name: &str) -> Known<Option<Arc<str>>> {
-        let Some(attribute) = call.argument(name) else { return Ok(None) };
+        let Some(attribute) = call.source_argument(name) else { return Ok(None) };
         if let Some(literal) = attribute.value.as_string().filter(|_| !attribute.is_damaged) {
             return Ok(Some(Arc::clone(&literal.value)));
         }
@@ -283,11 +316,31 @@ impl Loader<'_> {
         text
     }
 
-    fn local_module(&mut self, caller: NodeId, source: Arc<str>) -> Result<Arc<Module>, ReadError> {
+    /// Whether only `module` blocks lead to it from the module in the root's folder.
+    fn is_in_manifest(&self, caller: NodeId, call: &Declaration) -> bool {
+        let above = self.root.tree.ancestors(caller).filter_map(|it| it.caller.as_ref());
+        matches!(call.name, Name::Call(_))
+            && above.map(|(_, it)| it).all(|it| {
+                matches!(it.name, Name::Call(_)) || (it.name.is_run() && calls_own_folder(it))
+            })
+    }
+
+    fn local_module(
+        &mut self,
+        kind: FileKind,
+        caller: NodeId,
+        source: Arc<str>,
+    ) -> Result<Arc<Module>, ReadError> {
         let Configuration { tree, files, options, .. } = &*self.root;
-        let entry = self.local.entry((tree[caller].module.folder.clone(), source));
-        let module = entry.or_insert_with_key(|(folder, source)| {
-            files.module(&files.follow_source(folder, source)?, options.reads_tofu_files())
+        let entry = self.local.entry((kind, tree[caller].module.folder.clone(), source));
+        let module = entry.or_insert_with_key(|(_, folder, source)| {
+            let folder = files.follow_source(folder, source)?;
+            match kind {
+                FileKind::Stack => Companion::of_kind(&**files, &folder, kind)
+                    .map(|it| it.module(&**files))
+                    .ok_or(ReadError::NoStack),
+                _ => files.module(&folder, options.reads_tofu_files()),
+            }
         });
         module.clone()
     }
@@ -307,4 +360,11 @@ impl Loader<'_> {
         // A download that is under way or was cut short is not an empty module.
         (!module.files.is_empty()).then_some(module)
     }
+}
+
+/// A `deployment`, or a `run` that certainly has no `module` block.
+fn calls_own_folder(call: &Declaration) -> bool {
+    let is_plain =
+        |it: &Arc<Block>| !it.body.is_damaged && it.body.blocks_of("module").next().is_none();
+    call.name.is_block("deployment") || (call.name.is_run() && call.block().is_some_and(is_plain))
 }

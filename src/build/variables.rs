@@ -4,12 +4,12 @@ use std::{rc::Rc, sync::Arc};
 
 use smol_str::SmolStr;
 
-use super::{Evaluated, Frame, evaluation::invalid, instances::about};
+use super::{BlockView, Evaluated, Frame, Run, evaluation::invalid, instances::about};
 use crate::eval::Scope as _;
 use crate::{
     certainty::{Assumption, InputOrigin, Known, Reason, Unknown},
     eval::{self, Data, Marks, Type, TypeConstraint, Value},
-    model::{Declaration, File},
+    model::{CallInputs, Declaration, File, Name},
     syntax::{self, Block},
     text::{Source, Span},
 };
@@ -27,6 +27,13 @@ pub(crate) enum VariableSource {
         name: SmolStr,
         value: serde_json::Value,
         origin: InputOrigin,
+    },
+    /// What a test's `run` gives it.
+    OfRun {
+        name: SmolStr,
+        value: Value,
+        run: SmolStr,
+        span: Span,
     },
     /// Set by an imported plan, whose values are not kept.
     Withheld(SmolStr),
@@ -129,12 +136,20 @@ impl Frame<'_> {
         constraint: Option<&TypeConstraint>,
     ) -> Known<Value> {
         let evaluation = self.evaluation;
-        let name = declaration.name.label();
+        let (name, options) = (declaration.name.label(), &evaluation.configuration.options);
+        let run = self.module.call.as_ref().and_then(|it| Run::of(evaluation, it));
         let given = match &self.module.call {
-            None if evaluation.platform.has_unknown_caller() => {
+            None if evaluation.platform.has_unknown_caller() && !options.stands_for_caller => {
                 return Err(about(declaration, Reason::CallerDecides));
             }
             None => self.root_input(declaration, constraint)?,
+            Some(_) if let Some(run) = &run => match run.input(name)? {
+                None => self.root_input(declaration, constraint)?,
+                given => given.map(|(value, _)| value),
+            },
+            Some(call) if !matches!(call.declaration.name, Name::Call(_)) => {
+                evaluation.view(call).input(name)?
+            }
             Some(call) => {
                 let call = evaluation.view(call);
                 match call.block.body.attribute(name) {
@@ -149,7 +164,7 @@ impl Frame<'_> {
         }
         let default =
             block.body.attribute("default").ok_or_else(|| about(declaration, Reason::NoValue))?;
-        if self.module.call.is_none() {
+        if self.module.call.is_none() || run.is_some() {
             self.assume_input(name, InputOrigin::Default, default.value_span());
         }
         Ok(self.evaluate(default).value)
@@ -183,6 +198,9 @@ impl Frame<'_> {
                 ),
                 VariableSource::Json { name, value, origin } if name == wanted => {
                     (Value::from_json(value), origin.clone(), declaration.name_span())
+                }
+                VariableSource::OfRun { name, value, run, span } if name == wanted => {
+                    (value.clone(), InputOrigin::Run(run.clone()), span.clone())
                 }
                 VariableSource::Withheld(name) if name == wanted => {
                     return Err(about(declaration, Reason::InImportedPlan));
@@ -228,5 +246,33 @@ impl Frame<'_> {
 
     fn assume_input(&self, name: &SmolStr, origin: InputOrigin, span: Span) {
         self.evaluation.assume(Assumption::Variable { name: name.clone(), origin, span });
+    }
+}
+
+impl BlockView<'_> {
+    /// What the `inputs` of a component, an embedded stack or a deployment give a variable.
+    fn input(&self, name: &str) -> Known<Option<Value>> {
+        let (written, evaluation) = (CallInputs::of(&self.block), self.frame.evaluation);
+        let value = match (written.computed, written.named(name)) {
+            (None, None) => return self.damage().map_or(Ok(None), Err),
+            (None, Some(it)) => {
+                evaluation.read(self.frame.evaluate_expr(it.value, it.holder.source(), name))
+            }
+            (Some(inputs), _) => {
+                let inputs = self.frame.argument(inputs);
+                evaluation.rest_on(inputs.basis());
+                let all = inputs.reveal(&inputs.evaluated.value, &Type::Dynamic)?;
+                let (Data::Object(all) | Data::Map(_, all)) = &all.data else {
+                    return Err(inputs.unknown(Reason::Invalid("it is no object".into())));
+                };
+                let Some(value) = all.get(name) else { return Ok(None) };
+                value.clone()
+            }
+        };
+        // A stack puts the default in the place of null in more cases than a module does.
+        match value.is_null() {
+            true => Err(self.argument("inputs").unknown(Reason::Unsupported)),
+            false => Ok(Some(value)),
+        }
     }
 }

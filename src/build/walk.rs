@@ -99,6 +99,8 @@ fn visit<'a>(
     match kind {
         "lifecycle" => return true,
         "connection" => return false,
+        // Their names are those of the module that is run.
+        _ if name.is_run() && !is_top && kind != "variables" => return false,
         "provisioner" if !is_validating => return false,
         // A data source may be read, and so checked, only at apply.
         "postcondition" if !name.is_managed() && !is_validating => return false,
@@ -107,6 +109,7 @@ fn visit<'a>(
     let is_evaluated = |it: &&Arc<Attribute>| match (kind, it.name.text.as_str()) {
         ("provisioner", "when" | "on_failure") => false,
         ("output", name) if is_top => name == "value",
+        ("run", _) if is_top => false,
         (_, name) => !is_top || !is_meta(kind, name),
     };
     let arguments = body.attributes.iter().filter(is_evaluated).map(|it| (it, Some(view)));

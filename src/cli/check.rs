@@ -17,8 +17,8 @@ use super::{
 };
 use crate::{
     diagnostics::{self, Code, Diagnostic, Severity},
-    model::{FileKind, SETTINGS_FILE, is_configuration},
-    workspace::{Discovery, Workspace, find_shellcheck, lock},
+    model::{FileKind, SETTINGS_FILE},
+    workspace::{Discovery, Workspace, find_shellcheck, is_module, lock, module_folder},
 };
 
 /// One fix can uncover the next, as when a string is put in a list and is then seen to be misspelt.
@@ -85,13 +85,15 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
 /// module above.
 fn top_of(path: &Path) -> anyhow::Result<PathBuf> {
     let folder = folder_of(path)?;
-    if path.is_dir() || FileKind::of(path).is_some() || path.ends_with(SETTINGS_FILE) {
+    if path.is_dir() || path.ends_with(SETTINGS_FILE) {
         return Ok(folder);
     }
-    let is_module = |it: &&Path| {
-        it.read_dir().into_iter().flatten().flatten().any(|it| is_configuration(it.path()))
+    let file = folder.join(path.file_name().unwrap_or_default());
+    let module = match FileKind::of(path) {
+        Some(_) => module_folder(&file),
+        None => folder.ancestors().find(|it| is_module(it)),
     };
-    Ok(folder.ancestors().find(is_module).unwrap_or(&folder).to_owned())
+    Ok(module.unwrap_or(&folder).to_owned())
 }
 
 /// What the paths stand for.
@@ -105,10 +107,10 @@ struct Subjects {
 impl Subjects {
     /// `top` is the canonical folder that the path names or lies in.
     fn add(&mut self, workspace: &Workspace, path: &Path, top: &Path) -> anyhow::Result<()> {
-        let kind = FileKind::of(path).filter(|it| it.is_analysed() && !path.is_dir());
+        let kind = FileKind::of(path).filter(|_| !path.is_dir());
         let mut found = match kind {
-            Some(FileKind::Configuration) => Discovery::of([top.to_owned()]),
-            _ => workspace.discover(top),
+            None | Some(FileKind::Variables) => workspace.discover(top),
+            Some(_) => Discovery::of([top.to_owned()]),
         };
         if kind == Some(FileKind::Variables) {
             self.variable_files.extend(path.file_name().map(|name| top.join(name)));

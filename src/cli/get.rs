@@ -62,7 +62,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     }
     let incomplete = Mutex::new(BTreeSet::from_iter(found.modules.get(&top).cloned()));
     workspace.check(&found, |Analysis { root, .. }| {
-        let wants_schemas = args.providers && root.role != Role::Alone;
+        let wants_schemas = args.providers && !root.role.has_unknown_caller();
         if wants_schemas || root.tree.missing_modules().next().is_some() {
             lock(&incomplete).insert(root.folder().to_owned());
         }

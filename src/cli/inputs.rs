@@ -35,6 +35,9 @@ pub(super) struct InputArgs {
     /// Take a preset's parameters, by its `name` argument
     #[arg(long, value_name = "NAME")]
     preset: Option<SmolStr>,
+    /// Take the variables of a `run` in a module's tests
+    #[arg(long, value_name = "NAME")]
+    run: Option<SmolStr>,
     /// The user name of the workspace's owner
     #[arg(long, value_name = "NAME")]
     owner: Option<SmolStr>,
@@ -68,6 +71,7 @@ impl InputArgs {
             engine: self.engine,
             plan: self.plan.as_deref().map(existing).transpose()?,
             preset: self.preset,
+            run: self.run,
             owner: self.owner,
             groups: self.groups,
             prebuild: self.prebuild,

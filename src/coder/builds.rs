@@ -90,7 +90,7 @@ impl Provisioner<'_> {
 
 impl Platform for Provisioner<'_> {
     fn has_unknown_caller(&self) -> bool {
-        self.role == Role::Alone
+        self.role.has_unknown_caller()
     }
 
     fn is_validating(&self) -> bool {

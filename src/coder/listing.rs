@@ -148,7 +148,7 @@ impl Lister<'_> {
             } else if let Name::Call(_) = declaration.name {
                 let fact = plan.and_then(|plan| plan.calls.get(name));
                 let group = self.group(|it| it.call(module, declaration, fact));
-                let callee = self.evaluation.root.tree.callee(module.node, name);
+                let callee = self.evaluation.root.tree.callee(module.node, &declaration.name);
                 let is_barren =
                     callee.is_ok_and(|node| !self.evaluation.root.may_hold_scripts(node));
                 namespace.calls.insert(name.clone(), Group { is_barren, ..group });
@@ -270,7 +270,7 @@ impl Lister<'_> {
         declaration: &Arc<Declaration>,
         fact: Option<&PlannedBlock<PlannedModule>>,
     ) -> Basis {
-        let callee = self.evaluation.root.tree.callee(module.node, declaration.name.label());
+        let callee = self.evaluation.root.tree.callee(module.node, &declaration.name);
         if callee.as_ref().is_ok_and(|node| self.evaluation.root.is_orderless(node)) {
             return Basis::default();
         }
@@ -367,7 +367,12 @@ struct Unseen {
 pub(super) fn agent_of(evaluation: &Evaluation<'_>, agent_id: &Argument) -> Known<Arc<str>> {
     let value = &agent_id.evaluated.value;
     agent_behind(evaluation, value).ok_or_else(|| {
-        let untraced = || agent_id.unknown(Reason::Invalid("it is not an agent's `id`".into()));
+        let untraced = || {
+            agent_id.unknown(match evaluation.configuration.options.stands_for_caller {
+                true => Reason::CallerDecides,
+                false => Reason::Invalid("it is not an agent's `id`".into()),
+            })
+        };
         value.first_unknown().cloned().unwrap_or_else(untraced)
     })
 }

@@ -7,7 +7,7 @@ use crate::{
     address::ResourceMode,
     build::{AttributeLookup, BlockView, Evaluation},
     certainty::{Assumption, Existence, Known, Reason},
-    eval::{Data, Marks, Type, Value},
+    eval::{Data, Type, Value},
     schema::{ArgumentSchema, CoderType, Secrecy, Supplier},
 };
 
@@ -69,9 +69,7 @@ impl Provisioner<'_> {
             (Some(ScriptOrder), _) => return Err(lookup.unknown(Reason::NeedsProvider)),
             _ => argument(lookup, schema)?,
         };
-        let secrecy = schema.map_or(Secrecy::Public, |it| it.secrecy);
-        let (sensitive, tainted) = (secrecy == Secrecy::Sensitive, secrecy == Secrecy::Unmarked);
-        Ok(value.marked(Marks { sensitive, tainted, ..Marks::default() }))
+        Ok(value.marked(schema.map_or(Secrecy::Public, |it| it.secrecy).into()))
     }
 }
 
@@ -105,9 +103,10 @@ pub(crate) fn agent_behind(evaluation: &Evaluation<'_>, value: &Value) -> Option
         .then(|| Arc::clone(&it.address))
 }
 
-/// Whether an `agent_id` certainly names no agent. Their identifiers are made at apply.
+/// Whether an `agent_id` certainly names no agent. Their identifiers are made at apply, but a text
+/// that is chosen for a module stands for one.
 pub(super) fn is_no_agent(evaluation: &Evaluation<'_>, value: &Value) -> bool {
-    matches!(value.data, Data::String(_))
+    (matches!(value.data, Data::String(_)) && !evaluation.configuration.options.stands_for_caller)
         || (evaluation.identifier_behind(value).is_some()
             && agent_behind(evaluation, value).is_none())
 }

@@ -73,6 +73,8 @@ codes! {
     UndeclaredReference = "undeclared-reference", Error;
     OutOfScopeReference = "out-of-scope-reference", Error;
     ReferenceCycle = "reference-cycle", Error;
+    FailedAssertion = "failed-assertion", Warning;
+    MissingFailure = "missing-failure", Warning;
     InputLimit = "input-limit", Error;
     InternalError = "internal-error", Error;
     InvalidSetting = "invalid-setting", Error;

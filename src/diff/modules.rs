@@ -34,7 +34,7 @@ fn calls(root: &Root) -> BTreeMap<String, Call> {
     let (build, mut found) = (Build::new(root, &scenario), BTreeMap::new());
     for module in build.modules_where(|_| true) {
         for declaration in build.declarations(&module).calls() {
-            let cause = match root.tree[module.node].callees.get(declaration.name.label()) {
+            let cause = match root.tree[module.node].callees.get(&declaration.name) {
                 Some(Callee::Opaque { cause, .. }) => Some(cause.clone()),
                 _ => None,
             };

@@ -120,13 +120,16 @@ pub(crate) fn hash_of_inputs(inputs: &Inputs, key: &str) -> String {
             VariableSource::Json { name, value, .. } => {
                 hasher.add(name.as_bytes()).add(value.to_string())
             }
-            VariableSource::Withheld(name) => hasher.add(name.as_bytes()),
+            VariableSource::Withheld(name) | VariableSource::OfRun { name, .. } => {
+                hasher.add(name.as_bytes())
+            }
         };
     }
     hasher.add("");
     for (name, choice) in &inputs.parameters {
         hasher.add(name.as_bytes()).add(choice.value.as_deref().unwrap_or_default());
     }
+    inputs.run.iter().for_each(|it| _ = hasher.add(it.as_bytes()));
     inputs.ownership.phrases().for_each(|it| _ = hasher.add(it));
     hex(&hasher.finish()[..16])
 }

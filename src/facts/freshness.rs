@@ -165,7 +165,7 @@ impl FreshFacts<'_> {
             call.0.iter().map(|(key, module)| (key.clone(), self.module(module, place))).collect()
         };
         if let ModuleFiles::Seen(caller, prefix) = place
-            && let Ok(callee) = self.root.tree.callee(caller.id, name)
+            && let Ok(callee) = self.root.tree.callee(caller.id, &Name::Call(name.into()))
         {
             if self.root.is_orderless(callee) {
                 return None;

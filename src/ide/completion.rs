@@ -99,7 +99,9 @@ pub(crate) fn completions(document: &Document<'_>, offset: TextSize) -> Vec<Comp
     if !document.general_features || own.as_ref().is_some_and(is_whole) {
         return own.unwrap_or_default();
     }
-    let general = labels::complete(document, cursor).or_else(|| items::complete(document, cursor));
+    let general = labels::complete(document, cursor)
+        .or_else(|| items::inputs(document, cursor))
+        .or_else(|| items::complete(document, cursor));
     let general = general.unwrap_or_else(|| {
         let found = [values::complete(document, cursor), references::complete(document, cursor)];
         found.into_iter().flatten().flatten().collect()

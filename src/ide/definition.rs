@@ -51,9 +51,7 @@ fn place_of(subject: &Subject<'_>) -> Option<Span> {
 
 /// From a call's `source` to the module's main file.
 fn called_module(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Navigation> {
-    let Name::Call(call) = Name::of_block(cursor.blocks.iter().exactly_one().ok()?)? else {
-        return None;
-    };
+    let call = Name::of_block(cursor.blocks.first()?)?;
     let source =
         cursor.attribute.filter(|it| it.name.text == "source").and(cursor.expressions().next())?;
     let files = &document.root().tree.callee(home(document)?.id, &call).ok()?.module.files;

@@ -84,12 +84,17 @@ impl<'a> Context<'a> {
         self.cursor.is_on(span)
     }
 
-    /// The instances of the document's module, stand-ins included.
+    /// The instances of [`Context::module`], stand-ins included.
     fn modules(&self) -> Vec<Rc<ModuleInstance>> {
-        self.document.nodes().flat_map(|node| self.evaluation.instances_of_node(node.id)).collect()
+        let run = self
+            .document
+            .scope_at(&self.cursor)
+            .filter(|it| it.module.file(self.document.file.path()).is_none());
+        let nodes = run.map_or_else(|| self.document.nodes().collect(), |it| vec![it]);
+        nodes.iter().flat_map(|node| self.evaluation.instances_of_node(node.id)).collect()
     }
 
     fn module(&self) -> Option<&'a Module> {
-        self.document.module()
+        Some(&self.document.scope_at(&self.cursor)?.module)
     }
 }

@@ -163,7 +163,7 @@ pub(super) fn script_blocks<'a>(
 ) -> Vec<BlockView<'a>> {
     const ENOUGH: usize = 1000;
 
-    let callee = || evaluation.root.tree.callee(module.node, declaration.name.label());
+    let callee = || evaluation.root.tree.callee(module.node, &declaration.name);
     if declaration.name.is_script() {
         let instances = evaluation.instances(module, declaration);
         return instances.with_stand_in().take(ENOUGH).map(|it| evaluation.view(it)).collect();

@@ -15,12 +15,13 @@ use super::{
 };
 use crate::{
     address::Selector,
+    build::{Run, Verdict},
     certainty::{Reason, Unknown},
     coder::{
         Ordering, Root,
         order::{PhaseSource, Resolution, RuleId, Script},
     },
-    model::{Cursor, Name},
+    model::{Cursor, FileKind, Name},
     text::{Span, TextRange, TextSize, listed, printable},
 };
 
@@ -28,7 +29,11 @@ use crate::{
 const MAX_NAMES_IN_LENS: usize = 3;
 
 /// After each selector how many scripts it matches, and after a rule's `{` its inferred phase.
+/// In a test, after the `{` of each assertion that holds.
 pub(crate) fn inlay_hints(document: &Document<'_>, range: TextRange) -> Vec<(TextSize, String)> {
+    if document.module().is_some_and(|it| it.kind == FileKind::Test) {
+        return assertion_hints(document.root(), range);
+    }
     let written = order_blocks(&document.file).flat_map(|order| rule_blocks(order));
     let blocks = written
         .map(|rule| rule.block)
@@ -57,6 +62,16 @@ pub(crate) fn inlay_hints(document: &Document<'_>, range: TextRange) -> Vec<(Tex
     }
     hints.retain(|(offset, _)| range.contains_inclusive(*offset));
     hints
+}
+
+fn assertion_hints(test: &Root, range: TextRange) -> Vec<(TextSize, String)> {
+    let build = test.evaluate();
+    let runs =
+        build.runs().filter(|it| it.block.span.range.intersect(range).is_some()).collect_vec();
+    let held = runs.iter().flat_map(Run::assertions).filter(|it| matches!(it.1, Verdict::Holds));
+    let places =
+        held.map(|(block, _)| block.inside.start()).filter(|it| range.contains_inclusive(*it));
+    places.map(|it| (it, "holds".to_owned())).collect()
 }
 
 fn phase_hint(ordering: &Ordering, rules: &[RuleId]) -> Option<String> {

@@ -70,7 +70,7 @@ fn mentions<'a>(
 /// The module that the document is a file of, or sets variables for.
 pub(super) fn home<'a>(document: &Document<'a>) -> Option<&'a Node> {
     let (tree, path) = (&document.root().tree, document.file.path());
-    let beside = || tree.nodes().iter().find(|it| Some(&*it.module.folder) == path.parent());
+    let beside = || document.nodes().next().or_else(|| tree.nodes_in(path.parent()?).next());
     let is_input = document.root().variable_files().any(|file| file.path() == path);
     is_input.then(|| tree.root()).or_else(beside)
 }
@@ -102,7 +102,8 @@ pub(super) fn everywhere<'a>(
     let mut found = Vec::new();
     for (root, node) in modules_that_see(document, owner) {
         found.extend(occurrences::in_module(root, node));
-        if node.caller.is_none() && selector_of(name).is_some() {
+        if node.caller.is_none() && !node.module.kind.is_companion() && selector_of(name).is_some()
+        {
             found.extend(spelt_selectors::in_root(root));
         }
     }
@@ -115,9 +116,12 @@ pub(super) fn modules_that_see<'a>(
     owner: &Node,
 ) -> Vec<(&'a Root, &'a Node)> {
     let in_root = |&root: &&'a Root| {
-        let calls = root.tree.nodes().iter().filter(|it| it.module.folder == owner.module.folder);
+        let calls = root.tree.nodes().iter().filter(|it| it.module.is(&owner.module));
         let above = calls.flat_map(|call| root.tree.ancestors(call.id));
-        above.unique_by(|node| &node.module.folder).map(|node| (root, node)).collect_vec()
+        above
+            .unique_by(|node| (node.module.kind, &node.module.folder))
+            .map(|node| (root, node))
+            .collect_vec()
     };
     document.roots.iter().flat_map(in_root).collect()
 }

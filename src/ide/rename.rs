@@ -1,6 +1,7 @@
 //! Rename. A refusal gives the reason and the place.
 
 mod agent_name;
+mod companions;
 mod computed;
 mod moved;
 mod outputs;
@@ -24,7 +25,7 @@ use crate::{
     build::Node,
     coder::Root,
     diagnostics::is_slug,
-    model::{Name, is_configuration, is_meta, is_reserved_variable},
+    model::{Name, is_code, is_meta, is_reserved_variable},
     schema::CoderType,
     syntax::{edit::aligned, is_identifier},
     text::{Edit, Span, TextRange, TextSize},
@@ -64,7 +65,7 @@ fn renameable<'a>(
     offset: TextSize,
 ) -> Result<(TextRange, &'a Node, Name), String> {
     const KINDS: &str =
-        "only scripts, module calls, variables, locals, outputs, resources and data sources";
+        "only scripts, calls, variables, locals, outputs, resources, data sources and named blocks";
 
     let found = under_cursor(&occurrences_in(document), offset).into_iter().next();
     let Some(Occurrence { subject: Subject::Declared(owner, name), span, .. }) = found else {
@@ -74,6 +75,7 @@ fn renameable<'a>(
         return Err(format!("{KINDS} can be renamed"));
     }
     let declared = owner.module.get(&name).map(|it| it.name_span());
+    companions::refuse_outside_name(document, owner, &name)?;
     if owner.is_downloaded || home(document).is_some_and(|node| node.is_downloaded) {
         let at = place(document, declared.as_ref().unwrap_or(&span));
         return Err(format!("`{name}` is in a downloaded module, at {at}"));
@@ -113,6 +115,7 @@ fn relabelled(name: &Name, label: &str) -> Result<Name, String> {
         Name::Output(_) => Name::Output(label.into()),
         Name::Call(_) => Name::Call(label.into()),
         Name::Resource(address) => Name::resource(address.mode, &address.type_name, label),
+        Name::Block { kind, .. } => Name::Block { kind: kind.clone(), label: label.into() },
         Name::Provider { name, .. } => {
             Name::Provider { name: name.clone(), alias: Some(label.into()) }
         }
@@ -135,6 +138,7 @@ impl<'a> Rename<'a> {
         self.refuse_broken_files()?;
         self.refuse_taken_name()?;
         self.refuse_untraced_output()?;
+        self.refuse_computed_inputs()?;
         let history = self.history_edits()?;
         let mut edits = self.settings_edits()?;
         for occurrence in self.occurrences_of(&self.old).filter(|it| it.sense != Sense::History) {
@@ -159,7 +163,7 @@ impl<'a> Rename<'a> {
     }
 
     fn is_owner(&self, node: &Node) -> bool {
-        node.module.folder == self.owner.module.folder
+        node.module.is(&self.owner.module)
     }
 
     /// Each root that holds the module, with its first call there.
@@ -178,7 +182,7 @@ impl<'a> Rename<'a> {
         let files = modules.flat_map(|(root, node)| {
             let own = files_and_inputs_of(root, node).into_iter();
             let tests = tests_of(root, node).into_iter().map(|(_, file)| file);
-            own.filter(|file| is_variable || is_configuration(file.path())).chain(tests)
+            own.filter(|file| is_variable || is_code(file.path())).chain(tests)
         });
         for file in files {
             let (range, fault) = match (&file.read_error, file.parse.errors.first()) {

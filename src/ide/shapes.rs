@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Document;
 use crate::{
     model::{Cursor, FileKind, Module, Name},
-    schema::{self, Shape},
+    schema::Shape,
     syntax::Block,
 };
 
@@ -13,7 +13,7 @@ impl<'a> Document<'a> {
     /// That of the last of `blocks`, which are outermost first, or else of the file.
     pub(super) fn shape_of(&self, blocks: &[&Arc<Block>]) -> Option<Shape<'a>> {
         let module = self.module()?;
-        let file = Shape { language: Some(schema::configuration_file()), provider: None };
+        let file = Shape { language: Some(module.kind.schema()), provider: None };
         Some(blocks.iter().fold(file, |outer, block| {
             let shape = outer.inside(&block.kind.text, block.labels.first().map(|it| &*it.text));
             let declaration = Name::of_block(block).and_then(|it| module.get(&it));
@@ -22,15 +22,25 @@ impl<'a> Document<'a> {
         }))
     }
 
-    /// The module whose variables the body at the cursor sets: that of a call, or of a tfvars file.
+    /// The module whose variables the cursor is at: those that a call, a run or a whole file sets.
     pub(super) fn module_set_at(&self, cursor: &Cursor<'_>) -> Option<&'a Module> {
-        match (&cursor.blocks[..], FileKind::of(self.file.path())?) {
-            ([block], FileKind::Configuration) => {
-                let Name::Call(call) = Name::of_block(block)? else { return None };
-                Some(&self.root().tree.callee(self.nodes().next()?.id, &call).ok()?.module)
-            }
+        let (tree, kind) = (&self.root().tree, FileKind::of(self.file.path())?);
+        let callee = |call: &Block| {
+            Some(&*tree.callee(self.nodes().next()?.id, &Name::of_block(call)?).ok()?.module)
+        };
+        let is_variables = |it: &Block| it.kind.text == "variables";
+        match (&cursor.blocks[..], kind) {
             ([], FileKind::Variables) => Some(self.root().module()),
-            (_, FileKind::Configuration | FileKind::Variables | FileKind::Test) => None,
+            ([call], FileKind::Configuration) => callee(call),
+            ([run, inner], FileKind::Test) if is_variables(inner) => callee(run),
+            ([shared], FileKind::Test) if is_variables(shared) => {
+                let own = tree.nodes_in(self.root().folder()).next();
+                Some(&own.or(tree.nodes().get(1))?.module)
+            }
+            ([call], FileKind::Stack | FileKind::Deployments) => {
+                cursor.attribute.filter(|it| it.name.text == "inputs").and_then(|_| callee(call))
+            }
+            _ => None,
         }
     }
 }

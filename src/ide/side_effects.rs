@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Document, place, references::files_of};
 use crate::{
     build::Vertex,
-    coder::{Role, Root},
+    coder::Root,
     model::{Declaration, Reference, is_configuration},
     text::{Edit, relative_path},
 };
@@ -44,7 +44,7 @@ pub(super) fn refuse_linked_files(document: &Document<'_>, edits: &[Edit]) -> Re
         let paths = files_of(root, node).into_iter().map(|file| file.path().to_owned());
         let targets: FxHashMap<PathBuf, PathBuf> =
             paths.map(|path| (path.clone(), real_path(root, &path))).collect();
-        modules.push((root.role == Role::Alone && node.caller.is_none(), targets));
+        modules.push((root.role.has_unknown_caller() && node.caller.is_none(), targets));
     }
     for span in changed {
         let Some((_, own)) = modules.iter().find(|it| it.1.contains_key(span.path())) else {

@@ -88,7 +88,7 @@ fn kind_of(name: &Name) -> SymbolKind {
         Name::Output(_) => SymbolKind::Output,
         Name::Call(_) => SymbolKind::Module,
         Name::Resource(_) => SymbolKind::Resource,
-        Name::Provider { .. } => SymbolKind::Block,
+        Name::Provider { .. } | Name::Block { .. } => SymbolKind::Block,
     }
 }
 

@@ -153,8 +153,8 @@ impl<'a> Tracer<'a> {
                     queue(node, file.body().attribute(variable));
                 }
             }
-            (Name::Call(call), _) => {
-                let Ok(callee) = root.tree.callee(node.id, call) else { return };
+            (Name::Call(_), _) => {
+                let Ok(callee) = root.tree.callee(node.id, name) else { return };
                 let output = steps.iter().find_map(|step| match step {
                     Step::Attribute(name) => callee.module.get(&Name::Output(name.text.clone())),
                     _ => None,

@@ -71,6 +71,9 @@ impl<'a> Cursor<'a> {
             Some(local) if block.kind.text == "locals" => {
                 (local.name.range, Name::Local(local.name.text.clone()))
             }
+            Some(it) if block.kind.text == "variables" => {
+                (it.name.range, Name::Variable(it.name.text.clone()))
+            }
             _ => (block.header_span().range, Name::of_block(block)?),
         };
         range.contains_inclusive(self.offset).then_some((range, name))

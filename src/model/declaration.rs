@@ -7,7 +7,7 @@ use itertools::Itertools;
 use smol_str::SmolStr;
 
 use super::{
-    FileRead, FunctionCall, Reference,
+    FileKind, FileRead, FunctionCall, Reference,
     reference_walk::{Uses, uses_in},
 };
 use crate::{
@@ -34,6 +34,13 @@ pub(crate) enum Name {
     Provider {
         name: SmolStr,
         alias: Option<SmolStr>,
+    },
+    /// Any other block of a test, a stack or its deployments, such as `run.first`. One with two
+    /// labels has the first in its `kind`, as in `provider.aws`.
+    #[display("{kind}.{label}")]
+    Block {
+        kind: SmolStr,
+        label: SmolStr,
     },
 }
 
@@ -67,13 +74,26 @@ impl Name {
     /// The name that a block declares, if it declares exactly one.
     pub(crate) fn of_block(block: &Block) -> Option<Name> {
         let resource = |mode| Name::resource(mode, &block.labels[0].text, &block.labels[1].text);
-        Some(match (block.kind.text.as_str(), &block.labels[..]) {
+        let (language, kind) = (FileKind::language_of(block.span.path()), &block.kind.text);
+        if language.is_companion() {
+            language.schema().block(kind).filter(|it| it.labels.len() == block.labels.len())?;
+        }
+        Some(match (kind.as_str(), &block.labels[..]) {
             ("variable", [name]) => Name::Variable(name.text.clone()),
             ("output", [name]) => Name::Output(name.text.clone()),
             ("module", [name]) => Name::Call(name.text.clone()),
             ("resource", [_, _]) => resource(ResourceMode::Managed),
             ("data", [_, _]) => resource(ResourceMode::Data),
             ("ephemeral", [_, _]) => resource(ResourceMode::Ephemeral),
+            ("provider" | "mock_provider" | "mock_resource" | "mock_data", [_])
+                if language.is_companion() =>
+            {
+                return None;
+            }
+            (_, [first @ .., last]) if language.is_companion() => {
+                let kind = [kind].into_iter().chain(first.iter().map(|it| &it.text)).join(".");
+                Name::Block { kind: kind.into(), label: last.text.clone() }
+            }
             ("provider", [name]) => {
                 let alias = match block.body.attribute("alias") {
                     Some(alias) => Some(SmolStr::new(&alias.value.as_string()?.value)),
@@ -93,6 +113,7 @@ impl Name {
                 name
             }
             Name::Resource(address) => &address.name,
+            Name::Block { label, .. } => label,
             Name::Provider { name, alias } => alias.as_ref().unwrap_or(name),
         }
     }
@@ -139,7 +160,28 @@ impl Name {
     }
 
     pub(crate) fn has_instances(&self) -> bool {
-        matches!(self, Name::Resource(_) | Name::Call(_))
+        matches!(self, Name::Resource(_) | Name::Call(_) | Name::Block { .. })
+    }
+
+    pub(crate) fn is_block(&self, wanted: &str) -> bool {
+        matches!(self, Name::Block { kind, .. } if kind == wanted)
+    }
+
+    pub(crate) fn is_run(&self) -> bool {
+        self.is_block("run")
+    }
+
+    /// The kind of the files that it calls, if it is a call in any language.
+    pub(crate) fn callee_kind(&self) -> Option<FileKind> {
+        match self {
+            Name::Call(_) => Some(FileKind::Configuration),
+            Name::Block { kind, .. } => match kind.as_str() {
+                "run" | "component" => Some(FileKind::Configuration),
+                "stack" | "deployment" => Some(FileKind::Stack),
+                _ => None,
+            },
+            _ => None,
+        }
     }
 }
 
@@ -218,6 +260,14 @@ impl Declaration {
 
     pub(crate) fn argument(&self, name: &str) -> Option<&Arc<Attribute>> {
         self.block()?.body.attribute(name)
+    }
+
+    /// A call's `source` or `version`.
+    pub(crate) fn source_argument(&self, name: &str) -> Option<&Arc<Attribute>> {
+        match self.name.is_run() {
+            true => self.block()?.body.blocks_of("module").next()?.body.attribute(name),
+            false => self.argument(name),
+        }
     }
 
     /// An argument of its `lifecycle`.

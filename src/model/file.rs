@@ -21,6 +21,8 @@ pub(crate) enum ReadError {
     /// A repository is not trusted to point at the rest of the machine.
     #[display("leads outside the workspace")]
     OutsideWorkspace,
+    #[display("holds no stack")]
+    NoStack,
     #[display("is not a regular file")]
     NotRegular,
     #[display("is over the limit of {} MiB", MAX_FILE_SIZE >> 20)]

@@ -2,16 +2,27 @@
 
 use std::{ffi::OsStr, path::Path};
 
-use crate::schema::{self, BlockSchema};
+use crate::{
+    schema::{self, BlockSchema},
+    syntax::Block,
+};
 
 pub(crate) const SETTINGS_FILE: &str = ".coder-ls.toml";
+/// Where the engines look for tests, besides the module's own folder.
+pub(crate) const TEST_FOLDER: &str = "tests";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) enum FileKind {
+    #[default]
     Configuration,
     Variables,
-    /// For `terraform test`, mocks included.
+    /// For `terraform test`.
     Test,
+    /// What a test's `mock_provider` takes from its `source`.
+    Mock,
+    Stack,
+    /// Those of the stack in the same folder.
+    Deployments,
 }
 
 impl FileKind {
@@ -23,26 +34,55 @@ impl FileKind {
         let (stem, extension) = name.rsplit_once('.')?;
         match (stem.rsplit_once('.').map(|(_, inner)| inner), extension) {
             (_, "tfvars") | (Some("tfvars"), "json") => Some(FileKind::Variables),
-            (Some("tftest" | "tofutest" | "tfmock"), "hcl" | "json") => Some(FileKind::Test),
+            _ if name.starts_with('.') => None,
+            (Some("tftest" | "tofutest"), "hcl" | "json") => Some(FileKind::Test),
+            (Some("tfmock"), "hcl" | "json") => Some(FileKind::Mock),
+            (Some("tfcomponent" | "tfstack"), "hcl" | "json") => Some(FileKind::Stack),
+            (Some("tfdeploy"), "hcl") => Some(FileKind::Deployments),
             _ => None,
         }
     }
 
-    pub(super) fn schema(self) -> &'static BlockSchema {
+    /// The kind whose blocks and names a piece of text is written in.
+    pub(crate) fn language_of(path: &Path) -> FileKind {
+        FileKind::of(path).filter(|it| *it != FileKind::Variables).unwrap_or_default()
+    }
+
+    pub(crate) fn schema(self) -> &'static BlockSchema {
         match self {
             FileKind::Configuration => schema::configuration_file(),
             FileKind::Variables => schema::variables_file(),
             FileKind::Test => schema::test_file(),
+            FileKind::Mock => schema::mock_file(),
+            FileKind::Stack => schema::stack_file(),
+            FileKind::Deployments => schema::deployments_file(),
         }
     }
 
-    /// Whether the analysis of its folder reads it, and so editors get answers about it.
-    pub(crate) fn is_analysed(self) -> bool {
+    /// Whether it is written around a module, and no plan of that module reads it.
+    pub(crate) fn is_companion(self) -> bool {
+        !matches!(self, FileKind::Configuration | FileKind::Variables)
+    }
+
+    /// What its declarations are together.
+    pub(crate) fn noun(self) -> &'static str {
         match self {
-            FileKind::Configuration | FileKind::Variables => true,
-            FileKind::Test => false,
+            FileKind::Configuration | FileKind::Variables => "module",
+            FileKind::Test | FileKind::Mock => "file",
+            FileKind::Stack => "stack",
+            FileKind::Deployments => "stack's deployments",
         }
     }
+}
+
+/// The language's schema for a block at the top of its file.
+pub(crate) fn schema_of(block: &Block) -> Option<&'static BlockSchema> {
+    FileKind::language_of(block.span.path()).schema().block(&block.kind.text)
+}
+
+/// Whether its folder is analysed for its sake.
+pub(crate) fn is_code(path: impl AsRef<Path>) -> bool {
+    FileKind::of(path.as_ref()).is_some_and(|it| it != FileKind::Variables)
 }
 
 pub(crate) fn is_configuration(path: impl AsRef<Path>) -> bool {

@@ -1,4 +1,4 @@
-//! The declarations of one folder.
+//! The declarations of one folder, or of one test file.
 
 use std::{
     path::{Path, PathBuf},
@@ -8,18 +8,20 @@ use std::{
 use rustc_hash::FxHashMap;
 
 use super::{
-    Declaration, DeclarationId, Definition, File, HiddenFile, Name, ProviderRequirement, Statement,
-    Target, file_name::is_override, overrides,
+    Declaration, DeclarationId, Definition, File, FileKind, HiddenFile, Name, ProviderRequirement,
+    Statement, Target, file_name::is_override, overrides, schema_of,
 };
 use crate::{
     certainty::{Reason, Unknown},
-    schema::{self, CoderType},
+    schema::CoderType,
     syntax::{Attribute, Block},
     text::{Span, near_miss},
 };
 
 #[derive(Debug)]
 pub(crate) struct Module {
+    pub(crate) kind: FileKind,
+    /// For a test file, the one that the engine is run in.
     pub(crate) folder: PathBuf,
     /// The files that count, in the order of merging.
     pub(crate) files: Vec<Arc<File>>,
@@ -40,6 +42,7 @@ pub(crate) struct Module {
 
 impl Module {
     pub(crate) fn new(folder: &Path, files: Vec<Arc<File>>, hidden: Vec<HiddenFile>) -> Module {
+        let kind = files.first().map(|it| FileKind::language_of(it.path())).unwrap_or_default();
         let mut ids = FxHashMap::default();
         let mut merged: Vec<(Name, Definition, _, Option<Span>)> = Vec::new();
         let mut duplicates = Vec::new();
@@ -71,10 +74,14 @@ impl Module {
         let statements = blocks.filter_map(Statement::of).collect();
         let damage = files.iter().find_map(|file| damage(file));
         let is_flawless = damage.is_none() && files.iter().all(|it| it.parse.errors.is_empty());
-        let terraform_blocks = files.iter().flat_map(|file| file.body().blocks_of("terraform"));
-        let settings = terraform_blocks.flat_map(|block| block.body.blocks.clone()).collect();
+        let blocks_of = |kind| files.iter().flat_map(move |file| file.body().blocks_of(kind));
+        let settings = match kind {
+            FileKind::Stack => blocks_of("required_providers").cloned().collect(),
+            _ => blocks_of("terraform").flat_map(|block| block.body.blocks.clone()).collect(),
+        };
         let folder = folder.to_owned();
         Module {
+            kind,
             folder,
             files,
             hidden,
@@ -97,8 +104,20 @@ impl Module {
         self.files.iter().find(|file| file.path() == path)
     }
 
+    /// Whether both are the same files, whichever analysis read them.
+    pub(crate) fn is(&self, other: &Module) -> bool {
+        let test = |it| Some(Module::first_path(it)).filter(|_| self.kind == FileKind::Test);
+        self.kind == other.kind
+            && self.folder.as_os_str() == other.folder.as_os_str()
+            && test(self) == test(other)
+    }
+
+    fn first_path(&self) -> Option<&Path> {
+        self.files.first().map(|it| it.path())
+    }
+
     pub(crate) fn calls(&self) -> impl Iterator<Item = &Arc<Declaration>> {
-        self.declarations.iter().filter(|it| matches!(it.name, Name::Call(_)))
+        self.declarations.iter().filter(|it| it.name.callee_kind().is_some())
     }
 
     pub(crate) fn variables(&self) -> impl Iterator<Item = &Arc<Declaration>> {
@@ -171,9 +190,17 @@ fn definitions(file: &File) -> Vec<(Name, Definition, Option<Arc<Block>>)> {
             check.cloned(),
         ))
     };
-    let mut found = Vec::new();
-    for block in &file.body().blocks {
+    let (mut found, body) = (Vec::new(), file.body());
+    let is_typed = |name: &str| body.blocks_of("variable").any(|it| it.name_span().text() == name);
+    for block in &body.blocks {
         match block.kind.text.as_str() {
+            _ if schema_of(block).is_none() => {}
+            "variables" => {
+                let plain = block.body.attributes.iter().filter(|it| !is_typed(&it.name.text));
+                found.extend(plain.map(|it| {
+                    (Name::Variable(it.name.text.clone()), Definition::Local(Arc::clone(it)), None)
+                }));
+            }
             "locals" => found.extend(block.body.attributes.iter().map(|local| {
                 (Name::Local(local.name.text.clone()), Definition::Local(Arc::clone(local)), None)
             })),
@@ -187,17 +214,17 @@ fn definitions(file: &File) -> Vec<(Name, Definition, Option<Arc<Block>>)> {
 }
 
 fn damage(file: &File) -> Option<Unknown> {
+    let kinds = FileKind::language_of(file.path()).schema();
     let hides_names = |block: &&Arc<Block>| match block.kind.text.as_str() {
-        "locals" | "check" => block.body.is_damaged,
+        kind if !kinds.lists(kind) => {
+            near_miss(kind, kinds.headings().map(|it| it.name.as_str())).is_some()
+        }
+        "locals" | "variables" | "check" => block.body.is_damaged,
+        "provider" | "action" => false,
         // With a label too few or too many, the name is still being typed.
-        "resource" | "data" | "ephemeral" | "variable" | "output" | "module" => {
-            Name::of_block(block).is_none()
-        }
-        kind => {
-            let kinds = schema::configuration_file();
-            !kinds.lists(kind)
-                && near_miss(kind, kinds.headings().map(|it| it.name.as_str())).is_some()
-        }
+        kind => kinds
+            .block(kind)
+            .is_some_and(|it| !it.labels.is_empty() && it.labels.len() != block.labels.len()),
     };
     let span = file
         .damage()

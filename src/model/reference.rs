@@ -1,8 +1,8 @@
 //! What a name in an expression stands for. Evaluation, fingerprints and navigation all ask here.
 
-use smol_str::SmolStr;
+use smol_str::{SmolStr, format_smolstr};
 
-use super::{Declaration, Name};
+use super::{Declaration, FileKind, Name};
 use crate::{
     address::ResourceMode,
     eval::Repetition,
@@ -34,10 +34,7 @@ pub(crate) enum Target {
 impl Target {
     /// The target of a name that nothing binds, and how many of `steps` belong to it.
     pub(crate) fn of(root: &Ident, steps: &[Step]) -> (Target, usize) {
-        let name = |index: usize| match steps.get(index) {
-            Some(Step::Attribute(name)) if !name.text.is_empty() => Some(name.text.clone()),
-            _ => None,
-        };
+        let name = |index| name_at(steps, index);
         let named = |make: fn(SmolStr) -> Target| Some((make(name(0)?), 1));
         let resource =
             |mode| Some((Target::Declared(Name::resource(mode, &name(0)?, &name(1)?)), 2));
@@ -58,6 +55,38 @@ impl Target {
             }),
         };
         found.unwrap_or((Target::Incomplete, 0))
+    }
+
+    /// The same in any language.
+    pub(crate) fn in_language(language: FileKind, root: &Ident, steps: &[Step]) -> (Target, usize) {
+        use FileKind::{Deployments, Stack, Test};
+
+        let block = |kind: Option<SmolStr>, length: usize| {
+            let name = Name::Block { kind: kind?, label: name_at(steps, length - 1)? };
+            Some((Target::Declared(name), length))
+        };
+        let found = match (language, root.text.as_str()) {
+            (Test, "output") => name_at(steps, 0).map(|it| (Target::Declared(Name::Output(it)), 1)),
+            (Test, "run" | "check") => block(Some(root.text.clone()), 1),
+            (Stack, "provider") | (Deployments, "store") => {
+                block(name_at(steps, 0).map(|it| format_smolstr!("{}.{it}", root.text)), 2)
+            }
+            // The service binds it, to the plan that a rule judges.
+            (Deployments, "context") => Some((Target::Bound(root.range), 0)),
+            (Stack | Deployments, "var" | "local" | "each" | "count" | "self" | "terraform") => {
+                return Target::of(root, steps);
+            }
+            (Stack | Deployments, _) => block(Some(root.text.clone()), 1),
+            _ => return Target::of(root, steps),
+        };
+        found.unwrap_or((Target::Incomplete, 0))
+    }
+}
+
+fn name_at(steps: &[Step], index: usize) -> Option<SmolStr> {
+    match steps.get(index) {
+        Some(Step::Attribute(name)) if !name.text.is_empty() => Some(name.text.clone()),
+        _ => None,
     }
 }
 
@@ -163,10 +192,13 @@ impl Reference {
             Access::Attribute(name) => Some(name),
             _ => None,
         });
-        let mut names = Vec::new();
+        let (mut names, language) = (Vec::new(), FileKind::language_of(self.span.path()));
         while let Some(first) = words.next() {
             let rest: Vec<_> = words.clone().cloned().map(Step::Attribute).collect();
-            let (Target::Declared(name), length) = Target::of(first, &rest) else { break };
+            let (Target::Declared(name), length) = Target::in_language(language, first, &rest)
+            else {
+                break;
+            };
             names.extend(words.nth(length - 1).map(|last| (name, last.range)));
         }
         names

@@ -3,10 +3,11 @@
 use smol_str::SmolStr;
 
 use super::{
-    Access, Definition, FileFunction, FileRead, FunctionCall, Name, Reference, Target, is_json,
+    Access, Definition, FileFunction, FileKind, FileRead, FunctionCall, Name, Reference, Target,
+    is_json,
 };
 use crate::{
-    schema::{self, BlockSchema, Usage},
+    schema::{BlockSchema, Usage},
     syntax::{
         Attribute, BinaryOperator, Bindings, Block, Expr, ExprKind, Ident, Step, StringLiteral,
         TemplatePart,
@@ -37,7 +38,8 @@ pub(super) fn uses_in(definition: &Definition) -> Uses {
     match definition {
         Definition::Block(block) => uses_in_block(block),
         Definition::Local(local) => {
-            let mut walk = ReferenceWalk::default();
+            let language = FileKind::language_of(local.span.path());
+            let mut walk = ReferenceWalk { language, ..ReferenceWalk::default() };
             walk.attribute(local, None, Meaningful::default());
             walk.finish()
         }
@@ -62,6 +64,7 @@ pub(super) fn scope_at(block: &Block, offset: TextSize) -> Option<Nameable> {
 
 #[derive(Default)]
 struct ReferenceWalk {
+    language: FileKind,
     found: Uses,
     bound: Vec<Ident>,
     argument: SmolStr,
@@ -105,10 +108,13 @@ impl ReferenceWalk {
 
     fn declaration(&mut self, block: &Block) {
         let (kind, body) = (block.kind.text.as_str(), &block.body);
-        let schema = schema::configuration_file().block(kind);
+        self.language = FileKind::language_of(block.span.path());
+        let schema = self.language.schema().block(kind);
+        let is_configuration = self.language == FileKind::Configuration;
         // A `removed` block's provisioner runs for instances whose repetition is gone.
-        let has = |name| body.attribute(name).is_some() || body.is_damaged || kind == "removed";
-        let repeats = kind != "locals";
+        let is_gone = kind == "removed" && is_configuration;
+        let has = |name| body.attribute(name).is_some() || body.is_damaged || is_gone;
+        let repeats = !matches!(kind, "locals" | "variables");
         let meaningful = Meaningful {
             each: repeats && has("for_each"),
             count: repeats && has("count"),
@@ -128,10 +134,19 @@ impl ReferenceWalk {
                 (_, "lifecycle" | "provisioner" | "connection") => {
                     self.meta(nested, schema, meaningful)
                 }
+                (_, name)
+                    if !is_configuration
+                        && name != "config"
+                        && schema.is_some_and(|it| it.lists(name)) =>
+                {
+                    self.meta(nested, schema, meaningful)
+                }
                 _ => self.nested(nested, meaningful),
             }
         }
-        if kind == "terraform" {
+        if kind == "required_providers" {
+            self.found.references.clear();
+        } else if kind == "terraform" {
             // OpenTofu's backend and encryption settings have names of their own beside these.
             self.found.references.retain(|reference| {
                 matches!(reference.declared_name(), Some(Name::Variable(_) | Name::Local(_)))
@@ -324,7 +339,7 @@ impl ReferenceWalk {
         let (target, length) = match self.bound.iter().rfind(|bound| bound.text == root.text) {
             Some(bound) => (Target::Bound(bound.range), 0),
             None if cx.usage == Usage::Provider => provider_target(root, steps),
-            None => Target::of(root, steps),
+            None => Target::in_language(self.language, root, steps),
         };
         let name_range = steps[..length].last().map_or(root.range, Step::range);
         let is_in_scope = match target {

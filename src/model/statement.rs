@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Reference;
 use super::{
-    FunctionCall,
+    FileKind, FunctionCall, Reference,
     reference_walk::{Uses, uses_in_block},
+    schema_of,
 };
 use crate::{
     address::{InstanceAddress, InstanceKey},
@@ -32,19 +32,27 @@ pub(crate) enum StatementKind {
         from: Option<InstanceAddress>,
         destroys: Option<bool>,
     },
+    /// A `terraform` block, or one that sets up a test's providers.
     Settings,
 }
 
 impl Statement {
     pub(super) fn of(block: &Arc<Block>) -> Option<Statement> {
+        let is_of_test = || FileKind::of(block.span.path()) == Some(FileKind::Test);
         let kind = match block.kind.text.as_str() {
+            _ if schema_of(block).is_none() => return None,
+            "provider" | "mock_provider" if block.labels.len() == 1 && is_of_test() => {
+                StatementKind::Settings
+            }
+            "override_resource" | "override_data" | "override_module" => StatementKind::Settings,
             "action" => StatementKind::Action,
             "check" => StatementKind::Check,
             "import" => StatementKind::Import,
-            "moved" => StatementKind::Moved(endpoint(block, "from").zip(endpoint(block, "to"))),
-            "removed" => {
-                StatementKind::Removed { from: endpoint(block, "from"), destroys: destroys(block) }
-            }
+            "moved" => StatementKind::Moved(address_in(block, "from").zip(address_in(block, "to"))),
+            "removed" => StatementKind::Removed {
+                from: address_in(block, "from"),
+                destroys: destroys(block),
+            },
             "terraform" => StatementKind::Settings,
             _ => return None,
         };
@@ -59,8 +67,9 @@ fn destroys(removed: &Block) -> Option<bool> {
     destroy.map(|it| matches!(it.value.kind, ExprKind::Bool(true)))
 }
 
-fn endpoint(block: &Block, side: &str) -> Option<InstanceAddress> {
-    let ExprKind::Variable { root, steps } = &block.body.attribute(side)?.value.kind else {
+/// The value of an argument such as `from`, where it is an address that is written out.
+pub(crate) fn address_in(block: &Block, argument: &str) -> Option<InstanceAddress> {
+    let ExprKind::Variable { root, steps } = &block.body.attribute(argument)?.value.kind else {
         return None;
     };
     let mut text = root.text.to_string();

@@ -18,7 +18,7 @@ use crate::{
     build::VariableSource,
     coder::{Ownership, Role, Root},
     engine::Engine,
-    eval::Data,
+    eval::{Data, to_json},
     facts::fingerprint::hex,
     model::{Declaration, Name},
     syntax::ExprKind,
@@ -109,7 +109,7 @@ pub(super) fn variable_flags(
     locate: impl Fn(&Path) -> PathBuf,
 ) -> io::Result<Vec<OsString>> {
     let mut flags = Vec::new();
-    let sources = root.inputs.options.variables.iter().cloned().chain(untyped_variables(root));
+    let sources = root.options.variables.iter().cloned().chain(untyped_variables(root));
     for (index, source) in sources.enumerate() {
         let write = |extension: &str, content: String| {
             let path = scratch.join(format!("chosen-{index}.{extension}"));
@@ -126,7 +126,10 @@ pub(super) fn variable_flags(
             VariableSource::Json { name, value, .. } => {
                 write("tfvars.json", json!({ name.as_str(): value }).to_string())?
             }
-            VariableSource::Withheld(_) => continue,
+            VariableSource::OfRun { name, value, .. } if let Some(value) = to_json(value) => {
+                write("tfvars.json", format!("{{{}: {value}}}", json!(name)))?
+            }
+            VariableSource::OfRun { .. } | VariableSource::Withheld(_) => continue,
         };
         flags.push(["-var-file=".into(), path.into_os_string()].into_iter().collect());
     }

@@ -12,9 +12,9 @@ use super::{
 };
 use crate::engine::Engine::{Terraform, Tofu};
 
-const NAME: &[&str] = &["NAME"];
-const TYPE: &[&str] = &["TYPE"];
-const TYPE_AND_NAME: &[&str] = &["TYPE", "NAME"];
+pub(super) const NAME: &[&str] = &["NAME"];
+pub(super) const TYPE: &[&str] = &["TYPE"];
+pub(super) const TYPE_AND_NAME: &[&str] = &["TYPE", "NAME"];
 
 #[rustfmt::skip]
 pub(crate) fn configuration_file() -> &'static BlockSchema {
@@ -86,24 +86,6 @@ pub(crate) fn variables_file() -> &'static BlockSchema {
     &FILE
 }
 
-pub(crate) fn test_file() -> &'static BlockSchema {
-    static FILE: LazyLock<BlockSchema> = LazyLock::new(|| {
-        let block = |name, arguments: Vec<_>| block(name, "", arguments).and(Values);
-        let address = |name| address(name, "");
-        let overrides = ["override_resource", "override_data", "override_module"]
-            .map(|name| block(name, vec![address("target")]));
-        let plan_options = block("plan_options", ["target", "replace"].map(address).into());
-        let in_run = ["variables", "assert", "module"].map(|name| block(name, vec![]));
-        let run = block("run", vec![address("expect_failures")])
-            .holding(in_run.into_iter().chain([plan_options]).chain(overrides.clone()));
-        let mock = block("mock_provider", vec![]).holding(overrides.clone());
-        let named = [run, mock, block("provider", vec![]), block("variable", vec![])];
-        let named = named.map(|it| it.labelled(NAME)).into_iter();
-        block("", vec![]).holding(named.chain([block("variables", vec![])]).chain(overrides))
-    });
-    &FILE
-}
-
 /// The language's part in a nested block that a provider defines.
 pub(crate) fn provider_block() -> &'static BlockSchema {
     &dynamic().blocks[0]
@@ -124,7 +106,7 @@ pub(super) fn dynamic() -> &'static BlockSchema {
 }
 
 #[rustfmt::skip]
-fn variable() -> BlockSchema {
+pub(super) fn variable() -> BlockSchema {
     block("variable", "An input of the module", [
         value("type", "The type that a value is converted to, such as `list(string)`").keyword(),
         value("default", "The value where none is given").literal(),
@@ -198,11 +180,11 @@ fn connection() -> BlockSchema {
     block("connection", "How provisioners reach the machine", []).and(Values).at_most(1)
 }
 
-fn precondition() -> BlockSchema {
+pub(super) fn precondition() -> BlockSchema {
     condition("precondition", "A condition that must hold before the block is evaluated")
 }
 
-fn condition(name: &'static str, description: &'static str) -> BlockSchema {
+pub(super) fn condition(name: &'static str, description: &'static str) -> BlockSchema {
     let condition = flag("condition", "What must be true").required();
     block(name, description, [condition, text("error_message", "What to say if not").required()])
 }
@@ -212,7 +194,7 @@ fn escape() -> BlockSchema {
     block("_", description, []).and(OfProvider)
 }
 
-fn open(name: &'static str, description: &'static str) -> BlockSchema {
+pub(super) fn open(name: &'static str, description: &'static str) -> BlockSchema {
     block(name, description, []).and(Constants)
 }
 
@@ -220,7 +202,7 @@ fn count() -> ArgumentSchema {
     value("count", "How many instances there are; each has a `count.index`")
 }
 
-fn for_each() -> ArgumentSchema {
+pub(super) fn for_each() -> ArgumentSchema {
     value("for_each", "A map or a set of strings, with one instance for each `each.key`")
 }
 
@@ -228,7 +210,7 @@ fn enabled() -> ArgumentSchema {
     value("enabled", "Whether the one instance exists").of(Tofu)
 }
 
-fn destroy() -> ArgumentSchema {
+pub(super) fn destroy() -> ArgumentSchema {
     flag("destroy", "If false, the object is forgotten and not destroyed")
 }
 
@@ -236,10 +218,10 @@ fn provider() -> ArgumentSchema {
     value("provider", "The provider configuration, as `NAME.ALIAS`").naming(Usage::Provider)
 }
 
-fn depends_on() -> ArgumentSchema {
+pub(super) fn depends_on() -> ArgumentSchema {
     value("depends_on", "What the engine must finish first").naming(Usage::Dependency)
 }
 
-fn address(name: &'static str, description: &'static str) -> ArgumentSchema {
+pub(super) fn address(name: &'static str, description: &'static str) -> ArgumentSchema {
     value(name, description).naming(Usage::Address)
 }

@@ -98,13 +98,14 @@ impl Session {
         self.compute(move |session| {
             let analyses = session.live.analyses(&path, reach);
             let Some(analysis) = analyses.first() else { return Ok(None) };
-            let Some(file) = file_in(&analysis.root, &path) else { return Ok(None) };
+            let roots = Document::roots_of(&path, analyses.iter().map(|it| &it.root));
+            let Some(file) = file_in(roots[0], &path) else { return Ok(None) };
             if asked.is_some_and(|asked| asked != file.source.text()) {
                 return Err(Error::content_modified());
             }
             let document = Document {
                 file,
-                roots: analyses.iter().map(|it| &it.root).collect(),
+                roots,
                 general_features: analysis.settings.general_features != Some(false),
             };
             answer(&Question { session, analysis, document })
@@ -125,7 +126,7 @@ impl Session {
 
 /// `None` for a file that cannot be read, and for one that is neither Terraform's nor a template.
 fn file_in(root: &Root, path: &Path) -> Option<Arc<File>> {
-    let file = if FileKind::of(path).is_some_and(FileKind::is_analysed) {
+    let file = if FileKind::of(path).is_some() {
         let counted = root.tree.nodes().iter().find_map(|node| node.module.file(path));
         counted.cloned().unwrap_or_else(|| root.files.file(path))
     } else {

@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 use self::inputs::{OwnershipStatus, ParameterStatus, VariableStatus};
 use super::session::Session;
 use crate::{
-    coder::{PlanOrigin, Role, Root},
+    coder::{PlanOrigin, Role, Root, run_names},
     diagnostics::{self, Code, Diagnostic, Severity},
     engine::Dialect,
     ide::{Absence, Details, Schedule, ScheduledScript},
@@ -36,7 +36,7 @@ pub(super) fn status(session: &Session, root: &Root) -> Json {
         "role": match root.role {
             Role::Template => "template",
             Role::PlainRoot => "plainRoot",
-            Role::Alone => "module",
+            Role::Alone | Role::Component => "module",
         },
         "engine": match root.dialect {
             Dialect::Only(engine) => engine.program(),
@@ -49,6 +49,10 @@ pub(super) fn status(session: &Session, root: &Root) -> Json {
         "missingModules": missing.sorted().collect_vec(),
         "plan": plan,
     });
+    let runs = run_names(root);
+    if !runs.is_empty() || root.inputs.run.is_some() {
+        (status["run"], status["runs"]) = (json!(root.inputs.run), json!(runs));
+    }
     let variables = VariableStatus::all(&evaluation);
     if !variables.is_empty() {
         status["variables"] = json!(variables);

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Workspace, settings};
 use crate::{
-    model::{SETTINGS_FILE, is_configuration, is_skipped_folder},
+    model::{FileKind, SETTINGS_FILE, TEST_FOLDER, is_code, is_configuration, is_skipped_folder},
     text::Source,
 };
 
@@ -76,7 +76,7 @@ impl Search<'_> {
                     self.workspace.disk.watch(entry.path());
                     self.found.visited.insert(entry.into_path());
                 }
-                Ok(entry) if is_configuration(entry.path()) => self.add_file(entry.path()),
+                Ok(entry) if is_code(entry.path()) => self.add_file(entry.path()),
                 Ok(entry) if entry.path_is_symlink() => self.add_link(entry.path()),
                 Ok(_) => {}
                 Err(error) => self.found.modules.extend(unlisted_folder(&error)),
@@ -86,7 +86,7 @@ impl Search<'_> {
 
     /// Git ignores no file that it tracks, whatever `.gitignore` says.
     pub(super) fn add_tracked(&mut self, top: &Path) {
-        for file in tracked_files(top, |it| is_configuration(it)).unwrap_or_default() {
+        for file in tracked_files(top, |it| is_code(it)).unwrap_or_default() {
             let Ok(below) = file.strip_prefix(top) else { continue };
             let folder = file.parent().unwrap_or(top);
             if !self.found.modules.contains(folder)
@@ -100,7 +100,8 @@ impl Search<'_> {
     }
 
     fn add_file(&mut self, file: &Path) {
-        let Some(folder) = file.parent() else { return };
+        let is_inside = |it: &&Path| self.workspace.folders.iter().any(|top| it.starts_with(top));
+        let Some(folder) = module_folder(file).filter(is_inside).or(file.parent()) else { return };
         if !self.found.modules.contains(folder) && !self.is_excluded(file, false) {
             self.found.modules.insert(folder.to_owned());
         }
@@ -139,6 +140,19 @@ impl Search<'_> {
         });
         verdicts.next().unwrap_or(false)
     }
+}
+
+/// That of the module that a file is part of, or tests.
+pub(crate) fn module_folder(file: &Path) -> Option<&Path> {
+    let folder = file.parent()?;
+    let is_test = || matches!(FileKind::of(file), Some(FileKind::Test | FileKind::Mock));
+    let above =
+        folder.parent().filter(|it| folder.ends_with(TEST_FOLDER) && is_test() && is_module(it));
+    above.or(Some(folder))
+}
+
+pub(crate) fn is_module(folder: &Path) -> bool {
+    folder.read_dir().into_iter().flatten().flatten().any(|it| is_configuration(it.path()))
 }
 
 /// `None` outside a repository.

@@ -96,7 +96,8 @@ impl Analysis {
             old.tree.nodes().iter().all(|it| it.module.is_flawless())
                 && texts(old) != texts(&self.root)
         });
-        old.map(|old| self.rated(diagnostics::check_against(&old, &self.root))).unwrap_or_default()
+        old.map(|old| self.rated(&self.root, diagnostics::check_against(&old, &self.root)))
+            .unwrap_or_default()
     }
 
     fn in_head(&self) -> Option<Root> {

@@ -107,7 +107,7 @@ impl Live {
 
     /// The engine's errors are shown until it runs again or any of its sources changes.
     pub(crate) fn engine_ran(&self, analysis: &Analysis, errors: Vec<Diagnostic>) {
-        let (folder, errors) = (analysis.root.folder(), analysis.rated(errors));
+        let (folder, errors) = (analysis.root.folder(), analysis.rated(&analysis.root, errors));
         let sources = (!errors.is_empty()).then(|| hash_of_sources(analysis).to_owned());
         self.update(|state| {
             if let Some(entry) = state.folders.get_mut(folder) {

@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use crate::{
     build::Configuration,
-    coder::{DeclaredNames, InputName},
+    coder::{DeclaredNames, InputName, run_names},
     diagnostics::{Code, Diagnostic, Fault, Ratings, Severity},
     schema::CoderType,
     text::{Span, nearest_name},
@@ -68,6 +68,7 @@ fn offer(root: &Configuration, input: &InputName) -> AvailableNames {
     let ty = match input {
         InputName::Preset(_) => CoderType::Preset,
         InputName::Parameter(_) => CoderType::Parameter,
+        InputName::Run(_) => return AvailableNames { names: run_names(root), is_open: false },
         InputName::Template(_) => return AvailableNames::default(),
         InputName::Variable(_) => {
             let names = root.module().variables().map(|it| it.name.label().to_string()).collect();
@@ -95,6 +96,7 @@ pub(super) fn unmatched<'a>(
         let fault = |message| Fault::at(Code::InvalidSetting, place, message);
         let (kind, name) = match input {
             InputName::Preset(name) => ("preset", name),
+            InputName::Run(name) => ("run", name),
             InputName::Parameter(name) => ("parameter", name),
             InputName::Variable(name) => ("variable", name),
             InputName::Template(folder) if is_module(folder) => return None,
@@ -112,7 +114,8 @@ pub(super) fn unmatched<'a>(
         let offered = offered.sorted().dedup().collect_vec();
         let is_open = offers.iter().any(|it| it.is_open);
         let place = if is_open { " in the parts that can be read" } else { "" };
-        let fault = fault(format!("no template has a {kind} `{name}`{place}"));
+        let holder = if kind == "run" { "module" } else { "template" };
+        let fault = fault(format!("no {holder} has a {kind} `{name}`{place}"));
         let fault = match nearest_name(name, offered.iter().copied()) {
             None if !offered.is_empty() => {
                 fault.remedy(format!("there are `{}`", offered.join("`, `")))

@@ -14,7 +14,7 @@ pub(crate) use cache::PlanCache;
 use super::{Analysis, Settings, Snapshot, Workspace, memo::FileMemo};
 use crate::{
     build::Files,
-    coder::{Role, Root},
+    coder::Root,
     diagnostics::{Code, Diagnostic, Fault},
     facts::{
         self, check_fit, declared,
@@ -120,7 +120,8 @@ fn claim(root: &Root, plan: &Path, workspace: &Workspace, snapshot: &Snapshot) -
     let is_root = |top: &PathBuf| snapshot.module(top, true).is_ok_and(|it| !it.files.is_empty());
     if is_named_here {
         Claim::Certain
-    } else if root.role == Role::Alone || (workspace.settings.plan.is_some() && opened.any(is_root))
+    } else if root.role.has_unknown_caller()
+        || (workspace.settings.plan.is_some() && opened.any(is_root))
     {
         Claim::None
     } else if plan.parent() == Some(folder) {

@@ -37,7 +37,7 @@ impl Analysis {
             run_shellcheck(&program, scripts, is_cancelled)
                 .map_err(|error| format!("`{}` failed: {error}", program.display()))
         };
-        Ok(self.rated(diagnostics::check_with_shellcheck(&self.root, run)?))
+        Ok(self.rated(&self.root, diagnostics::check_with_shellcheck(&self.root, run)?))
     }
 }
 

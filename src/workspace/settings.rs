@@ -63,6 +63,11 @@ pub(crate) struct Settings {
     pub(crate) inlay_hints: Option<bool>,
     pub(crate) code_lens: Option<bool>,
     pub(crate) call_hierarchy: Option<bool>,
+    /// That of a test. It is for one module, so only a flag or a choice sets it.
+    #[serde(skip)]
+    pub(crate) run: Option<SmolStr>,
+    #[serde(skip)]
+    pub(crate) has_chosen_variables: bool,
     #[serde(skip)]
     pub(crate) ignores_cache: bool,
     /// Of the inputs that the project's file sets.
@@ -82,6 +87,8 @@ pub(crate) struct InputPlace {
 pub(crate) struct TemplateChoices {
     /// A name, or `false` for none.
     preset: Option<Json>,
+    /// The same.
+    run: Option<Json>,
     parameters: BTreeMap<SmolStr, Json>,
     variables: BTreeMap<SmolStr, Json>,
     /// As they are typed, so the groups have commas between them.
@@ -204,9 +211,10 @@ impl Settings {
         Ok(file.into_settings(&source))
     }
 
-    /// The preset, parameters and variables that are set.
+    /// The preset, run, parameters and variables that are set.
     pub(super) fn input_names(&self) -> impl Iterator<Item = InputName> {
         let preset = self.preset.iter().cloned().map(InputName::Preset);
+        let preset = preset.chain(self.run.clone().map(InputName::Run));
         let parameters = self.parameters.keys().cloned().map(InputName::Parameter);
         preset.chain(parameters).chain(self.variables.keys().cloned().map(InputName::Variable))
     }
@@ -252,6 +260,8 @@ impl Settings {
         if let Some(preset) = choices.preset {
             self.preset = preset.as_str().map(SmolStr::new);
         }
+        self.run = choices.run.and_then(|it| it.as_str().map(SmolStr::new));
+        self.has_chosen_variables = choices.variables.values().any(|it| !it.is_null());
         for (part, text) in choices.ownership {
             let names = |it: SmolStr| {
                 it.split(',').map(str::trim).filter(|it| !it.is_empty()).map_into().collect()
@@ -311,9 +321,11 @@ impl Settings {
                 },
                 data_folder: data_folder(),
                 variables: files.map(VariableSource::File).chain(variables).collect(),
+                stands_for_caller: self.has_chosen_variables,
             },
             parameters: parameters.collect(),
             preset: self.preset.clone(),
+            run: self.run.clone(),
             ownership: Ownership {
                 owner: self.owner.clone(),
                 groups: self.groups.clone(),

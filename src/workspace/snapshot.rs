@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     build::{CachedSchema, Edition, Files, FolderEntry, file_names},
-    model::{File, FileSelection, Module, ReadError, is_configuration},
+    model::{File, FileSelection, Module, ReadError, is_code},
     text::without_dots,
 };
 
@@ -103,6 +103,10 @@ impl Snapshot {
         self.state().readable.push(path);
     }
 
+    pub(super) fn is_open(&self, path: &Path) -> bool {
+        self.disk.open_buffer(path).is_some()
+    }
+
     pub(super) fn is_file(&self, path: &Path) -> bool {
         self.record(path);
         self.pinned(|it| &mut it.sizes, path, || self.disk.size(path)).is_ok()
@@ -183,11 +187,8 @@ impl Files for Snapshot {
         // folder above it is not taken for one, or `../../..` would open the machine to `file()`.
         let folder = dunce::canonicalize(&folder).map_err(read_error)?;
         let entries = self.list_canonical(&folder)?;
-        let configuration: Vec<_> = entries
-            .iter()
-            .filter(|it| is_configuration(&it.name))
-            .map(|it| folder.join(&it.name))
-            .collect();
+        let configuration: Vec<_> =
+            entries.iter().filter(|it| is_code(&it.name)).map(|it| folder.join(&it.name)).collect();
         if configuration.is_empty() {
             return Err(ReadError::OutsideWorkspace);
         }

@@ -13,6 +13,7 @@ use super::{
     unreadable_folder,
 };
 use crate::{
+    build::Companion,
     coder::Role,
     diagnostics::{Diagnostic, Severity},
     model::{FileKind, Module, Name, ReadError},
@@ -25,6 +26,8 @@ use crate::{
 pub(super) struct Survey {
     /// The user's own folders that it calls, directly or not.
     callees: BTreeSet<PathBuf>,
+    /// Those of `callees` that its stack calls.
+    components: BTreeSet<PathBuf>,
     has_agent: bool,
     is_named_template: bool,
     looks_like_root: bool,
@@ -36,9 +39,15 @@ impl Loaded {
         let (root, module) = (&self.configuration, self.configuration.module());
         let callees = root.tree.nodes()[1..].iter().filter(|node| !node.is_downloaded);
         let entries = root.files.list(root.folder()).unwrap_or_default();
+        let stack = Companion::of_kind(&*root.files, root.folder(), FileKind::Stack);
+        let stack = stack.map(|it| root.load_companion(&it));
+        let components =
+            stack.iter().flat_map(|it| &it.tree.nodes()[1..]).map(|it| &it.module.folder);
         Survey {
+            components: components.clone().cloned().collect(),
             callees: callees
                 .map(|node| &node.module.folder)
+                .chain(components.filter(|it| *it != root.folder()))
                 .collect::<FxHashSet<_>>()
                 .into_iter()
                 .cloned()
@@ -46,9 +55,10 @@ impl Loaded {
             has_agent: root.tree.distinct_nodes().any(|node| has_agent(&node.module)),
             is_named_template: self.settings.templates.iter().any(|it| it == root.folder()),
             inputs: InputLookups::new(root, &self.named_inputs, &self.settings.diagnostics),
-            looks_like_root: entries
-                .iter()
-                .any(|it| FileKind::of(Path::new(&it.name)) == Some(FileKind::Variables))
+            looks_like_root: !module.files.is_empty()
+                && entries
+                    .iter()
+                    .any(|it| FileKind::of(Path::new(&it.name)) == Some(FileKind::Variables))
                 || module
                     .settings_of("backend")
                     .chain(module.settings_of("cloud"))
@@ -107,9 +117,11 @@ impl Surveys {
     /// `None` for a folder that is analysed only as part of a root.
     pub(super) fn role(&self, folder: &Path) -> Option<Role> {
         self.by_folder.get(folder)?;
-        self.root_role(folder).or_else(|| {
-            self.callers(folder).all(|it| self.root_role(it).is_none()).then_some(Role::Alone)
-        })
+        let is_no_part = |it: &Path| {
+            self.root_role(it).is_none() || self.by_folder[it].components.contains(folder)
+        };
+        let alone = if self.is_component(folder) { Role::Component } else { Role::Alone };
+        self.root_role(folder).or_else(|| self.callers(folder).all(is_no_part).then_some(alone))
     }
 
     /// The faults of settings that name what no root has.
@@ -149,8 +161,17 @@ impl Surveys {
         self.by_folder.get(folder).is_some_and(|survey| survey.is_named_template)
     }
 
+    fn is_component(&self, folder: &Path) -> bool {
+        let mut stacks =
+            self.callers(folder).chain([folder]).filter_map(|it| self.by_folder.get(it));
+        stacks.any(|it| it.components.contains(folder))
+    }
+
     fn root_role(&self, folder: &Path) -> Option<Role> {
         let survey = self.by_folder.get(folder)?;
+        if self.is_component(folder) && !survey.is_named_template {
+            return None;
+        }
         let is_template =
             |caller: &Path| self.by_folder[caller].has_agent && !is_example_of(caller, folder);
         if survey.is_named_template || (survey.has_agent && !self.callers(folder).any(is_template))

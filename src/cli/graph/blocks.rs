@@ -165,7 +165,7 @@ impl Builder<'_> {
             Name::Variable(_) => GraphKind::Variable,
             Name::Local(_) => GraphKind::Local,
             Name::Output(_) => GraphKind::Output,
-            Name::Call(_) => GraphKind::Module,
+            Name::Call(_) | Name::Block { .. } => GraphKind::Module,
             Name::Resource(address) if address.mode == ResourceMode::Data => GraphKind::Data,
             Name::Resource(_) => GraphKind::Resource,
             Name::Provider { name, alias } => {
@@ -258,7 +258,7 @@ impl Builder<'_> {
             }
             for (name, callee) in &node.callees {
                 if let Callee::Opaque { cause, .. } = callee {
-                    let address = format!("{prefix}module.{name}");
+                    let address = format!("{prefix}{name}");
                     gaps.push(GraphGap { address, reason: cause.to_string() });
                 }
             }

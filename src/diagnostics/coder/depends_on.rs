@@ -21,8 +21,8 @@ pub(super) fn check(report: &mut Report<'_>) {
         root.tree.distinct_nodes().filter(|it| root.may_hold_scripts(it) && !it.is_downloaded)
     {
         let may_hold_scripts = |name: &Name| match name {
-            Name::Call(call) => {
-                root.tree.callee(node.id, call).is_ok_and(|it| root.may_hold_scripts(it))
+            Name::Call(_) => {
+                root.tree.callee(node.id, name).is_ok_and(|it| root.may_hold_scripts(it))
             }
             _ => name.is_script(),
         };

@@ -11,6 +11,7 @@ use std::{rc::Rc, sync::Arc};
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
+pub(super) use variables::authors_words;
 pub(in crate::diagnostics) use variables::breach;
 pub(in crate::diagnostics) use wording::describe;
 
@@ -61,6 +62,23 @@ pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>)
     calls::check(report);
 }
 
+/// The expressions of a test, a stack or its deployments, and the values that their calls pass.
+pub(super) fn check_companion(build: &Build<'_>, report: &mut Report<'_>) {
+    let tree = &build.root.tree;
+    Checker::new(build, report).run(&|node, declaration| match &tree[node].caller {
+        None => true,
+        Some((caller, call)) => {
+            let is_meant_to_fail =
+                || call.references.iter().any(|it| it.argument == "expect_failures");
+            *caller == NodeId::ROOT
+                && matches!(declaration.name, Name::Variable(_))
+                && !is_meant_to_fail()
+        }
+    });
+    variables::check_declarations(build, report);
+    calls::check(report);
+}
+
 pub(in crate::diagnostics) fn check_build(
     build: &Build<'_>,
     is_wanted: &Filter<'_>,
@@ -104,7 +122,7 @@ impl<'a, 'r> Checker<'a, 'r> {
                 .iter()
                 .filter(|it| it.duplicate.is_none() && is_wanted(module.node, it));
             let (variables, others): (Vec<_>, Vec<_>) =
-                wanted.partition(|it| matches!(it.name, Name::Variable(_)));
+                wanted.partition(|it| matches!(it.name, Name::Variable(_)) && it.block().is_some());
             let refused =
                 variables.into_iter().filter(|it| self.variable(&module, it)).collect_vec();
             // What a refused value does inside the module is no fault of its own.
@@ -232,7 +250,7 @@ impl<'a, 'r> Checker<'a, 'r> {
             return;
         }
         // Whoever runs the engine by hand may well set the variable.
-        let is_likely_set = root.role == Role::PlainRoot
+        let is_likely_set = (root.role == Role::PlainRoot || root.module().kind.is_companion())
             && fault.code != Code::SensitiveOutput
             && variables.iter().any(|it| *it.1 == InputOrigin::Default);
         let severity = if is_likely_set {

@@ -11,7 +11,7 @@ const MAX_SYNTAX_ERRORS: usize = 50;
 
 pub(super) fn check(report: &mut Report<'_>) {
     let root = report.root;
-    for node in root.tree.distinct_nodes() {
+    for node in root.tree.checked_nodes() {
         let faults = node.module.files.iter().flat_map(|file| check_file(file));
         for fault in faults.chain(duplicates(node)) {
             report.add_for_any_call(node.id, fault);
@@ -35,7 +35,7 @@ pub(super) fn check(report: &mut Report<'_>) {
 /// Under Terraform's rules. One beside a `.tf` file of its stem is meant for the other engine.
 fn check_unread_tofu_files(report: &mut Report<'_>) {
     let root = report.root;
-    if root.inputs.options.reads_tofu_files() {
+    if root.inputs.options.reads_tofu_files() || root.module().kind.is_companion() {
         return;
     }
     for node in root.tree.distinct_nodes().filter(|node| !node.is_downloaded) {
@@ -81,8 +81,11 @@ pub(crate) fn check_file(file: &File) -> impl Iterator<Item = Fault> {
 fn duplicates(node: &Node) -> impl Iterator<Item = Fault> {
     node.module.duplicates.iter().map(|(first, span)| {
         let first = &node.module.declarations[first.0];
-        let message =
-            format!("`{}` is already declared in this module; rename or remove one", first.name);
+        let message = format!(
+            "`{}` is already declared in this {}; rename or remove one",
+            first.name,
+            node.module.kind.noun()
+        );
         Fault::at(Code::DuplicateDeclaration, span, message)
             .related(&first.name_span(), "first declared here")
     })

@@ -8,6 +8,7 @@ mod cycles;
 mod dynamic;
 mod members;
 mod names;
+mod run_variables;
 #[cfg(test)]
 mod tests;
 
@@ -18,26 +19,32 @@ use super::{Code, Edit, Fault, Fix, Report, Severity};
 use crate::{
     coder::Root,
     engine::Dialect,
-    model::Module,
+    model::{FileKind, Module},
     text::{Span, nearest_names},
 };
 
 pub(super) fn check(report: &mut Report<'_>) {
     let (speller, expansions) = (Speller::default(), Expansions::new(report.root));
     calls::check_sources(report);
-    for node in report.root.tree.distinct_nodes() {
+    for node in report.root.tree.checked_nodes() {
         // A broken override file may replace any expression.
         if !node.module.has_damaged_override() {
             calls::check_arguments(node, &speller, report);
+            run_variables::check(node, &speller, report);
             names::check(node, &speller, &expansions, report);
         }
     }
-    cycles::check(report);
+    // A run can name only earlier ones.
+    if report.root.module().kind != FileKind::Test {
+        cycles::check(report);
+    }
 }
 
-/// Only OpenTofu reads `.tofu` files, so what rests on them is uncertain while the engine is.
+/// Only OpenTofu reads `.tofu` files, so what rests on them is uncertain while the engine is. The
+/// program that reads deployments is closed, so its rules are not certain either.
 pub(super) fn severity_in(module: &Module, root: &Root) -> Severity {
-    match root.dialect == Dialect::Either && module.has_tofu_files() {
+    let may_be_unread = root.dialect == Dialect::Either && module.has_tofu_files();
+    match may_be_unread || module.kind == FileKind::Deployments {
         true => Severity::Warning,
         false => Severity::Error,
     }

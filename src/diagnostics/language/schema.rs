@@ -15,7 +15,7 @@ use crate::{
     build::{Node, Provider},
     coder::Root,
     diagnostics::{Code, Edit, Fault, Fix, Severity, report::Report},
-    model::{Declaration, Name, is_json, is_override},
+    model::{Declaration, Name, is_json, is_override, schema_of},
     schema::{self, BlockSchema, Heading, Need, Others, Shape},
     syntax::{Attribute, Block, Body, ExprKind, edit::aligned, is_identifier},
     text::{Span, TextRange, listed},
@@ -23,16 +23,15 @@ use crate::{
 
 pub(super) fn check(report: &mut Report<'_>) {
     let root = report.root;
-    for node in root.tree.distinct_nodes().filter(|it| !it.module.has_damaged_override()) {
+    for node in root.tree.checked_nodes().filter(|it| !it.module.has_damaged_override()) {
         let mut checker = Checker { root, node, provider: None, caveat: None, faults: Vec::new() };
         // After a syntax error, anything may stand at the top.
         for file in node.module.files.iter().filter(|it| it.parse.errors.is_empty()) {
-            let file_schema =
-                Shape { language: Some(schema::configuration_file()), provider: None };
+            let file_schema = Shape { language: Some(node.module.kind.schema()), provider: None };
             checker.names(file.body(), file_schema, "at the top of a file");
         }
-        for block in node.module.files.iter().flat_map(|it| &it.body().blocks) {
-            checker.top_level(block);
+        for blocks in node.module.files.iter().map(|it| &it.body().blocks) {
+            (0..blocks.len()).for_each(|it| checker.top_level(&blocks[it], &blocks[..it]));
         }
         for declaration in node.module.declarations.iter().filter(|it| it.duplicate.is_none()) {
             checker.declaration(declaration);
@@ -69,8 +68,9 @@ impl<'a> Checker<'a> {
     }
 
     /// Those that declare one name are checked as they are merged.
-    fn top_level(&mut self, block: &'a Arc<Block>) {
-        let Some(language) = schema::configuration_file().block(&block.kind.text) else { return };
+    fn top_level(&mut self, block: &'a Arc<Block>, earlier: &[Arc<Block>]) {
+        let Some(language) = schema_of(block) else { return };
+        self.count(block, language, earlier);
         if self.has_its_labels(block, language) && Name::of_block(block).is_none() {
             self.provider = None;
             self.body(block, Shape { language: Some(language), provider: None });
@@ -105,7 +105,7 @@ impl<'a> Checker<'a> {
             };
             self.faults.extend(forms::unknown_ignored(block, schema, &names));
         }
-        let language = schema::configuration_file().block(&block.kind.text);
+        let language = schema_of(block);
         self.body(block, Shape { language, provider });
     }
 
@@ -153,24 +153,23 @@ impl<'a> Checker<'a> {
         let language = outer.language.and_then(|it| it.block(kind));
         let provider = outer.provider.filter(|_| language.is_none()).and_then(|it| it.block(kind));
         let Some(schema) = language.or(provider) else { return };
-        let is_same = |it: &&Arc<Block>| it.kind.text == kind;
-        if let Some(most) =
-            schema.most.filter(|most| earlier.iter().filter(is_same).count() == *most)
-        {
-            let problem = match most {
-                1 => format!("there can be only one `{kind}` block here"),
-                _ => format!("there can be only {most} `{kind}` blocks here"),
-            };
-            self.add(Fault::at(
-                Code::InvalidBlock,
-                &block.span.with_range(block.kind.range),
-                problem,
-            ));
-        }
+        self.count(block, schema, earlier);
         // The data source of a `check` is a declaration.
         if self.has_its_labels(block, schema) && kind != "data" {
             self.body(block, Shape { language, provider });
         }
+    }
+
+    fn count(&mut self, block: &Block, schema: &BlockSchema, earlier: &[Arc<Block>]) {
+        let kind = &block.kind.text;
+        let is_same = |it: &&Arc<Block>| it.kind.text == *kind;
+        let problem = match schema.most {
+            Some(most) if earlier.iter().filter(is_same).count() != most => return,
+            Some(1) => format!("there can be only one `{kind}` block here"),
+            Some(most) => format!("there can be only {most} `{kind}` blocks here"),
+            None => return,
+        };
+        self.add(Fault::at(Code::InvalidBlock, &block.span.with_range(block.kind.range), problem));
     }
 
     /// The engines look at its content only in the blocks that it makes.
@@ -261,7 +260,7 @@ impl<'a> Checker<'a> {
         };
         // No file has ever had arguments of its own.
         let is_certain = part == Part::Argument
-            && shape.language.is_some_and(|it| it.name.is_empty())
+            && shape.language.is_some_and(|it| it.name.is_empty() && it.lists("locals"))
             && !is_json(span.path());
         let problem = format!("no {part} `{}` {place}", span.text());
         self.add(match is_certain {

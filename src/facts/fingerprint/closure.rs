@@ -144,7 +144,7 @@ impl<'a> PartHasher<'_, 'a> {
     }
 
     fn callee(&self, node: NodeId, call: &Declaration) -> Option<&'a Node> {
-        self.root.tree.callee(node, call.name.label()).ok()
+        self.root.tree.callee(node, &call.name).ok()
     }
 
     fn keys(&mut self, node: NodeId, block: &Declaration) -> Option<()> {
@@ -167,7 +167,7 @@ impl<'a> PartHasher<'_, 'a> {
             Name::Output(_) => {
                 self.arguments(node, declaration, &["value", "type", "sensitive", "depends_on"])
             }
-            Name::Call(_) => {
+            Name::Call(_) | Name::Block { .. } => {
                 self.parts.push(Part::Keys(node, declaration.id));
                 let Some(callee) = self.callee(node, declaration) else {
                     return self.unseen_call(node, declaration);

@@ -110,7 +110,7 @@ pub(super) fn add_any_file(hasher: &mut Hasher, root: &Root, node: NodeId) -> Op
                 hasher.add(relative_path(&path, root.folder()));
                 pending.push(path);
             } else if entry.kind == EntryKind::File
-                && !FileKind::of(&path).is_some_and(FileKind::is_analysed)
+                && FileKind::of(&path).is_none_or(FileKind::is_companion)
             {
                 let size = root.files.size(&path).ok()?.try_into().ok()?;
                 bytes_left = bytes_left.checked_sub(size)?;

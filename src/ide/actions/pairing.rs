@@ -137,8 +137,8 @@ fn placements(
     name: &Name,
 ) -> Option<Vec<PhaseAndAgent>> {
     let root = evaluation.root;
-    if let Name::Call(call) = name
-        && !root.tree.is_wholly_seen(root.tree.callee(module.node, call).ok()?)
+    if let Name::Call(_) = name
+        && !root.tree.is_wholly_seen(root.tree.callee(module.node, name).ok()?)
     {
         return None;
     }

@@ -2,23 +2,33 @@
 
 use itertools::Itertools;
 
-use super::{Completion, CompletionKind, line::LineStart, references::description, snippets};
+use super::{
+    Completion, CompletionKind, insertion::word_at, line::LineStart, references::description,
+    snippets,
+};
 use crate::{
     ide::Document,
-    model::{Cursor, Module},
+    model::{CallInputs, Cursor, Module},
     schema::{BlockSchema, Heading, Need, Shape, WELL_KNOWN_PROVIDERS},
     syntax::is_identifier,
+    text::TextRange,
 };
 
 /// `None` where the cursor is at another kind of place.
 pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {
     let (line, blocks) = (LineStart::at(cursor)?, cursor.enclosing_blocks());
     let mut all = Vec::new();
-    all.extend(document.module_set_at(cursor).into_iter().flat_map(|it| variables(it, &line)));
+    all.extend(
+        document
+            .module_set_at(cursor)
+            .into_iter()
+            .flat_map(|it| variables(it, line.word, line.has_value, &|name| line.lacks(name))),
+    );
     if let Some(shape) = document.shape_of(blocks) {
         all.extend(listed(document, shape, &line));
         match blocks.last().map(|it| it.kind.text.as_str()) {
             _ if !line.is_alone => {}
+            None if document.module().is_some_and(|it| it.kind.is_companion()) => {}
             None => all.extend(snippets::whole_blocks(document, line.word)),
             Some("required_providers") => all.extend(providers(document, &line)),
             Some(_) => {}
@@ -27,15 +37,40 @@ pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<V
     Some(all)
 }
 
-fn variables(module: &Module, line: &LineStart<'_>) -> Vec<Completion> {
-    let unset = module
-        .variables()
-        .filter(|it| is_identifier(it.name.label()) && line.lacks(it.name.label()));
+/// The keys of a component's, an embedded stack's or a deployment's `inputs`.
+pub(super) fn inputs(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {
+    let holder =
+        cursor.attribute.filter(|it| it.name.text == "inputs" && !document.file.is_json())?;
+    let (text, word) = (document.file.source.text(), word_at(cursor.file, cursor.offset));
+    let is_nested = cursor.expressions().skip(1).any(|it| !word.contains_range(it.range));
+    let before = text[..word.start().into()].trim_end_matches([' ', '\t']);
+    let is_key = before.ends_with(['{', ',', '\n']) && holder.value_span().text().starts_with('{');
+    let module = document.module_set_at(cursor).filter(|it| {
+        is_key
+            && !is_nested
+            && document.module().is_some_and(|own| own.kind.is_companion() && !own.is(it))
+    })?;
+    let written = CallInputs::of(cursor.blocks.first()?);
+    let has_value =
+        text[word.end().into()..].trim_start_matches([' ', '\t']).starts_with(['=', ':']);
+    Some(variables(module, word, has_value, &|name| {
+        written.named(name).is_none_or(|it| it.name_range == word)
+    }))
+}
+
+fn variables(
+    module: &Module,
+    word: TextRange,
+    has_value: bool,
+    lacks: &dyn Fn(&str) -> bool,
+) -> Vec<Completion> {
+    let unset =
+        module.variables().filter(|it| is_identifier(it.name.label()) && lacks(it.name.label()));
     let completions = unset.sorted_by_key(|it| (!it.is_required_variable(), &it.name)).map(|it| {
         let label = it.name.label().as_str();
-        let text = if line.has_value { label.to_owned() } else { format!("{label} = ") };
+        let text = if has_value { label.to_owned() } else { format!("{label} = ") };
         let detail = detail(it.is_required_variable(), description(it));
-        Completion { text, detail, ..Completion::new(label, CompletionKind::Argument, line.word) }
+        Completion { text, detail, ..Completion::new(label, CompletionKind::Argument, word) }
     });
     completions.collect()
 }

@@ -12,7 +12,9 @@ use crate::{
     engine::{Dialect, Engine},
     eval::{Data, Signature, Type, Value},
     ide::Document,
-    model::{Cursor, Declaration, Name, Nameable, Reference, is_meta, references_in_block},
+    model::{
+        Cursor, Declaration, FileKind, Name, Nameable, Reference, is_meta, references_in_block,
+    },
     schema::{BlockSchema, Heading, Need, Usage},
     syntax::{Block, ExprKind, Step, is_identifier, parse_expression},
     text::{Source, TextRange, TextSize},
@@ -21,7 +23,7 @@ use crate::{
 /// `None` where the cursor is at another kind of place.
 pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {
     let (block, scope, node) =
-        (cursor.enclosing_block()?, cursor.scope()?, document.nodes().next()?);
+        (cursor.enclosing_block()?, cursor.scope()?, document.scope_at(cursor)?);
     ReferenceCompleter { document, cursor, node, block, scope, offset: cursor.offset }.complete()
 }
 
@@ -95,7 +97,13 @@ impl ReferenceCompleter<'_> {
     /// The nearest scope first.
     fn in_scope(&self) -> Vec<Completion> {
         let Nameable { bound, meaningful, usage, .. } = &self.scope;
-        let declarations = self.node.module.declarations.iter().filter(|it| self.may_name(it));
+        let file = self.document.module().filter(|it| !it.is(&self.node.module));
+        let of_file = file
+            .into_iter()
+            .flat_map(|it| &it.declarations)
+            .filter(|it| self.node.module.get(&it.name).is_none());
+        let declarations =
+            self.node.module.declarations.iter().chain(of_file).filter(|it| self.may_name(it));
         let declared = declarations.sorted_by_key(|it| &it.name).map(|it| declared(it));
         if *usage != Usage::Value {
             return declared.collect();
@@ -111,6 +119,7 @@ impl ReferenceCompleter<'_> {
         let near = near.into_iter().filter_map(|(applies, text)| applies.then_some(text));
         let far = ["path.module", "path.root", "path.cwd", "terraform.workspace"];
         let far = far.into_iter().chain(is_tofu.then_some("tofu.workspace"));
+        let far = far.filter(|_| self.node.module.kind == FileKind::Configuration);
         let keyword = |text| plain(text, CompletionKind::Keyword);
         let bound = bound.map(|name| plain(name, CompletionKind::Variable));
         let calls = functions(self.document).map(|it| {
@@ -131,7 +140,8 @@ impl ReferenceCompleter<'_> {
         let Some(module) = build.instances_of_node(self.node.id).into_iter().next() else {
             return Vec::new();
         };
-        let value = build.frame(&module).evaluate_expr(&expr, &Source::new("", holder), "").value;
+        let source = Source::new(self.document.file.path(), holder);
+        let value = build.frame(&module).evaluate_expr(&expr, &source, "").value;
         keys_of(&value)
     }
 
@@ -139,7 +149,17 @@ impl ReferenceCompleter<'_> {
         let path = self.document.file.path();
         let is_own = declaration.definition.span().touches(path, self.offset);
         let is_visible = declaration.check.as_ref().is_none_or(|it| it.span == self.block.span);
+        let is_in_test = FileKind::of(path) == Some(FileKind::Test);
         let fits = match (self.scope.usage, &declaration.name) {
+            (Usage::Value, name) if name.is_run() => {
+                declaration.definition.span().range.end() < self.offset
+            }
+            (Usage::Value | Usage::Dependency, Name::Variable(_) | Name::Output(_))
+                if is_in_test =>
+            {
+                !is_own
+            }
+            (_, name) if name.is_run() || name.is_block("deployment") => false,
             (Usage::Provider, name) => matches!(name, Name::Provider { .. }),
             (_, Name::Provider { .. } | Name::Output(_)) => false,
             (Usage::Value, Name::Variable(_)) => !is_own || self.scope.argument == "validation",
@@ -157,11 +177,12 @@ impl ReferenceCompleter<'_> {
                 .any(|it| it.text == reference.span.text())
                 .then(|| ["key", "value"].map(|it| plain(it, CompletionKind::Argument)).into());
         };
-        let target = self.node.module.get(name)?;
+        let node = if name.is_run() { self.document.nodes().next()? } else { self.node };
+        let target = node.module.get(name)?;
         reference.member_of(target)?;
         match name {
-            Name::Call(call) => {
-                let callee = self.document.root().tree.callee(self.node.id, call).ok()?;
+            _ if name.callee_kind().is_some() => {
+                let callee = self.document.root().tree.callee(node.id, name).ok()?;
                 let outputs = callee.module.outputs();
                 let offer = |it: &Declaration| Completion {
                     detail: description(it),
@@ -218,7 +239,7 @@ fn declared(declaration: &Declaration) -> Completion {
     let address = declaration.name.to_string();
     let (text, kind) = match &declaration.name {
         Name::Provider { .. } => (&address["provider.".len()..], CompletionKind::Value),
-        Name::Call(_) => (&*address, CompletionKind::Module),
+        Name::Call(_) | Name::Block { .. } => (&*address, CompletionKind::Module),
         Name::Resource(_) if declaration.name.is_script() => (&*address, CompletionKind::Script),
         Name::Resource(_) => (&*address, CompletionKind::Resource),
         _ => (&*address, CompletionKind::Variable),

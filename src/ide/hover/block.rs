@@ -23,6 +23,7 @@ impl<'a> Context<'a> {
                 self.declared_value(declaration)
             }
             Name::Call(_) | Name::Resource(_) => self.block(declaration),
+            Name::Block { .. } => self.block(declaration),
             Name::Provider { .. } => None,
         };
         Some((range, paragraphs?))
@@ -36,7 +37,7 @@ impl<'a> Context<'a> {
         let declaration = self.module()?.get(&name)?;
         let (mut paragraphs, basis) = match name {
             _ if name.is_script() => self.script_instances(&name, &self.matches(&name)),
-            Name::Call(_) | Name::Resource(_) => self.instances(declaration),
+            _ if name.has_instances() => self.instances(declaration),
             _ => return None,
         };
         paragraphs.extend(basis.map(|it| self.provenance(&it)));
@@ -47,7 +48,8 @@ impl<'a> Context<'a> {
     pub(super) fn block(&self, declaration: &Arc<Declaration>) -> Option<Vec<String>> {
         let name = &declaration.name;
         let is_repeated = declaration.is_repeated();
-        if !name.is_script() && !matches!(name, Name::Call(_)) {
+        let is_ordered = name.is_script() || matches!(name, Name::Call(_));
+        if !is_ordered || self.root.module().kind.is_companion() {
             let (paragraphs, basis) = is_repeated.then(|| self.instances(declaration))?;
             return Some(
                 paragraphs.into_iter().chain(basis.map(|it| self.provenance(&it))).collect(),

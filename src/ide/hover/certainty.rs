@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{Context, markdown};
 use crate::{
     certainty::{Assumption, Basis, Reason, Unknown},
-    coder::{PlanOrigin, Role},
+    coder::PlanOrigin,
     ide::matches::counted,
     text::Span,
 };
@@ -62,7 +62,7 @@ impl Context<'_> {
     fn remedy(&self, reason: &Reason) -> Option<&'static str> {
         match reason {
             Reason::ModuleNotInstalled => Some("Downloading the modules can tell."),
-            _ if self.root.role == Role::Alone => None,
+            _ if self.root.role.has_unknown_caller() => None,
             Reason::DiffersBetweenWorkspaces
             | Reason::DiffersBetweenProvisioners
             | Reason::ComputedFromApply

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Answer, Context, markdown};
 use crate::{
     eval::{Signature, Type},
-    model::{Name, references_in_block},
+    model::{CallInputs, Name, references_in_block},
     schema::{ArgumentSchema, Heading, Need, Restriction, Successor},
     syntax::ExprKind,
 };
@@ -53,10 +53,13 @@ impl Context<'_> {
 
     /// On an argument of a module call, or an entry of a tfvars file.
     pub(super) fn on_variable_argument(&self) -> Option<Answer> {
-        let attribute = self.cursor.attribute.filter(|it| self.is_on(&it.name_span()))?;
+        let (attribute, inputs) =
+            (self.cursor.attribute?, self.cursor.blocks.first().map(|it| CallInputs::of(it)));
+        let listed = inputs.iter().flat_map(|it| &it.listed).map(|it| it.name_span());
+        let name = listed.chain([attribute.name_span()]).find(|it| self.is_on(it))?;
         let module =
             self.document.module_set_at(&self.cursor).filter(|_| self.document.general_features)?;
-        let variable = module.get(&Name::Variable(attribute.name.text.clone()))?;
+        let variable = module.get(&Name::Variable(name.text().into()))?;
         let written = |name| {
             variable.argument(name).map(|it| it.value_span().text().split_whitespace().join(" "))
         };
@@ -69,10 +72,10 @@ impl Context<'_> {
         };
         let facts =
             written("type").map(|it| markdown::code(&it)).into_iter().chain([default]).join(", ");
-        let title = format!("{}: {facts}", self.link(&attribute.name.text, &variable.name_span()));
+        let title = format!("{}: {facts}", self.link(name.text(), &variable.name_span()));
         let description = variable.argument("description").and_then(|it| it.value.as_string());
         let paragraphs = [title].into_iter().chain(description.map(|it| sentence(&it.value)));
-        Some((attribute.name.range, paragraphs.collect()))
+        Some((name.range, paragraphs.collect()))
     }
 
     /// On the name of an argument, or on the header of a block.

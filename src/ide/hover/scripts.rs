@@ -76,7 +76,7 @@ impl Context<'_> {
         if name.is_script() {
             return format!("{subject} is declared, but has no instances.");
         }
-        match self.root.tree.callee(node, name.label()) {
+        match self.root.tree.callee(node, name) {
             Ok(callee) if !self.root.may_hold_scripts(callee) => {
                 format!("{subject} declares no script.")
             }

@@ -38,7 +38,9 @@ impl Context<'_> {
 
         let iterators = self.cursor.iterators().map(|name| name.range).collect_vec();
         let has_value = |reference: &Reference| match &reference.target {
-            Target::Declared(name) => module.get(name).is_some(),
+            Target::Declared(name) => {
+                [module].into_iter().chain(self.document.module()).any(|it| it.get(name).is_some())
+            }
             Target::Bound(binding) => iterators.contains(binding),
             Target::Incomplete => false,
             _ => reference.is_in_scope,

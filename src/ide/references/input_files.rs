@@ -16,6 +16,9 @@ use crate::{
 
 /// [`files_of`] the node, and the files of variables in folders such as `env`.
 pub(in crate::ide) fn files_and_inputs_of(root: &Root, node: &Node) -> Vec<Arc<File>> {
+    if node.module.kind.is_companion() {
+        return files_of(root, node);
+    }
     let below = loose_files(root, &node.module.folder, usize::MAX).into_iter();
     let below = below.filter(|path| is_variables(path)).map(|path| root.files.file(&path));
     files_of(root, node).into_iter().chain(below).unique_by(|it| it.path().to_owned()).collect()
@@ -34,7 +37,7 @@ pub(in crate::ide) fn stray_inputs(root: &Root) -> Vec<Arc<File>> {
 /// The tests that may run the node's module, each with the folder that they are run in.
 pub(in crate::ide) fn tests_of<'a>(root: &Root, node: &'a Node) -> Vec<(&'a Path, Arc<File>)> {
     let mut found = Vec::new();
-    for folder in node.module.folder.ancestors() {
+    for folder in node.module.folder.ancestors().filter(|_| !node.module.kind.is_companion()) {
         let Some(is_module) = is_module(root, folder) else { break };
         let depth = if folder == node.module.folder { usize::MAX } else { 1 };
         let paths = if is_module { loose_files(root, folder, depth) } else { Vec::new() };
@@ -48,7 +51,7 @@ fn is_variables(path: &Path) -> bool {
 }
 
 fn is_test(path: &Path) -> bool {
-    FileKind::of(path) == Some(FileKind::Test)
+    matches!(FileKind::of(path), Some(FileKind::Test | FileKind::Mock))
 }
 
 /// `None` for a folder that cannot be looked into.

@@ -14,7 +14,7 @@ use crate::{
     coder::Root,
     eval::Repetition,
     model::{
-        Access, File, FileKind, Name, Reference, Target, is_meta, references_in_block,
+        Access, CallInputs, File, FileKind, Name, Reference, Target, references_in_block,
         repetitions_of,
     },
     schema::Usage,
@@ -35,7 +35,7 @@ impl PartialEq for Subject<'_> {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Subject::Declared(a, name), Subject::Declared(b, other)) => {
-                name == other && a.module.folder == b.module.folder
+                name == other && a.module.is(&b.module)
             }
             (Subject::Bound(a), Subject::Bound(b)) => a == b,
             _ => false,
@@ -68,11 +68,14 @@ pub(in crate::ide) struct Occurrence<'a> {
 /// of variables that apply to it.
 pub(in crate::ide) fn files_of(root: &Root, node: &Node) -> Vec<Arc<File>> {
     let mut files = node.module.files.clone();
+    if node.module.kind.is_companion() {
+        return files;
+    }
     files.extend(root.variable_files().filter(|_| node.caller.is_none()).cloned());
     let folder = &node.module.folder;
     let entries = root.files.list(folder).unwrap_or_default();
     for path in file_names(&entries).into_iter().map(|name| folder.join(name)) {
-        if FileKind::of(&path).is_some_and(FileKind::is_analysed)
+        if FileKind::of(&path).is_some_and(|it| !it.is_companion())
             && files.iter().all(|file| file.path() != path)
         {
             files.push(root.files.file(&path));
@@ -129,13 +132,15 @@ impl<'a, 'f> List<'a, 'f> {
     fn of_file(root: &'a Root, node: &'a Node, file: &'f File) -> Self {
         let mut list = List::new(root, node, file);
         match FileKind::of(file.path()) {
-            Some(FileKind::Configuration) => file.body().blocks.iter().for_each(|block| {
-                list.declaration(block);
-                list.references(block, references_in_block(block));
-            }),
+            Some(FileKind::Configuration | FileKind::Stack | FileKind::Deployments) => {
+                file.body().blocks.iter().for_each(|block| {
+                    list.declaration(block);
+                    list.references(block, references_in_block(block));
+                })
+            }
             // The settings may name a file of variables with any name.
             Some(FileKind::Variables) | None => list.assignments(node, file.body()),
-            Some(FileKind::Test) => {}
+            Some(FileKind::Test | FileKind::Mock) => list.tests(&node.module.folder),
         }
         list
     }
@@ -154,7 +159,7 @@ impl<'a, 'f> List<'a, 'f> {
         self.add(Subject::Declared(node, name), sense, range, range);
     }
 
-    fn callee(&self, caller: &Node, call: &str) -> Option<&'a Node> {
+    fn callee(&self, caller: &Node, call: &Name) -> Option<&'a Node> {
         self.root.tree.callee(caller.id, call).ok()
     }
 
@@ -215,14 +220,15 @@ impl<'a, 'f> List<'a, 'f> {
             ("check", _) => block.body.blocks_of("data").for_each(|it| self.declaration(it)),
             (_, None) => {}
             (_, Some(name)) => {
-                if let Name::Call(call) = &name
-                    && let Some(callee) = self.callee(self.node, call)
-                {
-                    for it in names().filter(|it| !is_meta("module", &it.text)) {
-                        let variable = Name::Variable(it.text.clone());
-                        self.named(callee, variable, Sense::Assignment, it.range);
+                if let Some(callee) = self.callee(self.node, &name) {
+                    for it in CallInputs::of(block).listed {
+                        self.named(
+                            callee,
+                            Name::Variable(it.name.into()),
+                            Sense::Assignment,
+                            it.name_range,
+                        );
                     }
-                    block.body.blocks_of("_").for_each(|it| self.assignments(callee, &it.body));
                 }
                 self.named(self.node, name, Sense::Declaration, block.name_span().range);
             }
@@ -242,13 +248,12 @@ impl<'a, 'f> List<'a, 'f> {
         let subject = Subject::Declared(self.node, name.clone());
         self.add(subject, sense, reference.name_range, reference.span.range);
 
-        let Name::Call(call) = name else { return };
-        let Some(callee) = self.callee(self.node, call) else { return };
+        let Some(callee) = self.callee(self.node, name) else { return };
         if is_address {
             let mut node = Some(callee);
             for (name, range) in reference.inner_names() {
                 let Some(outer) = node else { break };
-                node = self.callee(outer, name.label()).filter(|_| matches!(name, Name::Call(_)));
+                node = self.callee(outer, &name);
                 self.named(outer, name, sense, range);
             }
         } else if let Some(call) = self.node.module.get(name)
@@ -262,10 +267,12 @@ impl<'a, 'f> List<'a, 'f> {
     /// The `url` of `it.url`, where `it` goes over the instances of a call.
     fn output_of_element(&mut self, collection: Option<&Expr>, element: &Reference) {
         if let Some(ExprKind::Variable { root, steps }) = collection.map(|it| &it.kind)
-            && let (Target::Declared(name @ Name::Call(_)), 1) =
-                (Target::of(root, steps).0, steps.len())
+            && let (Target::Declared(name), 1) = (
+                Target::in_language(FileKind::language_of(self.file.path()), root, steps).0,
+                steps.len(),
+            )
             && self.node.module.get(&name).is_some_and(|call| call.keyed_by().is_some())
-            && let Some(callee) = self.callee(self.node, name.label())
+            && let Some(callee) = self.callee(self.node, &name)
         {
             self.output(callee, element.path.first().and_then(Access::name), element);
         }

@@ -27,7 +27,7 @@ impl Rename<'_> {
                     continue;
                 }
                 let span = argument.span.with_range(literal.content);
-                let callee = root.tree.callee(node.id, call.name.label()).ok();
+                let callee = root.tree.callee(node.id, &call.name).ok();
                 let input = callee
                     .and_then(|it| Some(Vertex::Declared(it.id, it.module.get(&variable)?.id)));
                 if let Some(resource) = first_replaced(root, |to, _| Some(to) == input)? {
@@ -72,7 +72,7 @@ impl Rename<'_> {
         own.flat_map(|node| evaluation.instances_of_node(node.id)).find_map(|module| {
             evaluation.declarations(&module).calls().find_map(|call| {
                 let default = || {
-                    let callee = root.tree.callee(module.node, call.name.label()).ok()?;
+                    let callee = root.tree.callee(module.node, &call.name).ok()?;
                     callee.module.get(&Name::Variable(ARGUMENT.into()))?.argument("default")
                 };
                 let attribute = call.argument(ARGUMENT).or_else(default)?;

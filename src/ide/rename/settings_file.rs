@@ -7,7 +7,6 @@ use toml::Spanned;
 
 use super::Rename;
 use crate::{
-    coder::Role,
     model::Name,
     text::{Edit, Source, Span},
 };
@@ -53,7 +52,8 @@ impl Rename<'_> {
     fn namesake_under(&self, settings: &Path) -> Option<Span> {
         let others = self.document.roots.iter().filter(|root| !self.is_owner(root.tree.root()));
         let mut sharing = others.filter(|root| {
-            root.role != Role::Alone && root.inputs.settings_file.as_deref() == Some(settings)
+            !root.role.has_unknown_caller()
+                && root.inputs.settings_file.as_deref() == Some(settings)
         });
         sharing.find_map(|root| Some(root.module().get(&self.old)?.name_span()))
     }

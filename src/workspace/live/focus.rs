@@ -13,6 +13,7 @@ use crate::{
     text::Source,
     workspace::{
         disk::OnDisk,
+        module_folder,
         settings::data_folder,
         watch::{Change, ChangeKind},
     },
@@ -135,11 +136,11 @@ impl Scheduler {
 
 /// The folder that a file is analysed from: its own, or the one that downloaded it.
 pub(super) fn home_of(file: &Path) -> Option<&Path> {
-    FileKind::of(file).filter(|it| it.is_analysed())?;
+    FileKind::of(file)?;
     match download_folder(file) {
         Some((folder, name)) if name.is_relative() => folder.ancestors().nth(name.iter().count()),
         Some(_) => None,
-        None => file.parent(),
+        None => module_folder(file),
     }
 }
 

@@ -21,7 +21,7 @@ use crate::{
     build::{Files, file_names},
     coder::Role,
     diagnostics::{Code, Diagnostic, Fault},
-    model::FileKind,
+    model::is_code,
     text::Source,
     workspace::{
         Analysis, Workspace, failed_analysis, hash_of_sources, lock, snapshot::Reads,
@@ -147,9 +147,8 @@ impl Live {
         let (loaded, snapshot) = workspace.load(folder);
         // An open file of variables may lie in a folder without configuration.
         let entries = snapshot.list(folder).unwrap_or_default();
-        let kinds = file_names(&entries).into_iter().map(|name| FileKind::of(Path::new(name)));
-        let has_configuration = kinds.flatten().any(|kind| kind == FileKind::Configuration);
-        let module = loaded.as_ref().ok().filter(|_| has_configuration);
+        let has_code = file_names(&entries).into_iter().any(is_code);
+        let module = loaded.as_ref().ok().filter(|_| has_code);
         let survey = module.map(|it| it.survey());
         let mut state = lock(&self.state);
         let role = state.take_role(folder, survey, since);

@@ -7,7 +7,7 @@ use std::{
 
 use super::scheduler::Scheduler;
 use crate::{
-    model::{SETTINGS_FILE, is_configuration},
+    model::{SETTINGS_FILE, is_code},
     workspace::{
         Workspace,
         discovery::{Discovery, Search},
@@ -47,7 +47,7 @@ impl Scheduler {
             self.scans.extend(path.parent().map(Path::to_owned));
         } else if change.kind == ChangeKind::Entry
             && (is_folder || self.discovery.links.contains_key(path)
-                || is_configuration(path)
+                || is_code(path)
                 || at_or_below(&self.discovery.visited, path).next().is_some()
                 // The scan that is under way may have seen it as a folder.
                 || self.is_scanning())

@@ -213,7 +213,7 @@ impl<'a> Hosts<'a> {
         let (root, Vertex::Declared(node, _)) = (self.evaluation.root, vertex) else {
             return false;
         };
-        matches!(&vertex.declaration(root).name, Name::Call(name) if root.tree.callee(node, name).is_err())
+        matches!(&vertex.declaration(root).name, name @ Name::Call(_) if root.tree.callee(node, name).is_err())
     }
 
     /// `None` for what is never a host.

@@ -68,7 +68,7 @@ fn module_faults(block: &BlockView<'_>) -> Vec<Fault> {
     let references = block.frame.instance.iter().flat_map(|it| &it.declaration.references);
     let references = references.filter(|it| it.argument == "tags" && !it.is_guarded);
     let downloaded = references.filter(|reference| {
-        let Some(Name::Call(name)) = reference.declared_name() else { return false };
+        let Some(name @ Name::Call(_)) = reference.declared_name() else { return false };
         match tree.callee(block.node(), name) {
             Ok(callee) => callee.is_downloaded,
             Err(cause) => *cause.reason() == Reason::ModuleNotInstalled,

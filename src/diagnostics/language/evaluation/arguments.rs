@@ -3,7 +3,7 @@
 use super::wording::instead_of_object;
 use crate::{
     build::{BlockView, Visited},
-    coder::{Build, BuildKind, Role},
+    coder::{Build, BuildKind},
     diagnostics::{Code, Fault},
     eval::{Data, ErrorKind, Value},
     model::{Declaration, Name},
@@ -92,7 +92,7 @@ fn conflict<'a>(block: &BlockView<'a>, schema: &ArgumentSchema) -> Option<&'a st
 
 /// A caller takes the marks of an output, but nothing takes those of a root's.
 fn leak(build: &Build<'_>, output: &BlockView<'_>, value: &Value) -> Option<Fault> {
-    let is_of_root = output.frame.module.call.is_none() && build.root.role != Role::Alone;
+    let is_of_root = output.frame.module.call.is_none() && !build.root.role.has_unknown_caller();
     let is_leak = is_of_root
         && build.kind != BuildKind::Validation
         && value.deep_marks().sensitive

@@ -11,8 +11,7 @@ use crate::{
     coder::{Build, BuildKind},
     diagnostics::{Code, Fault, report::Report},
     eval::{Data, Error, ErrorKind, Type, TypeConstraint, Value},
-    model::{Declaration, Name},
-    schema,
+    model::{CallInputs, Declaration, Definition, Name, schema_of},
     syntax::{Attribute, Block},
     text::{Span, TextRange, TextSize, nearest_name},
 };
@@ -85,7 +84,10 @@ pub(in crate::diagnostics) fn breach(
 }
 
 /// The `error_message` of a condition after a colon, or nothing.
-pub(super) fn authors_words(frame: &Frame<'_>, condition: &Block) -> String {
+pub(in crate::diagnostics::language) fn authors_words(
+    frame: &Frame<'_>,
+    condition: &Block,
+) -> String {
     let message =
         condition.body.attribute("error_message").and_then(|it| frame.argument(it).known_text());
     message.map(|it| format!(": {}", it.split_whitespace().join(" "))).unwrap_or_default()
@@ -99,7 +101,7 @@ pub(super) fn faults(
 ) -> (Basis, Vec<(NodeId, Fault)>) {
     let frame = build.frame(module);
     let (breach, basis) = breach(&frame, variable);
-    let place = place_of_value(module, variable, &basis);
+    let place = place_of_value(build, module, variable, &basis);
     let fault = match (breach, place) {
         (Some(Breach::Broken(fault)), _) => Some((module.node, *fault)),
         // A default of the wrong type is a fault whether or not it is used.
@@ -145,6 +147,7 @@ fn is_default(variable: &Declaration, span: &Span) -> bool {
 
 /// `None` for a value that the user chose outside the template, which has a check of its own.
 fn place_of_value(
+    build: &Build<'_>,
     module: &ModuleInstance,
     variable: &Declaration,
     basis: &Basis,
@@ -160,10 +163,20 @@ fn place_of_value(
             _ => None,
         });
     };
-    call.declaration
-        .argument(variable.name.label())
-        .map(|it| (call.module.node, it.value_span()))
-        .or_else(default)
+    let inputs = CallInputs::of(call.declaration.block()?);
+    let own = inputs.named(variable.name.label()).map(|it| it.value_span());
+    let shared = || {
+        let of_test = build
+            .declarations(&call.module)
+            .get(&variable.name)
+            .filter(|_| call.declaration.name.is_run());
+        match &of_test?.definition {
+            Definition::Local(it) => Some(it.value_span()),
+            Definition::Block(_) => None,
+        }
+    };
+    let place = own.or(inputs.computed.map(|it| it.value_span())).or_else(shared);
+    place.map(|it| (call.module.node, it)).or_else(default)
 }
 
 fn null_fault(
@@ -173,7 +186,8 @@ fn null_fault(
     span: &Span,
 ) -> Option<Fault> {
     let nullable = variable.argument("nullable").filter(|_| variable.is_required_variable())?;
-    let given = build.view(module.call.as_ref()?).argument(variable.name.label());
+    let call = module.call.as_ref().filter(|it| matches!(it.declaration.name, Name::Call(_)))?;
+    let given = build.view(call).argument(variable.name.label());
     let is_refused = given.evaluated.value.is_null()
         && build.frame(module).argument(nullable).flag() == Ok(Some(false));
     let problem =
@@ -184,7 +198,7 @@ fn null_fault(
 /// What the engines check of variables and outputs as they load them.
 pub(super) fn check_declarations(validation: &Build<'_>, report: &mut Report<'_>) {
     let frame = validation.frame(&validation.root_module());
-    for node in report.root.tree.distinct_nodes().filter(|it| !it.module.has_damaged_override()) {
+    for node in report.root.tree.checked_nodes().filter(|it| !it.module.has_damaged_override()) {
         for declaration in node.module.variables().chain(node.module.outputs()) {
             let Some(block) = declaration.block().filter(|it| !it.body.is_damaged) else {
                 continue;
@@ -202,7 +216,7 @@ fn declaration_fault(frame: &Frame<'_>, declaration: &Declaration, block: &Block
     let fault = |attribute: &Attribute, problem: String| {
         Fault::at(Code::InvalidArgument, &attribute.value_span(), problem)
     };
-    let language = schema::configuration_file().block(&block.kind.text)?;
+    let language = schema_of(block)?;
     let mut default = None;
     for attribute in &block.body.attributes {
         let Some(schema) = language.argument(&attribute.name.text).filter(|it| it.is_literal)
@@ -218,7 +232,9 @@ fn declaration_fault(frame: &Frame<'_>, declaration: &Declaration, block: &Block
             default = Some((attribute, result.value));
         }
     }
-    let written = block.body.attribute("type").filter(|it| !it.is_damaged);
+    // A stack can pass on a provider's configuration, which is no value.
+    let is_of_value = |it: &Attribute| !it.value_span().text().contains("providerconfig(");
+    let written = block.body.attribute("type").filter(|it| !it.is_damaged && is_of_value(it));
     let constraint =
         match written.map(|it| (it, TypeConstraint::parse(&it.value, it.source(), frame))) {
             Some((written, Err(error))) => return Some(type_fault(written, &error)),

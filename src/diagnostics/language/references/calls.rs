@@ -4,24 +4,32 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
 
-use super::{Code, Fault, Report, Severity, Speller, misnamed, severity_in};
+use super::{
+    Code, Fault, Report, Severity, Speller, misnamed, run_variables::may_set_for_runs, severity_in,
+};
 use crate::{
     build::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, Node},
+    coder::Root,
     diagnostics::{diagnostic::MAX_RELATED, fault::quoted},
-    model::{Declaration, Module, ModuleSource, Name, ReadError, is_meta},
-    syntax::{Attribute, ExprKind},
+    model::{CallInputs, Declaration, Module, ModuleSource, Name, ReadError},
+    syntax::{Attribute, Block, ExprKind},
     text::{listed, near_miss},
 };
 
 pub(super) fn check_sources(report: &mut Report<'_>) {
     let mut is_over_limit = false;
     let mut seen = FxHashSet::default();
-    for node in report.root.tree.nodes().iter().filter(|it| !it.module.has_damaged_override()) {
+    let nodes = report.root.tree.nodes().iter();
+    let kind = report.root.module().kind;
+    for node in nodes.filter(|it| it.module.kind == kind && !it.module.has_damaged_override()) {
         for (name, callee) in &node.callees {
             let Callee::Opaque { fault: Some(fault), .. } = callee else { continue };
-            let call = node.module.get(&Name::Call(name.clone()));
-            let Some(source) = call.and_then(|call| call.argument("source")) else { continue };
+            let call = node.module.get(name);
+            let Some(source) = call.and_then(|call| call.source_argument("source")) else {
+                continue;
+            };
             // Every later call is over a limit too.
             let is_limit = matches!(fault, CallFault::TooDeep | CallFault::TooMany);
             if (is_limit && is_over_limit) || !seen.insert(&source.span) {
@@ -60,10 +68,11 @@ fn source_fault(fault: &CallFault, folder: &str) -> (Code, String) {
 pub(super) fn check_arguments(node: &Node, speller: &Speller, report: &mut Report<'_>) {
     let root = report.root;
     for call in node.module.calls().filter(|call| call.duplicate.is_none()) {
-        let mut faults = Vec::from_iter(source_arguments(call));
-        if let Some(&Callee::Loaded(callee)) = node.callees.get(call.name.label()) {
+        let is_of_module = matches!(call.name, Name::Call(_));
+        let mut faults = Vec::from_iter(is_of_module.then(|| source_arguments(call)).flatten());
+        if let Some(&Callee::Loaded(callee)) = node.callees.get(&call.name) {
             let callee = &root.tree[callee].module;
-            let found = variables(call, callee, speller).into_iter();
+            let found = variables(root, call, callee, speller).into_iter();
             faults.extend(found.map(|it| it.at_most(severity_in(callee, root))));
         }
         for fault in faults {
@@ -136,40 +145,60 @@ fn source_arguments(call: &Declaration) -> Option<Fault> {
     Some(Fault::at(Code::InvalidModuleCall, &span, message))
 }
 
-fn variables(call: &Declaration, callee: &Module, speller: &Speller) -> Vec<Fault> {
-    let Some(body) = call.block().map(|block| &block.body) else { return Vec::new() };
-    if body.is_damaged {
-        return Vec::new();
-    }
-    // A `_` block sets the variables whose names are those of the call's own arguments.
-    let plain = body.attributes.iter().filter(|it| !is_meta("module", &it.name.text));
-    let arguments =
-        plain.chain(body.blocks_of("_").flat_map(|it| &it.body.attributes)).collect_vec();
-    let mut given: FxHashSet<_> = arguments.iter().map(|it| it.name.text.clone()).collect();
-    let variables = || callee.variables();
+fn variables(root: &Root, call: &Declaration, callee: &Module, speller: &Speller) -> Vec<Fault> {
+    let is_sound = |it: &&Arc<Block>| {
+        !it.body.is_damaged && it.body.blocks_of("variables").all(|it| !it.body.is_damaged)
+    };
+    let Some(block) = call.block().filter(is_sound) else { return Vec::new() };
+    let (body, inputs) = (&block.body, CallInputs::of(block));
+    let mut given: FxHashSet<SmolStr> = inputs.listed.iter().map(|it| it.name.into()).collect();
+    let (variables, is_of_module) = (|| callee.variables(), matches!(call.name, Name::Call(_)));
 
     // One that is written as a block has a fault of its own.
-    given.extend(body.blocks.iter().map(|it| it.kind.text.clone()));
+    given.extend(body.blocks.iter().filter(|_| is_of_module).map(|it| it.kind.text.clone()));
     let mut faults = Vec::new();
-    for argument in arguments.iter().filter(|_| callee.damage.is_none()) {
-        let name = &argument.name.text;
-        if callee.get(&Name::Variable(name.clone())).is_none() {
-            let unset = variables().map(|it| it.name.label()).filter(|it| !given.contains(*it));
-            let own = ["count", "for_each", "depends_on", "providers", "version"]
-                .into_iter()
-                .filter(|it| body.attribute(it).is_none());
-            let meant = speller.nearest(name, unset.map(|it| it.as_str()).chain(own));
-            let fault = format!("`{}` has no variable `{name}`", call.name);
-            faults.push(misnamed(Code::InvalidModuleCall, argument.name_span(), &fault, &meant));
-            // One typo is one fault.
-            if let [only] = &meant[..] {
-                given.insert(only.into());
-            }
+    for input in inputs.listed.iter().filter(|_| callee.damage.is_none()) {
+        let name = Name::Variable(input.name.into());
+        // A run may set a variable for its assertions alone.
+        let is_asserted = || {
+            call.name.is_run() && call.references.iter().any(|it| it.declared_name() == Some(&name))
+        };
+        if callee.get(&name).is_some() || is_asserted() {
+            continue;
+        }
+        let unset = variables().map(|it| it.name.label()).filter(|it| !given.contains(*it));
+        let own = ["count", "for_each", "depends_on", "providers", "version"]
+            .into_iter()
+            .filter(|it| is_of_module && body.attribute(it).is_none());
+        let meant = speller.nearest(input.name, unset.map(|it| it.as_str()).chain(own));
+        let fault = format!("`{}` has no variable `{}`", call.name, input.name);
+        let fault = misnamed(Code::InvalidModuleCall, input.name_span(), &fault, &meant);
+        // The other calls pass over what they cannot use.
+        faults.push(if is_of_module { fault } else { fault.at_most(Severity::Warning) });
+        // One typo is one fault.
+        if let [only] = &meant[..] {
+            given.insert(only.into());
         }
     }
-    if !callee.has_damaged_override() {
-        let unset = variables().filter(|it| !given.contains(it.name.label()));
-        faults.extend(missing(call, &unset.filter(|it| it.is_required_variable()).collect_vec()));
+    let has_misspelt_inputs = || {
+        body.attributes
+            .iter()
+            .any(|it| it.name.text != "inputs" && near_miss(&it.name.text, ["inputs"]).is_some())
+    };
+    if !callee.has_damaged_override()
+        && inputs.computed.is_none()
+        && (is_of_module || !has_misspelt_inputs())
+    {
+        let is_set = |it: &Declaration| {
+            given.contains(it.name.label())
+                || (call.name.is_run() && may_set_for_runs(root, &it.name))
+        };
+        let unset = variables().filter(|it| it.is_required_variable() && !is_set(it));
+        let fault = missing(call, &unset.collect_vec());
+        faults.extend(fault.map(|it| match call.name.is_run() {
+            true => it.uncertain("unless a flag or the environment sets it".into()),
+            false => it,
+        }));
     }
     faults
 }

@@ -45,7 +45,7 @@ pub(super) fn fault(
 
 fn key_fault(reference: &Reference, target: &Declaration) -> Option<Fault> {
     // A call is a plain value, in which `.NAME` may be a key.
-    let is_call = matches!(target.name, Name::Call(_));
+    let is_call = target.name.as_resource().is_none();
     let is_counted = target.repeated_by(Repetition::Count).is_some();
     let after = reference.span.with_range(TextRange::empty(reference.span.range.end()));
     let fault = |problem: String| {

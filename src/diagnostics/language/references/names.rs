@@ -1,5 +1,7 @@
 //! References that name nothing, or something that has no meaning where they stand.
 
+mod test_files;
+
 use std::{cell::OnceCell, sync::Arc};
 
 use itertools::Itertools;
@@ -13,7 +15,9 @@ use crate::{
     build::{Callee, Node, NodeId, ProviderConfigurations},
     coder::{Role, Root},
     engine::Engine,
-    model::{Declaration, DeclarationId, Name, Reference, Statement, StatementKind, Target},
+    model::{
+        Declaration, DeclarationId, FileKind, Name, Reference, Statement, StatementKind, Target,
+    },
     schema::Usage,
     syntax::{Block, edit::aligned, is_identifier},
     text::{Span, TextRange, TextSize, nearest_names},
@@ -30,6 +34,7 @@ pub(super) fn check(
         node,
         speller,
         refused: report,
+        language: node.module.kind,
         used_providers: OnceCell::new(),
     };
     let mut faults = Vec::new();
@@ -46,7 +51,11 @@ pub(super) fn check(
                 (it.code == Code::OutOfScopeReference || reference.target == Target::Incomplete)
                     && judge.refused.has_error_in(declaration.definition.span())
             };
-            let fault = judge.reference(reference, None).filter(|it| !is_explained(it));
+            let fault = match node.module.kind {
+                FileKind::Test => judge.in_test(reference, declaration),
+                _ => judge.reference(reference, None),
+            };
+            let fault = fault.filter(|it| !is_explained(it));
             add(fault.or_else(|| judge.self_reference(reference, declaration)).map(|fault| {
                 let fault = fault.at_most(judge.severity_of(reference, declaration));
                 expansions.rate(fault, reference, node, declaration)
@@ -58,6 +67,7 @@ pub(super) fn check(
             _ if block.body.is_damaged => continue,
             StatementKind::Moved(_) => continue,
             StatementKind::Check | StatementKind::Import => Severity::Error,
+            StatementKind::Removed { .. } if node.module.kind == FileKind::Stack => Severity::Error,
             // These are evaluated only in some runs.
             StatementKind::Action | StatementKind::Removed { .. } | StatementKind::Settings => {
                 Severity::Warning
@@ -65,7 +75,11 @@ pub(super) fn check(
         };
         for reference in references {
             let severity = if reference.dynamic.is_some() { Severity::Warning } else { severity };
-            add(judge.reference(reference, Some(block)).map(|it| it.at_most(severity)));
+            let fault = match node.module.kind {
+                FileKind::Test => judge.in_test_setup(reference),
+                _ => judge.reference(reference, Some(block)),
+            };
+            add(fault.map(|it| it.at_most(severity)));
         }
     }
     for fault in faults {
@@ -81,6 +95,8 @@ struct Judge<'a> {
     speller: &'a Speller,
     /// What the checks before these have found.
     refused: &'a Report<'a>,
+    /// That of the references, which for a test's assertion is not that of `node`.
+    language: FileKind,
     used_providers: OnceCell<FxHashSet<(NodeId, DeclarationId)>>,
 }
 
@@ -150,6 +166,12 @@ impl Judge<'_> {
         let form = match word {
             "data" | "ephemeral" | "resource" => ".TYPE.NAME",
             "var" | "local" | "module" | "each" | "count" | "path" | "terraform" => ".NAME",
+            _ if self.language.is_companion()
+                && let Some(block) =
+                    self.language.schema().block(word).filter(|it| !it.labels.is_empty()) =>
+            {
+                &format!(".{}", block.labels.join("."))
+            }
             _ if self.resources().any(|it| it.type_name == word) => ".NAME",
             _ => {
                 let meant = self.speller.search(|| self.addresses(|it| it.label() == word));
@@ -174,7 +196,8 @@ impl Judge<'_> {
     fn addresses(&self, is_wanted: impl Fn(&Name) -> bool) -> Vec<String> {
         let names = self.node.module.declarations.iter().map(|it| &it.name);
         names
-            .filter(|name| !matches!(name, Name::Output(_) | Name::Provider { .. }))
+            .filter(|name| !matches!(name, Name::Provider { .. }))
+            .filter(|name| !matches!(name, Name::Output(_)) || self.language == FileKind::Test)
             .filter(|name| is_wanted(name) && is_identifier(name.label()))
             .map(Name::to_string)
             .collect()
@@ -188,6 +211,12 @@ impl Judge<'_> {
             Name::Output(_) => "output",
             Name::Call(_) => "module call",
             Name::Resource(address) => address.mode.noun(),
+            Name::Block { kind, .. } => match kind.split('.').next()? {
+                "provider" => "provider configuration",
+                "stack" => "embedded stack",
+                kind if self.language.schema().lists(kind) => kind,
+                _ => "name",
+            },
         };
         let meant = self.speller.search(|| self.meant_by(reference, name));
         // The type in the block's own header is the misspelt one.
@@ -205,7 +234,11 @@ impl Judge<'_> {
         if headers.any(|it| self.refused.has_error_in(&it.header_span())) {
             return None;
         }
-        Some(undeclared(reference, &format!("no {noun} `{name}` in this module"), &meant))
+        let place = match self.node.module.kind {
+            kind if kind == self.language => format!("this {}", kind.noun()),
+            _ => "the module under test".to_owned(),
+        };
+        Some(undeclared(reference, &format!("no {noun} `{name}` in {place}"), &meant))
     }
 
     /// A misspelt name, or else the right name with the wrong or a misspelt kind before it.
@@ -239,7 +272,7 @@ impl Judge<'_> {
             .provider_requirement(provider)
             .is_some_and(|it| it.value_span().text().contains("configuration_aliases"));
         if self.node.id != NodeId::ROOT
-            || self.root.role == Role::Alone
+            || self.root.role.has_unknown_caller()
             || expects_aliases
             || module.blocks_of("provider").any(|block| Name::of_block(block).is_none())
         {
@@ -269,6 +302,7 @@ impl Judge<'_> {
         }
         if let Some(check) = &target.check
             && block.is_none_or(|it| it.span != check.span)
+            && self.language != FileKind::Test
         {
             let message =
                 format!("`{}` can be used only in the `check` that holds it", target.name);
@@ -285,8 +319,7 @@ impl Judge<'_> {
 
     /// Unlike a name, an output is looked up only when the expression is evaluated.
     fn output(&self, reference: &Reference, call: &Declaration) -> Option<Fault> {
-        let Name::Call(name) = &call.name else { return None };
-        let &Callee::Loaded(callee) = self.node.callees.get(name)? else { return None };
+        let &Callee::Loaded(callee) = self.node.callees.get(&call.name)? else { return None };
         let callee = &self.root.tree[callee].module;
         let output = reference.member_of(call)?;
         if reference.is_guarded
@@ -353,6 +386,11 @@ fn shell_variable(reference: &Reference, opening: Span, meant: &[String]) -> Fau
 fn out_of_scope(reference: &Reference) -> Fault {
     let (written, argument) = (reference.span.text(), reference.argument.as_str());
     let message = match (&reference.target, argument) {
+        (Target::Count(_) | Target::Own, _)
+            if FileKind::language_of(reference.span.path()).is_companion() =>
+        {
+            format!("`{written}` has a meaning only in a module")
+        }
         (Target::Own, _) => {
             "`self` has a meaning only in a `provisioner`, a `connection` or a `postcondition`"
                 .into()

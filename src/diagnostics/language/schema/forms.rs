@@ -3,7 +3,7 @@
 use super::names::Names;
 use crate::{
     diagnostics::{Code, Fault, fault::quoted},
-    model::{Declaration, Name, Target, is_reserved_variable, is_valid_constraint},
+    model::{Declaration, FileKind, Name, Target, is_reserved_variable, is_valid_constraint},
     schema::{ArgumentSchema, BlockSchema, Restriction, Usage},
     syntax::{Attribute, Block, Expr, ExprKind, Ident, is_identifier},
     text::{Span, TextRange, nearest_name},
@@ -21,7 +21,8 @@ pub(super) fn label_fault(declaration: &Declaration, block: &Block) -> Option<Fa
     }
     let Name::Variable(name) = &declaration.name else { return None };
     let problem = format!("`{name}` has a meaning in `module` blocks, so no variable can have it");
-    is_reserved_variable(name).then(|| fault(&block.labels[0], problem))
+    let is_of_module = !FileKind::language_of(block.span.path()).is_companion();
+    (is_reserved_variable(name) && is_of_module).then(|| fault(&block.labels[0], problem))
 }
 
 pub(super) fn argument_fault(
@@ -42,7 +43,12 @@ pub(super) fn argument_fault(
             format!("`{name}` can neither refer to anything nor call a function"),
         ));
     }
+    let file_kind = || FileKind::language_of(block.span.path());
     match (schema.usage, name, &value.kind) {
+        (_, "condition", _) if matches!(file_kind(), FileKind::Stack | FileKind::Deployments) => {
+            None
+        }
+        (Some(Usage::Address), _, ExprKind::Tuple(_)) if language.name == "plan_options" => None,
         (_, "condition", _) if language.name != "action_trigger" && !refers(value) => {
             Some(fault(value, "a condition must refer to something that it checks".into()))
         }
@@ -65,8 +71,8 @@ pub(super) fn argument_fault(
             .then(|| fault(value, "`provider` takes a name such as `aws.west`".into())),
         (Some(Usage::Address), _, ExprKind::Variable { root, steps })
             if matches!(
-                Target::of(root, steps).0,
-                Target::Declared(Name::Resource(_) | Name::Call(_))
+                Target::in_language(file_kind(), root, steps).0,
+                Target::Declared(name) if name.has_instances()
             ) =>
         {
             None

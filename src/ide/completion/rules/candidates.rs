@@ -90,10 +90,7 @@ pub(super) fn selectors(document: &Document<'_>, place: &SelectorPlace<'_>) -> V
         let blocks =
             described.flat_map(|it| script_blocks(&evaluation, it, declaration)).collect_vec();
         let is_barren = matches!(name, Name::Call(_))
-            && root
-                .tree
-                .callee(place.node.id, name.label())
-                .is_ok_and(|it| !root.may_hold_scripts(it));
+            && root.tree.callee(place.node.id, name).is_ok_and(|it| !root.may_hold_scripts(it));
         let keys = all.scripts.iter().map(|&script| &inventory[script].key);
         let keys = keys.filter(|key| name.is_script() && **key != InstanceKey::None).unique();
         let keyed = keys

@@ -7,8 +7,7 @@ use itertools::Itertools;
 use super::{List, Sense, Subject};
 use crate::{
     build::Node,
-    model::{Name, Target, references_in_block},
-    schema::Usage,
+    model::{Name, references_in_block},
     syntax::{Block, Body, ExprKind, Step},
     text::TextRange,
 };
@@ -30,34 +29,28 @@ impl<'a> List<'a, '_> {
                 ("variable", Some(name)) => {
                     self.shared_variable(&tested, &name.text, Sense::Assignment, name.range);
                 }
+                ("run", Some(name)) => {
+                    self.of_test(Name::of_block(block), Sense::Declaration, name.range)
+                }
                 _ => {}
             }
-            let mut addresses = Vec::new();
-            self.test_arguments(node, &block.body, &mut addresses);
+            node.inspect(|it| self.test_arguments(it, &block.body));
             let mut own = Vec::new();
-            for mut reference in references_in_block(block) {
+            for reference in references_in_block(block) {
                 let is_input = block.kind.text != "run" || reference.argument == "variables";
                 match reference.declared_name() {
                     Some(Name::Variable(name)) if is_input => {
                         self.shared_variable(&tested, name, Sense::Reference, reference.name_range);
                     }
-                    Some(Name::Resource(it)) if it.type_name == "run" => {
-                        let run = runs.iter().find(|run| run.0.name_span().text() == it.name);
+                    Some(name) if name.is_run() => {
+                        self.of_test(Some(name.clone()), Sense::Reference, reference.name_range);
+                        let run = runs.iter().find(|run| run.0.name_span().text() == name.label());
                         let ran = run.and_then(|run| self.node_in(run.1.as_ref()?));
                         ran.inspect(|ran| {
                             self.output(ran, reference.first_attribute(), &reference)
                         });
                     }
-                    Some(Name::Resource(it)) if it.type_name == "output" => {
-                        reference.target = Target::Declared(Name::Output(it.name.clone()));
-                        own.push(reference);
-                    }
-                    _ => {
-                        if addresses.iter().any(|it| it.contains_range(reference.span.range)) {
-                            reference.usage = Usage::Address;
-                        }
-                        own.push(reference);
-                    }
+                    _ => own.push(reference),
                 }
             }
             if let Some(node) = node {
@@ -77,16 +70,33 @@ impl<'a> List<'a, '_> {
     }
 
     fn node_in(&self, folder: &Path) -> Option<&'a Node> {
-        self.root.tree.nodes().iter().find(|it| it.module.folder == folder)
+        self.root.tree.nodes_in(folder).next()
+    }
+
+    /// A name that the file itself declares. Only its own root can tell of those.
+    fn of_test(&mut self, name: Option<Name>, sense: Sense, range: TextRange) {
+        let test = self.root.tree.root();
+        if let Some(name) =
+            name.filter(|it| test.module.file(self.file.path()).and(test.module.get(it)).is_some())
+        {
+            self.named(test, name, sense, range);
+        }
     }
 
     /// A variable of the file sets that of each tested module that declares it.
     fn shared_variable(&mut self, tested: &[PathBuf], name: &str, sense: Sense, range: TextRange) {
         let name = Name::Variable(name.into());
-        for folder in tested {
+        let declared_in = |folder: &Path| {
             let module =
                 self.root.files.module(folder, self.root.inputs.options.reads_tofu_files());
-            let declared = module.ok().and_then(|it| Some(it.get(&name)?.name_span()));
+            module.ok().and_then(|it| Some(it.get(&name)?.name_span()))
+        };
+        let declarations = tested.iter().map(|it| declared_in(it)).collect_vec();
+        if declarations.iter().all(Option::is_none) {
+            let sense = if sense == Sense::Assignment { Sense::Declaration } else { sense };
+            self.of_test(Some(name.clone()), sense, range);
+        }
+        for (folder, declared) in tested.iter().zip(declarations) {
             match (self.node_in(folder), declared) {
                 (Some(node), declared) if declared.is_some() || tested.len() == 1 => {
                     self.named(node, name.clone(), sense, range);
@@ -97,16 +107,8 @@ impl<'a> List<'a, '_> {
         }
     }
 
-    /// Lists the names that are keys, and gives the places that hold addresses and not values.
-    fn test_arguments(
-        &mut self,
-        node: Option<&'a Node>,
-        body: &Body,
-        addresses: &mut Vec<TextRange>,
-    ) {
-        let targets = ["target", "replace"].iter().filter_map(|name| body.attribute(name));
-        addresses.extend(targets.map(|it| it.value.range));
-        let Some(node) = node else { return };
+    /// The names that are keys.
+    fn test_arguments(&mut self, node: &'a Node, body: &Body) {
         let value = |name| body.attribute(name).map(|it| &it.value.kind);
         if let (Some(ExprKind::Variable { steps, .. }), Some(ExprKind::Object(outputs))) =
             (value("target"), value("outputs"))
@@ -115,7 +117,9 @@ impl<'a> List<'a, '_> {
                 Step::Attribute(name) => Some(&name.text),
                 _ => None,
             });
-            let callee = calls.step_by(2).try_fold(node, |caller, call| self.callee(caller, call));
+            let callee = calls
+                .step_by(2)
+                .try_fold(node, |caller, call| self.callee(caller, &Name::Call(call.clone())));
             let keys = outputs.iter().filter_map(|it| it.key.as_string());
             for (callee, key) in callee.into_iter().cartesian_product(keys) {
                 self.named(
@@ -129,7 +133,7 @@ impl<'a> List<'a, '_> {
         for nested in &body.blocks {
             match nested.kind.text.as_str() {
                 "variables" => self.assignments(node, &nested.body),
-                _ => self.test_arguments(Some(node), &nested.body, addresses),
+                _ => self.test_arguments(node, &nested.body),
             }
         }
     }

@@ -1,0 +1,141 @@
+//! The files that are written around a module: its tests, a stack, and a stack's deployments.
+//!
+//! Each is a configuration of its own, in which a `run`, a `component` or a `deployment` is a call.
+
+use std::{
+    path::{Path, PathBuf},
+    rc::Rc,
+    sync::Arc,
+};
+
+use super::{Configuration, EngineOptions, Files, auto_loaded, file_names, platform, tree};
+use crate::{
+    engine::{Dialect, Engine},
+    model::{FileKind, HiddenFile, Module, TEST_FOLDER, is_configuration},
+};
+
+/// The files that are read together, before any of them is read.
+#[derive(Debug, Clone)]
+pub(crate) struct Companion {
+    pub(crate) kind: FileKind,
+    /// The one that the engine is run in.
+    pub(crate) folder: PathBuf,
+    pub(crate) paths: Vec<PathBuf>,
+    /// The test that OpenTofu passes over for this one.
+    hides: Option<HiddenFile>,
+}
+
+impl Companion {
+    /// All the files of a kind in a folder, if there are any.
+    pub(crate) fn of_kind(files: &dyn Files, folder: &Path, kind: FileKind) -> Option<Companion> {
+        let paths = paths_of(files, folder, kind);
+        (!paths.is_empty()).then(|| Companion {
+            kind,
+            folder: folder.to_owned(),
+            paths,
+            hides: None,
+        })
+    }
+
+    pub(super) fn module(&self, files: &dyn Files) -> Arc<Module> {
+        let all = self.paths.iter().map(|path| files.file(path)).collect();
+        Arc::new(Module::new(&self.folder, all, Vec::from_iter(self.hides.clone())))
+    }
+}
+
+impl Configuration {
+    /// Those of the module or stack in a folder.
+    pub(crate) fn companions_in(&self, folder: &Path) -> Vec<Companion> {
+        let files = &*self.files;
+        let whole = [FileKind::Stack, FileKind::Deployments];
+        let mut found =
+            Vec::from_iter(whole.iter().filter_map(|it| Companion::of_kind(files, folder, *it)));
+        let is_of_parent = folder.ends_with(TEST_FOLDER)
+            && folder.parent().is_some_and(|it| has_configuration(files, it));
+        let has_tests =
+            files.list(folder).is_ok_and(|all| all.iter().any(|it| it.name == TEST_FOLDER));
+        let below =
+            (has_tests && has_configuration(files, folder)).then(|| folder.join(TEST_FOLDER));
+        for place in (!is_of_parent).then(|| folder.to_owned()).into_iter().chain(below) {
+            for kind in [FileKind::Test, FileKind::Mock] {
+                let all = paths_of(files, &place, kind);
+                found.extend(all.iter().filter_map(|path| self.single(kind, folder, path, &all)));
+            }
+        }
+        found
+    }
+
+    /// `None` for a file that the engine does not read. While it is open which engine that is, both
+    /// of two twins count.
+    fn single(
+        &self,
+        kind: FileKind,
+        folder: &Path,
+        path: &Path,
+        all: &[PathBuf],
+    ) -> Option<Companion> {
+        let relative = |it: &Path| crate::text::relative_path(it, folder);
+        let twin = |from, to| {
+            let twin = path.with_file_name(path.file_name()?.to_str()?.replace(from, to));
+            (twin != path && all.contains(&twin) && !self.dialect.allows(Engine::Terraform))
+                .then_some(twin)
+        };
+        let is_unread = is_tofu_test(path) && !self.dialect.allows(Engine::Tofu);
+        let hides = twin(".tofutest.", ".tftest.")
+            .map(|it| HiddenFile { name: relative(&it), hidden_by: relative(path) });
+        (!is_unread && twin(".tftest.", ".tofutest.").is_none()).then(|| Companion {
+            kind,
+            folder: folder.to_owned(),
+            paths: vec![path.to_owned()],
+            hides,
+        })
+    }
+
+    /// The variables that the user chose for this configuration are none of a companion's.
+    pub(crate) fn load_companion(&self, companion: &Companion) -> Configuration {
+        let (files, Companion { kind, folder, paths, .. }) = (&self.files, companion);
+        let (engine, dialect) = match kind {
+            FileKind::Stack | FileKind::Deployments => {
+                (Some(Engine::Terraform), Dialect::Only(Engine::Terraform))
+            }
+            _ if paths.iter().any(|it| is_tofu_test(it)) => {
+                (self.options.engine, Dialect::Only(Engine::Tofu))
+            }
+            _ => (self.options.engine, self.dialect),
+        };
+        let data_folder = self.options.data_folder.clone();
+        let options = EngineOptions { engine, data_folder, ..EngineOptions::default() };
+        let mut configuration =
+            Configuration::new(companion.module(&**files), options, Arc::clone(files));
+        configuration.dialect = dialect;
+        match paths[0].parent().filter(|it| it != folder) {
+            _ if *kind != FileKind::Test => configuration.auto_loaded.clear(),
+            Some(tests) => configuration.auto_loaded.extend(auto_loaded(&**files, tests)),
+            None => {}
+        }
+        tree::follow_calls(&mut configuration, Rc::new(platform::Bare));
+        configuration
+    }
+
+    /// Of a test: whether one folder is the plain place to run it in. A flag can name any other.
+    pub(super) fn knows_what_is_tested(&self) -> bool {
+        let is_module = |it: &Path| has_configuration(&*self.files, it);
+        let mut places = self.module().files.iter().filter_map(|it| it.path().parent());
+        is_module(self.folder()) && places.all(|it| it == self.folder() || !is_module(it))
+    }
+}
+
+fn paths_of(files: &dyn Files, folder: &Path, kind: FileKind) -> Vec<PathBuf> {
+    let entries = files.list(folder).unwrap_or_default();
+    let names =
+        file_names(&entries).into_iter().filter(|it| FileKind::of(it.as_ref()) == Some(kind));
+    names.map(|name| folder.join(name)).collect()
+}
+
+fn has_configuration(files: &dyn Files, folder: &Path) -> bool {
+    files.list(folder).is_ok_and(|all| all.iter().any(|it| is_configuration(&it.name)))
+}
+
+fn is_tofu_test(path: &Path) -> bool {
+    path.with_extension("").extension().is_some_and(|it| it == "tofutest")
+}
