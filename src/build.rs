@@ -161,7 +161,7 @@ impl Configuration {
         self.auto_loaded.iter().chain(&self.options.variables)
     }
 
-    pub(crate) fn variable_files(&self) -> impl Iterator<Item = &Arc<File>> {
+    pub(crate) fn variable_files(&self) -> impl DoubleEndedIterator<Item = &Arc<File>> {
         self.variables().filter_map(|source| match source {
             VariableSource::File(file) => Some(file),
             _ => None,

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     certainty::{Basis, Known, Reason, Unknown},
     engine::{Dialect, Engine},
-    eval::{Data, Type, Value},
+    eval::{Data, Type, Value, to_json},
     model::{CallInputs, Declaration, Definition, FileKind, Name, Reference, Target},
     syntax::{Block, Body},
     text::Span,
@@ -115,9 +115,23 @@ impl<'a> Run<'a> {
             return Some(self.evaluation.frame(&self.instance.module).resolve(target, at));
         }
         let Name::Variable(variable) = name else { return None };
-        let module = self.evaluation.declarations(&*self.module().ok()?);
-        let is_undeclared = module.get(name).is_none() && module.damage.is_none();
-        Some(is_undeclared.then(|| self.input(variable))?.transpose()?.map(|(value, _)| value))
+        let (evaluation, module) = (self.evaluation, self.module().ok()?);
+        let declarations = evaluation.declarations(&module);
+        let given = self.input(variable).map(|it| it.map(|(value, _)| value));
+        let Some(declared) = declarations.get(name) else {
+            return given.transpose().filter(|_| declarations.damage.is_none());
+        };
+        // OpenTofu shows an assertion the value as it was given, and Terraform as it was converted.
+        let mut in_files = evaluation
+            .configuration
+            .variable_files()
+            .filter_map(|it| it.body().attribute(variable));
+        let in_file = || Some(evaluation.frame(&module).evaluate(in_files.next_back()?).value);
+        let given = given.ok()?.or_else(in_file)?;
+        let converted = evaluation.value_of(&module, declared).value;
+        let differs = given.ty() != converted.ty() || to_json(&given) != to_json(&converted);
+        (differs && evaluation.configuration.dialect.allows(Engine::Tofu))
+            .then(|| Err(Unknown::new(Reason::Unsupported, at().text(), Some(at()))))
     }
 
     pub(super) fn is_plan(&self) -> bool {

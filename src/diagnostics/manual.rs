@@ -2,11 +2,12 @@
 
 use super::Code;
 
-const PAGES: [&str; 5] = [
+const PAGES: [&str; 6] = [
     include_str!("../../docs/diagnostics.md"),
     include_str!("../../docs/language-diagnostics.md"),
     include_str!("../../docs/push-diagnostics.md"),
     include_str!("../../docs/script-diagnostics.md"),
+    include_str!("../../docs/tests.md"),
     include_str!("../../docs/workspace-diagnostics.md"),
 ];
 

@@ -1,5 +1,6 @@
 //! What the tests of all features share, and what must hold for every request.
 
+mod companions;
 pub(super) mod edits;
 mod half_typed;
 

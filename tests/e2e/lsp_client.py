@@ -59,6 +59,14 @@ class Client:
         params = {"textDocument": document, "options": {"tabSize": 8, "insertSpaces": False}}
         self.edit(path, self.request("textDocument/formatting", params) or [])
 
+    def hints(self, name: str) -> list[Any]:
+        document, start = self.cursor(name, "\n")
+        everything = {"start": start | {"line": 0}, "end": start | {"line": 1 << 20}}
+        hints = self.request(
+            "textDocument/inlayHint", {"textDocument": document, "range": everything}
+        )
+        return list(hints or [])
+
     def cursor(self, name: str, before_cursor: str) -> tuple[Any, Any]:
         """The document, and the position after the first `before_cursor` in it."""
         path = self.folder / name

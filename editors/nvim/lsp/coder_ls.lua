@@ -6,7 +6,20 @@ vim.cmd.runtime("plugin/coder_ls.lua")
 ---@type vim.lsp.Config
 return {
   cmd = { "coder-ls" },
-  filetypes = { "terraform", "terraform-vars", "opentofu", "opentofu-vars", "tf", "json", "toml" },
+  filetypes = {
+    "terraform",
+    "terraform-vars",
+    "opentofu",
+    "opentofu-vars",
+    "tf",
+    "hcl",
+    "terraform-test",
+    "terraform-mock",
+    "terraform-stack",
+    "terraform-deploy",
+    "json",
+    "toml",
+  },
   root_dir = function(buffer, attach)
     local files = require("coder_ls.files")
     local path = vim.api.nvim_buf_get_name(buffer)

@@ -29,6 +29,9 @@ function cases.it_serves_files_by_name()
     ["new.tofu"] = "opentofu",
     ["new.tf.json"] = "json",
     ["new.tfvars"] = "terraform-vars",
+    ["new.tftest.hcl"] = "hcl",
+    ["new.tfcomponent.hcl"] = "hcl",
+    ["new.tfdeploy.hcl"] = "hcl",
     [".coder-ls.toml"] = "toml",
   }
   vim.cmd.edit("package.json")
@@ -85,6 +88,25 @@ function cases.an_owner_is_chosen()
   editor.will_enter("kim")
   vim.cmd("CoderLs owner owner")
   editor.await_text(order, 'coder_script.home["kim"]')
+end
+
+function cases.a_run_gives_a_module_its_inputs()
+  vim.fn.mkdir("tool/tests", "p")
+  vim.fn.writefile({
+    'variable "names" { type = set(string) }',
+    'resource "coder_script" "install" {',
+    "  for_each     = var.names",
+    "  run_on_start = true",
+    "}",
+  }, "tool/main.tf")
+  local run = { 'run "two" {', '  variables { names = ["git", "go"] }', "}" }
+  vim.fn.writefile(run, "tool/tests/main.tftest.hcl")
+  editor.open("tool/tests/main.tftest.hcl")
+  vim.cmd("CoderLs order")
+  vim.cmd("CoderLs run two")
+  editor.await_text(order, 'coder_script.install["go"]')
+  editor.replace('"go"', '"zig"')
+  editor.await_text(order, 'coder_script.install["zig"]')
 end
 
 function cases.a_preset_is_chosen_and_left()
@@ -178,7 +200,7 @@ function cases.wrong_commands_say_what_would_work()
   editor.expect(editor.messages, {
     "coder-ls: the server is not attached to this buffer; see :checkhealth coder_ls",
     "coder-ls: no command `oder`; there are: "
-      .. "get, order, owner, parameter, plan, preset, providers, render, reset, variable",
+      .. "get, order, owner, parameter, plan, preset, providers, render, reset, run, variable",
     "coder-ls: `get` takes no argument",
     "coder-ls: no preset `Frontend`; there are: Backend only",
   })

@@ -19,8 +19,8 @@ export class Choices {
     return this.all[pathOf(root)];
   }
 
-  setPreset(root: string, preset: string | false): Promise<void> {
-    return this.replace(root, { ...this.of(root), preset });
+  setNamed(root: string, kind: "preset" | "run", name: string | false): Promise<void> {
+    return this.replace(root, { ...this.of(root), [kind]: name });
   }
 
   setValue(root: string, kind: InputKind, name: string, value: string | null): Promise<void> {

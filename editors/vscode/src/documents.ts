@@ -2,24 +2,26 @@
 
 import * as vscode from "vscode";
 
-const analysed = [
+export const documentSelector = [
   { scheme: "file", pattern: "**/*.{tf,tofu,tfvars}" },
-  { scheme: "file", pattern: "**/*.{tf,tofu,tfvars}.json" },
+  {
+    scheme: "file",
+    pattern: "**/*.{tf,tofu,tfvars,tftest,tofutest,tfmock,tfcomponent,tfstack}.json",
+  },
+  { scheme: "file", pattern: "**/*.{tftest,tofutest,tfmock,tfcomponent,tfstack,tfdeploy}.hcl" },
   { scheme: "file", pattern: "**/.coder-ls.toml" },
 ];
 
-/** A test file is formatted and folded, but tells nothing of which template is meant. */
-export const documentSelector = [
-  ...analysed,
-  { scheme: "file", pattern: "**/*.{tftest,tofutest,tfmock}.hcl" },
-];
-
 export function isServed(document: vscode.TextDocument): boolean {
-  return vscode.languages.match(analysed, document) > 0;
+  return vscode.languages.match(documentSelector, document) > 0;
 }
 
 export async function workspaceHasConfiguration(): Promise<boolean> {
-  const found = await vscode.workspace.findFiles("**/*.{tf,tofu,tf.json,tofu.json}", undefined, 1);
+  const found = await vscode.workspace.findFiles(
+    "**/*.{tf,tofu,tf.json,tofu.json,tfcomponent.hcl,tfstack.hcl}",
+    undefined,
+    1,
+  );
   return found.length > 0;
 }
 

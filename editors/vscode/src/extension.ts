@@ -5,7 +5,7 @@ import { Choices } from "./choices";
 import { CurrentTemplate } from "./currentTemplate";
 import { documentSelector, workspaceHasConfiguration } from "./documents";
 import { runEngine } from "./engine";
-import { chooseInput, choosePreset, resetChoices } from "./inputs";
+import { chooseInput, chooseNamed, resetChoices } from "./inputs";
 import { OrderPanel } from "./orderPanel";
 import type { Status } from "./protocol";
 import { registerQuickFixes } from "./remedies";
@@ -97,7 +97,8 @@ function registerCommands(
       follow(file);
       panel.show();
     },
-    "coder-ls.choosePreset": inTemplate((status) => choosePreset(server, status)),
+    "coder-ls.choosePreset": inTemplate((status) => chooseNamed(server, status, "preset")),
+    "coder-ls.chooseRun": inTemplate((status) => chooseNamed(server, status, "run")),
     "coder-ls.chooseParameter": inTemplate((status) => chooseInput(server, status, "parameters")),
     "coder-ls.setVariable": inTemplate((status, name) =>
       chooseInput(server, status, "variables", name),

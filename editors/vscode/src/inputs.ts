@@ -1,4 +1,4 @@
-// Lets the user choose a template's preset, the value of a parameter or variable, or the owner.
+// Lets the user choose a preset, a test's run, the value of a parameter or variable, or the owner.
 
 import * as vscode from "vscode";
 import type { Input, InputKind, Status } from "./protocol";
@@ -17,21 +17,28 @@ const nouns = {
   ownership: "trait of the workspace",
 };
 
-export async function choosePreset(server: Server, status: Status): Promise<void> {
-  if (status.presets.length === 0 && status.preset === null) {
-    void vscode.window.showInformationMessage("This template declares no preset.");
+export async function chooseNamed(
+  server: Server,
+  status: Status,
+  kind: "preset" | "run",
+): Promise<void> {
+  const [names, current] = [status[`${kind}s`] ?? [], status[kind] ?? null];
+  if (names.length === 0 && current === null) {
+    const message =
+      kind === "run" ? "No test runs this module." : "This template declares no preset.";
+    void vscode.window.showInformationMessage(message);
     return;
   }
-  const presets = status.presets.map((name) => ({
+  const items = names.map((name) => ({
     label: name,
-    description: name === status.preset ? "current" : "",
+    description: name === current ? "current" : "",
     value: name,
   }));
-  const choice = await vscode.window.showQuickPick<Choice>([...presets, byDefault], {
-    title: `Analyse ${describeTemplate(status)} with a preset`,
+  const choice = await vscode.window.showQuickPick<Choice>([...items, byDefault], {
+    title: `Analyse ${describeTemplate(status)} with a ${kind}`,
   });
   if (choice) {
-    await server.choices.setPreset(status.root, choice.value ?? false);
+    await server.choices.setNamed(status.root, kind, choice.value ?? false);
     await server.sendSettings();
   }
 }

@@ -32,6 +32,9 @@ export interface Status {
   engine: "terraform" | "tofu" | "auto";
   preset: string | null;
   presets: string[];
+  /** Of the module's tests, where it has any. */
+  run?: string | null;
+  runs?: string[];
   parameters: Input[];
   variables?: Input[];
   /** The owner's name, their groups, and whether the workspace is a prebuild. */
@@ -63,6 +66,7 @@ export interface Input {
 /** An entry of the setting `choices`. False and null stand for the default. */
 export interface TemplateChoices {
   preset?: string | false;
+  run?: string | false;
   parameters?: Record<string, string | null>;
   variables?: Record<string, string | null>;
   ownership?: Record<string, string | null>;

@@ -13,7 +13,7 @@ export function describeEngine(status: Status): string {
 }
 
 export function describeInputs(status: Status): string {
-  if (status.role === "module") {
+  if (status.role === "module" && !status.run && !status.variables?.some((it) => it.isChosen)) {
     return "module, inputs unknown";
   }
   const chosen = (inputs: Input[], noun: string): string[] => {
@@ -22,6 +22,7 @@ export function describeInputs(status: Status): string {
   };
   const parts = [
     ...(status.preset === null ? [] : [`preset ${status.preset}`]),
+    ...(status.run ? [`run ${status.run}`] : []),
     ...chosen(status.parameters, "parameter"),
     ...chosen(status.variables ?? [], "variable"),
     ...status.ownership.filter((it) => it.isChosen).map((it) => `${it.name} ${it.value}`),

@@ -8,11 +8,14 @@ const test = inWindow();
 
 function drawn(code: Workbench): Promise<string[]> {
   const scripts = code.view.locator(".script");
-  const addresses = scripts.evaluateAll((all) => all.map((each) => each.getAttribute("data-address") ?? ""));
+  const addresses = scripts.evaluateAll((all) =>
+    all.map((each) => each.getAttribute("data-address") ?? ""),
+  );
   // VS Code replaces the frame of a view that is still loading.
   return addresses.then(
     (all) => all.sort(),
-    (error: Error) => (error.message.includes("context was destroyed") ? [] : Promise.reject(error)),
+    (error: Error) =>
+      error.message.includes("context was destroyed") ? [] : Promise.reject(error),
   );
 }
 

@@ -396,7 +396,7 @@ variable "after" {}
         `var.b` is already declared at z.tf:2
         `var.b` is already set at a.tfvars:1
         `var.a`, at main.tf:1, is not declared
-        only scripts, module calls, variables, locals, outputs, resources and data sources can be renamed
+        only scripts, calls, variables, locals, outputs, resources, data sources and named blocks can be renamed
         z.tf:2 has a syntax error, which may hide a use of `local.a`
         `t_t.b` is an earlier name in the block at main.tf:2
         `var.port` is in a downloaded module, at .terraform/modules/ide/main.tf:1

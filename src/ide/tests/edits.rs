@@ -15,8 +15,11 @@ use crate::{
 /// The file at `path` as the server gives it to rename: with its own roots, then all the others.
 pub(in crate::ide) fn document<'a>(path: &Path, analyses: &'a [Arc<Analysis>]) -> Document<'a> {
     let mut document = Document::of_fixture(path, analyses);
-    let all = document.roots.into_iter().chain(analyses.iter().map(|it| &it.root));
-    document.roots = all.unique_by(|root| root.folder()).collect();
+    let all = document
+        .roots
+        .into_iter()
+        .chain(Document::roots_of(path, analyses.iter().map(|it| &it.root)));
+    document.roots = all.unique_by(|root| std::ptr::from_ref(*root)).collect();
     document
 }
 

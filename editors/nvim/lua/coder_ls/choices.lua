@@ -1,14 +1,16 @@
--- Lets the user choose a template's preset or owner, or the value of a parameter or variable. A
--- choice is for one template, and lasts until the server stops.
+-- Lets the user choose a preset, a test's run, the owner, or the value of a parameter or variable.
+-- A choice is for one template, and lasts until the server stops.
 
 local server = require("coder_ls.server")
 
 local M = {}
 
----@alias coder_ls.Kind "preset"|"parameter"|"variable"|"owner"
+---@alias coder_ls.Kind "preset"|"run"|"parameter"|"variable"|"owner"
 
 --- Where the status and the choices have each kind.
 local keys = { parameter = "parameters", variable = "variables", owner = "ownership" }
+--- The kinds that are only a name, each with where the status lists them.
+local lists = { preset = "presets", run = "runs" }
 
 --- Adds to what is chosen for a template. Without `addition`, forgets it all.
 ---@param target coder_ls.Target
@@ -25,8 +27,8 @@ end
 ---@param kind coder_ls.Kind
 ---@return string[]
 function M.names(status, kind)
-  if kind == "preset" then
-    return status and status.presets or {}
+  if lists[kind] then
+    return status and status[lists[kind]] or {}
   end
   return vim.tbl_map(function(input)
     return input.name
@@ -110,12 +112,14 @@ function M.choose(target, kind, name)
   local status = server.status(target)
   local names = M.names(status, kind)
   if not status or #names == 0 then
-    return server.report("this template declares no " .. kind)
+    return server.report(
+      kind == "run" and "no test runs this module" or "this template declares no " .. kind
+    )
   end
   ---@param chosen string|false
   local function take(chosen)
-    if kind == "preset" then
-      return change(target, status, { preset = chosen })
+    if lists[kind] then
+      return change(target, status, { [kind] = chosen })
     end
     local key = keys[kind]
     choose_value(target, status, key, status[key][vim.fn.index(names, chosen) + 1])
@@ -124,7 +128,7 @@ function M.choose(target, kind, name)
     local options = vim.tbl_map(function(each)
       return { name = each, value = each }
     end, names)
-    vim.list_extend(options, kind == "preset" and { { name = "(default)", value = false } } or {})
+    vim.list_extend(options, lists[kind] and { { name = "(default)", value = false } } or {})
     local template = vim.fs.basename(vim.uri_to_fname(status.root))
     local noun = kind == "owner" and "trait of the workspace" or kind
     select_value(options, ("Choose a %s of %s"):format(noun, template), take)

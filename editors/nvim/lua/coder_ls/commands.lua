@@ -15,9 +15,10 @@ local names = {
   "providers",
   "render",
   "reset",
+  "run",
   "variable",
 }
-local chooses = { owner = true, parameter = true, preset = true, variable = true }
+local chooses = { owner = true, parameter = true, preset = true, run = true, variable = true }
 
 ---@param name string
 ---@param argument string

@@ -3,8 +3,10 @@
 local M = {}
 
 local extensions = { tf = true, tofu = true, tfvars = true }
+--- These come before `.hcl` or `.json`.
+local companions = { "tftest", "tofutest", "tfmock", "tfcomponent", "tfstack", "tfdeploy" }
 
---- Goes by name, since most files of the types `json` and `toml` are not the server's.
+--- Goes by name, since most files of the types `hcl`, `json` and `toml` are not the server's.
 ---@param path string
 ---@return boolean
 function M.is_served(path)
@@ -12,7 +14,10 @@ function M.is_served(path)
     return false
   end
   local extension = path:gsub("%.json$", ""):match("%.(%w+)$")
-  return extensions[extension] or vim.fs.basename(path) == ".coder-ls.toml"
+  local inner = path:match("%.(%w+)%.hcl$") or path:match("%.(%w+)%.json$")
+  return extensions[extension]
+    or vim.list_contains(companions, inner)
+    or vim.fs.basename(path) == ".coder-ls.toml"
 end
 
 --- Files outside every project share one server without a workspace folder.

@@ -21,6 +21,8 @@ local M = {}
 ---@field engine string
 ---@field preset string?
 ---@field presets string[]
+---@field run string?
+---@field runs string[]?
 ---@field parameters coder_ls.Input[]
 ---@field variables coder_ls.Input[]?
 ---@field ownership coder_ls.Input[]

@@ -49,6 +49,7 @@ pub(super) fn check(
             // A misspelt `count` or `ignore_changes` would have given it a meaning.
             let is_explained = |it: &Fault| {
                 (it.code == Code::OutOfScopeReference || reference.target == Target::Incomplete)
+                    && reference.declared_name().is_none()
                     && judge.refused.has_error_in(declaration.definition.span())
             };
             let fault = match node.module.kind {

@@ -35,11 +35,18 @@ impl<'a> List<'a, '_> {
                 _ => {}
             }
             node.inspect(|it| self.test_arguments(it, &block.body));
+            // A run can set and read a variable that its module lacks.
+            let is_of_file = |name: &Name| node.is_some_and(|it| it.module.get(name).is_none());
+            for it in block.body.blocks_of("variables").flat_map(|it| &it.body.attributes) {
+                if is_of_file(&Name::Variable(it.name.text.clone())) {
+                    self.shared_variable(&tested, &it.name.text, Sense::Reference, it.name.range);
+                }
+            }
             let mut own = Vec::new();
             for reference in references_in_block(block) {
                 let is_input = block.kind.text != "run" || reference.argument == "variables";
                 match reference.declared_name() {
-                    Some(Name::Variable(name)) if is_input => {
+                    Some(variable @ Name::Variable(name)) if is_input || is_of_file(variable) => {
                         self.shared_variable(&tested, name, Sense::Reference, reference.name_range);
                     }
                     Some(name) if name.is_run() => {
