@@ -59,7 +59,7 @@ use crate::{
     address::InstanceAddress,
     engine::{Dialect, Engine},
     model::{self, Declaration, File, LOCK_FILE, Module, Name, ReadError},
-    syntax::TemplateFile,
+    syntax::{Block, TemplateFile},
     text::{Source, without_dots},
 };
 
@@ -90,6 +90,9 @@ pub(crate) struct Configuration {
     pub(crate) files: Arc<dyn Files>,
     /// The files of variables that the engines load unasked, weakest first.
     pub(crate) auto_loaded: Vec<VariableSource>,
+    /// For a test, those at the top of the other test files. OpenTofu leaves them in place for the
+    /// files that it runs later.
+    stray_overrides: Vec<Arc<Block>>,
     dependencies: OnceLock<Option<Dependencies>>,
     providers: OnceLock<Providers>,
     /// Each build renders them anew.
@@ -121,6 +124,7 @@ impl Configuration {
             options,
             lock_file,
             files,
+            stray_overrides: Vec::new(),
             dependencies: OnceLock::new(),
             providers: OnceLock::new(),
             templates: DashMap::with_shard_amount(2),

@@ -12,6 +12,7 @@ use super::{Configuration, EngineOptions, Files, auto_loaded, file_names, platfo
 use crate::{
     engine::{Dialect, Engine},
     model::{FileKind, HiddenFile, Module, TEST_FOLDER, is_configuration},
+    syntax::Block,
 };
 
 /// The files that are read together, before any of them is read.
@@ -113,8 +114,20 @@ impl Configuration {
             Some(tests) => configuration.auto_loaded.extend(auto_loaded(&**files, tests)),
             None => {}
         }
+        if *kind == FileKind::Test && dialect.allows(Engine::Tofu) {
+            configuration.stray_overrides = self.overrides_beside(companion);
+        }
         tree::follow_calls(&mut configuration, Rc::new(platform::Bare));
         configuration
+    }
+
+    fn overrides_beside(&self, test: &Companion) -> Vec<Arc<Block>> {
+        let tests =
+            self.companions_in(&test.folder).into_iter().filter(|it| it.kind == FileKind::Test);
+        let others =
+            tests.filter(|it| it.paths != test.paths).map(|it| self.files.file(&it.paths[0]));
+        let blocks = others.flat_map(|it| it.body().blocks.clone());
+        blocks.filter(|it| it.kind.text.starts_with("override_")).collect()
     }
 
     /// Of a test: whether one folder is the plain place to run it in. A flag can name any other.

@@ -108,10 +108,13 @@ impl Run<'_> {
         let in_mocks = || {
             mocks.iter().flat_map(|&mock| mock.body.blocks.iter().map(move |it| (it, Some(mock))))
         };
-        let mut blocks = own.map(|it| (it, None)).chain(in_mocks());
+        let stray = &self.evaluation.configuration.stray_overrides;
+        let mut blocks = own.chain(stray).map(|it| (it, None)).chain(in_mocks());
         let by_address = blocks.find_map(|(block, provider)| {
             let target = address_in(block, "target")?;
-            let is_certain = target == address && (provider.is_none() || is_only_mock);
+            let is_certain = target == address
+                && (provider.is_none() || is_only_mock)
+                && block.span.path() == self.block.span.path();
             (without_keys(target) == address).then_some(StandIn { block, provider, is_certain })
         });
         by_address.or_else(|| {

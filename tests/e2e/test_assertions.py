@@ -153,7 +153,7 @@ def test_certain_verdicts_are_the_engines(seed, engine, coder_ls, tmp_path, dev_
     files = {f"tests/t{index}.tftest.hcl": generated_test(generator) for index in range(6)}
     others = {"main.tf": MODULE, "inner/main.tf": INNER}
     others[".coder-ls.toml"] = f'engine = "{engine.name}"\n'
-    others[["a.auto.tfvars", "tests/terraform.tfvars", "unread.tfvars"][seed]] = 'name = "b"\n'
+    others[["a.auto.tfvars", "tests/terraform.tfvars", "unread.tfvars"][seed % 3]] = 'name = "b"\n'
     for name, text in (files | others).items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text, encoding="utf-8")

@@ -31,7 +31,7 @@ test("an assertion is judged as it is typed", async (code) => {
   await code.open("main.tftest.hcl");
   await code.page.locator(".view-line", { hasText: "holds" }).waitFor();
   await code.replace("size = 4", "size = 5");
-  await code.pointAtSquiggle("`output.twice` is 10");
+  await code.pointAtSquiggle("`output.twice` is 10", code.page.locator(".squiggly-warning"));
 });
 
 test("a run gives the module its inputs", async (code) => {

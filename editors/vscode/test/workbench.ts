@@ -185,10 +185,10 @@ export class Workbench {
   }
 
   /** The editor redraws marks and closes hovers as answers arrive, so it may take more tries. */
-  async pointAtSquiggle(explanation: string | RegExp): Promise<void> {
+  async pointAtSquiggle(explanation: string | RegExp, squiggles = this.squiggles): Promise<void> {
     const attempt = async (): Promise<boolean> => {
       await this.page.mouse.move(0, 0);
-      await this.point(this.squiggles.first());
+      await this.point(squiggles.first());
       await this.hover(explanation, 5000);
       return true;
     };

@@ -145,10 +145,10 @@ impl<'a, 'r> Checker<'a, 'r> {
     /// Tells whether its value is refused.
     fn variable(&mut self, module: &Rc<ModuleInstance>, variable: &Arc<Declaration>) -> bool {
         self.evaluated.insert((module.node, variable.id));
-        let (basis, faults) = variables::faults(self.build, module, variable);
+        let variables::Judgement { basis, is_refused, fault } =
+            variables::judge(self.build, module, variable);
         self.cover(module.node, variable, &basis.clone().and(&module.basis()));
-        let is_refused = !faults.is_empty();
-        for (node, fault) in faults {
+        if let Some((node, fault)) = fault {
             self.add(node, fault, &basis.clone().and(&module.basis()));
         }
         is_refused

@@ -93,15 +93,23 @@ pub(in crate::diagnostics::language) fn authors_words(
     message.map(|it| format!(": {}", it.split_whitespace().join(" "))).unwrap_or_default()
 }
 
-/// Each with the module that it is shown in.
-pub(super) fn faults(
+/// What a variable's value comes to.
+pub(super) struct Judgement {
+    pub(super) basis: Basis,
+    pub(super) is_refused: bool,
+    /// With the module that it is shown in.
+    pub(super) fault: Option<(NodeId, Fault)>,
+}
+
+pub(super) fn judge(
     build: &Build<'_>,
     module: &Rc<ModuleInstance>,
     variable: &Arc<Declaration>,
-) -> (Basis, Vec<(NodeId, Fault)>) {
+) -> Judgement {
     let frame = build.frame(module);
     let (breach, basis) = breach(&frame, variable);
     let place = place_of_value(build, module, variable, &basis);
+    let is_chosen_and_refused = breach.is_some() && place.is_none();
     let fault = match (breach, place) {
         (Some(Breach::Broken(fault)), _) => Some((module.node, *fault)),
         // A default of the wrong type is a fault whether or not it is used.
@@ -138,7 +146,7 @@ pub(super) fn faults(
         }
         _ => None,
     };
-    (basis, Vec::from_iter(fault))
+    Judgement { basis, is_refused: fault.is_some() || is_chosen_and_refused, fault }
 }
 
 fn is_default(variable: &Declaration, span: &Span) -> bool {
