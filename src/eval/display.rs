@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::{Data, Value};
+use crate::syntax::is_identifier;
 
 /// About how many characters are shown before the rest is left out.
 const ROOM: usize = 400;
@@ -32,7 +33,7 @@ fn write_value(value: &Value, out: &mut String) -> fmt::Result {
         Data::Object(all) | Data::Map(_, all) if all.is_empty() => out.write_str("{}"),
         Data::Object(all) | Data::Map(_, all) => {
             write_items(("{ ", " }"), all.iter(), out, |(key, value), out| {
-                if key.len() < ROOM && key != "for" && hcl::Identifier::new(key.as_str()).is_ok() {
+                if key.len() < ROOM && key != "for" && is_identifier(key) {
                     out.push_str(key);
                 } else {
                     write_string(key, out)?;

@@ -151,7 +151,7 @@ impl Evaluator<'_> {
             let message =
                 if is_string { "the template has a syntax error" } else { &error.message };
             return refuse(ErrorKind::TemplateSyntax, message.to_owned(), error.range);
-        } else if variables.keys().any(|name| hcl::Identifier::new(name.as_str()).is_err()) {
+        } else if variables.keys().any(|name| !crate::syntax::is_identifier(name)) {
             return Err(Stop::Unsupported);
         } else if let Some(name) =
             template.variables.iter().find(|it| !variables.contains_key(&it.text))
