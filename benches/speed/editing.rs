@@ -21,13 +21,14 @@ use crate::{
     subject::Subject,
 };
 
-const HEADER: &str = "| | Start | Edit, median | Edit, 99th | Edit, no pause | Completion \
-                      | Hover | Peak memory | Idle CPU |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|";
+const HEADER: &str = "| | Start | Edit, median | Edit, 99th | Edit, no pause | Late | Comment \
+                      | Completion | Hover | Peak memory | Idle CPU |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|";
 
 /// A fast typist's.
 const KEYSTROKE_GAP: Duration = Duration::from_millis(50);
 const STARTS_PER_TURN: usize = 3;
 const EDITS_PER_TURN: usize = 30;
+const OWN_EDITS_PER_TURN: usize = 2;
 const IDLE_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
@@ -35,6 +36,8 @@ struct Figures {
     starts: Samples,
     edits: Samples,
     unpaused_edits: Samples,
+    late: Samples,
+    comments: Samples,
     completions: Samples,
     hovers: Samples,
 }
@@ -62,22 +65,44 @@ pub fn print_table(subjects: &[(Subject, &Path)]) -> anyhow::Result<()> {
                 figures.starts.0.push(Session::open(subject, file)?.1);
             }
             session.take_turn(figures)?;
+            if subject.program.is_coder_ls() {
+                session.take_own_turn(figures)?;
+            }
         }
     }
     println!("\n{HEADER}");
     for (subject, _, session, figures) in rows {
-        let Figures { starts, edits, unpaused_edits, completions, hovers } = figures;
+        let Figures { starts, edits, unpaused_edits, late, comments, completions, hovers } =
+            figures;
         let cells = [
             starts.percentile(50),
             edits.percentile(50),
             edits.percentile(99),
             unpaused_edits.percentile(50),
+            late.percentile(50),
+            comments.percentile(50),
             completions.percentile(50),
             hovers.percentile(50),
             mebibytes(session.client.peak_memory()),
             format!("{:.2}%", session.busy_share(IDLE_TIME) * 100.0),
         ];
         println!("| {} | {} |", subject.program.name, cells.join(" | "));
+    }
+    Ok(())
+}
+
+/// `coder-ls/order`, each time in a new server.
+pub fn print_order_table(subjects: &[(Subject, &Path)]) -> anyhow::Result<()> {
+    println!("\n| | `coder-ls/order` | Peak memory |\n|---|--:|--:|");
+    for (subject, file) in subjects {
+        let (mut times, mut memory) = (Samples::default(), 0);
+        for _ in 0..ROUNDS {
+            let (mut session, _) = Session::open(subject, file)?;
+            let params = json!({"textDocument": {"uri": session.uri}});
+            times.0.push(session.client.request("coder-ls/order", params)?.0);
+            memory = session.client.peak_memory().max(memory);
+        }
+        println!("| {} | {} | {} |", subject.program.name, times.percentile(50), mebibytes(memory));
     }
     Ok(())
 }
@@ -110,7 +135,7 @@ impl Session {
             "uri": session.uri,
             "languageId": "terraform",
             "version": 0,
-            "text": session.text.clone() + &session.last_line(),
+            "text": session.text.clone() + &probing_line(0),
         });
         session.client.notify("textDocument/didOpen", json!({"textDocument": document}))?;
         let elapsed = session.diagnosed()? - start;
@@ -133,15 +158,40 @@ impl Session {
         Ok(())
     }
 
-    fn name(&self) -> String {
-        format!("probe_{:05}", self.version)
+    /// What no other server has, or tells the version of.
+    fn take_own_turn(&mut self, figures: &mut Figures) -> anyhow::Result<()> {
+        for _ in 0..OWN_EDITS_PER_TURN {
+            sleep(KEYSTROKE_GAP);
+            // The late pass ends with the ignore comments that hide nothing.
+            let start =
+                self.retype(&format!("# coder-ls-ignore: deprecated -- {}\n", self.version))?;
+            figures.late.0.push(self.published("unused-ignore")? - start);
+            self.retype("# A comment\n")?;
+            self.published("")?;
+            self.wait_until_settled();
+            let start = self.retype("# A longer comment\n")?;
+            figures.comments.0.push(self.published("")? - start);
+            self.wait_until_settled();
+        }
+        Ok(())
     }
 
-    fn last_line(&self) -> String {
-        format!("locals {{ {0} = var.{0} }}\n", self.name())
+    fn published(&mut self, code: &str) -> anyhow::Result<Instant> {
+        let version = self.version;
+        let is_awaited = |message: &Value| {
+            let params = &message["params"];
+            params["version"] == version && params["diagnostics"].to_string().contains(code)
+        };
+        Ok(self.client.wait(is_awaited)?.0)
     }
 
     fn edit(&mut self) -> anyhow::Result<Duration> {
+        let start = self.retype(&probing_line(self.version + 1))?;
+        Ok(self.diagnosed()? - start)
+    }
+
+    /// Replaces the last line, and tells when.
+    fn retype(&mut self, last_line: &str) -> anyhow::Result<Instant> {
         const INCREMENTAL: u8 = 2;
 
         self.version += 1;
@@ -150,18 +200,17 @@ impl Session {
             let position = |line| json!({"line": line, "character": 0});
             let line = self.text.lines().count();
             let range = json!({"start": position(line), "end": position(line + 1)});
-            json!({"range": range, "text": self.last_line()})
+            json!({"range": range, "text": last_line})
         } else {
-            json!({"text": self.text.clone() + &self.last_line()})
+            json!({"text": self.text.clone() + last_line})
         };
         let document = json!({"uri": self.uri, "version": self.version});
         let params = json!({"textDocument": document, "contentChanges": [change]});
-        let start = self.client.notify("textDocument/didChange", params)?;
-        Ok(self.diagnosed()? - start)
+        self.client.notify("textDocument/didChange", params)
     }
 
     fn diagnosed(&mut self) -> anyhow::Result<Instant> {
-        let name = self.name();
+        let name = probe(self.version);
         let is_fresh = |message: &Value| {
             message["method"] == "textDocument/publishDiagnostics"
                 && message["params"]["diagnostics"].to_string().contains(&name)
@@ -194,4 +243,12 @@ impl Session {
     fn wait_until_settled(&self) {
         (0..120).find(|_| self.busy_share(Duration::from_millis(500)) < 0.1);
     }
+}
+
+fn probe(version: usize) -> String {
+    format!("probe_{version:05}")
+}
+
+fn probing_line(version: usize) -> String {
+    format!("locals {{ {0} = var.{0} }}\n", probe(version))
 }

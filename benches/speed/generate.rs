@@ -1,4 +1,4 @@
-//! Workspaces to measure on. Each is valid, and gets a folder of its own under `folder`.
+//! Workspaces to measure on. Each gets a folder of its own under `folder`.
 
 use std::{
     fs::{self, File},
@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde_json::json;
+use serde_json::{Map, json};
 
 pub const FIRST_TEMPLATE: &str = "templates/0000/main.tf";
 pub const SHARED_MODULE: &str = "modules/service/main.tf";
@@ -82,7 +82,7 @@ pub fn product(folder: &Path, run: usize, after: usize) -> io::Result<PathBuf> {
         script("after", &format!("count = {after}")),
         order("all", "", "coder_script.run", "coder_script.after"),
     ];
-    template(folder.join("product"), &text.concat())
+    template(folder.join(format!("product-{run}")), &text.concat())
 }
 
 pub fn chain(folder: &Path, length: usize) -> io::Result<PathBuf> {
@@ -137,4 +137,74 @@ pub fn planned(folder: &Path, megabytes: usize) -> io::Result<PathBuf> {
     write!(plan, r#"]}}}},"configuration":{configuration}}}"#)?;
     plan.flush()?;
     Ok(template)
+}
+
+/// One parameter whose options come from a YAML file, and an app that reads it.
+pub fn yaml_options(folder: &Path, entries: usize) -> io::Result<PathBuf> {
+    let folder = folder.join(format!("yaml-{entries}"));
+    let entry = |n| format!("- name: Image {n}\n  value: image-{n}\n");
+    write(folder.join("images.yaml"), &(0..entries).map(entry).collect::<String>())?;
+    let images = r#"yamldecode(file("${path.module}/images.yaml"))"#;
+    template(folder, &(parameter(images) + &apps(1)))
+}
+
+/// Every app rests on the choice.
+pub fn choices(folder: &Path, app_count: usize, options: usize) -> io::Result<PathBuf> {
+    let all = format!(
+        r#"[for n in range({options}) : {{ name = "Image ${{n}}", value = "image-${{n}}" }}]"#
+    );
+    template(folder.join("choices"), &(parameter(&all) + &apps(app_count)))
+}
+
+fn parameter(options: &str) -> String {
+    format!(
+        "data \"coder_parameter\" \"image\" {{\n  name = \"image\"\n  default = \"image-0\"\n  \
+         dynamic \"option\" {{\n    for_each = {options}\n    content {{\n      \
+         name = option.value.name\n      value = option.value.value\n    }}\n  }}\n}}\n"
+    )
+}
+
+fn apps(count: usize) -> String {
+    format!(
+        "resource \"coder_app\" \"web\" {{\n  count = {count}\n  agent_id = coder_agent.main.id\n  \
+         slug = \"${{data.coder_parameter.image.value}}-${{count.index}}\"\n}}\n"
+    )
+}
+
+pub fn misspelt_selectors(folder: &Path, count: usize) -> io::Result<PathBuf> {
+    let step = |n| {
+        script(&format!("install_{n}"), "")
+            + &order(&format!("o{n}"), "", "coder_script.last", &format!("coder_script.instal_{n}"))
+    };
+    let text = script("last", "") + &(0..count).map(step).collect::<String>();
+    template(folder.join(format!("misspelt-{count}")), &text)
+}
+
+pub fn errors_in_one_line(folder: &Path, count: usize) -> io::Result<PathBuf> {
+    let folder = template(folder.join(format!("one-line-{count}")), "")?;
+    let locals = (0..count).map(|n| (format!("l{n}"), json!(format!("${{var.missing_{n}}}"))));
+    write(folder.join("locals.tf.json"), &json!({"locals": Map::from_iter(locals)}).to_string())?;
+    Ok(folder)
+}
+
+pub fn variable_entries(folder: &Path, count: usize) -> io::Result<PathBuf> {
+    let each = |line: fn(usize) -> String| (0..count).map(line).collect::<String>();
+    let declared = each(|n| format!("variable \"v{n}\" {{ type = number }}\n"));
+    let folder = template(folder.join(format!("tfvars-{count}")), &declared)?;
+    write(folder.join("terraform.tfvars"), &each(|n| format!("v{n} = {n}\n")))?;
+    Ok(folder)
+}
+
+pub fn ignore_comments(folder: &Path, count: usize) -> io::Result<PathBuf> {
+    let local = |n| format!("  l{n} = var.missing_{n} # coder-ls-ignore: undeclared-reference\n");
+    let text = format!("locals {{\n{}}}\n", (0..count).map(local).collect::<String>());
+    template(folder.join(format!("ignores-{count}")), &text)
+}
+
+/// One variable's list, with more elements than a value may have.
+pub fn huge_variable(folder: &Path, mebibytes: usize) -> io::Result<PathBuf> {
+    let folder = template(folder.join("huge"), "variable \"all\" { type = list(number) }\n")?;
+    let elements = "1,".repeat(mebibytes << 19);
+    write(folder.join("terraform.tfvars.json"), &format!("{{\"all\":[{elements}1]}}"))?;
+    Ok(folder)
 }

@@ -55,6 +55,8 @@ enum Part {
     Scale,
     /// coder-ls on single inputs that are very large
     Extremes,
+    /// coder-ls on inputs of one size and of ten times that, and past its limits
+    Growth,
     /// coder-ls with and without a cached schema as large as that of AWS
     Schemas,
 }
@@ -82,6 +84,7 @@ fn main() -> anyhow::Result<()> {
             }
             Part::Scale => scale(folder)?,
             Part::Extremes => extremes(folder)?,
+            Part::Growth => growth(folder)?,
             Part::Schemas => schemas(folder)?,
         }
     }
@@ -127,6 +130,43 @@ fn extremes(folder: &Path) -> anyhow::Result<()> {
         checks.push(check.at(&generate::planned(folder, megabytes)?));
     }
     commands::print_table(&checks)
+}
+
+fn growth(folder: &Path) -> anyhow::Result<()> {
+    type Generator = fn(&Path, usize) -> std::io::Result<PathBuf>;
+
+    let inputs: [(usize, &str, Generator); 4] = [
+        (90, "options from a YAML file", generate::yaml_options),
+        (500, "errors in a one-line `.tf.json`", generate::errors_in_one_line),
+        (2000, "tfvars entries", generate::variable_entries),
+        (1000, "ignore comments", generate::ignore_comments),
+    ];
+    let check = |name: &str, path: PathBuf| Program::coder_ls(name, &["check"]).at(&path);
+    let mut checks = Vec::new();
+    for ((small, what, generate), factor) in inputs.into_iter().cartesian_product([1, 10]) {
+        checks
+            .push(check(&format!("{} {what}", small * factor), generate(folder, small * factor)?));
+    }
+    checks.push(check("A `terraform.tfvars.json` of 15 MiB", generate::huge_variable(folder, 15)?));
+    checks.push(check("20000 apps and 300 options", generate::choices(folder, 20_000, 300)?));
+    commands::print_table(&checks)?;
+
+    let server = |name: String, path: PathBuf| {
+        (Program::coder_ls(&name, &[]).at(&path), Path::new("main.tf"))
+    };
+    let (mut typed, mut ordered) = (Vec::new(), Vec::new());
+    for (selectors, count) in [(50, 100), (500, 316)] {
+        typed.push(server(
+            format!("{selectors} misspelt selectors"),
+            generate::misspelt_selectors(folder, selectors)?,
+        ));
+        ordered.push(server(
+            format!("{} pairs", count * count),
+            generate::product(folder, count, count)?,
+        ));
+    }
+    editing::print_table(&typed)?;
+    editing::print_order_table(&ordered)
 }
 
 fn schemas(folder: &Path) -> anyhow::Result<()> {
