@@ -20,6 +20,7 @@ mod platform;
 mod provider_configurations;
 mod providers;
 mod runs;
+mod shared_values;
 mod tree;
 mod variables;
 mod walk;
@@ -55,6 +56,7 @@ pub(crate) use tree::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, ModuleTr
 pub(crate) use variables::VariableSource;
 pub(crate) use walk::{MAX_ALIKE, Visited};
 
+use self::shared_values::SharedValues;
 use crate::{
     address::InstanceAddress,
     engine::{Dialect, Engine},
@@ -95,6 +97,7 @@ pub(crate) struct Configuration {
     stray_overrides: Vec<Arc<Block>>,
     dependencies: OnceLock<Option<Dependencies>>,
     providers: OnceLock<Providers>,
+    shared_values: SharedValues,
     /// Each build renders them anew.
     templates: DashMap<PathBuf, Arc<TemplateFile>>,
 }
@@ -127,6 +130,7 @@ impl Configuration {
             stray_overrides: Vec::new(),
             dependencies: OnceLock::new(),
             providers: OnceLock::new(),
+            shared_values: SharedValues::new(),
             templates: DashMap::with_shard_amount(2),
         }
     }
@@ -137,7 +141,7 @@ impl Configuration {
         options: EngineOptions,
         platform: Rc<dyn Platform + '_>,
     ) -> Configuration {
-        self.options = options;
+        (self.options, self.shared_values) = (options, SharedValues::new());
         if self.tree.is_computed {
             self.tree = ModuleTree::new(Arc::clone(self.module()));
             self.dependencies.take();

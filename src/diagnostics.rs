@@ -38,11 +38,11 @@ pub(crate) fn check(root: &Root) -> Vec<Diagnostic> {
         return report.finish().into_iter().filter(is_own).collect();
     }
     coder::check(&import, &mut report);
-    language::evaluation::check(&import, &mut report);
+    let coverage = language::evaluation::check(&import, &mut report);
     language::templates::check(&import, &mut report);
     coder::scripts::check(&import, &|_, _| true, &mut report);
     coder::sync::check(&import, &mut report);
-    coder::check_stop(&import, &mut report);
+    coder::check_stop(&import, &coverage, &mut report);
     coder::pitfalls::check(&import, &mut report);
     language::repetition::check_budget(&import, &mut report);
     report.finish()

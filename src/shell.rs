@@ -9,9 +9,10 @@ mod lower;
 mod tests;
 mod words;
 
-use std::{ops::Range, panic::catch_unwind, rc::Rc};
+use std::{cell::RefCell, ops::Range, panic::catch_unwind, rc::Rc};
 
 use brush_parser::{ParserOptions, SourcePosition, SourceSpan};
+use rustc_hash::FxHashMap;
 
 pub(crate) use self::faults::Unparsed;
 
@@ -142,8 +143,27 @@ impl Command {
     }
 }
 
-/// As bash reads it.
-pub(crate) fn parse(text: &str) -> Result<Program, Unparsed> {
+/// As bash reads it. Each keystroke and each choice of parameters asks for the same scripts again.
+pub(crate) fn parse(text: &str) -> Parsed {
+    const MAX_CACHED_BYTES: usize = 128 << 10;
+    thread_local! {
+        static PARSED: RefCell<(usize, FxHashMap<Box<str>, Parsed>)> = RefCell::default();
+    }
+    PARSED.with_borrow_mut(|(bytes, known)| {
+        if !known.contains_key(text) {
+            if *bytes > MAX_CACHED_BYTES {
+                (*bytes, *known) = Default::default();
+            }
+            *bytes += text.len();
+            known.insert(text.into(), parse_anew(text).map(Rc::new));
+        }
+        known[text].clone()
+    })
+}
+
+type Parsed = Result<Rc<Program>, Unparsed>;
+
+fn parse_anew(text: &str) -> Result<Program, Unparsed> {
     let mut lowering = lower::Lowering::new(text);
     // The parser unwraps numbers that may be too large.
     let lowered = catch_unwind(move || {

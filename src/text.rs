@@ -25,6 +25,7 @@ pub(crate) struct Source {
     /// Where the file has bytes that are not UTF-8.
     stray_bytes: Box<[TextSize]>,
     line_starts: OnceLock<Box<[TextSize]>>,
+    is_ascii: OnceLock<bool>,
 }
 
 impl Source {
@@ -51,7 +52,13 @@ impl Source {
 
     fn with_stray_bytes(path: PathBuf, text: String, stray_bytes: Vec<TextSize>) -> Arc<Source> {
         let stray_bytes = stray_bytes.into();
-        Arc::new(Source { path, text, stray_bytes, line_starts: OnceLock::new() })
+        Arc::new(Source {
+            path,
+            text,
+            stray_bytes,
+            line_starts: OnceLock::new(),
+            is_ascii: OnceLock::new(),
+        })
     }
 
     /// Whether the text differs from the file's bytes.

@@ -147,6 +147,11 @@ impl<'a> Evaluation<'a> {
         }
     }
 
+    /// Those made so far, as a measure of the work done.
+    pub(crate) fn instance_count(&self) -> usize {
+        self.instance_count.get()
+    }
+
     pub(crate) fn passes_variables_as_text(&self) -> bool {
         self.platform.passes_variables_as_text()
     }

@@ -59,7 +59,7 @@ impl Evaluation<'_> {
             }
             let frame = self.frame(module);
             match (&declaration.name, &declaration.definition) {
-                (_, Definition::Local(local)) => frame.evaluate(local),
+                (_, Definition::Local(local)) => frame.local(declaration.id, local),
                 (Name::Variable(_), Definition::Block(block)) => {
                     frame.variable(declaration, block).into()
                 }

@@ -122,10 +122,8 @@ impl<'a> Run<'a> {
             return given.transpose().filter(|_| declarations.damage.is_none());
         };
         // OpenTofu shows an assertion the value as it was given, and Terraform as it was converted.
-        let mut in_files = evaluation
-            .configuration
-            .variable_files()
-            .filter_map(|it| it.body().attribute(variable));
+        let mut in_files =
+            evaluation.configuration.variable_files().filter_map(|it| it.entry(variable));
         let in_file = || Some(evaluation.frame(&module).evaluate(in_files.next_back()?).value);
         let given = given.ok()?.or_else(in_file)?;
         let converted = evaluation.value_of(&module, declared).value;

@@ -178,19 +178,17 @@ impl Frame<'_> {
         let wanted = declaration.name.label();
         for source in self.evaluation.configuration.variables().rev() {
             let (value, origin, span) = match source {
-                VariableSource::File(file) => {
-                    match (file.body().attribute(wanted), file.damage()) {
-                        (Some(it), _) => (
-                            self.as_read(self.evaluate(it).value, file),
-                            InputOrigin::File(file.name().into()),
-                            it.value_span(),
-                        ),
-                        (None, Some(span)) => {
-                            return Err(Unknown::new(Reason::SyntaxError, file.name(), Some(span)));
-                        }
-                        (None, None) => continue,
+                VariableSource::File(file) => match (file.entry(wanted), file.damage()) {
+                    (Some(it), _) => (
+                        self.as_read(self.evaluate(it).value, file),
+                        InputOrigin::File(file.name().into()),
+                        it.value_span(),
+                    ),
+                    (None, Some(span)) => {
+                        return Err(Unknown::new(Reason::SyntaxError, file.name(), Some(span)));
                     }
-                }
+                    (None, None) => continue,
+                },
                 VariableSource::Text { name, text } if name == wanted => (
                     self.parse_text(declaration, text, constraint)?,
                     InputOrigin::Chosen,

@@ -97,6 +97,10 @@ impl Platform for Provisioner<'_> {
         self.scenario.kind == BuildKind::Validation
     }
 
+    fn shares_values(&self) -> bool {
+        self.role == Role::Template && !self.is_validating() && !self.scenario.is_sample
+    }
+
     fn passes_variables_as_text(&self) -> bool {
         self.role == Role::Template
     }

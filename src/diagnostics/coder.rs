@@ -18,8 +18,9 @@ pub(super) mod sync;
 pub(crate) use push::is_slug;
 
 use super::{
-    Code, Diagnostic, Edit, Fault, Fix, Report, Severity, diagnostic::MAX_RELATED,
-    language::repetition,
+    Code, Diagnostic, Edit, Fault, Fix, Report, Severity,
+    diagnostic::MAX_RELATED,
+    language::{evaluation::Coverage, repetition},
 };
 use crate::coder::Build;
 
@@ -32,8 +33,8 @@ pub(super) fn check(import: &Build<'_>, report: &mut Report<'_>) {
 }
 
 /// After the import's own errors, which the stop build mostly repeats.
-pub(super) fn check_stop(import: &Build<'_>, report: &mut Report<'_>) {
-    push::check_stop(import, report);
+pub(super) fn check_stop(import: &Build<'_>, coverage: &Coverage, report: &mut Report<'_>) {
+    push::check_stop(import, coverage, report);
 }
 
 /// The checks whose answer depends on the build's parameters.

@@ -19,7 +19,7 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::{
     Attempt, Budget, Data, Entries, Error, Marks, Number, Result, Scope, Stop, Type, Value,
-    origin::Origin,
+    budget::check_element_count, origin::Origin,
 };
 use crate::{
     certainty::{Reason, Unknown},
@@ -132,6 +132,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn tuple(&mut self, elements: &[Expr]) -> Attempt<Value> {
+        check_element_count(elements.len())?;
         let elements: Vec<Value> = elements.iter().map(|it| self.evaluate(it)).try_collect()?;
         self.budget.admit(Value::tuple(elements))
     }

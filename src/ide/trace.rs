@@ -150,7 +150,7 @@ impl<'a> Tracer<'a> {
                     queue(&root.tree[*caller], call.argument(variable));
                 }
                 for file in files_and_inputs_of(root, node) {
-                    queue(node, file.body().attribute(variable));
+                    queue(node, file.entry(variable));
                 }
             }
             (Name::Call(_), _) => {

@@ -1,13 +1,18 @@
 //! One parsed file. A file that could not be read is still a file: an empty and damaged one.
 
-use std::{path::Path, sync::Arc};
+use std::{
+    path::Path,
+    sync::{Arc, OnceLock},
+};
 
 use derive_more::Display;
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 
 use super::{FileKind, json_roles};
 use crate::{
     schema,
-    syntax::{self, Body, Parse, SyntaxError},
+    syntax::{self, Attribute, Body, Parse, SyntaxError},
     text::{Source, Span, TextRange},
 };
 
@@ -36,9 +41,14 @@ pub(crate) struct File {
     pub(crate) source: Arc<Source>,
     pub(crate) parse: Parse,
     pub(crate) read_error: Option<ReadError>,
+    entries: OnceLock<FxHashMap<SmolStr, Arc<Attribute>>>,
 }
 
 impl File {
+    pub(crate) fn new(source: Arc<Source>, parse: Parse) -> File {
+        File { source, parse, read_error: None, entries: OnceLock::new() }
+    }
+
     pub(crate) fn parse(source: Arc<Source>) -> File {
         let schema = FileKind::of(source.path()).map_or(schema::variables_file(), FileKind::schema);
         let parse = match is_json(source.path()) {
@@ -48,7 +58,7 @@ impl File {
             false => syntax::parse_native(&source),
         };
         let Some(range) = refused_byte(&source, &parse) else {
-            return File { source, parse, read_error: None };
+            return File::new(source, parse);
         };
         let mut file = File::damaged(source);
         let message = "the file is not UTF-8; save it with that encoding".to_owned();
@@ -68,7 +78,7 @@ impl File {
     fn damaged(source: Arc<Source>) -> File {
         let body = Body { is_damaged: true, ..Body::default() };
         let parse = Parse { body, errors: Vec::new(), comments: Vec::new() };
-        File { source, parse, read_error: None }
+        File::new(source, parse)
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -82,6 +92,32 @@ impl File {
 
     pub(crate) fn body(&self) -> &Body {
         &self.parse.body
+    }
+
+    /// Of a file of variables, which can have thousands.
+    pub(crate) fn entry(&self, name: &str) -> Option<&Arc<Attribute>> {
+        let all = || self.body().attributes.iter().map(|it| (it.name.text.clone(), Arc::clone(it)));
+        self.entries.get_or_init(|| all().collect()).get(name)
+    }
+
+    /// At most in what one comment says up to the end of its line, and not to coder-ls.
+    pub(crate) fn differs_only_in_a_comment(&self, other: &str) -> bool {
+        let text = self.source.text();
+        let same = text.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
+        let comments = &self.parse.comments;
+        let around = comments.get(comments.partition_point(|it| usize::from(it.end()) < same));
+        let is_reworded = |comment: &TextRange| {
+            let (before, after) = (&text[..comment.start().into()], &text[comment.end().into()..]);
+            let reworded = other.strip_prefix(before).and_then(|it| it.strip_suffix(after));
+            [Some(&text[*comment]), reworded].iter().all(|it| {
+                it.is_some_and(|it| {
+                    (it.starts_with('#') || it.starts_with("//"))
+                        && !it.contains(['\r', '\n'])
+                        && !it.contains("coder-ls")
+                })
+            })
+        };
+        text == other || (self.parse.errors.is_empty() && around.is_some_and(is_reworded))
     }
 
     pub(crate) fn is_json(&self) -> bool {

@@ -86,7 +86,7 @@ impl Handlers {
         self.session().ask_root(&uri, |session, it| status::status(session, &it.root)).await
     }
 
-    async fn order(&self, params: DocumentParams) -> Result<Option<Json>> {
+    async fn order(&self, params: DocumentParams) -> Result<Option<status::Order>> {
         let uri = params.text_document.uri;
         self.session().ask_root(&uri, |session, it| status::order(session, &it.root)).await
     }

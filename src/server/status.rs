@@ -2,13 +2,22 @@
 
 pub(super) mod inputs;
 
+use std::sync::Arc;
+
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
 use serde_json::{Value as Json, json};
+use tower_lsp::lsp_types::Location;
 
 use self::inputs::{OwnershipStatus, ParameterStatus, VariableStatus};
 use super::session::Session;
 use crate::{
-    coder::{PlanOrigin, Role, Root, run_names},
+    coder::{
+        PlanOrigin, Role, Root,
+        order::{Phase, Requirement},
+        run_names,
+    },
     diagnostics::{self, Code, Diagnostic, Severity},
     engine::Dialect,
     ide::{Absence, Details, Schedule, ScheduledScript},
@@ -60,7 +69,27 @@ pub(super) fn status(session: &Session, root: &Root) -> Json {
     status
 }
 
-pub(super) fn order(session: &Session, root: &Root) -> Json {
+#[derive(Serialize)]
+pub(super) struct Order {
+    /// There can be 100,000, which as JSON values take gigabytes.
+    dependencies: Vec<Dependency>,
+    #[serde(flatten)]
+    rest: Json,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Dependency {
+    run: String,
+    after: String,
+    requires: Requirement,
+    phase: Phase,
+    location: Arc<Option<Location>>,
+    on_cycle: bool,
+    is_refused: bool,
+}
+
+pub(super) fn order(session: &Session, root: &Root) -> Order {
     let schedule = Schedule::new(root);
     let with = |mut item: Json, name: &str, value: Json| {
         item[name] = value;
@@ -92,9 +121,17 @@ pub(super) fn order(session: &Session, root: &Root) -> Json {
     let is_error = |span: &Span| errors.iter().any(|error| span.contains(&error.span));
     let problems = root.ordering().outcome.problems.iter().filter(|it| is_error(&it.span));
     let refused_rules = problems.map(|problem| &problem.rule_span).unique().collect_vec();
-    let dependencies = schedule.dependencies.iter().map(|it| {
-        let item = with(at(json!(it), Some(it.rule_span)), "onCycle", it.is_on_cycle.into());
-        with(item, "isRefused", refused_rules.contains(&it.rule_span).into())
+    let mut locations = FxHashMap::<_, Arc<_>>::default();
+    let dependencies = schedule.dependencies.iter().map(|it| Dependency {
+        run: it.run.to_owned(),
+        after: it.after.to_owned(),
+        requires: it.requires,
+        phase: it.phase,
+        location: Arc::clone(
+            locations.entry(it.rule_span).or_insert_with(|| session.location(it.rule_span).into()),
+        ),
+        on_cycle: it.is_on_cycle,
+        is_refused: refused_rules.contains(&it.rule_span),
     });
     let placed = errors.iter().unique_by(|it| &it.message);
     let placed = placed.map(|it| at(json!({ "message": it.message }), Some(&it.span)));
@@ -104,18 +141,18 @@ pub(super) fn order(session: &Session, root: &Root) -> Json {
     let paths = paths.chain(templates.iter().map(|it| &**it));
     let files = paths.filter_map(|path| lock(&session.documents).uri(path)).collect_vec();
     let uri = lock(&session.documents).uri(root.folder());
-    json!({
+    let rest = json!({
         "root": uri,
         "text": describe(&schedule, &errors),
         "scripts": schedule.scripts.iter().map(script).collect_vec(),
         "agentScripts": schedule.agent_scripts.iter().map(script).collect_vec(),
         "waits": waits.collect_vec(),
         "switchedOff": absences(&schedule.switched_off),
-        "dependencies": dependencies.collect_vec(),
         "unknown": absences(&schedule.unknown),
         "errors": placed.collect_vec(),
         "files": files,
-    })
+    });
+    Order { dependencies: dependencies.collect(), rest }
 }
 
 pub(super) fn order_text(root: &Root) -> String {

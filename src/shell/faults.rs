@@ -12,7 +12,7 @@ const MAX_SCRIPT_BYTES: usize = 1 << 20;
 const MAX_BRACKET_DEPTH: usize = 10;
 const MAX_BLOCK_DEPTH: usize = 64;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Unparsed {
     /// bash refuses it too. The message quotes nothing but the shell's own words.
     Syntax { range: Range<usize>, message: String },

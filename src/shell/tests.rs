@@ -33,7 +33,7 @@ fn what_bash_takes_and_the_parser_does_not_is_no_error() {
 #[test]
 fn oddities_are_found_in_code_alone() {
     let script = "# $$A\necho '$$B' \"é $$C\" $$ $(b $$D) \\$$E 2>1\ncat <<'X'\n$$F\nX\n[[ a ]]";
-    let oddities = parse(script).ok().unwrap().oddities;
+    let oddities = parse(script).ok().unwrap().oddities.clone();
     let found: Vec<_> = oddities.into_iter().map(|(range, it)| (&script[range], it)).collect();
     let expected = [
         ("$$C", Oddity::ProcessIdBeforeName),

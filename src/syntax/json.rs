@@ -6,10 +6,11 @@
 use std::{slice, sync::Arc};
 
 use jsonc_parser::{
-    CollectOptions, ParseOptions,
+    CollectOptions, ParseOptions, Scanner, ScannerOptions,
     ast::{Object, ObjectProp, Value},
     common::Ranged,
     errors::{ParseError, ParseErrorKind},
+    tokens::Token,
 };
 
 use super::{
@@ -34,6 +35,8 @@ const STRICT: ParseOptions = ParseOptions {
 };
 
 const COMMENT_KEY: &str = "//";
+/// Each takes some hundred times its text in memory.
+const MAX_ELEMENTS: usize = 2_000_000;
 
 pub(super) fn parse(
     source: &Arc<Source>,
@@ -43,6 +46,15 @@ pub(super) fn parse(
     let base = source.text().len() - text.len();
     let mut lowering =
         Lowering { source, base, role, headers: Vec::new(), errors: Vec::new(), faults: 0 };
+    if has_too_many_elements(text) {
+        let message = format!("the file has more than {MAX_ELEMENTS} elements");
+        let error = SyntaxError { range: text_range(base..base), message, is_limit: true };
+        return Parse {
+            body: lowering.refuse(error),
+            errors: lowering.errors,
+            comments: Vec::new(),
+        };
+    }
     let root = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &STRICT);
     let body = match root.map(|root| root.value) {
         Ok(Some(root)) => lowering.file(&root),
@@ -52,6 +64,12 @@ pub(super) fn parse(
     lowering.errors.sort_by_key(|error| error.range.start());
     lowering.errors.truncate(MAX_ERRORS);
     Parse { body, errors: lowering.errors, comments: Vec::new() }
+}
+
+fn has_too_many_elements(text: &str) -> bool {
+    let mut scanner = Scanner::new(text, &ScannerOptions::default());
+    let mut commas = std::iter::from_fn(|| scanner.scan().ok()?).filter(|it| *it == Token::Comma);
+    text.len() > 2 * MAX_ELEMENTS && commas.nth(MAX_ELEMENTS).is_some()
 }
 
 struct Lowering<'a> {

@@ -45,7 +45,14 @@ impl Source {
         let offset = offset.max(starts[0]);
         let line = starts.partition_point(|&start| start <= offset) - 1;
         let before = &self.text[TextRange::new(starts[line], offset)];
-        LineColumn { line: line as u32, column: before.chars().map(|c| unit.width(c)).sum() }
+        // A whole file can be one line.
+        let column = match unit {
+            _ if *self.is_ascii.get_or_init(|| self.text.is_ascii()) => before.len(),
+            ColumnUnit::Utf8 => before.len(),
+            ColumnUnit::Utf16 => before.encode_utf16().count(),
+            ColumnUnit::Character => before.chars().count(),
+        };
+        LineColumn { line: line as u32, column: column as u32 }
     }
 
     /// A position past an end moves back to that end, and one inside a character to its start.

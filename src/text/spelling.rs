@@ -15,18 +15,33 @@ pub(crate) fn nearest_names<'a>(
     written: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Vec<&'a str> {
+    let length = fold(written).count();
+    nearest_within((length / 3).clamp(1, 3), written, candidates)
+}
+
+fn nearest_within<'a>(
+    mut tolerance: usize,
+    written: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Vec<&'a str> {
     const LONGEST_NAME: usize = 256;
 
-    let fold = |name: &str| name.to_lowercase().replace('-', "_");
-    let folded = fold(written);
-    let tolerance = (folded.chars().count() / 3).clamp(1, 3);
-    let near = candidates
-        .into_iter()
-        .filter(|name| {
-            name.len() <= LONGEST_NAME && name.len().abs_diff(written.len()) <= 4 * tolerance
-        })
-        .map(|name| ((strsim::osa_distance(&folded, &fold(name)), name != written), name))
-        .filter(|((distance, _), _)| *distance <= tolerance && *distance < folded.chars().count());
+    let (folded, tally): (String, _) = (fold(written).collect(), tally_of(written));
+    tolerance = tolerance.min(folded.chars().count().saturating_sub(1));
+    let near = candidates.into_iter().filter_map(|name| {
+        let may_be_near = name.len() <= LONGEST_NAME
+            && name.len().abs_diff(written.len()) <= 4 * tolerance
+            && tally
+                .iter()
+                .zip(tally_of(name))
+                .map(|(a, b)| usize::from(a.abs_diff(b)))
+                .sum::<usize>()
+                <= 2 * tolerance;
+        let distance =
+            may_be_near.then(|| strsim::osa_distance(&folded, &String::from_iter(fold(name))));
+        tolerance = distance.filter(|it| *it <= tolerance)?;
+        Some(((tolerance, name != written), name))
+    });
     near.min_set_by_key(|(rank, _)| *rank)
         .into_iter()
         .map(|(_, name)| name)
@@ -35,15 +50,28 @@ pub(crate) fn nearest_names<'a>(
         .collect()
 }
 
+fn fold(name: &str) -> impl Iterator<Item = char> {
+    name.chars().flat_map(char::to_lowercase).map(|it| if it == '-' { '_' } else { it })
+}
+
+/// How often each ASCII letter and digit comes. A slip changes that by two at most, which rules
+/// out most names at little cost.
+fn tally_of(name: &str) -> [u8; 64] {
+    let mut tally = [0u8; 64];
+    for byte in name.bytes().filter(|it| it.is_ascii_alphanumeric()) {
+        let count = &mut tally[usize::from(byte.to_ascii_uppercase() % 64)];
+        *count = count.saturating_add(1);
+    }
+    tally
+}
+
 /// The candidate that `written` is so close to that nobody would give it a meaning of its own.
 pub(crate) fn near_miss<'a>(
     written: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
     let slips = if written.len() < 10 { 1 } else { 2 };
-    let fold = |name: &str| name.to_lowercase().replace('-', "_");
-    let near = nearest_name(written, candidates)?;
-    (near != written && strsim::osa_distance(&fold(written), &fold(near)) <= slips).then_some(near)
+    nearest_within(slips, written, candidates).into_iter().next().filter(|it| *it != written)
 }
 
 #[cfg(test)]

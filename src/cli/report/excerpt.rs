@@ -10,8 +10,11 @@ use super::Place;
 use crate::{
     diagnostics::{Code, Diagnostic, Severity},
     model::FileKind,
-    text::{TextRange, printable},
+    text::{TextRange, TextSize, printable},
 };
+
+/// A longer one is a program's output, and no help to a reader.
+const LONGEST_LINE: TextSize = TextSize::new(1000);
 
 pub(super) fn render(diagnostics: &[&Diagnostic]) -> String {
     let by_file = diagnostics.chunk_by(|a, b| Arc::ptr_eq(&a.span.source, &b.span.source));
@@ -45,7 +48,11 @@ fn render_one(diagnostic: &Diagnostic, is_secret: impl Fn(TextRange) -> bool) ->
         Some(kind) => kind == FileKind::Configuration,
         None => diagnostic.code.is_of_script() || diagnostic.code == Code::InvalidTemplate,
     };
-    let group = if span.source.text().is_empty() || !is_code || is_secret(line) {
+    let group = if span.source.text().is_empty()
+        || !is_code
+        || line.len() > LONGEST_LINE
+        || is_secret(line)
+    {
         title.element(
             Origin::path(&path)
                 .line(place.start.line as usize)

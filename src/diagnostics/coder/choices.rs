@@ -31,6 +31,8 @@ use crate::{
 };
 
 const MAX_EVALUATIONS: usize = 256;
+/// In all evaluations together.
+const MAX_INSTANCES: usize = 200_000;
 
 /// What takes many evaluations, and may follow later. `found` is what the quick checks gave.
 /// Gives up, with a partial result, once `is_cancelled` says so.
@@ -53,6 +55,7 @@ pub(crate) fn check(
         known: found.iter().filter(|it| is_sought(it)).map(identity).collect(),
         required: BTreeMap::new(),
         evaluations: 0,
+        instances: 0,
         defaults: None,
         report: Report::new(root),
     };
@@ -71,6 +74,7 @@ struct ChoiceSearch<'a> {
     /// What the required parameters are until they are picked. Only an import takes them for "".
     required: BTreeMap<SmolStr, Choice>,
     evaluations: usize,
+    instances: usize,
     /// What the checks rested on with nothing chosen.
     defaults: Option<Footing>,
     report: Report<'a>,
@@ -111,7 +115,7 @@ impl ChoiceSearch<'_> {
             if (self.is_cancelled)() {
                 return;
             }
-            if self.evaluations == MAX_EVALUATIONS {
+            if self.is_spent() {
                 return self.admit_limit(place);
             }
             let Trial { faults, next } = self.evaluate(&selection);
@@ -125,9 +129,14 @@ impl ChoiceSearch<'_> {
         }
     }
 
+    fn is_spent(&self) -> bool {
+        self.evaluations == MAX_EVALUATIONS || self.instances > MAX_INSTANCES
+    }
+
     fn admit_limit(&mut self, (node, span): PickedAt) {
         let message = format!(
-            "the template has more choices than the {MAX_EVALUATIONS} that were tried, the smallest first; some with this one are unchecked"
+            "the template has more choices than the {} that were tried, the smallest first; some with this one are unchecked",
+            self.evaluations
         );
         let notice = Fault::at(Code::FailsWithChoice, &span, message);
         self.report.add_for_any_call(node, notice.at_most(Severity::Information));
@@ -171,6 +180,7 @@ impl ChoiceSearch<'_> {
             super::sync::check(&evaluation, &mut report);
         }
         super::repetition::check_budget(&evaluation, &mut report);
+        self.instances += evaluation.instance_count();
         let together = declarations.values().flatten().map(parameters_in).chain([of_coder.clone()]);
         let growth: BTreeSet<_> = together.filter(|it| it.is_superset(&picked)).flatten().collect();
         self.defaults.get_or_insert(Footing { of_coder, declarations });
@@ -210,7 +220,7 @@ impl ChoiceSearch<'_> {
     fn shrink(&mut self, mut selection: Picks, mut error: Diagnostic) -> (Picks, Diagnostic) {
         for (name, option) in selection.ticks() {
             let smaller = selection.unticked(&name, &option);
-            if self.evaluations == MAX_EVALUATIONS || (self.is_cancelled)() {
+            if self.is_spent() || (self.is_cancelled)() {
                 break;
             }
             let mut faults = self.evaluate(&smaller).faults.into_iter();

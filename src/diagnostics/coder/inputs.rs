@@ -19,7 +19,7 @@ pub(super) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
         let Name::Variable(name) = &declaration.name else { continue };
         // The strongest source decides. `Some(None)` is a choice that no file holds.
         let place = root.inputs.options.variables.iter().rev().find_map(|source| match source {
-            VariableSource::File(file) => Some(Some(file.body().attribute(name)?.value_span())),
+            VariableSource::File(file) => Some(Some(file.entry(name)?.value_span())),
             VariableSource::Text { name: set, .. }
             | VariableSource::Json { name: set, origin: InputOrigin::Chosen, .. }
                 if set == name =>

@@ -30,7 +30,7 @@ use rustc_hash::FxHashMap;
 
 pub(super) use self::parameters::Objection;
 pub(crate) use self::provider_values::is_slug;
-use super::{Code, Fault, Report};
+use super::{Code, Coverage, Fault, Report};
 use crate::diagnostics::fault::{Stage, alternatives, quoted};
 use crate::{
     build::{Argument, BlockView, ModuleInstance, NodeId},
@@ -63,9 +63,9 @@ pub(super) fn check_template(evaluation: &Build<'_>, report: &mut Report<'_>) {
     }
 }
 
-pub(super) fn check_stop(import: &Build<'_>, report: &mut Report<'_>) {
+pub(super) fn check_stop(import: &Build<'_>, coverage: &Coverage, report: &mut Report<'_>) {
     if let Some(push) = &mut Push::new(import, report).filter(Push::is_template) {
-        stop::check(push);
+        stop::check(push, coverage);
     }
 }
 

@@ -30,7 +30,7 @@ use crate::{
 pub(in crate::diagnostics) type Coverage = FxHashMap<(NodeId, DeclarationId), Vec<Basis>>;
 
 /// The import, and validation for what the import does not come to.
-pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>) {
+pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>) -> Coverage {
     let scenario = Scenario { kind: BuildKind::Validation, ..Scenario::default() };
     let validation = Build::new(import.root, &scenario);
     let firsts: FxHashSet<_> = import.root.tree.distinct_nodes().map(|it| it.id).collect();
@@ -54,12 +54,13 @@ pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>)
     }
     let mut checker = Checker::new(import, report);
     checker.run(&|_, _| true);
-    let done = checker.evaluated;
+    let Checker { evaluated: done, coverage, .. } = checker;
     if !is_plain {
         validate(report, &done);
     }
     variables::check_declarations(&validation, report);
     calls::check(report);
+    coverage
 }
 
 /// The expressions of a test, a stack or its deployments, and the values that their calls pass.

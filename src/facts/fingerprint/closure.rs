@@ -240,7 +240,7 @@ impl<'a> PartHasher<'_, 'a> {
             match source {
                 VariableSource::File(file) if file.damage().is_some() => return None,
                 VariableSource::File(file) => {
-                    file.body().attribute(name).map_or(Some(()), |it| self.attribute(node, it))?;
+                    file.entry(name).map_or(Some(()), |it| self.attribute(node, it))?;
                 }
                 VariableSource::Text { name: set, text } if set == name => {
                     _ = self.hasher.add(text)

@@ -29,7 +29,7 @@ impl Rename<'_> {
             for file in stray_inputs(root) {
                 // One that the settings name for some root is known to be that root's.
                 let mut named = self.document.roots.iter().flat_map(|it| it.variable_files());
-                if let Some(line) = file.body().attribute(self.old.label())
+                if let Some(line) = file.entry(self.old.label())
                     && named.all(|it| it.path() != file.path())
                 {
                     return Err(format!(

@@ -20,6 +20,7 @@ use crate::{
 };
 
 pub(super) struct OpenFile {
+    /// Edits to the text of a comment do not count.
     pub(super) edited_at: Revision,
     home: Option<PathBuf>,
 }
@@ -28,6 +29,10 @@ impl Scheduler {
     pub(super) fn set_buffer(&mut self, source: Arc<Source>, version: i32, on_disk: OnDisk) {
         let path = source.path().to_owned();
         let was_open = self.open_files.contains_key(&path);
+        // What was found stays true and in its place, so it is told at once for the new version.
+        let unchanged_since = self.open_files.get(&path).map(|it| it.edited_at);
+        let unchanged_since =
+            unchanged_since.filter(|_| self.workspace.disk.changes_only_a_comment(&source));
         let has_turned =
             self.workspace.disk.update_buffer(source, version, on_disk == OnDisk::Same);
         // The buffer of a file that is gone counts only while it is modified.
@@ -38,7 +43,8 @@ impl Scheduler {
         }
 
         let home = home_of(&path).map(Path::to_owned);
-        let buffer = OpenFile { edited_at: self.agenda.revision(), home: home.clone() };
+        let edited_at = unchanged_since.unwrap_or(self.agenda.revision());
+        let buffer = OpenFile { edited_at, home: home.clone() };
         self.open_files.insert(path.clone(), buffer);
         if let Some(home) = &home {
             self.track(home);

@@ -60,7 +60,7 @@ fn with_cut_heredocs(module: &Module, index: usize) -> Option<Arc<Module>> {
         Some(&module.files[index]).filter(|it| !it.is_json() && it.parse.errors.is_empty())?;
     let parse = syntax::parse_with_cut_heredocs(&file.source).filter(|it| !it.errors.is_empty())?;
     let mut files = module.files.clone();
-    files[index] = Arc::new(File { source: Arc::clone(&file.source), parse, read_error: None });
+    files[index] = Arc::new(File::new(Arc::clone(&file.source), parse));
     let cut = Module::new(&module.folder, files, module.hidden.clone());
     // Damage would hide errors that have nothing to do with the heredoc.
     cut.damage.is_none().then(|| Arc::new(cut))

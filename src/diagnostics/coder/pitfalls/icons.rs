@@ -1,5 +1,7 @@
 //! `unknown-icon`. A deployment may have icons that are not known here, so only a near miss counts.
 
+use std::sync::LazyLock;
+
 use super::{Code, Fault, Report};
 use crate::{build::MAX_ALIKE, coder::Build, diagnostics::fault::quoted, schema::ICONS};
 
@@ -32,8 +34,9 @@ pub(super) fn check(import: &Build<'_>, report: &mut Report<'_>) {
 
 fn meant(path: &str) -> Option<String> {
     let (folder, name) = path.rsplit_once('/')?;
-    let icons = || ICONS.split_whitespace();
-    let is_known = icons().any(|it| it == name);
+    static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| ICONS.split_whitespace().collect());
+    let icons = || NAMES.iter().copied();
+    let is_known = NAMES.contains(&name);
     if !matches!(folder.trim_start_matches(['.', '/']), "icon" | "icons")
         || is_known && folder == "/icon"
     {

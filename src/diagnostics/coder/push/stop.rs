@@ -4,10 +4,10 @@ use std::{rc::Rc, sync::Arc};
 
 use itertools::Itertools;
 
-use super::{Fault, Push};
+use super::{Coverage, Fault, Push};
 use crate::{
     build::{ModuleInstance, Visited},
-    certainty::Assumption,
+    certainty::{Assumption, Basis},
     coder::{Build, BuildKind, Scenario},
     diagnostics::language::evaluation,
     diagnostics::{Code, language::repetition::check_limits},
@@ -16,7 +16,8 @@ use crate::{
     schema::Usage,
 };
 
-pub(super) fn check(push: &mut Push<'_, '_>) {
+/// `coverage` is the import's.
+pub(super) fn check(push: &mut Push<'_, '_>, coverage: &Coverage) {
     let root = push.evaluation.root;
     let scenario = Scenario { kind: BuildKind::Stop, ..root.scenario.clone() };
     let evaluation = Build::new(root, &scenario);
@@ -27,7 +28,13 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
             }
         }
     }
-    evaluation::check_build(&evaluation, &|_, _| true, push.report);
+    // A refused variable explains other faults, so variables are always looked at.
+    let may_differ = |node, declaration: &Declaration| {
+        let is_of_start = |it: &Basis| it.assumptions().contains(&Assumption::Transition);
+        matches!(declaration.name, Name::Variable(_))
+            || coverage.get(&(node, declaration.id)).is_none_or(|all| all.iter().any(is_of_start))
+    };
+    evaluation::check_build(&evaluation, &may_differ, push.report);
     check_limits(&evaluation, "the stop build", push.report);
 }
 

@@ -40,7 +40,5 @@ pub(super) fn may_set_for_runs(test: &Root, variable: &Name) -> bool {
     module.get(variable).is_some()
         || module.damage.is_some()
         || near_miss(label, set()).is_some()
-        || test
-            .variable_files()
-            .any(|it| it.body().attribute(label).is_some() || it.damage().is_some())
+        || test.variable_files().any(|it| it.entry(label).is_some() || it.damage().is_some())
 }
