@@ -23,29 +23,71 @@ pub(crate) use ratings::{Ratings, unused_ignores};
 
 use self::report::Report;
 pub(crate) use crate::text::Edit;
-use crate::{coder::Root, model::FileKind};
+use crate::{
+    build::Node,
+    coder::{Build, Root},
+    model::FileKind,
+};
 
-/// All that is quick enough to run on every keystroke.
+/// How much of a root is checked. Other choices of parameters are in neither.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pass {
+    /// What answers a keystroke: the import, as far as it is written in the user's own files.
+    Quick,
+    Whole,
+}
+
 pub(crate) fn check(root: &Root) -> Vec<Diagnostic> {
-    let (mut report, import) = (Report::new(root), root.evaluate());
+    check_in(Pass::Whole, root, &|| false)
+}
+
+/// Gives up, with a partial result, once `is_cancelled` says so.
+pub(crate) fn check_in(
+    pass: Pass,
+    root: &Root,
+    is_cancelled: &dyn Fn() -> bool,
+) -> Vec<Diagnostic> {
+    let (mut report, import) = (Report::in_pass(pass, root), root.evaluate());
     ratings::check_comments(&mut report);
     language::check_text(&mut report);
-    if root.module().kind.is_companion() {
+    let kind = root.module().kind;
+    if kind.is_companion() {
         language::check_companion(&import, &mut report);
-        language::repetition::check_budget(&import, &mut report);
-        // The faults of what it calls are found there, and with all of that module's inputs.
-        let is_own = |it: &Diagnostic| FileKind::of(it.span.path()) == Some(root.module().kind);
-        return report.finish().into_iter().filter(is_own).collect();
+    } else {
+        check_values(&import, is_cancelled, &mut report);
     }
-    coder::check(&import, &mut report);
-    let coverage = language::evaluation::check(&import, &mut report);
-    language::templates::check(&import, &mut report);
-    coder::scripts::check(&import, &|_, _| true, &mut report);
-    coder::sync::check(&import, &mut report);
-    coder::check_stop(&import, &coverage, &mut report);
-    coder::pitfalls::check(&import, &mut report);
     language::repetition::check_budget(&import, &mut report);
-    report.finish()
+    let mut found = report.finish();
+    // The faults of what a companion calls are found there, and with all of that module's inputs.
+    found.retain(|it| !kind.is_companion() || FileKind::of(it.span.path()) == Some(kind));
+    found
+}
+
+fn check_values(
+    import: &Build<'_>,
+    is_cancelled: &dyn Fn() -> bool,
+    report: &mut Report<'_>,
+) -> Option<()> {
+    let go_on = || (!is_cancelled()).then_some(());
+    go_on()?;
+    coder::check(import, report);
+    go_on()?;
+    let coverage = language::evaluation::check(import, report);
+    go_on()?;
+    language::templates::check(import, report);
+    let (tree, pass) = (&import.root.tree, report.pass);
+    coder::scripts::check(import, &|node, _| pass.covers(&tree[node]), report);
+    go_on().filter(|_| pass == Pass::Whole)?;
+    coder::sync::check(import, report);
+    coder::check_stop(import, &coverage, report);
+    coder::pitfalls::check(import, report);
+    Some(())
+}
+
+impl Pass {
+    fn covers(self, node: &Node) -> bool {
+        self == Pass::Whole || !node.is_downloaded
+    }
 }
 
 #[cfg(test)]

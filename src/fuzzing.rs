@@ -1,16 +1,24 @@
 //! What the targets in `fuzz/` run. Each panics where something does not hold for its input.
 
-use std::{path::PathBuf, sync::LazyLock};
+use std::{ops::Range, path::PathBuf, sync::LazyLock};
 
 use crate::{
     address::{InstanceAddress, Selector},
     ide::{self, Document, Schedule},
+    model::{Constraint, parse_version},
+    shell::{
+        self,
+        flow::{Survey, follow},
+    },
+    syntax::TemplateFile,
     text::{Source, TextSize},
     workspace::{STACK_SIZE, Settings, Workspace},
 };
 
 pub fn syntax(text: &str) {
     crate::syntax::invariants::check_invariants(text);
+    let template = TemplateFile::parse(Source::new("run.sh", text));
+    assert!(template.errors.iter().all(|it| text.get(Range::from(it.range)).is_some()));
 }
 
 pub fn selector(text: &str) {
@@ -31,16 +39,58 @@ pub fn eval(text: &str) {
     with_full_stack(|| crate::eval::invariants::check_invariants(text));
 }
 
-/// The text as an open buffer: every check, then every request at each `§` and at its end.
+pub fn version(text: &str) {
+    for constraint in [Constraint::parse(text), Constraint::of_provider(text)].iter().flatten() {
+        assert!(
+            constraint.samples().all(|it| !constraint.stays_below(&it) || !constraint.allows(&it))
+        );
+    }
+    parse_version(text);
+}
+
+pub fn shell(text: &str) {
+    with_full_stack(|| {
+        if let Ok(program) = shell::parse(text) {
+            let oddities = program.oddities.iter().map(|it| &it.0);
+            assert!(oddities.chain(&program.words).all(|it| text.get(it.clone()).is_some()));
+        }
+        let texts = &[(text, "")];
+        follow(&Survey { texts, program: "coder", is_sought: |_| true, has_hole: |_| false });
+    });
+}
+
 pub fn template(marked: &str) {
+    let is_json = marked.trim_start_matches('§').starts_with('{');
+    in_editor(if is_json { "main.tf.json" } else { "main.tf" }, marked, "");
+}
+
+/// A test, a stack or its deployments, by its first word.
+pub fn companion(marked: &str) {
+    const MODULE: &str = r#"
+        variable "name" { type = string }
+        variable "tags" { default = ["a"] }
+        data "coder_workspace" "me" {}
+        resource "coder_script" "each" { for_each = toset(var.tags) }
+        output "label" { value = upper(var.name) }
+    "#;
+    let name = match marked.split_whitespace().next() {
+        Some("deployment" | "identity_token" | "store") => "main.tfdeploy.hcl",
+        Some("component" | "stack" | "required_providers" | "removed") => "main.tfcomponent.hcl",
+        _ => "main.tftest.hcl",
+    };
+    in_editor(name, marked, MODULE);
+}
+
+/// The text as an open buffer: every check, then every request at each `§` and at its end.
+fn in_editor(name: &str, marked: &str, module: &str) {
     static FOLDER: LazyLock<PathBuf> =
         LazyLock::new(|| dunce::canonicalize(tempfile::tempdir().unwrap().keep()).unwrap());
 
-    let text = marked.replace('§', "");
-    let path = FOLDER.join(if text.starts_with('{') { "main.tf.json" } else { "main.tf" });
+    let (text, path) = (marked.replace('§', ""), FOLDER.join(name));
     let settings = Settings { ignores_cache: true, ..Settings::default() }.into();
     let workspace =
         Workspace { disk: Default::default(), folders: [FOLDER.clone()].into(), settings };
+    workspace.disk.set_buffer(Source::new(FOLDER.join("module.tf"), module));
     workspace.disk.set_buffer(Source::new(&path, text));
     with_full_stack(|| {
         let analysis = workspace.analyse_folder(&FOLDER).unwrap();
@@ -51,8 +101,8 @@ pub fn template(marked: &str) {
         }
         let root = &analysis.root;
         Schedule::new(root).to_string();
-        let document =
-            Document { file: root.files.file(&path), roots: vec![root], general_features: true };
+        let roots = Document::roots_of(&path, [root].into_iter());
+        let document = Document { file: root.files.file(&path), roots, general_features: true };
         ide::invariants::about_the_file(&document);
         let mut offset = TextSize::default();
         for part in marked.split('§').take(8) {

@@ -40,7 +40,7 @@ use self::named_inputs::NamedInput;
 use crate::{
     build::{Configuration, Files},
     coder::{InputName, Inputs, Role, Root},
-    diagnostics::{self, Code, Diagnostic, Fault},
+    diagnostics::{self, Code, Diagnostic, Fault, Pass},
     model::{ReadError, is_code},
     text::{Source, Span},
 };
@@ -152,11 +152,16 @@ impl Workspace {
 }
 
 impl Analysis {
+    /// All but [`Analysis::late_diagnostics`].
     pub(crate) fn diagnostics(&self) -> Vec<Diagnostic> {
-        let own = [diagnostics::check(&self.root), self.input_faults.clone()].concat();
+        self.diagnostics_in(Pass::Whole, &|| false)
+    }
+
+    fn diagnostics_in(&self, pass: Pass, is_cancelled: &dyn Fn() -> bool) -> Vec<Diagnostic> {
+        let check = |root| self.rated(root, diagnostics::check_in(pass, root, is_cancelled));
         let open = self.root.companions(|path| self.snapshot.is_open(path));
-        let of_open = open.flat_map(|it| self.rated(it, diagnostics::check(it)));
-        self.rated(&self.root, own).into_iter().chain(of_open).collect()
+        let of_roots = [&self.root].into_iter().chain(open).flat_map(check);
+        of_roots.chain(self.rated(&self.root, self.input_faults.clone())).collect()
     }
 
     /// What takes longer, and may follow later. `found` is what [`Analysis::diagnostics`] gave.

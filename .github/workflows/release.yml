@@ -30,8 +30,8 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
       PLATFORMS: ${{ matrix.vsix }}
-      PROGRAM: target/${{ matrix.target }}/release/coder-ls${{ matrix.suffix }}
-      CARGO_PROFILE_RELEASE_STRIP: symbols
+      PROGRAM: target/${{ matrix.target }}/dist/coder-ls${{ matrix.suffix }}
+      CARGO_PROFILE_DIST_STRIP: symbols
       CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
     steps:
       - uses: actions/checkout@v5
@@ -44,7 +44,7 @@ jobs:
       - name: Build the program
         run: |
           rustup toolchain install 1.95.0 --profile minimal --target "$TARGET"
-          cargo +1.95.0 build --release --locked --target "$TARGET"
+          cargo +1.95.0 build --profile dist --locked --target "$TARGET"
       - name: Check the example with it
         run: '"$PROGRAM" check --deny-warnings examples/ordered-workspace'
       - name: Compare the versions with the tag
@@ -61,6 +61,15 @@ jobs:
           else
             tar -czf "dist/coder-ls-$TARGET.tar.gz" "coder-ls-$TARGET"
           fi
+      - name: Pack the wheel
+        env:
+          RUSTUP_TOOLCHAIN: 1.95.0
+        run: |
+          # The static program runs with either C library.
+          if [[ $RUNNER_OS == Linux ]]; then
+            tags=(--compatibility manylinux2014 musllinux_1_1)
+          fi
+          pipx run maturin==1.17.2 build --profile dist --locked --target "$TARGET" --out dist "${tags[@]}"
       - name: Pack the extension
         working-directory: editors/vscode
         run: |
@@ -85,8 +94,8 @@ jobs:
         with:
           merge-multiple: true
       - run: |
-          sha256sum coder-ls-* >SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes coder-ls-* SHA256SUMS
+          sha256sum coder[-_]ls-* >SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes coder[-_]ls-* SHA256SUMS
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}

@@ -91,12 +91,6 @@ impl ModuleTree {
         self.nodes.iter().unique_by(|node| Arc::as_ptr(&node.module))
     }
 
-    /// Those of [`ModuleTree::distinct_nodes`] in the root's language. A module that a test or a
-    /// stack calls is checked by itself.
-    pub(crate) fn checked_nodes(&self) -> impl Iterator<Item = &Node> {
-        self.distinct_nodes().filter(|node| node.module.kind == self.root().module.kind)
-    }
-
     /// The calls of the Terraform module in a folder.
     pub(crate) fn nodes_in<'a>(&'a self, folder: &Path) -> impl Iterator<Item = &'a Node> {
         let modules = self.nodes.iter().filter(|it| it.module.kind == FileKind::Configuration);

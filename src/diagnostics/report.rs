@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::{Code, Diagnostic, Fault, Related, Severity, diagnostic};
+use super::{Code, Diagnostic, Fault, Pass, Related, Severity, diagnostic};
 use crate::{
-    build::NodeId,
+    build::{Node, NodeId},
     certainty::{Assumption, InputOrigin},
     coder::Root,
     text::{Span, TextRange, TextSize},
@@ -14,6 +14,7 @@ use crate::{
 
 pub(super) struct Report<'a> {
     pub(super) root: &'a Root,
+    pub(super) pass: Pass,
     diagnostics: Vec<Diagnostic>,
     /// Those that other builds than the root's own have passed.
     limits: Vec<(NodeId, Fault)>,
@@ -27,11 +28,23 @@ impl<'a> Report<'a> {
     pub(super) fn new(root: &'a Root) -> Report<'a> {
         Report {
             root,
+            pass: Pass::Whole,
             diagnostics: Vec::new(),
             limits: Vec::new(),
             errors: BTreeSet::new(),
             is_of_choice: false,
         }
+    }
+
+    pub(super) fn in_pass(pass: Pass, root: &'a Root) -> Report<'a> {
+        Report { pass, ..Report::new(root) }
+    }
+
+    /// One call of each module whose text is checked. What a test or a stack calls is checked by itself.
+    pub(super) fn modules(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
+        let (tree, pass) = (&self.root.tree, self.pass);
+        tree.distinct_nodes()
+            .filter(move |it| it.module.kind == tree.root().module.kind && pass.covers(it))
     }
 
     pub(super) fn of_choice(root: &'a Root) -> Report<'a> {

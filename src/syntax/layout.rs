@@ -101,13 +101,17 @@ pub(super) fn indent(line: &str) -> usize {
 
 /// The marker of the heredoc whose opener the line seems to end with.
 pub(super) fn opened_marker(line: &str) -> Option<&str> {
-    let marker = line.trim_end().rsplit_once("<<")?.1.trim_start_matches('-');
+    let start = memchr::memrchr(b'<', line.as_bytes()).filter(|it| line[..*it].ends_with('<'))?;
+    let marker = line[start + 1..].trim_end().trim_start_matches('-');
     (name_length(marker) == marker.len() && !marker.is_empty()).then_some(marker)
 }
 
 /// Whether a heredoc seems to hold the opener of another with the same marker.
 pub(super) fn reopens_heredoc(text: &str) -> bool {
-    let Some(first) = memchr::memmem::find(text.as_bytes(), b"<<") else { return false };
+    let openers = memchr::memmem::find_iter(text.as_bytes(), b"<<");
+    let mut openers =
+        openers.filter(|at| text[*at..].lines().next().and_then(opened_marker).is_some());
+    let (Some(first), Some(_)) = (openers.next(), openers.next()) else { return false };
     let mut open = Vec::new();
     text[first..].lines().any(|line| {
         // An opener in a comment, or in the text of a script, may never be closed.

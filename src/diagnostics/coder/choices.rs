@@ -32,7 +32,7 @@ use crate::{
 
 const MAX_EVALUATIONS: usize = 256;
 /// In all evaluations together.
-const MAX_INSTANCES: usize = 200_000;
+const MAX_INSTANCES: usize = 150_000;
 
 /// What takes many evaluations, and may follow later. `found` is what the quick checks gave.
 /// Gives up, with a partial result, once `is_cancelled` says so.

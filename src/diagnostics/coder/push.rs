@@ -31,7 +31,10 @@ use rustc_hash::FxHashMap;
 pub(super) use self::parameters::Objection;
 pub(crate) use self::provider_values::is_slug;
 use super::{Code, Coverage, Fault, Report};
-use crate::diagnostics::fault::{Stage, alternatives, quoted};
+use crate::diagnostics::{
+    Pass,
+    fault::{Stage, alternatives, quoted},
+};
 use crate::{
     build::{Argument, BlockView, ModuleInstance, NodeId},
     coder::{Build, BuildKind, Role},
@@ -58,7 +61,9 @@ pub(super) fn check_template(evaluation: &Build<'_>, report: &mut Report<'_>) {
     provider_values::check_idle(push);
     if push.is_template() {
         tags::check(push);
-        upload::check(push);
+        if push.report.pass == Pass::Whole {
+            upload::check(push);
+        }
         variables::check(push);
     }
 }

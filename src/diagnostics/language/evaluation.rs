@@ -118,10 +118,13 @@ impl<'a, 'r> Checker<'a, 'r> {
             if *count > MAX_ALIKE || declarations.has_damaged_override() {
                 continue;
             }
-            let wanted = declarations
-                .declarations
-                .iter()
-                .filter(|it| it.duplicate.is_none() && is_wanted(module.node, it));
+            // The variables of a downloaded module judge what the user passes.
+            let is_covered = self.report.pass.covers(&self.build.root.tree[module.node]);
+            let wanted = declarations.declarations.iter().filter(|it| {
+                it.duplicate.is_none()
+                    && (is_covered || matches!(it.name, Name::Variable(_)))
+                    && is_wanted(module.node, it)
+            });
             let (variables, others): (Vec<_>, Vec<_>) =
                 wanted.partition(|it| matches!(it.name, Name::Variable(_)) && it.block().is_some());
             let refused =

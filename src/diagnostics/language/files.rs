@@ -11,7 +11,7 @@ const MAX_SYNTAX_ERRORS: usize = 50;
 
 pub(super) fn check(report: &mut Report<'_>) {
     let root = report.root;
-    for node in root.tree.checked_nodes() {
+    for node in report.modules() {
         let faults = node.module.files.iter().flat_map(|file| check_file(file));
         for fault in faults.chain(duplicates(node)) {
             report.add_for_any_call(node.id, fault);

@@ -20,7 +20,7 @@ const KEYS: [&str; 3] = ["source", "version", "configuration_aliases"];
 
 pub(super) fn check(report: &mut Report<'_>) {
     let root = report.root;
-    for node in root.tree.checked_nodes() {
+    for node in report.modules() {
         let requirements = node.module.provider_requirements().filter(|it| !it.entry.is_damaged);
         let mut faults = requirements.filter_map(|it| entry_fault(&it)).collect_vec();
         let lists =

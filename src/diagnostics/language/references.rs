@@ -26,7 +26,7 @@ use crate::{
 pub(super) fn check(report: &mut Report<'_>) {
     let (speller, expansions) = (Speller::default(), Expansions::new(report.root));
     calls::check_sources(report);
-    for node in report.root.tree.checked_nodes() {
+    for node in report.modules() {
         // A broken override file may replace any expression.
         if !node.module.has_damaged_override() {
             calls::check_arguments(node, &speller, report);

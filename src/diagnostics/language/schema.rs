@@ -23,7 +23,7 @@ use crate::{
 
 pub(super) fn check(report: &mut Report<'_>) {
     let root = report.root;
-    for node in root.tree.checked_nodes().filter(|it| !it.module.has_damaged_override()) {
+    for node in report.modules().filter(|it| !it.module.has_damaged_override()) {
         let mut checker = Checker { root, node, provider: None, caveat: None, faults: Vec::new() };
         // After a syntax error, anything may stand at the top.
         for file in node.module.files.iter().filter(|it| it.parse.errors.is_empty()) {

@@ -123,6 +123,10 @@ impl Scheduler {
         self.focus.iter().all(|it| self.agenda.is_current(it, revision) || !self.holds(it, path))
     }
 
+    pub(super) fn is_edited_since(&self, folder: &Path, revision: Revision) -> bool {
+        self.open_files.iter().any(|(path, it)| it.edited_at > revision && self.holds(folder, path))
+    }
+
     /// The stale folder in focus to redo next: one of the file that was edited last, if any.
     pub(super) fn most_urgent(&self) -> Option<&PathBuf> {
         let edited = self.open_files.iter().max_by_key(|(_, it)| it.edited_at)?.0;

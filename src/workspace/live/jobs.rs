@@ -1,6 +1,7 @@
 //! The work of the two lanes. A job is taken and finished under the lock, and done outside it.
 
 use std::{
+    cell::Cell,
     collections::BTreeMap,
     panic::{AssertUnwindSafe, catch_unwind},
     path::{Path, PathBuf},
@@ -9,6 +10,8 @@ use std::{
         atomic::{AtomicBool, Ordering},
     },
 };
+
+use rustc_hash::FxHashSet;
 
 use super::{
     Live,
@@ -20,7 +23,7 @@ use super::{
 use crate::{
     build::{Files, file_names},
     coder::Role,
-    diagnostics::{Code, Diagnostic, Fault},
+    diagnostics::{Code, Diagnostic, Fault, Pass},
     model::is_code,
     text::Source,
     workspace::{
@@ -67,6 +70,8 @@ impl UnmatchedInputs {
 pub(super) struct LateJob {
     analysis: Arc<Analysis>,
     found: Vec<Diagnostic>,
+    /// The one that `found` is of.
+    pass: Pass,
 }
 
 impl Live {
@@ -156,11 +161,23 @@ impl Live {
         if let Some(running) = state.agenda.running(lane) {
             running.snapshot = Some(Arc::clone(&snapshot));
         }
+        let begun_at = state.agenda.revision();
         drop(state);
+        let pass = if lane == Lane::Foreground { Pass::Quick } else { Pass::Whole };
+        // Only typing cancels it. A file that changes all the time would hold back every result.
+        let is_retyped = || lock(&self.state).is_edited_since(folder, begun_at);
         let (analysis, found) = match (loaded, role) {
             (Ok(loaded), Some(role)) => {
                 let analysis = workspace.analyse(loaded, role);
-                let found = analysis.diagnostics();
+                let is_cut_short = Cell::new(false);
+                let found = analysis.diagnostics_in(pass, &|| {
+                    is_cut_short.set(is_cut_short.get() || is_retyped());
+                    is_cut_short.get()
+                });
+                if is_cut_short.get() {
+                    self.finish(lane, |state, _| state.mark_stale(folder, since));
+                    return;
+                }
                 (Some(Arc::new(analysis)), found)
             }
             (Err(unreadable), _) if folder.is_dir() => (None, vec![*unreadable]),
@@ -181,12 +198,13 @@ impl Live {
             {
                 state.findings.set(folder, Origin::Engine, Vec::new());
             }
-            state.keep_analysis(folder, analysis, found)
+            state.keep_analysis(folder, analysis, found, pass)
         });
     }
 
     fn check_late(&self, lane: Lane, job: LateJob, is_outdated: &AtomicBool) {
         let is_cancelled = || is_outdated.load(Ordering::Relaxed);
+        let mut confirmed = None;
         let (origin, found) = match lane {
             Lane::ShellCheck => {
                 let failure = |why| {
@@ -198,15 +216,25 @@ impl Live {
                 (Origin::ShellCheck, job.analysis.shellcheck(&is_cancelled).unwrap_or_else(failure))
             }
             _ => {
-                let late = job.analysis.late_diagnostics(&job.found, &is_cancelled);
+                let whole = match job.pass {
+                    Pass::Quick => job.analysis.diagnostics_in(Pass::Whole, &is_cancelled),
+                    Pass::Whole => job.found.clone(),
+                };
+                let late = job.analysis.late_diagnostics(&whole, &is_cancelled);
+                // The whole pass has the last word on what the quick one found.
+                let shown: FxHashSet<_> = job.found.iter().map(|it| (it.code, &it.span)).collect();
+                let (quick, more): (Vec<_>, Vec<_>) =
+                    whole.into_iter().partition(|it| shown.contains(&(it.code, &it.span)));
+                confirmed = Some(quick);
                 let losses = (!is_cancelled()).then(|| job.analysis.losses_since_head());
-                (Origin::Late, [late, losses.unwrap_or_default()].concat())
+                (Origin::Late, [more, late, losses.unwrap_or_default()].concat())
             }
         };
         let (folder, reads) = (job.analysis.root.folder(), job.analysis.snapshot.reads());
         self.finish(lane, |state, running| {
             if !is_cancelled() {
                 state.keep_reads(folder, reads, &running);
+                confirmed.into_iter().for_each(|it| state.findings.set(folder, Origin::Quick, it));
                 state.findings.set(folder, origin, found);
             }
         });
@@ -280,11 +308,13 @@ impl Scheduler {
         folder: &Path,
         analysis: Option<Arc<Analysis>>,
         found: Vec<Diagnostic>,
+        pass: Pass,
     ) -> Option<Arc<Analysis>> {
         let Some(entry) = self.folders.get_mut(folder) else { return analysis };
         let job = |analysis: &Arc<Analysis>| LateJob {
             analysis: Arc::clone(analysis),
             found: found.clone(),
+            pass,
         };
         match &analysis {
             None => self.findings.set(folder, Origin::Late, Vec::new()),
@@ -314,7 +344,7 @@ impl Scheduler {
                 self.take_role(folder, None, since);
             }
             self.keep_reads(folder, reads, running);
-            self.keep_analysis(folder, None, found);
+            self.keep_analysis(folder, None, found, Pass::Whole);
         } else if !running.is_outdated.load(Ordering::Relaxed) {
             self.keep_reads(folder, reads, running);
             self.findings.set(folder, Origin::Late, found);

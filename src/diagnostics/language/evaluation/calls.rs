@@ -10,7 +10,7 @@ use crate::{
 
 pub(super) fn check(report: &mut Report<'_>) {
     let root = report.root;
-    for node in root.tree.checked_nodes().filter(|it| !it.is_downloaded) {
+    for node in report.modules().filter(|it| !it.is_downloaded) {
         let of_declarations =
             node.module.declarations.iter().flat_map(|it| &it.calls).map(|it| (it, false));
         let of_statements = node.module.statements.iter().flat_map(|statement| {

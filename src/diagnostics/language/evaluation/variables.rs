@@ -206,7 +206,7 @@ fn null_fault(
 /// What the engines check of variables and outputs as they load them.
 pub(super) fn check_declarations(validation: &Build<'_>, report: &mut Report<'_>) {
     let frame = validation.frame(&validation.root_module());
-    for node in report.root.tree.checked_nodes().filter(|it| !it.module.has_damaged_override()) {
+    for node in report.modules().filter(|it| !it.module.has_damaged_override()) {
         for declaration in node.module.variables().chain(node.module.outputs()) {
             let Some(block) = declaration.block().filter(|it| !it.body.is_damaged) else {
                 continue;
