@@ -238,3 +238,55 @@ fn a_folder_that_the_chosen_engine_does_not_read_is_not_taken_for_clean() {
     editor.configure(json!({ "engine": "terraform" }));
     editor.expect(&["main.tofu: invalid-setting"]);
 }
+
+#[test]
+fn a_fault_keeps_its_place_through_edits_to_a_comment() {
+    let project = Project::new();
+    project.write("main.tf", "# A note\nlocals { a = var.missing }\n");
+    let mut editor = Editor::start(&project);
+    editor.open("main.tf");
+    editor.expect(&["main.tf: undeclared-reference"]);
+    editor.replace("main.tf", "note", "longer note");
+    editor.settle();
+    let shown = &editor.shown[&project.uri("main.tf")];
+    assert_eq!(shown["version"], 2);
+    assert_eq!(shown["diagnostics"][0]["range"]["start"], json!({"line": 1, "character": 13}));
+
+    editor.replace("main.tf", "A longer note", "coder-ls-ignore: undeclared-reference");
+    editor.expect(&[]);
+}
+
+#[test]
+fn the_stop_build_follows_the_quick_pass_and_its_fault_goes_when_it_is_mended() {
+    let project = Project::new();
+    let blocks = r#"
+        data "coder_workspace" "me" {}
+        resource "terraform_data" "up" { count = data.coder_workspace.me.start_count }
+        locals { id = terraform_data.up[0].id }
+    "#;
+    project.write("main.tf", AGENT.to_owned() + blocks);
+    let mut editor = Editor::start(&project);
+    editor.open("main.tf");
+    editor.expect(&["main.tf: missing-on-stop"]);
+    editor.replace("main.tf", "up[0]", "up[*]");
+    editor.expect(&[]);
+    editor.replace("main.tf", "up[*]", "up[0]");
+    editor.expect(&["main.tf: missing-on-stop"]);
+}
+
+#[test]
+fn a_test_follows_its_module_whether_or_not_it_is_open() {
+    let project = Project::new();
+    let test = "run \"a\" {\nassert {\ncondition = local.a == 1\nerror_message = \"No.\"\n}\n}\n";
+    project.write("main.tf", "locals { a = 1 }\n");
+    project.write("tests/a.tftest.hcl", test);
+    let mut editor = Editor::start(&project);
+    editor.open("main.tf");
+    editor.replace("main.tf", "1", "2");
+    editor.expect(&["tests/a.tftest.hcl: failed-assertion"]);
+    editor.open("tests/a.tftest.hcl");
+    editor.replace("tests/a.tftest.hcl", "1", "2");
+    editor.expect(&[]);
+    editor.close("tests/a.tftest.hcl");
+    editor.expect(&["tests/a.tftest.hcl: failed-assertion"]);
+}

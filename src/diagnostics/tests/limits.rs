@@ -121,3 +121,12 @@ fn the_matches_of_rules_that_order_nothing_count_towards_coders_limit() {
     assert!(!codes(&idle_rules(100)).contains(&Code::OrderLimit));
     assert!(codes(&idle_rules(101)).contains(&Code::OrderLimit));
 }
+
+#[test]
+fn a_json_file_of_too_many_elements_is_refused_before_it_is_parsed() {
+    let fixture = Fixture::template("variable \"all\" {}");
+    fixture.write("terraform.tfvars.json", format!("{{\"all\": [{}1]}}", "1,".repeat(2_000_001)));
+    let found = fixture.diagnostics();
+    let messages: Vec<_> = found.iter().map(|it| it.message.as_str()).collect();
+    assert_eq!(messages, ["the file has more than 2000000 elements"]);
+}

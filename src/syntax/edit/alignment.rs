@@ -21,9 +21,25 @@ pub(crate) fn aligned(mut edits: Vec<Edit>) -> Vec<Edit> {
     edits.sort_by(|a, b| a.span.cmp(&b.span));
     let in_file = |edits: &[Edit]| {
         let source = &edits[0].span.source;
+        if edits.iter().all(moves_no_column) {
+            return edits.to_vec();
+        }
         align(source, 0..source.text().len(), edits.to_vec())
     };
     edits.chunk_by(|a, b| a.span.path() == b.span.path()).flat_map(in_file).collect()
+}
+
+/// One word for another, with nothing after it to line up. Most fixes are, and there can be hundreds.
+fn moves_no_column(Edit { span, text }: &Edit) -> bool {
+    let is_word = |it: &str| {
+        let is_plain = |it: char| it.is_alphanumeric() || "_-.[]".contains(it);
+        !it.is_empty()
+            && it.chars().all(is_plain)
+            && it.matches('[').count() == it.matches(']').count()
+    };
+    let mut rest =
+        span.source.text()[span.range.end().into()..].chars().take_while(|it| *it != '\n');
+    is_word(span.text()) && is_word(text) && rest.all(|it| !"=#/".contains(it))
 }
 
 /// As [`aligned`], for sorted edits between a block's braces, at a cost that its size bounds.
