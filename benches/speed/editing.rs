@@ -17,6 +17,7 @@ use tower_lsp::lsp_types::Url;
 use crate::{
     ROUNDS,
     client::Client,
+    generate::SHARED_MODULE,
     samples::{Samples, mebibytes},
     subject::Subject,
 };
@@ -65,7 +66,8 @@ pub fn print_table(subjects: &[(Subject, &Path)]) -> anyhow::Result<()> {
                 figures.starts.0.push(Session::open(subject, file)?.1);
             }
             session.take_turn(figures)?;
-            if subject.program.is_coder_ls() {
+            // An ignore comment in a module that is called is never said to be unused.
+            if subject.program.is_coder_ls() && !file.ends_with(SHARED_MODULE) {
                 session.take_own_turn(figures)?;
             }
         }

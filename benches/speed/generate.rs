@@ -204,7 +204,10 @@ pub fn ignore_comments(folder: &Path, count: usize) -> io::Result<PathBuf> {
 /// One variable's list, with more elements than a value may have.
 pub fn huge_variable(folder: &Path, mebibytes: usize) -> io::Result<PathBuf> {
     let folder = template(folder.join("huge"), "variable \"all\" { type = list(number) }\n")?;
-    let elements = "1,".repeat(mebibytes << 19);
-    write(folder.join("terraform.tfvars.json"), &format!("{{\"all\":[{elements}1]}}"))?;
+    // In pieces, since a child's peak memory starts from that of this process.
+    let mut file = File::create(folder.join("terraform.tfvars.json"))?;
+    write!(file, r#"{{"all":["#)?;
+    (0..mebibytes << 4).try_for_each(|_| file.write_all("1,".repeat(1 << 15).as_bytes()))?;
+    write!(file, "1]}}")?;
     Ok(folder)
 }

@@ -22,6 +22,8 @@ def test_an_installed_wheel_checks_a_template(repository, tmp_path, scratch_env)
     template = shutil.copytree(repository / "examples/ordered-workspace", tmp_path / "template")
     assert "0 errors" in output_of(["coder-ls", "check"], cwd=template, env=env)
     (template / "fault.tf").write_text("locals { a = var.missing }\n", encoding="utf-8")
-    result = subprocess.run(["coder-ls", "check"], cwd=template, env=env, capture_output=True, check=False)
+    result = subprocess.run(
+        ["coder-ls", "check"], cwd=template, env=env, capture_output=True, check=False
+    )
     assert result.returncode == 1
     assert b"undeclared-reference" in result.stdout
