@@ -2,10 +2,8 @@
 //! of blocks that repeat.
 
 use std::{
-    fs::{self, Permissions},
-    io,
+    fs, io,
     ops::Range,
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
@@ -28,7 +26,8 @@ pub fn engine(folder: &Path) -> io::Result<PathBuf> {
     fs::write(folder.join("engine.json"), output.to_string())?;
     let path = folder.join("engine");
     fs::write(&path, "#!/bin/sh\n[ \"$1\" != providers ] || cat \"$0.json\"\n")?;
-    fs::set_permissions(&path, Permissions::from_mode(0o700))?;
+    #[cfg(unix)]
+    fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
     Ok(path)
 }
 
