@@ -152,6 +152,7 @@ fn constraints_that_keep_a_version_out_of_reach() {
         ("~> 1.0", true),
         (">= 2.0, < 2.20", true),
         ("<= 2.20", false),
+        ("< 2.20.0+build", true),
         ("~> 2.5", false),
         (">= 0.17", false),
     ] {

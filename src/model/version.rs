@@ -61,7 +61,10 @@ impl Constraint {
     /// Whether every version that the constraint allows is older than `version`.
     pub(crate) fn stays_below(&self, version: &Version) -> bool {
         let mut limits = self.0.iter().filter(|(_, allowed)| !allowed.contains(&Greater));
-        limits.any(|(bound, allowed)| bound < version || (bound == version && *allowed == [Less]))
+        limits.any(|(bound, allowed)| match bound.cmp_precedence(version) {
+            Equal => *allowed == [Less],
+            order => order == Less,
+        })
     }
 }
 

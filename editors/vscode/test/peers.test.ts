@@ -25,10 +25,13 @@ function peer(publisher: string, name: string, id: string, ending: string): Reco
     [`${folder}/package.json`]: JSON.stringify(manifest),
     [`${folder}/grammar.json`]: JSON.stringify(grammar),
     [`${folder}/pairs.json`]: JSON.stringify({ comments: { lineComment: "//" } }),
-    [`${folder}/main.js`]: `const { languages, Position, TextEdit } = require("vscode");
-      exports.activate = () => languages.registerDocumentFormattingEditProvider("${id}", {
-        provideDocumentFormattingEdits: () => [TextEdit.insert(new Position(0, 0), "# ${id}\\n")],
-      });`,
+    [`${folder}/main.js`]: `const { languages, Position, TextEdit, window } = require("vscode");
+      exports.activate = () => {
+        languages.registerDocumentFormattingEditProvider("${id}", {
+          provideDocumentFormattingEdits: () => [TextEdit.insert(new Position(0, 0), "# ${id}\\n")],
+        });
+        Object.assign(window.createStatusBarItem(), { text: "${publisher} is ready" }).show();
+      };`,
   };
 }
 
@@ -49,6 +52,7 @@ for (const [publisher, id, name, line] of [
     await code.open(name);
     await code.language(publisher);
     await code.status("no plan");
+    await code.page.getByText(`${publisher} is ready`).waitFor();
     await eventually(() => code.colour(name, line), colours.number);
     await code.page.keyboard.press("Control+/");
     await eventually(() => code.line(), `// ${line}`);

@@ -263,6 +263,8 @@ fn a_run_or_a_flag_gives_a_module_its_inputs() {
     assert_eq!(scripts(&fixture), "");
     fixture.settings.run = Some("two".into());
     assert_eq!(scripts(&fixture), r#"coder_script.install["git"] coder_script.install["go"]"#);
+    let agent = fixture.analysis().root.ordering().inventory.scripts[0].agent.clone();
+    assert_eq!(agent.as_deref(), Ok("agent \"foo\""));
     fixture.settings.variables.insert("names".into(), r#"["zig"]"#.into());
     assert_eq!(scripts(&fixture), r#"coder_script.install["zig"]"#);
     fixture.settings.run = None;
