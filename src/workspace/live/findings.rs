@@ -11,8 +11,8 @@ use itertools::Itertools;
 
 use super::{is_downloaded, scheduler::Scheduler};
 use crate::{
-    diagnostics::{self, Diagnostic},
-    text::{Source, TextRange, TextSize},
+    diagnostics::{self, Diagnostic, Related},
+    text::{ColumnUnit, Source, TextRange, TextSize},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,20 +54,24 @@ pub(crate) struct FileDiagnostics {
 
 impl Findings {
     pub(super) fn set(&mut self, root: &Path, origin: Origin, found: Vec<Diagnostic>) {
-        let author = (root.to_owned(), origin);
+        let (author, mut old) = ((root.to_owned(), origin), BTreeMap::new());
         for path in self.files_of.remove(&author).unwrap_or_default() {
             let Some(authors) = self.by_file.get_mut(&path) else { continue };
-            authors.remove(&author);
+            let removed = authors.remove(&author);
             if authors.is_empty() {
                 self.by_file.remove(&path);
             }
-            self.touch(path);
+            old.insert(path, removed.unwrap_or_default());
         }
         for (path, found) in found.into_iter().into_group_map_by(|it| it.span.path().to_owned()) {
+            // To tell of a module anew is to merge what all its callers have found.
+            if !old.remove(&path).is_some_and(|old| look_alike(&old, &found)) {
+                self.touch(path.clone());
+            }
             self.files_of.entry(author.clone()).or_default().push(path.clone());
-            self.by_file.entry(path.clone()).or_default().insert(author.clone(), found);
-            self.touch(path);
+            self.by_file.entry(path).or_default().insert(author.clone(), found);
         }
+        old.into_keys().for_each(|path| self.touch(path));
     }
 
     pub(super) fn touch(&mut self, path: PathBuf) {
@@ -127,6 +131,20 @@ impl Scheduler {
     fn is_ready(&self, path: &Path) -> bool {
         self.open_files.get(path).is_none_or(|buffer| self.is_settled(path, buffer.edited_at))
     }
+}
+
+/// Whether an editor would show both in the same way.
+fn look_alike(old: &[Diagnostic], new: &[Diagnostic]) -> bool {
+    let position =
+        |it: &Related| it.span.source.line_column(it.span.range.start(), ColumnUnit::Utf16);
+    old.len() == new.len()
+        && old.iter().zip(new).all(|(old, new)| {
+            Arc::ptr_eq(&old.span.source, &new.span.source)
+                && (old.code, old.severity, &old.message, &old.span)
+                    == (new.code, new.severity, &new.message, &new.span)
+                && old.related == new.related
+                && old.related.iter().map(position).eq(new.related.iter().map(position))
+        })
 }
 
 /// Those that lie before or after what was edited, moved to the new text.
