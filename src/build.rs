@@ -38,7 +38,9 @@ use dashmap::DashMap;
 pub(crate) use dependencies::{Dependencies, Link, MAX_GRAPH_SIZE, Vertex};
 pub(crate) use evaluation::{Evaluated, Evaluation};
 pub(crate) use file_calls::{FileCall, keys_in};
-pub(crate) use files::{CachedSchema, Edition, EntryKind, Files, FolderEntry, file_names};
+pub(crate) use files::{
+    CachedSchema, Edition, EntryKind, Files, FolderEntry, file_names, holds_configuration,
+};
 pub(crate) use frame::Frame;
 pub(crate) use instances::{
     Instance, Instances, MAX_INSTANCES, ModuleInstance, RepetitionFault, about,

@@ -8,10 +8,13 @@ use std::{
     sync::Arc,
 };
 
-use super::{Configuration, EngineOptions, Files, auto_loaded, file_names, platform, tree};
+use super::{
+    Configuration, EngineOptions, Files, auto_loaded, file_names, holds_configuration, platform,
+    tree,
+};
 use crate::{
     engine::{Dialect, Engine},
-    model::{FileKind, HiddenFile, Module, TEST_FOLDER, is_configuration},
+    model::{FileKind, HiddenFile, Module, TEST_FOLDER},
     syntax::Block,
 };
 
@@ -52,11 +55,11 @@ impl Configuration {
         let mut found =
             Vec::from_iter(whole.iter().filter_map(|it| Companion::of_kind(files, folder, *it)));
         let is_of_parent = folder.ends_with(TEST_FOLDER)
-            && folder.parent().is_some_and(|it| has_configuration(files, it));
+            && folder.parent().is_some_and(|it| holds_configuration(files, it) == Some(true));
         let has_tests =
             files.list(folder).is_ok_and(|all| all.iter().any(|it| it.name == TEST_FOLDER));
-        let below =
-            (has_tests && has_configuration(files, folder)).then(|| folder.join(TEST_FOLDER));
+        let below = (has_tests && holds_configuration(files, folder) == Some(true))
+            .then(|| folder.join(TEST_FOLDER));
         for place in (!is_of_parent).then(|| folder.to_owned()).into_iter().chain(below) {
             for kind in [FileKind::Test, FileKind::Mock] {
                 let all = paths_of(files, &place, kind);
@@ -132,7 +135,7 @@ impl Configuration {
 
     /// Of a test: whether one folder is the plain place to run it in. A flag can name any other.
     pub(super) fn knows_what_is_tested(&self) -> bool {
-        let is_module = |it: &Path| has_configuration(&*self.files, it);
+        let is_module = |it: &Path| holds_configuration(&*self.files, it) == Some(true);
         let mut places = self.module().files.iter().filter_map(|it| it.path().parent());
         is_module(self.folder()) && places.all(|it| it == self.folder() || !is_module(it))
     }
@@ -143,10 +146,6 @@ fn paths_of(files: &dyn Files, folder: &Path, kind: FileKind) -> Vec<PathBuf> {
     let names =
         file_names(&entries).into_iter().filter(|it| FileKind::of(it.as_ref()) == Some(kind));
     names.map(|name| folder.join(name)).collect()
-}
-
-fn has_configuration(files: &dyn Files, folder: &Path) -> bool {
-    files.list(folder).is_ok_and(|all| all.iter().any(|it| is_configuration(&it.name)))
 }
 
 fn is_tofu_test(path: &Path) -> bool {

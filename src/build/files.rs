@@ -8,7 +8,7 @@ use std::{
 use semver::Version;
 
 use crate::{
-    model::{File, Module, ReadError},
+    model::{File, Module, ReadError, is_configuration},
     schema::ProviderSchema,
 };
 
@@ -91,4 +91,9 @@ pub(crate) enum EntryKind {
 /// The names of all that is not a folder.
 pub(crate) fn file_names(entries: &[FolderEntry]) -> Vec<&str> {
     entries.iter().filter(|it| it.kind != EntryKind::Folder).map(|it| it.name.as_str()).collect()
+}
+
+/// `None` for a folder that cannot be looked into.
+pub(crate) fn holds_configuration(files: &dyn Files, folder: &Path) -> Option<bool> {
+    Some(files.list(folder).ok()?.iter().any(|it| is_configuration(&it.name)))
 }

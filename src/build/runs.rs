@@ -11,7 +11,7 @@ use crate::{
     certainty::{Basis, Known, Reason, Unknown},
     engine::{Dialect, Engine},
     eval::{Data, Type, Value, to_json},
-    model::{CallInputs, Declaration, Definition, FileKind, Name, Reference, Target},
+    model::{CallInputs, Declaration, Definition, FileKind, Name, Target},
     syntax::{Block, Body},
     text::Span,
 };
@@ -149,7 +149,7 @@ impl<'a> Run<'a> {
             it.body.attribute("target").is_some()
                 || it.body.attribute("mode").is_some_and(|it| it.value_span().text().contains('-'))
         });
-        let is_cut_short = self.expected_failures().next().is_some();
+        let is_cut_short = self.instance.declaration.expected_failures().next().is_some();
         let is_elsewhere = body.blocks_of("backend").next().is_some();
         (is_partial || is_cut_short || is_elsewhere)
             .then(|| about(&self.instance.declaration, Reason::Unsupported))
@@ -161,10 +161,6 @@ impl<'a> Run<'a> {
             && self.evaluation.configuration.dialect != Dialect::Only(Engine::Terraform);
         self.doubt()
             .or_else(|| are_lost.then(|| about(&self.instance.declaration, Reason::Unsupported)))
-    }
-
-    pub(crate) fn expected_failures(&self) -> impl Iterator<Item = &Reference> {
-        self.instance.declaration.references.iter().filter(|it| it.argument == "expect_failures")
     }
 
     /// Each `assert` block with its verdict.

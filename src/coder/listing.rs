@@ -367,8 +367,11 @@ struct Unseen {
 pub(super) fn agent_of(evaluation: &Evaluation<'_>, agent_id: &Argument) -> Known<Arc<str>> {
     let value = &agent_id.evaluated.value;
     // A text that is chosen for a module stands for its caller's agent.
-    let text = agent_id.known_text().filter(|_| evaluation.configuration.options.stands_for_caller);
-    let chosen = || text.map(|it| format!("agent {}", Value::string(&it)).into());
+    let chosen = || {
+        let text =
+            agent_id.known_text().filter(|_| evaluation.configuration.options.stands_for_caller)?;
+        Some(format!("agent {}", Value::string(&text)).into())
+    };
     agent_behind(evaluation, value).or_else(chosen).ok_or_else(|| {
         let untraced = || agent_id.unknown(Reason::Invalid("it is not an agent's `id`".into()));
         value.first_unknown().cloned().unwrap_or_else(untraced)

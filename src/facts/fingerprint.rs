@@ -55,7 +55,7 @@ pub(crate) fn take(root: &Root, key: &str) -> Fingerprints {
         for declaration in &root.tree[node].module.declarations {
             let (name, id) = (&declaration.name, declaration.id);
             let content = match name {
-                Name::Call(_label) => match root.tree.callee(node, name) {
+                Name::Call(_) => match root.tree.callee(node, name) {
                     Ok(callee) if root.is_orderless(callee) => continue,
                     Ok(callee) => {
                         pending.push((callee.id, format!("{prefix}{name}.")));

@@ -270,6 +270,11 @@ impl Declaration {
         }
     }
 
+    /// Those of a test's `run`.
+    pub(crate) fn expected_failures(&self) -> impl Iterator<Item = &Reference> {
+        self.references.iter().filter(|it| it.argument == "expect_failures")
+    }
+
     /// An argument of its `lifecycle`.
     pub(crate) fn lifecycle(&self, name: &str) -> Option<&Arc<Attribute>> {
         self.block()?.body.blocks_of("lifecycle").find_map(|it| it.body.attribute(name))

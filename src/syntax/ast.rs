@@ -175,6 +175,13 @@ pub(crate) enum ExprKind {
 }
 
 impl Expr {
+    /// Whether any part of it is a name.
+    pub(crate) fn refers(&self) -> bool {
+        let mut found = false;
+        self.for_each_part(&mut |part| found |= matches!(part.kind, ExprKind::Variable { .. }));
+        found
+    }
+
     pub(crate) fn as_string(&self) -> Option<&StringLiteral> {
         match &self.kind {
             ExprKind::String(literal) => Some(literal),

@@ -57,10 +57,8 @@ fn failure(frame: &Frame<'_>, assertion: &Block) -> Option<Fault> {
 fn compared(frame: &Frame<'_>, holder: &Attribute, condition: &Expr) -> Vec<String> {
     let value_of = |it: &Expr| frame.evaluate_expr(it, holder.source(), "condition").value;
     let clause = |it: &Expr| {
-        let mut is_computed = false;
-        it.for_each_part(&mut |part| is_computed |= matches!(part.kind, ExprKind::Variable { .. }));
         let text = holder.source().text()[it.range].split_whitespace().join(" ");
-        is_computed.then(|| format!("`{text}` is {}", value_of(it)))
+        it.refers().then(|| format!("`{text}` is {}", value_of(it)))
     };
     let mut parts = Vec::new();
     match &condition.kind {
@@ -85,7 +83,7 @@ fn compared(frame: &Frame<'_>, holder: &Attribute, condition: &Expr) -> Vec<Stri
 }
 
 fn missing_failures(run: &Run<'_>) -> Vec<Fault> {
-    let faults = run.expected_failures().filter_map(|expected| {
+    let faults = run.instance.declaration.expected_failures().filter_map(|expected| {
         let name = expected.declared_name()?;
         let problem = format!("no condition of `{name}` fails in this run, so the test does");
         Some(Fault::at(Code::MissingFailure, &expected.span, problem).assuming(&run.passes(name)?))

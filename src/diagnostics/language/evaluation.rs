@@ -69,11 +69,9 @@ pub(super) fn check_companion(build: &Build<'_>, report: &mut Report<'_>) {
     Checker::new(build, report).run(&|node, declaration| match &tree[node].caller {
         None => true,
         Some((caller, call)) => {
-            let is_meant_to_fail =
-                || call.references.iter().any(|it| it.argument == "expect_failures");
             *caller == NodeId::ROOT
                 && matches!(declaration.name, Name::Variable(_))
-                && !is_meant_to_fail()
+                && call.expected_failures().next().is_none()
         }
     });
     variables::check_declarations(build, report);

@@ -22,8 +22,7 @@ impl<'a> Context<'a> {
             Name::Variable(_) | Name::Local(_) | Name::Output(_) => {
                 self.declared_value(declaration)
             }
-            Name::Call(_) | Name::Resource(_) => self.block(declaration),
-            Name::Block { .. } => self.block(declaration),
+            Name::Call(_) | Name::Resource(_) | Name::Block { .. } => self.block(declaration),
             Name::Provider { .. } => None,
         };
         Some((range, paragraphs?))

@@ -9,9 +9,9 @@ use itertools::Itertools;
 
 use super::files_of;
 use crate::{
-    build::{EntryKind, Node},
+    build::{EntryKind, Node, holds_configuration},
     coder::Root,
-    model::{File, FileKind, is_configuration, is_skipped_folder},
+    model::{File, FileKind, is_skipped_folder},
 };
 
 /// [`files_of`] the node, and the files of variables in folders such as `env`.
@@ -28,8 +28,11 @@ pub(in crate::ide) fn files_and_inputs_of(root: &Root, node: &Node) -> Vec<Arc<F
 pub(in crate::ide) fn stray_inputs(root: &Root) -> Vec<Arc<File>> {
     const DEPTH: usize = 2;
 
-    let above =
-        root.folder().ancestors().skip(1).take_while(|it| is_module(root, it) == Some(false));
+    let above = root
+        .folder()
+        .ancestors()
+        .skip(1)
+        .take_while(|it| holds_configuration(&*root.files, it) == Some(false));
     let paths = above.flat_map(|folder| loose_files(root, folder, DEPTH)).unique();
     paths.filter(|path| is_variables(path)).map(|path| root.files.file(&path)).collect()
 }
@@ -38,7 +41,7 @@ pub(in crate::ide) fn stray_inputs(root: &Root) -> Vec<Arc<File>> {
 pub(in crate::ide) fn tests_of<'a>(root: &Root, node: &'a Node) -> Vec<(&'a Path, Arc<File>)> {
     let mut found = Vec::new();
     for folder in node.module.folder.ancestors().filter(|_| !node.module.kind.is_companion()) {
-        let Some(is_module) = is_module(root, folder) else { break };
+        let Some(is_module) = holds_configuration(&*root.files, folder) else { break };
         let depth = if folder == node.module.folder { usize::MAX } else { 1 };
         let paths = if is_module { loose_files(root, folder, depth) } else { Vec::new() };
         found.extend(paths.iter().filter(|it| is_test(it)).map(|it| (folder, root.files.file(it))));
@@ -54,11 +57,6 @@ fn is_test(path: &Path) -> bool {
     matches!(FileKind::of(path), Some(FileKind::Test | FileKind::Mock))
 }
 
-/// `None` for a folder that cannot be looked into.
-fn is_module(root: &Root, folder: &Path) -> Option<bool> {
-    Some(root.files.list(folder).ok()?.iter().any(|it| is_configuration(&it.name)))
-}
-
 /// The files in a folder and down to `depth` below it, but for those of other modules.
 fn loose_files(root: &Root, top: &Path, depth: usize) -> Vec<PathBuf> {
     let (mut files, mut pending) = (Vec::new(), vec![(top.to_owned(), depth)]);
@@ -68,7 +66,10 @@ fn loose_files(root: &Root, top: &Path, depth: usize) -> Vec<PathBuf> {
             let is_skipped = is_skipped_folder(&entry.name);
             if entry.kind == EntryKind::File {
                 files.push(path);
-            } else if depth > 0 && !is_skipped && is_module(root, &path) == Some(false) {
+            } else if depth > 0
+                && !is_skipped
+                && holds_configuration(&*root.files, &path) == Some(false)
+            {
                 // Links can loop.
                 pending.push((path, if entry.is_link { 0 } else { depth - 1 }));
             }

@@ -49,7 +49,7 @@ pub(super) fn argument_fault(
             None
         }
         (Some(Usage::Address), _, ExprKind::Tuple(_)) if language.name == "plan_options" => None,
-        (_, "condition", _) if language.name != "action_trigger" && !refers(value) => {
+        (_, "condition", _) if language.name != "action_trigger" && !value.refers() => {
             Some(fault(value, "a condition must refer to something that it checks".into()))
         }
         (_, "required_version" | "version", ExprKind::String(text)) => {
@@ -96,12 +96,6 @@ pub(in crate::diagnostics::language) fn constraint_fault(
     let fault = Fault::at(Code::InvalidArgument, span, problem)
         .remedy("write one such as \">= 1.2, < 2.0\" or \"~> 1.2\"");
     (!is_valid_constraint(text, is_of_provider)).then_some(fault)
-}
-
-fn refers(expr: &Expr) -> bool {
-    let mut found = false;
-    expr.for_each_part(&mut |part| found |= matches!(part.kind, ExprKind::Variable { .. }));
-    found
 }
 
 /// The names that a `for` binds are no references.
