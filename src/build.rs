@@ -8,19 +8,20 @@ mod attributes;
 mod block;
 mod companions;
 mod dependencies;
+mod dynamic;
 mod evaluation;
 mod file_calls;
 mod files;
 mod frame;
 mod instances;
 mod meaning;
+mod memo;
 mod mocks;
 mod moves;
 mod platform;
 mod provider_configurations;
 mod providers;
 mod runs;
-mod shared_values;
 mod tree;
 mod variables;
 mod walk;
@@ -58,7 +59,6 @@ pub(crate) use tree::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, ModuleTr
 pub(crate) use variables::VariableSource;
 pub(crate) use walk::{MAX_ALIKE, Visited};
 
-use self::shared_values::SharedValues;
 use crate::{
     address::InstanceAddress,
     engine::{Dialect, Engine},
@@ -99,7 +99,6 @@ pub(crate) struct Configuration {
     stray_overrides: Vec<Arc<Block>>,
     dependencies: OnceLock<Option<Dependencies>>,
     providers: OnceLock<Providers>,
-    shared_values: SharedValues,
     /// Each build renders them anew.
     templates: DashMap<PathBuf, Arc<TemplateFile>>,
 }
@@ -132,7 +131,6 @@ impl Configuration {
             stray_overrides: Vec::new(),
             dependencies: OnceLock::new(),
             providers: OnceLock::new(),
-            shared_values: SharedValues::new(),
             templates: DashMap::with_shard_amount(2),
         }
     }
@@ -143,7 +141,7 @@ impl Configuration {
         options: EngineOptions,
         platform: Rc<dyn Platform + '_>,
     ) -> Configuration {
-        (self.options, self.shared_values) = (options, SharedValues::new());
+        self.options = options;
         if self.tree.is_computed {
             self.tree = ModuleTree::new(Arc::clone(self.module()));
             self.dependencies.take();

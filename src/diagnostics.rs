@@ -38,25 +38,26 @@ pub(crate) enum Pass {
 }
 
 pub(crate) fn check(root: &Root) -> Vec<Diagnostic> {
-    check_in(Pass::Whole, root, &|| false)
+    check_in(Pass::Whole, &root.evaluate(), &|| false)
 }
 
 /// Gives up, with a partial result, once `is_cancelled` says so.
 pub(crate) fn check_in(
     pass: Pass,
-    root: &Root,
+    import: &Build<'_>,
     is_cancelled: &dyn Fn() -> bool,
 ) -> Vec<Diagnostic> {
-    let (mut report, import) = (Report::in_pass(pass, root), root.evaluate());
+    let root = import.root;
+    let mut report = Report::in_pass(pass, root);
     ratings::check_comments(&mut report);
     language::check_text(&mut report);
     let kind = root.module().kind;
     if kind.is_companion() {
-        language::check_companion(&import, &mut report);
+        language::check_companion(import, &mut report);
     } else {
-        check_values(&import, is_cancelled, &mut report);
+        check_values(import, is_cancelled, &mut report);
     }
-    language::repetition::check_budget(&import, &mut report);
+    language::repetition::check_budget(import, &mut report);
     let mut found = report.finish();
     // The faults of what a companion calls are found there, and with all of that module's inputs.
     found.retain(|it| !kind.is_companion() || FileKind::of(it.span.path()) == Some(kind));

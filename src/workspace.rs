@@ -39,7 +39,7 @@ pub(crate) use snapshot::Snapshot;
 use self::named_inputs::NamedInput;
 use crate::{
     build::{Configuration, Files},
-    coder::{InputName, Inputs, Role, Root},
+    coder::{Build, InputName, Inputs, Role, Root},
     diagnostics::{self, Code, Diagnostic, Fault, Pass},
     model::{ReadError, is_code},
     text::{Source, Span},
@@ -154,24 +154,31 @@ impl Workspace {
 impl Analysis {
     /// All but [`Analysis::late_diagnostics`].
     pub(crate) fn diagnostics(&self) -> Vec<Diagnostic> {
-        self.diagnostics_in(Pass::Whole, &|| false)
+        self.diagnostics_in(Pass::Whole, &self.root.evaluate(), &|| false)
     }
 
-    fn diagnostics_in(&self, pass: Pass, is_cancelled: &dyn Fn() -> bool) -> Vec<Diagnostic> {
-        let check = |root| self.rated(root, diagnostics::check_in(pass, root, is_cancelled));
+    fn diagnostics_in(
+        &self,
+        pass: Pass,
+        import: &Build<'_>,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Vec<Diagnostic> {
+        let check =
+            |it: &Build<'_>| self.rated(it.root, diagnostics::check_in(pass, it, is_cancelled));
         let open = self.root.companions(|path| self.snapshot.is_open(path));
-        let of_roots = [&self.root].into_iter().chain(open).flat_map(check);
+        let of_roots = check(import).into_iter().chain(open.flat_map(|it| check(&it.evaluate())));
         of_roots.chain(self.rated(&self.root, self.input_faults.clone())).collect()
     }
 
     /// What takes longer, and may follow later. `found` is what [`Analysis::diagnostics`] gave.
     pub(crate) fn late_diagnostics(
         &self,
+        import: Build<'_>,
         found: &[Diagnostic],
         is_cancelled: &dyn Fn() -> bool,
     ) -> Vec<Diagnostic> {
         let mut late =
-            self.rated(&self.root, diagnostics::check_choices(&self.root, found, is_cancelled));
+            self.rated(&self.root, diagnostics::check_choices(import, found, is_cancelled));
         let is_open =
             |root: &Root| root.module().files.iter().any(|it| self.snapshot.is_open(it.path()));
         for root in

@@ -16,6 +16,7 @@ impl Evaluation<'_> {
     pub(crate) fn resource_attribute(&self, instance: &Rc<Instance>, name: &str) -> Evaluated {
         let slot = Slot::Attribute { instance: instance.id, name: name.into() };
         self.memoized(slot, &instance.declaration, || {
+            self.variance.add(instance.varies);
             let Some(address) = instance.declaration.name.as_resource() else {
                 unreachable!("a call has outputs, not attributes");
             };

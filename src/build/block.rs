@@ -2,16 +2,13 @@
 
 use std::{rc::Rc, sync::Arc};
 
-use super::{
-    Evaluated, Evaluation, Frame, Instance, MAX_INSTANCES, ModuleInstance, NodeId,
-    evaluation::invalid,
-};
+use super::{Evaluated, Evaluation, Frame, Instance, ModuleInstance, NodeId};
 use crate::{
     certainty::{Basis, Existence, Known, Reason, Unknown},
-    eval::{self, Data, Type, Value},
-    model::{Declaration, Definition, dynamic_iterator, is_meta, schema_of},
+    eval::{Data, Type, Value},
+    model::{Declaration, Definition, is_meta, schema_of},
     schema::{BlockSchema, CoderType},
-    syntax::{Attribute, Block, Body, ExprKind, ObjectItem},
+    syntax::{Attribute, Block, ExprKind, ObjectItem},
     text::{Span, near_miss},
 };
 
@@ -62,19 +59,6 @@ impl Evaluation<'_> {
             basis: module.basis(),
         }
     }
-
-    /// The key and value for each block of a `dynamic`.
-    fn dynamic_elements(&self, for_each: &Argument) -> Known<Vec<(Value, Value)>> {
-        if self.dynamic_count.get() <= MAX_INSTANCES {
-            let elements = eval::expand_dynamic(&for_each.evaluated.value, &for_each.span)?;
-            self.dynamic_count.update(|count| count + elements.len());
-            if self.dynamic_count.get() <= MAX_INSTANCES {
-                return Ok(elements);
-            }
-        }
-        self.budget.record(format_args!("{MAX_INSTANCES} dynamic blocks"), &for_each.span);
-        Err(for_each.unknown(Reason::OverLimit))
-    }
 }
 
 impl<'a> BlockView<'a> {
@@ -86,7 +70,7 @@ impl<'a> BlockView<'a> {
     pub(crate) fn argument(&self, name: &str) -> Argument {
         if let Some(attribute) = self.block.body.attribute(name) {
             let mut argument = self.frame.argument(attribute);
-            if !self.frame.iterators.is_empty() {
+            if self.frame.element.is_some() {
                 argument.evaluated.basis.merge(&self.basis);
             }
             return argument;
@@ -166,54 +150,6 @@ impl<'a> BlockView<'a> {
         }
         views
     }
-
-    /// The blocks that a `dynamic` directly inside this one makes.
-    pub(crate) fn expand_dynamic(&self, dynamic: &Arc<Block>) -> Vec<BlockView<'a>> {
-        let span = dynamic.name_span();
-        let for_each = BlockView { block: Arc::clone(dynamic), schema: None, ..self.clone() }
-            .argument("for_each");
-        let content = dynamic.body.blocks_of("content").next();
-        let elements = match content {
-            Some(_) => self.frame.evaluation.dynamic_elements(&for_each),
-            None => Err(invalid("it has no `content`", "dynamic", span.clone())),
-        };
-        // Without content nothing is known to be missing from it.
-        let block = content.cloned().unwrap_or_else(|| {
-            let body = Body { is_damaged: true, ..Default::default() };
-            Arc::new(Block { body, ..Block::clone(dynamic) })
-        });
-        let basis = self.basis.clone().and(&for_each.evaluated.basis);
-        let view = |element: Value, existence: Existence| {
-            let mut frame = self.frame.clone();
-            frame
-                .iterators
-                .extend(dynamic_iterator(dynamic).map(|name| (name.text.clone(), element)));
-            let existence = existence.within(&self.existence);
-            BlockView {
-                frame,
-                block: Arc::clone(&block),
-                span: span.clone(),
-                schema: self.schema.and_then(|it| it.block(span.text())),
-                existence,
-                basis: basis.clone(),
-            }
-        };
-        let stand_in = |cause: Unknown, existence| {
-            vec![view(Value::unknown(cause.derived(), Type::Dynamic), existence)]
-        };
-        match elements {
-            Err(cause) => stand_in(cause.clone(), Existence::Possible(cause)),
-            Ok(elements) if elements.is_empty() => stand_in(
-                Unknown::new(Reason::NoInstances, span.text(), Some(span.clone())),
-                Existence::SwitchedOff,
-            ),
-            Ok(elements) => elements
-                .into_iter()
-                .map(|(key, value)| Value::object([("key".into(), key), ("value".into(), value)]))
-                .map(|element| view(element, Existence::Certain))
-                .collect(),
-        }
-    }
 }
 
 impl Frame<'_> {
@@ -234,8 +170,15 @@ impl Frame<'_> {
     }
 
     pub(crate) fn argument(&self, attribute: &Arc<Attribute>) -> Argument {
-        let (span, evaluated) = (attribute.value_span(), self.evaluate(attribute));
-        Argument { attribute: Some(Arc::clone(attribute)), span, evaluated }
+        let evaluate = || {
+            let (span, evaluated) = (attribute.value_span(), self.evaluate(attribute));
+            Argument { attribute: Some(Arc::clone(attribute)), span, evaluated }
+        };
+        match attribute.value.kind {
+            ExprKind::String(_) | ExprKind::Bool(_) | ExprKind::Null => evaluate(),
+            _ if self.validated.is_some() => evaluate(),
+            _ => self.memoized(&self.evaluation.arguments, attribute, evaluate),
+        }
     }
 }
 

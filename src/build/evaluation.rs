@@ -1,16 +1,19 @@
-//! One lazy evaluation of a configuration. Each named value is computed once, with what it assumes.
+//! One lazy evaluation of a configuration. Each value is computed once, with what it assumes.
 
 use std::{
     cell::{Cell, RefCell},
-    hash::Hash,
     rc::Rc,
     sync::Arc,
 };
 
-use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::{Configuration, Instance, Instances, ModuleInstance, Platform};
+use super::{
+    Argument, Configuration, Instance, Instances, ModuleInstance, Platform,
+    dynamic::DynamicBlocks,
+    frame::Place,
+    memo::{Memo, Tally, Variance},
+};
 use crate::{
     certainty::{Assumption, Basis, Reason, Unknown},
     eval::{self, Budget, Data, Handle, Placeholder, Type, Value},
@@ -31,13 +34,17 @@ pub(crate) struct Evaluation<'a> {
     pub(super) platform: Rc<dyn Platform + 'a>,
     pub(crate) budget: Budget,
     pub(super) root_module: Rc<ModuleInstance>,
-    /// The number of block instances made so far, which is also the next one's identity.
-    pub(super) instance_count: Cell<usize>,
-    /// The number of blocks that a `dynamic` has made so far.
-    pub(super) dynamic_count: Cell<usize>,
+    /// Tells instances, and the blocks of a `dynamic`, from all others.
+    last_id: Cell<usize>,
+    pub(super) instance_count: Tally,
+    /// Of the blocks that a `dynamic` makes.
+    pub(super) dynamic_count: Tally,
+    pub(super) variance: Variance,
     pub(super) expansions: Memo<(usize, DeclarationId), Rc<Instances>>,
-    pub(super) children: RefCell<FxHashMap<usize, Rc<ModuleInstance>>>,
-
+    /// By the instance of the call.
+    pub(super) children: Memo<usize, Rc<ModuleInstance>>,
+    pub(super) arguments: Memo<Place, Argument>,
+    pub(super) dynamic_blocks: Memo<Place, Rc<DynamicBlocks>>,
     values: Memo<Slot, Evaluated>,
     referents: RefCell<Vec<Referent>>,
     /// What the value being computed has assumed so far.
@@ -77,15 +84,43 @@ impl<'a> Evaluation<'a> {
             platform,
             budget: Budget::default(),
             root_module: Rc::new(ModuleInstance::root()),
-            instance_count: Cell::new(0),
-            dynamic_count: Cell::new(0),
+            last_id: Cell::new(0),
+            instance_count: Tally::default(),
+            dynamic_count: Tally::default(),
+            variance: Variance::default(),
             expansions: Memo::default(),
-            children: RefCell::default(),
-
+            children: Memo::default(),
+            arguments: Memo::default(),
+            dynamic_blocks: Memo::default(),
             values: Memo::default(),
             referents: RefCell::default(),
             assumed: RefCell::default(),
         }
+    }
+
+    /// Starts over with a platform that differs only where it [varies](Evaluation::vary).
+    pub(crate) fn restart(&mut self, platform: Rc<dyn Platform + 'a>) {
+        self.platform = platform;
+        self.budget = Budget::default();
+        self.variance = Variance::default();
+        self.assumed = RefCell::default();
+        self.instance_count.forget_varying();
+        self.dynamic_count.forget_varying();
+        self.expansions.forget_varying();
+        self.children.forget_varying();
+        self.arguments.forget_varying();
+        self.dynamic_blocks.forget_varying();
+        self.values.forget_varying();
+    }
+
+    /// Notes that the value being computed may be another after a restart.
+    pub(crate) fn vary(&self) {
+        self.variance.add(true);
+    }
+
+    pub(super) fn new_id(&self) -> usize {
+        self.last_id.update(|it| it + 1);
+        self.last_id.get()
     }
 
     /// Runs `compute`, and gives what it assumed to the caller alone.
@@ -116,7 +151,7 @@ impl<'a> Evaluation<'a> {
         declaration: &Declaration,
         compute: impl FnOnce() -> Evaluated,
     ) -> Evaluated {
-        let computed = self.values.get(slot, || {
+        let computed = self.values.get(slot, &self.variance, || {
             let (evaluated, basis) = self.tracking(compute);
             Evaluated { basis: basis.and(&evaluated.basis), ..evaluated }
         });
@@ -147,9 +182,9 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    /// Those made so far, as a measure of the work done.
+    /// Those known so far, as a measure of the work done.
     pub(crate) fn instance_count(&self) -> usize {
-        self.instance_count.get()
+        self.instance_count.total()
     }
 
     pub(crate) fn passes_variables_as_text(&self) -> bool {
@@ -181,26 +216,4 @@ pub(super) fn circular(declaration: &Declaration) -> Unknown {
 
 pub(super) fn invalid(why: impl Into<SmolStr>, subject: impl Into<SmolStr>, at: Span) -> Unknown {
     Unknown::new(Reason::Invalid(why.into()), subject, Some(at))
-}
-
-/// Results by key. An entry without a result is being computed.
-pub(super) struct Memo<K, V>(RefCell<FxHashMap<K, Option<V>>>);
-
-impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
-    /// `None` when the computation has come back to its own key.
-    pub(super) fn get(&self, key: K, compute: impl FnOnce() -> V) -> Option<V> {
-        if let Some(known) = self.0.borrow().get(&key) {
-            return known.clone();
-        }
-        self.0.borrow_mut().insert(key.clone(), None);
-        let result = Some(compute());
-        self.0.borrow_mut().insert(key, result.clone());
-        result
-    }
-}
-
-impl<K, V> Default for Memo<K, V> {
-    fn default() -> Self {
-        Memo(RefCell::default())
-    }
 }

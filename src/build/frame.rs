@@ -2,12 +2,12 @@
 
 use std::{path::Path, rc::Rc, sync::Arc};
 
-use smol_str::SmolStr;
-
 use super::{
     EntryKind, Evaluated, Evaluation, Instance, ModuleInstance, Presence, Run,
+    dynamic::Element,
     evaluation::{Referent, Slot, invalid},
     instances::about,
+    memo::Memo,
 };
 use crate::{
     address::InstanceKey,
@@ -28,10 +28,19 @@ pub(crate) struct Frame<'a> {
     pub(crate) module: Rc<ModuleInstance>,
     /// The owner of `each` and `count`.
     pub(crate) instance: Option<Rc<Instance>>,
-    /// Those of the enclosing `dynamic` blocks, outermost first.
-    pub(super) iterators: Vec<(SmolStr, Value)>,
+    /// That of the innermost `dynamic` block.
+    pub(super) element: Option<Rc<Element>>,
     /// The value that a variable has in its own `validation`.
     pub(super) validated: Option<Rc<(DeclarationId, Value)>>,
+}
+
+/// A node of a syntax tree in one frame. What is kept under it must keep the node alive.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Place {
+    module: usize,
+    /// The innermost element or instance.
+    within: Option<usize>,
+    node: usize,
 }
 
 impl Evaluation<'_> {
@@ -41,7 +50,7 @@ impl Evaluation<'_> {
             evaluation: self,
             module: Rc::clone(module),
             instance: None,
-            iterators: Vec::new(),
+            element: None,
             validated: None,
         }
     }
@@ -54,12 +63,13 @@ impl Evaluation<'_> {
     ) -> Evaluated {
         let slot = Slot::Declared { module: module.id, declaration: declaration.id };
         self.memoized(slot, declaration, || {
+            self.variance.add(module.varies());
             if let Some(cause) = self.ambiguity(module, declaration) {
                 return Value::unknown(cause, Type::Dynamic).into();
             }
             let frame = self.frame(module);
             match (&declaration.name, &declaration.definition) {
-                (_, Definition::Local(local)) => frame.local(declaration.id, local),
+                (_, Definition::Local(local)) => frame.evaluate(local),
                 (Name::Variable(_), Definition::Block(block)) => {
                     frame.variable(declaration, block).into()
                 }
@@ -128,6 +138,26 @@ impl Evaluation<'_> {
 }
 
 impl Frame<'_> {
+    /// What `compute` makes of a node here, which is worked out once.
+    pub(super) fn memoized<N, V: Clone>(
+        &self,
+        memo: &Memo<Place, V>,
+        node: &Arc<N>,
+        compute: impl Fn() -> V,
+    ) -> V {
+        let element = self.element.as_ref().map(|it| (it.id, it.varies));
+        let within = element.or(self.instance.as_ref().map(|it| (it.id, it.varies)));
+        let (module, node) = (self.module.id, Arc::as_ptr(node).addr());
+        let place = Place { module, within: within.map(|(id, _)| id), node };
+        let variance = &self.evaluation.variance;
+        let known = memo.get(place, variance, || {
+            variance.add(within.map_or_else(|| self.module.varies(), |(_, varies)| varies));
+            compute()
+        });
+        // A circle is told where it passes a named value.
+        known.unwrap_or_else(compute)
+    }
+
     pub(crate) fn evaluate(&self, attribute: &Attribute) -> Evaluated {
         if attribute.is_damaged {
             let cause = Unknown::new(
@@ -259,8 +289,8 @@ impl Scope for Frame<'_> {
         steps: &[Step],
         source: &Arc<Source>,
     ) -> eval::Result<(Value, usize)> {
-        if let Some((_, element)) = self.iterators.iter().rfind(|(name, _)| *name == root.text) {
-            return Ok((element.clone(), 0));
+        if let Some(value) = self.element.as_ref().and_then(|it| it.bound_to(&root.text)) {
+            return Ok((value.clone(), 0));
         }
         let language = match self.evaluation.configuration.module().kind {
             FileKind::Configuration => FileKind::Configuration,

@@ -8,7 +8,7 @@ use std::{rc::Rc, sync::Arc};
 use itertools::Itertools;
 
 use super::{
-    BlockView, Evaluation, NodeId,
+    Argument, BlockView, Evaluation, NodeId,
     evaluation::{circular, invalid},
 };
 use crate::{
@@ -43,6 +43,10 @@ impl ModuleInstance {
         self.call.as_ref().map_or(&Existence::Certain, |call| &call.existence)
     }
 
+    pub(super) fn varies(&self) -> bool {
+        self.call.as_ref().is_some_and(|call| call.varies)
+    }
+
     pub(crate) fn basis(&self) -> Basis {
         self.call.as_ref().map(|call| call.basis.clone()).unwrap_or_default()
     }
@@ -61,6 +65,8 @@ pub(crate) struct Instance {
     pub(crate) existence: Existence,
     /// What `existence` rests on.
     pub(crate) basis: Basis,
+    /// Whether a restart ends it, and so all that was worked out for it.
+    pub(super) varies: bool,
 }
 
 impl Instance {
@@ -123,7 +129,8 @@ impl Evaluation<'_> {
         module: &Rc<ModuleInstance>,
         declaration: &Arc<Declaration>,
     ) -> Rc<Instances> {
-        let expanded = self.expansions.get((module.id, declaration.id), || {
+        let expanded = self.expansions.get((module.id, declaration.id), &self.variance, || {
+            self.variance.add(module.varies());
             let mut instances = Instances::default();
             let keys = self.keys(module, declaration, &mut instances);
             Rc::new(self.instantiate(module, declaration, keys, instances))
@@ -136,12 +143,12 @@ impl Evaluation<'_> {
     /// The module instance that an instance of a call makes.
     pub(crate) fn called_module(&self, call: &Rc<Instance>) -> Known<Rc<ModuleInstance>> {
         let node = self.configuration.tree.callee(call.module.node, &call.declaration.name)?.id;
-        let mut children = self.children.borrow_mut();
-        let child = children.entry(call.id).or_insert_with(|| {
+        let child = self.children.get(call.id, &self.variance, || {
+            self.variance.add(call.varies);
             let prefix = call.address() + ".";
             Rc::new(ModuleInstance { id: call.id, node, call: Some(Rc::clone(call)), prefix })
         });
-        Ok(Rc::clone(child))
+        child.ok_or_else(|| circular(&call.declaration))
     }
 
     /// The instance of a resource at an address, if the build has it.
@@ -229,14 +236,16 @@ impl Evaluation<'_> {
     ) -> Instances {
         let basis = module.basis().and(&instances.basis);
         let instance = |key, element, existence: Existence| {
+            self.instance_count.add(1, &self.variance);
             Rc::new(Instance {
-                id: self.instance_count.replace(self.instance_count.get() + 1),
+                id: self.new_id(),
                 module: Rc::clone(module),
                 declaration: Arc::clone(declaration),
                 key,
                 element,
                 existence: existence.within(module.existence()),
                 basis: basis.clone(),
+                varies: self.variance.varies(),
             })
         };
         // Stand-ins count too, or a tree of switched-off calls could grow without bound.
@@ -294,8 +303,7 @@ impl Evaluation<'_> {
             }
             [] => (Expansion::Enabled(true), declaration.name_span()),
             [(repetition, attribute)] => {
-                let (evaluated, span) =
-                    (self.frame(module).evaluate(attribute), attribute.value_span());
+                let Argument { evaluated, span, .. } = self.frame(module).argument(attribute);
                 (instances.repetition, instances.basis) = (Some(repetition), evaluated.basis);
                 // Only OpenTofu gets as far as the value of `enabled`.
                 let dialect = match repetition {
@@ -346,7 +354,7 @@ impl Evaluation<'_> {
 
     /// How many more instances may be made.
     fn room(&self) -> usize {
-        MAX_INSTANCES.saturating_sub(self.instance_count.get())
+        MAX_INSTANCES.saturating_sub(self.instance_count.total())
     }
 }
 

@@ -16,12 +16,6 @@ pub(crate) trait Platform {
         false
     }
 
-    /// Whether a value that assumes nothing but variables is the same in each evaluation that says
-    /// so too.
-    fn shares_values(&self) -> bool {
-        false
-    }
-
     /// Whether the root's variables all arrive as `-var` text.
     fn passes_variables_as_text(&self) -> bool {
         false

@@ -153,7 +153,9 @@ impl Frame<'_> {
             Some(call) => {
                 let call = evaluation.view(call);
                 match call.block.body.attribute(name) {
-                    Some(argument) => Some(evaluation.read(call.frame.evaluate(argument))),
+                    Some(argument) => {
+                        Some(evaluation.read(call.frame.argument(argument).evaluated))
+                    }
                     None => call.damage().map_or(Ok(None), Err)?,
                 }
             }
@@ -167,7 +169,7 @@ impl Frame<'_> {
         if self.module.call.is_none() || run.is_some() {
             self.assume_input(name, InputOrigin::Default, default.value_span());
         }
-        Ok(self.evaluate(default).value)
+        Ok(self.argument(default).evaluated.value)
     }
 
     fn root_input(

@@ -33,7 +33,7 @@ impl Visited<'_> {
     pub(crate) fn evaluate(&self) -> Evaluated {
         let mut evaluated = match &self.local {
             Some(local) => self.frame.evaluation.value_of(&self.frame.module, local),
-            None => self.frame.evaluate(&self.attribute),
+            None => self.frame.argument(&self.attribute).evaluated,
         };
         evaluated.basis.merge(&self.basis);
         evaluated

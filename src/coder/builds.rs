@@ -1,6 +1,6 @@
 //! The builds that Coder runs of one template version, and how its provisioner runs the engine.
 
-use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
+use std::{borrow::Cow, cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use derive_more::Deref;
 use smol_str::SmolStr;
@@ -57,6 +57,26 @@ impl<'a> Build<'a> {
         Build { root, kind: scenario.kind, provisioner, orders: Orders::default(), evaluation }
     }
 
+    /// Makes it the start of a workspace with other parameters. What no parameter has a say in is
+    /// not worked out again.
+    pub(crate) fn choose(
+        &mut self,
+        parameters: BTreeMap<SmolStr, Choice>,
+        unknown_preset: Option<Unknown>,
+    ) {
+        debug_assert!(matches!(self.kind, BuildKind::Import | BuildKind::Choice));
+        let (kind, Scenario { ownership, is_sample, .. }) = (BuildKind::Choice, self.scenario());
+        let (ownership, is_sample) = (ownership.clone(), *is_sample);
+        let scenario = Scenario { kind, parameters, unknown_preset, ownership, is_sample };
+        (self.kind, self.orders) = (scenario.kind, Orders::default());
+        self.provisioner = Rc::new(Provisioner::with(self.root.role, Cow::Owned(scenario)));
+        self.evaluation.restart(self.provisioner.clone());
+    }
+
+    pub(crate) fn scenario(&self) -> &Scenario {
+        &self.provisioner.scenario
+    }
+
     /// All imports of a root share the root's.
     fn orders(&self) -> &Orders {
         if self.kind == BuildKind::Import { &self.root.orders } else { &self.orders }
@@ -78,12 +98,16 @@ impl<'a> Build<'a> {
 
 pub(super) struct Provisioner<'a> {
     role: Role,
-    pub(super) scenario: &'a Scenario,
+    pub(super) scenario: Cow<'a, Scenario>,
     pub(super) parameters_read: RefCell<BTreeMap<SmolStr, Rc<Instance>>>,
 }
 
 impl Provisioner<'_> {
     pub(super) fn new(role: Role, scenario: &Scenario) -> Provisioner<'_> {
+        Provisioner::with(role, Cow::Borrowed(scenario))
+    }
+
+    fn with(role: Role, scenario: Cow<'_, Scenario>) -> Provisioner<'_> {
         Provisioner { role, scenario, parameters_read: RefCell::default() }
     }
 }
@@ -95,10 +119,6 @@ impl Platform for Provisioner<'_> {
 
     fn is_validating(&self) -> bool {
         self.scenario.kind == BuildKind::Validation
-    }
-
-    fn shares_values(&self) -> bool {
-        self.role == Role::Template && !self.is_validating() && !self.scenario.is_sample
     }
 
     fn passes_variables_as_text(&self) -> bool {

@@ -113,6 +113,7 @@ fn preset_parameters(
 impl Provisioner<'_> {
     pub(super) fn parameter_value(&self, lookup: &AttributeLookup<'_>) -> Known<Value> {
         let AttributeLookup { evaluation, instance, block, .. } = lookup;
+        evaluation.vary();
         let name_argument = block.argument("name");
         let name = match name_argument.text() {
             Ok(Some(name)) => SmolStr::new(name),

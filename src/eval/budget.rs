@@ -74,10 +74,6 @@ impl Budget {
         self.0.overrun.get().cloned()
     }
 
-    pub(crate) fn steps(&self) -> usize {
-        self.0.steps.spent.get()
-    }
-
     pub(crate) fn record(&self, limit: impl fmt::Display, at: &Span) {
         self.0.overrun.get_or_init(|| (limit.to_string(), at.clone()));
     }

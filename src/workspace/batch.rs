@@ -12,7 +12,7 @@ use rayon::{iter::Either, prelude::*};
 use super::{Analysis, Discovery, Workspace, failed_analysis, survey::Surveys};
 use crate::{
     coder::Role,
-    diagnostics::{self, Diagnostic},
+    diagnostics::{self, Diagnostic, Pass},
 };
 
 impl Workspace {
@@ -83,8 +83,9 @@ impl Workspace {
 
 impl Analysis {
     pub(crate) fn all_diagnostics(&self) -> Vec<Diagnostic> {
-        let found = self.diagnostics();
-        [self.late_diagnostics(&found, &|| false), found].concat()
+        let import = self.root.evaluate();
+        let found = self.diagnostics_in(Pass::Whole, &import, &|| false);
+        [self.late_diagnostics(import, &found, &|| false), found].concat()
     }
 }
 

@@ -17,7 +17,7 @@ use crate::{
 const DEFAULT_TIMEOUT: &str = "5m";
 
 static MENTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\bexp[\s\\]+sync\b(?:[ \t]+(\w+))?").expect("the pattern is valid")
+    Regex::new(r"(?-u)\bexp[\s\\]+sync\b(?:[ \t]+(\w+))?").expect("the pattern is valid")
 });
 
 #[derive(Debug)]
@@ -87,7 +87,9 @@ fn texts(script: &Rendering) -> Vec<(&Rendering, &str)> {
 }
 
 pub(super) fn mentions_sync(script: &Rendering) -> bool {
-    MENTION.is_match(&script.text) || script.encoded().any(|(_, inner)| mentions_sync(inner))
+    // Most templates never need the pattern compiled.
+    script.text.contains("sync") && MENTION.is_match(&script.text)
+        || script.encoded().any(|(_, inner)| mentions_sync(inner))
 }
 
 /// In the order in which they run. The last is an end. `at` is the script's place.

@@ -37,10 +37,11 @@ const MAX_INSTANCES: usize = 150_000;
 /// What takes many evaluations, and may follow later. `found` is what the quick checks gave.
 /// Gives up, with a partial result, once `is_cancelled` says so.
 pub(crate) fn check(
-    root: &Root,
+    import: Build<'_>,
     found: &[Diagnostic],
     is_cancelled: &dyn Fn() -> bool,
 ) -> Vec<Diagnostic> {
+    let root = import.root;
     let mut modules = root.tree.distinct_nodes().map(|node| &node.module);
     if root.role != Role::Template
         || !modules.any(|it| it.resources(CoderType::Parameter).next().is_some())
@@ -49,6 +50,7 @@ pub(crate) fn check(
     }
     let mut search = ChoiceSearch {
         root,
+        build: import,
         is_cancelled,
         pending: VecDeque::new(),
         seen: FxHashSet::default(),
@@ -63,9 +65,11 @@ pub(crate) fn check(
     search.report.finish()
 }
 
-struct ChoiceSearch<'a> {
+struct ChoiceSearch<'a, 'c> {
     root: &'a Root,
-    is_cancelled: &'a dyn Fn() -> bool,
+    /// That of the last choice.
+    build: Build<'a>,
+    is_cancelled: &'c dyn Fn() -> bool,
     /// Each with the parameter or preset that it adds.
     pending: VecDeque<(Picks, PickedAt)>,
     seen: FxHashSet<Picks>,
@@ -103,12 +107,12 @@ struct Trial {
     next: Vec<(Picks, PickedAt)>,
 }
 
-impl ChoiceSearch<'_> {
+impl ChoiceSearch<'_, '_> {
     fn run(&mut self) {
         let defaults = self.evaluate(&Picks::default());
         self.known.extend(defaults.faults.iter().map(identity));
         if !defaults.next.is_empty() {
-            self.required = self.root.evaluate().required_parameters();
+            self.required = self.build.required_parameters();
         }
         self.enqueue(defaults.next);
         while let Some((selection, place)) = self.pending.pop_front() {
@@ -161,25 +165,26 @@ impl ChoiceSearch<'_> {
         for (name, unknown) in &self.required {
             scenario.parameters.entry(name.clone()).or_insert_with(|| unknown.clone());
         }
-        let evaluation = Build::new(self.root, &scenario);
+        self.build.choose(scenario.parameters, scenario.unknown_preset);
+        let (evaluation, scenario) = (&self.build, self.build.scenario());
         let mut report = Report::of_choice(self.root);
         let picked = selection.parameters();
         let defaults = self.defaults.as_ref().filter(|_| selection.preset.is_none());
         if defaults.is_none_or(|it| !it.of_coder.is_disjoint(&picked)) {
-            super::check_build(&evaluation, &mut report);
+            super::check_build(evaluation, &mut report);
         }
         let of_coder: BTreeSet<_> = evaluation.parameters_read().into_keys().collect();
         let is_touched = |node, declaration: &Declaration| {
             let bases = defaults.and_then(|it| it.declarations.get(&(node, declaration.id)));
             bases.is_none_or(|all| all.iter().any(|it| !parameters_in(it).is_disjoint(&picked)))
         };
-        let declarations = check_evaluation(&evaluation, &is_touched, &mut report);
-        super::scripts::check(&evaluation, &is_touched, &mut report);
+        let declarations = check_evaluation(evaluation, &is_touched, &mut report);
+        super::scripts::check(evaluation, &is_touched, &mut report);
         let brings_sync = || evaluation.scripts(&is_touched).iter().any(ScriptView::mentions_sync);
         if !self.root.units().members.is_empty() || brings_sync() {
-            super::sync::check(&evaluation, &mut report);
+            super::sync::check(evaluation, &mut report);
         }
-        super::repetition::check_budget(&evaluation, &mut report);
+        super::repetition::check_budget(evaluation, &mut report);
         self.instances += evaluation.instance_count();
         let together = declarations.values().flatten().map(parameters_in).chain([of_coder.clone()]);
         let growth: BTreeSet<_> = together.filter(|it| it.is_superset(&picked)).flatten().collect();
@@ -189,7 +194,7 @@ impl ChoiceSearch<'_> {
 
         let is_default = *selection == Picks::default();
         if is_default && self.root.inputs.preset.is_none() {
-            outcome.next = presets_that_matter(&evaluation);
+            outcome.next = presets_that_matter(evaluation);
         }
         for (name, instance) in evaluation.parameters_read() {
             let (block, given) = (evaluation.view(&instance), scenario.parameters.get(&name));

@@ -170,7 +170,7 @@ impl Live {
             (Ok(loaded), Some(role)) => {
                 let analysis = workspace.analyse(loaded, role);
                 let is_cut_short = Cell::new(false);
-                let found = analysis.diagnostics_in(pass, &|| {
+                let found = analysis.diagnostics_in(pass, &analysis.root.evaluate(), &|| {
                     is_cut_short.set(is_cut_short.get() || is_retyped());
                     is_cut_short.get()
                 });
@@ -216,11 +216,12 @@ impl Live {
                 (Origin::ShellCheck, job.analysis.shellcheck(&is_cancelled).unwrap_or_else(failure))
             }
             _ => {
+                let import = job.analysis.root.evaluate();
                 let whole = match job.pass {
-                    Pass::Quick => job.analysis.diagnostics_in(Pass::Whole, &is_cancelled),
+                    Pass::Quick => job.analysis.diagnostics_in(Pass::Whole, &import, &is_cancelled),
                     Pass::Whole => job.found.clone(),
                 };
-                let late = job.analysis.late_diagnostics(&whole, &is_cancelled);
+                let late = job.analysis.late_diagnostics(import, &whole, &is_cancelled);
                 // The whole pass has the last word on what the quick one found.
                 let shown: FxHashSet<_> = job.found.iter().map(|it| (it.code, &it.span)).collect();
                 let (quick, more): (Vec<_>, Vec<_>) =

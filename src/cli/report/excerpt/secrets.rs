@@ -50,7 +50,7 @@ pub(super) fn ranges_in(source: &Arc<Source>) -> Vec<TextRange> {
 }
 
 static MARK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b(sensitive|ephemeral|mask_input)\b").expect("the pattern is valid")
+    Regex::new(r"(?-u)\b(sensitive|ephemeral|mask_input)\b").expect("the pattern is valid")
 });
 
 fn is_input(block: &Block) -> bool {
@@ -69,7 +69,7 @@ fn is_secret(input: &Block) -> bool {
 
 fn add_sensitive_calls(body: &Body, ranges: &mut Vec<TextRange>) {
     static CALL: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\bsensitive\s*\(").expect("the pattern is valid"));
+        LazyLock::new(|| Regex::new(r"(?-u)\bsensitive\s*\(").expect("the pattern is valid"));
     let calling = body.attributes.iter().filter(|it| CALL.is_match(it.span.text()));
     ranges.extend(calling.map(|it| it.span.range));
     body.blocks.iter().for_each(|block| add_sensitive_calls(&block.body, ranges));

@@ -1,6 +1,12 @@
 use itertools::Itertools;
 
-use crate::{diagnostics::Code, fixture::Fixture};
+use crate::{
+    build::Evaluated,
+    certainty::InputOrigin,
+    coder::{Build, Choice},
+    diagnostics::Code,
+    fixture::Fixture,
+};
 
 /// A rule that names a script which is missing while `condition` holds.
 fn template(parameters: &str, condition: &str) -> Fixture {
@@ -110,6 +116,73 @@ fn a_search_that_is_cut_short_says_so() {
 #[test]
 fn a_cancelled_search_gives_up() {
     let analysis = template(&switch("x"), "local.x").analysis();
-    assert_eq!(analysis.late_diagnostics(&[], &|| false).len(), 1);
-    assert_eq!(analysis.late_diagnostics(&[], &|| true), []);
+    assert_eq!(analysis.late_diagnostics(analysis.root.evaluate(), &[], &|| false).len(), 1);
+    assert_eq!(analysis.late_diagnostics(analysis.root.evaluate(), &[], &|| true), []);
+}
+
+#[test]
+fn a_build_that_chooses_anew_gives_what_a_new_one_would() {
+    let fixture = Fixture::template(
+        r#"
+        data "coder_parameter" "size" {
+          name    = "size"
+          default = "1"
+        }
+        data "coder_parameter" "named" {
+          name    = "for-${data.coder_parameter.size.value}"
+          default = "x"
+          dynamic "option" {
+            for_each = range(local.size)
+            content {
+              name  = "${local.fixed}-${option.value}"
+              value = option.key
+            }
+          }
+        }
+        locals {
+          fixed  = upper("a")
+          size   = tonumber(data.coder_parameter.size.value)
+          circle = local.size > 1 ? try(local.other, 0) : 0
+          other  = local.circle
+        }
+        module "many" {
+          source = "./part"
+          count  = local.size
+          text   = local.fixed
+        }
+        module "one" {
+          source = "./part"
+          text   = data.coder_parameter.named.value
+        }
+        output "all" { value = [module.many[*].text, module.one.text] }
+        #- part/main.tf
+        variable "text" {}
+        resource "terraform_data" "each" {
+          for_each = toset([var.text, "b"])
+          input    = each.key
+        }
+        output "text" { value = [for it in terraform_data.each : it.input] }
+        "#,
+    );
+    let contents = |build: &Build<'_>| {
+        let mut all = Vec::new();
+        for module in build.certain_modules() {
+            for declaration in &build.declarations(&module).declarations {
+                all.extend(build.walk(&module, declaration).iter().map(|it| {
+                    let Evaluated { value, basis, .. } = it.evaluate();
+                    format!("{}{}: {value} {basis:?}", module.prefix, it.attribute.span.text())
+                }));
+            }
+        }
+        (all, build.instance_count(), build.parameters_read().into_keys().collect::<Vec<_>>())
+    };
+    let analysis = fixture.analysis();
+    let mut build = analysis.root.evaluate();
+    let import = contents(&build);
+    for picks in [&[("size", "3")][..], &[("size", "2"), ("for-2", "y")], &[("size", "0")], &[]] {
+        let choice = |value: &str| Choice { value: Ok(value.into()), origin: InputOrigin::Chosen };
+        build.choose(picks.iter().map(|(name, it)| ((*name).into(), choice(it))).collect(), None);
+        assert_eq!(contents(&build), contents(&Build::new(&analysis.root, build.scenario())));
+        assert_eq!(contents(&build) == import, picks.is_empty());
+    }
 }

@@ -47,11 +47,13 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
         push.report.add(block.node(), Fault::at(Code::InputLimit, &block.span, message));
     }
     let declared = DeclaredNames::of(push.evaluation, CoderType::Parameter);
+    let defaults = Scenario::default();
+    let mut build = Build::new(push.evaluation.root, &defaults);
     for preset in presets.iter().take(MAX_EVALUATED).filter_map(Preset::new) {
         if declared.is_complete && push.is_template() {
             preset.check_names(push, &declared);
         }
-        preset.check_values(push);
+        preset.check_values(&mut build, push);
     }
 }
 
@@ -99,16 +101,15 @@ impl<'a> Preset<'a> {
     }
 
     /// Options and whole parameters can depend on what the preset sets.
-    fn check_values(&self, push: &mut Push<'_, '_>) {
+    fn check_values(&self, build: &mut Build<'_>, push: &mut Push<'_, '_>) {
         let Some(preset) = self.block.argument("name").known_text() else { return };
         let choices = self.values.iter().filter_map(|(name, value)| {
             let value = self.parameters.text_of(value).transpose()?;
             Some((name.clone(), Choice { value, origin: InputOrigin::Preset((*preset).into()) }))
         });
-        let scenario = Scenario { parameters: choices.collect(), ..Scenario::default() };
-        let evaluation = Build::new(push.evaluation.root, &scenario);
-        for (name, parameter) in evaluation.parameters() {
-            let fault = match scenario.parameters.get(&*name) {
+        build.choose(choices.collect(), None);
+        for (name, parameter) in build.parameters() {
+            let fault = match build.scenario().parameters.get(&*name) {
                 Some(Choice { value: Ok(value), .. }) => self.value_fault(&name, value, &parameter),
                 Some(_) => None,
                 None => self.omission_fault(&name, &parameter),
@@ -122,7 +123,7 @@ impl<'a> Preset<'a> {
                 push.add(self.block, fault.assuming(&parameter.basis));
             }
         }
-        check_limits(&evaluation, &format!("a build with the preset `{preset}`"), push.report);
+        check_limits(build, &format!("a build with the preset `{preset}`"), push.report);
     }
 
     fn value_fault(&self, name: &str, value: &str, parameter: &BlockView<'_>) -> Option<Fault> {

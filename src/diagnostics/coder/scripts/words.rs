@@ -70,8 +70,11 @@ fn reference(text: &Text<'_>, word: &Range<usize>) -> Option<Fault> {
         Regex::new(pattern).expect("the pattern is valid")
     });
     let written = &text.rendering.text[word.clone()];
-    let found = (written.contains('.') && !written.contains(' '))
-        .then(|| REFERENCE.captures(written))??;
+    // Most templates never need the pattern compiled.
+    let may_match = written.contains('.')
+        && !written.contains(' ')
+        && ["var.", "local.", "data.", "module.", "coder_"].iter().any(|it| written.contains(it));
+    let found = may_match.then(|| REFERENCE.captures(written))??;
     let (whole, name) = (found.get(1)?, found.get(2)?.as_str());
     let range = word.start + whole.start()..word.start + whole.end();
     let [piece] = text.rendering.pieces_in(&range) else { return None };

@@ -1,0 +1,113 @@
+//! The blocks that a `dynamic` makes.
+
+use std::{iter::successors, rc::Rc, sync::Arc};
+
+use smol_str::SmolStr;
+
+use super::{Argument, BlockView, Evaluation, Frame, MAX_INSTANCES, evaluation::invalid};
+use crate::{
+    certainty::{Basis, Existence, Known, Reason, Unknown},
+    eval::{self, Type, Value},
+    model::dynamic_iterator,
+    syntax::{Block, Body},
+};
+
+/// What the iterator of a `dynamic` stands for in one of its blocks.
+pub(super) struct Element {
+    pub(super) id: usize,
+    pub(super) varies: bool,
+    iterator: Option<SmolStr>,
+    value: Value,
+    outer: Option<Rc<Element>>,
+}
+
+impl Element {
+    /// The value of this or an enclosing iterator.
+    pub(super) fn bound_to(&self, name: &str) -> Option<&Value> {
+        let mut elements = successors(Some(self), |it| it.outer.as_deref());
+        elements.find(|it| it.iterator.as_deref() == Some(name)).map(|it| &it.value)
+    }
+}
+
+pub(super) struct DynamicBlocks {
+    dynamic: Arc<Block>,
+    /// One stand-in where none is known.
+    elements: Vec<Rc<Element>>,
+    existence: Existence,
+    basis: Basis,
+}
+
+impl<'a> BlockView<'a> {
+    /// The blocks that a `dynamic` directly inside this one makes.
+    pub(crate) fn expand_dynamic(&self, dynamic: &Arc<Block>) -> Vec<BlockView<'a>> {
+        let memo = &self.frame.evaluation.dynamic_blocks;
+        let made = self.frame.memoized(memo, dynamic, || Rc::new(self.dynamic_blocks(dynamic)));
+        let span = made.dynamic.name_span();
+        // Without content nothing is known to be missing from it.
+        let block = dynamic.body.blocks_of("content").next().cloned().unwrap_or_else(|| {
+            let body = Body { is_damaged: true, ..Default::default() };
+            Arc::new(Block { body, ..Block::clone(dynamic) })
+        });
+        let schema = self.schema.and_then(|it| it.block(span.text()));
+        let basis = self.basis.clone().and(&made.basis);
+        let view = |element: &Rc<Element>| BlockView {
+            frame: Frame { element: Some(Rc::clone(element)), ..self.frame.clone() },
+            block: Arc::clone(&block),
+            span: span.clone(),
+            schema,
+            existence: made.existence.clone().within(&self.existence),
+            basis: basis.clone(),
+        };
+        made.elements.iter().map(view).collect()
+    }
+
+    fn dynamic_blocks(&self, dynamic: &Arc<Block>) -> DynamicBlocks {
+        let (evaluation, span) = (self.frame.evaluation, dynamic.name_span());
+        let for_each = BlockView { block: Arc::clone(dynamic), schema: None, ..self.clone() }
+            .argument("for_each");
+        let pairs = match dynamic.body.blocks_of("content").next() {
+            Some(_) => evaluation.dynamic_pairs(&for_each),
+            None => Err(invalid("it has no `content`", "dynamic", span.clone())),
+        };
+        let stand_in = |cause: &Unknown| vec![Value::unknown(cause.derived(), Type::Dynamic)];
+        let object = |(key, value)| Value::object([("key".into(), key), ("value".into(), value)]);
+        let (values, existence) = match pairs {
+            Err(cause) => (stand_in(&cause), Existence::Possible(cause)),
+            Ok(pairs) if pairs.is_empty() => {
+                let cause = Unknown::new(Reason::NoInstances, span.text(), Some(span.clone()));
+                (stand_in(&cause), Existence::SwitchedOff)
+            }
+            Ok(pairs) => (pairs.into_iter().map(object).collect(), Existence::Certain),
+        };
+        let element = |value| {
+            Rc::new(Element {
+                id: evaluation.new_id(),
+                varies: evaluation.variance.varies(),
+                iterator: dynamic_iterator(dynamic).map(|name| name.text.clone()),
+                value,
+                outer: self.frame.element.clone(),
+            })
+        };
+        DynamicBlocks {
+            dynamic: Arc::clone(dynamic),
+            elements: values.into_iter().map(element).collect(),
+            existence,
+            basis: for_each.evaluated.basis,
+        }
+    }
+}
+
+impl Evaluation<'_> {
+    /// The key and value for each block.
+    fn dynamic_pairs(&self, for_each: &Argument) -> Known<Vec<(Value, Value)>> {
+        if self.dynamic_count.total() <= MAX_INSTANCES {
+            let pairs = eval::expand_dynamic(&for_each.evaluated.value, &for_each.span)?;
+            self.dynamic_count.add(pairs.len(), &self.variance);
+            if self.dynamic_count.total() <= MAX_INSTANCES {
+                return Ok(pairs);
+            }
+        }
+        self.budget.record(format_args!("{MAX_INSTANCES} dynamic blocks"), &for_each.span);
+        Err(for_each.unknown(Reason::OverLimit))
+    }
+}
