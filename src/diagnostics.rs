@@ -5,6 +5,7 @@
 mod code;
 mod coder;
 mod diagnostic;
+mod edit_reach;
 mod fault;
 mod language;
 mod manual;
@@ -17,6 +18,7 @@ pub(crate) use coder::{
     scripts::shellcheck::check as check_with_shellcheck,
 };
 pub(crate) use diagnostic::{Diagnostic, Fix, Related, merge};
+pub(crate) use edit_reach::EditReach;
 pub(crate) use fault::Fault;
 pub(crate) use language::check_file;
 pub(crate) use ratings::{Ratings, unused_ignores};
@@ -62,6 +64,21 @@ pub(crate) fn check_in(
     // The faults of what a companion calls are found there, and with all of that module's inputs.
     found.retain(|it| !kind.is_companion() || FileKind::of(it.span.path()) == Some(kind));
     found
+}
+
+/// A quick pass over what an edit reaches. Of what was found before it, all else stands.
+pub(crate) fn check_edit(
+    root: &Root,
+    reach: &EditReach,
+    earlier: &[Diagnostic],
+) -> Vec<Diagnostic> {
+    let (import, mut report) = (root.evaluate(), Report::of_edit(root, reach, earlier));
+    language::check_text(&mut report);
+    language::repetition::check(&import, &mut report);
+    language::evaluation::check(&import, &mut report);
+    language::templates::check(&import, &mut report);
+    coder::scripts::check(&import, &|node, it| reach.holds(&root.tree[node], it), &mut report);
+    report.finish()
 }
 
 fn check_values(

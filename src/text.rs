@@ -2,6 +2,7 @@
 
 mod edit;
 mod lines;
+mod retyping;
 mod spelling;
 
 use std::{
@@ -15,7 +16,8 @@ use std::{
 
 pub(crate) use edit::{Edit, apply_edits};
 pub(crate) use lines::{ColumnUnit, LineColumn};
-pub(crate) use spelling::{near_miss, nearest_name, nearest_names};
+pub(crate) use retyping::{Retyping, common_start};
+pub(crate) use spelling::{NameIndex, near_miss, nearest_name, nearest_names};
 pub(crate) use text_size::{TextRange, TextSize};
 
 /// One version of one file.
@@ -173,6 +175,13 @@ pub(crate) fn relative_path(path: &Path, folder: &Path) -> String {
     let relative = pathdiff::diff_paths(path, folder).unwrap_or_else(|| path.to_owned());
     relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
+
+/// As [`Path::starts_with`] for clean paths, and much faster.
+pub(crate) fn is_inside(path: &Path, folder: &Path) -> bool {
+    let bytes = |it| Path::as_os_str(it).as_encoded_bytes();
+    bytes(path).starts_with(bytes(folder)) && path.starts_with(folder)
+}
+
 /// At most `most` of the items, and then one such as "3 more".
 pub(crate) fn cut_short(items: impl ExactSizeIterator<Item = String>, most: usize) -> Vec<String> {
     let more = (items.len() > most).then(|| format!("{} more", items.len() - most));

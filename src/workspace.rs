@@ -40,7 +40,7 @@ use self::named_inputs::NamedInput;
 use crate::{
     build::{Configuration, Files},
     coder::{Build, InputName, Inputs, Role, Root},
-    diagnostics::{self, Code, Diagnostic, Fault, Pass},
+    diagnostics::{self, Code, Diagnostic, EditReach, Fault, Pass},
     model::{ReadError, is_code},
     text::{Source, Span},
 };
@@ -168,6 +168,18 @@ impl Analysis {
         let open = self.root.companions(|path| self.snapshot.is_open(path));
         let of_roots = check(import).into_iter().chain(open.flat_map(|it| check(&it.evaluate())));
         of_roots.chain(self.rated(&self.root, self.input_faults.clone())).collect()
+    }
+
+    /// A quick pass that keeps what `earlier` found outside the reach of an edit to `file`, which is
+    /// all that has changed since. `None` where it reaches too far.
+    fn diagnostics_after_edit(
+        &self,
+        earlier: &Analysis,
+        found: &[Diagnostic],
+        file: &Path,
+    ) -> Option<Vec<Diagnostic>> {
+        let reach = EditReach::between(&earlier.root, &self.root, file)?;
+        Some(self.rated(&self.root, diagnostics::check_edit(&self.root, &reach, found)))
     }
 
     /// What takes longer, and may follow later. `found` is what [`Analysis::diagnostics`] gave.

@@ -22,13 +22,14 @@ use crate::{
     subject::Subject,
 };
 
-const HEADER: &str = "| | Start | Edit, median | Edit, 99th | Edit, no pause | Late | Comment \
-                      | Completion | Hover | Peak memory | Idle CPU |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|";
+const HEADER: &str = "| | Start | Edit, median | Edit, 99th | Edit, no pause | Coder block | Script \
+                      | Late | Comment | Completion | Hover | Peak memory | Idle CPU |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|";
 
 /// A fast typist's.
 const KEYSTROKE_GAP: Duration = Duration::from_millis(50);
 const STARTS_PER_TURN: usize = 3;
 const EDITS_PER_TURN: usize = 30;
+const BLOCK_EDITS_PER_TURN: usize = 10;
 const OWN_EDITS_PER_TURN: usize = 2;
 const IDLE_TIME: Duration = Duration::from_secs(10);
 
@@ -37,6 +38,8 @@ struct Figures {
     starts: Samples,
     edits: Samples,
     unpaused_edits: Samples,
+    coder_blocks: Samples,
+    scripts: Samples,
     late: Samples,
     comments: Samples,
     completions: Samples,
@@ -46,8 +49,9 @@ struct Figures {
 struct Session {
     client: Client,
     uri: Url,
-    /// All but the last line, which is the one that changes.
+    /// All but the ending, which is what changes.
     text: String,
+    ending_lines: usize,
     version: usize,
     capabilities: Value,
 }
@@ -74,17 +78,17 @@ pub fn print_table(subjects: &[(Subject, &Path)]) -> anyhow::Result<()> {
     }
     println!("\n{HEADER}");
     for (subject, _, session, figures) in rows {
-        let Figures { starts, edits, unpaused_edits, late, comments, completions, hovers } =
-            figures;
         let cells = [
-            starts.percentile(50),
-            edits.percentile(50),
-            edits.percentile(99),
-            unpaused_edits.percentile(50),
-            late.percentile(50),
-            comments.percentile(50),
-            completions.percentile(50),
-            hovers.percentile(50),
+            figures.starts.percentile(50),
+            figures.edits.percentile(50),
+            figures.edits.percentile(99),
+            figures.unpaused_edits.percentile(50),
+            figures.coder_blocks.percentile(50),
+            figures.scripts.percentile(50),
+            figures.late.percentile(50),
+            figures.comments.percentile(50),
+            figures.completions.percentile(50),
+            figures.hovers.percentile(50),
             mebibytes(session.client.peak_memory()),
             format!("{:.2}%", session.busy_share(IDLE_TIME) * 100.0),
         ];
@@ -132,7 +136,7 @@ impl Session {
         )?;
         client.notify("initialized", json!({}))?;
         let (uri, capabilities) = (uri(&workspace.join(file)), answer["capabilities"].take());
-        let mut session = Session { client, uri, text, version: 0, capabilities };
+        let mut session = Session { client, uri, text, ending_lines: 1, version: 0, capabilities };
         let document = json!({
             "uri": session.uri,
             "languageId": "terraform",
@@ -147,10 +151,10 @@ impl Session {
     fn take_turn(&mut self, figures: &mut Figures) -> anyhow::Result<()> {
         for _ in 0..EDITS_PER_TURN {
             sleep(KEYSTROKE_GAP);
-            figures.edits.0.push(self.edit()?);
+            figures.edits.0.push(self.edit(probing_line)?);
         }
         for _ in 0..EDITS_PER_TURN {
-            figures.unpaused_edits.0.push(self.edit()?);
+            figures.unpaused_edits.0.push(self.edit(probing_line)?);
         }
         self.wait_until_settled();
         for _ in 0..EDITS_PER_TURN {
@@ -162,6 +166,8 @@ impl Session {
 
     /// What no other server has, or tells the version of.
     fn take_own_turn(&mut self, figures: &mut Figures) -> anyhow::Result<()> {
+        figures.coder_blocks.0.extend(self.type_in(refused_name)?);
+        figures.scripts.0.extend(self.type_in(faulty_script)?);
         for _ in 0..OWN_EDITS_PER_TURN {
             sleep(KEYSTROKE_GAP);
             // The late pass ends with the ignore comments that hide nothing.
@@ -178,6 +184,17 @@ impl Session {
         Ok(())
     }
 
+    /// Adds a block, and then times edits inside it.
+    fn type_in(&mut self, block: fn(usize) -> String) -> anyhow::Result<Vec<Duration>> {
+        self.edit(block)?;
+        self.wait_until_settled();
+        let paused_edit = |_| {
+            sleep(KEYSTROKE_GAP);
+            self.edit(block)
+        };
+        (0..BLOCK_EDITS_PER_TURN).map(paused_edit).collect()
+    }
+
     fn published(&mut self, code: &str) -> anyhow::Result<Instant> {
         let version = self.version;
         let is_awaited = |message: &Value| {
@@ -187,13 +204,13 @@ impl Session {
         Ok(self.client.wait(is_awaited)?.0)
     }
 
-    fn edit(&mut self) -> anyhow::Result<Duration> {
-        let start = self.retype(&probing_line(self.version + 1))?;
+    fn edit(&mut self, ending: fn(usize) -> String) -> anyhow::Result<Duration> {
+        let start = self.retype(&ending(self.version + 1))?;
         Ok(self.diagnosed()? - start)
     }
 
-    /// Replaces the last line, and tells when.
-    fn retype(&mut self, last_line: &str) -> anyhow::Result<Instant> {
+    /// Replaces the ending, and tells when.
+    fn retype(&mut self, ending: &str) -> anyhow::Result<Instant> {
         const INCREMENTAL: u8 = 2;
 
         self.version += 1;
@@ -201,11 +218,12 @@ impl Session {
         let change = if *sync == INCREMENTAL || sync["change"] == INCREMENTAL {
             let position = |line| json!({"line": line, "character": 0});
             let line = self.text.lines().count();
-            let range = json!({"start": position(line), "end": position(line + 1)});
-            json!({"range": range, "text": last_line})
+            let range = json!({"start": position(line), "end": position(line + self.ending_lines)});
+            json!({"range": range, "text": ending})
         } else {
-            json!({"text": self.text.clone() + last_line})
+            json!({"text": self.text.clone() + ending})
         };
+        self.ending_lines = ending.lines().count();
         let document = json!({"uri": self.uri, "version": self.version});
         let params = json!({"textDocument": document, "contentChanges": [change]});
         self.client.notify("textDocument/didChange", params)
@@ -253,4 +271,17 @@ fn probe(version: usize) -> String {
 
 fn probing_line(version: usize) -> String {
     format!("locals {{ {0} = var.{0} }}\n", probe(version))
+}
+
+fn refused_name(version: usize) -> String {
+    coder_block("coder_env", &format!("name = \"{}?\"", probe(version)))
+}
+
+fn faulty_script(version: usize) -> String {
+    let script = format!("script = \"#!/bin/sh\\necho $${}\"", probe(version));
+    coder_block("coder_script", &format!("display_name = \"b\"\nrun_on_start = true\n{script}"))
+}
+
+fn coder_block(ty: &str, arguments: &str) -> String {
+    format!("resource \"{ty}\" \"bench\" {{\nagent_id = coder_agent.main.id\n{arguments}\n}}\n")
 }

@@ -43,6 +43,7 @@ pub(crate) struct Evaluation<'a> {
     pub(super) expansions: Memo<(usize, DeclarationId), Rc<Instances>>,
     /// By the instance of the call.
     pub(super) children: Memo<usize, Rc<ModuleInstance>>,
+    pub(super) certain_modules: Memo<(), Vec<Rc<ModuleInstance>>>,
     pub(super) arguments: Memo<Place, Argument>,
     pub(super) dynamic_blocks: Memo<Place, Rc<DynamicBlocks>>,
     values: Memo<Slot, Evaluated>,
@@ -90,6 +91,7 @@ impl<'a> Evaluation<'a> {
             variance: Variance::default(),
             expansions: Memo::default(),
             children: Memo::default(),
+            certain_modules: Memo::default(),
             arguments: Memo::default(),
             dynamic_blocks: Memo::default(),
             values: Memo::default(),
@@ -108,6 +110,7 @@ impl<'a> Evaluation<'a> {
         self.dynamic_count.forget_varying();
         self.expansions.forget_varying();
         self.children.forget_varying();
+        self.certain_modules.forget_varying();
         self.arguments.forget_varying();
         self.dynamic_blocks.forget_varying();
         self.values.forget_varying();

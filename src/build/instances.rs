@@ -176,7 +176,8 @@ impl Evaluation<'_> {
 
     /// The module instances that certainly exist, callers first.
     pub(crate) fn certain_modules(&self) -> Vec<Rc<ModuleInstance>> {
-        self.modules_where(Existence::is_certain)
+        let list = || self.modules_where(Existence::is_certain);
+        self.certain_modules.get((), &self.variance, list).unwrap_or_else(list)
     }
 
     /// Callers first, and with the stand-ins that `is_wanted`.

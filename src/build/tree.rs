@@ -10,14 +10,14 @@ use std::{
 };
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Companion, Configuration, Evaluation, Platform};
 use crate::{
     certainty::{Known, Reason, Unknown},
     model::{Declaration, FileKind, Manifest, Module, Name, ReadError, is_local_source},
     syntax::{Attribute, Block},
-    text::Span,
+    text::{Span, is_inside},
 };
 
 pub(crate) const MAX_MODULE_DEPTH: usize = 64;
@@ -27,6 +27,10 @@ pub(crate) const MAX_MODULES: usize = 20_000;
 pub(crate) struct ModuleTree {
     /// A caller comes before what it calls.
     nodes: Vec<Node>,
+    /// The first node of each module.
+    distinct: Vec<NodeId>,
+    /// The addresses of those modules.
+    seen: FxHashSet<usize>,
     /// Whether a `source` or `version` is computed, so that other inputs may give another tree.
     pub(crate) is_computed: bool,
 }
@@ -73,7 +77,12 @@ pub(crate) enum CallFault {
 
 impl ModuleTree {
     pub(super) fn new(module: Arc<Module>) -> ModuleTree {
-        let mut tree = ModuleTree { nodes: Vec::new(), is_computed: false };
+        let mut tree = ModuleTree {
+            nodes: Vec::new(),
+            distinct: Vec::new(),
+            seen: FxHashSet::default(),
+            is_computed: false,
+        };
         tree.push(module, None, false);
         tree
     }
@@ -88,7 +97,7 @@ impl ModuleTree {
 
     /// The first node of each folder, for what does not depend on the call.
     pub(crate) fn distinct_nodes(&self) -> impl Iterator<Item = &Node> {
-        self.nodes.iter().unique_by(|node| Arc::as_ptr(&node.module))
+        self.distinct.iter().map(|&id| &self[id])
     }
 
     /// The calls of the Terraform module in a folder.
@@ -159,7 +168,7 @@ impl ModuleTree {
 
     /// The deepest module whose folder holds a file.
     pub(crate) fn owner_of(&self, file: &Path) -> Option<&Node> {
-        let around = self.nodes.iter().filter(|node| file.starts_with(&node.module.folder));
+        let around = self.distinct_nodes().filter(|node| is_inside(file, &node.module.folder));
         around.min_by_key(|node| std::cmp::Reverse(node.module.folder.as_os_str().len()))
     }
 
@@ -194,6 +203,7 @@ impl ModuleTree {
         is_downloaded: bool,
     ) -> NodeId {
         let id = NodeId(self.nodes.len());
+        self.distinct.extend(self.seen.insert(Arc::as_ptr(&module).addr()).then_some(id));
         self.nodes.push(Node { id, module, caller, is_downloaded, callees: BTreeMap::new() });
         id
     }

@@ -134,8 +134,7 @@ impl Lister<'_> {
     fn module(&mut self, module: &Rc<ModuleInstance>, plan: Option<&PlannedModule>) -> Basis {
         let declarations = self.evaluation.declarations(module);
         let id = self.open_namespace(module.node);
-        let mut namespace =
-            Namespace { damage: declarations.damage.clone(), ..Namespace::default() };
+        let mut namespace = Namespace::new(declarations.damage.clone());
         if let Some(cause) = &declarations.damage {
             self.script_gap(format!("{}*", module.prefix), cause.clone());
         }
@@ -314,8 +313,7 @@ impl Lister<'_> {
     /// A module instance whose files are not there, wholly from the plan.
     fn unseen_module(&mut self, prefix: &str, plan: &PlannedModule, unseen: &Unseen) -> Basis {
         let id = self.open_namespace(unseen.node);
-        let mut namespace =
-            Namespace { damage: Some(unseen.cause.clone()), ..Namespace::default() };
+        let mut namespace = Namespace::new(Some(unseen.cause.clone()));
         for (name, block) in &plan.scripts {
             let script = |(key, triggers): (&InstanceKey, &Option<Fact<Triggers>>)| Script {
                 address: format!("{prefix}coder_script.{name}{key}"),

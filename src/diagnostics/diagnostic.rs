@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Code, Severity};
-use crate::text::{Edit, Span};
+use crate::text::{Edit, Retyping, Span};
 
 /// One expression can go wrong in a way of its own for each of thousands of instances.
 const MAX_PER_PLACE: usize = 10;
@@ -32,6 +32,25 @@ pub(crate) struct Fix {
     pub(crate) edits: Vec<Edit>,
     /// The only right answer, which `check --fix` may apply unasked.
     pub(crate) is_certain: bool,
+}
+
+impl Diagnostic {
+    /// As it stands after an edit elsewhere, without the places and fixes that the edit touched.
+    pub(crate) fn moved(&self, retyping: &Retyping) -> Option<Diagnostic> {
+        let related =
+            |it: &Related| Some(Related { span: retyping.moved(&it.span)?, ..it.clone() });
+        let edit = |it: &Edit| Some(Edit { span: retyping.moved(&it.span)?, ..it.clone() });
+        let fix = |it: &Fix| {
+            Some(Fix { edits: it.edits.iter().map(edit).collect::<Option<_>>()?, ..it.clone() })
+        };
+        Some(Diagnostic {
+            span: retyping.moved(&self.span)?,
+            related: self.related.iter().filter_map(related).collect(),
+            fixes: self.fixes.iter().filter_map(fix).collect(),
+            message: self.message.clone(),
+            ..*self
+        })
+    }
 }
 
 impl Fix {

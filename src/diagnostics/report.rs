@@ -1,20 +1,23 @@
 //! Collects a root's diagnostics, and puts each where the user can mend it.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use itertools::Itertools;
 
-use super::{Code, Diagnostic, Fault, Pass, Related, Severity, diagnostic};
+use super::{Code, Diagnostic, EditReach, Fault, Pass, Related, Severity, diagnostic};
 use crate::{
     build::{Node, NodeId},
     certainty::{Assumption, InputOrigin},
     coder::Root,
+    model::{Declaration, Name},
     text::{Span, TextRange, TextSize},
 };
 
 pub(super) struct Report<'a> {
     pub(super) root: &'a Root,
     pub(super) pass: Pass,
+    /// Present where the pass keeps to it.
+    pub(super) reach: Option<&'a EditReach>,
     diagnostics: Vec<Diagnostic>,
     /// Those that other builds than the root's own have passed.
     limits: Vec<(NodeId, Fault)>,
@@ -29,6 +32,7 @@ impl<'a> Report<'a> {
         Report {
             root,
             pass: Pass::Whole,
+            reach: None,
             diagnostics: Vec::new(),
             limits: Vec::new(),
             errors: BTreeSet::new(),
@@ -40,11 +44,49 @@ impl<'a> Report<'a> {
         Report { pass, ..Report::new(root) }
     }
 
+    /// It starts with those of the findings from before the edit that still stand.
+    pub(super) fn of_edit(
+        root: &'a Root,
+        reach: &'a EditReach,
+        earlier: &[Diagnostic],
+    ) -> Report<'a> {
+        let diagnostics = reach.untouched(earlier);
+        let errors = diagnostics.iter().filter(|it| it.severity == Severity::Error);
+        let errors = errors.map(|it| it.span.clone()).collect();
+        Report { reach: Some(reach), diagnostics, errors, ..Report::in_pass(Pass::Quick, root) }
+    }
+
     /// One call of each module whose text is checked. What a test or a stack calls is checked by itself.
     pub(super) fn modules(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
-        let (tree, pass) = (&self.root.tree, self.pass);
-        tree.distinct_nodes()
-            .filter(move |it| it.module.kind == tree.root().module.kind && pass.covers(it))
+        let Report { root, pass, reach, .. } = *self;
+        root.tree.distinct_nodes().filter(move |it| {
+            it.module.kind == root.module().kind
+                && pass.covers(it)
+                && reach.is_none_or(|reach| reach.is_in(it))
+        })
+    }
+
+    /// Those of a module that the pass is about.
+    pub(super) fn declarations(
+        &self,
+        node: &'a Node,
+    ) -> impl Iterator<Item = &'a Arc<Declaration>> + use<'a> {
+        let reach = self.reach;
+        node.module
+            .declarations
+            .iter()
+            .filter(move |it| reach.is_none_or(|reach| reach.holds(node, it)))
+    }
+
+    /// Whether the pass evaluates a declaration. Variables judge what they are passed, and a value
+    /// that one refuses explains other faults.
+    pub(super) fn evaluates(&self, node: &Node, declaration: &Declaration) -> bool {
+        let is_variable = matches!(declaration.name, Name::Variable(_));
+        match self.reach {
+            None => is_variable || self.pass.covers(node),
+            Some(reach) if is_variable => node.id == NodeId::ROOT || reach.is_in(node),
+            Some(reach) => reach.holds(node, declaration),
+        }
     }
 
     pub(super) fn of_choice(root: &'a Root) -> Report<'a> {

@@ -13,7 +13,7 @@ use super::{FileKind, json_roles};
 use crate::{
     schema,
     syntax::{self, Attribute, Body, Parse, SyntaxError},
-    text::{Source, Span, TextRange},
+    text::{Source, Span, TextRange, common_start},
 };
 
 pub(crate) const MAX_FILE_SIZE: u64 = 16 << 20;
@@ -42,11 +42,12 @@ pub(crate) struct File {
     pub(crate) parse: Parse,
     pub(crate) read_error: Option<ReadError>,
     entries: OnceLock<FxHashMap<SmolStr, Arc<Attribute>>>,
+    cut: OnceLock<Option<Arc<File>>>,
 }
 
 impl File {
-    pub(crate) fn new(source: Arc<Source>, parse: Parse) -> File {
-        File { source, parse, read_error: None, entries: OnceLock::new() }
+    fn new(source: Arc<Source>, parse: Parse) -> File {
+        File { source, parse, read_error: None, entries: OnceLock::new(), cut: OnceLock::new() }
     }
 
     pub(crate) fn parse(source: Arc<Source>) -> File {
@@ -100,10 +101,22 @@ impl File {
         self.entries.get_or_init(|| all().collect()).get(name)
     }
 
+    /// For a valid file, the reading in which a heredoc that swallows another is not closed yet.
+    pub(crate) fn with_cut_heredocs(&self) -> Option<&Arc<File>> {
+        let cut = || {
+            let valid =
+                Some(&self.source).filter(|_| !self.is_json() && self.parse.errors.is_empty())?;
+            let parse =
+                syntax::parse_with_cut_heredocs(valid).filter(|it| !it.errors.is_empty())?;
+            Some(Arc::new(File::new(Arc::clone(valid), parse)))
+        };
+        self.cut.get_or_init(cut).as_ref()
+    }
+
     /// At most in what one comment says up to the end of its line, and not to coder-ls.
     pub(crate) fn differs_only_in_a_comment(&self, other: &str) -> bool {
         let text = self.source.text();
-        let same = text.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
+        let same = common_start(text.as_bytes(), other.as_bytes());
         let comments = &self.parse.comments;
         let around = comments.get(comments.partition_point(|it| usize::from(it.end()) < same));
         let is_reworded = |comment: &TextRange| {

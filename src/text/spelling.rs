@@ -1,6 +1,12 @@
 //! Which name a misspelt one was meant to be.
 
+use std::hash::{Hash, Hasher};
+
 use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHasher};
+use smol_str::SmolStr;
+
+const LONGEST_NAME: usize = 256;
 
 /// The one candidate that is a likely typo away, or `written` itself if it is among them.
 pub(crate) fn nearest_name<'a>(
@@ -19,13 +25,51 @@ pub(crate) fn nearest_names<'a>(
     nearest_within((length / 3).clamp(1, 3), written, candidates)
 }
 
+/// For names among which many are looked for. Those that are one slip away are found directly.
+#[derive(Debug)]
+pub(crate) struct NameIndex {
+    names: Vec<SmolStr>,
+    by_remnant: FxHashMap<u64, Vec<usize>>,
+}
+
+impl NameIndex {
+    pub(crate) fn new<'a>(names: impl Iterator<Item = &'a SmolStr>) -> NameIndex {
+        let (names, mut by_remnant) = (names.cloned().collect_vec(), FxHashMap::default());
+        for (position, name) in names.iter().enumerate() {
+            remnants(name).for_each(|it| Vec::push(by_remnant.entry(it).or_default(), position));
+        }
+        NameIndex { names, by_remnant }
+    }
+
+    /// As [`nearest_names`].
+    pub(crate) fn nearest(&self, written: &str) -> Vec<&str> {
+        let close = remnants(written).filter_map(|it| self.by_remnant.get(&it)).flatten();
+        let close = close.unique().map(|&it| self.names[it].as_str());
+        match nearest_within(1, written, close) {
+            none if none.is_empty() => nearest_names(written, self.names.iter().map(|it| &**it)),
+            found => found,
+        }
+    }
+}
+
+/// The hashes of a name, whole and without each letter. Two that are one slip apart share one.
+fn remnants(name: &str) -> impl Iterator<Item = u64> + use<> {
+    let letters = fold(name).take(LONGEST_NAME + 1).collect_vec();
+    (0..=letters.len()).map(move |gap| {
+        let mut hasher = FxHasher::default();
+        letters[..gap]
+            .iter()
+            .chain(letters.iter().skip(gap + 1))
+            .for_each(|it| it.hash(&mut hasher));
+        hasher.finish()
+    })
+}
+
 fn nearest_within<'a>(
     mut tolerance: usize,
     written: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Vec<&'a str> {
-    const LONGEST_NAME: usize = 256;
-
     let (folded, tally): (String, _) = (fold(written).collect(), tally_of(written));
     tolerance = tolerance.min(folded.chars().count().saturating_sub(1));
     let near = candidates.into_iter().filter_map(|name| {
@@ -81,6 +125,7 @@ mod tests {
     #[test]
     fn only_likely_typos_are_matched() {
         let names = ["install", "code-server", "a", "run", "db1", "db2"];
+        let index = NameIndex::new(names.map(SmolStr::new).iter());
         for (written, expected) in [
             ("instal", &["install"][..]),
             ("Code_Server", &["code-server"]),
@@ -88,8 +133,12 @@ mod tests {
             ("db", &["db1", "db2"]),
             ("b", &[]),
             ("clone", &[]),
+            ("kode-sever", &["code-server"]),
+            ("db3", &["db1", "db2"]),
+            ("runs", &["run"]),
         ] {
             assert_eq!(nearest_names(written, names), expected, "{written}");
+            assert_eq!(index.nearest(written), expected, "{written}");
         }
     }
 }

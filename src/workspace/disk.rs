@@ -16,7 +16,7 @@ use super::{SchemaCache, plans::ParsedPlans, watch::Watcher};
 use crate::{
     build::{EntryKind, FolderEntry},
     model::{File, HiddenFile, MAX_FILE_SIZE, Module, ReadError},
-    text::Source,
+    text::{Source, common_start},
 };
 
 #[derive(Default)]
@@ -50,11 +50,14 @@ pub(super) enum OnDisk {
 impl OnDisk {
     /// Editors change the encoding, the line ends and the last line of a file that they load.
     pub(super) fn compared_with(source: &Source) -> OnDisk {
-        fn plain(bytes: &[u8]) -> impl Iterator<Item = &u8> {
-            bytes.trim_ascii_end().iter().filter(|byte| byte.is_ascii() && **byte != b'\r')
+        fn is_alike(file: &[u8], buffer: &[u8]) -> bool {
+            let (file, buffer) = (file.trim_ascii_end(), buffer.trim_ascii_end());
+            let (same, counts) =
+                (common_start(file, buffer), |it: &&u8| it.is_ascii() && **it != b'\r');
+            file[same..].iter().filter(counts).eq(buffer[same..].iter().filter(counts))
         }
         match read_file(source.path()) {
-            Ok(bytes) if plain(&bytes).eq(plain(source.text().as_bytes())) => OnDisk::Same,
+            Ok(bytes) if is_alike(&bytes, source.text().as_bytes()) => OnDisk::Same,
             Err(ReadError::NotFound) => OnDisk::Nothing,
             _ => OnDisk::Different,
         }

@@ -56,6 +56,16 @@ pub(crate) struct Reads {
 }
 
 impl Reads {
+    pub(super) fn hold(&self, other: &Reads) -> bool {
+        self.paths.is_superset(&other.paths)
+            && self.listed_folders.is_superset(&other.listed_folders)
+    }
+
+    pub(super) fn add(&mut self, other: &Reads) {
+        self.paths.extend(other.paths.iter().cloned());
+        self.listed_folders.extend(other.listed_folders.iter().cloned());
+    }
+
     pub(super) fn is_affected_by(&self, change: &Change) -> bool {
         let holds = |set| at_or_below(set, &change.path).next().is_some();
         match change.kind {

@@ -290,3 +290,20 @@ fn a_test_follows_its_module_whether_or_not_it_is_open() {
     editor.close("tests/a.tftest.hcl");
     editor.expect(&["tests/a.tftest.hcl: failed-assertion"]);
 }
+
+#[test]
+fn typing_in_a_script_shows_its_faults_at_once_and_moves_the_others() {
+    let project = Project::ordered("coder_script.clon");
+    project.write("order.tf", script("typed") + &project.read("order.tf"));
+    let mut editor = Editor::start(&project);
+    editor.open("order.tf");
+    editor.expect(&["order.tf: unknown-script"]);
+    editor.heard.clear();
+
+    editor.replace("order.tf", "\"true\"", "<<E\n#!/bin/sh\necho $$HOME\nE");
+    editor.settle();
+    let range = range_of(&editor.buffers["order.tf"].0, "coder_script.clon");
+    let [published] = &editor.heard[..] else { panic!("{:#?}", editor.heard) };
+    let found = &published["params"]["diagnostics"];
+    assert_eq!((&found[0]["code"], &found[1]["range"]), (&json!("double-dollar"), &range));
+}

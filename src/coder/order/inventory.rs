@@ -5,7 +5,7 @@
 use std::{
     collections::BTreeMap,
     ops::{Index, Range},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 use derive_more::Display;
@@ -15,7 +15,7 @@ use smol_str::SmolStr;
 use crate::{
     address::InstanceKey,
     certainty::{Basis, Existence, Known, Unknown},
-    text::Span,
+    text::{NameIndex, Span},
 };
 
 #[derive(Debug, Default)]
@@ -62,6 +62,22 @@ pub(crate) struct Namespace {
     pub(crate) calls: BTreeMap<SmolStr, Group>,
     /// Present when more names may be declared.
     pub(crate) damage: Option<Unknown>,
+    script_names: OnceLock<NameIndex>,
+    call_names: OnceLock<NameIndex>,
+}
+
+impl Namespace {
+    pub(crate) fn new(damage: Option<Unknown>) -> Namespace {
+        Namespace { damage, ..Namespace::default() }
+    }
+
+    pub(crate) fn nearest_scripts(&self, written: &str) -> Vec<&str> {
+        self.script_names.get_or_init(|| NameIndex::new(self.scripts.keys())).nearest(written)
+    }
+
+    pub(crate) fn nearest_calls(&self, written: &str) -> Vec<&str> {
+        self.call_names.get_or_init(|| NameIndex::new(self.calls.keys())).nearest(written)
+    }
 }
 
 /// The scripts of one `coder_script` block, or all those under one module call.

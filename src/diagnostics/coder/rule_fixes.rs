@@ -153,7 +153,10 @@ fn is_own(span: &Span, root: &Root) -> bool {
 
 /// The block that holds the rule's arguments. In JSON, the rules of one array share their name.
 fn written_rule<'a>(file: &'a File, name: &Span) -> Option<&'a Arc<Block>> {
-    let nested = file.body().blocks.iter().flat_map(|order| &order.body.blocks);
+    let blocks = &file.body().blocks;
+    let from = blocks.partition_point(|it| it.span.range.end() < name.range.end());
+    let around = blocks[from..].iter().take_while(|it| it.span.range.start() <= name.range.start());
+    let nested = around.flat_map(|order| &order.body.blocks);
     let rule = nested.filter(|it| it.name_span().range == name.range).exactly_one().ok()?;
     match rule.kind.text.as_str() {
         "dynamic" => rule.body.blocks_of("content").next(),

@@ -88,7 +88,7 @@ impl Unresolved<'_> {
 
     pub(super) fn unknown_script(&self, name: &SmolStr, key: &InstanceKey) -> Fault {
         let mut message = format!("no script `{name}` in this module");
-        let near = nearest_names(name, self.namespace.scripts.keys().map(SmolStr::as_str));
+        let near = self.namespace.nearest_scripts(name);
         let is_plain = is_typo(name, &near);
         let mut meant = near
             .into_iter()
@@ -112,7 +112,7 @@ impl Unresolved<'_> {
     }
 
     pub(super) fn unknown_module(&self, name: &SmolStr, module: &Module) -> Fault {
-        let near = nearest_names(name, self.namespace.calls.keys().map(SmolStr::as_str));
+        let near = self.namespace.nearest_calls(name);
         // A call is often mistaken for the folder or the registry entry that it names.
         let by_source = module.calls().filter(|call| {
             let source = call.argument("source").and_then(|source| source.value.as_string());

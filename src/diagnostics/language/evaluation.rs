@@ -116,11 +116,10 @@ impl<'a, 'r> Checker<'a, 'r> {
             if *count > MAX_ALIKE || declarations.has_damaged_override() {
                 continue;
             }
-            // The variables of a downloaded module judge what the user passes.
-            let is_covered = self.report.pass.covers(&self.build.root.tree[module.node]);
+            let node = &self.build.root.tree[module.node];
             let wanted = declarations.declarations.iter().filter(|it| {
                 it.duplicate.is_none()
-                    && (is_covered || matches!(it.name, Name::Variable(_)))
+                    && self.report.evaluates(node, it)
                     && is_wanted(module.node, it)
             });
             let (variables, others): (Vec<_>, Vec<_>) =

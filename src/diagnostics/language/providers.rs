@@ -101,8 +101,11 @@ fn entry_fault(requirement: &ProviderRequirement<'_>) -> Option<Fault> {
             fault(source, problem).remedy("write NAMESPACE/TYPE, such as \"coder/coder\""),
         );
     }
-    let known = well_known().map(|(namespace, name)| format!("{namespace}/{name}")).collect_vec();
     let written = text.value.to_lowercase();
+    if well_known().any(|it| Some(it) == written.split_once('/')) {
+        return None;
+    }
+    let known = well_known().map(|(namespace, name)| format!("{namespace}/{name}")).collect_vec();
     let is_slip = |it: &&str| strsim::osa_distance(it, &written) == 1;
     let meant = near_miss(&written, known.iter().map(String::as_str)).filter(is_slip)?;
     let span = entry.span.with_range(text.content);

@@ -34,8 +34,8 @@ pub(super) fn check(report: &mut Report<'_>) {
             names::check(node, &speller, &expansions, report);
         }
     }
-    // A run can name only earlier ones.
-    if report.root.module().kind != FileKind::Test {
+    // A run can name only earlier ones, and the reach of an edit holds no new circle.
+    if report.root.module().kind != FileKind::Test && report.reach.is_none() {
         cycles::check(report);
     }
 }

@@ -33,7 +33,7 @@ pub(super) fn check(report: &mut Report<'_>) {
         for blocks in node.module.files.iter().map(|it| &it.body().blocks) {
             (0..blocks.len()).for_each(|it| checker.top_level(&blocks[it], &blocks[..it]));
         }
-        for declaration in node.module.declarations.iter().filter(|it| it.duplicate.is_none()) {
+        for declaration in report.declarations(node).filter(|it| it.duplicate.is_none()) {
             checker.declaration(declaration);
         }
         let severity = super::references::severity_in(&node.module, root);

@@ -10,7 +10,11 @@ use std::{
 };
 
 use super::jobs::{Lane, LateJob};
-use crate::workspace::{Snapshot, snapshot::Reads, watch::Change};
+use crate::workspace::{
+    Snapshot,
+    snapshot::Reads,
+    watch::{Change, ChangeKind},
+};
 
 /// Counts changes. Whoever waits for those up to a revision is not held up by later ones.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,6 +23,8 @@ pub(super) struct Revision(u64);
 #[derive(Default)]
 pub(super) struct Agenda {
     revision: Revision,
+    /// With the revision since which there has been no other.
+    last_change: Option<(Change, Revision)>,
     /// Each with the oldest change that it has not seen.
     stale: BTreeMap<PathBuf, Revision>,
     /// By lane, as is `running`.
@@ -53,10 +59,19 @@ impl Agenda {
 
     pub(super) fn note(&mut self, change: &Change) -> Revision {
         self.revision.0 += 1;
+        if self.last_change.as_ref().is_none_or(|(last, _)| last != change) {
+            self.last_change = Some((change.clone(), self.revision));
+        }
         for running in self.running.iter_mut().flatten() {
             running.missed.entry(change.clone()).or_insert(self.revision);
         }
         self.revision
+    }
+
+    /// The file whose content is all that has changed from `since` on.
+    pub(super) fn only_edited(&self, since: Revision) -> Option<&Path> {
+        let (change, first) = self.last_change.as_ref()?;
+        (*first <= since && change.kind == ChangeKind::Content).then_some(&change.path)
     }
 
     pub(super) fn mark_stale(&mut self, folder: &Path, since: Revision) {

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use super::{is_downloaded, scheduler::Scheduler};
 use crate::{
     diagnostics::{self, Diagnostic, Related},
-    text::{ColumnUnit, Source, TextRange, TextSize},
+    text::{ColumnUnit, Retyping, Source},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,6 +72,12 @@ impl Findings {
             self.by_file.entry(path).or_default().insert(author.clone(), found);
         }
         old.into_keys().for_each(|path| self.touch(path));
+    }
+
+    pub(super) fn of(&self, root: &Path, origin: Origin) -> Vec<Diagnostic> {
+        let author = (root.to_owned(), origin);
+        let files = self.files_of.get(&author).into_iter().flatten();
+        files.flat_map(|path| &self.by_file[path][&author]).cloned().collect()
     }
 
     pub(super) fn touch(&mut self, path: PathBuf) {
@@ -149,15 +155,9 @@ fn look_alike(old: &[Diagnostic], new: &[Diagnostic]) -> bool {
 
 /// Those that lie before or after what was edited, moved to the new text.
 fn carried_over(found: &[Diagnostic], new: &Arc<Source>) -> impl Iterator<Item = Diagnostic> {
-    found.iter().filter_map(|diagnostic| {
-        let (old, range) = (diagnostic.span.source.text(), diagnostic.span.range);
-        let from_start = &old[usize::from(range.start())..];
-        let start = if new.text().starts_with(&old[..range.end().into()]) {
-            range.start()
-        } else {
-            TextSize::of(new.text().strip_suffix(from_start)?)
-        };
-        let span = new.span(TextRange::at(start, range.len()));
-        Some(Diagnostic { span, related: Vec::new(), fixes: Vec::new(), ..diagnostic.clone() })
-    })
+    let retyping = Retyping::between(&found[0].span.source, new);
+    // Any other file that a fix edits may have changed too.
+    found
+        .iter()
+        .filter_map(move |it| Some(Diagnostic { fixes: Vec::new(), ..it.moved(&retyping)? }))
 }

@@ -74,6 +74,13 @@ pub(super) struct LateJob {
     pass: Pass,
 }
 
+/// What was known of a root before one file was edited.
+struct BeforeEdit {
+    analysis: Arc<Analysis>,
+    found: Vec<Diagnostic>,
+    file: PathBuf,
+}
+
 impl Live {
     pub(super) fn work(&self, lane: Lane) {
         loop {
@@ -161,6 +168,7 @@ impl Live {
         if let Some(running) = state.agenda.running(lane) {
             running.snapshot = Some(Arc::clone(&snapshot));
         }
+        let before_edit = state.before_edit(folder, since).filter(|_| lane == Lane::Foreground);
         let begun_at = state.agenda.revision();
         drop(state);
         let pass = if lane == Lane::Foreground { Pass::Quick } else { Pass::Whole };
@@ -170,9 +178,14 @@ impl Live {
             (Ok(loaded), Some(role)) => {
                 let analysis = workspace.analyse(loaded, role);
                 let is_cut_short = Cell::new(false);
-                let found = analysis.diagnostics_in(pass, &analysis.root.evaluate(), &|| {
-                    is_cut_short.set(is_cut_short.get() || is_retyped());
-                    is_cut_short.get()
+                let within_reach = before_edit.as_ref().and_then(|it| {
+                    analysis.diagnostics_after_edit(&it.analysis, &it.found, &it.file)
+                });
+                let found = within_reach.unwrap_or_else(|| {
+                    analysis.diagnostics_in(pass, &analysis.root.evaluate(), &|| {
+                        is_cut_short.set(is_cut_short.get() || is_retyped());
+                        is_cut_short.get()
+                    })
                 });
                 if is_cut_short.get() {
                     self.finish(lane, |state, _| state.mark_stale(folder, since));
@@ -185,10 +198,10 @@ impl Live {
         };
         let changed_sources = failed_sources
             .filter(|old| analysis.as_deref().is_none_or(|it| hash_of_sources(it) != old));
-        let reads = snapshot.reads();
+        let (reads, is_partial) = (snapshot.reads(), pass == Pass::Quick && analysis.is_some());
         // Freeing the trees of the replaced analysis takes time, so it happens outside the lock.
         let _replaced = self.finish(lane, |state, running| {
-            state.keep_reads(folder, reads, &running);
+            state.keep_reads(folder, reads, &running, is_partial);
             let is_changed = |it: &mut String| Some(&*it) == changed_sources.as_ref();
             if state
                 .folders
@@ -234,7 +247,7 @@ impl Live {
         let (folder, reads) = (job.analysis.root.folder(), job.analysis.snapshot.reads());
         self.finish(lane, |state, running| {
             if !is_cancelled() {
-                state.keep_reads(folder, reads, &running);
+                state.keep_reads(folder, reads, &running, false);
                 confirmed.into_iter().for_each(|it| state.findings.set(folder, Origin::Quick, it));
                 state.findings.set(folder, origin, found);
             }
@@ -283,6 +296,15 @@ impl Scheduler {
         UnmatchedInputs { outer_files: outer.filter_map(with_reader).collect(), found }
     }
 
+    /// `None` if anything else has changed from `since` on.
+    fn before_edit(&self, folder: &Path, since: Revision) -> Option<BeforeEdit> {
+        Some(BeforeEdit {
+            file: self.agenda.only_edited(since)?.to_owned(),
+            analysis: self.folders.get(folder)?.analysis.clone()?,
+            found: self.findings.of(folder, Origin::Quick),
+        })
+    }
+
     fn take_role(
         &mut self,
         folder: &Path,
@@ -296,9 +318,16 @@ impl Scheduler {
         role
     }
 
-    fn keep_reads(&mut self, folder: &Path, reads: Reads, running: &Running) {
+    /// The reads of a partial pass add to the earlier ones, on which other findings still rest.
+    fn keep_reads(&mut self, folder: &Path, mut reads: Reads, running: &Running, is_partial: bool) {
         if let Some(since) = running.first_missed(&reads) {
             self.mark_stale(folder, since);
+        }
+        if let Some(entry) = self.folders.get(folder).filter(|_| is_partial) {
+            if entry.reads.hold(&reads) {
+                return;
+            }
+            reads.add(&entry.reads);
         }
         self.set_reads(folder, reads);
     }
@@ -344,10 +373,10 @@ impl Scheduler {
             if running.snapshot.is_none() {
                 self.take_role(folder, None, since);
             }
-            self.keep_reads(folder, reads, running);
+            self.keep_reads(folder, reads, running, false);
             self.keep_analysis(folder, None, found, Pass::Whole);
         } else if !running.is_outdated.load(Ordering::Relaxed) {
-            self.keep_reads(folder, reads, running);
+            self.keep_reads(folder, reads, running, false);
             self.findings.set(folder, Origin::Late, found);
         }
     }

@@ -11,8 +11,7 @@ use crate::{
     coder::{Inputs, Role, Root},
     diagnostics::{self, Code, Severity},
     engine::Engine,
-    model::{File, Module},
-    syntax,
+    model::Module,
 };
 
 impl Snapshot {
@@ -56,11 +55,9 @@ impl Snapshot {
 }
 
 fn with_cut_heredocs(module: &Module, index: usize) -> Option<Arc<Module>> {
-    let file =
-        Some(&module.files[index]).filter(|it| !it.is_json() && it.parse.errors.is_empty())?;
-    let parse = syntax::parse_with_cut_heredocs(&file.source).filter(|it| !it.errors.is_empty())?;
+    let file = module.files[index].with_cut_heredocs()?;
     let mut files = module.files.clone();
-    files[index] = Arc::new(File::new(Arc::clone(&file.source), parse));
+    files[index] = Arc::clone(file);
     let cut = Module::new(&module.folder, files, module.hidden.clone());
     // Damage would hide errors that have nothing to do with the heredoc.
     cut.damage.is_none().then(|| Arc::new(cut))

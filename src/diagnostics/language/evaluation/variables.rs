@@ -207,7 +207,9 @@ fn null_fault(
 pub(super) fn check_declarations(validation: &Build<'_>, report: &mut Report<'_>) {
     let frame = validation.frame(&validation.root_module());
     for node in report.modules().filter(|it| !it.module.has_damaged_override()) {
-        for declaration in node.module.variables().chain(node.module.outputs()) {
+        let is_of_interface =
+            |it: &&Arc<Declaration>| matches!(it.name, Name::Variable(_) | Name::Output(_));
+        for declaration in report.declarations(node).filter(is_of_interface) {
             let Some(block) = declaration.block().filter(|it| !it.body.is_damaged) else {
                 continue;
             };

@@ -23,11 +23,11 @@ use crate::{
     text::{Span, TextRange, TextSize, nearest_names},
 };
 
-pub(super) fn check(
-    node: &Node,
+pub(super) fn check<'a>(
+    node: &'a Node,
     speller: &Speller,
     expansions: &Expansions<'_>,
-    report: &mut Report<'_>,
+    report: &mut Report<'a>,
 ) {
     let judge = Judge {
         root: report.root,
@@ -40,7 +40,7 @@ pub(super) fn check(
     let mut faults = Vec::new();
     let mut add = |fault: Option<Fault>| faults.extend(fault);
     // A data source of a `check` is walked with that block.
-    for declaration in node.module.declarations.iter().filter(|it| it.check.is_none()) {
+    for declaration in report.declarations(node).filter(|it| it.check.is_none()) {
         // A brace out of place may have moved an expression away from what binds its names.
         if declaration.block().is_some_and(|block| block.body.is_damaged) {
             continue;
