@@ -202,12 +202,14 @@ pub fn ignore_comments(folder: &Path, count: usize) -> io::Result<PathBuf> {
 }
 
 /// One variable's list, with more elements than a value may have.
-pub fn huge_variable(folder: &Path, mebibytes: usize) -> io::Result<PathBuf> {
-    let folder = template(folder.join("huge"), "variable \"all\" { type = list(number) }\n")?;
+pub fn huge_variable(folder: &Path, name: &str, mebibytes: usize) -> io::Result<PathBuf> {
+    let declaration = "variable \"all\" { type = list(number) }\n";
+    let folder = template(folder.join(format!("huge-{name}")), declaration)?;
+    let (start, end) = if name.ends_with(".json") { (r#"{"all":"#, "}") } else { ("all = ", "\n") };
     // In pieces, since a child's peak memory starts from that of this process.
-    let mut file = File::create(folder.join("terraform.tfvars.json"))?;
-    write!(file, r#"{{"all":["#)?;
+    let mut file = File::create(folder.join(name))?;
+    write!(file, "{start}[")?;
     (0..mebibytes << 4).try_for_each(|_| file.write_all("1,".repeat(1 << 15).as_bytes()))?;
-    write!(file, "1]}}")?;
+    write!(file, "1]{end}")?;
     Ok(folder)
 }

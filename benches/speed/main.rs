@@ -147,7 +147,10 @@ fn growth(folder: &Path) -> anyhow::Result<()> {
         checks
             .push(check(&format!("{} {what}", small * factor), generate(folder, small * factor)?));
     }
-    checks.push(check("A `terraform.tfvars.json` of 15 MiB", generate::huge_variable(folder, 15)?));
+    for name in ["terraform.tfvars", "terraform.tfvars.json"] {
+        let template = generate::huge_variable(folder, name, 15)?;
+        checks.push(check(&format!("A `{name}` of 15 MiB"), template));
+    }
     checks.push(check("20000 apps and 300 options", generate::choices(folder, 20_000, 300)?));
     commands::print_table(&checks)?;
 

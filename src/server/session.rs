@@ -65,11 +65,13 @@ impl Session {
         work: impl FnOnce(&Session) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (session, (sender, answer)) = (Arc::clone(self), oneshot::channel());
-        tokio::task::spawn_blocking(move || {
+        // Boxed, or tokio's task is compiled once more for each kind of request.
+        let task: Box<dyn FnOnce() + Send> = Box::new(move || {
             if !sender.is_closed() {
                 drop(sender.send(work(&session)));
             }
         });
+        tokio::task::spawn_blocking(task);
         answer.await.map_err(|_| internal_error())?
     }
 
