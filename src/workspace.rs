@@ -92,11 +92,33 @@ impl Workspace {
     /// `folder` is canonical. The snapshot tells what was read even when loading fails.
     pub(crate) fn load(&self, folder: &Path) -> (Result<Loaded, Box<Diagnostic>>, Arc<Snapshot>) {
         let snapshot = Arc::new(self.snapshot(folder));
-        let (project, settings_fault) = match Settings::of_project(folder, &snapshot) {
+        (self.load_through(&snapshot, folder), snapshot)
+    }
+
+    /// As [`Workspace::load`], where nothing that `earlier` read has changed but the content of `file`.
+    fn load_after_edit(
+        &self,
+        earlier: &Analysis,
+        file: &Path,
+    ) -> (Result<Loaded, Box<Diagnostic>>, Arc<Snapshot>) {
+        let folder = earlier.root.folder();
+        let snapshot = Arc::new(self.snapshot(folder));
+        (
+            snapshot.borrowing(&earlier.snapshot, file, || self.load_through(&snapshot, folder)),
+            snapshot,
+        )
+    }
+
+    fn load_through(
+        &self,
+        snapshot: &Arc<Snapshot>,
+        folder: &Path,
+    ) -> Result<Loaded, Box<Diagnostic>> {
+        let (project, settings_fault) = match Settings::of_project(folder, snapshot) {
             Ok(project) => (project, None),
             Err(fault) => (Settings::default(), Some(*fault)),
         };
-        self.settings.admit_named_files(folder, &snapshot);
+        self.settings.admit_named_files(folder, snapshot);
         let in_project = project.places.iter().map(|(input, it)| (input.clone(), it.name.clone()));
         let mut named_inputs: Vec<_> = in_project.map(NamedInput::from).collect();
         let settings = project.overridden_by(&self.settings).chosen_for(folder);
@@ -106,23 +128,22 @@ impl Workspace {
         let templates = self.settings.templates.iter().filter(|_| self.folders.len() == 1);
         let in_person = in_person.chain(templates.cloned().map(InputName::Template));
         named_inputs.extend(in_person.map(|it| (it, Source::new("", "").first_line()).into()));
-        let mut inputs = settings.inputs(folder, &snapshot);
+        let mut inputs = settings.inputs(folder, snapshot);
         // Those of a project's file, or for a whole tree, are meant for the templates.
         let has_variables =
             !self.settings.variables.is_empty() || !self.settings.var_files.is_empty();
         inputs.options.stands_for_caller |=
             has_variables && self.folders.iter().any(|it| it == folder);
-        let loaded = Configuration::load(folder, inputs.options.clone(), snapshot.clone())
+        Configuration::load(folder, inputs.options.clone(), snapshot.clone())
             .map(|configuration| Loaded {
                 configuration,
                 inputs,
-                snapshot: Arc::clone(&snapshot),
+                snapshot: Arc::clone(snapshot),
                 settings,
                 settings_fault,
                 named_inputs,
             })
-            .map_err(|error| Box::new(unreadable_folder(folder, &error).into()));
-        (loaded, snapshot)
+            .map_err(|error| Box::new(unreadable_folder(folder, &error).into()))
     }
 
     /// The faults of a file of variables, which no root need read.

@@ -3,6 +3,7 @@
 //! A repository is not trusted. A path counts as inside only after its links are followed.
 
 mod heredocs;
+mod pins;
 
 use std::{
     collections::BTreeSet,
@@ -10,8 +11,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, OnceLock},
 };
 
-use rustc_hash::FxHashMap;
-
+use self::pins::{Pinned, Pins};
 use super::{
     Disk,
     disk::read_error,
@@ -37,16 +37,12 @@ pub(crate) struct Snapshot {
 struct Seen {
     /// Canonical folders and files.
     readable: Vec<PathBuf>,
-    listings: Pinned<Result<Arc<[FolderEntry]>, ReadError>>,
-    files: Pinned<Arc<File>>,
-    bytes: Pinned<Result<Arc<[u8]>, ReadError>>,
-    sizes: Pinned<Result<u64, ReadError>>,
+    pins: Pins,
+    /// Those of an earlier snapshot, which stand in for the disk.
+    borrowed: Pins,
     /// A path is added before it is read, so that no change falls between the two.
     reads: Reads,
 }
-
-/// The first answer for a path stays, so that an analysis sees one version of each file.
-type Pinned<T> = FxHashMap<PathBuf, T>;
 
 /// The paths that an analysis looked at, those that were not there included.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -88,6 +84,20 @@ impl Snapshot {
     /// One that may read the same, and has read nothing yet.
     pub(crate) fn renewed(&self) -> Snapshot {
         Snapshot::new(Arc::clone(&self.disk), self.state().readable.clone())
+    }
+
+    /// Lets `read` take what `earlier` has read, since which only the content of `edited` has changed.
+    /// That ends with `read`: a later change to what it did not take would go unnoticed.
+    pub(super) fn borrowing<T>(
+        &self,
+        earlier: &Snapshot,
+        edited: &Path,
+        read: impl FnOnce() -> T,
+    ) -> T {
+        self.state().borrowed = earlier.state().pins.without_content_of(edited);
+        let result = read();
+        self.state().borrowed = Pins::default();
+        result
     }
 
     pub(super) fn schema_folder(&self) -> Option<&Path> {
@@ -132,41 +142,22 @@ impl Snapshot {
 
     fn pinned<T: Clone>(
         &self,
-        kind: fn(&mut Seen) -> &mut Pinned<T>,
+        kind: fn(&mut Pins) -> &mut Pinned<T>,
         path: &Path,
         read: impl FnOnce() -> T,
     ) -> T {
-        if let Some(known) = kind(&mut self.state()).get(path) {
+        if let Some(known) = kind(&mut self.state().pins).get(path) {
             return known.clone();
         }
-        let found = read();
-        kind(&mut self.state()).entry(path.to_owned()).or_insert(found).clone()
+        let borrowed = kind(&mut self.state().borrowed).remove(path);
+        let found = borrowed.unwrap_or_else(read);
+        kind(&mut self.state().pins).entry(path.to_owned()).or_insert(found).clone()
     }
 
     fn list_canonical(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError> {
-        let list = || {
-            self.disk.watch(folder);
-            self.state().reads.listed_folders.insert(folder.to_owned());
-            self.disk.list(folder)
-        };
-        self.pinned(|it| &mut it.listings, folder, list)
-    }
-
-    /// Whether a listing has shown the path to be there and no link, which saves asking the disk.
-    fn is_known_canonical(&self, path: &Path) -> bool {
-        let state = self.state();
-        let listing = |folder| state.listings.get(folder).and_then(|it| it.as_ref().ok());
-        let is_listed = |entries: &Arc<[FolderEntry]>, name: &std::ffi::OsStr| {
-            let index =
-                entries.binary_search_by(|entry| std::ffi::OsStr::new(&entry.name).cmp(name));
-            index.is_ok_and(|index| !entries[index].is_link)
-        };
-        listing(path).is_some()
-            || path
-                .parent()
-                .and_then(listing)
-                .zip(path.file_name())
-                .is_some_and(|(entries, name)| is_listed(entries, name))
+        self.disk.watch(folder);
+        self.state().reads.listed_folders.insert(folder.to_owned());
+        self.pinned(|it| &mut it.listings, folder, || self.disk.list(folder))
     }
 }
 
@@ -212,13 +203,14 @@ impl Files for Snapshot {
     fn canonical(&self, path: &Path) -> Result<PathBuf, ReadError> {
         let path = without_dots(path);
         self.record(&path);
-        let target = if self.is_known_canonical(&path) {
+        let target = if self.state().pins.is_known_canonical(&path) {
             Ok(path.clone())
         } else {
-            match dunce::canonicalize(&path).inspect(|target| self.record(target)) {
+            let follow = || dunce::canonicalize(&path).map_err(read_error);
+            match self.pinned(|it| &mut it.targets, &path, follow).inspect(|it| self.record(it)) {
                 _ if self.disk.buffer(&path).is_some() => Ok(path.clone()),
                 Err(_) if !self.disk.unsaved_entries(&path).is_empty() => Ok(path.clone()),
-                target => target.map_err(read_error),
+                target => target,
             }
         };
         // Whether something outside exists is not told either.
@@ -262,6 +254,7 @@ impl Files for Snapshot {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
     use crate::fixture::Fixture;
 
     #[test]
@@ -282,5 +275,25 @@ mod tests {
         fixture.write("main.tf", "# changed");
         assert_eq!(read(), before);
         assert_eq!(before.1, Ok(3));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn after_an_edit_only_the_edited_file_is_read_again() {
+        let fixture = Fixture::template("locals {}");
+        let names = ["edited.tf", "link.tf", "other.tf", "later.tf"];
+        let [edited, link, other, later] = names.map(|name| fixture.folder.join(name));
+        let write = |text| ["edited.tf", "other.tf", "later.tf"].map(|it| fixture.write(it, text));
+        write("# old");
+        std::os::unix::fs::symlink(&edited, &link).unwrap();
+        let earlier = fixture.analysis().snapshot.clone();
+        write("# new");
+
+        let next = earlier.renewed();
+        let text = |path: &PathBuf| next.file(path).source.text().to_owned();
+        let texts = next.borrowing(&earlier, &edited, || [&edited, &link, &other].map(text));
+        assert_eq!(texts, ["# new", "# new", "# old"]);
+        assert!(next.reads().paths.contains(&other));
+        assert_eq!(text(&later), "# new");
     }
 }

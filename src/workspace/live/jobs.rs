@@ -156,7 +156,12 @@ impl Live {
     }
 
     fn redo(&self, lane: Lane, workspace: &Workspace, folder: &Path, since: Revision) {
-        let (loaded, snapshot) = workspace.load(folder);
+        let before_edit =
+            lock(&self.state).before_edit(folder, since).filter(|_| lane == Lane::Foreground);
+        let (loaded, snapshot) = match &before_edit {
+            Some(before) => workspace.load_after_edit(&before.analysis, &before.file),
+            None => workspace.load(folder),
+        };
         // An open file of variables may lie in a folder without configuration.
         let entries = snapshot.list(folder).unwrap_or_default();
         let has_code = file_names(&entries).into_iter().any(is_code);
@@ -168,7 +173,8 @@ impl Live {
         if let Some(running) = state.agenda.running(lane) {
             running.snapshot = Some(Arc::clone(&snapshot));
         }
-        let before_edit = state.before_edit(folder, since).filter(|_| lane == Lane::Foreground);
+        // Something else may have changed while it loaded.
+        let before_edit = before_edit.filter(|_| state.agenda.only_edited(since).is_some());
         let begun_at = state.agenda.revision();
         drop(state);
         let pass = if lane == Lane::Foreground { Pass::Quick } else { Pass::Whole };

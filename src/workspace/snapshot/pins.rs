@@ -1,0 +1,48 @@
+//! The first answer for each path, which stays, so that an analysis sees one version of each file.
+
+use std::{
+    ffi::OsStr,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use rustc_hash::FxHashMap;
+
+use crate::{
+    build::FolderEntry,
+    model::{File, ReadError},
+};
+
+pub(super) type Pinned<T> = FxHashMap<PathBuf, T>;
+
+#[derive(Clone, Default)]
+pub(super) struct Pins {
+    /// Where a path leads once its links are followed.
+    pub(super) targets: Pinned<Result<PathBuf, ReadError>>,
+    pub(super) listings: Pinned<Result<Arc<[FolderEntry]>, ReadError>>,
+    pub(super) files: Pinned<Arc<File>>,
+    pub(super) bytes: Pinned<Result<Arc<[u8]>, ReadError>>,
+    pub(super) sizes: Pinned<Result<u64, ReadError>>,
+}
+
+impl Pins {
+    /// Whether a listing has shown the path to be there and no link, which saves asking the disk.
+    pub(super) fn is_known_canonical(&self, path: &Path) -> bool {
+        let listing = |folder| self.listings.get(folder).and_then(|it| it.as_ref().ok());
+        let is_listed = |(entries, name): (&Arc<[FolderEntry]>, &OsStr)| {
+            let index = entries.binary_search_by(|entry| OsStr::new(&entry.name).cmp(name));
+            index.is_ok_and(|index| !entries[index].is_link)
+        };
+        listing(path).is_some()
+            || path.parent().and_then(listing).zip(path.file_name()).is_some_and(is_listed)
+    }
+
+    pub(super) fn without_content_of(&self, edited: &Path) -> Pins {
+        let mut rest = self.clone();
+        // Any link may lead to the edited file.
+        rest.files.retain(|path, _| path != edited && self.is_known_canonical(path));
+        rest.bytes.remove(edited);
+        rest.sizes.remove(edited);
+        rest
+    }
+}
