@@ -57,8 +57,8 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Of the first instances in every call of the module, stand-ins included.
-    fn frames_of(&'a self, node: &Node, declaration: &Arc<Declaration>) -> Vec<Frame<'a>> {
-        let nodes = self.configuration.tree.nodes_in(&node.module.folder);
+    fn frames_of(&'a self, node: &'a Node, declaration: &Arc<Declaration>) -> Vec<Frame<'a>> {
+        let nodes = self.configuration.tree.nodes_like(node);
         let modules = nodes.flat_map(|it| self.instances_of_node(it.id));
         let frames = modules.flat_map(|module| match declaration.name.has_instances() {
             true => {

@@ -106,6 +106,12 @@ impl ModuleTree {
         modules.filter(move |node| node.module.folder == folder)
     }
 
+    /// The node itself and the other calls of its module. A companion only shares that one's folder.
+    pub(crate) fn nodes_like<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = &'a Node> {
+        let Module { kind, folder, .. } = &*node.module;
+        self.nodes.iter().filter(move |it| it.module.kind == *kind && it.module.folder == *folder)
+    }
+
     /// The module whose names an argument or nested block of `holder` has. In a `run`, that is
     /// mostly the one that is run.
     pub(crate) fn scope<'a>(

@@ -144,8 +144,7 @@ impl<'a> Tracer<'a> {
             (_, Definition::Local(attribute)) => queue(node, Some(attribute)),
             (Name::Variable(variable), _) => {
                 queue(node, declaration.argument("default"));
-                let calls =
-                    root.tree.nodes_in(&node.module.folder).filter_map(|it| it.caller.as_ref());
+                let calls = root.tree.nodes_like(node).filter_map(|it| it.caller.as_ref());
                 for (caller, call) in calls {
                     queue(&root.tree[*caller], call.argument(variable));
                 }

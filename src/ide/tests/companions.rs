@@ -104,6 +104,28 @@ fn navigation_crosses_into_the_module() {
 }
 
 #[test]
+fn a_path_in_a_run_is_read_with_the_names_of_the_test() {
+    let text = r#"
+#- main.tf
+variable "text" {}
+#- a.tftest.hcl
+variables { folder = "data" }
+run "first" {}
+run "second" {
+  variables { text = file("${var.folder}/§a.txt") }
+}
+#- data/a.txt
+a
+"#;
+    let cursors = Cursors::new(text);
+    let answers = cursors.answers(|document, offset| {
+        let targets = definition(document, offset).into_iter().flat_map(|it| it.targets);
+        targets.map(|it| cursors.fixture.name_of(it.path())).join(" ")
+    });
+    assert_eq!(answers.trim(), "--- data/a.txt");
+}
+
+#[test]
 fn hover_has_the_values_of_the_run() {
     let answers = Cursors::new(&[MODULE, TEST, STACK].concat()).answers(|document, offset| {
         let surroundings = Surroundings { link: &|_| String::new(), now: SystemTime::UNIX_EPOCH };
