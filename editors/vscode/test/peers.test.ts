@@ -1,7 +1,6 @@
 // Beside stand-ins for HashiCorp's and OpenTofu's extensions, which claim the same file endings.
 // Of two claims VS Code takes that of the extension whose folder's name sorts last.
 
-import assert from "node:assert/strict";
 import { inWindow } from "./launch";
 import { colours, eventually } from "./workbench";
 
@@ -28,7 +27,8 @@ function peer(publisher: string, name: string, id: string, ending: string): Reco
     [`${folder}/main.js`]: `const { languages, Position, TextEdit, window } = require("vscode");
       exports.activate = () => {
         languages.registerDocumentFormattingEditProvider("${id}", {
-          provideDocumentFormattingEdits: () => [TextEdit.insert(new Position(0, 0), "# ${id}\\n")],
+          provideDocumentFormattingEdits: (it) =>
+            it.getText().startsWith("#") ? [] : [TextEdit.insert(new Position(0, 0), "# ${id}\\n")],
         });
         Object.assign(window.createStatusBarItem(), { text: "${publisher} is ready" }).show();
       };`,
@@ -56,7 +56,8 @@ for (const [publisher, id, name, line] of [
     await eventually(() => code.colour(name, line), colours.number);
     await code.page.keyboard.press("Control+/");
     await eventually(() => code.line(), `// ${line}`);
-    // With a second formatter, VS Code would run neither.
-    assert.equal(await code.saved(name), `# ${id}\n// ${line}\n`);
+    // With a second formatter, VS Code would never run either. On a busy machine it also passes
+    // over the only one at first.
+    await eventually(() => code.saved(name), `# ${id}\n// ${line}\n`);
   });
 }
