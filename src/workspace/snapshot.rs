@@ -254,7 +254,6 @@ impl Files for Snapshot {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use crate::fixture::Fixture;
 
     #[test]
@@ -280,6 +279,8 @@ mod tests {
     #[cfg(unix)]
     #[test]
     fn after_an_edit_only_the_edited_file_is_read_again() {
+        use super::{Files, PathBuf};
+
         let fixture = Fixture::template("locals {}");
         let names = ["edited.tf", "link.tf", "other.tf", "later.tf"];
         let [edited, link, other, later] = names.map(|name| fixture.folder.join(name));
