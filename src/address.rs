@@ -150,6 +150,21 @@ impl InstanceAddress {
         })
     }
 
+    /// That of the last step.
+    pub(crate) fn key(&self) -> &InstanceKey {
+        let of_call = || self.modules.last().map(|it| &it.key);
+        self.resource.as_ref().map(|it| &it.1).or_else(of_call).unwrap_or(&InstanceKey::None)
+    }
+
+    pub(crate) fn without_key(&self) -> InstanceAddress {
+        let mut address = self.clone();
+        match (&mut address.resource, address.modules.last_mut()) {
+            (Some((_, key)), _) | (None, Some(ModuleStep { key, .. })) => *key = InstanceKey::None,
+            (None, None) => {}
+        }
+        address
+    }
+
     /// `resource` is nothing, or a type, a name and perhaps a key.
     fn new(
         modules: Vec<ModuleStep>,

@@ -6,6 +6,7 @@
 
 mod attributes;
 mod block;
+mod breach;
 mod companions;
 mod dependencies;
 mod dynamic;
@@ -34,6 +35,7 @@ use std::{
 
 pub(crate) use attributes::AttributeLookup;
 pub(crate) use block::{Argument, BlockView};
+pub(crate) use breach::Breach;
 pub(crate) use companions::Companion;
 use dashmap::DashMap;
 pub(crate) use dependencies::{Dependencies, Link, MAX_GRAPH_SIZE, Vertex};
@@ -167,6 +169,17 @@ impl Configuration {
     /// Weakest first.
     pub(crate) fn variables(&self) -> impl DoubleEndedIterator<Item = &VariableSource> {
         self.auto_loaded.iter().chain(&self.options.variables)
+    }
+
+    /// Whether a file or the user gives a variable of the root its value.
+    pub(crate) fn sets_variable(&self, wanted: &str) -> bool {
+        self.variables().any(|source| match source {
+            VariableSource::File(file) => file.entry(wanted).is_some(),
+            VariableSource::Text { name, .. }
+            | VariableSource::Json { name, .. }
+            | VariableSource::OfRun { name, .. }
+            | VariableSource::Withheld(name) => name == wanted,
+        })
     }
 
     pub(crate) fn variable_files(&self) -> impl DoubleEndedIterator<Item = &Arc<File>> {

@@ -6,6 +6,7 @@
 
 mod archive;
 mod builds;
+pub(crate) mod choices;
 mod companions;
 mod conduct;
 mod form;
@@ -31,12 +32,12 @@ pub(crate) use builds::{Build, BuildKind, Scenario};
 pub(crate) use companions::run_names;
 pub(crate) use conduct::Conduct;
 use derive_more::Deref;
-pub(crate) use form::{DeclaredNames, Form, parse_list};
+pub(crate) use form::{DeclaredNames, Form, Refusal, is_of_type};
 pub(crate) use listing::{Contradiction, Ordering, triggers_of};
 pub(crate) use ownership::Ownership;
-pub(crate) use parameters::{Choice, is_masking_style, masks_input};
+pub(crate) use parameters::{Choice, is_masking_style, masked, masks_input};
 pub(crate) use planned::*;
-pub(crate) use provider::agent_behind;
+pub(crate) use provider::{agent_behind, is_no_agent};
 pub(crate) use scripts::{ScriptSlot, ScriptText, ScriptView};
 use smol_str::SmolStr;
 

@@ -84,6 +84,15 @@ pub(crate) trait Scope {
 
 /// `source` is the file that `expr` was parsed from.
 pub(crate) fn evaluate(expr: &Expr, source: &Arc<Source>, scope: &dyn Scope) -> Result<Value> {
+    evaluate_with_branches(expr, source, scope).0
+}
+
+/// Also gives the first error of types in a branch that an unknown value may choose.
+pub(crate) fn evaluate_with_branches(
+    expr: &Expr,
+    source: &Arc<Source>,
+    scope: &dyn Scope,
+) -> (Result<Value>, Option<Error>) {
     expression::Evaluator::new(source, scope).conclude(expr)
 }
 

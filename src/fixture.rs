@@ -142,6 +142,17 @@ impl Fixture {
         fixture
     }
 
+    pub(crate) fn copy_of(folder: &Path) -> Fixture {
+        let fixture = Fixture::new("").unabridged();
+        for entry in ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten() {
+            if entry.path().is_file() {
+                fixture
+                    .write(&relative_path(entry.path(), folder), fs::read(entry.path()).unwrap());
+            }
+        }
+        fixture
+    }
+
     /// For a case that leaves out nothing that the engines require.
     pub(crate) fn unabridged(self) -> Fixture {
         Fixture { is_abridged: false, ..self }

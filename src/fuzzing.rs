@@ -97,7 +97,7 @@ fn in_editor(name: &str, marked: &str, module: &str) {
         for diagnostic in analysis.all_diagnostics() {
             ide::invariants::check_span(&diagnostic.span);
             diagnostic.related.iter().for_each(|it| ide::invariants::check_span(&it.span));
-            diagnostic.fixes.iter().for_each(|fix| ide::invariants::check_edits(&fix.edits));
+            diagnostic.fixes.iter().for_each(|fix| ide::invariants::check_edits(&fix.edits()));
         }
         let root = &analysis.root;
         Schedule::new(root).to_string();

@@ -150,7 +150,7 @@ pub(crate) fn place(document: &Document<'_>, span: &Span) -> String {
 #[cfg(test)]
 impl<'a> Document<'a> {
     /// The file at `path`, among the analyses of a fixture.
-    fn of_fixture(path: &Path, analyses: &'a [Arc<crate::workspace::Analysis>]) -> Self {
+    pub(crate) fn of_fixture(path: &Path, analyses: &'a [Arc<crate::workspace::Analysis>]) -> Self {
         let home = crate::workspace::module_folder(path).unwrap();
         let holds_file = |root: &&Root| {
             let mut all = root

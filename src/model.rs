@@ -34,7 +34,7 @@ pub(crate) use lock_file::{LOCK_FILE, locked_providers};
 pub(crate) use manifest::Manifest;
 pub(crate) use module::Module;
 pub(crate) use module_source::{ModuleSource, is_local_source};
-pub(crate) use moved_block::{Move, record_moves};
+pub(crate) use moved_block::{IMPLIED_MOVE_COMMENTS, Move, record_moves};
 pub(crate) use reference::{Access, FileFunction, FileRead, FunctionCall, Reference, Target};
 pub(crate) use reference_walk::{Nameable, dynamic_iterator, references_in_block};
 pub(crate) use requirement::ProviderRequirement;

@@ -44,6 +44,7 @@ pub(crate) struct Parse {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct SyntaxError {
     pub(crate) range: TextRange,
+    /// Quotes none of the text, where any broken line may be part of a pasted secret.
     pub(crate) message: String,
     /// The text may be valid, but nests deeper than [`MAX_NESTING`].
     pub(crate) is_limit: bool,
@@ -58,6 +59,13 @@ impl SyntaxError {
         let message = format!("this nests more than {MAX_NESTING} levels deep");
         SyntaxError { range, message, is_limit: true }
     }
+}
+
+/// The keyword for a word that other languages use in its place, such as `False` or `None`.
+pub(crate) fn keyword_meant(word: &str) -> Option<&'static str> {
+    let spellings =
+        [("true", "true"), ("false", "false"), ("null", "null"), ("none", "null"), ("nil", "null")];
+    spellings.into_iter().find(|it| it.0.eq_ignore_ascii_case(word)).map(|it| it.1)
 }
 
 pub(crate) fn parse_native(source: &Arc<Source>) -> Parse {

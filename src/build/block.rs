@@ -75,8 +75,8 @@ impl<'a> BlockView<'a> {
             }
             return argument;
         }
-        let value =
-            self.damage().map_or_else(Value::null, |cause| Value::unknown(cause, Type::Dynamic));
+        let cause = self.damage_to(|it| it == name);
+        let value = cause.map_or_else(Value::null, |cause| Value::unknown(cause, Type::Dynamic));
         Argument { attribute: None, span: self.span.clone(), evaluated: value.into() }
     }
 
@@ -87,9 +87,14 @@ impl<'a> BlockView<'a> {
 
     /// Present when the block may hold more than it lists.
     pub(crate) fn damage(&self) -> Option<Unknown> {
+        self.damage_to(|_| true)
+    }
+
+    /// Present when the block may be meant to hold one of the names that are wanted.
+    pub(crate) fn damage_to(&self, is_wanted: impl Fn(&str) -> bool) -> Option<Unknown> {
         let reason = match self.block.body.is_damaged {
             true => Reason::SyntaxError,
-            false if self.has_miswritten_name() => {
+            false if self.miswritten_names().any(is_wanted) => {
                 Reason::Invalid("it holds a miswritten name".into())
             }
             false => return None,
@@ -97,29 +102,23 @@ impl<'a> BlockView<'a> {
         Some(Unknown::new(reason, self.name(), Some(self.span.clone())))
     }
 
-    /// A name that is misspelt, or an argument for a block or the reverse. Rules are read name by
-    /// name, so that the rest of one still counts.
-    fn has_miswritten_name(&self) -> bool {
+    /// The names that are there only as a typo, or as an argument for a block or the reverse. Rules
+    /// are read name by name, so that the rest of one still counts.
+    fn miswritten_names(&self) -> impl Iterator<Item = &str> {
         let is_of_rules =
             |it: &BlockSchema| it.name == CoderType::ScriptOrder.name() || it.name == "rule";
-        let Some(schema) = self.schema.filter(|it| !is_of_rules(it)) else { return false };
-        let arguments = self
-            .block
-            .body
-            .attributes
-            .iter()
-            .map(|it| &it.name.text)
-            .filter(|it| schema.argument(it).is_none());
-        let blocks = self
-            .block
-            .body
-            .blocks
-            .iter()
-            .map(|it| &it.kind.text)
-            .filter(|it| schema.block(it).is_none());
-        arguments.chain(blocks).filter(|it| !is_meta("resource", it)).any(|name| {
-            schema.lists(name)
-                || near_miss(name, schema.headings().map(|it| it.name.as_str())).is_some()
+        let body = &self.block.body;
+        self.schema.filter(|it| !is_of_rules(it)).into_iter().flat_map(move |schema| {
+            let arguments = body.attributes.iter().map(|it| &it.name.text);
+            let arguments = arguments.filter(|it| schema.argument(it).is_none());
+            let blocks = body.blocks.iter().map(|it| &it.kind.text);
+            let blocks = blocks.filter(|it| schema.block(it).is_none());
+            let strays = arguments.chain(blocks).filter(|it| !is_meta("resource", it));
+            strays.filter_map(move |name| {
+                let names = schema.headings().map(|it| it.name.as_str());
+                let unset = names.filter(|it| body.attribute(it).is_none());
+                schema.lists(name).then_some(name.as_str()).or_else(|| near_miss(name, unset))
+            })
         })
     }
 
@@ -213,6 +212,10 @@ impl Argument {
             Data::String(text) => Some(text),
             _ => None,
         })
+    }
+
+    pub(crate) fn integer(&self) -> Option<i64> {
+        self.known_text()?.parse().ok()
     }
 
     pub(crate) fn flag(&self) -> Known<Option<bool>> {

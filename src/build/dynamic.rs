@@ -83,7 +83,7 @@ impl<'a> BlockView<'a> {
             Rc::new(Element {
                 id: evaluation.new_id(),
                 varies: evaluation.variance.varies(),
-                iterator: dynamic_iterator(dynamic).map(|name| name.text.clone()),
+                iterator: dynamic_iterator(dynamic).map(|name| name.text),
                 value,
                 outer: self.frame.element.clone(),
             })

@@ -27,6 +27,8 @@ pub(crate) struct Evaluated {
     pub(crate) basis: Basis,
     /// Why the engines refuse the expression itself. `value` is then unknown.
     pub(crate) error: Option<Rc<eval::Error>>,
+    /// Why they refuse it whenever an unknown value chooses one of its branches.
+    pub(crate) branch_error: Option<Rc<eval::Error>>,
 }
 
 pub(crate) struct Evaluation<'a> {
@@ -209,7 +211,7 @@ impl<'a> Evaluation<'a> {
 
 impl From<Value> for Evaluated {
     fn from(value: Value) -> Evaluated {
-        Evaluated { value, basis: Basis::default(), error: None }
+        Evaluated { value, basis: Basis::default(), error: None, branch_error: None }
     }
 }
 

@@ -177,9 +177,12 @@ impl Frame<'_> {
         source: &Arc<Source>,
         subject: &str,
     ) -> Evaluated {
-        let (result, basis) = self.evaluation.tracking(|| eval::evaluate(expr, source, self));
+        let ((result, branch_error), basis) =
+            self.evaluation.tracking(|| eval::evaluate_with_branches(expr, source, self));
         match result {
-            Ok(value) => Evaluated { value, basis, error: None },
+            Ok(value) => {
+                Evaluated { value, basis, error: None, branch_error: branch_error.map(Rc::new) }
+            }
             Err(error) => {
                 let span = error.span.clone().unwrap_or_else(|| source.span(expr.range));
                 let cause = invalid(error.message.clone(), subject, span);
@@ -187,6 +190,7 @@ impl Frame<'_> {
                     value: Value::unknown(cause, Type::Dynamic),
                     basis,
                     error: Some(Rc::new(error)),
+                    branch_error: None,
                 }
             }
         }

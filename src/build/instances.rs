@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     address::{InstanceAddress, InstanceKey, ModuleStep},
-    certainty::{Basis, Existence, Known, Reason, Unknown},
+    certainty::{Assumption, Basis, Existence, Known, Reason, Unknown},
     engine::{Dialect, Engine},
     eval::{self, Expansion, Repetition, Value},
     model::{Declaration, Module, Name},
@@ -111,6 +111,13 @@ pub(crate) enum RepetitionFault {
 impl Instances {
     pub(crate) fn with_stand_in(&self) -> impl Iterator<Item = &Rc<Instance>> {
         self.listed.iter().chain(&self.stand_in)
+    }
+
+    /// Whether the build's transition leaves none.
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.listed.is_empty()
+            && self.unknown.is_none()
+            && self.basis.assumptions().contains(&Assumption::Transition)
     }
 }
 

@@ -10,10 +10,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Frame, Instance};
 use crate::{
-    eval::{Data, Type, Value},
+    eval::{Data, Scope as _, Type, Value},
     model::{Declaration, DeclarationId, Definition, Name, Target, is_meta},
-    syntax::{Expr, ExprKind, Step, TemplatePart},
-    text::Source,
+    syntax::{Call, Expr, ExprKind, ObjectItem, Step, TemplatePart},
+    text::{Edit, Source, apply_edits},
 };
 
 const MAX_DEPTH: usize = 200;
@@ -78,6 +78,9 @@ impl Meanings {
                     || format!("⟦{}⟧", source.text()[expr.range].split_whitespace().join("")),
                 );
             }
+            ExprKind::Call(call) if let Some(text) = self.template_file(frame, call, source) => {
+                return text;
+            }
             ExprKind::Call(call) => call.function().to_owned(),
             ExprKind::Traversal { steps, .. } => names(steps),
             ExprKind::Unary { operator, .. } => format!("{operator:?}"),
@@ -90,6 +93,40 @@ impl Meanings {
             children.push(self.of(frame, it, source).unwrap_or_default())
         });
         format!("⟦{head}({})⟧", children.join(","))
+    }
+
+    /// The text of the file that a `templatefile` reads, with what each variable is given in place
+    /// of its name.
+    fn template_file(
+        &mut self,
+        frame: &Frame<'_>,
+        call: &Call,
+        source: &Arc<Source>,
+    ) -> Option<String> {
+        let ("templatefile", [path, variables]) = (call.function(), &call.arguments[..]) else {
+            return None;
+        };
+        let at = source.span(path.range);
+        let template = frame.read_template(&self.of(frame, path, source)?, &at).ok()??;
+        let items = match &variables.kind {
+            ExprKind::Object(items) => &items[..],
+            _ => &[],
+        };
+        let mut meaning = |name: &str| {
+            let is_named =
+                |it: &&ObjectItem| it.key.as_string().is_some_and(|it| *it.value == *name);
+            match items.iter().rfind(is_named) {
+                Some(item) => self.of(frame, &item.value, source).unwrap_or_default(),
+                None => format!("{}.{name}", self.of(frame, variables, source).unwrap_or_default()),
+            }
+        };
+        let names = template.variables.iter().map(|it| &it.text).unique();
+        let meanings: FxHashMap<_, _> = names.map(|it| (it, meaning(it))).collect();
+        let edits = template.variables.iter().map(|it| Edit {
+            span: template.source.span(it.range),
+            text: format!("⟦{}⟧", meanings[&it.text]),
+        });
+        Some(apply_edits(template.source.text(), &edits.collect_vec()))
     }
 
     fn reference(
@@ -106,7 +143,12 @@ impl Meanings {
             name.has_instances().then(|| evaluation.instances(&frame.module, declaration));
         let instance = instances.as_ref().and_then(|it| it.with_stand_in().next());
         // A block that gains or loses its `count` is still the same object.
-        let steps = &steps[usize::from(declaration.keyed_by().is_some() && !steps.is_empty())..];
+        let (key, steps) =
+            steps.split_at(usize::from(declaration.keyed_by().is_some() && !steps.is_empty()));
+        let key = match key {
+            [Step::Index { key, .. }] => self.of(frame, key, source).filter(|it| it != "0"),
+            _ => None,
+        };
         let (head, steps) = match (name, steps) {
             (Name::Call(_), [Step::Attribute(output), rest @ ..]) => {
                 let module = evaluation.called_module(instance?).ok()?;
@@ -114,13 +156,21 @@ impl Meanings {
                     evaluation.declarations(&module).get(&Name::Output(output.text.clone()))?;
                 (self.declared(&evaluation.frame(&module), output, None), rest)
             }
+            // Coder's provider gives an argument back as it is written.
+            (_, [Step::Attribute(argument), rest @ ..])
+                if name.is_coder_block()
+                    && let Some(written) = declaration.argument(&argument.text) =>
+            {
+                let frame = evaluation.view(instance?).frame;
+                (self.of(&frame, &written.value, written.source()).unwrap_or_default(), rest)
+            }
             _ => (self.declared(frame, declaration, instance), steps),
         };
         let keys = steps.iter().filter_map(|step| match step {
             Step::Index { key, .. } => self.of(frame, key, source),
             _ => None,
         });
-        Some(head + &keys.collect::<String>() + &names(steps))
+        Some(head + &key.into_iter().chain(keys).collect::<String>() + &names(steps))
     }
 
     fn declared(

@@ -1,7 +1,12 @@
 //! What the language leaves to whoever runs the engine, and to the providers.
 
+use std::sync::Arc;
+
 use super::{AttributeLookup, Configuration};
-use crate::{certainty::Known, eval::Value};
+use crate::{
+    certainty::{InputOrigin, Known},
+    eval::Value,
+};
 
 /// The defaults are those of the engine run by hand.
 pub(crate) trait Platform {
@@ -19,6 +24,11 @@ pub(crate) trait Platform {
     /// Whether the root's variables all arrive as `-var` text.
     fn passes_variables_as_text(&self) -> bool {
         false
+    }
+
+    /// What it passes as text for a variable of the root, over all that the files set.
+    fn variable(&self, _name: &str) -> Option<(Known<Arc<str>>, InputOrigin)> {
+        None
     }
 
     /// `terraform.workspace`, where it is always the same.

@@ -68,7 +68,7 @@ impl Frame<'_> {
             if constraint.is_some() { Ok(value) } else { self.as_passed(value) }
         });
         let value = value.unwrap_or_else(|cause| Value::unknown(cause, Type::Dynamic));
-        Evaluated { value: value.marked(self.marks(block)), basis, error: None }
+        Evaluated { basis, ..value.marked(self.marks(block)).into() }
     }
 
     /// For a variable's `validation`, which sees its value even where nothing else does.
@@ -178,14 +178,23 @@ impl Frame<'_> {
         constraint: Option<&TypeConstraint>,
     ) -> Known<Option<Value>> {
         let wanted = declaration.name.label();
+        if let Some((text, origin)) = self.evaluation.platform.variable(wanted) {
+            self.assume_input(wanted, origin, declaration.name_span());
+            return self.parse_text(declaration, &text?, constraint).map(Some);
+        }
         for source in self.evaluation.configuration.variables().rev() {
             let (value, origin, span) = match source {
                 VariableSource::File(file) => match (file.entry(wanted), file.damage()) {
-                    (Some(it), _) => (
-                        self.as_read(self.evaluate(it).value, file),
-                        InputOrigin::File(file.name().into()),
-                        it.value_span(),
-                    ),
+                    (Some(it), _) => {
+                        let value = self.evaluate(it).value;
+                        // The cause would quote the file, which is where secrets are kept.
+                        if value.first_unknown().is_some() {
+                            let clause = format!("has no valid value in `{}`", file.name());
+                            return Err(about(declaration, Reason::Unreadable(clause.into())));
+                        }
+                        let origin = InputOrigin::File(file.name().into());
+                        (self.as_read(value, file), origin, it.value_span())
+                    }
                     (None, Some(span)) => {
                         return Err(Unknown::new(Reason::SyntaxError, file.name(), Some(span)));
                     }

@@ -27,7 +27,7 @@ pub(super) fn apply(
         let path = dunce::canonicalize(edit.span.path()).ok();
         path.filter(|path| workspace_folders.iter().any(|folder| path.starts_with(folder)))
     };
-    let mut taken: BTreeMap<PathBuf, Vec<&Edit>> = BTreeMap::new();
+    let mut taken: BTreeMap<PathBuf, Vec<Edit>> = BTreeMap::new();
     let mut notes = Vec::new();
     for diagnostic in diagnostics {
         let Ok(fix) = diagnostic.fixes.iter().filter(|fix| fix.is_certain).exactly_one() else {
@@ -40,9 +40,10 @@ pub(super) fn apply(
             let mut others = taken.get(&path).into_iter().flatten();
             others.all(|it| it.span.range.intersect(edit.span.range).is_none()).then_some(path)
         };
-        let paths: Option<Vec<_>> = fix.edits.iter().map(free_path).collect();
+        let edits = fix.edits();
+        let paths: Option<Vec<_>> = edits.iter().map(free_path).collect();
         if let Some(paths) = paths.filter(|it| !it.is_empty()) {
-            for (path, edit) in paths.into_iter().zip(&fix.edits) {
+            for (path, edit) in paths.into_iter().zip(edits) {
                 taken.entry(path).or_default().push(edit);
             }
             let span = &diagnostic.span;
@@ -64,7 +65,7 @@ fn loses_no_byte(Edit { span, .. }: &Edit) -> bool {
 
 /// Writes in place, which keeps the owner, the mode and hard links. A copy of the old bytes lies
 /// beside the file until the new ones are on the disk.
-fn rewrite(path: &Path, edits: &[&Edit]) -> anyhow::Result<()> {
+fn rewrite(path: &Path, edits: &[Edit]) -> anyhow::Result<()> {
     let (old, checked) = (fs::read(path)?, &edits[0].span.source);
     ensure!(
         Source::from_bytes(path, old.clone()).text() == checked.text(),

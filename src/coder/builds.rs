@@ -1,6 +1,6 @@
 //! The builds that Coder runs of one template version, and how its provisioner runs the engine.
 
-use std::{borrow::Cow, cell::RefCell, collections::BTreeMap, rc::Rc};
+use std::{borrow::Cow, cell::RefCell, collections::BTreeMap, rc::Rc, sync::Arc};
 
 use derive_more::Deref;
 use smol_str::SmolStr;
@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 use super::{Choice, Obstacle, Ordering, Orders, Ownership, Role, Root, archive, sync::Units};
 use crate::{
     build::{AttributeLookup, Configuration, Evaluation, Instance, Platform, Presence},
-    certainty::{Known, Unknown},
+    certainty::{InputOrigin, Known, Unknown},
     eval::Value,
 };
 
@@ -31,8 +31,10 @@ pub(crate) struct Scenario {
     pub(crate) kind: BuildKind,
     /// By the parameter's `name`. The others take their default.
     pub(crate) parameters: BTreeMap<SmolStr, Choice>,
-    /// Present when a preset was chosen and it is not known which parameters it sets.
-    pub(crate) unknown_preset: Option<Unknown>,
+    /// Present when the others are unknown, as under a preset that cannot be evaluated.
+    pub(crate) unknown_parameters: Option<Unknown>,
+    /// Those of the root that do not have their value from the files or the user's inputs.
+    pub(crate) variables: BTreeMap<SmolStr, Choice>,
     pub(crate) ownership: Ownership,
     /// Whether made-up names stand for those that differ between workspaces. Values can then be
     /// compared, but tell nothing of what exists.
@@ -62,12 +64,15 @@ impl<'a> Build<'a> {
     pub(crate) fn choose(
         &mut self,
         parameters: BTreeMap<SmolStr, Choice>,
-        unknown_preset: Option<Unknown>,
+        unknown_parameters: Option<Unknown>,
     ) {
         debug_assert!(matches!(self.kind, BuildKind::Import | BuildKind::Choice));
-        let (kind, Scenario { ownership, is_sample, .. }) = (BuildKind::Choice, self.scenario());
-        let (ownership, is_sample) = (ownership.clone(), *is_sample);
-        let scenario = Scenario { kind, parameters, unknown_preset, ownership, is_sample };
+        let scenario = Scenario {
+            kind: BuildKind::Choice,
+            parameters,
+            unknown_parameters,
+            ..self.scenario().clone()
+        };
         (self.kind, self.orders) = (scenario.kind, Orders::default());
         self.provisioner = Rc::new(Provisioner::with(self.root.role, Cow::Owned(scenario)));
         self.evaluation.restart(self.provisioner.clone());
@@ -123,6 +128,10 @@ impl Platform for Provisioner<'_> {
 
     fn passes_variables_as_text(&self) -> bool {
         self.role == Role::Template
+    }
+
+    fn variable(&self, name: &str) -> Option<(Known<Arc<str>>, InputOrigin)> {
+        self.scenario.variables.get(name).map(|it| (it.value.clone(), it.origin.clone()))
     }
 
     fn workspace_name(&self) -> Option<&'static str> {

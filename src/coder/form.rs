@@ -1,11 +1,15 @@
 //! What a `coder_parameter` offers to whoever fills in the form.
 
+mod refusal;
+
 use std::sync::Arc;
 
-use super::Callee;
+pub(crate) use self::refusal::{Refusal, is_of_type};
+use super::{Callee, masked};
 use crate::{
     build::{Argument, BlockView, Evaluation},
     certainty::{Basis, Existence},
+    eval::Value,
     schema::{CoderType, ParameterType},
 };
 
@@ -26,7 +30,8 @@ impl<'a> Form<'a> {
     pub(crate) fn of(parameter: &BlockView<'a>) -> Form<'a> {
         let (ty, form_type) = (parameter.argument("type"), parameter.argument("form_type"));
         let mut basis = ty.basis().clone().and(form_type.basis());
-        let (mut options, mut has_all_options) = (Vec::new(), parameter.damage().is_none());
+        let mut options = Vec::new();
+        let mut has_all_options = parameter.damage_to(|it| it == "option").is_none();
         for option in
             (BlockView { existence: Existence::Certain, ..parameter.clone() }).nested("option")
         {
@@ -66,6 +71,11 @@ impl<'a> Form<'a> {
             (ParameterType::Bool, false) => &["checkbox", "switch"],
             (ParameterType::List, false) => &["tag-select"],
         })
+    }
+
+    /// A value for a message: quoted, or hidden as the form would hide it.
+    pub(crate) fn shown(&self, value: &str) -> String {
+        masked(&self.block, Value::string(value)).to_string()
     }
 
     /// The options' values, as far as they are known.
@@ -120,5 +130,11 @@ impl<'a> DeclaredNames<'a> {
             }
         }
         DeclaredNames { known, is_complete }
+    }
+
+    /// Of several with one name, one that the build has.
+    pub(crate) fn block(&self, name: &str) -> Option<&BlockView<'a>> {
+        let namesakes = self.known.iter().filter(|it| *it.0 == *name).map(|it| &it.1);
+        namesakes.min_by_key(|it| it.existence == Existence::SwitchedOff)
     }
 }

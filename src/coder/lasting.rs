@@ -22,6 +22,8 @@ use crate::{
 pub(crate) struct Outcome {
     /// In the old version.
     pub(crate) address: InstanceAddress,
+    /// Where the new version's moves take it.
+    relocated: InstanceAddress,
     pub(crate) fate: Fate,
     /// `None` for the defaults.
     pub(crate) preset: Option<Arc<str>>,
@@ -169,6 +171,7 @@ impl Update<'_> {
             let place = self.new.start.root.declaration_at(&relocations[0].addresses[index]);
             outcomes.push(Outcome {
                 address,
+                relocated: relocations[0].addresses[index].clone(),
                 fate,
                 preset: self.preset.clone(),
                 place: place.map(|it| it.name_span()),

@@ -39,7 +39,7 @@ impl Scenario {
                 parameters.append(&mut scenario.parameters);
                 scenario.parameters = parameters;
             }
-            Err(cause) => scenario.unknown_preset = Some(cause),
+            Err(cause) => scenario.unknown_parameters = Some(cause),
         }
         scenario
     }
@@ -53,6 +53,23 @@ pub(crate) fn masks_input(parameter: &BlockView<'_>) -> bool {
         // A placeholder often names the owner, which leaves the whole text unknown.
         Err(_) => styling.span.text().contains("mask_input"),
     }
+}
+
+/// A value of a parameter, as a secret if the form would hide it.
+pub(crate) fn masked(parameter: &BlockView<'_>, value: Value) -> Value {
+    let is_empty = value.is_null() || matches!(&value.data, Data::String(it) if it.is_empty());
+    value.marked(Marks { tainted: !is_empty && masks_input(parameter), ..Marks::default() })
+}
+
+/// The `parameters` of a preset, with those as secrets that the form would hide.
+pub(super) fn masked_by_name(evaluation: &Evaluation<'_>, values: Value) -> Value {
+    let Data::Map(ty, entries) = &values.data else { return values };
+    let declared = DeclaredNames::of(evaluation, CoderType::Parameter).known;
+    let entries = entries.iter().map(|(name, value)| {
+        let namesakes = declared.iter().filter(|it| *it.0 == **name);
+        (name.clone(), namesakes.fold(value.clone(), |value, it| masked(&it.1, value)))
+    });
+    Value::from(Data::Map(ty.clone(), Arc::new(entries.collect()))).marked(values.marks)
 }
 
 pub(crate) fn is_masking_style(styling: &str) -> bool {
@@ -131,12 +148,9 @@ impl Provisioner<'_> {
                 origin: choice.origin.clone(),
                 span: block.span.clone(),
             });
-            // A default or a preset's value is written in the files, and is no secret.
-            let is_typed = matches!(choice.origin, InputOrigin::Chosen | InputOrigin::Plan);
-            let marks = Marks { tainted: is_typed && masks_input(block), ..Marks::default() };
-            return Ok(Value::string(&choice.value.clone()?).marked(marks));
+            return Ok(masked(block, Value::string(&choice.value.clone()?)));
         }
-        if let Some(cause) = &self.scenario.unknown_preset {
+        if let Some(cause) = &self.scenario.unknown_parameters {
             return Err(cause.clone());
         }
         let default = block.argument("default");
@@ -156,7 +170,7 @@ impl Provisioner<'_> {
             Data::Null(_) => Ok(Value::string("").marked(marks)),
             _ => {
                 text.marks = marks;
-                Ok(text)
+                Ok(masked(block, text))
             }
         }
     }

@@ -2,7 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{BuildKind, builds::Provisioner, order::Phase};
+use super::{
+    BuildKind,
+    builds::Provisioner,
+    order::Phase,
+    parameters::{masked, masked_by_name},
+};
 use crate::{
     address::ResourceMode,
     build::{AttributeLookup, BlockView, Evaluation},
@@ -60,6 +65,10 @@ impl Provisioner<'_> {
                 .parameter_value(lookup)
                 .unwrap_or_else(|cause| Value::unknown(cause, Type::String)),
             (Some(Parameter), "optional") => Value::bool(text(&lookup.block, "default")?.is_some()),
+            (Some(Parameter), "default") => masked(&lookup.block, argument(lookup, schema)?),
+            (Some(Preset), "parameters") => {
+                masked_by_name(lookup.evaluation, argument(lookup, schema)?)
+            }
             (Some(Parameter), "option") => options(lookup)?,
             (Some(Preset), "id") => self.coder_attribute(&AttributeLookup {
                 name: "name",
@@ -105,7 +114,7 @@ pub(crate) fn agent_behind(evaluation: &Evaluation<'_>, value: &Value) -> Option
 
 /// Whether an `agent_id` certainly names no agent. Their identifiers are made at apply, but a text
 /// that is chosen for a module stands for one.
-pub(super) fn is_no_agent(evaluation: &Evaluation<'_>, value: &Value) -> bool {
+pub(crate) fn is_no_agent(evaluation: &Evaluation<'_>, value: &Value) -> bool {
     (matches!(value.data, Data::String(_)) && !evaluation.configuration.options.stands_for_caller)
         || (evaluation.identifier_behind(value).is_some()
             && agent_behind(evaluation, value).is_none())

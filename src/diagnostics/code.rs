@@ -68,6 +68,7 @@ codes! {
     InvalidVariableValue = "invalid-variable-value", Error;
     FailedCondition = "failed-condition", Error;
     SensitiveOutput = "sensitive-output", Error;
+    InvalidMove = "invalid-move", Error;
     InvalidModuleCall = "invalid-module-call", Error;
     InvalidRepetition = "invalid-repetition", Error;
     UndeclaredReference = "undeclared-reference", Error;
@@ -112,6 +113,7 @@ codes! {
     DuplicateAgentName = "duplicate-agent-name", Error;
     AgentInRepeatedModule = "agent-in-repeated-module", Error;
     UnattachedAgent = "unattached-agent", Warning;
+    InvalidAgentId = "invalid-agent-id", Warning;
     DuplicateMetadata = "duplicate-metadata", Error;
     UnattachedMetadata = "unattached-metadata", Warning;
     DuplicateMetadataKey = "duplicate-metadata-key", Error;
@@ -162,6 +164,7 @@ codes! {
     BashUnderSh = "bash-under-sh", Warning;
     MisplacedShebang = "misplaced-shebang", Warning;
     DoubleDollar = "double-dollar", Warning;
+    InterpolatedArgument = "interpolated-argument", Warning;
     UninterpolatedReference = "uninterpolated-reference", Warning;
     MisspeltRedirection = "misspelt-redirection", Warning;
     CarriageReturn = "carriage-return", Warning;
@@ -209,6 +212,7 @@ impl Code {
                 | BashUnderSh
                 | MisplacedShebang
                 | DoubleDollar
+                | InterpolatedArgument
                 | UninterpolatedReference
                 | MisspeltRedirection
                 | CarriageReturn

@@ -20,7 +20,7 @@ pub(crate) use push::is_slug;
 use super::{
     Code, Diagnostic, Edit, Fault, Fix, Report, Severity,
     diagnostic::MAX_RELATED,
-    language::{evaluation::Coverage, repetition},
+    language::{evaluation::Coverage, moves, repetition},
 };
 use crate::coder::Build;
 
@@ -40,6 +40,7 @@ pub(super) fn check_stop(import: &Build<'_>, coverage: &Coverage, report: &mut R
 /// The checks whose answer depends on the build's parameters.
 fn check_build(build: &Build<'_>, report: &mut Report<'_>) {
     repetition::check(build, report);
+    moves::check(build, report);
     ordering::check(build, report);
     push::check_build(build, report);
 }

@@ -3,7 +3,11 @@
 use itertools::Itertools;
 
 use super::{Code, Severity};
-use crate::text::{Edit, Retyping, Span};
+use crate::{
+    model::FileKind,
+    syntax::edit::aligned,
+    text::{Edit, Retyping, Span},
+};
 
 /// One expression can go wrong in a way of its own for each of thousands of instances.
 const MAX_PER_PLACE: usize = 10;
@@ -29,7 +33,7 @@ pub(crate) struct Related {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Fix {
     pub(crate) title: String,
-    pub(crate) edits: Vec<Edit>,
+    pub(super) edits: Vec<Edit>,
     /// The only right answer, which `check --fix` may apply unasked.
     pub(crate) is_certain: bool,
 }
@@ -57,6 +61,18 @@ impl Fix {
     /// One that the user has to pick.
     pub(super) fn suggestion(title: String, edits: Vec<Edit>) -> Fix {
         Fix { title, edits, is_certain: false }
+    }
+
+    /// With the spacing that keeps a file formatted. That takes a pass over the file, so it waits
+    /// until the fix is wanted.
+    pub(crate) fn edits(&self) -> Vec<Edit> {
+        let (in_code, in_text) =
+            self.edits.iter().cloned().partition(|it| FileKind::of(it.span.path()).is_some());
+        [aligned(in_code), in_text].concat()
+    }
+
+    pub(super) fn replacement_of(&self, span: &Span) -> Option<&str> {
+        self.edits.iter().find(|it| it.span == *span).map(|it| &*it.text)
     }
 }
 

@@ -72,6 +72,15 @@ impl Fault {
         Fault { remedy: Some(remedy.into()), ..self }
     }
 
+    pub(super) fn has_remedy(&self) -> bool {
+        self.remedy.is_some()
+    }
+
+    /// The texts that its fixes would put in place of its own.
+    pub(super) fn meant(&self) -> impl Iterator<Item = &str> {
+        self.fixes.iter().filter_map(|it| it.replacement_of(&self.span))
+    }
+
     /// The remedy, if there is anything that may have been meant.
     pub(crate) fn suggesting(self, meant: &[impl Display]) -> Fault {
         if meant.is_empty() {

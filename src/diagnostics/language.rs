@@ -4,6 +4,7 @@ mod assertions;
 mod components;
 pub(super) mod evaluation;
 mod files;
+pub(super) mod moves;
 mod providers;
 mod references;
 pub(super) mod repetition;
@@ -31,4 +32,4 @@ pub(super) fn check_companion(build: &Build<'_>, report: &mut Report<'_>) {
 }
 
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;

@@ -41,31 +41,44 @@ mod tests {
         Code::ShellCheck,
     ];
 
-    fn findings(code: Code, example: &str) -> Vec<(Code, Severity)> {
-        let padding = "-- 1 MiB of data";
-        let fixture = Fixture::new(&example.replace(padding, &padding.repeat(1 << 16)));
-        let is_of_omission =
-            matches!(code, Code::MissingArgument | Code::MissingProvider | Code::UnusedParameter);
-        let fixture = if is_of_omission { fixture.unabridged() } else { fixture };
-        if is_of_omission && code != Code::MissingProvider {
-            fixture.write("provider.tf", PROVIDER);
+    impl Code {
+        /// The texts in its section: the fault, and then its fix.
+        pub(in crate::diagnostics) fn examples(self) -> impl Iterator<Item = &'static str> {
+            let blocks = self.documentation().split("```tf\n").skip(1);
+            blocks.map(|block| block.split_once("```").unwrap().0)
         }
-        if PAGES[0].contains(&format!("## `{code}`")) {
-            fixture.add(SCRIPTS);
-            fixture.write("agent.tf", AGENT);
-        } else if !example.contains(r#"resource "coder_agent""#) {
-            fixture.write("agent.tf", AGENT);
+
+        /// One of them, with the files that its page takes for granted.
+        pub(in crate::diagnostics) fn example(self, text: &str) -> Fixture {
+            let padding = "-- 1 MiB of data";
+            let fixture = Fixture::new(&text.replace(padding, &padding.repeat(1 << 16)));
+            let is_of_omission = matches!(
+                self,
+                Code::MissingArgument | Code::MissingProvider | Code::UnusedParameter
+            );
+            let fixture = if is_of_omission { fixture.unabridged() } else { fixture };
+            if is_of_omission && self != Code::MissingProvider {
+                fixture.write("provider.tf", PROVIDER);
+            }
+            if PAGES[0].contains(&format!("## `{self}`")) {
+                fixture.add(SCRIPTS);
+                fixture.write("agent.tf", AGENT);
+            } else if !text.contains(r#"resource "coder_agent""#) {
+                fixture.write("agent.tf", AGENT);
+            }
+            fixture
         }
-        fixture.diagnostics().iter().map(|it| (it.code, it.severity)).dedup().collect()
+    }
+
+    fn findings(code: Code, text: &str) -> Vec<(Code, Severity)> {
+        code.example(text).diagnostics().iter().map(|it| (it.code, it.severity)).dedup().collect()
     }
 
     #[test]
     fn each_example_shows_its_fault_and_its_mend_shows_none() {
         let mut wrong = Vec::new();
         for &code in Code::ALL {
-            let blocks = code.documentation().split("```tf\n").skip(1);
-            let examples = blocks.map(|block| block.split_once("```").unwrap().0);
-            let Some((faulty, mended)) = examples.collect_tuple() else {
+            let Some((faulty, mended)) = code.examples().collect_tuple() else {
                 wrong.extend((!WITHOUT_EXAMPLE.contains(&code)).then(|| format!("{code}: none")));
                 continue;
             };

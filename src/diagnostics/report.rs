@@ -10,7 +10,8 @@ use crate::{
     certainty::{Assumption, InputOrigin},
     coder::Root,
     model::{Declaration, Name},
-    text::{Span, TextRange, TextSize},
+    syntax::Block,
+    text::{Span, TextRange, TextSize, nearest_name},
 };
 
 pub(super) struct Report<'a> {
@@ -100,6 +101,34 @@ impl<'a> Report<'a> {
             .range(from..)
             .take_while(|it| it.path() == span.path() && it.range.start() <= span.range.end());
         { later }.any(|it| span.contains(it))
+    }
+
+    /// Whether one of `meant` is not in a block, at any depth, because a typo stands for it. The
+    /// typo must have an error, which then explains what follows from the name's absence.
+    pub(super) fn has_typo_of(&self, meant: &[&str], block: &Block) -> bool {
+        let is_typo = |name: Span| {
+            self.errors.contains(&name)
+                && nearest_name(name.text(), meant.iter().copied()).is_some()
+        };
+        block.body.names().any(is_typo)
+            || block.body.blocks.iter().any(|it| self.has_typo_of(meant, it))
+    }
+
+    /// Whether it is open if a block has keys, which every reference to it then gets wrong.
+    pub(super) fn has_broken_repetition(&self, declaration: &Declaration) -> bool {
+        declaration.repetitions.iter().any(|(_, it)| self.has_error_in(&it.span))
+            || declaration.block().is_some_and(|it| self.has_typo_of(&["count", "for_each"], it))
+    }
+
+    /// Whether an argument or nested block around a place has an error at its name, so that the
+    /// text there may not be meant as a value.
+    pub(super) fn has_refused_name_around(&self, place: &Span, block: &Block) -> bool {
+        let attribute = block.body.attributes.iter().find(|it| it.span.contains(place));
+        let nested = block.body.blocks.iter().find(|it| it.span.contains(place));
+        attribute.is_some_and(|it| self.has_error_in(&it.name_span()))
+            || nested.is_some_and(|it| {
+                self.has_error_in(&it.header_span()) || self.has_refused_name_around(place, it)
+            })
     }
 
     /// Whether the fault's place has an error, or a finding of the same code.

@@ -29,6 +29,19 @@ fn between(old: &str, new: &str) -> Vec<Change> {
     changes(&old.analysis().root, &new.analysis().root)
 }
 
+#[test]
+fn a_second_rename_goes_on_from_the_first() {
+    let first = "moved { from = terraform_data.a; to = terraform_data.b }; ";
+    let [second, back] =
+        ["c", "a"].map(|it| between("disk \"a\" {}", &format!("{first}disk \"{it}\" {{}}")));
+    assert!(
+        second[0].message.contains("from `terraform_data.b` to `terraform_data.c`"),
+        "{second:?}"
+    );
+    // `invalid-move` has the fix, which turns the first move round.
+    assert_eq!(back[0].moved, None);
+}
+
 #[track_caller]
 fn check(cases: &[(&str, &str, &str)]) {
     for (old, new, expected) in cases {

@@ -35,6 +35,8 @@ pub(crate) enum ErrorKind {
         length: usize,
     },
     AttributeOfList,
+    /// No value of an operand's type would do.
+    WrongType,
     /// What a handle stands for was used where one of its attributes should be.
     WholeObject(Handle),
     /// The span is the name.
@@ -53,6 +55,14 @@ impl Error {
 
     pub(crate) fn of(kind: ErrorKind, message: impl Into<SmolStr>) -> Error {
         Error { kind, message: message.into(), span: None, in_template: None }
+    }
+
+    /// Whether it holds whatever the values are, so that no condition around it can be a guard.
+    pub(super) fn is_of_types(&self) -> bool {
+        matches!(
+            self.kind,
+            ErrorKind::WrongType | ErrorKind::AttributeOfList | ErrorKind::WholeObject(_)
+        )
     }
 
     pub(super) fn without_values(self) -> Error {

@@ -18,8 +18,8 @@ use itertools::Itertools;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::{
-    Attempt, Budget, Data, Entries, Error, Marks, Number, Result, Scope, Stop, Type, Value,
-    budget::check_element_count, origin::Origin,
+    Attempt, Budget, Data, Entries, Error, ErrorKind, Marks, Number, Result, Scope, Stop, Type,
+    Value, budget::check_element_count, origin::Origin,
 };
 use crate::{
     certainty::{Reason, Unknown},
@@ -57,6 +57,8 @@ struct Trail {
     /// An unknown that may have made it fail.
     doubt: Option<Unknown>,
     saw_secret: bool,
+    /// The first error of types in a branch that an unknown value may choose.
+    branch_error: Option<Error>,
 }
 
 impl<'a> Evaluator<'a> {
@@ -74,9 +76,10 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    pub(super) fn conclude(mut self, expr: &Expr) -> Result<Value> {
+    pub(super) fn conclude(mut self, expr: &Expr) -> (Result<Value>, Option<Error>) {
         let result = self.evaluate(expr);
-        result.map_err(|error| if self.trail.saw_secret { error.without_values() } else { error })
+        let Trail { saw_secret, branch_error, .. } = self.trail;
+        (result.map_err(|it| if saw_secret { it.without_values() } else { it }), branch_error)
     }
 
     pub(super) fn evaluate(&mut self, expr: &Expr) -> Result<Value> {
@@ -167,6 +170,14 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn convert(&mut self, value: &Value, ty: &Type, range: TextRange) -> Result<Value> {
         let converted = self.budget.walk(value.bytes()).and_then(|()| value.cast(ty));
+        let converted = converted.map_err(|stop| match stop {
+            Stop::Error(error @ Error { kind: ErrorKind::Other, .. })
+                if !value.ty().may_convert(ty) =>
+            {
+                Error { kind: ErrorKind::WrongType, ..error }.into()
+            }
+            stop => stop,
+        });
         let marks =
             if converted.is_ok() { Marks::default() } else { value.deep_marks().as_taint() };
         let converted = self.settle(converted, ty.clone(), range)?;
@@ -207,6 +218,13 @@ impl<'a> Evaluator<'a> {
         let outer = std::mem::take(&mut self.trail);
         let result = work(self);
         (result, std::mem::replace(&mut self.trail, outer))
+    }
+
+    /// Notes an error that comes only if an unknown value leads to it.
+    fn survive(&mut self, error: &Error) {
+        if error.is_of_types() {
+            self.trail.branch_error.get_or_insert_with(|| error.clone());
+        }
     }
 
     fn doubt(&mut self, cause: &Unknown) {

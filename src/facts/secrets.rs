@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 
 use crate::{
     build::{Frame, NodeId},
-    coder::{Root, masks_input},
+    coder::Root,
     eval::{Data, Value},
     syntax::{Attribute, Body, Expr},
     text::Span,
@@ -38,9 +38,9 @@ impl Secrets {
                 secrets.add(&evaluation.value_of(&module, variable).value, false);
             }
         }
-        for (name, block) in evaluation.parameters() {
-            if let Some(Ok(text)) = root.scenario.parameters.get(&*name).map(|it| &it.value) {
-                secrets.add(&Value::string(text), masks_input(&block));
+        for instance in evaluation.parameters().into_iter().filter_map(|it| it.1.frame.instance) {
+            for name in ["value", "default"] {
+                secrets.add(&evaluation.resource_attribute(&instance, name).value, false);
             }
         }
         secrets

@@ -5,21 +5,24 @@ use std::{
     sync::Arc,
 };
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::{
     build::{CachedSchema, Edition, Files, FolderEntry, VariableSource},
     coder::Root,
-    model::{File, Module, ReadError},
-    text::{Edit, Source, apply_edits},
+    model::{File, FileKind, Module, ReadError},
+    text::{Edit, Source, apply_edits, without_dots},
 };
 
-/// The edits of one file follow each other.
 pub(super) fn edited(root: &Root, edits: &[Edit]) -> Result<Root, String> {
-    let changed = edits.chunk_by(|a, b| a.span.path() == b.span.path()).map(|edits| {
+    let by_file = edits.iter().into_group_map_by(|it| it.span.path()).into_values();
+    let changed = by_file.map(|edits| {
         let old = &edits[0].span.source;
-        let file = File::parse(Source::new(old.path(), apply_edits(old.text(), edits)));
-        (old.path().to_owned(), Arc::new(file))
+        let source = Source::new(old.path(), apply_edits(old.text(), edits));
+        let parse =
+            if FileKind::of(old.path()).is_some() { File::parse } else { File::of_template };
+        (without_dots(old.path()), Arc::new(parse(source)))
     });
     let files = EditedFiles { files: Arc::clone(&root.files), changed: changed.collect() };
     let mut inputs = root.inputs.clone();
@@ -57,7 +60,10 @@ impl Files for EditedFiles {
     }
 
     fn bytes(&self, path: &Path) -> Result<Arc<[u8]>, ReadError> {
-        self.files.bytes(path)
+        match self.changed.get(&without_dots(path)) {
+            Some(file) => Ok(file.source.text().as_bytes().into()),
+            None => self.files.bytes(path),
+        }
     }
 
     fn size(&self, path: &Path) -> Result<u64, ReadError> {

@@ -11,7 +11,7 @@ mod selector;
 mod sync;
 mod template_variable;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 mod value;
 
 use std::rc::Rc;

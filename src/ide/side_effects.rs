@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Document, place, references::files_of};
+use super::{Document, edited::edited, place, references::files_of};
 use crate::{
     build::Vertex,
-    coder::Root,
+    coder::{Root, lasting},
     model::{Declaration, Reference, is_configuration},
     text::{Edit, relative_path},
 };
@@ -25,6 +25,21 @@ pub(super) fn first_replaced(
         graph.vertices().iter().filter(|it| it.declaration(root).name.is_foreign_resource());
     let replaced = resources.find(|it| graph.reads(root, **it, &is_changed, &mut seen));
     Ok(replaced.map(|it| &**it.declaration(root)))
+}
+
+/// Refuses edits that change an argument of a resource which outlives a stop, as when it holds a
+/// hash of a script.
+pub(super) fn refuse_changed_resources(
+    document: &Document<'_>,
+    edits: &[Edit],
+) -> Result<(), String> {
+    for root in document.roots.iter().filter(|it| !it.module().kind.is_companion()) {
+        if let Some(outcome) = lasting::outcomes(root, &edited(root, edits)?).first() {
+            let (address, at) = (&outcome.address, place(document, &outcome.old_place));
+            return Err(format!("`{address}` at {at} rests on this text, and may be replaced"));
+        }
+    }
+    Ok(())
 }
 
 /// Refuses to change a file that a link makes part of a second module, for which nobody checked.

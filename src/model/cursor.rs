@@ -86,7 +86,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The names that the `dynamic` blocks around the cursor bind.
-    pub(crate) fn iterators(&self) -> impl Iterator<Item = &'a Ident> {
+    pub(crate) fn iterators(&self) -> impl Iterator<Item = Ident> {
         self.blocks
             .iter()
             .filter(|it| it.kind.text == "dynamic")

@@ -53,6 +53,11 @@ impl Name {
         Name::of_coder(CoderType::Script, name)
     }
 
+    /// One of OpenTofu's symbol libraries, whose content is not read.
+    pub(super) fn symbols(label: SmolStr) -> Name {
+        Name::Block { kind: "symbols".into(), label }
+    }
+
     pub(crate) fn of_coder(ty: CoderType, name: &str) -> Name {
         Name::resource(ty.mode(), ty.name(), name)
     }
@@ -82,6 +87,7 @@ impl Name {
             ("variable", [name]) => Name::Variable(name.text.clone()),
             ("output", [name]) => Name::Output(name.text.clone()),
             ("module", [name]) => Name::Call(name.text.clone()),
+            ("symbols", [name]) => Name::symbols(name.text.clone()),
             ("resource", [_, _]) => resource(ResourceMode::Managed),
             ("data", [_, _]) => resource(ResourceMode::Data),
             ("ephemeral", [_, _]) => resource(ResourceMode::Ephemeral),

@@ -11,6 +11,12 @@ use crate::{
     text::{Edit, TextRange, TextSize},
 };
 
+/// Above the move that stands for an implied one: to the first instance, and from it.
+pub(crate) const IMPLIED_MOVE_COMMENTS: [&str; 2] = [
+    "# In case a state is from when it had no `count`.",
+    "# In case a state is from when it had a `count`.",
+];
+
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Move {
     pub(crate) from: String,

@@ -42,6 +42,7 @@ impl Target {
             "var" => named(|name| Target::Declared(Name::Variable(name))),
             "local" => named(|name| Target::Declared(Name::Local(name))),
             "module" => named(|name| Target::Declared(Name::Call(name))),
+            "symbols" => named(|name| Target::Declared(Name::symbols(name))),
             "data" => resource(ResourceMode::Data),
             "ephemeral" => resource(ResourceMode::Ephemeral),
             "resource" => resource(ResourceMode::Managed),

@@ -178,7 +178,7 @@ impl ReferenceWalk {
             if let Some(for_each) = block.body.attribute("for_each") {
                 self.attribute(for_each, None, meaningful);
             }
-            self.bound.extend(dynamic_iterator(block).cloned());
+            self.bound.extend(dynamic_iterator(block));
             self.dynamic = Some(block.name_span().range);
             self.may_lack_binding |= block.body.is_damaged
                 || block.body.attribute("iterator").is_some_and(|it| it.is_damaged);
@@ -365,10 +365,12 @@ impl ReferenceWalk {
 }
 
 /// The name by which a `dynamic` block's content refers to the current element.
-pub(crate) fn dynamic_iterator(block: &Block) -> Option<&Ident> {
+pub(crate) fn dynamic_iterator(block: &Block) -> Option<Ident> {
     match block.body.attribute("iterator").map(|iterator| &iterator.value.kind) {
-        Some(ExprKind::Variable { root, .. }) => Some(root),
-        _ => block.labels.first(),
+        Some(ExprKind::Variable { root, .. }) => Some(root.clone()),
+        // The quotes are the fault, and not the uses of the name.
+        Some(ExprKind::String(it)) => Some(Ident { text: (*it.value).into(), range: it.content }),
+        _ => block.labels.first().cloned(),
     }
 }
 

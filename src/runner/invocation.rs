@@ -81,7 +81,7 @@ impl ImportEnvironment {
     pub(super) fn of(root: &Root) -> Result<ImportEnvironment, Failure> {
         let unusable =
             |cause| Failure::new(format!("cannot plan with the preset, because {cause}"));
-        root.scenario.unknown_preset.as_ref().map(unusable).map_or(Ok(()), Err)?;
+        root.scenario.unknown_parameters.as_ref().map(unusable).map_or(Ok(()), Err)?;
         let Ownership { owner, groups, prebuild } = root.scenario.ownership.as_planned();
         let mut variables = vec![
             ("CODER_WORKSPACE_TRANSITION".into(), "start".into()),

@@ -73,6 +73,9 @@ pub(crate) fn configuration_file() -> &'static BlockSchema {
         resource("ephemeral", "Something that lasts for one run, and is in no plan or state"),
         block("action", "Something that a provider does when it is triggered", [count(), for_each(), provider()])
             .labelled(TYPE_AND_NAME).and(OfProvider).of(Terraform),
+        block("symbols", "Imports a library of types, functions and values", [
+            text("source", "A folder that holds `.sym.hcl` files").constant(),
+        ]).labelled(NAME).and(Constants).of(Tofu),
         block("language", "Which programs and editions the module is written for", [
             value("edition", "The edition of the language").keyword().constant(),
             value("experiments", "The experiments that the module uses").keyword().constant(),

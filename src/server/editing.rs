@@ -95,7 +95,7 @@ fn quick_fixes(
     });
     let fixes = diagnostic.fixes.iter().map(|fix| {
         let is_preferred = fix.is_certain && question.session.capabilities.preferred_actions;
-        let fix = Action { title: fix.title.clone(), edits: fix.edits.clone(), refusal: None };
+        let fix = Action { title: fix.title.clone(), edits: fix.edits(), refusal: None };
         let is_preferred = is_preferred.then_some(true);
         CodeAction { is_preferred, ..action(question, fix, CodeActionKind::QUICKFIX) }
     });

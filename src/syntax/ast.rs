@@ -30,6 +30,20 @@ impl Body {
         self.blocks.iter().filter(move |block| block.kind.text == kind)
     }
 
+    /// Whether the name is written here as an argument, a block or the label of a `dynamic`.
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.names().any(|it| it.text() == name)
+    }
+
+    /// Those of the arguments and of the nested blocks, whether written or made by a `dynamic`.
+    pub(crate) fn names(&self) -> impl Iterator<Item = Span> {
+        let blocks = self.blocks.iter().map(|it| match &*it.kind.text {
+            "dynamic" => it.name_span(),
+            _ => it.span.with_range(it.kind.range),
+        });
+        self.attributes.iter().map(|it| it.name_span()).chain(blocks)
+    }
+
     /// Visits the expressions at any depth.
     pub(crate) fn for_each_expr<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
         self.attributes.iter().for_each(|attribute| attribute.value.for_each_part(visit));
@@ -48,7 +62,7 @@ impl Body {
             let Ident { text, range } = &attribute.name;
             let is_first = seen.insert(text.clone());
             if !is_first && errors.len() < MAX_ERRORS {
-                let message = format!("`{text}` is already set; an argument can be set only once");
+                let message = "this argument is already set, and can be set only once";
                 errors.push(SyntaxError::new(*range, message));
             }
             is_first

@@ -55,6 +55,13 @@ pub(crate) fn set_argument(block: &Block, name: &str, value: &str) -> Vec<Edit> 
     add_item(block, after, false, &format!("{name} = {value}"))
 }
 
+/// Adds an argument as the first, in a native block of several lines. The edit is not aligned yet.
+pub(crate) fn prepend_argument(block: &Block, name: &str, value: &str) -> Option<Edit> {
+    let (source, start) = (&block.span.source, block.inside.start());
+    let line = format!("{}{}{name} = {value}", Style::of(source).line_end, item_indentation(block));
+    ends_line(source, start).then(|| insert(&block.span, past_comments(source, start), line))
+}
+
 /// Removes one of the block's arguments. Comments in and beside it stay, on lines of their own.
 pub(crate) fn remove_argument(block: &Block, attribute: &Attribute) -> Vec<Edit> {
     remove_arguments(block, &[attribute])

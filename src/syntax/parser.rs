@@ -303,7 +303,7 @@ fn unknown_token_message(token: &str, expected: &dyn Display) -> String {
         '$' => "`${` works only inside a string; here write the expression alone".to_owned(),
         ';' => "unexpected `;`; a new line is what ends an argument".to_owned(),
         '&' | '|' => format!("there is no operator `{token}`; did you mean `{token}{token}`?"),
-        other if other.is_ascii_graphic() => format!("expected {expected}, not `{other}`"),
+        other if other.is_ascii_graphic() => format!("expected {expected}"),
         other => format!("expected {expected}, not the character U+{:04X}", u32::from(other)),
     }
 }

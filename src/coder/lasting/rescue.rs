@@ -8,7 +8,7 @@ use super::{Fate, Outcome, Update, arguments};
 use crate::{
     address::{InstanceAddress, InstanceKey, ModuleStep},
     build::{Instance, MAX_ALIKE, NodeId},
-    model::{Move, Name},
+    model::{Move, Name, Statement, StatementKind},
 };
 
 #[derive(Clone)]
@@ -66,7 +66,7 @@ pub(super) fn attach(
         if let (Fate::Destroyed { rescue, .. }, Some((to, instance))) =
             (&mut outcome.fate, successor)
         {
-            *rescue = Some(self::rescue(update, outcome.address.clone(), to.clone(), instance));
+            *rescue = self::rescue(update, outcome.relocated.clone(), to.clone(), instance);
         }
     }
 }
@@ -77,7 +77,7 @@ fn rescue(
     mut from: InstanceAddress,
     mut to: InstanceAddress,
     instance: &Rc<Instance>,
-) -> Rescue {
+) -> Option<Rescue> {
     let root = update.new.start.root;
     let nodes =
         root.tree.ancestors(instance.module.node).collect_vec().into_iter().rev().collect_vec();
@@ -111,6 +111,12 @@ fn rescue(
         }
         _ => {}
     }
+    // The engines take one move from an address, one move to it, and none away from what is declared.
+    let clashes = |it: &Statement| {
+        matches!(&it.kind, StatementKind::Moved(Some((start, end)))
+            if *start == from || *start == to || *end == to)
+    };
     let moved = Move { from: from.to_string(), to: to.to_string(), comment: None };
-    Rescue { moved, node: nodes[depth].id, target }
+    let is_valid = from != to && !nodes[depth].module.statements.iter().any(clashes);
+    is_valid.then_some(Rescue { moved, node: nodes[depth].id, target })
 }

@@ -1,25 +1,20 @@
 //! `fails-with-choice`: faults that only some choice of parameters brings out.
 //!
-//! The search is breadth first, so the first choice that shows a fault is a smallest one. A choice
-//! grows only by a parameter that one check rests on together with all of the choice, and only the
-//! checks that rest on a choice are made under it.
+//! Only the checks that rest on a choice are made under it.
 
-mod selection;
-
-use std::{
-    collections::BTreeSet,
-    collections::{BTreeMap, VecDeque},
-};
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use self::selection::{Pick, Picks};
 use super::{Code, Diagnostic, Report, Severity};
 use crate::{
-    build::NodeId,
-    certainty::{Assumption, Basis, InputOrigin},
-    coder::{Build, Choice, Form, Role, Root, ScriptView},
+    build::{BlockView, NodeId},
+    certainty::Basis,
+    coder::{
+        Build, Choice, Form, Role, Root, ScriptView,
+        choices::{Input, MAX_CHOICES, Offer, Offers, Picks, Search, Step},
+    },
     diagnostics::{
         Fault,
         language::evaluation::{Coverage, check_build as check_evaluation},
@@ -30,7 +25,6 @@ use crate::{
     text::Span,
 };
 
-const MAX_EVALUATIONS: usize = 256;
 /// In all evaluations together.
 const MAX_INSTANCES: usize = 150_000;
 
@@ -52,8 +46,8 @@ pub(crate) fn check(
         root,
         build: import,
         is_cancelled,
-        pending: VecDeque::new(),
-        seen: FxHashSet::default(),
+        search: Search::default(),
+        offers: Offers::named_in(root),
         known: found.iter().filter(|it| is_sought(it)).map(identity).collect(),
         required: BTreeMap::new(),
         evaluations: 0,
@@ -70,9 +64,8 @@ struct ChoiceSearch<'a, 'c> {
     /// That of the last choice.
     build: Build<'a>,
     is_cancelled: &'c dyn Fn() -> bool,
-    /// Each with the parameter or preset that it adds.
-    pending: VecDeque<(Picks, PickedAt)>,
-    seen: FxHashSet<Picks>,
+    search: Search,
+    offers: Offers<'a>,
     /// The faults of the defaults, and those that are reported already.
     known: FxHashSet<(Code, Span)>,
     /// What the required parameters are until they are picked. Only an import takes them for "".
@@ -86,77 +79,63 @@ struct ChoiceSearch<'a, 'c> {
 
 struct Footing {
     /// The parameters that Coder's own checks read. They compare blocks, and so count as one.
-    of_coder: BTreeSet<SmolStr>,
+    of_coder: BTreeSet<Input>,
     declarations: Coverage,
 }
 
-fn parameters_in(basis: &Basis) -> BTreeSet<SmolStr> {
-    let names = basis.assumptions().iter().filter_map(|it| match it {
-        Assumption::Parameter { name, .. } => Some(name.clone()),
-        _ => None,
-    });
-    names.collect()
+/// The variables are those of the push, and no user picks them.
+fn parameters_in(basis: &Basis) -> BTreeSet<Input> {
+    basis.inputs().into_iter().filter(Input::is_parameter).collect()
 }
 
-type PickedAt = (NodeId, Span);
-
-#[derive(Default)]
 struct Trial {
     faults: Vec<Diagnostic>,
-    /// The selections that are one step larger.
-    next: Vec<(Picks, PickedAt)>,
+    /// The parameters that the choice can grow by.
+    growth: Vec<(Input, Offer)>,
 }
 
 impl ChoiceSearch<'_, '_> {
     fn run(&mut self) {
         let defaults = self.evaluate(&Picks::default());
         self.known.extend(defaults.faults.iter().map(identity));
-        if !defaults.next.is_empty() {
+        if self.root.inputs.preset.is_none() {
+            presets_that_matter(&self.build).into_iter().for_each(|it| self.search.add(it));
+        }
+        self.widen(&Picks::default(), &defaults.growth);
+        if self.search.untried().is_some() {
             self.required = self.build.required_parameters();
         }
-        self.enqueue(defaults.next);
-        while let Some((selection, place)) = self.pending.pop_front() {
+        while !self.is_spent()
+            && let Some(Step { picks, added }) = self.search.next()
+        {
             if (self.is_cancelled)() {
                 return;
             }
-            if self.is_spent() {
-                return self.admit_limit(place);
-            }
-            let Trial { faults, next } = self.evaluate(&selection);
-            self.enqueue(next);
+            let Trial { faults, growth } = self.evaluate(&picks);
+            self.widen(&picks, &growth);
             for error in faults {
                 if self.known.insert(identity(&error)) {
-                    let (selection, error) = self.shrink(selection.clone(), error);
-                    self.report.add(NodeId::ROOT, describe(&selection, error, &place.1));
+                    let (picks, error) = self.shrink(picks.clone(), error);
+                    self.report.add(NodeId::ROOT, describe(&picks, error, &added.1));
                 }
             }
+        }
+        if let Some(Step { added: (node, span), .. }) = self.search.untried() {
+            let message = format!(
+                "the template has more choices than the {} that were tried, the smallest first; some with this one are unchecked",
+                self.evaluations
+            );
+            let notice = Fault::at(Code::FailsWithChoice, span, message);
+            self.report.add_for_any_call(*node, notice.at_most(Severity::Information));
         }
     }
 
     fn is_spent(&self) -> bool {
-        self.evaluations == MAX_EVALUATIONS || self.instances > MAX_INSTANCES
+        self.evaluations == MAX_CHOICES || self.instances > MAX_INSTANCES
     }
 
-    fn admit_limit(&mut self, (node, span): PickedAt) {
-        let message = format!(
-            "the template has more choices than the {} that were tried, the smallest first; some with this one are unchecked",
-            self.evaluations
-        );
-        let notice = Fault::at(Code::FailsWithChoice, &span, message);
-        self.report.add_for_any_call(node, notice.at_most(Severity::Information));
-    }
-
-    /// One more than can be tried is enough to tell that the search was cut short.
-    fn has_room(&self) -> bool {
-        self.seen.len() <= MAX_EVALUATIONS
-    }
-
-    fn enqueue(&mut self, next: Vec<(Picks, PickedAt)>) {
-        for (selection, place) in next {
-            if self.has_room() && self.seen.insert(selection.clone()) {
-                self.pending.push_back((selection, place));
-            }
-        }
+    fn widen(&mut self, picks: &Picks, growth: &[(Input, Offer)]) {
+        growth.iter().for_each(|(input, offer)| self.search.widen(picks, input, offer));
     }
 
     fn evaluate(&mut self, selection: &Picks) -> Trial {
@@ -165,15 +144,16 @@ impl ChoiceSearch<'_, '_> {
         for (name, unknown) in &self.required {
             scenario.parameters.entry(name.clone()).or_insert_with(|| unknown.clone());
         }
-        self.build.choose(scenario.parameters, scenario.unknown_preset);
-        let (evaluation, scenario) = (&self.build, self.build.scenario());
+        self.build.choose(scenario.parameters, scenario.unknown_parameters);
+        let evaluation = &self.build;
         let mut report = Report::of_choice(self.root);
-        let picked = selection.parameters();
+        let picked = selection.inputs();
         let defaults = self.defaults.as_ref().filter(|_| selection.preset.is_none());
         if defaults.is_none_or(|it| !it.of_coder.is_disjoint(&picked)) {
             super::check_build(evaluation, &mut report);
         }
-        let of_coder: BTreeSet<_> = evaluation.parameters_read().into_keys().collect();
+        let of_coder: BTreeSet<_> =
+            evaluation.parameters_read().into_keys().map(Input::Parameter).collect();
         let is_touched = |node, declaration: &Declaration| {
             let bases = defaults.and_then(|it| it.declarations.get(&(node, declaration.id)));
             bases.is_none_or(|all| all.iter().any(|it| !parameters_in(it).is_disjoint(&picked)))
@@ -187,38 +167,15 @@ impl ChoiceSearch<'_, '_> {
         super::repetition::check_budget(evaluation, &mut report);
         self.instances += evaluation.instance_count();
         let together = declarations.values().flatten().map(parameters_in).chain([of_coder.clone()]);
-        let growth: BTreeSet<_> = together.filter(|it| it.is_superset(&picked)).flatten().collect();
+        let growth = selection.growth(together).into_iter().filter(|_| selection.preset.is_none());
+        let growth = growth.filter_map(|it| Some((it.clone(), self.offers.of(evaluation, &it)?)));
+        let mut trial = Trial { growth: growth.collect(), faults: report.finish() };
         self.defaults.get_or_insert(Footing { of_coder, declarations });
-        let mut outcome = Trial { faults: report.finish(), ..Trial::default() };
-        outcome.faults.retain(is_sought);
-
-        let is_default = *selection == Picks::default();
-        if is_default && self.root.inputs.preset.is_none() {
-            outcome.next = presets_that_matter(evaluation);
+        trial.faults.retain(is_sought);
+        if *selection != Picks::default() && !trial.faults.is_empty() && !is_offered(evaluation) {
+            trial.faults.clear();
         }
-        for (name, instance) in evaluation.parameters_read() {
-            let (block, given) = (evaluation.view(&instance), scenario.parameters.get(&name));
-            let value = match given {
-                Some(choice) => choice.value.clone().ok(),
-                None => block.argument("default").known_text(),
-            };
-            // Options can depend on other parameters, and the form refuses what it does not offer.
-            if !is_default
-                && !outcome.faults.is_empty()
-                && value.as_ref().is_some_and(|it| Form::of(&block).stray_in(it).is_some())
-            {
-                outcome.faults.clear();
-            }
-            let is_free = given
-                .is_none_or(|it| matches!(it.origin, InputOrigin::Default | InputOrigin::Plan));
-            if is_free && growth.contains(&name) && selection.preset.is_none() && self.has_room() {
-                let place = (block.node(), block.span.clone());
-                let picks = Pick::offered_by(&Form::of(&block)).into_iter();
-                let picks = picks.filter(|pick| Some(pick.value()) != value).take(MAX_EVALUATIONS);
-                outcome.next.extend(picks.map(|it| (selection.with(&name, it), place.clone())));
-            }
-        }
-        outcome
+        trial
     }
 
     /// Unticks each option of a multi-select that the fault does not need.
@@ -237,8 +194,20 @@ impl ChoiceSearch<'_, '_> {
     }
 }
 
+/// Options can depend on other parameters, and the form refuses what it does not offer.
+fn is_offered(build: &Build<'_>) -> bool {
+    build.parameters_read().into_iter().all(|(name, instance)| {
+        let block = build.view(&instance);
+        let value = match build.scenario().parameters.get(&name) {
+            Some(choice) => choice.value.clone().ok(),
+            None => block.argument("default").known_text(),
+        };
+        value.is_none_or(|it| Form::of(&block).stray_in(&it).is_none())
+    })
+}
+
 /// Those that set a parameter which the checks have read.
-fn presets_that_matter(evaluation: &Build<'_>) -> Vec<(Picks, PickedAt)> {
+fn presets_that_matter(evaluation: &Build<'_>) -> Vec<Step> {
     let read = evaluation.parameters_read();
     if read.is_empty() {
         return Vec::new();
@@ -250,7 +219,11 @@ fn presets_that_matter(evaluation: &Build<'_>) -> Vec<(Picks, PickedAt)> {
         }
         _ => false,
     });
-    presets.into_iter().map(|(name, it)| (Picks::of_preset(name), (it.node(), it.span))).collect()
+    let step = |(name, it): (_, BlockView<'_>)| Step {
+        picks: Picks::of_preset(name),
+        added: (it.node(), it.span),
+    };
+    presets.into_iter().map(step).collect()
 }
 
 fn is_sought(found: &Diagnostic) -> bool {

@@ -5,7 +5,6 @@ use crate::{
     build::{NodeId, VariableSource},
     certainty::InputOrigin,
     coder::{Build, Form, InputName},
-    diagnostics::language::evaluation::breach,
     model::Name,
     text::Span,
 };
@@ -29,7 +28,9 @@ pub(super) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
             _ => None,
         });
         if let Some(place) = place
-            && let Some(clause) = breach(&evaluation.frame(&evaluation.root_module()), declaration)
+            && let Some(clause) = evaluation
+                .frame(&evaluation.root_module())
+                .breach(declaration)
                 .0
                 .and_then(|it| it.clause())
         {

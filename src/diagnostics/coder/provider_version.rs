@@ -7,7 +7,6 @@ use crate::{
     build::{NodeId, WrittenConstraint},
     coder::Root,
     model::Declaration,
-    syntax::edit::aligned,
 };
 
 const FIRST_WITH_RULES: Version = Version::new(2, 20, 0);
@@ -26,7 +25,7 @@ pub(super) fn check(report: &mut Report<'_>) {
     for WrittenConstraint { node, span, constraint } in &provider.constraints {
         if constraint.stays_below(&FIRST_WITH_RULES) {
             let message = format!("{NEED}, which `{}` rules out", span.text());
-            let edits = aligned(vec![Edit { span: span.clone(), text: ">= 2.20".to_owned() }]);
+            let edits = vec![Edit { span: span.clone(), text: ">= 2.20".to_owned() }];
             let fix = Fix::suggestion("Require the provider `>= 2.20`".to_owned(), edits);
             report.add_for_any_call(
                 *node,

@@ -3,6 +3,7 @@
 //! Only blocks that certainly exist are looked at, and only the values that a check needs: each
 //! parameter that is read here is one more for the search of choices to vary.
 
+mod agent_ids;
 mod agents;
 mod apps;
 mod attachment;
@@ -44,6 +45,7 @@ use crate::{
 /// The checks whose answer depends on the build's parameters.
 pub(super) fn check_build(evaluation: &Build<'_>, report: &mut Report<'_>) {
     let Some(push) = &mut Push::new(evaluation, report) else { return };
+    agent_ids::check(push);
     agents::check(push);
     apps::check(push);
     attachment::check(push);
@@ -200,10 +202,6 @@ fn is_false(argument: &Argument) -> bool {
 
 fn is_null(argument: &Argument) -> bool {
     argument.evaluated.value.is_null()
-}
-
-fn integer(argument: &Argument) -> Option<i64> {
-    argument.known_text()?.parse().ok()
 }
 
 #[cfg(test)]

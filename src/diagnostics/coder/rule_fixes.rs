@@ -64,7 +64,9 @@ pub(super) fn mend(problem: &Problem, ordering: &Ordering, root: &Root) -> Vec<F
         ProblemKind::AmbiguousPhase(_) => {
             return Phase::ALL.into_iter().filter_map(|phase| set_phase(phase, false)).collect();
         }
-        ProblemKind::Unorderable(script) => return choose_trigger(*script, ordering, root),
+        ProblemKind::Unorderable(script) => {
+            return choose_trigger(*script, problem, ordering, root);
+        }
         ProblemKind::InferredPhase { phase, .. } => {
             // Another instance of the rule, or other inputs, may infer the other phase.
             let is_fixed = problem.namespace.0 == 0 && problem.basis == Default::default();
@@ -140,7 +142,7 @@ pub(super) fn also_after(
 }
 
 fn replace(span: &Span, text: &str) -> Vec<Edit> {
-    edit::aligned(vec![Edit { span: span.clone(), text: text.to_owned() }])
+    vec![Edit { span: span.clone(), text: text.to_owned() }]
 }
 
 fn is_own(span: &Span, root: &Root) -> bool {
@@ -198,7 +200,12 @@ fn selector_of_reference(expr: &Expr, file: &File) -> Option<Selector> {
     Selector::parse(&file.source.text()[root.range.cover(end)]).ok()
 }
 
-fn choose_trigger(script: ScriptId, ordering: &Ordering, root: &Root) -> Vec<Fix> {
+fn choose_trigger(
+    script: ScriptId,
+    problem: &Problem,
+    ordering: &Ordering,
+    root: &Root,
+) -> Vec<Fix> {
     let script = &ordering.inventory[script];
     let name = Name::script(script.span.text());
     let own = root.tree.distinct_nodes().filter(|node| !node.is_downloaded);
@@ -219,5 +226,21 @@ fn choose_trigger(script: ScriptId, ordering: &Ordering, root: &Root) -> Vec<Fix
         let only = if triggers.start { " only" } else { "" };
         Some(Fix { title: format!("Run `{name}`{only} on {phase}"), edits, is_certain: false })
     };
-    Phase::ALL.into_iter().filter_map(fix).collect()
+    let needed = phase_of_rule(problem, ordering);
+    Phase::ALL
+        .into_iter()
+        .filter(|it| needed.is_none_or(|needed| needed == *it))
+        .filter_map(fix)
+        .collect()
+}
+
+/// The one that the rule states, or that the scripts have which it names.
+fn phase_of_rule(problem: &Problem, ordering: &Ordering) -> Option<Phase> {
+    let Ordering { inventory, outcome, .. } = ordering;
+    let (rule, outcome) =
+        inventory.rules.iter().zip(&outcome.rules).find(|it| it.0.span == problem.rule_span)?;
+    let selections = outcome.resolutions.iter().filter_map(|it| it.selection());
+    let scripts = selections.flat_map(|it| &inventory.scripts[it.scripts.clone()]);
+    let shared = || scripts.filter_map(|it| it.phase()).dedup().exactly_one().ok();
+    rule.phase.value.clone().ok().flatten().or_else(shared)
 }

@@ -12,7 +12,6 @@ use std::{rc::Rc, sync::Arc};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub(super) use variables::authors_words;
-pub(in crate::diagnostics) use variables::breach;
 pub(in crate::diagnostics) use wording::describe;
 
 use crate::{
@@ -186,7 +185,8 @@ impl<'a, 'r> Checker<'a, 'r> {
                 Some(error) => {
                     Some(describe(error, &visited.frame, &visited.attribute, &result.basis))
                 }
-                None => arguments::fault(build, declaration, visited, &result.value),
+                None => arguments::fault(build, declaration, visited, &result.value)
+                    .or_else(|| self.branch_fault(visited, result)),
             };
             if let Some(fault) = fault.filter(|it| !self.follows_from_error(node, declaration, it))
             {
@@ -195,15 +195,22 @@ impl<'a, 'r> Checker<'a, 'r> {
         }
     }
 
-    /// Whether it is about a reference to something that has an error, such as a misspelt `count`.
+    fn branch_fault(&self, visited: &Visited<'_>, result: &Evaluated) -> Option<Fault> {
+        let is_own = !self.build.root.tree[visited.frame.module.node].is_downloaded;
+        let error = result.branch_error.as_ref().filter(|_| is_own)?;
+        let fault = describe(error, &visited.frame, &visited.attribute, &result.basis);
+        Some(fault.uncertain("an error whenever this branch is taken".into()))
+            .filter(|it| !self.report.has_like(it))
+    }
+
+    /// Whether it is about a reference to a resource whose `count` is misspelt or refused.
     fn follows_from_error(&self, node: NodeId, holder: &Declaration, fault: &Fault) -> bool {
         let module = &self.build.root.tree[node].module;
         let within = holder.references.iter().filter(|it| fault.span.contains(&it.span));
         let mut targets = within.filter_map(|it| module.get(it.declared_name()?));
         fault.code == Code::InvalidExpression
-            && targets.any(|it| {
-                it.name.as_resource().is_some() && self.report.has_error_in(it.definition.span())
-            })
+            && targets
+                .any(|it| it.name.as_resource().is_some() && self.report.has_broken_repetition(it))
     }
 
     /// The engines never read a provider that no resource uses.

@@ -1,9 +1,10 @@
 //! Faults of files as such: unreadable, unparsable, hidden, or declaring a name twice.
 
-use super::{Code, Fault, Report, Severity};
+use super::{Code, Fault, Report, Severity, schema::first_computed};
 use crate::{
     build::{Node, NodeId},
-    model::{File, ReadError},
+    model::{File, Module, Name, ReadError},
+    syntax::keyword_meant,
 };
 
 /// A file that is not HCL at all has an error on every line.
@@ -27,9 +28,26 @@ pub(super) fn check(report: &mut Report<'_>) {
         }
     }
     check_unread_tofu_files(report);
-    for fault in root.variable_files().flat_map(|file| check_file(file)) {
-        report.add(NodeId::ROOT, fault);
+    for file in root.variable_files() {
+        for fault in check_file(file).chain(computed_values(file, root.module())) {
+            report.add(NodeId::ROOT, fault);
+        }
     }
+}
+
+/// The engines pass over the value of a variable that is not declared.
+fn computed_values(file: &File, module: &Module) -> impl Iterator<Item = Fault> {
+    let entries = file.body().attributes.iter().filter(|it| !it.is_damaged && !file.is_json());
+    let declared = entries.filter(|it| module.get(&Name::Variable(it.name.text.clone())).is_some());
+    declared.filter_map(|entry| {
+        let span = entry.span.with_range(first_computed(&entry.value)?.range);
+        let problem = "a file of variables can neither refer to anything nor call a function";
+        let fault = Fault::at(Code::InvalidArgument, &span, problem);
+        Some(match keyword_meant(span.text()) {
+            Some(keyword) => fault.respelt(&[keyword]),
+            None => fault.remedy("text needs quotes"),
+        })
+    })
 }
 
 /// Under Terraform's rules. One beside a `.tf` file of its stem is meant for the other engine.

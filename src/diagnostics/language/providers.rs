@@ -1,5 +1,7 @@
 //! What `init` refuses: a provider that nobody names, and versions that cannot be had.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::schema::constraint_fault;
@@ -9,6 +11,7 @@ use crate::{
     diagnostics::{Code, Fault, Fix, Severity, fault::quoted, report::Report},
     model::{Constraint, Declaration, ProviderRequirement, is_json, is_override},
     schema::WELL_KNOWN_PROVIDERS,
+    syntax::Block,
     syntax::{
         Expr, ExprKind,
         edit::{self, NewBlock},
@@ -37,8 +40,12 @@ pub(super) fn check(report: &mut Report<'_>) {
         }
         // The requirement may be in what is broken.
         let mut settings = node.module.blocks_of("terraform");
-        let is_sound =
-            node.module.is_flawless() && !settings.any(|it| report.has_error_in(&it.span));
+        let hides_requirements = |it: &Arc<Block>| {
+            report.has_error_in(&it.header_span())
+                || report.has_typo_of(&["required_providers"], it)
+                || it.body.blocks_of("required_providers").any(|it| report.has_error_in(&it.span))
+        };
+        let is_sound = node.module.is_flawless() && !settings.any(hides_requirements);
         if faults.is_empty() && is_sound {
             // Terragrunt writes files of its own before it runs the engine.
             let is_completed =

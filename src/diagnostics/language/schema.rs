@@ -7,7 +7,7 @@ pub(super) mod names;
 
 use std::sync::Arc;
 
-pub(super) use forms::constraint_fault;
+pub(super) use forms::{constraint_fault, first_computed};
 use itertools::Itertools;
 
 use self::names::{Names, Part};
@@ -17,8 +17,8 @@ use crate::{
     diagnostics::{Code, Edit, Fault, Fix, Severity, report::Report},
     model::{Declaration, Name, is_json, is_override, schema_of},
     schema::{self, BlockSchema, Heading, Need, Others, Shape},
-    syntax::{Attribute, Block, Body, ExprKind, edit::aligned, is_identifier},
-    text::{Span, TextRange, listed},
+    syntax::{Attribute, Block, Body, ExprKind, is_identifier, parse_native},
+    text::{Source, Span, TextRange, listed},
 };
 
 pub(super) fn check(report: &mut Report<'_>) {
@@ -28,7 +28,7 @@ pub(super) fn check(report: &mut Report<'_>) {
         // After a syntax error, anything may stand at the top.
         for file in node.module.files.iter().filter(|it| it.parse.errors.is_empty()) {
             let file_schema = Shape { language: Some(node.module.kind.schema()), provider: None };
-            checker.names(file.body(), file_schema, "at the top of a file");
+            checker.names(file.body(), file_schema, "at the top of a file", &[]);
         }
         for blocks in node.module.files.iter().map(|it| &it.body().blocks) {
             (0..blocks.len()).for_each(|it| checker.top_level(&blocks[it], &blocks[..it]));
@@ -128,12 +128,7 @@ impl<'a> Checker<'a> {
         }
         let title = shape.provider.map(|it| it.name.as_str()).filter(|it| !it.is_empty());
         let title = title.unwrap_or(&block.kind.text);
-        let faults_before = self.faults.len();
-        self.names(&block.body, shape, &format!("in `{title}`"));
-        // What seems to be missing may be there under a wrong name.
-        if self.faults[faults_before..].iter().all(|it| it.code == Code::Deprecated) {
-            self.missing(block, shape, title);
-        }
+        self.names_and_omissions(block, shape, title);
         for (attribute, language) in block.body.attributes.iter().cartesian_product(shape.language)
         {
             if let Some(fault) = forms::argument_fault(block, attribute, language) {
@@ -178,11 +173,12 @@ impl<'a> Checker<'a> {
         if !self.has_its_labels(block, language) || block.body.is_damaged {
             return;
         }
-        let faults_before = self.faults.len();
         let own = Shape { language: Some(language), provider: None };
-        self.names(&block.body, own, "in `dynamic`");
-        if self.faults.len() == faults_before {
-            self.missing(block, own, "dynamic");
+        self.names_and_omissions(block, own, "dynamic");
+        if let Some(fault) =
+            block.body.attribute("iterator").and_then(|it| forms::iterator_fault(it))
+        {
+            self.add(fault);
         }
         let provider = outer.provider.and_then(|it| it.block(&block.labels[0].text));
         let caveat = format!("an error once `dynamic \"{}\"` makes a block", block.labels[0].text);
@@ -199,7 +195,20 @@ impl<'a> Checker<'a> {
         self.caveat = outer_caveat;
     }
 
-    fn names(&mut self, body: &Body, shape: Shape<'a>, place: &str) {
+    fn names_and_omissions(&mut self, block: &Block, shape: Shape<'a>, title: &str) {
+        let (mut omitted, faults_before) = (omissions(block, shape), self.faults.len());
+        self.names(&block.body, shape, &format!("in `{title}`"), &omitted);
+        // A name that is there as a typo has that error, and is not missing as well.
+        let typos = self.faults[faults_before..].iter().filter(|it| it.severity == Severity::Error);
+        let meant = typos.flat_map(Fault::meant).collect_vec();
+        omitted.retain(|it| !meant.contains(&it.name));
+        if !omitted.is_empty() {
+            let problem = format!("this `{title}` needs {}", Omission::list(&omitted));
+            self.add(Fault::at(Code::MissingArgument, &block.name_span(), problem));
+        }
+    }
+
+    fn names(&mut self, body: &Body, shape: Shape<'a>, place: &str, omitted: &[Omission<'_>]) {
         for attribute in &body.attributes {
             let (name, span) = (&attribute.name.text, attribute.name_span());
             let is_block = shape.both().any(|it| it.blocks.iter().any(|it| it.name == *name));
@@ -211,7 +220,7 @@ impl<'a> Checker<'a> {
             {
                 self.add(argument_for_block(attribute));
             } else if !is_block && !is_open_to(shape, Part::Argument) {
-                self.unlisted(Part::Argument, &span, body, shape, place);
+                self.unlisted(Part::Argument, &span, body, shape, place, omitted);
             }
         }
         for block in &body.blocks {
@@ -231,7 +240,7 @@ impl<'a> Checker<'a> {
             {
                 self.add(block_for_argument(block, &span));
             } else if !is_open_to(shape, Part::Block) {
-                self.unlisted(Part::Block, &span, body, shape, place);
+                self.unlisted(Part::Block, &span, body, shape, place, omitted);
             }
         }
     }
@@ -246,7 +255,15 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn unlisted(&mut self, part: Part, span: &Span, body: &Body, shape: Shape<'a>, place: &str) {
+    fn unlisted(
+        &mut self,
+        part: Part,
+        span: &Span,
+        body: &Body,
+        shape: Shape<'a>,
+        place: &str,
+        omitted: &[Omission<'_>],
+    ) {
         let provider = shape.provider.and(self.provider);
         let is_taken = |name: &str| body.attribute(name).is_some();
         let names = Names {
@@ -263,48 +280,59 @@ impl<'a> Checker<'a> {
             && shape.language.is_some_and(|it| it.name.is_empty() && it.lists("locals"))
             && !is_json(span.path());
         let problem = format!("no {part} `{}` {place}", span.text());
-        self.add(match is_certain {
+        let fault = match is_certain {
             true => Fault::at(Code::UnknownArgument, span, problem)
                 .remedy("put it in a block, such as `locals`"),
             false => names.fault(Code::UnknownArgument, span, problem),
+        };
+        // A name that is like no other is a guess, most likely at one of those that are missing.
+        self.add(match omitted.is_empty() || fault.has_remedy() {
+            true => fault,
+            false => fault.remedy(format!("the block still needs {}", Omission::list(omitted))),
         });
     }
+}
 
-    fn missing(&mut self, block: &Block, shape: Shape<'a>, title: &str) {
-        let body = &block.body;
-        // A provider's settings can come from its environment.
-        let is_configuration = block.kind.text == "provider";
-        let schemas =
-            || shape.language.into_iter().chain(shape.provider.filter(|_| !is_configuration));
-        let is_made =
-            |name: &str| body.blocks_of("dynamic").any(|it| it.name_span().text() == name);
-        let is_written = |name: &str| {
-            body.attribute(name).is_some() || body.blocks_of(name).next().is_some() || is_made(name)
+/// A required argument or block that is not written.
+#[derive(Clone, Copy)]
+struct Omission<'a> {
+    part: Part,
+    name: &'a str,
+}
+
+impl Omission<'_> {
+    fn list(all: &[Omission<'_>]) -> String {
+        let noun = |Omission { part, name }: &Omission<'_>| match part {
+            Part::Argument => format!("`{name}`"),
+            Part::Block => format!("a `{name}` block"),
         };
-        let arguments =
-            schemas().flat_map(|it| &it.arguments).filter(|it| it.need == Need::Required);
-        let arguments =
-            arguments.filter(|it| !is_written(&it.name)).map(|it| format!("`{}`", it.name));
-        let blocks =
-            schemas().flat_map(|it| &*it.blocks).filter(|it| it.least > 0 && !is_written(&it.name));
-        let mut missing =
-            arguments.chain(blocks.map(|it| format!("a `{}` block", it.name))).collect_vec();
-        let is_import = shape.language.is_some_and(|it| it.name == "import");
-        if is_import && !is_written("id") && !is_written("identity") {
-            missing.push("`id`".to_owned());
-        }
-        if !missing.is_empty() {
-            let problem = format!("this `{title}` needs {}", listed(missing.into_iter(), 8));
-            self.add(Fault::at(Code::MissingArgument, &block.name_span(), problem));
-        }
+        listed(all.iter().map(noun), 8)
     }
+}
+
+fn omissions<'a>(block: &Block, shape: Shape<'a>) -> Vec<Omission<'a>> {
+    let body = &block.body;
+    // A provider's settings can come from its environment.
+    let is_configuration = block.kind.text == "provider";
+    let schemas = || shape.language.into_iter().chain(shape.provider.filter(|_| !is_configuration));
+    let arguments = schemas().flat_map(|it| &it.arguments).filter(|it| it.need == Need::Required);
+    let arguments = arguments.map(|it| Omission { part: Part::Argument, name: &it.name });
+    let blocks = schemas().flat_map(|it| &*it.blocks).filter(|it| it.least > 0);
+    let blocks = blocks.map(|it| Omission { part: Part::Block, name: &it.name });
+    let needs_id = shape.language.is_some_and(|it| it.name == "import") && !body.has("identity");
+    let id = needs_id.then_some(Omission { part: Part::Argument, name: "id" });
+    arguments.chain(blocks).chain(id).filter(|it| !body.has(it.name)).collect()
 }
 
 fn argument_for_block(attribute: &Attribute) -> Fault {
     let (name, value) = (&attribute.name, &attribute.value);
     let between = attribute.span.with_range(TextRange::new(name.range.end(), value.range.start()));
-    let is_mendable = matches!(value.kind, ExprKind::Object(_)) && between.text().trim() == "=";
-    let edits = || aligned(vec![Edit { span: between.clone(), text: " ".to_owned() }]);
+    // An object may have commas, quoted keys and colons, and a block may not.
+    let as_block = Source::new("", format!("a {}\n", attribute.value_span().text()));
+    let is_mendable = matches!(value.kind, ExprKind::Object(_))
+        && between.text().trim() == "="
+        && parse_native(&as_block).errors.is_empty();
+    let edits = || vec![Edit { span: between.clone(), text: " ".to_owned() }];
     let fix = is_mendable.then(|| Fix::suggestion("Remove `=`".to_owned(), edits()));
     Fault::at(Code::InvalidBlock, &attribute.name_span(), format!("`{}` is a block", name.text))
         .remedy(format!("write `{} {{ … }}`, without `=`", name.text))

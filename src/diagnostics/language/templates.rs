@@ -1,6 +1,6 @@
 //! The faults of template files. The engine stops at the first, and the author wants them all.
 
-use std::slice;
+use std::{slice, sync::Arc};
 
 use itertools::Itertools;
 use smol_str::SmolStr;
@@ -9,8 +9,8 @@ use super::{Code, Edit, Fault, Fix, Report, Severity};
 use crate::{
     build::FileCall,
     coder::Build,
-    syntax::TemplateFile,
-    text::{Span, nearest_name},
+    syntax::{Expr, ExprKind, TemplateFile, TemplatePart},
+    text::{Source, Span, nearest_name},
 };
 
 pub(super) const RENDERED_HERE: &str = "the template is rendered here";
@@ -24,6 +24,11 @@ pub(in crate::diagnostics) fn check(build: &Build<'_>, report: &mut Report<'_>) 
     for call in &calls {
         let templates = call.templates().collect_vec();
         for template in &templates {
+            let mut arguments = Vec::new();
+            template
+                .expr
+                .for_each_part(&mut |it| arguments.extend(shell_arguments(it, &template.source)));
+            arguments.into_iter().for_each(|it| report.add_in_own_text(it));
             let faults = faults(template, call, &calls);
             let is_reached =
                 !call.read.is_guarded && faults.iter().any(|it| report.has_error_at(&it.span));
@@ -43,6 +48,40 @@ pub(in crate::diagnostics) fn check(build: &Build<'_>, report: &mut Report<'_>) 
             unused(template, call).for_each(|it| report.add_in_own_text(it));
         }
     }
+    let files = report.modules().filter(|it| !it.is_downloaded).flat_map(|it| &it.module.files);
+    for file in files.filter(|it| !it.is_json()) {
+        file.body().for_each_expr(&mut |expr| {
+            shell_arguments(expr, &file.source)
+                .into_iter()
+                .for_each(|it| report.add_in_own_text(it));
+        });
+    }
+}
+
+/// Each `${1}` directly in a template. Nobody interpolates a constant, so it is meant for a shell.
+fn shell_arguments(template: &Expr, source: &Arc<Source>) -> Vec<Fault> {
+    let ExprKind::Template(parts) = &template.kind else { return Vec::new() };
+    let (mut pending, mut faults) = (parts.iter().collect_vec(), Vec::new());
+    while let Some(part) = pending.pop() {
+        match part {
+            TemplatePart::Interpolation(Expr { kind: ExprKind::Number(digits), range })
+                if source.text()[..range.start().into()].ends_with("${")
+                    && !digits.contains('.') =>
+            {
+                let span = source.span(*range);
+                let problem = format!("`${{{digits}}}` renders as `{digits}`");
+                let fault = Fault::at(Code::InterpolatedArgument, &span, problem)
+                    .remedy(format!("for the shell's argument, write `$${{{digits}}}`"));
+                faults.push(fault.fixed_by(escape(&span).map(|it| it.1)));
+            }
+            TemplatePart::If { then, otherwise, .. } => {
+                pending.extend(then.iter().chain(otherwise))
+            }
+            TemplatePart::For { body, .. } => pending.extend(body),
+            TemplatePart::Text(_) | TemplatePart::Interpolation(_) => {}
+        }
+    }
+    faults
 }
 
 /// Whether the call may be inside `try` or `can`, where a failure can be meant.

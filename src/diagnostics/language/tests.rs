@@ -9,7 +9,7 @@ use crate::{
     text::apply_edits,
 };
 
-fn module(case: &str) -> Fixture {
+pub(in crate::diagnostics) fn module(case: &str) -> Fixture {
     let fixture = Fixture::new(&(case.replace("; ", "\n") + "\n")).unabridged();
     if case.contains("coder_") && !case.contains("required_providers") {
         fixture.write("provider.tf", PROVIDER);
@@ -59,14 +59,17 @@ fn a_fix_leaves_no_error() {
         r#"resource "terraform_data" "t" {; lifecycle = {; prevent_destroy = true; }; }"#,
         r#"resource "terraform_data" "t" {; input {; a = 1; }; }"#,
         r#"data "coder_workspace" "me" {}; locals {; a = data.coder_workspace.me.owner; }"#,
+        r#"locals {; a = True; }"#,
+        r#"resource "terraform_data" "t" {; count = 1; }; moved {; from = terraform_data.t[0]; to = terraform_data.t; }"#,
+        r#"resource "terraform_data" "a" {}; moved {; from = terraform_data.z; to = terraform_data.a; }; moved {; from = terraform_data.a; to = terraform_data.b; }; moved {; from = terraform_data.b; to = terraform_data.c; }"#,
         r#"terraform {; required_providers {; }; }; data "coder_workspace" "me" {}"#,
         &format!(r#"{parameter}locals {{; a = "x${{data.coder_parameter.p}}"; }}"#),
     ] {
         let fixture = module(case);
         let [error] = &errors(&fixture)[..] else { panic!("{case}: {:?}", errors(&fixture)) };
         let [fix] = &error.fixes[..] else { panic!("{case}: {error:?}") };
-        let source = &fix.edits[0].span.source;
-        fixture.write(&fixture.name_of(source.path()), apply_edits(source.text(), &fix.edits));
+        let source = &fix.edits()[0].span.source;
+        fixture.write(&fixture.name_of(source.path()), apply_edits(source.text(), &fix.edits()));
         assert_eq!(errors(&fixture), [], "{case}");
     }
 }
@@ -80,6 +83,15 @@ fn what_a_later_version_may_have_or_no_build_evaluates_is_a_warning() {
         (r#"data "coder_provisioner" "a" {; region = "a"; }"#, "a provider newer"),
         (r#"locals {; a = true ? "a" : lowr("a"); }"#, "wherever it is evaluated"),
         (r#"locals {; a = try(replace("a", "b"), ""); }"#, "replace(text, old, new)"),
+        (
+            r#"locals {; a = timestamp() == "" ? "a" : length([1]) ? "b" : "c"; }"#,
+            "whenever this branch",
+        ),
+        (r#"locals {; a = timestamp() == "" ? {} && true : false; }"#, "whenever this branch"),
+        (r#"locals {; a = timestamp() == "" && !{}; }"#, "whenever this branch"),
+        (r#"locals {; a = "%{if timestamp() == ""}${[]}%{endif}"; }"#, "whenever this branch"),
+        (r#"locals {; a = "echo ${1}"; }"#, "`$${1}`"),
+        (r#"locals {; a = templatefile("t", {}); }; #- t; %{if true}echo ${1}%{endif}"#, "`$${1}`"),
         (r#"resource "grafana_folder" "a" {}"#, "hashicorp/grafana"),
         (r#"variable "a" { default = "x" }; locals {; b = tonumber(var.a); }"#, "at its default"),
         (
@@ -91,6 +103,82 @@ fn what_a_later_version_may_have_or_no_build_evaluates_is_a_warning() {
         let is_right =
             |it: &Diagnostic| it.severity == Severity::Warning && it.message.contains(words);
         assert!(found.len() == 1 && is_right(&found[0]), "{case}: {found:?}");
+    }
+}
+
+#[test]
+fn a_guard_may_keep_a_branch_from_failing() {
+    for expression in [
+        r#"timestamp() == "" ? [][0] : "a""#,
+        r#"timestamp() == "" ? try(1 ? "a" : "b", "c") : "a""#,
+        r#"true ? "a" : timestamp() == "" ? !{} : "b""#,
+    ] {
+        assert_eq!(module(&format!("locals {{; a = {expression}; }}")).diagnostics(), []);
+    }
+}
+
+#[test]
+fn a_symbol_library_is_unknown() {
+    let case = r#"symbols "s" { source = "./s" }; variable "a" {; type = list(symbols::s::size()); default = [{}]; }; output "a" { value = "${symbols.s.b}${symbols::s::c(var.a[0].cores)}" }"#;
+    assert_eq!(module(case).diagnostics(), []);
+}
+
+#[test]
+fn a_finding_hides_only_what_follows_from_it() {
+    Fixture::template(
+        r#"
+        terraform {
+          required_version = "=> 1"
+          #                  ^^^^^^ error: invalid-argument
+          required_providers {
+            coder = { source = "coder/coder" }
+          }
+        }
+        resource "coder_script" "guessed" {
+          #                      ^^^^^^^ error: missing-argument: `display_name`, `script`
+          agent_id     = coder_agent.main.id
+          run_on_start = true
+          command      = "true"
+        # ^^^^^^^ warning: unknown-argument: still needs `display_name`, `script`
+        }
+        resource "coder_script" "typo" {
+          #                      ^^^^ error: missing-argument: needs `display_name`
+          #                      ^^^^ error: script-never-runs
+          agent_id = coder_agent.main.id
+          scrpt    = "${EDITOR_NAME} ${count.index}"
+        # ^^^^^ error: unknown-argument
+          #             ^^^^^^^^^^^ error: undeclared-reference
+          #                            ^^^^^^^^^^^ error: out-of-scope-reference
+        }
+        variable "a" {
+          sensitve = true
+        # ^^^^^^^^ error: unknown-argument
+          type     = strng
+          #          ^^^^^ error: invalid-argument
+          default  = coder_script.typo[0].id
+          #          ^^^^^^^^^^^^^^^^^^^^^^^ error: invalid-argument
+        }
+        locals { a = coder_script.typo[0].id }
+        #            ^^^^^^^^^^^^^^^^^ error: invalid-instance-key
+        "#,
+    )
+    .unabridged()
+    .check();
+}
+
+#[test]
+fn no_message_quotes_a_file_of_variables() {
+    for text in [
+        "key = \"-----BEGIN KEY-----; SECRET1; SECRET2+a/b; SECRET3=; SECRET3=; SECRET4==; -----END KEY-----\"",
+        "key = <<SECRET; a",
+        "key = SECRET",
+        "key = SECRET(\"a\")",
+        "key = { SECRET = 1 }",
+    ] {
+        let case = format!("variable \"key\" {{ type = string }}; #- terraform.tfvars; {text}");
+        let found = module(&case).diagnostics();
+        assert!(!found.is_empty(), "{text}");
+        assert!(found.iter().all(|it| !it.message.contains("SECRET")), "{found:?}");
     }
 }
 

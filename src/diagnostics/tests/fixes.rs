@@ -17,8 +17,8 @@ fn check(cases: &[&str], expected: Expect) {
         let [fault] = &faults[..] else { panic!("{text}: {faults:#?}") };
         listing += &format!("{}\n", fault.code);
         for fix in &fault.fixes {
-            let source = &fix.edits[0].span.source;
-            let fixed = apply_edits(source.text(), &fix.edits);
+            let source = &fix.edits()[0].span.source;
+            let fixed = apply_edits(source.text(), &fix.edits());
             let mark = if fix.is_certain { "!" } else { " " };
             listing += &format!("{mark} {}\n", fix.title);
             let written = fixed.lines().filter(|line| !source.text().lines().contains(line));

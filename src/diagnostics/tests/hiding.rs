@@ -1,6 +1,6 @@
 //! Hiding a value never adds an error, a script or a dependency.
 
-use std::{collections::BTreeSet, fs, path::Path};
+use std::{collections::BTreeSet, fs};
 
 use super::conformance::{cases, workspace};
 use crate::{
@@ -8,7 +8,7 @@ use crate::{
     fixture::Fixture,
     ide::Schedule,
     syntax::Body,
-    text::{Edit, Span, apply_edits, relative_path},
+    text::{Edit, Span, apply_edits},
     workspace::Analysis,
 };
 
@@ -30,14 +30,6 @@ fn values(body: &Body, found: &mut Vec<Span>) {
         .for_each(|it| values(&it.body, found));
 }
 
-fn copy(from: &Path, fixture: &Fixture) {
-    for entry in ignore::WalkBuilder::new(from).standard_filters(false).build().flatten() {
-        if entry.path().is_file() {
-            fixture.write(&relative_path(entry.path(), from), fs::read(entry.path()).unwrap());
-        }
-    }
-}
-
 fn certainties(analysis: &Analysis) -> (BTreeSet<Code>, BTreeSet<String>) {
     let errors = analysis.diagnostics().into_iter().filter(|it| it.severity == Severity::Error);
     let schedule = Schedule::new(&analysis.root);
@@ -51,8 +43,7 @@ fn certainties(analysis: &Analysis) -> (BTreeSet<Code>, BTreeSet<String>) {
 fn hiding_any_one_argument_adds_no_error_and_no_certainty() {
     let mut tried = 0;
     for (case, expected) in cases() {
-        let fixture = Fixture::new("");
-        copy(&case.join("template"), &fixture);
+        let fixture = Fixture::copy_of(&case.join("template"));
         let analyse =
             || workspace(&fixture.folder, &expected, None).analyse_folder(&fixture.folder).unwrap();
         let whole = analyse();

@@ -135,6 +135,7 @@ fn calls_fit_what_they_call() {
         #- main.tfcomponent.hcl
         variable "count" { type = number }
         component "a" {
+        #          ^ error: invalid-module-call: must set `name`
           source    = "./app"
           inputs    = { nam = "a", size = "large" }
         #               ^^^ warning: invalid-module-call: did you mean `name`

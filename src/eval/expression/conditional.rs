@@ -83,6 +83,7 @@ impl Evaluator<'_> {
     /// The arms are evaluated only for their type. Neither's error is certain.
     fn take_either(&mut self, cause: Unknown, arms: [&Expr; 2]) -> Attempt<Value> {
         let arms = arms.map(|arm| self.evaluate(arm));
+        arms.iter().filter_map(|it| it.as_ref().err()).for_each(|it| self.survive(it));
         if let [Ok(a), Ok(b)] = &arms
             && [a, b].iter().all(|it| it.first_unknown().is_none() && it.bytes() < 1 << 16)
             && a.ty().is_primitive() != b.ty().is_primitive()

@@ -50,10 +50,14 @@ impl Evaluator<'_> {
         let (result, trail) = self.evaluate_apart(operand);
         self.trail.saw_secret |= trail.saw_secret;
         trail.doubt.iter().for_each(|cause| self.doubt(cause));
+        trail.branch_error.iter().for_each(|error| self.survive(error));
         match result {
             Ok(value) => match (self.convert(&value, &Type::Bool, operand.range), trail.doubt) {
                 // The operand may fail before its type matters.
-                (Err(_), Some(cause)) => Err(Stop::Unknown(cause.derived())),
+                (Err(error), Some(cause)) => {
+                    self.survive(&error);
+                    Err(Stop::Unknown(cause.derived()))
+                }
                 (converted, _) => Ok(Ok(converted?)),
             },
             Err(error) => match type_after_error(operand) {
@@ -65,7 +69,7 @@ impl Evaluator<'_> {
 
     /// Either operand can decide, even if the other fails. The engines take a null for false here.
     fn logical(
-        &self,
+        &mut self,
         decisive: bool,
         left: Result<Value>,
         right: Result<Value>,
@@ -79,6 +83,10 @@ impl Evaluator<'_> {
         let result = if values().any(decides) {
             Ok(Value::bool(decisive))
         } else if let Some(cause) = values().find_map(Value::first_unknown) {
+            [&left, &right]
+                .into_iter()
+                .filter_map(|it| it.as_ref().err())
+                .for_each(|it| self.survive(it));
             Err(Stop::Unknown(cause.derived()))
         } else if left?.is_null() | right?.is_null() {
             fail("a bool is required, not null")

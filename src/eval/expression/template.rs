@@ -71,6 +71,14 @@ impl Evaluator<'_> {
             TemplatePart::If { condition, then, otherwise } => {
                 let value = self.evaluate_as(condition, &Type::Bool)?;
                 self.directive(condition, &value, output, |this, output| {
+                    for branch in
+                        [then, otherwise].into_iter().filter(|_| value.first_unknown().is_some())
+                    {
+                        if let Err(Stop::Error(error)) = this.render(branch, &mut Output::default())
+                        {
+                            this.survive(&error);
+                        }
+                    }
                     let (taken, other) =
                         if value.as_bool()? { (then, otherwise) } else { (otherwise, then) };
                     this.render(taken, output)?;

@@ -160,7 +160,7 @@ fn errors_have_a_kind_and_a_place() {
         {}["k"].id ==> EmptyCollection {}["k"]
         [1][1] ==> OutOfRange { length: 1 } [1][1]
         [upper(1, 2)] ==> Other upper
-        [templatefile("dir/b.sh", { name = [] })] ==> Other templatefile("dir/b.sh", { name = [] })
+        [templatefile("dir/b.sh", { name = [] })] ==> WrongType templatefile("dir/b.sh", { name = [] })
         "#,
         |text| {
             run(text).map_or_else(

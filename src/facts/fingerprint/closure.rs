@@ -298,7 +298,7 @@ impl<'a> PartHasher<'_, 'a> {
                 self.hasher.add(choice.value.as_deref().unwrap_or_default());
             }
         }
-        scenario.unknown_preset.is_none().then_some(())
+        scenario.unknown_parameters.is_none().then_some(())
     }
 
     /// It may use any argument, parameter or provider that it can reach.

@@ -10,10 +10,12 @@ use super::{Action as CodeAction, BlockSite, new_rule};
 use crate::{
     address::{InstanceKey, Selector},
     coder::{
-        Role, Root,
+        Role, Root, ScriptView,
+        choices::{Gap, Offers},
         order::{Phase, Requirement},
         sync::{Action, Member, Step, StepId, Timeline, Units},
     },
+    ide::{place, side_effects::refuse_changed_resources},
     model::{Name, is_configuration, is_json},
     search::reach,
     text::{Edit, Span},
@@ -80,7 +82,42 @@ pub(super) fn action(site: &BlockSite<'_>) -> Option<CodeAction> {
     });
     let mut edits = new_rule::add(site, rules.collect())?;
     edits.extend(scripts.into_values().flat_map(|it| it.removals));
-    Some(site.refactoring("Replace `coder exp sync` with rules".to_owned(), edits))
+    let title = "Replace `coder exp sync` with rules".to_owned();
+    let group = group.iter().map(|&it| &units.members[it]).collect_vec();
+    let refusal = refuse_other_users(site, &group)
+        .and_then(|()| refuse_changed_resources(site.document, &edits));
+    Some(match refusal {
+        Ok(()) => site.refactoring(title, edits),
+        Err(reason) => CodeAction::new(title, Err(reason)),
+    })
+}
+
+/// Refuses to remove a unit that another script names under other inputs.
+fn refuse_other_users(site: &BlockSite<'_>, group: &[&Member]) -> Result<(), String> {
+    let root = site.document.root();
+    let names = |member: &Member| {
+        member.steps.iter().flat_map(Step::names).map(|it| it.text.clone()).collect_vec()
+    };
+    let removed = group.iter().flat_map(|it| names(it)).collect_vec();
+    let is_outside = |it: &&Member| group.iter().all(|own| own.address != it.address);
+    let gap = Offers::for_each_branch(vec![root]).explore(|picks, build| {
+        let may_name =
+            |it: &&Member| names(it).iter().any(|it| it.is_err() || removed.contains(it));
+        if let Some(user) = build.units().members.iter().filter(is_outside).find(may_name) {
+            let (user, at) = (&user.address, place(site.document, &user.span));
+            return Err(format!("with {picks}, `{user}` at {at} may use one of these units"));
+        }
+        let scripts = build.scripts_where(|_| true, &|_, _| true);
+        let basis =
+            |it: &ScriptView<'_>| Some(it.text()?.argument.basis().clone().and(&it.block.basis));
+        Ok(scripts.iter().filter_map(basis).collect())
+    })?;
+    match gap {
+        Some(Gap::TooMany) => {
+            Err("the scripts rest on too many inputs to tell which use these units".into())
+        }
+        Some(Gap::Open) | None => Ok(()),
+    }
 }
 
 fn plain(root: &Root, site: &BlockSite<'_>, units: &Units, index: usize) -> Option<PlainScript> {
@@ -148,11 +185,17 @@ fn plain(root: &Root, site: &BlockSite<'_>, units: &Units, index: usize) -> Opti
         } else {
             Requirement::Completion
         },
-        removals: removed
-            .into_iter()
-            .map(|it| Edit { span: it.clone(), text: String::new() })
-            .collect(),
+        removals: removed.into_iter().map(|it| removal(it, Some(it) == last)).collect(),
     })
+}
+
+/// The last command gives a script its status, and the one before it may fail harmlessly.
+fn removal(line: &Span, is_last: bool) -> Edit {
+    let text = match is_last {
+        true => line.text().replace(line.text().trim(), "exit 0"),
+        false => String::new(),
+    };
+    Edit { span: line.clone(), text }
 }
 
 /// With their ends.

@@ -460,36 +460,38 @@ fn sync_becomes_rules_and_no_rule_is_offered_against_it() {
     check(
         &SYNCED.replace("\"clone\"", "\"clone$0\""),
         expect![[r#"
-        --- Replace `coder exp sync` with rules
-        #- build.sh
-        -trap 'coder exp sync complete built' EXIT
-        -coder exp sync want built repo
-        -coder exp sync start built
-        #- main.tf
-        -    coder exp sync start repo
-        -    coder exp sync complete repo
-        +
-        +# tflint-ignore: terraform_unused_declarations
-        +data "coder_script_order" "order" {
-        +  rule {
-        +    run   = ["coder_script.build"]
-        +    after = ["coder_script.clone"]
-        +  }
-        +  rule {
-        +    run   = ["coder_script.serve"]
-        +    after = ["coder_script.clone"]
-        +  }
-        +  rule {
-        +    run      = ["coder_script.serve"]
-        +    after    = ["coder_script.build"]
-        +    requires = "completion"
-        +  }
-        +}
-        #- serve.sh
-        -coder exp sync want serve built repo
-        -coder exp sync start serve
-        -coder exp sync complete serve
-    "#]],
+            --- Replace `coder exp sync` with rules
+            #- build.sh
+            -trap 'coder exp sync complete built' EXIT
+            -coder exp sync want built repo
+            -coder exp sync start built
+            #- main.tf
+            -    coder exp sync start repo
+            -    coder exp sync complete repo
+            +    exit 0
+            +
+            +# tflint-ignore: terraform_unused_declarations
+            +data "coder_script_order" "order" {
+            +  rule {
+            +    run   = ["coder_script.build"]
+            +    after = ["coder_script.clone"]
+            +  }
+            +  rule {
+            +    run   = ["coder_script.serve"]
+            +    after = ["coder_script.clone"]
+            +  }
+            +  rule {
+            +    run      = ["coder_script.serve"]
+            +    after    = ["coder_script.build"]
+            +    requires = "completion"
+            +  }
+            +}
+            #- serve.sh
+            -coder exp sync want serve built repo
+            -coder exp sync start serve
+            -coder exp sync complete serve
+            +exit 0
+        "#]],
     );
 }
 
@@ -511,5 +513,33 @@ fn sync_stays_where_a_rule_would_mean_something_else() {
         let (analyses, (path, offset)) = (fixture.analyses(), fixture.cursor.clone().unwrap());
         let offered = actions(&document(&path, &analyses), TextRange::empty(offset));
         assert!(offered.iter().all(|it| it.title.starts_with("Run after")), "{new}");
+    }
+}
+
+#[test]
+fn sync_stays_where_other_inputs_or_a_hash_need_it() {
+    let flag = "data \"coder_parameter\" \"p\" {\n        name = \"p\"\n        type = \"bool\"\n        default = false\n        }";
+    for (addition, reason) in [
+        (
+            format!(r#"{flag}
+        script other script = data.coder_parameter.p.value ? "coder exp sync want other repo" : "true""#),
+            "with \"true\" for `p`, `coder_script.other`",
+        ),
+        (
+            r#"variable "mode" { default = "a" }
+        script other script = "%{if var.mode == "b"}coder exp sync want other built%{endif}""#.to_owned(),
+            "with \"b\" for `var.mode`",
+        ),
+        (
+            r#"resource "terraform_data" "t" { triggers_replace = sha1(coder_script.build.script) }"#.to_owned(),
+            "`terraform_data.t`",
+        ),
+    ] {
+        let text = format!("\n        {addition}{SYNCED}").replace("\"clone\"", "\"clone$0\"");
+        let Cursors { fixture, .. } = Cursors::new(&text);
+        let ((path, offset), analyses) = (fixture.cursor.as_ref().unwrap(), fixture.analyses());
+        let offered = actions(&document(path, &analyses), TextRange::empty(*offset));
+        let refusal = offered[0].refusal.as_deref().unwrap_or_default();
+        assert!(refusal.contains(reason), "{addition}: {refusal}");
     }
 }

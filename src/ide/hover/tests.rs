@@ -25,7 +25,7 @@ fn check(text: &str, expected: Expect) {
 }
 
 /// A link's target is its line.
-fn answer(document: &Document<'_>, offset: TextSize) -> String {
+pub(in crate::ide) fn answer(document: &Document<'_>, offset: TextSize) -> String {
     let link = |span: &Span| (span.source.line_of(span.range.start()) + 1).to_string();
     let surroundings = Surroundings { link: &link, now: SystemTime::UNIX_EPOCH + NOW };
     match hover(document, offset, &surroundings) {

@@ -20,6 +20,7 @@ pub(super) fn refuse_outside_name(
             format!("other modules may use `{name}`; rename it where it is declared")
         }
         _ if name.is_block("publish_output") => format!("other stacks read `{name}` by its name"),
+        _ if name.is_block("symbols") => format!("calls of `{name}` cannot be followed"),
         _ if name.is_block("deployment") => format!("the state of `{name}` is kept under its name"),
         _ => return Ok(()),
     })

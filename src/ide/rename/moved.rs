@@ -10,7 +10,7 @@ use crate::{
     build::Node,
     eval::Repetition,
     ide::references::{Occurrence, Sense, Subject, everywhere, files_of},
-    model::{Declaration, Move, Name, record_moves, repetitions_of},
+    model::{Declaration, IMPLIED_MOVE_COMMENTS, Move, Name, record_moves, repetitions_of},
     syntax::{Block, ExprKind, Step},
     text::{Edit, Span},
 };
@@ -210,8 +210,8 @@ fn implied_move(name: &Name, block: &Block, mentions: &[HistoryEntry<'_>]) -> Op
     }
     let (plain, first) = (name.to_string(), format!("{name}[0]"));
     let (from, to, comment) = match is_repeated_by(Repetition::Count) {
-        true => (plain, first, "# In case a state is from when it had no `count`."),
-        false => (first, plain, "# In case a state is from when it had a `count`."),
+        true => (plain, first, IMPLIED_MOVE_COMMENTS[0]),
+        false => (first, plain, IMPLIED_MOVE_COMMENTS[1]),
     };
     Some(Move { from, to, comment: Some(comment) })
 }

@@ -125,3 +125,38 @@ fn an_unknown_text_that_doubles_without_end_is_one_hole() {
     "#]],
     );
 }
+
+#[test]
+fn no_value_of_a_masked_parameter_is_shown() {
+    let text = r#"
+        data "coder_parameter" "§token" {
+          name    = "token"
+          default = "SECRET1"
+          styling = jsonencode({ mask_input = true })
+          validation {
+            regex = "^[a-z]+$"
+            error = "Letters."
+          }
+        }
+        data "coder_workspace_preset" "§team" {
+          name       = "team"
+          parameters = { token = "SECRET2" }
+        }
+        locals {
+          §all = [
+            data.coder_parameter.token.§value,
+            data.coder_parameter.token.§default,
+            data.coder_workspace_preset.team.parameters.§token,
+          ]
+        }
+        script a script = join(" ", local.all)
+    "#;
+    let hovers = Cursors::new(text).answers(crate::ide::hover::tests::answer);
+    let mut fixture = Cursors::new(text).fixture;
+    let messages = fixture.diagnostics().into_iter().map(|it| it.message).collect::<Vec<_>>();
+    assert_eq!(messages.len(), 2, "{messages:?}");
+    let by_default = shown(&fixture, "coder_script.a");
+    fixture.settings.preset = Some("team".into());
+    let all = [hovers, messages.concat(), by_default, shown(&fixture, "coder_script.a")];
+    assert!(all.iter().all(|it| it.contains("sensitive") && !it.contains("SECRET")), "{all:#?}");
+}

@@ -3,7 +3,11 @@
 use super::TemplateVariable;
 use crate::{
     build::FileCall,
-    ide::{Document, place, rename::refuse_invalid_name, side_effects::refuse_linked_files},
+    ide::{
+        Document, place,
+        rename::refuse_invalid_name,
+        side_effects::{refuse_changed_resources, refuse_linked_files},
+    },
     model::is_configuration,
     syntax::edit::aligned,
     text::Edit,
@@ -70,5 +74,7 @@ pub(in crate::ide) fn rename(
     let (in_calls, in_files): (Vec<_>, Vec<_>) =
         edits.partition(|it| is_configuration(it.span.path()));
     refuse_linked_files(document, &in_calls)?;
-    Ok([aligned(in_calls), in_files].concat())
+    let edits = [aligned(in_calls), in_files].concat();
+    refuse_changed_resources(document, &edits)?;
+    Ok(edits)
 }

@@ -38,7 +38,8 @@ fn each_fault_is_marked_and_its_escape_keeps_the_text() {
     );
     fixture.check();
     let faults = fixture.diagnostics();
-    let edits = faults.iter().flat_map(|it| &it.fixes.last().unwrap().edits).collect_vec();
+    let edits = faults.iter().flat_map(|it| it.fixes.last().unwrap().edits()).collect_vec();
+    let edits = edits.iter().collect_vec();
     let mended = apply_edits(faults[0].span.source.text(), edits);
     assert_eq!(
         mended,
@@ -180,5 +181,22 @@ fn a_rename_that_might_miss_a_place_is_refused() {
         );
         let refusal = renamed(&text, name).1.unwrap_err();
         assert!(refusal.contains(reason), "{refusal}");
+    }
+}
+
+#[test]
+fn a_rename_leaves_a_file_alone_whose_hash_a_resource_holds() {
+    let renamed = |value: &str| {
+        let fixture = Fixture::template(&format!(
+            "locals {{ text = templatefile(\"run.sh\", {{ id = coder_agent.main.id }}) }}\n\
+             resource \"terraform_data\" \"t\" {{ triggers_replace = {value} }}\n\
+             #- run.sh\necho ${{i$0d}}\n"
+        ));
+        let ((path, offset), analyses) = (fixture.cursor.as_ref().unwrap(), fixture.analyses());
+        ide::rename(&document(path, &analyses), *offset, "agent").map(|it| it.len())
+    };
+    assert_eq!(renamed("sha1(local.text)"), Ok(2));
+    for hash in ["filesha1(\"run.sh\")", "[for it in fileset(\".\", \"*.sh\") : filemd5(it)]"] {
+        assert!(renamed(hash).is_err_and(|it| it.contains("`terraform_data.t`")), "{hash}");
     }
 }

@@ -178,7 +178,7 @@ impl Parser<'_> {
         let Some(labels) = self.labels() else { return self.broken_header(source) };
         if !self.at(Kind::OpenBrace) {
             if labels.is_empty() {
-                self.expected(format_args!("`=` or `{{` after `{}`", name.text));
+                self.expected("`=` or `{` after the name");
             } else {
                 self.expected("`{` on this line to open the block");
             }

@@ -114,11 +114,10 @@ impl<'a> Parser<'a> {
     ) {
         let last_line = self.text.rsplit('\n').next().unwrap_or_default();
         if self.token.end == self.text.len() && last_line.trim() == marker {
-            return self
-                .error(opener, format_args!("expected a new line after the last `{marker}`"));
+            return self.error(opener, "expected a new line after this heredoc's closing marker");
         }
-        let message = format!("expected `{marker}` on a line of its own to close this heredoc");
-        self.error(opener.clone(), &message);
+        let message = "expected this heredoc's marker on a line of its own to close it";
+        self.error(opener.clone(), message);
         if self.rewind(content) {
             self.error(opener.clone(), message);
             let end = self.end_by_layout(opener.end).max(self.token.end);

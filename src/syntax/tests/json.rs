@@ -88,7 +88,7 @@ fn faults() {
             !{}
               «\ud800"» invalid JSON: invalid unicode escape sequence. 'd800 (unpaired high surrogate)' is not a valid UTF8 character
             {a=1}
-              «a» `a` is already set; an argument can be set only once
+              «a» this argument is already set, and can be set only once
             !{module.c{}}
               «"b"» expected an object
             {!a=template("é\n" b); d=1}

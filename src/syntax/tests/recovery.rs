@@ -123,7 +123,7 @@ fn a_typo_costs_its_construct() {
             {a!{!x=?; y=1}; b.c{}}
               «$» `${` works only inside a string; here write the expression alone
             {a!{y=1}; b.c{}}
-              « » expected `=` or `{` after `x`, not the character U+00A0
+              « » expected `=` or `{` after the name, not the character U+00A0
             {a{!x="C:\\dir"; y=1}; b.c{}}
               «\d» invalid escape; use `\\` for a backslash, or `\n`, `\r`, `\t`, `\"`, `\uNNNN` or `\UNNNNNNNN`
             {a!{!x=a; y=1}; b.c{}}
@@ -131,11 +131,11 @@ fn a_typo_costs_its_construct() {
             {a!{!x=?; y=1}; b.c{}}
               «=» expected an expression
             {a{x=1; y=1}; b.c{}}
-              «x» `x` is already set; an argument can be set only once
+              «x» this argument is already set, and can be set only once
             {a!{!x=template("A=" A "\n}\n"); y=1}; b.c{}}
               «:» expected `}`; for a plain `${` write `$${`
             {a{!x="    text"; y=1}; b.c{}}
-              «<<E» expected `E` on a line of its own to close this heredoc
+              «<<E» expected this heredoc's marker on a line of its own to close it
             {a{!x=template(if(a, , )); y=1}; b.c{}}
               «%{ if» expected `%{ endif }` to close this `if`
             {a{!x=template(); y=1}; b.c{}}
@@ -160,11 +160,11 @@ fn a_broken_header_drops_its_block() {
         ],
         expect![[r#"
             {a!{y=1}; b.c{}}
-              «ru» expected `=` or `{` after `ru`
+              «ru» expected `=` or `{` after the name
             {a!{y=1}; b.c{}}
-              «rule» expected `=` or `{` after `rule`
+              «rule» expected `=` or `{` after the name
             {a!{y=1}; b.c{}}
-              «rule» expected `=` or `{` after `rule`
+              «rule» expected `=` or `{` after the name
             {a!{y=1}; b.c{}}
               «"a {» expected `"` on this line to close this string
             {a!{y=1}; b.c{}}
@@ -265,9 +265,9 @@ fn a_heredoc_is_blamed_for_ending_at_a_later_marker_unless_that_is_valid() {
         ],
         expect![[r#"
             {a{x=1; !y=""}; b{y=""; x=1}}
-              «<<E» expected `E` on a line of its own to close this heredoc
+              «<<E» expected this heredoc's marker on a line of its own to close it
             {a{!x=""; y=f("text\n")}}
-              «<<E» expected `E` on a line of its own to close this heredoc
+              «<<E» expected this heredoc's marker on a line of its own to close it
             {a{x="  y = <<E\n"}}
         "#]],
     );

@@ -80,7 +80,7 @@ mod tests {
             };
             let (a, c) = (script("a"), script("c"));
             let text = format!(
-                "locals {{\n  x = <<-EOT\n#     ^^^^^^ error: syntax-error: to close this heredoc\n}}\n\
+                "locals {{\n  x = <<-EOT\n#     ^^^^^^ error: syntax-error: this heredoc's marker\n}}\n\
                 {a}locals {{\n  b = <<-EOT\n    text\n  EOT\n}}\n{c}{user}\n"
             );
             Fixture::template(&text).check();

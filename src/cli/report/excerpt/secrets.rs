@@ -39,6 +39,15 @@ pub(super) fn ranges_in(source: &Arc<Source>) -> Vec<TextRange> {
             plain.push(block.span.range);
         }
     }
+    // A preset may set a masked parameter of any module, which the folder does not show.
+    let presets = file.body().blocks.iter().filter(|it| is_of_type(it, CoderType::Preset));
+    let values = presets.filter_map(|it| it.body.attribute("parameters"));
+    let may_mask = || {
+        let mut files = module.iter().flat_map(|it| &it.files);
+        files.any(|it| it.source.text().contains("mask_input"))
+            || module.as_ref().is_none_or(|it| it.calls().next().is_some())
+    };
+    ranges.extend(values.filter(|_| may_mask()).map(|it| it.span.range));
     add_sensitive_calls(file.body(), &mut ranges);
     // A default that is set twice, or whose block is broken, is not in the tree.
     let has_mark = MARK.is_match(source.text());
@@ -54,8 +63,11 @@ static MARK: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 fn is_input(block: &Block) -> bool {
-    block.kind.text == "variable"
-        || block.labels.first().is_some_and(|it| it.text == CoderType::Parameter.name())
+    block.kind.text == "variable" || is_of_type(block, CoderType::Parameter)
+}
+
+fn is_of_type(block: &Block, ty: CoderType) -> bool {
+    block.labels.first().is_some_and(|it| it.text == ty.name())
 }
 
 fn is_secret(input: &Block) -> bool {
@@ -100,6 +112,7 @@ mod tests {
             "variable \"t\" { sensitive = true }\n#- override.tf\nvariable \"t\" { default = \"SECRET\\d\" }\n",
             "locals { t = [sensitive(\"SECRET\"), var.x] }\n",
             "data \"coder_parameter\" \"t\" {\n  default = \"SECRET${var.x}\"\n  styling = jsonencode({ mask_input = true })\n}\n",
+            "data \"coder_parameter\" \"t\" {\n  name = \"t\"\n  styling = jsonencode({ mask_input = true })\n}\ndata \"coder_workspace_preset\" \"p\" {\n  parameters = { t = \"SECRET\", u = 1 }\n}\n",
             "#- a.tf.json\n{\"variable\":{\"t\":{\"sensitive\":true,\"default\":\"SECRET\"}},\"locals\":{\"a\":\"${var.x}\"}}",
             "#- a.tf.json\n{\"variable\":{\"t\":{\"sensitive\":true \"default\":\"SECRET\"}}}",
         ] {

@@ -31,7 +31,7 @@ fn a_chain_with_a_missing_link_gets_its_edge() {
         let fixture = chain(count, requires);
         let [found] = &fixture.diagnostics()[..] else { panic!("{:#?}", fixture.diagnostics()) };
         assert!(found.message.contains(lost), "{}", found.message);
-        let mended = apply_edits(found.span.source.text(), &found.fixes[0].edits);
+        let mended = apply_edits(found.span.source.text(), &found.fixes[0].edits());
         assert!(mended.contains(added), "{mended}");
         fixture.write("main.tf", mended);
         assert_eq!(fixture.diagnostics().len(), 0);

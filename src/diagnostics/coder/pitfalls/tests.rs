@@ -94,7 +94,7 @@ fn only_a_near_miss_of_an_icon_is_reported() {
             Fixture::template(&format!("resource \"coder_app\" \"a\" {{ icon = \"{path}\" }}"))
                 .diagnostics();
         let found = found.iter().find(|it| it.code == Code::UnknownIcon);
-        assert_eq!(found.map(|it| &*it.fixes[0].edits[0].text), meant, "{path}");
+        assert_eq!(found.map(|it| it.fixes[0].edits().remove(0).text).as_deref(), meant, "{path}");
     }
 }
 

@@ -22,7 +22,7 @@ pub(super) fn replace_text(argument: &Argument, text: &str) -> Option<Fix> {
 pub(super) fn replace_literal(place: &Span, literal: &Expr, text: &str) -> Option<Fix> {
     literal.as_string()?;
     let edit = Edit { span: place.with_range(literal.range), text: string_at(place, text) };
-    Some(Fix::suggestion(format!("Change to {}", quoted(text)), edit::aligned(vec![edit])))
+    Some(Fix::suggestion(format!("Change to {}", quoted(text)), vec![edit]))
 }
 
 /// `value` is source text.

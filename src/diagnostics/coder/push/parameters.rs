@@ -2,16 +2,13 @@
 
 use itertools::Itertools;
 
-use super::{
-    Fault, Push, alternatives, fixes, integer, is_false, is_null, is_true, nested, quoted,
-    validation,
-};
+use super::{Fault, Push, alternatives, fixes, is_false, is_null, is_true, quoted, validation};
 use crate::{
     build::{Argument, BlockView, Vertex},
     certainty::Basis,
-    coder::{Form, parse_list},
+    coder::{Form, Refusal, is_of_type},
     diagnostics::Code,
-    schema::{CoderType, ParameterType, Release},
+    schema::{CoderType, ParameterType},
     text::nearest_name,
 };
 
@@ -96,17 +93,17 @@ fn default_fault(form: &Form<'_>) -> Option<Fault> {
     let default = form.block.argument("default");
     let Some(text) = default.text().ok()? else { return missing_default_fault(form, &default) };
     let Objection { code, clause, remedy, meant, basis } = Objection::to(&text, form)?;
-    let fault = Fault::of(code, &default, format!("the default {} {clause}", quoted(&text)))
+    let fault = Fault::of(code, &default, format!("the default {} {clause}", form.shown(&text)))
         .fixed_by(meant.and_then(|it| fixes::replace_text(&default, &it)))
         .assuming(&basis);
     Some(remedy.into_iter().fold(fault, Fault::remedy))
 }
 
 fn missing_default_fault(form: &Form<'_>, default: &Argument) -> Option<Fault> {
-    let validation = nested(&form.block, "validation").pop()?;
+    let validation = form.validation()?;
     let Objection { clause, basis, .. } = Objection::to("", form)?;
     let option = form.known_values().first().map(|it| fixes::string_at(&form.block.span, it));
-    let least = || integer(&validation.argument("min")).map(|it| it.to_string());
+    let least = || validation.argument("min").integer().map(|it| it.to_string());
     let passing = option.filter(|_| form.is_multi_select() == Some(false)).or_else(least);
     let problem = format!("with no `default` the provider validates \"\", which {clause}");
     let fault = Fault::at(Code::ValidationNeedsDefault, &validation.span, problem)
@@ -129,33 +126,31 @@ pub(crate) struct Objection {
 
 impl Objection {
     pub(crate) fn to(value: &str, form: &Form<'_>) -> Option<Objection> {
-        let ty = form.ty?;
-        let new = |code, clause, remedy| Objection {
-            code,
-            clause,
-            remedy,
-            meant: None,
-            basis: form.basis.clone(),
+        let (refusal, basis) = form.refusal(value)?;
+        let (mut code, mut remedy, mut meant) = (Code::DefaultFailsValidation, None, None);
+        let clause = match refusal {
+            Refusal::WrongType(ty) => {
+                (code, remedy) = (Code::ParameterTypeMismatch, Some(spelling(ty).to_owned()));
+                format!("is not a `{}`", ty.name())
+            }
+            Refusal::NoOption(stray) => {
+                code = Code::DefaultNotAnOption;
+                remedy = Some(format!("use {}", alternatives(&form.known_values())));
+                meant = option_meant(value, form).filter(|_| stray == value);
+                match stray == value {
+                    true => "is no option's `value`".to_owned(),
+                    false => format!("holds {}, which is no option's `value`", form.shown(&stray)),
+                }
+            }
+            Refusal::NotTrueOrFalse => {
+                "is not `true` or `false`, as `validation` requires".to_owned()
+            }
+            Refusal::NotInteger => "is not an integer, as `validation` requires".to_owned(),
+            Refusal::Below(least) => format!("is below the `min` of {least}"),
+            Refusal::Above(most) => format!("is above the `max` of {most}"),
+            Refusal::NoMatch(pattern) => format!("does not match {}", quoted(&pattern)),
         };
-        // Before 2.4 the provider takes an empty value for none, and only validates it.
-        let provider = form.block.frame.evaluation.configuration.providers().coder();
-        let is_none = value.is_empty()
-            && provider.and_then(|it| it.release).is_some_and(|it| it < Release(2, 4, 0));
-        if !is_none && !is_of_type(value, ty) {
-            let clause = format!("is not a `{}`", ty.name());
-            return Some(new(Code::ParameterTypeMismatch, clause, Some(spelling(ty).to_owned())));
-        }
-        if let Some(stray) = form.stray_in(value).filter(|_| !is_none) {
-            let remedy = Some(format!("use {}", alternatives(&form.known_values())));
-            let (clause, meant) = match stray == value {
-                true => ("is no option's `value`".to_owned(), option_meant(value, form)),
-                false => (format!("holds {}, which is no option's `value`", quoted(&stray)), None),
-            };
-            return Some(Objection { meant, ..new(Code::DefaultNotAnOption, clause, remedy) });
-        }
-        let (clause, basis) = validation::refusal(value, form)?;
-        let basis = basis.and(&form.basis);
-        Some(Objection { basis, ..new(Code::DefaultFailsValidation, clause, None) })
+        Some(Objection { code, clause, remedy, meant, basis })
     }
 }
 
@@ -175,23 +170,5 @@ fn spelling(ty: ParameterType) -> &'static str {
         ParameterType::Bool => "write `true` or `false`",
         ParameterType::List => "write it with `jsonencode([…])`",
         ParameterType::Number | ParameterType::String => "write digits alone, or change `type`",
-    }
-}
-
-/// By Go's `strconv`.
-fn is_of_type(value: &str, ty: ParameterType) -> bool {
-    match ty {
-        ParameterType::String => true,
-        ParameterType::List => parse_list(value).is_some(),
-        ParameterType::Bool => {
-            "1 t T TRUE true True 0 f F FALSE false False".split(' ').contains(value)
-        }
-        ParameterType::Number => {
-            let text = value.replace('_', "").to_ascii_lowercase();
-            let is_hexadecimal =
-                text.trim_start_matches(['+', '-']).starts_with("0x") && text.contains('p');
-            is_hexadecimal
-                || text.parse::<f64>().is_ok_and(|it| !it.is_infinite() || text.contains("inf"))
-        }
     }
 }

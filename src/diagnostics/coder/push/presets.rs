@@ -5,8 +5,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{
-    Fault, Push, Stage, fixes, integer, is_null, is_true, nested, parameters::Objection, quoted,
-    repeats, schedules, title,
+    Fault, Push, Stage, fixes, is_null, is_true, nested, parameters::Objection, quoted, repeats,
+    schedules, title,
 };
 use crate::{
     build::{Argument, BlockView},
@@ -76,7 +76,7 @@ impl<'a> Preset<'a> {
             _ => return None,
         };
         let prebuilds = nested(block, "prebuilds").pop().map(|it| it.argument("instances"));
-        let prebuilds = prebuilds.filter(|it| integer(it).is_some_and(|count| count > 0));
+        let prebuilds = prebuilds.filter(|it| it.integer().is_some_and(|count| count > 0));
         Some(Preset { block, parameters, values, prebuilds })
     }
 
@@ -127,10 +127,10 @@ impl<'a> Preset<'a> {
     }
 
     fn value_fault(&self, name: &str, value: &str, parameter: &BlockView<'_>) -> Option<Fault> {
-        let Objection { clause, remedy, meant, basis, .. } =
-            Objection::to(value, &Form::of(parameter))?;
+        let form = Form::of(parameter);
+        let Objection { clause, remedy, meant, basis, .. } = Objection::to(value, &form)?;
         let written = self.item(name).map(|item| &item.value);
-        let problem = format!("{} for `{name}` {clause}", quoted(value));
+        let problem = format!("{} for `{name}` {clause}", form.shown(value));
         let fault = self
             .fault(Code::InvalidPresetValue, written, problem, "a workspace with this preset fails")
             .fixed_by(meant.and_then(|it| self.rewrite(written, &it)));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Fault, Push, alternatives, fixes, integer, nested, quoted};
+use super::{Fault, Push, alternatives, fixes, nested, quoted};
 use crate::{
     build::{Argument, BlockView},
     coder::{Build, BuildKind, Scenario},
@@ -94,14 +94,14 @@ fn violation(restriction: Restriction, name: &str, argument: &Argument) -> Optio
         Restriction::MaxBytes(limit) if text.len() > limit => {
             fault(format!("`{name}` has {} bytes and the provider takes {limit}", text.len()))
         }
-        Restriction::AtLeast(least) if integer(argument)? < least => {
+        Restriction::AtLeast(least) if argument.integer()? < least => {
             fault(format!("`{name}` is {text}, below the provider's minimum of {least}"))
         }
-        Restriction::Between(least, most) if !(least..=most).contains(&integer(argument)?) => {
+        Restriction::Between(least, most) if !(least..=most).contains(&argument.integer()?) => {
             refused().remedy(format!("use {least} to {most}"))
         }
         Restriction::ZeroOrBetween(least, most)
-            if text.as_ref() != "0" && !(least..=most).contains(&integer(argument)?) =>
+            if text.as_ref() != "0" && !(least..=most).contains(&argument.integer()?) =>
         {
             refused().remedy(format!("use 0, or {least} to {most}"))
         }

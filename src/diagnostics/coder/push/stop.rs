@@ -81,7 +81,5 @@ fn stopped<'a>(
 ) -> Option<&'a Arc<Declaration>> {
     let name = reference.declared_name().filter(|_| reference.usage == Usage::Value)?;
     let target = evaluation.declarations(module).get(name).filter(|it| it.is_repeated())?;
-    let instances = evaluation.instances(module, target);
-    let is_empty = instances.listed.is_empty() && instances.unknown.is_none();
-    (is_empty && instances.basis.assumptions().contains(&Assumption::Transition)).then_some(target)
+    evaluation.instances(module, target).is_stopped().then_some(target)
 }

@@ -1,21 +1,19 @@
-//! A parameter's `validation` block: whether it is sound, and what it refuses.
+//! A parameter's `validation` block: whether it is sound.
 
-use super::{Fault, fixes, integer, nested, quoted};
+use super::{Fault, fixes, quoted};
 use crate::{
     build::{Argument, BlockView},
-    certainty::Basis,
     coder::Form,
     diagnostics::Code,
-    eval::{self, Data},
+    eval,
     schema::ParameterType,
-    syntax,
-    text::{Source, nearest_name},
+    text::nearest_name,
 };
 
 const DIRECTIONS: [&str; 2] = ["increasing", "decreasing"];
 
 pub(super) fn faults(form: &Form<'_>) -> Vec<Fault> {
-    let (Some(ty), Some(block)) = (form.ty, nested(&form.block, "validation").pop()) else {
+    let (Some(ty), Some(block)) = (form.ty, form.validation()) else {
         return Vec::new();
     };
     let fault = |(name, fits): (&str, ParameterType)| {
@@ -53,54 +51,4 @@ fn regex_fault(block: &BlockView<'_>, regex: &Argument, pattern: &str) -> Option
             .assuming(error.basis())
             .fixed_by(fixes::set(block, "error", &text))
     })
-}
-
-/// Why the block refuses a value of the right type, as a clause about the value.
-pub(super) fn refusal(value: &str, form: &Form<'_>) -> Option<(String, Basis)> {
-    let block = nested(&form.block, "validation").pop()?;
-    let refused = |clause: String, argument: &Argument| {
-        Some((clause, block.basis.clone().and(argument.basis())))
-    };
-    match form.ty? {
-        ParameterType::Bool if !matches!(value, "true" | "false") => {
-            Some(("is not `true` or `false`, as `validation` requires".to_owned(), block.basis))
-        }
-        ParameterType::Number => {
-            let Ok(number) = value.parse::<i64>() else {
-                return Some((
-                    "is not an integer, as `validation` requires".to_owned(),
-                    block.basis,
-                ));
-            };
-            let (min, max) = (block.argument("min"), block.argument("max"));
-            match (integer(&min), integer(&max)) {
-                (Some(least), _) if number < least => {
-                    refused(format!("is below the `min` of {least}"), &min)
-                }
-                (_, Some(most)) if number > most => {
-                    refused(format!("is above the `max` of {most}"), &max)
-                }
-                _ => None,
-            }
-        }
-        ParameterType::String => {
-            let regex = block.argument("regex");
-            let pattern = regex.known_text()?;
-            match is_match(&block, &pattern, value)? {
-                true => None,
-                false => refused(format!("does not match {}", quoted(&pattern)), &regex),
-            }
-        }
-        ParameterType::Bool | ParameterType::List => None,
-    }
-}
-
-/// The engines' `regexall` has the provider's syntax, and the evaluator knows where it can follow.
-fn is_match(block: &BlockView<'_>, pattern: &str, value: &str) -> Option<bool> {
-    let call = format!("regexall({}, {})", syntax::quote(pattern), syntax::quote(value));
-    let (expr, _) = syntax::parse_expression(&call);
-    match block.frame.evaluate_expr(&expr, &Source::new("", call), "regex").value.data {
-        Data::List(_, matches) => Some(!matches.is_empty()),
-        _ => None,
-    }
 }

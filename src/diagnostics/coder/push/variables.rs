@@ -10,7 +10,7 @@ use crate::{
     diagnostics::{Code, Fix},
     eval::{self, Data, Value},
     model::Declaration,
-    syntax::{Attribute, ExprKind, edit},
+    syntax::{Attribute, ExprKind},
     text::Edit,
 };
 
@@ -93,5 +93,5 @@ fn unsupported(value: &Value) -> Option<&'static str> {
 fn quote_bool(attribute: &Attribute) -> Option<Fix> {
     let ExprKind::Bool(value) = attribute.value.kind else { return None };
     let edit = Edit { span: attribute.value_span(), text: format!("\"{value}\"") };
-    Some(Fix::suggestion(format!("Change to {}", edit.text), edit::aligned(vec![edit])))
+    Some(Fix::suggestion(format!("Change to {}", edit.text), vec![edit]))
 }

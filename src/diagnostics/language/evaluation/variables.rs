@@ -2,85 +2,29 @@
 
 use std::{rc::Rc, sync::Arc};
 
-use itertools::Itertools;
-
 use super::wording::{describe, instead_of_object};
 use crate::{
-    build::{Frame, ModuleInstance, NodeId},
-    certainty::{Assumption, Basis, InputOrigin, Reason},
+    build::{Breach, Frame, ModuleInstance, NodeId},
+    certainty::{Assumption, Basis, InputOrigin},
     coder::{Build, BuildKind},
     diagnostics::{Code, Fault, report::Report},
-    eval::{Data, Error, ErrorKind, Type, TypeConstraint, Value},
+    eval::{Error, ErrorKind, Type, TypeConstraint, Value},
     model::{CallInputs, Declaration, Definition, Name, schema_of},
     syntax::{Attribute, Block},
     text::{Span, TextRange, TextSize, nearest_name},
 };
 
-/// How a variable refuses a value.
-pub(in crate::diagnostics) enum Breach {
-    Type(Error),
-    /// With the condition, and the author's words.
-    Validation(Span, String),
-    /// An argument of a `validation` cannot be evaluated.
-    Broken(Box<Fault>),
-}
-
 impl Breach {
     /// A clause about the value, which it does not quote.
-    pub(in crate::diagnostics) fn clause(&self) -> Option<String> {
+    pub(crate) fn clause(&self) -> Option<String> {
         match self {
             Breach::Type(error) => Some(format!("does not fit its type: {}", error.message)),
-            Breach::Validation(_, words) => Some(format!("fails its `validation`{words}")),
-            Breach::Broken(_) => None,
+            Breach::Validation(_, words) => {
+                Some(format!("fails its `validation`{}", after_colon(words)))
+            }
+            Breach::Broken(..) => None,
         }
     }
-}
-
-/// With what the answer rests on.
-pub(in crate::diagnostics) fn breach(
-    frame: &Frame<'_>,
-    variable: &Declaration,
-) -> (Option<Breach>, Basis) {
-    let Some(block) = variable.block() else { return (None, Basis::default()) };
-    if block.body.attribute("type").is_none() && block.body.blocks.is_empty() {
-        return (None, Basis::default());
-    }
-    let input = frame.input_of(variable, block);
-    let mut basis = input.basis;
-    let cause = input.value.first_unknown().filter(|_| frame.module.call.is_none());
-    let unreadable = match cause.map(|it| it.reason()) {
-        Some(Reason::Invalid(message)) => Some(Error::new(message.clone())),
-        _ => None,
-    };
-    let value = match frame.type_constraint(block) {
-        Ok(Some(_)) if unreadable.is_some() => return (unreadable.map(Breach::Type), basis),
-
-        Ok(Some(constraint)) => match constraint.apply(input.value) {
-            Ok(value) => value,
-            Err(error) => return (Some(Breach::Type(error)), basis),
-        },
-        Ok(None) => input.value,
-        Err(_) => return (None, basis),
-    };
-    let frame = frame.validating(variable, value);
-    for validation in block.body.blocks_of("validation").filter(|it| !it.body.is_damaged) {
-        for name in ["condition", "error_message"] {
-            let Some(attribute) = validation.body.attribute(name) else { continue };
-            let result = frame.evaluate(attribute);
-            basis.merge(&result.basis);
-            if let Some(error) = &result.error {
-                return (
-                    Some(Breach::Broken(describe(error, &frame, attribute, &basis).into())),
-                    basis,
-                );
-            }
-            if name == "condition" && matches!(result.value.data, Data::Bool(false)) {
-                let words = authors_words(&frame, validation);
-                return (Some(Breach::Validation(attribute.value_span(), words)), basis);
-            }
-        }
-    }
-    (None, basis)
 }
 
 /// The `error_message` of a condition after a colon, or nothing.
@@ -88,9 +32,11 @@ pub(in crate::diagnostics::language) fn authors_words(
     frame: &Frame<'_>,
     condition: &Block,
 ) -> String {
-    let message =
-        condition.body.attribute("error_message").and_then(|it| frame.argument(it).known_text());
-    message.map(|it| format!(": {}", it.split_whitespace().join(" "))).unwrap_or_default()
+    after_colon(&frame.error_message(condition))
+}
+
+fn after_colon(words: &Option<String>) -> String {
+    words.as_ref().map(|it| format!(": {it}")).unwrap_or_default()
 }
 
 /// What a variable's value comes to.
@@ -107,11 +53,13 @@ pub(super) fn judge(
     variable: &Arc<Declaration>,
 ) -> Judgement {
     let frame = build.frame(module);
-    let (breach, basis) = breach(&frame, variable);
+    let (breach, basis) = frame.breach(variable);
     let place = place_of_value(build, module, variable, &basis);
     let is_chosen_and_refused = breach.is_some() && place.is_none();
     let fault = match (breach, place) {
-        (Some(Breach::Broken(fault)), _) => Some((module.node, *fault)),
+        (Some(Breach::Broken(attribute, error)), _) => {
+            Some((module.node, describe(&error, &frame, &attribute, &basis)))
+        }
         // A default of the wrong type is a fault whether or not it is used.
         (Some(Breach::Type(_)), Some((_, span))) if is_default(variable, &span) => None,
         (Some(_), Some((_, span)))
@@ -213,9 +161,11 @@ pub(super) fn check_declarations(validation: &Build<'_>, report: &mut Report<'_>
             let Some(block) = declaration.block().filter(|it| !it.body.is_damaged) else {
                 continue;
             };
-            if !report.has_error_in(&block.span)
-                && let Some(fault) = declaration_fault(&frame, declaration, block)
-            {
+            let is_new = |it: &Fault| {
+                let mut attributes = block.body.attributes.iter().map(|it| &it.span);
+                !attributes.any(|span| span.contains(&it.span) && report.has_error_in(span))
+            };
+            if let Some(fault) = declaration_fault(&frame, declaration, block).filter(is_new) {
                 report.add_for_any_call(node.id, fault);
             }
         }
@@ -242,9 +192,11 @@ fn declaration_fault(frame: &Frame<'_>, declaration: &Declaration, block: &Block
             default = Some((attribute, result.value));
         }
     }
-    // A stack can pass on a provider's configuration, which is no value.
-    let is_of_value = |it: &Attribute| !it.value_span().text().contains("providerconfig(");
-    let written = block.body.attribute("type").filter(|it| !it.is_damaged && is_of_value(it));
+    // A stack's provider configuration is no value, and a symbol library is not read.
+    let is_readable = |it: &Attribute| {
+        ["providerconfig(", "symbols::"].iter().all(|word| !it.value_span().text().contains(word))
+    };
+    let written = block.body.attribute("type").filter(|it| !it.is_damaged && is_readable(it));
     let constraint =
         match written.map(|it| (it, TypeConstraint::parse(&it.value, it.source(), frame))) {
             Some((written, Err(error))) => return Some(type_fault(written, &error)),

@@ -177,7 +177,7 @@ fn variables(root: &Root, call: &Declaration, callee: &Module, speller: &Speller
         // The other calls pass over what they cannot use.
         faults.push(if is_of_module { fault } else { fault.at_most(Severity::Warning) });
         // One typo is one fault.
-        if let [only] = &meant[..] {
+        if is_of_module && let [only] = &meant[..] {
             given.insert(only.into());
         }
     }

@@ -3,11 +3,13 @@
 //! The engines check this of a resource before they evaluate, so neither `try` nor a condition
 //! guards it.
 
+use std::{rc::Rc, sync::Arc};
+
 use itertools::Itertools;
 
 use crate::{
-    build::Node,
-    coder::Root,
+    build::{ModuleInstance, Node},
+    coder::{Build, BuildKind, Root, Scenario},
     diagnostics::{
         Code, Edit, Fault, Fix, Severity,
         language::schema::names::{Names, deprecated},
@@ -38,12 +40,17 @@ pub(super) fn fault(
             problem,
         ));
     }
-    key_fault(reference, target)
+    key_fault(root, node, reference, target)
         .or_else(|| attribute_fault(root, node, reference, target))
         .filter(|_| reference.usage == Usage::Value)
 }
 
-fn key_fault(reference: &Reference, target: &Declaration) -> Option<Fault> {
+fn key_fault(
+    root: &Root,
+    node: &Node,
+    reference: &Reference,
+    target: &Declaration,
+) -> Option<Fault> {
     // A call is a plain value, in which `.NAME` may be a key.
     let is_call = target.name.as_resource().is_none();
     let is_counted = target.repeated_by(Repetition::Count).is_some();
@@ -55,16 +62,20 @@ fn key_fault(reference: &Reference, target: &Declaration) -> Option<Fault> {
     match (reference.path.first()?, target.keyed_by()) {
         _ if is_call && reference.is_guarded => None,
         (Access::Attribute(name), Some(_)) if is_counted => {
-            let fix = Fix::suggestion(
-                "Add `[0]`".to_owned(),
-                vec![Edit { span: after, text: "[0]".to_owned() }],
+            let fault = fault(format!("`{}` has `count`, so it is a list", target.name));
+            let index = Edit { span: after, text: "[0]".to_owned() };
+            let (first, all) = (
+                format!("{}[0].{}", target.name, name.text),
+                format!("{}[*].{}", target.name, name.text),
             );
-            let remedy = format!("write `{}[0].{}`", target.name, name.text);
-            Some(
-                fault(format!("`{}` has `count`, so it is a list", target.name))
-                    .remedy(remedy)
-                    .fixed_by([fix]),
-            )
+            let Some(holder) = outliving_holder(root, node, reference, target) else {
+                let fix = Fix::suggestion("Add `[0]`".to_owned(), vec![index]);
+                return Some(fault.remedy(format!("write `{first}`")).fixed_by([fix]));
+            };
+            let remedy = format!(
+                "it is empty when the workspace stops, so write `one({all})`, or `{first}` in a block with the same `count`"
+            );
+            Some(fault.remedy(remedy).fixed_by(same_count(node, holder, target, index)))
         }
         (Access::Attribute(name), Some(_)) if !is_call => {
             let remedy = format!("write `{}[\"KEY\"].{}`", target.name, name.text);
@@ -83,6 +94,43 @@ fn key_fault(reference: &Reference, target: &Declaration) -> Option<Fault> {
         }
         _ => None,
     }
+}
+
+/// The declaration that holds a reference, if a stop leaves it and takes the target away.
+fn outliving_holder<'a>(
+    root: &Root,
+    node: &'a Node,
+    reference: &Reference,
+    target: &Declaration,
+) -> Option<&'a Arc<Declaration>> {
+    let mut declarations = node.module.declarations.iter();
+    let holder = declarations.find(|it| it.definition.span().contains(&reference.span))?;
+    let scenario = Scenario { kind: BuildKind::Stop, ..root.scenario.clone() };
+    let stop = Build::new(root, &scenario);
+    let is_stopped = |module: &Rc<ModuleInstance>, it: &Arc<Declaration>| {
+        it.is_repeated() && stop.instances(module, it).is_stopped()
+    };
+    let target = node.module.get(&target.name)?;
+    let mut modules =
+        stop.instances_of_node(node.id).into_iter().filter(|it| it.existence().is_certain());
+    let outlives = modules.any(|it| is_stopped(&it, target) && !is_stopped(&it, holder));
+    (outlives && !reference.is_guarded).then_some(holder)
+}
+
+/// Only for a block of Coder's that nothing refers to. Any other could lose data by a `count`, or
+/// break its own references.
+fn same_count(node: &Node, holder: &Declaration, target: &Declaration, index: Edit) -> Option<Fix> {
+    let count = target.repeated_by(Repetition::Count)?.value_span();
+    let mut references = node.module.declarations.iter().flat_map(|it| &it.references);
+    let is_free = holder.name.is_managed()
+        && holder.name.is_coder_block()
+        && !holder.is_repeated()
+        && !references.any(|it| it.declared_name() == Some(&holder.name));
+    let block = holder
+        .block()
+        .filter(|it| is_free && !is_json(it.span.path()) && !is_json(count.path()))?;
+    let edits = [edit::prepend_argument(block, "count", count.text())?, index].into();
+    Some(Fix::suggestion("Add `[0]`, and the same `count` to this block".to_owned(), edits))
 }
 
 /// The `[0]` that starts at a place.

@@ -19,7 +19,7 @@ use crate::{
         Declaration, DeclarationId, FileKind, Name, Reference, Statement, StatementKind, Target,
     },
     schema::Usage,
-    syntax::{Block, edit::aligned, is_identifier},
+    syntax::{Block, is_identifier, keyword_meant},
     text::{Span, TextRange, TextSize, nearest_names},
 };
 
@@ -46,17 +46,11 @@ pub(super) fn check<'a>(
             continue;
         }
         for reference in &declaration.references {
-            // A misspelt `count` or `ignore_changes` would have given it a meaning.
-            let is_explained = |it: &Fault| {
-                (it.code == Code::OutOfScopeReference || reference.target == Target::Incomplete)
-                    && reference.declared_name().is_none()
-                    && judge.refused.has_error_in(declaration.definition.span())
-            };
             let fault = match node.module.kind {
                 FileKind::Test => judge.in_test(reference, declaration),
                 _ => judge.reference(reference, None),
             };
-            let fault = fault.filter(|it| !is_explained(it));
+            let fault = fault.filter(|_| !judge.follows_from_typo(reference, declaration));
             add(fault.or_else(|| judge.self_reference(reference, declaration)).map(|fault| {
                 let fault = fault.at_most(judge.severity_of(reference, declaration));
                 expansions.rate(fault, reference, node, declaration)
@@ -132,6 +126,26 @@ impl Judge<'_> {
         }
     }
 
+    /// Whether a name that has an error would have given the reference a meaning, as `count` does
+    /// to `count.index` and `ignore_changes` to a bare word.
+    fn follows_from_typo(&self, reference: &Reference, holder: &Declaration) -> bool {
+        let Some(block) = holder.block() else { return false };
+        let is_under_typo = || self.refused.has_refused_name_around(&reference.span, block);
+        match reference.target {
+            Target::Each(_) | Target::Count(_) => {
+                !reference.is_in_scope && self.refused.has_broken_repetition(holder)
+            }
+            _ if reference.dynamic.is_some() && self.refused.has_typo_of(&["iterator"], block) => {
+                true
+            }
+            Target::Own => is_under_typo(),
+            Target::Incomplete => {
+                interpolation_around(&reference.span).is_none() && is_under_typo()
+            }
+            _ => false,
+        }
+    }
+
     /// The engines never read a provider that no resource uses, nor a `connection` that no
     /// provisioner uses.
     fn severity_of(&self, reference: &Reference, holder: &Declaration) -> Severity {
@@ -174,6 +188,12 @@ impl Judge<'_> {
                 &format!(".{}", block.labels.join("."))
             }
             _ if self.resources().any(|it| it.type_name == word) => ".NAME",
+            _ if let Some(keyword) = keyword_meant(word)
+                && interpolation_around(&reference.span).is_none() =>
+            {
+                let fault = format!("`{word}` names nothing here");
+                return undeclared(reference, &fault, &[keyword.to_owned()]);
+            }
             _ => {
                 let meant = self.speller.search(|| self.addresses(|it| it.label() == word));
                 if let Some(opening) = interpolation_around(&reference.span) {
@@ -215,6 +235,7 @@ impl Judge<'_> {
             Name::Block { kind, .. } => match kind.split('.').next()? {
                 "provider" => "provider configuration",
                 "stack" => "embedded stack",
+                "symbols" => "symbol library",
                 kind if self.language.schema().lists(kind) => kind,
                 _ => "name",
             },
@@ -311,7 +332,7 @@ impl Judge<'_> {
             return Some(fault.related(&target.name_span(), "declared here"));
         }
         // The fault of a misspelt `count` is at that argument.
-        let is_sound = || !self.refused.has_error_in(target.definition.span());
+        let is_sound = || !self.refused.has_broken_repetition(target);
         let member = members::fault(self.root, self.node, reference, target);
         member
             .filter(|it| it.code != Code::InvalidInstanceKey || is_sound())
@@ -380,7 +401,7 @@ fn shell_variable(reference: &Reference, opening: Span, meant: &[String]) -> Fau
         format!("`{word}` names nothing here; for the shell's variable, write `$${{{word}}}`");
     undeclared(reference, &fault, meant).fixed_by([Fix::suggestion(
         format!("Change to `$${{{word}}}`"),
-        aligned(vec![Edit { span: opening, text: "$${".to_owned() }]),
+        vec![Edit { span: opening, text: "$${".to_owned() }],
     )])
 }
 

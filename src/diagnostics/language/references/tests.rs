@@ -43,7 +43,7 @@ fn undeclared_names_get_the_near_one() {
 fn a_fix_mends_the_reference() {
     let text = "variable \"region\" {}\nlocals { a = \"${var.regoin.name}\" }\n";
     let [fault] = &Fixture::new(text).diagnostics()[..] else { panic!("one fault") };
-    assert_eq!(apply_edits(text, &fault.fixes[0].edits), text.replace("regoin", "region"));
+    assert_eq!(apply_edits(text, &fault.fixes[0].edits()), text.replace("regoin", "region"));
 }
 
 #[test]
@@ -248,6 +248,25 @@ fn a_shell_variable_is_mended_with_the_escape() {
     let text = "locals {\n  a = \"cd ${HOME}\"\n}\n";
     let found = crate::fixture::Fixture::new(text).diagnostics();
     assert!(found[0].message.contains("write `$${HOME}`"), "{}", found[0].message);
-    let mended = crate::text::apply_edits(text, &found[0].fixes[0].edits);
+    let mended = crate::text::apply_edits(text, &found[0].fixes[0].edits());
     assert_eq!(mended, text.replace("${", "$${"));
+}
+
+#[test]
+fn an_index_is_offered_only_where_a_stop_leaves_it_valid() {
+    let fixes = |holder: &str| {
+        let start = "count = data.coder_workspace.me.start_count";
+        let text = format!(
+            "data \"coder_workspace\" \"me\" {{}}\nresource \"terraform_data\" \"box\" {{ {start} }}\n{holder}\n"
+        );
+        let text = text.replace("START", start).replace("BOX", "terraform_data.box.id");
+        let found = crate::fixture::Fixture::template(&text).diagnostics();
+        found.into_iter().flat_map(|it| it.fixes).map(|it| it.title).collect::<Vec<_>>()
+    };
+    assert_eq!(fixes("resource \"terraform_data\" \"a\" {\nSTART\ninput = BOX\n}"), ["Add `[0]`"]);
+    assert_eq!(
+        fixes("resource \"coder_metadata\" \"a\" {\nresource_id = BOX\n}"),
+        ["Add `[0]`, and the same `count` to this block"]
+    );
+    assert_eq!(fixes("resource \"terraform_data\" \"a\" {\ninput = BOX\n}"), [""; 0]);
 }

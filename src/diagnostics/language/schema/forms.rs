@@ -5,7 +5,7 @@ use crate::{
     diagnostics::{Code, Fault, fault::quoted},
     model::{Declaration, FileKind, Name, Target, is_reserved_variable, is_valid_constraint},
     schema::{ArgumentSchema, BlockSchema, Restriction, Usage},
-    syntax::{Attribute, Block, Expr, ExprKind, Ident, is_identifier},
+    syntax::{Attribute, Block, Expr, ExprKind, Ident, is_identifier, keyword_meant},
     text::{Span, TextRange, nearest_name},
 };
 
@@ -38,10 +38,10 @@ pub(super) fn argument_fault(
     if schema.is_literal
         && let Some(part) = first_computed(value)
     {
-        return Some(fault(
-            part,
-            format!("`{name}` can neither refer to anything nor call a function"),
-        ));
+        let fault =
+            fault(part, format!("`{name}` can neither refer to anything nor call a function"));
+        let keyword = keyword_meant(fault.span.text());
+        return Some(fault.respelt(keyword.as_slice()));
     }
     let file_kind = || FileKind::language_of(block.span.path());
     match (schema.usage, name, &value.kind) {
@@ -98,14 +98,29 @@ pub(in crate::diagnostics::language) fn constraint_fault(
     (!is_valid_constraint(text, is_of_provider)).then_some(fault)
 }
 
-/// The names that a `for` binds are no references.
-fn first_computed(expr: &Expr) -> Option<&Expr> {
+pub(super) fn iterator_fault(iterator: &Attribute) -> Option<Fault> {
+    let span = iterator.value_span();
+    let fault = Fault::at(Code::InvalidArgument, &span, "`iterator` takes a name, without quotes");
+    match &iterator.value.kind {
+        _ if iterator.is_damaged => None,
+        ExprKind::Variable { steps, .. } if steps.is_empty() => None,
+        ExprKind::String(text) if is_identifier(&text.value) => {
+            Some(fault.replaced_by(&span, &text.value))
+        }
+        _ => Some(fault),
+    }
+}
+
+/// The names that a `for` binds are no references, and a symbol library holds constants.
+pub(in crate::diagnostics::language) fn first_computed(expr: &Expr) -> Option<&Expr> {
     let (mut found, mut has_loop) = (None, false);
     expr.for_each_part(&mut |part| match &part.kind {
         ExprKind::For(_) | ExprKind::Template(_) => has_loop = true,
         ExprKind::Variable { root, .. }
             if has_loop && !matches!(&*root.text, "var" | "local" | "data" | "module" | "path") => {
         }
+        ExprKind::Variable { root, .. } if root.text == "symbols" => {}
+        ExprKind::Call(call) if call.name.text.starts_with("symbols::") => {}
         ExprKind::Variable { .. } | ExprKind::Call(_) => found = found.or(Some(part)),
         _ => {}
     });

@@ -33,7 +33,7 @@ fn the_first_fix_mends_the_fault() {
     ] {
         let fixture = template(&text);
         let fault = fixture.diagnostics().into_iter().exactly_one().unwrap();
-        let edits = &fault.fixes.first().unwrap_or_else(|| panic!("no fix for {text}")).edits;
+        let edits = &fault.fixes.first().unwrap_or_else(|| panic!("no fix for {text}")).edits();
         let fixed = apply_edits(fault.span.source.text(), edits);
         assert!(fixed.contains(mended), "{fixed}");
         fs::write(fault.span.path(), fixed).unwrap();

@@ -229,3 +229,24 @@ fn nothing_of_a_dropped_agent_is_stored() {
     let found = super::template(&app).diagnostics();
     assert_eq!(found.iter().map(|it| it.code.name()).collect::<Vec<_>>(), ["unattached-agent"]);
 }
+
+#[test]
+fn an_agent_id_is_the_id_of_an_agent() {
+    crate::fixture::Fixture::template(
+        r#"
+        resource "coder_env" "quoted" { agent_id = "coder_agent.main.id" }
+        #                                          ^^^^^^^^^^^^^^^^^^^^^ warning: invalid-agent-id: write `coder_agent.main.id`
+        resource "coder_env" "right" { agent_id = coder_agent.main.id }
+        resource "coder_env" "unknown" { agent_id = terraform_data.machine.output }
+        module "m" {
+          source = "./m"
+          id     = coder_agent.main.token
+          #        ^^^^^^^^^^^^^^^^^^^^^^ warning: invalid-agent-id: write `coder_agent.main.id`
+        }
+        #- m/main.tf
+        variable "id" {}
+        resource "coder_env" "passed" { agent_id = var.id }
+        "#,
+    )
+    .check();
+}

@@ -1,0 +1,119 @@
+//! The one search of a template's inputs, for `check`, `diff` and the refactorings.
+//!
+//! It is breadth first, so the first choice that shows something is a smallest one. A choice grows
+//! only by an input that one thing in question rests on together with all of the choice.
+
+mod offers;
+mod picks;
+
+use std::collections::{BTreeSet, VecDeque};
+
+use rustc_hash::FxHashSet;
+
+use self::picks::Pick;
+pub(crate) use self::{
+    offers::{Offer, Offers},
+    picks::{Input, Picks},
+};
+use super::Build;
+use crate::{build::NodeId, certainty::Basis, text::Span};
+
+pub(crate) const MAX_CHOICES: usize = 256;
+
+/// The choices that are yet to be tried. It starts after the one in which nothing is picked.
+#[derive(Default)]
+pub(crate) struct Search {
+    pending: VecDeque<Step>,
+    seen: FxHashSet<Picks>,
+    taken: usize,
+}
+
+pub(crate) struct Step {
+    pub(crate) picks: Picks,
+    /// The parameter, variable or preset that it adds to a smaller choice.
+    pub(crate) added: (NodeId, Span),
+}
+
+impl Search {
+    /// `None` also once [`MAX_CHOICES`] have been tried.
+    pub(crate) fn next(&mut self) -> Option<Step> {
+        self.taken += 1;
+        (self.taken < MAX_CHOICES).then(|| self.pending.pop_front()).flatten()
+    }
+
+    /// A choice that was not tried, if there is one.
+    pub(crate) fn untried(&self) -> Option<&Step> {
+        self.pending.front()
+    }
+
+    pub(crate) fn add(&mut self, step: Step) {
+        // One more than can be tried is enough to tell that the search was cut short.
+        if self.seen.len() <= MAX_CHOICES && self.seen.insert(step.picks.clone()) {
+            self.pending.push_back(step);
+        }
+    }
+
+    /// Adds the choices that give one more input each of its other values.
+    pub(crate) fn widen(&mut self, picks: &Picks, input: &Input, offer: &Offer) {
+        let others = offer.picks.iter().filter(|it| Some(it.value()) != offer.current);
+        for pick in others.take(MAX_CHOICES) {
+            self.add(Step { picks: picks.with(input, pick.clone()), added: offer.place.clone() });
+        }
+    }
+}
+
+/// Why the choices that were tried are not all that there are.
+pub(crate) enum Gap {
+    TooMany,
+    /// An input takes any text or number.
+    Open,
+}
+
+impl Offers<'_> {
+    /// Gives `trial` a build of each choice that the first version takes, starting with the one in
+    /// which nothing is picked. `trial` tells what each thing in question rests on there, or ends
+    /// the search.
+    pub(crate) fn explore<T>(
+        &self,
+        mut trial: impl FnMut(&Picks, &Build<'_>) -> Result<Vec<Basis>, T>,
+    ) -> Result<Option<Gap>, T> {
+        let (root, mut search, mut gap) = (self.root(), Search::default(), None);
+        let mut next = Some(Picks::default());
+        while let Some(picks) = next {
+            let scenario = picks.scenario(root);
+            let build = Build::new(root, &scenario);
+            let things =
+                if picks.are_taken_by(&build) { trial(&picks, &build)? } else { Vec::new() };
+            let mut growth = Vec::from_iter(picks.growth(things.iter().map(Basis::inputs)));
+            let mut seen: BTreeSet<_> = growth.iter().cloned().chain(picks.inputs()).collect();
+            while let Some(input) = growth.pop() {
+                let Some(offer) = self.of(&build, &input) else { continue };
+                search.widen(&picks, &input, &offer);
+                // Another input may reveal this one, or give it other options.
+                growth
+                    .extend(offer.basis.inputs().into_iter().filter(|it| seen.insert(it.clone())));
+                gap = gap.or((!offer.is_complete).then_some(Gap::Open));
+            }
+            next = search.next().map(|it| it.picks);
+        }
+        Ok(search.untried().map(|_| Gap::TooMany).or(gap))
+    }
+}
+
+impl Picks {
+    /// The inputs to widen it by, given what each thing in question rests on under it.
+    pub(crate) fn growth(
+        &self,
+        things: impl IntoIterator<Item = BTreeSet<Input>>,
+    ) -> BTreeSet<Input> {
+        let picked = self.inputs();
+        let touched = things.into_iter().filter(|it| it.is_superset(&picked));
+        touched.flatten().filter(|it| !picked.contains(it)).collect()
+    }
+}
+
+impl Basis {
+    pub(crate) fn inputs(&self) -> BTreeSet<Input> {
+        self.assumptions().iter().filter_map(Input::of).collect()
+    }
+}

@@ -1,0 +1,210 @@
+//! The values that are worth trying for an input: its options, both bools, the ends of its range,
+//! and the constants that it is compared with.
+
+use std::{cell::OnceCell, collections::BTreeMap, sync::Arc};
+
+use itertools::Itertools;
+
+use super::{Input, Pick};
+use crate::{
+    build::{Frame, NodeId},
+    certainty::{Basis, InputOrigin},
+    coder::{Build, DeclaredNames, Form, Root, masks_input},
+    eval::{Data, Type, Value},
+    model::Name,
+    schema::{CoderType, ParameterType},
+    syntax::{BinaryOperator, Expr, ExprKind},
+    text::{Source, Span},
+};
+
+/// What one input can be in one build.
+pub(crate) struct Offer {
+    pub(super) picks: Vec<Pick>,
+    /// Whether `picks` are all that it can be.
+    pub(super) is_complete: bool,
+    /// What its existence and its options rest on.
+    pub(super) basis: Basis,
+    pub(super) current: Option<Arc<str>>,
+    pub(super) place: (NodeId, Span),
+}
+
+pub(crate) struct Offers<'a> {
+    /// The versions whose comparisons count.
+    roots: Vec<&'a Root>,
+    /// Whether free text is also tried as a text that nothing names.
+    tries_other_text: bool,
+    compared: OnceCell<BTreeMap<Input, Vec<Arc<str>>>>,
+}
+
+impl<'a> Offers<'a> {
+    /// Only values that the template names, so that a fault under one is the author's.
+    pub(crate) fn named_in(root: &'a Root) -> Offers<'a> {
+        Offers { roots: vec![root], tries_other_text: false, compared: OnceCell::new() }
+    }
+
+    /// Values that lead down each branch in any of the versions.
+    pub(crate) fn for_each_branch(roots: Vec<&'a Root>) -> Offers<'a> {
+        Offers { roots, tries_other_text: true, compared: OnceCell::new() }
+    }
+
+    pub(super) fn root(&self) -> &'a Root {
+        self.roots[0]
+    }
+
+    /// `None` where the build has no such input, or the user has fixed its value.
+    pub(crate) fn of(&self, build: &Build<'_>, input: &Input) -> Option<Offer> {
+        match input {
+            Input::Parameter(name) => self.of_parameter(build, input, name),
+            Input::Variable(name) => self.of_variable(build, input, name),
+        }
+    }
+
+    fn of_parameter(&self, build: &Build<'_>, input: &Input, name: &str) -> Option<Offer> {
+        let given = build.scenario().parameters.get(name);
+        if given.is_some_and(|it| !matches!(it.origin, InputOrigin::Default | InputOrigin::Plan)) {
+            return None;
+        }
+        let declared = || DeclaredNames::of(build, CoderType::Parameter).block(name).cloned();
+        let block = build.parameters_read().get(name).map(|it| build.view(it)).or_else(declared)?;
+        let (form, one) = (Form::of(&block), |it: &str| Pick::One(it.into()));
+        let (values, has_options) = (form.known_values(), !form.options.is_empty());
+        let has_all = form.has_all_options && values.len() == form.options.len();
+        let (mut picks, is_complete) = match (form.is_multi_select(), form.ty) {
+            (None, _) => (Vec::new(), false),
+            // There are too many subsets to try: it gets none, each option alone, and all.
+            (Some(true), _) => {
+                let alone = values.iter().map(|value| vec![Arc::clone(value)]);
+                let subsets = [Vec::new()].into_iter().chain(alone).chain([values.clone()]);
+                (subsets.map(Pick::Several).collect(), has_all && values.len() <= 2)
+            }
+            _ if has_options || !has_all => (values.into_iter().map(Pick::One).collect(), has_all),
+            (_, Some(ParameterType::Bool)) => (vec![one("true"), one("false")], true),
+            (_, Some(ParameterType::Number)) => {
+                let ends = form.range().into_iter().flatten();
+                (ends.chain(self.numbers(input)).map(|it| one(&it.to_string())).collect(), false)
+            }
+            (_, Some(ParameterType::List)) => {
+                let alone = self.texts(input).map(|it| vec![it]);
+                ([Vec::new()].into_iter().chain(alone).map(Pick::Several).collect(), false)
+            }
+            // What it is compared with would show in a message.
+            _ if masks_input(&block) => (Vec::new(), false),
+            _ => (self.texts(input).map(Pick::One).collect(), false),
+        };
+        if !has_options {
+            let is_required = block.argument("default").evaluated.value.is_null();
+            let is_taken = |it: &str| form.refusal(it).is_none() && !(is_required && it.is_empty());
+            picks.retain(|it| is_taken(&it.value()));
+        }
+        let current = match given {
+            Some(choice) => choice.value.clone().ok(),
+            None => block.argument("default").known_text(),
+        };
+        let (basis, place) = (form.basis.and(&block.basis), (block.node(), block.span.clone()));
+        Some(Offer { picks, is_complete, basis, current, place })
+    }
+
+    fn of_variable(&self, build: &Build<'_>, input: &Input, name: &str) -> Option<Offer> {
+        let variable = build.root.module().get(&Name::Variable(name.into()))?;
+        if build.root.sets_variable(name) {
+            return None;
+        }
+        let value = build.value_of(&build.root_module(), variable).value;
+        let (texts, is_complete) = match value.ty() {
+            Type::Bool => (vec!["true".into(), "false".into()], true),
+            _ if value.is_secret() => (Vec::new(), false),
+            Type::Number => (self.numbers(input).map(|it| it.to_string().into()).collect(), false),
+            Type::String | Type::Dynamic => (self.texts(input).collect(), false),
+            _ => (Vec::new(), false),
+        };
+        Some(Offer {
+            picks: texts.into_iter().map(Pick::One).collect(),
+            is_complete,
+            basis: Basis::default(),
+            current: text_of(&value),
+            place: (NodeId::ROOT, variable.name_span()),
+        })
+    }
+
+    fn compared(&self, input: &Input) -> &[Arc<str>] {
+        let all = self.compared.get_or_init(|| {
+            let pairs = self.roots.iter().flat_map(|it| comparisons(&it.evaluate())).unique();
+            pairs.into_group_map().into_iter().collect()
+        });
+        all.get(input).map_or(&[], Vec::as_slice)
+    }
+
+    fn texts(&self, input: &Input) -> impl Iterator<Item = Arc<str>> {
+        let other = self.tries_other_text.then(|| "other".into());
+        self.compared(input).iter().cloned().chain(other)
+    }
+
+    fn numbers(&self, input: &Input) -> impl Iterator<Item = i64> {
+        let compared = self.compared(input).iter().filter_map(|it| it.parse::<i64>().ok());
+        compared
+            .flat_map(|it| [it, it.saturating_add(1), it.saturating_sub(1)])
+            .filter(|it| *it >= 0)
+    }
+}
+
+fn text_of(value: &Value) -> Option<Arc<str>> {
+    match value.convert(&Type::String).ok()?.data {
+        Data::String(text) if !value.is_secret() => Some(text),
+        _ => None,
+    }
+}
+
+/// Each constant that is compared with something which rests on one input, with that input.
+fn comparisons(build: &Build<'_>) -> Vec<(Input, Arc<str>)> {
+    let mut found = Vec::new();
+    for module in build.modules_where(|_| true).into_iter().unique_by(|it| it.node) {
+        let frame = build.frame(&module);
+        for file in &build.declarations(&module).files {
+            file.body().for_each_expr(&mut |expr| {
+                found.extend(
+                    operands(expr).into_iter().flat_map(|it| constants(&frame, it, &file.source)),
+                );
+            });
+        }
+    }
+    found
+}
+
+fn operands(expr: &Expr) -> Option<[&Expr; 2]> {
+    use BinaryOperator::*;
+
+    match &expr.kind {
+        ExprKind::Binary { first, rest } => match rest.first()? {
+            (Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual, second) => {
+                Some([first, second])
+            }
+            _ => None,
+        },
+        ExprKind::Call(call) => match (call.function(), &call.arguments[..]) {
+            ("contains" | "startswith" | "endswith" | "strcontains", [one, other]) => {
+                Some([one, other])
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn constants(
+    frame: &Frame<'_>,
+    operands: [&Expr; 2],
+    source: &Arc<Source>,
+) -> Vec<(Input, Arc<str>)> {
+    let [one, other] = operands.map(|it| frame.evaluate_expr(it, source, "operand"));
+    let (inputs, constant) = match (one.basis.inputs(), other.basis.inputs()) {
+        (inputs, none) if none.is_empty() => (inputs, other.value),
+        (none, inputs) if none.is_empty() => (inputs, one.value),
+        _ => return Vec::new(),
+    };
+    let Ok(input) = inputs.into_iter().exactly_one() else { return Vec::new() };
+    let values = match &constant.data {
+        Data::Tuple(all) | Data::List(_, all) | Data::Set(_, all) if !constant.is_secret() => all,
+        _ => std::slice::from_ref(&constant),
+    };
+    values.iter().filter_map(text_of).map(|it| (input.clone(), it)).collect()
+}

@@ -1,0 +1,150 @@
+//! What someone sets: in the form, or as a variable of the push.
+
+use std::{
+    cell::LazyCell,
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    sync::Arc,
+};
+
+use itertools::Itertools;
+use smol_str::SmolStr;
+
+use crate::{
+    certainty::{Assumption, Existence, InputOrigin},
+    coder::{Build, BuildKind, Choice, DeclaredNames, Form, Root, Scenario},
+    eval::Value,
+    model::Name,
+    schema::CoderType,
+};
+
+/// A parameter by its `name`, or a variable of the root.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Input {
+    Parameter(SmolStr),
+    Variable(SmolStr),
+}
+
+impl Input {
+    pub(super) fn of(assumption: &Assumption) -> Option<Input> {
+        match assumption {
+            Assumption::Parameter { name, .. } => Some(Input::Parameter(name.clone())),
+            Assumption::Variable { name, .. } => Some(Input::Variable(name.clone())),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_parameter(&self) -> bool {
+        matches!(self, Input::Parameter(_))
+    }
+}
+
+impl fmt::Display for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Input::Parameter(name) => f.write_str(name),
+            Input::Variable(name) => write!(f, "var.{name}"),
+        }
+    }
+}
+
+/// A preset, or values for some inputs. Displays as a phrase that can follow "picks".
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Picks {
+    pub(crate) preset: Option<Arc<str>>,
+    picks: BTreeMap<Input, Pick>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Pick {
+    One(Arc<str>),
+    /// The ticked options of a multi-select.
+    Several(Vec<Arc<str>>),
+}
+
+impl Pick {
+    pub(super) fn value(&self) -> Arc<str> {
+        match self {
+            Pick::One(value) => Arc::clone(value),
+            Pick::Several(values) => serde_json::json!(values).to_string().into(),
+        }
+    }
+}
+
+impl Picks {
+    pub(crate) fn of_preset(name: Arc<str>) -> Picks {
+        Picks { preset: Some(name), picks: BTreeMap::new() }
+    }
+
+    pub(crate) fn inputs(&self) -> BTreeSet<Input> {
+        self.picks.keys().cloned().collect()
+    }
+
+    pub(super) fn with(&self, name: &Input, pick: Pick) -> Picks {
+        let mut larger = self.clone();
+        larger.picks.insert(name.clone(), pick);
+        larger
+    }
+
+    /// The parameter and the option of each tick that is not the only one in its list.
+    pub(crate) fn ticks(&self) -> Vec<(Input, Arc<str>)> {
+        let lists = self.picks.iter().filter_map(|(name, pick)| match pick {
+            Pick::Several(options) if options.len() > 1 => Some((name, options)),
+            _ => None,
+        });
+        lists.flat_map(|(name, all)| all.iter().map(|it| (name.clone(), Arc::clone(it)))).collect()
+    }
+
+    pub(crate) fn unticked(&self, name: &Input, option: &str) -> Picks {
+        let mut smaller = self.clone();
+        if let Some(Pick::Several(options)) = smaller.picks.get_mut(name) {
+            options.retain(|it| **it != *option);
+        }
+        smaller
+    }
+
+    /// Whether a build of this choice has each picked parameter, and refuses no picked value.
+    pub(super) fn are_taken_by(&self, build: &Build<'_>) -> bool {
+        let parameters = LazyCell::new(|| DeclaredNames::of(build, CoderType::Parameter));
+        self.picks.iter().all(|(input, pick)| match input {
+            Input::Parameter(name) => parameters.block(name).is_some_and(|it| {
+                it.existence != Existence::SwitchedOff
+                    && Form::of(it).refusal(&pick.value()).is_none()
+            }),
+            Input::Variable(name) => {
+                let variable = build.root.module().get(&Name::Variable(name.clone()));
+                variable.is_some_and(|it| build.frame(&build.root_module()).breach(it).0.is_none())
+            }
+        })
+    }
+
+    pub(crate) fn scenario(&self, root: &Root) -> Scenario {
+        let mut scenario = match &self.preset {
+            Some(preset) => Scenario::chosen(root, root.role, &root.inputs, Some(preset)),
+            None => Scenario { kind: BuildKind::Choice, ..root.scenario.clone() },
+        };
+        for (input, pick) in &self.picks {
+            let choice = Choice { value: Ok(pick.value()), origin: InputOrigin::Chosen };
+            match input {
+                Input::Parameter(name) => scenario.parameters.insert(name.clone(), choice),
+                Input::Variable(name) => scenario.variables.insert(name.clone(), choice),
+            };
+        }
+        scenario
+    }
+}
+
+impl fmt::Display for Picks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let preset = self.preset.iter().map(|name| format!("the preset `{name}`"));
+        let picks = self.picks.iter().map(|(name, pick)| {
+            let value = match pick {
+                Pick::One(value) => Value::string(value),
+                Pick::Several(values) => Value::tuple(values.iter().map(|it| Value::string(it))),
+            };
+            format!("{value} for `{name}`")
+        });
+        let all = preset.chain(picks).join(" and ");
+        f.write_str(if all.is_empty() { "the defaults" } else { &all })
+    }
+}
