@@ -43,6 +43,7 @@ pub(crate) use evaluation::{Evaluated, Evaluation};
 pub(crate) use file_calls::{FileCall, keys_in};
 pub(crate) use files::{
     CachedSchema, Edition, EntryKind, Files, FolderEntry, file_names, holds_configuration,
+    override_key,
 };
 pub(crate) use frame::Frame;
 pub(crate) use instances::{

@@ -8,7 +8,7 @@ mod mirror;
 mod process;
 
 pub(crate) use commands::{download_modules, forget_plans, get_providers, import_plan, make_plan};
-pub(crate) use process::{GUARD_COMMAND, guard};
+pub(crate) use process::{GUARD_COMMAND, guard, is_running};
 
 use crate::{diagnostics::Diagnostic, workspace::Analysis};
 

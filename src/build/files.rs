@@ -34,7 +34,7 @@ pub(crate) trait Files: Send + Sync {
     /// Sorted by name.
     fn list(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError>;
 
-    /// The newest that fits. `provider` is a source without a default registry.
+    /// The newest that fits. `provider` is a source without a default registry, or an [`override_key`].
     fn cached_schema(
         &self,
         provider: &str,
@@ -55,20 +55,25 @@ pub(crate) enum Edition {
         /// No lock or constraint kept `init` from a newer one.
         is_latest: bool,
     },
-    /// One under `dev_overrides` that tells no version. It is taken to be ahead of all releases.
-    Unnumbered,
+    /// One under `dev_overrides`. It tells nothing of any release.
+    Overridden,
+}
+
+/// The name under which an overridden provider's schema is cached, so that it serves one root.
+pub(crate) fn override_key(provider: &str, root: &Path) -> String {
+    format!("{provider} in {}", root.display())
 }
 
 impl Edition {
     pub(crate) fn version(&self) -> Option<&Version> {
         match self {
             Edition::Numbered { version, .. } => Some(version),
-            Edition::Unnumbered => None,
+            Edition::Overridden => None,
         }
     }
 
     pub(crate) fn is_latest(&self) -> bool {
-        !matches!(self, Edition::Numbered { is_latest: false, .. })
+        matches!(self, Edition::Numbered { is_latest: true, .. })
     }
 }
 

@@ -7,7 +7,8 @@ use semver::Version;
 use smol_str::SmolStr;
 
 use super::{
-    CachedSchema, Callee, Configuration, Edition, NodeId, ProviderConfigurations, provider_address,
+    CachedSchema, Callee, Configuration, Edition, NodeId, ProviderConfigurations, override_key,
+    provider_address,
     provider_configurations::{TERRAFORM_REGISTRY, TOFU_REGISTRY},
 };
 use crate::{
@@ -28,6 +29,8 @@ pub(crate) struct Provider {
     pub(crate) schema: Option<Arc<ProviderSchema>>,
     /// Whether `schema` is one that the engine gave.
     pub(crate) is_cached: bool,
+    /// Whether `schema` is that of a build under `dev_overrides`, and not of a release.
+    pub(crate) is_overridden: bool,
     /// Of Coder's provider, the one that would be installed.
     pub(crate) release: Option<Release>,
     /// Whether the version that would be installed may know names that the schema does not.
@@ -171,7 +174,9 @@ impl Provider {
             self.schema = (release >= Release::OLDEST).then(|| ProviderSchema::of_coder(release));
             self.release = Some(release);
         }
-        if let Some(cached) = root.files.cached_schema(self.name(), &|it| self.is_served_by(it)) {
+        let own = root.files.cached_schema(&override_key(self.name(), root.folder()), &|_| true);
+        let shared = || root.files.cached_schema(self.name(), &|it| self.is_served_by(it));
+        if let Some(cached) = own.or_else(shared) {
             self.adopt(cached);
         }
     }
@@ -179,7 +184,7 @@ impl Provider {
     /// Whether the version that would be installed takes all that this edition takes. Within a
     /// major version names are only added, but the next may turn blocks into arguments.
     fn is_served_by(&self, edition: &Edition) -> bool {
-        let Some(version) = edition.version() else { return self.takes_latest() };
+        let Some(version) = edition.version() else { return false };
         if let Some(pinned) = self.pinned() {
             return version == pinned;
         }
@@ -199,7 +204,9 @@ impl Provider {
             self.allows(&patch)
                 || self.allows(&Version::new(it.major, it.minor.saturating_add(1), 0))
         };
-        self.may_know_more = self.pinned().is_none() && edition.version().is_none_or(allows_newer);
+        self.may_know_more =
+            edition.version().is_none_or(|it| self.pinned().is_none() && allows_newer(it));
+        self.is_overridden = edition == Edition::Overridden;
         self.release = self.release.map(|it| edition.version().map_or(it, Release::of));
         // One from another source is taken for a fork, whose values are worked out as Coder's are.
         let table = self

@@ -1,7 +1,7 @@
 //! What the user can ask for: download modules, cache schemas, and make, import or forget plans.
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     ffi::OsString,
     io::{self, BufRead, BufReader, Read},
     path::{Path, PathBuf},
@@ -10,16 +10,18 @@ use std::{
     time::Duration,
 };
 
+use smol_str::SmolStr;
+
 use super::{
     Failure, Progress,
     complaints::{self, Complaint, EngineMessage},
-    installed::{Installed, Override},
+    installed::{Installed, overridden_in},
     invocation::{self, ImportEnvironment},
-    mirror::Mirror,
+    mirror::{self, Mirror},
     process::{Finished, Supervisor},
 };
 use crate::{
-    build::{Files, Provider, provider_name},
+    build::{Edition, Files, Provider, override_key, provider_name},
     coder::Root,
     diagnostics::Code,
     facts::{
@@ -37,12 +39,21 @@ const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(600);
 /// Runs the engine's `get`. Success is told in a sentence.
 pub(crate) fn download_modules(analysis: &Analysis, run: &Progress<'_>) -> Result<String, Failure> {
     let root = without_plan(analysis)?;
-    let job = EngineRun::start(&root, analysis, run)?;
-    let variables = invocation::variable_flags(&root, &job.supervisor.scratch, Path::to_owned)?;
-    let command = invocation::command(&job.engine, root.folder());
-    let complaints = job.prepare("get", command, job.for_sources(&variables))?;
-    job.refuse("get", complaints)?;
-    Ok(format!("The modules of `{}` are downloaded.", name_of(&root)))
+    let mut job = EngineRun::start(&root, analysis, run)?;
+    if mirror::has_unsaved_edits(&root) {
+        job.get_for_unsaved_edits()?;
+    } else {
+        job.write_variables(Path::to_owned)?;
+        job.get(|| invocation::command(&job.engine, &root, root.folder()))?;
+    }
+    let after = reloaded(analysis, Arc::new(analysis.snapshot.renewed()))?;
+    Ok(match after.tree.missing_modules().next() {
+        None => format!("The modules of `{}` are downloaded.", name_of(&root)),
+        Some((caller, call)) => {
+            let address = after.tree.prefix(caller) + call.subject();
+            format!("`{}` has run, but `{address}` is still missing.", job.title("get"))
+        }
+    })
 }
 
 /// Downloads the modules, which have a say in the providers' versions, and caches the providers'
@@ -54,10 +65,9 @@ pub(crate) fn get_providers(analysis: &Analysis, run: &Progress<'_>) -> Result<S
     let root = reloaded(analysis, Arc::new(analysis.snapshot.renewed()))?;
     let mut job = EngineRun::start(&root, analysis, run)?;
     let mirror = job.mirror()?;
-    let variables = invocation::variable_flags(&root, &job.supervisor.scratch, |it| mirror.of(it))?;
-    let (command, variables) = (|| job.command_in(&mirror), job.for_sources(&variables));
-    let init_complaints = job.init(&mirror, command, variables)?;
-    let cached = job.cache_schemas(&mirror, command(), variables).map_err(|failure| {
+    let command = || job.command_in(&mirror);
+    let init_complaints = job.init(&mirror, command)?;
+    let cached = job.cache_schemas(&mirror, command).map_err(|failure| {
         init_complaints.map_or(failure, |complaints| job.failure("init", &complaints))
     })?;
     Ok(match cached.is_empty() {
@@ -155,8 +165,12 @@ struct EngineRun<'a> {
     secrets: Secrets,
     supervisor: Supervisor<'a>,
     mirror_base: Option<PathBuf>,
-    /// Those that the last `init` told of.
-    overrides: RefCell<Vec<Override>>,
+    /// The flags that give the engine the chosen variables.
+    variables: Vec<OsString>,
+    /// Whether the engine is so old that only its `plan` takes those.
+    refuses_variables: Cell<bool>,
+    /// The providers that the last `init` found under `dev_overrides`.
+    overrides: RefCell<Vec<SmolStr>>,
 }
 
 impl<'a> EngineRun<'a> {
@@ -172,19 +186,35 @@ impl<'a> EngineRun<'a> {
         let time_limit = settings.plan_timeout.map_or(DEFAULT_TIME_LIMIT, Duration::from_secs);
         let supervisor = Supervisor::start(run, time_limit)
             .map_err(|error| Failure::new(format!("cannot start the engine: {error}")))?;
-        let (secrets, overrides) = (Secrets::of(root), RefCell::default());
-        Ok(EngineRun { root, engine, secrets, supervisor, mirror_base: None, overrides })
+        Ok(EngineRun {
+            root,
+            engine,
+            secrets: Secrets::of(root),
+            supervisor,
+            mirror_base: None,
+            variables: Vec::new(),
+            refuses_variables: Cell::default(),
+            overrides: RefCell::default(),
+        })
+    }
+
+    /// `locate` tells where the engine finds one of the user's files.
+    fn write_variables(&mut self, locate: impl Fn(&Path) -> PathBuf) -> io::Result<()> {
+        self.variables = invocation::variable_flags(self.root, &self.supervisor.scratch, locate)?;
+        Ok(())
     }
 
     fn mirror(&mut self) -> Result<Mirror, Failure> {
         (self.supervisor.run.report)("Copying the template to a scratch folder");
         let mirror = Mirror::new(self.root, &self.supervisor)?;
         self.mirror_base = Some(mirror.base().to_owned());
+        self.write_variables(|path| mirror.of(path))?;
         Ok(mirror)
     }
 
     fn command_in(&self, mirror: &Mirror) -> Command {
-        let mut command = invocation::command(&self.engine, &mirror.of(self.root.folder()));
+        let mut command =
+            invocation::command(&self.engine, self.root, &mirror.of(self.root.folder()));
         if let Some(folder) = &self.root.inputs.options.data_folder {
             let mirrored = if folder.is_absolute() { &mirror.of(folder) } else { folder };
             command.env("TF_DATA_DIR", mirrored);
@@ -192,64 +222,85 @@ impl<'a> EngineRun<'a> {
         command
     }
 
+    fn get(&self, command: impl Fn() -> Command) -> Result<(), Failure> {
+        self.refuse("get", self.prepare("get", command, None)?)
+    }
+
+    /// The engine reads only saved files. So it runs in the copy, and downloads to the original.
+    fn get_for_unsaved_edits(&mut self) -> Result<(), Failure> {
+        let mirror = self.mirror()?;
+        let outcome = self.get(|| {
+            let mut command = self.command_in(&mirror);
+            command.env("TF_DATA_DIR", without_dots(&self.root.data_folder()));
+            command
+        });
+        outcome.and(mirror::restore_relative_folders(self.root).map_err(Failure::from))
+    }
+
     /// Follows `init`, and names each provider with its version.
     fn cache_schemas(
         &self,
         mirror: &Mirror,
-        mut command: Command,
-        variables: &[OsString],
+        command: impl Fn() -> Command,
     ) -> Result<Vec<String>, Failure> {
         let cache = SchemaCache::of_user().ok_or_else(no_cache_folder)?;
+        let cannot_write = |error| cannot_write(&cache.folder, &error);
         let installed =
             Installed::new(self.root, &mirror.of(self.root.folder()), self.overrides.take());
         let title = |source: &str| match installed.edition_of(source).version() {
             Some(version) => format!("`{}` {version}", provider_name(source)),
-            None => format!("`{}` (overridden)", provider_name(source)),
+            None => format!("`{}` (overridden, so for this template alone)", provider_name(source)),
         };
+        let own_key = |source: &str| override_key(provider_name(source), self.root.folder());
+        for source in installed.releases() {
+            cache.remove(&own_key(source), &Edition::Overridden).map_err(cannot_write)?;
+        }
         // A large provider takes seconds to tell its schema, and a release's never changes.
         let is_cached =
-            |it: &&str| cache.open(provider_name(it), &installed.edition_of(it)).is_some();
-        if let Some(all) = installed.releases().filter(|all| all.iter().all(is_cached)) {
-            return Ok(all.into_iter().map(title).collect());
+            |it: &str| cache.open(provider_name(it), &installed.edition_of(it)).is_some();
+        if installed.has_only_releases() && installed.releases().all(is_cached) {
+            return Ok(installed.releases().map(title).collect());
         }
         let step = "providers schema";
-        command.args(["providers", "schema", "-json", "-no-color"]).args(variables);
-        let finished = self.execute(step, &mut command, |output, _| pack_schemas(output))?;
+        let read = |output: &mut dyn Read, _: &dyn Fn(&str)| pack_schemas(output);
+        let finished = self.execute_with_variables(step, command, &["-json".into()], read)?;
         self.refuse(step, complaints_of(&finished))?;
         let mut schemas = finished.output.map_err(|error| {
             Failure::new(format!("cannot read the output of `{}`: {error}", self.title(step)))
         })?;
         schemas.retain(|(source, _)| !Provider::is_built_in(source));
         for (source, packed) in &schemas {
-            let stored = cache.store(provider_name(source), &installed.edition_of(source), packed);
-            stored.map_err(|error| cannot_write(&cache.folder, &error))?;
+            let edition = installed.edition_of(source);
+            let key = match edition {
+                Edition::Numbered { .. } => provider_name(source).to_owned(),
+                Edition::Overridden => own_key(source),
+            };
+            cache.store(&key, &edition, packed).map_err(cannot_write)?;
         }
         Ok(schemas.iter().map(|(source, _)| title(source)).collect())
     }
 
     fn plan(&self, mirror: &Mirror, environment: &ImportEnvironment) -> Result<Plan, Failure> {
-        let scratch = &self.supervisor.scratch;
-        let variables = invocation::variable_flags(self.root, scratch, |path| mirror.of(path))?;
         let command = || {
             let mut command = self.command_in(mirror);
             environment.apply_to(&mut command);
             command
         };
         if self.root.module().calls().next().is_some() {
-            self.refuse("get", self.prepare("get", command(), self.for_sources(&variables))?)?;
+            self.get(command)?;
         }
         // Under `dev_overrides`, OpenTofu's `init` fails although the plan works.
-        let init_complaints = self.init(mirror, command, self.for_sources(&variables))?;
+        let init_complaints = self.init(mirror, command)?;
 
         // They come first, since they help most with a template whose plan fails.
-        if let Err(failure) = self.cache_schemas(mirror, command(), self.for_sources(&variables)) {
+        if let Err(failure) = self.cache_schemas(mirror, command) {
             tracing::info!("no schema is cached: {}", failure.message);
         }
 
-        let saved = scratch.join("plan.bin");
+        let saved = self.supervisor.scratch.join("plan.bin");
         let mut plan = command();
         plan.args(["plan", "-json", "-input=false", "-lock=false", "-out"]).arg(&saved);
-        let planned = self.execute("plan", plan.args(&variables), read_messages)?;
+        let planned = self.execute("plan", plan.args(&self.variables), read_messages)?;
         if !planned.status.success() {
             let mut complaints = planned.output;
             if complaints.is_empty() {
@@ -266,18 +317,13 @@ impl<'a> EngineRun<'a> {
             });
         }
 
-        let mut show = command();
-        show.args(["show", "-json", "-no-color"]).arg(&saved);
-        let shown = self.execute("show", &mut show, |output, _| json::read(output))?;
+        let arguments = ["-json".into(), saved.into()];
+        let shown = self
+            .execute_with_variables("show", command, &arguments, |output, _| json::read(output))?;
         self.refuse("show", complaints_of(&shown))?;
         let mut plan = shown.output.map_err(Failure::new)?;
         plan.made_at = Some(std::time::SystemTime::now());
         Ok(plan)
-    }
-
-    /// Only the engines that can evaluate a `source` take variables before the plan.
-    fn for_sources<'v>(&self, variables: &'v [OsString]) -> &'v [OsString] {
-        if self.root.tree.is_computed { variables } else { &[] }
     }
 
     /// Terraform asks the registry even about a provider that is installed and locked. So the
@@ -286,38 +332,61 @@ impl<'a> EngineRun<'a> {
         &self,
         mirror: &Mirror,
         command: impl Fn() -> Command,
-        variables: &[OsString],
     ) -> Result<Option<Vec<Complaint>>, Failure> {
         let installed = mirror.of(&without_dots(&self.root.data_folder()).join("providers"));
         if installed.is_dir() {
             let mut flag = OsString::from("-plugin-dir=");
             flag.push(&installed);
-            if self.prepare("init", command(), &[variables, &[flag]].concat())?.is_none() {
+            if self.prepare("init", &command, Some(flag))?.is_none() {
                 return Ok(None);
             }
         }
-        self.prepare("init", command(), variables)
+        self.prepare("init", command, None)
     }
 
     /// Runs `get` or `init`, and gives its errors if it fails.
     fn prepare(
         &self,
         step: &str,
-        mut command: Command,
-        flags: &[OsString],
+        command: impl Fn() -> Command,
+        flag: Option<OsString>,
     ) -> Result<Option<Vec<Complaint>>, Failure> {
-        command.args([step, "-no-color"]).args(flags);
-        let finished = self.execute(step, &mut command, |output, report| {
-            let news = |line: &String| {
-                if line.starts_with("Downloading ") || line.starts_with("- ") {
-                    report(line.trim_start_matches("- "));
-                }
-            };
-            lines(output).inspect(news).filter_map(|it| Override::in_line(&it)).collect()
-        })?;
+        let finished =
+            self.execute_with_variables(step, command, flag.as_slice(), |output, report| {
+                let news = |line: &String| {
+                    if line.starts_with("Downloading ") || line.starts_with("- ") {
+                        report(line.trim_start_matches("- "));
+                    }
+                };
+                lines(output).inspect(news).filter_map(|it| overridden_in(&it)).collect()
+            })?;
         let complaints = complaints_of(&finished);
         self.overrides.replace(finished.output);
         Ok(complaints)
+    }
+
+    /// Any step may need the variables: for a module's `source`, a `const` variable, a provider's
+    /// `for_each` or `encryption`. An engine from before those refuses the flag, and needs none.
+    fn execute_with_variables<T: Send>(
+        &self,
+        step: &str,
+        command: impl Fn() -> Command,
+        arguments: &[OsString],
+        read: impl Fn(&mut dyn Read, &dyn Fn(&str)) -> T + Sync,
+    ) -> Result<Finished<T>, Failure> {
+        let attempt = |variables: &[OsString]| {
+            let mut command = command();
+            command.args(step.split(' ')).arg("-no-color").args(variables).args(arguments);
+            self.execute(step, &mut command, &read)
+        };
+        if !self.refuses_variables.get() && !self.variables.is_empty() {
+            let finished = attempt(&self.variables)?;
+            if finished.status.success() || !complaints::refuses_variables(&finished.error_output) {
+                return Ok(finished);
+            }
+            self.refuses_variables.set(true);
+        }
+        attempt(&[])
     }
 
     /// `read` gets the standard output and a way to report progress.

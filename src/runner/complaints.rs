@@ -90,6 +90,11 @@ impl Complaint {
     }
 }
 
+/// Whether a command's error output says that it has no flag for variables.
+pub(super) fn refuses_variables(output: &str) -> bool {
+    output.split_whitespace().join(" ").contains("flag provided but not defined: -var-file")
+}
+
 /// `step` is the command that failed. Paths in the mirror are told as the user's own.
 pub(super) fn failure(
     step: &str,

@@ -1,11 +1,7 @@
 //! Which version of each provider the engine runs. Its schemas do not tell.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{fs, path::Path};
 
-use itertools::Itertools;
 use semver::Version;
 use smol_str::SmolStr;
 
@@ -17,40 +13,22 @@ use crate::{
     text::Source,
 };
 
-/// An entry of `dev_overrides`, which wins over the lock file.
-pub(super) struct Override {
-    provider: SmolStr,
-    folder: PathBuf,
-}
-
-impl Override {
-    /// `init` warns of each with a line ` - SOURCE in FOLDER`.
-    pub(super) fn in_line(line: &str) -> Option<Override> {
-        let (source, folder) = line.strip_prefix(" - ")?.split_once(" in ")?;
-        let provider = provider_name(&provider_address(source, Dialect::Either)).into();
-        Some(Override { provider, folder: folder.into() })
-    }
-
-    /// The one in the name of the program that the engines take, as in `…-docker_v3.6.2_x5`.
-    fn version(&self) -> Option<Version> {
-        let program = format!("terraform-provider-{}", self.provider.rsplit('/').next()?);
-        let names = fs::read_dir(&self.folder).ok()?.flatten().map(|it| it.file_name()).sorted();
-        let mut endings =
-            names.filter_map(|it| Some(it.to_str()?.strip_prefix(&program)?.to_owned()));
-        let ending = endings.find(|it| it.is_empty() || it.starts_with(['_', '.']))?;
-        Version::parse(ending.trim_end_matches(".exe").strip_prefix("_v")?.split('_').next()?).ok()
-    }
+/// `init` warns of each entry of `dev_overrides` with a line ` - SOURCE in FOLDER`.
+pub(super) fn overridden_in(line: &str) -> Option<SmolStr> {
+    let (source, _) = line.strip_prefix(" - ")?.split_once(" in ")?;
+    Some(provider_name(&provider_address(source, Dialect::Either)).into())
 }
 
 /// The providers of a folder in which `init` has run.
 pub(super) struct Installed<'a> {
     root: &'a Root,
     locked: Vec<(SmolStr, Version)>,
-    overrides: Vec<Override>,
+    /// They win over the lock file, and may be any build, whatever version their names tell.
+    overrides: Vec<SmolStr>,
 }
 
 impl<'a> Installed<'a> {
-    pub(super) fn new(root: &'a Root, folder: &Path, overrides: Vec<Override>) -> Installed<'a> {
+    pub(super) fn new(root: &'a Root, folder: &Path, overrides: Vec<SmolStr>) -> Installed<'a> {
         let path = folder.join(LOCK_FILE);
         let file = File::parse(Source::from_bytes(&path, fs::read(&path).unwrap_or_default()));
         let locked = locked_providers(&file).filter_map(|it| {
@@ -59,20 +37,25 @@ impl<'a> Installed<'a> {
         Installed { root, locked: locked.collect(), overrides }
     }
 
-    /// The sources of all, unless one is overridden and so may differ from run to run.
-    pub(super) fn releases(&self) -> Option<Vec<&str>> {
-        (self.overrides.is_empty() && !self.locked.is_empty())
-            .then(|| self.locked.iter().map(|it| it.0.as_str()).collect())
+    /// The sources of those that are not overridden.
+    pub(super) fn releases(&self) -> impl Iterator<Item = &str> {
+        self.locked.iter().map(|it| it.0.as_str()).filter(|it| !self.is_overridden(it))
+    }
+
+    pub(super) fn has_only_releases(&self) -> bool {
+        self.overrides.is_empty() && !self.locked.is_empty()
+    }
+
+    fn is_overridden(&self, source: &str) -> bool {
+        self.overrides.iter().any(|it| it == provider_name(source))
     }
 
     pub(super) fn edition_of(&self, source: &str) -> Edition {
         let name = provider_name(source);
-        let version = match self.overrides.iter().find(|it| it.provider == name) {
-            Some(it) => it.version(),
-            None => self.locked.iter().find(|it| it.0 == source).map(|it| it.1.clone()),
-        };
+        let locked = self.locked.iter().find(|it| it.0 == source && !self.is_overridden(source));
+        let version = locked.map(|it| it.1.clone());
         let provider = self.root.providers().all.iter().find(|it| it.name() == name);
         let is_latest = provider.is_some_and(|it| it.takes_latest() && !it.may_be_older);
-        version.map_or(Edition::Unnumbered, |version| Edition::Numbered { version, is_latest })
+        version.map_or(Edition::Overridden, |version| Edition::Numbered { version, is_latest })
     }
 }

@@ -30,32 +30,38 @@ const CLEARED: [&str; 2] = ["TF_CLI_ARGS", "TF_LOG"];
 /// What would give a build other inputs than Coder's import does. An author who works in a Coder
 /// workspace has that workspace's `CODER_*`.
 const CLEARED_FOR_PLANS: [&str; 4] = ["CODER_", "TF_VAR_", "TF_WORKSPACE", "TF_TEMP_LOG_PATH"];
+/// The paths that the engine reads from its environment, but for `TF_DATA_DIR`, which is mirrored.
+const PATHS: [&str; 3] = ["TF_CLI_CONFIG_FILE", "TERRAFORM_CONFIG", "TF_PLUGIN_CACHE_DIR"];
+/// VS Code offers to open the setting that a message names in these words.
+const WAYS_TO_NAME_ENGINE: &str = "`--engine-path` or the setting `enginePath`";
 
 /// `chosen` comes from a flag or the editor. A relative path, there or in `PATH`, would let a file
 /// in the repository be the engine.
 pub(super) fn find_engine(root: &Root, chosen: Option<&Path>) -> Result<PathBuf, Failure> {
     if let Some(path) = chosen.filter(|it| !it.as_os_str().is_empty()) {
         let shown = path.display();
+        let wrong = |fault| Failure::new(format!("{fault}; correct {WAYS_TO_NAME_ENGINE}"));
         if path.is_relative() && path.components().count() > 1 {
-            return Err(Failure::new(format!("the engine's path `{shown}` must be absolute")));
+            return Err(wrong(format!("the engine's path `{shown}` must be absolute")));
         }
         let found = if path.is_absolute() { which::which(path).ok() } else { find_program(path) };
-        return found.ok_or_else(|| Failure::new(format!("there is no program `{shown}`")));
+        return found.ok_or_else(|| wrong(format!("there is no program `{shown}`")));
     }
     let engines = [Engine::Terraform, Engine::Tofu].into_iter();
     let mut names = engines.filter(|it| root.dialect.allows(*it)).map(Engine::program);
     names.clone().find_map(|name| find_program(Path::new(name))).ok_or_else(|| {
         Failure::new(format!(
-            "cannot find `{}` on PATH; install it, or name it with `--engine-path` or the setting \
-             `enginePath`",
+            "cannot find `{}` on PATH; install it, or name it with {WAYS_TO_NAME_ENGINE}",
             names.join("` or `")
         ))
     })
 }
 
-pub(super) fn command(engine: &Path, folder: &Path) -> Command {
+/// `folder` is that of `root`, or its copy.
+pub(super) fn command(engine: &Path, root: &Root, folder: &Path) -> Command {
     let mut command = Command::new(engine);
     clear(&mut command, &CLEARED);
+    command.envs(PATHS.into_iter().filter_map(|name| Some((name, anchored_path(name, root)?))));
     command.current_dir(folder).env("PWD", folder).envs([
         ("TF_IN_AUTOMATION", "1"),
         ("TF_INPUT", "0"),
@@ -63,6 +69,14 @@ pub(super) fn command(engine: &Path, folder: &Path) -> Command {
         ("GIT_TERMINAL_PROMPT", "0"),
     ]);
     command
+}
+
+/// A shell's user means the current folder. An editor may start the server anywhere, so a path that
+/// leads to nothing there starts at the template.
+fn anchored_path(variable: &str, root: &Root) -> Option<PathBuf> {
+    let path = env::var_os(variable).filter(|it| !it.is_empty())?;
+    let here = std::path::absolute(&path).ok().filter(|it| it.exists());
+    Some(here.unwrap_or_else(|| root.folder().join(path)))
 }
 
 fn clear(command: &mut Command, prefixes: &[&str]) {

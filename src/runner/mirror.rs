@@ -6,7 +6,7 @@
 use std::{
     collections::BTreeSet,
     fs, io,
-    path::{Component, Path, PathBuf},
+    path::{Component, MAIN_SEPARATOR, Path, PathBuf},
     sync::Arc,
 };
 
@@ -19,7 +19,7 @@ use crate::{
     coder::{Obstacle, Root},
     facts::fingerprint::named_paths,
     model::{File, is_local_source},
-    text::{relative_path, without_dots},
+    text::{Source, relative_path, without_dots},
 };
 
 /// Override files are merged in the order of their names, and this one must come last.
@@ -90,19 +90,43 @@ impl Mirror {
         replace(&self.of(&root.folder().join(BACKEND_FILE)), LOCAL_BACKEND.as_bytes())?;
 
         // With an absolute `TF_DATA_DIR`, the manifest names the user's own copies of the modules.
-        let path = self.of(&data.join("modules").join("modules.json"));
-        let Ok(bytes) = fs::read(&path) else { return Ok(()) };
-        let Ok(mut manifest) = serde_json::from_slice::<Json>(&bytes) else {
-            return fs::remove_file(path);
-        };
-        let modules = manifest.get_mut("Modules").and_then(Json::as_array_mut);
-        for folder in modules.into_iter().flatten().filter_map(|it| it.get_mut("Dir")) {
-            if let Some(absolute) = folder.as_str().map(Path::new).filter(|it| it.is_absolute()) {
-                *folder = self.of(absolute).to_string_lossy().into();
-            }
-        }
-        replace(&path, manifest.to_string().as_bytes())
+        respell_manifest(&self.of(data), |folder| folder.is_absolute().then(|| self.of(folder)))
     }
+}
+
+/// Whether the engine would read other texts in the template than those that were analysed.
+pub(super) fn has_unsaved_edits(root: &Root) -> bool {
+    let own = root.tree.distinct_nodes().filter(|it| !it.is_downloaded);
+    let files = own.flat_map(|it| &it.module.files).chain(root.variable_files());
+    files.filter(|it| it.read_error.is_none()).any(|file| {
+        let saved = fs::read(file.path()).map(|bytes| Source::from_bytes(file.path(), bytes));
+        !saved.is_ok_and(|it| it.text() == file.source.text())
+    })
+}
+
+/// A `get` that ran in the copy has named its downloads by absolute paths. They become those of a
+/// `get` in the template, which still hold after the template is moved.
+pub(super) fn restore_relative_folders(root: &Root) -> io::Result<()> {
+    let data = without_dots(&root.data_folder());
+    let spelt = root.inputs.options.data_folder.as_deref().unwrap_or(Path::new(".terraform"));
+    respell_manifest(&data, |folder| Some(spelt.join(folder.strip_prefix(&data).ok()?)))
+}
+
+/// Changes each module's folder for which `respell` gives another. A broken manifest is removed,
+/// and the engine writes a new one.
+fn respell_manifest(data: &Path, respell: impl Fn(&Path) -> Option<PathBuf>) -> io::Result<()> {
+    let path = data.join("modules").join("modules.json");
+    let Ok(bytes) = fs::read(&path) else { return Ok(()) };
+    let Ok(mut manifest) = serde_json::from_slice::<Json>(&bytes) else {
+        return fs::remove_file(path);
+    };
+    let modules = manifest.get_mut("Modules").and_then(Json::as_array_mut);
+    for folder in modules.into_iter().flatten().filter_map(|it| it.get_mut("Dir")) {
+        if let Some(respelt) = folder.as_str().and_then(|it| respell(Path::new(it))) {
+            *folder = respelt.to_string_lossy().replace(MAIN_SEPARATOR, "/").into();
+        }
+    }
+    replace(&path, manifest.to_string().as_bytes())
 }
 
 /// The module's folder by the way that the calls spell it, which a link may make another.

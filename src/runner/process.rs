@@ -177,3 +177,20 @@ fn kill_all(engine: u32) {
     let _ =
         apart(Command::new("taskkill").args(["/T", "/F", "/PID", &engine.to_string()])).output();
 }
+
+/// A process counts as running unless the system says that there is none.
+#[cfg(unix)]
+pub(crate) fn is_running(process: u32) -> bool {
+    use rustix::process::{Pid, test_kill_process};
+
+    let process = i32::try_from(process).ok().and_then(Pid::from_raw);
+    process.is_some_and(|it| test_kill_process(it) != Err(rustix::io::Errno::SRCH))
+}
+
+#[cfg(windows)]
+pub(crate) fn is_running(process: u32) -> bool {
+    let mut command = Command::new("tasklist");
+    command.args(["/NH", "/FO", "CSV", "/FI", &format!("PID eq {process}")]);
+    let listing = apart(&mut command).output().ok().filter(|it| it.status.success());
+    listing.is_none_or(|it| String::from_utf8_lossy(&it.stdout).contains(&format!("\"{process}\"")))
+}

@@ -1,4 +1,5 @@
-//! The cached schemas of providers, one file for each version, shared by all templates.
+//! The cached schemas of providers, one file for each version. All templates share those of
+//! releases. An overridden build is stored under a name that holds its template's folder.
 //!
 //! A file has a line with the format and a checksum, and then the packed schema. Its name tells
 //! the provider and the version, so that choosing one opens no other.
@@ -75,18 +76,18 @@ impl SchemaCache {
         }
         let turn = Turn::take(&self.folder)?;
         turn.write(&self.path_of(provider, edition), &bytes)?;
-        // The override is out of use, and would otherwise outrank every release for good.
-        if edition.is_latest() && *edition != Edition::Unnumbered {
-            cache_folder::remove(&self.path_of(provider, &Edition::Unnumbered))?;
-        }
         turn.evict(EXTENSION, MAX_TOTAL_SIZE)
+    }
+
+    pub(crate) fn remove(&self, provider: &str, edition: &Edition) -> io::Result<()> {
+        cache_folder::remove(&self.path_of(provider, edition)).map(drop)
     }
 
     fn path_of(&self, provider: &str, edition: &Edition) -> PathBuf {
         let edition = match edition {
             Edition::Numbered { version, is_latest: true } => format!("{version}_latest"),
             Edition::Numbered { version, is_latest: false } => version.to_string(),
-            Edition::Unnumbered => "dev".to_owned(),
+            Edition::Overridden => "dev".to_owned(),
         };
         self.folder.join(format!("{}{edition}.{EXTENSION}", prefix_of(provider)))
     }
@@ -101,7 +102,7 @@ fn prefix_of(provider: &str) -> String {
 fn edition_in(name: &str) -> Option<Edition> {
     let stem = name.strip_suffix(EXTENSION)?.strip_suffix('.')?;
     if stem == "dev" {
-        return Some(Edition::Unnumbered);
+        return Some(Edition::Overridden);
     }
     let latest = stem.strip_suffix("_latest");
     let version = Version::parse(latest.unwrap_or(stem)).ok()?;

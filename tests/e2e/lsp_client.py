@@ -92,9 +92,9 @@ class Client:
         path.write_bytes(text)
         self.synchronize(path)
 
-    def synchronize(self, path: Path) -> None:
-        """Opens the file, or gives the open buffer the text that is on disk."""
-        text = path.read_bytes().decode()
+    def synchronize(self, path: Path, unsaved: str | None = None) -> None:
+        """Opens the file, or gives the open buffer `unsaved` or else the text that is on disk."""
+        text = path.read_bytes().decode() if unsaved is None else unsaved
         version = self.versions[path] = self.versions.get(path, 0) + 1
         document = {"uri": path.as_uri(), "version": version}
         params: Any

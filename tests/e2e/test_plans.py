@@ -12,6 +12,8 @@ import time
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
 import pytest
+from conftest import PROVIDER, PROVIDER_VERSION, engine_env
+from lsp_client import Client
 
 MARKER = "MARKER-5e1f"
 
@@ -109,16 +111,16 @@ class Author:
     def left_behind(self):
         return list(self.scratch.glob("coder-ls-*"))
 
-    def publish(self, text):
+    def publish(self, text, tag="v1"):
         """Makes a module's Git repository, and gives a call of it."""
         folder = self.projects / "tools"
         self.write("../tools/main.tf", text)
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-        for step in (["init"], ["add", "."], [*identity, "commit", "-m", "v1"], ["tag", "v1"]):
+        for step in (["init"], ["add", "."], [*identity, "commit", "-m", tag], ["tag", tag]):
             subprocess.run(
                 ["git", *step], cwd=folder, env=self.env, check=True, capture_output=True
             )
-        source = f"git::{folder.as_uri()}?ref=v1"
+        source = f"git::{folder.as_uri()}?ref={tag}"
         return f'module "tools" {{\n  source = "{source}"\n  agent_id = coder_agent.main.id\n}}\n'
 
 
@@ -497,22 +499,44 @@ UNKNOWN_TO_STAND_IN = 'output "login" { value = data.coder_workspace_owner.me.lo
 
 
 @pytest.mark.parametrize("command", [["get", "--providers"], ["plan"]])
-@pytest.mark.parametrize("who", ["author", "developer"])
-def test_a_cached_schema_serves_all_templates(request, who, command, engine):
-    person = request.getfixturevalue(who)
-    person.write("main.tf", HEAD)
-    person.write("../other/main.tf", HEAD + UNKNOWN_TO_STAND_IN)
-    before = contents(person.projects)
-    assert person.codes("../other") == []
+def test_a_cached_schema_serves_all_templates(author, command, engine):
+    author.write("main.tf", HEAD)
+    author.write("../other/main.tf", HEAD + UNKNOWN_TO_STAND_IN)
+    before = contents(author.projects)
+    assert author.codes("../other") == []
 
-    person.run(*command, "--engine-path", engine)
-    assert contents(person.projects) == before
-    assert person.codes("../other") == ["unknown-attribute"]
-    assert person.codes("../other", "--no-cache") == []
+    author.run(*command, "--engine-path", engine)
+    assert contents(author.projects) == before
+    assert author.codes("../other") == ["unknown-attribute"]
+    assert author.codes("../other", "--no-cache") == []
 
     lock = 'provider "registry.terraform.io/coder/coder" { version = "2.17.0" }'
-    person.write("../other/.terraform.lock.hcl", lock)
-    assert person.codes("../other") == []
+    author.write("../other/.terraform.lock.hcl", lock)
+    assert author.codes("../other") == []
+
+
+@pytest.mark.parametrize("suffix", ["", f"_v{PROVIDER_VERSION}"])
+def test_an_overrides_schema_serves_its_template_until_a_release_is_fetched(author, engine, suffix):
+    build = author.write(f"../build/{PROVIDER.name}{suffix}", "")
+    shutil.copy(PROVIDER, build)
+    home = author.projects / "home"
+    home.mkdir()
+    overrides = engine_env(home, f'dev_overrides {{ "coder/coder" = "{build.parent}" }}')
+    released = author.env
+    author.write("main.tf", HEAD)
+    author.write("../other/main.tf", HEAD + UNKNOWN_TO_STAND_IN)
+
+    author.env = released | {"TF_CLI_CONFIG_FILE": overrides["TF_CLI_CONFIG_FILE"]}
+    author.run("plan", "--engine-path", engine)
+    assert author.codes("../other") == []
+    author.write("login.tf", UNKNOWN_TO_STAND_IN)
+    [fault] = author.diagnostics()
+    assert "in the build under `dev_overrides`" in fault["message"]
+
+    author.env = released
+    author.run("get", "--providers", "--engine-path", engine)
+    [fault] = author.diagnostics()
+    assert "dev_overrides" not in fault["message"]
 
 
 def test_an_override_is_not_taken_for_the_locked_release(author, dev_overrides_env, engine):
@@ -523,4 +547,79 @@ def test_an_override_is_not_taken_for_the_locked_release(author, dev_overrides_e
 
     author.env["TF_CLI_CONFIG_FILE"] = dev_overrides_env["TF_CLI_CONFIG_FILE"]
     output, _ = author.run("get", "--providers", "--engine-path", engine)
-    assert "`coder/coder` (overridden)" in output
+    assert "`coder/coder` (overridden, so for this template alone)" in output
+
+
+@pytest.mark.parametrize("where", ["source", "nowhere", "download"])
+def test_every_step_gets_a_variable_that_is_read_before_the_plan(author, engine, where):
+    const = "const = true" if engine.name == "terraform" else ""
+    variable = f'variable "part" {{\n  type = string\n  {const}\n}}\n'
+    call = 'module "part" { source = "./${var.part}" }\n'
+    if where == "download":
+        author.write("../tools/inner/main.tf", "")
+        call = author.publish(variable + call).replace(
+            "agent_id = coder_agent.main.id", "part = var.part"
+        )
+    author.write("inner/main.tf", "")
+    author.write(
+        "main.tf", HEAD + keyed_by_owner() + variable + ("" if where == "nowhere" else call)
+    )
+    for command in (["plan"], ["get", "--providers"]):
+        author.run(*command, "--engine-path", engine, "--var", "part=inner")
+    assert author.scripts("--var", "part=inner") == ['coder_script.home["default"]']
+
+
+def test_a_plan_is_encrypted_with_a_chosen_variable(author, tofu):
+    encryption = """
+variable "passphrase" { sensitive = true }
+terraform {
+  encryption {
+    key_provider "pbkdf2" "own" { passphrase = var.passphrase }
+    method "aes_gcm" "own" { keys = key_provider.pbkdf2.own }
+    state { method = method.aes_gcm.own }
+    plan { method = method.aes_gcm.own }
+  }
+}
+"""
+    author.write("main.tf", HEAD + keyed_by_owner() + encryption)
+    choice = ["--var", f"passphrase={MARKER}-of-some-length"]
+    for command in (["get", "--providers"], ["plan"]):
+        author.run(*command, "--engine-path", tofu, *choice)
+    assert author.scripts(*choice) == ['coder_script.home["default"]']
+    assert MARKER not in author.said
+
+
+@pytest.mark.parametrize("start", [".", "nested"])
+def test_relative_paths_in_the_environment_outlast_the_copy(author, engine, start):
+    """They start at the current folder, or else at the template."""
+    author.write("nested/main.tf", HEAD)
+    folder = author.template / start
+    shutil.copy(author.env["TF_CLI_CONFIG_FILE"], folder / ".cli.tfrc")
+    (folder / ".plugins").mkdir()
+    author.env |= {"TF_CLI_CONFIG_FILE": ".cli.tfrc", "TF_PLUGIN_CACHE_DIR": ".plugins"}
+    author.run("plan", "nested", "--engine-path", engine)
+    assert list(folder.glob(".plugins/*/coder/coder"))
+
+
+def test_get_follows_an_unsaved_call_and_an_unsaved_ref(author, engine):
+    call = author.publish(MODULE + script("first", agent="var.agent_id"))
+    author.publish(MODULE + script("second", agent="var.agent_id"), tag="v2")
+    main = author.write("main.tf", HEAD)
+    folder = author.template / ".terraform/modules"
+    for tag, name in [("v1", "first"), ("v2", "second")]:
+        text = HEAD + call.replace("ref=v1", f"ref={tag}")
+        with Client(author.program, author.template, author.env) as editor:
+            editor.synchronize(main, unsaved=text)
+            settings = {"coder-ls": {"enginePath": str(engine)}}
+            editor.send(
+                {"method": "workspace/didChangeConfiguration", "params": {"settings": settings}}
+            )
+            command = {"command": "coder-ls.get", "arguments": [main.as_uri()]}
+            assert "are downloaded" in editor.request("workspace/executeCommand", command)
+        assert name in (folder / "tools/main.tf").read_text(encoding="utf-8")
+        assert main.read_text(encoding="utf-8") == HEAD
+
+    manifest = json.loads((folder / "modules.json").read_text(encoding="utf-8"))
+    assert {it["Dir"] for it in manifest["Modules"]} == {".", ".terraform/modules/tools"}
+    author.write("main.tf", text)
+    assert author.scripts() == ["module.tools.coder_script.second"]

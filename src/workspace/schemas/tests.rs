@@ -4,6 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::*;
 use crate::{
+    build::override_key,
     diagnostics::Code,
     fixture::{Fixture, PROVIDER},
     schema::pack_schemas,
@@ -134,14 +135,16 @@ fn chosen(fixture: &Fixture) -> Option<String> {
     Some(format!("{name}{}", if provider.may_know_more { "+" } else { "" }))
 }
 
-/// The one type of each is named for it. A `!` marks the latest.
+/// The one type of each is named for it. A `!` marks the latest. `dev` is an override that an
+/// earlier coder-ls cached for all templates, and `own` is one for this template.
 fn store_editions(fixture: &Fixture, names: &str) {
     for name in names.split(' ') {
         let edition = match name {
-            "dev" => Edition::Unnumbered,
+            "dev" | "own" => Edition::Overridden,
             _ => numbered(name.trim_end_matches('!'), name.ends_with('!')),
         };
-        store(fixture, BOX, &edition, json!({"data_source_schemas": {name: {"block": {}}}}));
+        let key = if name == "own" { override_key(BOX, &fixture.folder) } else { BOX.to_owned() };
+        store(fixture, &key, &edition, json!({"data_source_schemas": {name: {"block": {}}}}));
     }
 }
 
@@ -158,9 +161,10 @@ fn the_version_that_counts() {
         ("3.1.0!", ">= 4", "", "", None),
         ("4.0.0!", ">= 3", "", unread, None),
         ("4.0.0!", ">= 4", "", unread, Some("4.0.0!+")),
-        ("4.0.0! dev", ">= 3", "", "", Some("dev+")),
-        ("dev 4.0.0!", ">= 3", "", "", Some("4.0.0!+")),
-        ("dev", "~> 3.1", "", "", None),
+        ("4.0.0! dev", ">= 3", "", "", Some("4.0.0!+")),
+        ("dev", ">= 3", "", "", None),
+        ("own 4.0.0!", ">= 3", "", "", Some("own+")),
+        ("own 3.1.0", ">= 3", "3.1.0", "", Some("own+")),
     ] {
         let fixture = pinned(constraint, lock, more);
         store_editions(&fixture, cached);
@@ -216,6 +220,23 @@ fn coders_schema_wins_over_the_table_and_keeps_its_limits() {
     assert!(codes().contains(&Code::UnknownArgument));
     store(&fixture, "coder/coder", &numbered("2.99.0", true), schema);
     fixture.check();
+}
+
+#[test]
+fn an_overrides_schema_judges_only_its_template_and_blames_no_release() {
+    let fixture = Fixture::new(r#"data "coder_workspace" "me" {}"#);
+    fixture.write("versions.tf", PROVIDER);
+    let schema = json!({"data_source_schemas": {"coder_parameter": {"block": {}}}});
+    let messages = || fixture.diagnostics().into_iter().map(|it| it.message).collect_vec();
+    let store_for = |folder: &Path| {
+        store(&fixture, &override_key("coder/coder", folder), &Edition::Overridden, schema.clone());
+    };
+    store_for(&fixture.folder.join("other"));
+    assert_eq!(messages(), [""; 0]);
+    store_for(&fixture.folder);
+    let message = "`coder/coder` has no data source `coder_workspace` in the build under \
+                   `dev_overrides` (unless that override is no longer in use)";
+    assert_eq!(messages(), [message]);
 }
 
 #[test]

@@ -52,7 +52,10 @@ fn unlisted(
 ) -> Fault {
     let name = span.text();
     let namesakes = || absent.iter().filter(|it| it.name == name);
-    if let Some((provider, release)) = provider.and_then(|it| Some((it, it.release?))) {
+    let is_overridden = provider.is_some_and(|it| it.is_overridden);
+    let problem = problem + if is_overridden { " in the build under `dev_overrides`" } else { "" };
+    let released = provider.filter(|_| !is_overridden);
+    if let Some((provider, release)) = released.and_then(|it| Some((it, it.release?))) {
         if let Some(later) =
             namesakes().map(|it| it.releases.start).filter(|it| *it > release).min()
         {
@@ -80,6 +83,9 @@ fn unlisted(
     match provider {
         _ if near_miss(name, names()).is_some() => fault,
         Some(provider) if !provider.may_know_more => fault,
+        Some(_) if is_overridden => {
+            fault.uncertain("unless that override is no longer in use".into())
+        }
         Some(provider) if provider.is_cached => {
             fault.uncertain("unless a provider newer than the cached one has it".into())
         }
