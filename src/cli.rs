@@ -29,6 +29,9 @@ struct Cli {
     /// Serve on standard input and output, which is also the default
     #[arg(long)]
     stdio: bool,
+    /// Stop serving once this process, the editor, has ended
+    #[arg(long = "clientProcessId", value_name = "PID")]
+    client_process_id: Option<u32>,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -75,7 +78,7 @@ pub fn run() -> ExitCode {
         Targets::new().with_default(level.min(tracing::Level::WARN)).with_target("coder_ls", level);
     let output = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
     tracing_subscriber::registry().with(output).with(filter).init();
-    let Some(command) = cli.command else { return server::serve() };
+    let Some(command) = cli.command else { return server::serve(cli.client_process_id) };
 
     let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build();
     match pool.map_err(anyhow::Error::from).and_then(|pool| pool.install(|| execute(command))) {

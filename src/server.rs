@@ -27,14 +27,14 @@ use crate::workspace::STACK_SIZE;
 /// Requests beyond these wait their turn.
 const MAX_REQUEST_THREADS: usize = 16;
 
-pub(crate) fn serve() -> ExitCode {
+pub(crate) fn serve(client_process: Option<u32>) -> ExitCode {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .thread_stack_size(STACK_SIZE)
         .max_blocking_threads(MAX_REQUEST_THREADS)
         .build()
         .expect("a runtime without an I/O driver needs nothing from the system");
-    let status = runtime.block_on(transport::run());
+    let status = runtime.block_on(transport::run(client_process));
     runtime.shutdown_background();
     status
 }

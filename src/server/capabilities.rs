@@ -10,7 +10,12 @@ use crate::text::ColumnUnit;
 pub(super) struct Capabilities {
     pub(super) unit: ColumnUnit,
     pub(super) related_information: bool,
+    pub(super) diagnostic_tags: Vec<DiagnosticTag>,
     pub(super) markdown_hover: bool,
+    pub(super) label_offsets: bool,
+    pub(super) deprecated_completion_tag: bool,
+    /// Whether it takes kinds beyond those of the protocol's first version.
+    pub(super) any_completion_kind: bool,
     pub(super) snippets: bool,
     pub(super) definition_links: bool,
     pub(super) nested_symbols: bool,
@@ -39,6 +44,10 @@ pub(super) fn readable(request: Request) -> Request {
     for name in ["rootUri", "workspaceFolders", "initializationOptions"] {
         params[name] = all[name].clone();
     }
+    if params["rootUri"].is_null() {
+        params["rootUri"] =
+            json!(all["rootPath"].as_str().and_then(|it| Url::from_file_path(it).ok()));
+    }
     Request::build("initialize").id(id.clone()).params(params).finish()
 }
 
@@ -47,15 +56,27 @@ impl Capabilities {
     pub(super) fn new(client: &ClientCapabilities) -> Capabilities {
         let client = client.experimental.as_ref().unwrap_or(&Json::Null);
         let has = |path| client.pointer(path).is_some_and(|it| it != false && !it.is_null());
-        let lists = |path, item: &str| {
+        let lists = |path, item: Json| {
             let items = client.pointer(path).and_then(Json::as_array);
-            items.is_some_and(|it| it.contains(&json!(item)))
+            items.is_some_and(|it| it.contains(&item))
         };
-        let takes_utf8 = lists("/general/positionEncodings", "utf-8");
+        let takes_utf8 = lists("/general/positionEncodings", json!("utf-8"));
+        let takes_tag =
+            |tag: &_| lists("/textDocument/publishDiagnostics/tagSupport/valueSet", json!(tag));
+        let tags = [DiagnosticTag::UNNECESSARY, DiagnosticTag::DEPRECATED];
         Capabilities {
             unit: if takes_utf8 { ColumnUnit::Utf8 } else { ColumnUnit::Utf16 },
             related_information: has("/textDocument/publishDiagnostics/relatedInformation"),
-            markdown_hover: lists("/textDocument/hover/contentFormat", "markdown"),
+            diagnostic_tags: tags.into_iter().filter(takes_tag).collect(),
+            markdown_hover: lists("/textDocument/hover/contentFormat", json!("markdown")),
+            label_offsets: has(
+                "/textDocument/signatureHelp/signatureInformation/parameterInformation/labelOffsetSupport",
+            ),
+            deprecated_completion_tag: lists(
+                "/textDocument/completion/completionItem/tagSupport/valueSet",
+                json!(CompletionItemTag::DEPRECATED),
+            ),
+            any_completion_kind: has("/textDocument/completion/completionItemKind/valueSet"),
             snippets: has("/textDocument/completion/completionItem/snippetSupport"),
             definition_links: has("/textDocument/definition/linkSupport"),
             nested_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),

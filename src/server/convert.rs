@@ -52,6 +52,11 @@ impl Session {
             Some(lsp::DiagnosticRelatedInformation { location, message })
         });
         let has_related = self.capabilities.related_information && !diagnostic.related.is_empty();
+        let tag = match diagnostic.code {
+            Code::Deprecated => Some(lsp::DiagnosticTag::DEPRECATED),
+            Code::UnusedTemplateVariable => Some(lsp::DiagnosticTag::UNNECESSARY),
+            _ => None,
+        };
         lsp::Diagnostic {
             range: self.range(&diagnostic.span),
             severity: Some(match diagnostic.severity {
@@ -63,11 +68,9 @@ impl Session {
             code: Some(lsp::NumberOrString::String(diagnostic.code.to_string())),
             source: Some("coder-ls".into()),
             message: diagnostic.message.clone(),
-            tags: match diagnostic.code {
-                Code::Deprecated => Some(vec![lsp::DiagnosticTag::DEPRECATED]),
-                Code::UnusedTemplateVariable => Some(vec![lsp::DiagnosticTag::UNNECESSARY]),
-                _ => None,
-            },
+            tags: tag
+                .filter(|it| self.capabilities.diagnostic_tags.contains(it))
+                .map(|it| vec![it]),
             related_information: has_related.then(|| related.collect()),
             ..Default::default()
         }

@@ -42,12 +42,15 @@ fn completion_item(question: &Question<'_>, rank: usize, completion: Completion)
             // The editors' clients take a function for a script.
             CompletionKind::Function => CompletionItemKind::METHOD,
             CompletionKind::Keyword => CompletionItemKind::KEYWORD,
-            CompletionKind::File => CompletionItemKind::FILE,
-            CompletionKind::Folder => CompletionItemKind::FOLDER,
+            CompletionKind::Folder if question.session.capabilities.any_completion_kind => {
+                CompletionItemKind::FOLDER
+            }
+            CompletionKind::File | CompletionKind::Folder => CompletionItemKind::FILE,
             CompletionKind::Snippet => CompletionItemKind::SNIPPET,
         }),
         detail,
-        tags: is_deprecated.then(|| vec![CompletionItemTag::DEPRECATED]),
+        tags: (is_deprecated && question.session.capabilities.deprecated_completion_tag)
+            .then(|| vec![CompletionItemTag::DEPRECATED]),
         sort_text: Some(format!("{rank:06}")),
         filter_text,
         insert_text_format: snippet.is_some().then_some(InsertTextFormat::SNIPPET),

@@ -39,7 +39,11 @@ pub(super) fn signature(question: &Question<'_>, offset: TextSize) -> Option<Sig
     let parameters = signature.parameter_names().map(|name| {
         let range = [start, start + name.len() as u32];
         start = range[1] + ", ".len() as u32;
-        ParameterInformation { label: ParameterLabel::LabelOffsets(range), documentation: None }
+        let label = match question.session.capabilities.label_offsets {
+            true => ParameterLabel::LabelOffsets(range),
+            false => ParameterLabel::Simple(name.to_string()),
+        };
+        ParameterInformation { label, documentation: None }
     });
     let information = SignatureInformation {
         label: signature.to_string(),

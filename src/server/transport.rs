@@ -3,7 +3,7 @@
 //! tower-lsp's own loop may start handlers out of order, stops at a malformed frame, and outlives
 //! `exit` while the input is open.
 
-use std::{io, panic::AssertUnwindSafe, process::ExitCode, thread};
+use std::{io, panic::AssertUnwindSafe, process::ExitCode, thread, time::Duration};
 
 use futures::{FutureExt, SinkExt, StreamExt};
 use tokio::sync::mpsc;
@@ -16,12 +16,22 @@ use super::{
     handlers::{self, Handlers},
     session::internal_error,
 };
+use crate::runner::is_running;
 
-pub(super) async fn run() -> ExitCode {
+/// On Windows each look at the editor's process starts a program.
+const CLIENT_POLL_INTERVAL: Duration = Duration::from_secs(if cfg!(windows) { 15 } else { 1 });
+
+/// `None` says that the editor is gone, or that a signal asks the server to end. The queue has no
+/// bound, since an editor may not read before it has written all that it has.
+type Inbox = mpsc::UnboundedSender<Option<Message>>;
+
+pub(super) async fn run(client_process: Option<u32>) -> ExitCode {
     let (mut service, socket) = handlers::service();
     let (mut to_client, mut from_client) = socket.split();
     let (answers, mut late_answers) = mpsc::unbounded_channel();
-    let mut incoming = listen();
+    let (inbox, mut incoming) = mpsc::unbounded_channel();
+    listen(inbox.clone());
+    client_process.into_iter().for_each(|id| end_with(id, inbox.clone()));
     let mut is_shut_down = false;
     loop {
         let written = tokio::select! {
@@ -34,6 +44,7 @@ pub(super) async fn run() -> ExitCode {
                 Some(Message::Request(request)) if request.method() == "exit" => break,
                 Some(Message::Request(request)) => {
                     is_shut_down |= request.method() == "shutdown";
+                    client_process_in(&request).into_iter().for_each(|id| end_with(id, inbox.clone()));
                     dispatch(&mut service, request, &answers);
                     Ok(())
                 }
@@ -49,20 +60,38 @@ pub(super) async fn run() -> ExitCode {
     if is_shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-/// `None` says that the editor is gone, or that a signal asks the server to end. The queue has no
-/// bound, since an editor may not read before it has written all that it has.
-fn listen() -> mpsc::UnboundedReceiver<Option<Message>> {
-    let (sender, receiver) = mpsc::unbounded_channel();
-    let on_signal = sender.clone();
+fn listen(inbox: Inbox) {
+    let on_signal = inbox.clone();
     if let Err(error) = ctrlc::set_handler(move || drop(on_signal.send(None))) {
         tracing::warn!("cannot handle signals: {error}");
     }
     thread::spawn(move || {
         let mut input = io::stdin().lock();
         let messages = std::iter::from_fn(|| frames::read(&mut input));
-        messages.map(Some).chain([None]).try_for_each(|message| sender.send(message).ok());
+        messages.map(Some).chain([None]).try_for_each(|message| inbox.send(message).ok());
     });
-    receiver
+}
+
+fn client_process_in(request: &Request) -> Option<u32> {
+    let params = request.params().filter(|_| request.method() == "initialize")?;
+    params["processId"].as_u64()?.try_into().ok()
+}
+
+/// The input outlasts a dead editor if another of its children has inherited the pipe.
+fn end_with(client_process: u32, inbox: Inbox) {
+    // Some clients send 0 for none.
+    if client_process == 0 {
+        return;
+    }
+    thread::spawn(move || {
+        while is_running(client_process) {
+            thread::sleep(CLIENT_POLL_INTERVAL);
+        }
+        tracing::warn!(
+            "the server ends, since the editor's process {client_process} is not running"
+        );
+        drop(inbox.send(None));
+    });
 }
 
 /// Runs the handler up to its first `await` before the next message is looked at.

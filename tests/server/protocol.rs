@@ -255,3 +255,83 @@ fn an_open_file_keeps_the_editors_spelling_of_its_uri() {
     editor.expect(&["é 😀 (1)#%/order.tf: unknown-script"]);
     assert_eq!(Vec::from_iter(editor.shown.keys()), [&uri]);
 }
+
+#[cfg(unix)]
+#[test]
+fn the_server_ends_with_the_editors_process_though_its_input_stays_open() {
+    use std::process::{Command, Stdio};
+
+    let project = Project::ordered("coder_script.missing");
+    for is_flag in [false, true] {
+        let mut client = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+        let mut program = project.program();
+        program.arg("--stdio").args(is_flag.then(|| format!("--clientProcessId={}", client.id())));
+        let mut editor = Editor::spawn(&project, program);
+        editor.initialize(json!({ "processId": (!is_flag).then(|| client.id()) }));
+        editor.expect(&["order.tf: unknown-script"]);
+        // Waiting closes its input, which ends it.
+        client.wait().unwrap();
+        assert_eq!(editor.exit_status(), Some(1));
+    }
+}
+
+#[test]
+fn root_path_names_the_folder_unless_a_uri_does() {
+    let project = Project::new();
+    project.write_template("a", "coder_script.missing");
+    project.write_template("b", "coder_script.missing");
+    for (uri, found) in [(None, "a"), (Some(project.uri("b")), "b")] {
+        let params = json!({ "rootUri": uri, "rootPath": project.path("a") });
+        Editor::start_with(&project, params)
+            .expect(&[&format!("{found}/order.tf: unknown-script")]);
+    }
+}
+
+#[test]
+fn tags_offsets_and_newer_kinds_go_only_to_a_client_that_announces_them() {
+    let project = Project::ordered("coder_script.clone");
+    let text = r#"resource "coder_script" "old" {
+  agent_id     = coder_agent.main.id
+  display_name = lower("Old")
+  run_on_start = true
+  script       = templatefile("scripts/run.sh", { unused = 1 })
+}
+"#;
+    project.write("old.tf", text);
+    project.write("scripts/run.sh", "true\n");
+    project
+        .write("main.tf", project.read("main.tf").replace("  arch =", "  dir  = \"/a\"\n  arch ="));
+    project.write("agent.tf", "resource \"coder_agent\" \"more\" {\n  \n}\n");
+    let tags = json!({ "valueSet": [1, 2] });
+    let offsets = json!({ "parameterInformation": { "labelOffsetSupport": true } });
+    let all = json!({ "textDocument": {
+        "publishDiagnostics": { "tagSupport": tags },
+        "completion": { "completionItem": { "tagSupport": tags }, "completionItemKind": { "valueSet": [19] } },
+        "signatureHelp": { "signatureInformation": offsets },
+    } });
+    let none = json!([[null, null], null, 17, "text"]);
+    for (capabilities, expected) in
+        [(all, json!([[[2], [1]], [1], 19, [6, 10]])), (json!({}), none)]
+    {
+        let mut editor = Editor::start_with(&project, json!({ "capabilities": capabilities }));
+        editor.settle();
+        let tags = ["deprecated", "unused-template-variable"].map(|code| {
+            editor.diagnostics().find(|it| it.1["code"] == code).unwrap().1["tags"].clone()
+        });
+        let mut offered = |name, needle, label: &str| {
+            let list = editor.request("textDocument/completion", editor.at(name, needle));
+            let mut items = list.get("items").unwrap_or(&list).as_array().unwrap().iter();
+            items
+                .find(|it| it["label"].as_str().unwrap().trim_end_matches('/') == label)
+                .unwrap()
+                .clone()
+        };
+        let (argument, folder) =
+            (offered("agent.tf", "\n}", "dir"), offered("old.tf", "scripts/", "scripts"));
+        let mut place = editor.at("old.tf", "\"Old");
+        place["context"]["isRetrigger"] = json!(false);
+        let help = editor.request("textDocument/signatureHelp", place);
+        let label = &help["signatures"][0]["parameters"][0]["label"];
+        assert_eq!(json!([tags, argument["tags"], folder["kind"], label]), expected);
+    }
+}
