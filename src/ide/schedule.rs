@@ -15,7 +15,7 @@ use serde::Serialize;
 
 pub(crate) use self::details::Details;
 use crate::{
-    certainty::{Basis, Existence, Known, Reason},
+    certainty::{Assumption, Basis, Existence, Known, Reason},
     coder::{
         Root, ScriptSlot,
         order::{Gap, Phase, Requirement, Triggers},
@@ -177,6 +177,10 @@ impl<'a> Schedule<'a> {
     /// An agent's own too.
     pub(crate) fn all_scripts(&self) -> impl Iterator<Item = &ScheduledScript> {
         self.agent_scripts.iter().chain(&self.scripts)
+    }
+
+    pub(crate) fn rests_on_plan(&self) -> bool {
+        self.basis.assumptions().iter().any(|it| matches!(it, Assumption::Plan { .. }))
     }
 
     pub(crate) fn details_of(&self, address: &str) -> Option<&Details> {

@@ -27,7 +27,7 @@ use super::{
     },
 };
 use crate::{
-    ide::{self, RenderedScript},
+    ide::{self, Document, RenderedScript},
     runner::{self, Task},
     text::printable_script,
     workspace::{Analysis, STACK_SIZE, lock},
@@ -220,7 +220,7 @@ impl Session {
         Ok(Some(text.into()))
     }
 
-    /// Likewise. Of several addresses it takes the first.
+    /// Serves editors without a view of their own, and shows the first of several addresses.
     async fn show_script(self: &Arc<Self>, params: &ExecuteCommandParams) -> Result<Option<Json>> {
         let expected = "a URI and an address";
         let script =
@@ -229,13 +229,22 @@ impl Session {
         Ok(Some(script.text.into()))
     }
 
+    /// In a test or a stack, an address is one of its own, or else one of the module beside it.
     pub(super) async fn render(
         self: &Arc<Self>,
         uri: Url,
         address: String,
     ) -> Result<RenderedScript> {
+        let path = lock(&self.documents).path(&uri).unwrap_or_default();
         let analysis = self.root_for_command(uri).await?;
-        self.compute(move |_| ide::render(&analysis.root, &address).map_err(refusal)).await
+        self.compute(move |_| {
+            let nearest = Document::roots_of(&path, [&analysis.root].into_iter())[0];
+            ide::render(nearest, &address).or_else(|reason| {
+                let beside = (!std::ptr::eq(nearest, &analysis.root)).then_some(&analysis.root);
+                beside.and_then(|it| ide::render(it, &address).ok()).ok_or_else(|| refusal(reason))
+            })
+        })
+        .await
     }
 
     async fn check_choice(self: &Arc<Self>, params: &ExecuteCommandParams) -> Result<Option<Json>> {

@@ -44,7 +44,11 @@ pub(super) fn code_lenses(question: &Question<'_>, uri: &Url) -> Vec<CodeLens> {
         command: Some(Command::new(title, commands::SHOW_ORDER.into(), Some(vec![json!(uri)]))),
         data: None,
     });
-    let root = lock(&question.session.documents).uri(question.document.root().folder());
+    // A test or a stack shares its folder with a module, so only a file names it.
+    let module = question.document.root().module();
+    let own_file = module.files.first().filter(|_| module.kind.is_companion());
+    let root =
+        lock(&question.session.documents).uri(own_file.map_or(&module.folder, |it| it.path()));
     let scripts = ide::script_lenses(&question.document).into_iter().map(|(range, addresses)| {
         let title = if addresses.len() == 1 { "Show script" } else { "Show scripts" };
         let arguments = [json!(root)].into_iter().chain(addresses.into_iter().map(Into::into));

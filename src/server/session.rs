@@ -75,7 +75,8 @@ impl Session {
         answer.await.map_err(|_| internal_error())?
     }
 
-    /// `None` for a file or folder outside every root.
+    /// `None` for a file or folder outside every root. A file that no root reads, such as a README,
+    /// belongs to the nearest one around it.
     pub(super) async fn ask_root<T: Send + 'static>(
         self: &Arc<Self>,
         uri: &Url,
@@ -83,7 +84,16 @@ impl Session {
     ) -> Result<Option<T>> {
         let Some(path) = lock(&self.documents).path(uri) else { return Ok(None) };
         self.compute(move |session| {
-            Ok(session.live.analyses(&path, Reach::First).first().map(|it| answer(session, it)))
+            let root_of = |path: &Path| session.live.analyses(path, Reach::First).pop();
+            let is_extra_file = FileKind::of(&path).is_none() && !path.is_dir();
+            let is_searched =
+                |folder: &&Path| is_extra_file && lock(&session.documents).covers(folder);
+            let mut around = path.ancestors().skip(1).take_while(is_searched);
+            // A root also reads folders that hold none of its modules.
+            let root_in = |folder| {
+                root_of(folder).filter(|it| it.root.tree.nodes_in(folder).next().is_some())
+            };
+            Ok(root_of(&path).or_else(|| around.find_map(root_in)).map(|it| answer(session, &it)))
         })
         .await
     }

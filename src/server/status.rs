@@ -20,8 +20,9 @@ use crate::{
     },
     diagnostics::{self, Code, Diagnostic, Severity},
     engine::Dialect,
+    facts::fingerprint::named_paths,
     ide::{Absence, Details, Schedule, ScheduledScript},
-    text::Span,
+    text::{Span, without_dots},
     workspace::lock,
 };
 
@@ -39,6 +40,11 @@ pub(super) fn status(session: &Session, root: &Root) -> Json {
             "isStale": facts.is_partly_stale,
         })
     });
+    let runs = run_names(root);
+    // A choice outlasts a rename, and a setting is meant for every template.
+    let (preset, run) = (root.inputs.preset.as_deref(), root.inputs.run.as_deref());
+    let unmatched_preset = preset.filter(|name| !presets.iter().any(|it| **it == **name));
+    let unmatched_run = run.filter(|name| !runs.iter().any(|it| it == name));
     let uri = lock(&session.documents).uri(root.folder());
     let mut status = json!({
         "root": uri,
@@ -51,16 +57,18 @@ pub(super) fn status(session: &Session, root: &Root) -> Json {
             Dialect::Only(engine) => engine.program(),
             Dialect::Either => "auto",
         },
-        "preset": root.inputs.preset,
+        "preset": preset.xor(unmatched_preset),
         "presets": presets,
         "parameters": parameters.collect_vec(),
         "ownership": OwnershipStatus::all(&root.inputs.ownership),
         "missingModules": missing.sorted().collect_vec(),
         "plan": plan,
     });
-    let runs = run_names(root);
-    if !runs.is_empty() || root.inputs.run.is_some() {
-        (status["run"], status["runs"]) = (json!(root.inputs.run), json!(runs));
+    if !runs.is_empty() || run.is_some() {
+        (status["run"], status["runs"]) = (json!(run.xor(unmatched_run)), json!(runs));
+    }
+    if unmatched_preset.or(unmatched_run).is_some() {
+        status["unmatched"] = json!({ "preset": unmatched_preset, "run": unmatched_run });
     }
     let variables = VariableStatus::all(&evaluation);
     if !variables.is_empty() {
@@ -136,9 +144,11 @@ pub(super) fn order(session: &Session, root: &Root) -> Order {
     let placed = errors.iter().unique_by(|it| &it.message);
     let placed = placed.map(|it| at(json!({ "message": it.message }), Some(&it.span)));
     let modules = root.tree.nodes().iter().flat_map(|node| &node.module.files);
-    let paths = modules.chain(root.variable_files()).map(|file| file.path()).unique();
+    let paths = modules.chain(root.variable_files()).map(|file| file.path());
     let templates = root.template_paths();
+    let named = named_paths(root).into_iter().map(|it| without_dots(&it)).collect_vec();
     let paths = paths.chain(templates.iter().map(|it| &**it));
+    let paths = paths.chain(named.iter().map(|it| &**it)).unique();
     let files = paths.filter_map(|path| lock(&session.documents).uri(path)).collect_vec();
     let uri = lock(&session.documents).uri(root.folder());
     let rest = json!({
@@ -151,6 +161,7 @@ pub(super) fn order(session: &Session, root: &Root) -> Order {
         "unknown": absences(&schedule.unknown),
         "errors": placed.collect_vec(),
         "files": files,
+        "restsOnPlan": schedule.rests_on_plan(),
     });
     Order { dependencies: dependencies.collect(), rest }
 }

@@ -107,8 +107,12 @@ fn a_plan_brings_out_what_the_files_cannot_tell() {
     project.rename("plan.json", "../plan.json");
     let mut editor = with_engine(&project, "[ $1 != show ] || cat \"$here/plan.json\"");
     editor.expect(&[]);
+    let order =
+        |editor: &mut Editor<'_>| editor.request("coder-ls/order", editor.document("main.tf"));
+    assert_eq!(order(&mut editor)["restsOnPlan"], false);
     editor.request("workspace/executeCommand", command(&project, "plan"));
     editor.expect(&["main.tf: unknown-instance"]);
+    assert_eq!(order(&mut editor)["restsOnPlan"], true);
     let plan = &editor.request("coder-ls/status", editor.document("main.tf"))["plan"];
     assert_eq!((&plan["origin"], &plan["isStale"]), (&json!("local"), &json!(false)));
     assert_eq!(project.files(), ["main.tf"]);
@@ -294,4 +298,61 @@ fn no_process_outlives_the_editor_or_the_server() {
         stuck.wait_until_all_are_gone();
         assert_ne!(editor.process.wait().unwrap().code(), Some(0));
     }
+}
+
+#[test]
+fn a_download_that_brings_nothing_says_so() {
+    let project = Project::ordered("module.tools");
+    project.write("tools.tf", call(SOURCE, "b"));
+    let sentence =
+        with_engine(&project, "").request("workspace/executeCommand", command(&project, "get"));
+    assert_eq!(sentence, "`engine get` has run, but `module.tools` is still missing.");
+}
+
+#[test]
+fn a_wrong_engine_path_names_its_setting() {
+    let project = Project::ordered("coder_script.clone");
+    let mut editor = Editor::start(&project);
+    for path in [json!(project.path("absent")), json!(project.path("main.tf")), json!("bin/tofu")] {
+        editor.configure(json!({ "enginePath": path }));
+        let error = editor.error("workspace/executeCommand", command(&project, "get"));
+        assert!(error["message"].to_string().contains("the setting `enginePath`"), "{error}");
+    }
+}
+
+#[test]
+fn an_engine_that_takes_variables_only_for_its_plan_still_plans() {
+    let project = Project::new();
+    project.write_planned_template(".");
+    project.rename("plan.json", "../plan.json");
+    project.write("variables.tf", "variable \"untyped\" { default = 1 }\n");
+    let script = r#"case "$*" in
+        plan*-var-file*) ;;
+        plan*) exit 1 ;;
+        *-var-file*) printf 'flag provided but not\ndefined: -var-file\n' >&2; exit 1 ;;
+        show*) cat "$here/plan.json" ;;
+    esac"#;
+    let mut editor = with_engine(&project, script);
+    editor.request("workspace/executeCommand", command(&project, "plan"));
+    editor.expect(&["main.tf: unknown-instance"]);
+}
+
+#[test]
+fn the_status_names_no_preset_or_run_that_was_renamed() {
+    let project = Project::ordered("coder_script.clone");
+    project.write("preset.tf", "data \"coder_workspace_preset\" \"a\" { name = \"Large\" }\n");
+    project.write("main.tftest.hcl", "run \"first\" {}\n");
+    let mut editor = Editor::start(&project);
+    let chosen = json!({ "preset": "Large", "run": "first" });
+    editor.configure(json!({ "choices": { project.folder.to_str().unwrap(): chosen } }));
+    let names = |editor: &mut Editor<'_>| {
+        let status = editor.request("coder-ls/status", editor.document("main.tf"));
+        json!([status["preset"], status["run"], status["unmatched"]])
+    };
+    assert_eq!(names(&mut editor), json!(["Large", "first", null]));
+    for (name, old) in [("preset.tf", "Large"), ("main.tftest.hcl", "first")] {
+        editor.open(name);
+        editor.replace(name, old, "other");
+    }
+    assert_eq!(names(&mut editor), json!([null, null, chosen]));
 }

@@ -7,7 +7,10 @@ use std::{
 
 use serde_json::{Value as Json, json};
 
-use crate::{editor::Editor, project::Project};
+use crate::{
+    editor::Editor,
+    project::{MODULE, Project},
+};
 
 fn with_template_file() -> Project {
     let project = Project::ordered("coder_script.clone");
@@ -82,4 +85,49 @@ fn only_the_user_can_ask_for_shellcheck_and_is_told_if_it_is_missing() {
     project.write(".coder-ls.toml", "shellcheck = true\n");
     let (status, said) = check(&[]);
     assert!(status == Some(1) && said.contains("invalid-setting"), "{said}");
+}
+
+#[test]
+fn every_lens_of_a_test_or_a_stack_shows_its_own_script() {
+    let project = Project::new();
+    project.write("main.tf", MODULE.replace("\"true\"", "var.agent"));
+    let run = |agent: &str| format!("run \"a\" {{\n  variables {{ agent = \"{agent}\" }}\n}}\n");
+    project.write("main.tftest.hcl", run("beside"));
+    project.write("tests/main.tftest.hcl", run("below"));
+    let component = "component \"a\" {\n  source = \"../\"\n  inputs = { agent = \"stack\" }\n}\n";
+    project.write("stack/main.tfcomponent.hcl", component);
+    let mut editor = Editor::start(&project);
+    for (name, text) in [
+        ("main.tftest.hcl", "beside"),
+        ("tests/main.tftest.hcl", "below"),
+        ("stack/main.tfcomponent.hcl", "stack"),
+    ] {
+        let lenses = editor.request("textDocument/codeLens", editor.document(name));
+        let mut commands = lenses.as_array().unwrap().iter().map(|it| &it["command"]);
+        let command = commands.find(|it| it["command"] == "coder-ls.showScript").unwrap();
+        assert_eq!(editor.request("workspace/executeCommand", command.clone()), text);
+    }
+
+    let mut params = editor.document("main.tftest.hcl");
+    params["address"] = json!("coder_script.last");
+    assert_eq!(editor.request("coder-ls/render", params)["address"], "coder_script.last");
+}
+
+#[test]
+fn any_file_in_a_templates_folder_belongs_to_it() {
+    let project = Project::new();
+    project.write_template("a", "coder_script.clone");
+    project.write_template("b", "coder_script.clone");
+    project.write("b/read.tf", "locals { text = file(\"../shared.sh\") }\n");
+    let mut editor = Editor::start(&project);
+    for (name, root) in
+        [("a/scripts/unread.sh", Some("a")), ("shared.sh", Some("b")), ("README.md", None)]
+    {
+        project.write(name, "");
+        editor.settle();
+        let status = editor.request("coder-ls/status", editor.document(name));
+        assert_eq!(status["root"], json!(root.map(|it| project.uri(it))), "{name}");
+    }
+    let order = editor.request("coder-ls/order", editor.document("b"));
+    assert!(order["files"].as_array().unwrap().contains(&json!(project.uri("shared.sh"))));
 }
