@@ -48,8 +48,8 @@ return {
       require("coder_ls.commands").run("order", "", context.bufnr)
     end,
     ["coder-ls.showScript"] = function(command, context)
-      local target = assert(require("coder_ls.server").target_of(context.bufnr))
-      require("coder_ls.script").show(target, vim.list_slice(command.arguments, 2))
+      local client = assert(vim.lsp.get_client_by_id(context.client_id))
+      require("coder_ls.script").show_lens(client, command.arguments)
     end,
   },
 }

@@ -146,6 +146,15 @@ function cases.a_choice_belongs_to_one_template()
   editor.expect(status().preset, nil)
 end
 
+function cases.a_command_in_any_file_acts_on_the_template_around_it()
+  add_template()
+  editor.open("scripts.tf")
+  vim.cmd.split("second/unread.sh")
+  vim.cmd("CoderLs preset Backend only")
+  editor.open("second/scripts.tf")
+  editor.expect(status().preset, "Backend only")
+end
+
 function cases.the_default_wins_over_the_settings_until_a_reset()
   vim.fn.writefile({ "[parameters]", [[services = '["mail"]']] }, ".coder-ls.toml")
   editor.open("scripts.tf")
@@ -206,14 +215,13 @@ function cases.wrong_commands_say_what_would_work()
   })
 end
 
-function cases.get_downloads_a_module()
+function cases.get_downloads_the_module_of_an_unsaved_call()
   vim.system({ "tar", "-czf", "../checkout.tgz", "-C", "modules/checkout", "." }):wait()
   editor.open("scripts.tf")
   editor.replace(
     "./modules/checkout",
     "file://" .. vim.fs.normalize(vim.fn.getcwd() .. "/../checkout.tgz")
   )
-  vim.cmd.write()
   vim.cmd("CoderLs order")
   editor.await_text(order, "coder_script.install")
   editor.await_equal(orders("coder_script.clone"), false)
@@ -242,7 +250,8 @@ function cases.a_failed_plan_gives_the_reason()
   vim.lsp.config("coder_ls", { settings = { ["coder-ls"] = settings } })
   editor.open("scripts.tf")
   vim.cmd("CoderLs plan")
-  editor.await_message("no-engine")
+  editor.await_message("no-engine`; correct `--engine-path` or the setting `enginePath`")
+  expect_part(health(), "Correct the setting `enginePath`")
 end
 
 function cases.health_describes_the_open_template()

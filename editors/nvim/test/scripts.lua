@@ -71,4 +71,25 @@ function cases.the_rendered_script_follows_edits()
   editor.expect({ view.modifiable, view.syntax }, { false, "sh" })
 end
 
+function cases.a_runs_script_is_shown_with_notes_that_fit_the_window()
+  write_template()
+  vim.fn.writefile({ "echo ${greeting} ${name}" }, "greet.sh")
+  vim.fn.writefile({ 'run "first" {}' }, "main.tftest.hcl")
+  editor.open("main.tftest.hcl")
+  editor.will_choose("run.first.coder_script.greet")
+  vim.cmd("CoderLs render")
+  editor.await_text(function()
+    return vim.fn.bufexists("coder-ls://script") == 1 and rendered() or ""
+  end, "echo hello")
+  local buffer = vim.fn.bufnr("coder-ls://script")
+  local mark = vim.api.nvim_buf_get_extmarks(buffer, -1, 0, -1, { details = true })[1]
+  local lines = vim.tbl_map(function(line)
+    return line[1][1]
+  end, assert(mark[4]).virt_lines)
+  editor.expect(
+    lines,
+    { "note:", "  `data.coder_workspace.greeted.name`", "  differs between workspaces" }
+  )
+end
+
 return cases

@@ -16,6 +16,17 @@ export function isServed(document: vscode.TextDocument): boolean {
   return vscode.languages.match(documentSelector, document) > 0;
 }
 
+/** That of a rendered script, whose URI has its root as the query. */
+export const scriptScheme = "coder-ls-script";
+
+/** The file or folder that tells which template a document belongs to, if it can belong to one. */
+export function subjectOf({ uri }: vscode.TextDocument): vscode.Uri | undefined {
+  if (uri.scheme === scriptScheme) {
+    return vscode.Uri.parse(uri.query);
+  }
+  return uri.scheme === "file" ? uri : undefined;
+}
+
 export async function workspaceHasConfiguration(): Promise<boolean> {
   const found = await vscode.workspace.findFiles(
     "**/*.{tf,tofu,tf.json,tofu.json,tfcomponent.hcl,tfstack.hcl}",

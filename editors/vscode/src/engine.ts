@@ -6,7 +6,7 @@ import { chooseInput } from "./inputs";
 import { messageOf } from "./program";
 import type { EngineCommand, Status } from "./protocol";
 import type { Server } from "./server";
-import { section } from "./settings";
+import { openSetting } from "./settings";
 
 export async function runEngine(
   server: Server,
@@ -45,10 +45,7 @@ async function reportFailure(server: Server, reason: string): Promise<void> {
   // A notification cuts long text short, and the engine's reasons are long.
   server.log.error(reason);
   const setting = /the setting `(\w+)`/.exec(reason)?.[1];
-  const button = setting
-    ? { title: "Open Setting", command: "workbench.action.openSettings" }
-    : { title: "Show Log", command: "coder-ls.showLog" };
-  if (await vscode.window.showErrorMessage(reason, button)) {
-    await vscode.commands.executeCommand(button.command, `${section}.${setting}`);
+  if (await vscode.window.showErrorMessage(reason, setting ? "Open Setting" : "Show Log")) {
+    await (setting ? openSetting(setting) : server.log.show());
   }
 }

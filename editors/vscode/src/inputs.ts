@@ -22,7 +22,10 @@ export async function chooseNamed(
   status: Status,
   kind: "preset" | "run",
 ): Promise<void> {
-  const [names, current] = [status[`${kind}s`] ?? [], status[kind] ?? null];
+  const [names, current] = [
+    status[`${kind}s`] ?? [],
+    status[kind] ?? status.unmatched?.[kind] ?? null,
+  ];
   if (names.length === 0 && current === null) {
     const message =
       kind === "run" ? "No test runs this module." : "This template declares no preset.";

@@ -30,11 +30,14 @@ export interface Status {
   root: string;
   role: "template" | "plainRoot" | "module";
   engine: "terraform" | "tofu" | "auto";
+  /** The one that applies, as is `run`. */
   preset: string | null;
   presets: string[];
   /** Of the module's tests, where it has any. */
   run?: string | null;
   runs?: string[];
+  /** What is chosen or set, though the root has nothing of that name. */
+  unmatched?: { preset: string | null; run: string | null };
   parameters: Input[];
   variables?: Input[];
   /** The owner's name, their groups, and whether the workspace is a prebuild. */
@@ -90,8 +93,10 @@ export interface Order {
   switchedOff: Absence[];
   /** What keeps the order from running, however the settings rate it. */
   errors: { message: string; location: Location | null }[];
-  /** Those of the root, its modules and its variables. */
+  /** Those of the root, its modules and its variables, and those that they read by name. */
   files: string[];
+  /** Whether a part of it is known only from a plan's facts. */
+  restsOnPlan: boolean;
 }
 
 export type Phase = "start" | "stop";

@@ -17,7 +17,7 @@ import { documentSelector } from "./documents";
 import { findProgram, messageOf } from "./program";
 import type { Answers, DidAnalyse, EngineCommand, InputKind, RenderedScript } from "./protocol";
 import { linkAdvice } from "./remedies";
-import { section, serverSettings } from "./settings";
+import { openSetting, section, serverSettings } from "./settings";
 import { TemplateFiles } from "./templateFiles";
 
 const crashed = "The coder-ls server keeps stopping. See the log for the cause, then restart it.";
@@ -66,9 +66,11 @@ export class Server {
     method: Method,
     uri: string,
   ): Promise<Answers[Method] | null> {
+    await this.lastTurn;
     try {
-      const client = await this.running();
-      return await client.sendRequest(method, { textDocument: { uri } });
+      return this.client?.isRunning()
+        ? await this.client.sendRequest(method, { textDocument: { uri } })
+        : null;
     } catch (error) {
       this.log.warn(`${method}: ${messageOf(error)}`);
       return null;
@@ -192,13 +194,11 @@ class QuietClient extends LanguageClient {
 async function offerRemedies(reason: string): Promise<void> {
   const remedy = await vscode.window.showErrorMessage(
     reason,
-    { title: "Show Log", command: "coder-ls.showLog" },
-    { title: "Open Settings", command: "workbench.action.openSettings" },
-    { title: "Restart", command: "coder-ls.restart" },
+    { title: "Show Log", run: () => vscode.commands.executeCommand("coder-ls.showLog") },
+    { title: "Open Settings", run: () => openSetting("serverPath") },
+    { title: "Restart", run: () => vscode.commands.executeCommand("coder-ls.restart") },
   );
-  if (remedy) {
-    await vscode.commands.executeCommand(remedy.command, "coder-ls.serverPath");
-  }
+  await remedy?.run();
 }
 
 /** The server's commands, as lenses and quick fixes name them, and ours that stand in for them. */

@@ -41,6 +41,14 @@ export function onDidChangeServerSettings(listener: () => void): vscode.Disposab
   );
 }
 
+/** In a remote window, the user's settings leave out those that belong to a machine. */
+export async function openSetting(name: string): Promise<void> {
+  const command = vscode.env.remoteName ? "openRemoteSettings" : "openSettings";
+  await vscode.commands.executeCommand(`workbench.action.${command}`, {
+    query: `${section}.${name}`,
+  });
+}
+
 function peerIsRunning(): boolean {
   return peers.some(
     (peer) =>

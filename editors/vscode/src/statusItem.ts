@@ -2,7 +2,6 @@
 
 import * as vscode from "vscode";
 import type { CurrentTemplate } from "./currentTemplate";
-import { isServed } from "./documents";
 import { describeValue } from "./inputs";
 import type { Status } from "./protocol";
 import { coalesced } from "./refresh";
@@ -18,7 +17,7 @@ export function createStatusItem(server: Server, current: CurrentTemplate): vsco
     arguments: [">coder-ls: "],
   };
   const refresh = coalesced(async () => {
-    const isInView = vscode.window.visibleTextEditors.some((editor) => isServed(editor.document));
+    const isInView = await current.isAnyInView();
     const status = isInView && (await current.status());
     if (isInView && server.failure) {
       showFailure(item, server.failure);
@@ -52,6 +51,9 @@ function showStatus(item: vscode.StatusBarItem, status: Status): void {
     ...[...status.parameters, ...(status.variables ?? [])]
       .filter((input) => input.isChosen || input.isMissing)
       .map((input) => `${input.name}: ${describeValue(input)}`),
+    ...Object.entries(status.unmatched ?? {}).flatMap(([kind, name]) =>
+      name === null ? [] : `There is no ${kind} ${name} here, so it does not apply`,
+    ),
     ...status.missingModules.map((address) => `${address} is not downloaded`),
     ...(vscode.workspace.isTrusted ? [] : ["Restricted Mode: no engine is run"]),
   ].join("\n");

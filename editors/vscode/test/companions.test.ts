@@ -5,6 +5,17 @@ import { eventually } from "./workbench";
 
 const main = `variable "size" { default = 1 }
 output "twice" { value = var.size * 2 }
+resource "coder_script" "grow" {
+  agent_id     = "agent"
+  display_name = "Grow"
+  run_on_start = true
+  script       = "grow \${var.size}"
+}
+terraform {
+  required_providers {
+    coder = { source = "coder/coder" }
+  }
+}
 `;
 const tests = `run "large" {
   variables {
@@ -40,6 +51,19 @@ test("a run gives the module its inputs", async (code) => {
   await code.command("coder-ls: Choose Test Run");
   await code.pick("large");
   await code.status("run large");
+});
+
+test("a run's lens shows the script with the run's inputs", async (code) => {
+  await code.open("main.tftest.hcl");
+  // After a switch of tabs the old lens is drawn first, and is no link.
+  await code.editor("main.tftest.hcl").locator("a", { hasText: "Show script" }).click();
+  await code.script.locator(".view-line", { hasText: /grow\s5/ }).waitFor();
+});
+
+test("the status item drops a run that is renamed", async (code) => {
+  await code.command("View: Close Editors in Other Groups");
+  await code.replace("large", "huge");
+  await code.status("inputs unknown");
 });
 
 test("a stack is coloured and checked", async (code) => {

@@ -207,6 +207,23 @@ export class Workbench {
     return this.page.locator(".notification-list-item", { hasText: text }).first().waitFor();
   }
 
+  /** The editor of a rendered script. */
+  get script(): Locator {
+    return this.page.locator('.monaco-editor[data-uri^="coder-ls-script:"]');
+  }
+
+  /** To code-server, settings that name a program belong to the remote machine. */
+  changeSetting(name: string, value: unknown): void {
+    const path = "../data/Machine/settings.json";
+    this.write(path, JSON.stringify({ ...JSON.parse(this.read(path)), [name]: value }));
+  }
+
+  /** Follows a notification's button to the settings, and waits for the one that it is about. */
+  async openSetting(button: string, key: string): Promise<void> {
+    await this.page.getByRole("button", { name: button, exact: true }).click();
+    await this.page.locator(`.settings-editor .setting-item-contents[data-key="${key}"]`).waitFor();
+  }
+
   /** The page of the Script order view. */
   get view(): FrameLocator {
     return this.page.frameLocator("iframe.webview").frameLocator("#active-frame");

@@ -14,6 +14,10 @@ export function drawOrder(page: HTMLElement, order: Order, room: number): void {
   if (order.errors.length > 0) {
     page.append(drawErrors(order.errors));
   }
+  if (order.restsOnPlan) {
+    const note = element("small", "", "for what the files alone do not tell");
+    page.append(element("h2", "", "This order rests on a plan", note));
+  }
   if (order.unknown.length > 0) {
     page.append(drawAbsences("unknown", "Unknown", "may add scripts or waits", order.unknown));
   }

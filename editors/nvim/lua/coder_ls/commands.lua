@@ -25,7 +25,9 @@ local chooses = { owner = true, parameter = true, preset = true, run = true, var
 ---@param buffer integer
 function M.run(name, argument, buffer)
   local order = require("coder_ls.order")
-  local target = server.target_of(buffer) or order.target_of(buffer)
+  local target = server.target_of(buffer)
+    or order.target_of(buffer)
+    or require("coder_ls.script").target_of(buffer)
   if not vim.list_contains(names, name) then
     server.report(("no command `%s`; there are: %s"):format(name, table.concat(names, ", ")))
   elseif argument ~= "" and not chooses[name] and name ~= "render" then

@@ -33,6 +33,8 @@ local function check_setup()
   end)
   if engine then
     health.ok(("`%s` can download modules and plan"):format(engine))
+  elseif named then
+    health.error(("There is no program `%s`"):format(named), { "Correct the setting `enginePath`" })
   else
     health.warn("No engine was found", { "For :CoderLs get and plan, install terraform or tofu" })
   end

@@ -10,13 +10,35 @@ local namespace = vim.api.nvim_create_namespace("coder_ls.script")
 ---@type { buffer: integer, target: coder_ls.Target, address: string }?
 local view
 
+--- Neovim cuts a virtual line off at the window's edge.
+---@param note string
+---@param width integer
+---@return string[]
+local function wrapped(note, width)
+  local lines = { "note:" }
+  for word in note:gmatch("%S+") do
+    local longer = lines[#lines] .. " " .. word
+    if vim.fn.strdisplaywidth(longer) <= width then
+      lines[#lines] = longer
+    else
+      table.insert(lines, "  " .. word)
+    end
+  end
+  return lines
+end
+
 --- They stand below the text and are no part of it, so that a yank holds the script alone.
 ---@param buffer integer
 ---@param notes string[]
 local function show_notes(buffer, notes)
-  local lines = vim.tbl_map(function(note)
-    return { { "note: " .. note, "Comment" } }
-  end, notes)
+  local window = vim.fn.getwininfo(vim.fn.bufwinid(buffer))[1]
+  local width = window and window.width - window.textoff or vim.o.columns
+  local lines = {}
+  for _, note in ipairs(notes) do
+    for _, line in ipairs(wrapped(note, width)) do
+      table.insert(lines, { { line, "Comment" } })
+    end
+  end
   local last = vim.api.nvim_buf_line_count(buffer) - 1
   vim.api.nvim_buf_set_extmark(buffer, namespace, last, 0, { id = 1, virt_lines = lines })
 end
@@ -47,6 +69,14 @@ function M.refresh(client_id)
   end)
 end
 
+--- What the view is about, if `buffer` is the view.
+---@param buffer integer
+---@return coder_ls.Target?
+function M.target_of(buffer)
+  return view and view.buffer == buffer and { client = view.target.client, uri = view.target.uri }
+    or nil
+end
+
 --- Asks which, if there are several.
 ---@param target coder_ls.Target
 ---@param addresses string[]
@@ -65,6 +95,13 @@ function M.show(target, addresses)
   end
 end
 
+--- A lens names the root that its addresses belong to, and then the addresses.
+---@param client vim.lsp.Client
+---@param arguments any[]
+function M.show_lens(client, arguments)
+  M.show({ client = client, uri = arguments[1] }, vim.list_slice(arguments, 2))
+end
+
 --- Shows the nearest script above the cursor, or else the file's first.
 ---@param target coder_ls.Target
 function M.show_at_cursor(target)
@@ -79,7 +116,7 @@ function M.show_at_cursor(target)
       end
     end
     if nearest then
-      M.show(target, vim.list_slice(nearest, 2))
+      M.show_lens(target.client, nearest)
     else
       server.report("this file has no script; name one, as in :CoderLs render coder_script.NAME")
     end

@@ -29,11 +29,26 @@ local M = {}
 ---@field missingModules string[]
 ---@field plan { isStale: boolean }?
 
+--- A script or a README belongs to a template though no server is attached to it.
+---@param buffer integer
+---@return vim.lsp.Client?
+local function client_around(buffer)
+  local path = vim.api.nvim_buf_get_name(buffer)
+  if vim.bo[buffer].buftype ~= "" or path == "" then
+    return nil
+  end
+  local workspace = require("coder_ls.files").workspace_of(path)
+  return vim.iter(vim.lsp.get_clients({ name = "coder_ls" })):find(function(client)
+    return client.root_dir == workspace
+  end)
+end
+
 --- A module's file that was opened from the order stays with the template of that order.
 ---@param buffer integer
 ---@return coder_ls.Target?
 function M.target_of(buffer)
   local client = vim.lsp.get_clients({ name = "coder_ls", bufnr = buffer })[1]
+    or client_around(buffer)
   local uri = vim.b[buffer].coder_ls_template or vim.uri_from_bufnr(buffer)
   return client and { client = client, uri = uri }
 end
