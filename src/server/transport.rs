@@ -79,8 +79,8 @@ fn client_process_in(request: &Request) -> Option<u32> {
 
 /// The input outlasts a dead editor if another of its children has inherited the pipe.
 fn end_with(client_process: u32, inbox: Inbox) {
-    // Some clients send 0 for none.
-    if client_process == 0 {
+    // Some clients send 0 for none, and a server in a container cannot see the editor at all.
+    if client_process == 0 || !is_running(client_process) {
         return;
     }
     thread::spawn(move || {

@@ -276,6 +276,15 @@ fn the_server_ends_with_the_editors_process_though_its_input_stays_open() {
 }
 
 #[test]
+fn the_server_outlasts_a_process_that_it_never_saw() {
+    let project = Project::ordered("coder_script.missing");
+    let mut gone = std::process::Command::new("true").spawn().unwrap();
+    gone.wait().unwrap();
+    Editor::start_with(&project, json!({ "processId": gone.id() }))
+        .expect(&["order.tf: unknown-script"]);
+}
+
+#[test]
 fn root_path_names_the_folder_unless_a_uri_does() {
     let project = Project::new();
     project.write_template("a", "coder_script.missing");
