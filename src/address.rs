@@ -156,6 +156,14 @@ impl InstanceAddress {
         self.resource.as_ref().map(|it| &it.1).or_else(of_call).unwrap_or(&InstanceKey::None)
     }
 
+    /// That of the block, with no key at any step.
+    pub(crate) fn of_block(&self) -> InstanceAddress {
+        let mut address = self.without_key();
+        address.modules.iter_mut().for_each(|it| it.key = InstanceKey::None);
+        address
+    }
+
+    /// With no key at the last step.
     pub(crate) fn without_key(&self) -> InstanceAddress {
         let mut address = self.clone();
         match (&mut address.resource, address.modules.last_mut()) {

@@ -50,7 +50,7 @@ pub(crate) use instances::{
     Instance, Instances, MAX_INSTANCES, ModuleInstance, RepetitionFault, about,
 };
 use itertools::Itertools;
-pub(crate) use meaning::Meanings;
+pub(crate) use meaning::{ArgumentMeaning, ArgumentMeanings, Meaning, Meanings};
 pub(crate) use moves::Moves;
 pub(crate) use platform::{Platform, Presence};
 pub(crate) use provider_configurations::{

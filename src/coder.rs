@@ -10,7 +10,6 @@ pub(crate) mod choices;
 mod companions;
 mod conduct;
 mod form;
-pub(crate) mod lasting;
 mod listing;
 pub(crate) mod order;
 mod ownership;
@@ -19,6 +18,7 @@ mod planned;
 mod provider;
 mod scripts;
 pub(crate) mod sync;
+pub(crate) mod update;
 
 use std::{
     collections::BTreeMap,

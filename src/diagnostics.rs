@@ -14,14 +14,13 @@ mod report;
 
 pub(crate) use code::{Code, Severity};
 pub(crate) use coder::{
-    choices::check as check_choices, is_slug, losses::check as check_against,
-    scripts::shellcheck::check as check_with_shellcheck,
+    choices::check as check_choices, is_slug, scripts::shellcheck::check as check_with_shellcheck,
 };
 pub(crate) use diagnostic::{Diagnostic, Fix, Related, merge};
 pub(crate) use edit_reach::EditReach;
 pub(crate) use fault::Fault;
 pub(crate) use language::check_file;
-pub(crate) use ratings::{Ratings, unused_ignores};
+pub(crate) use ratings::{Ratings, newly_ignored, unused_ignores};
 
 use self::report::Report;
 pub(crate) use crate::text::Edit;

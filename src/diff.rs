@@ -1,69 +1,107 @@
 //! What the change from one version of a template to another does to existing workspaces.
+//!
+//! An error means that someone loses data or cannot update. No change at all is reported only where
+//! every workspace that could exist has been compared.
 
 mod modules;
 mod order;
 mod parameters;
+mod resources;
 #[cfg(test)]
 mod tests;
+mod variables;
 
-use derive_more::Display;
 use itertools::Itertools;
 use serde::Serialize;
 
+pub(crate) use self::resources::losses;
 use crate::{
-    coder::{
-        Root,
-        lasting::{self, Fate, Outcome, holds_data},
-    },
-    diagnostics::Severity,
-    model::Move,
-    text::relative_path,
+    coder::{Root, update},
+    diagnostics::{Code, Ratings, Severity, newly_ignored},
+    text::{Span, relative_path},
 };
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Change {
-    pub(crate) kind: ChangeKind,
+    pub(crate) kind: Code,
     pub(crate) severity: Severity,
     pub(crate) address: String,
     pub(crate) message: String,
     /// The block that would save the resource.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) moved: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
-#[serde(rename_all = "kebab-case")]
-#[display(rename_all = "kebab-case")]
-pub(crate) enum ChangeKind {
-    Destroyed,
-    LostOnStop,
-    MayBeReplaced,
-    Parameter,
-    Unknown,
-    Order,
+    /// Where a comment in the new version can accept it.
+    #[serde(skip)]
+    place: Option<Span>,
 }
 
 impl Change {
-    pub(crate) fn new(kind: ChangeKind, address: impl ToString, message: String) -> Change {
-        let severity = match kind {
-            ChangeKind::Destroyed | ChangeKind::LostOnStop => Severity::Error,
-            ChangeKind::MayBeReplaced | ChangeKind::Parameter => Severity::Warning,
-            ChangeKind::Unknown | ChangeKind::Order => Severity::Information,
-        };
-        Change { kind, severity, address: address.to_string(), message, moved: None }
+    pub(crate) fn new(kind: Code, address: impl ToString, message: String) -> Change {
+        let (severity, address) = (kind.severity(), address.to_string());
+        Change { kind, severity, address, message, moved: None, place: None }
+    }
+
+    pub(crate) fn at_most(self, severity: Severity) -> Change {
+        Change { severity: self.severity.min(severity), ..self }
+    }
+
+    pub(crate) fn rated(self, severity: Severity) -> Change {
+        Change { severity, ..self }
+    }
+
+    fn at(self, place: impl Into<Option<Span>>) -> Change {
+        Change { place: place.into(), ..self }
+    }
+
+    /// An error, or something that was not compared and may hide one.
+    pub(crate) fn fails_the_run(&self) -> bool {
+        self.severity == Severity::Error
+            || (self.kind == Code::Unknown && self.severity == Severity::Warning)
     }
 }
 
 /// The gravest first.
-pub(crate) fn changes(old: &Root, new: &Root) -> Vec<Change> {
-    if let Some(broken) = broken(old, "old").or_else(|| broken(new, "new")) {
-        return vec![broken];
-    }
-    let resources = lasting::outcomes(old, new).into_iter().map(|it| of_resource(new, it));
-    let others =
-        [parameters::changes(old, new), modules::changes(old, new), order::changes(old, new)];
-    let all = resources.chain(others.into_iter().flatten());
+pub(crate) fn changes(old: &Root, new: &Root, ratings: &Ratings) -> Vec<Change> {
+    let all = match broken(old, "old").or_else(|| broken(new, "new")) {
+        Some(broken) => vec![broken],
+        None => {
+            let resources =
+                update::outcomes(old, new).into_iter().map(|it| resources::change(new, &it));
+            let others =
+                [parameters::changes, variables::changes, modules::changes, order::changes];
+            resources.chain(others.into_iter().flat_map(|it| it(old, new))).collect()
+        }
+    };
+    let say = UsersSay::new(old, new, ratings);
+    let all = all.into_iter().filter_map(|it| say.on(it));
     all.sorted_by_key(|it| (std::cmp::Reverse(it.severity), it.kind)).collect()
+}
+
+/// The ratings in the settings, and the comments that accept a change.
+struct UsersSay<'a> {
+    ratings: &'a Ratings,
+    accepted: Vec<(Code, Span)>,
+}
+
+impl<'a> UsersSay<'a> {
+    fn new(old: &Root, new: &Root, ratings: &'a Ratings) -> UsersSay<'a> {
+        UsersSay { ratings, accepted: newly_ignored(old, new) }
+    }
+
+    /// `None` where its kind is switched off. One that is accepted stays in view.
+    fn on(&self, change: Change) -> Option<Change> {
+        let severity = self.ratings.severity(change.kind, change.severity)?;
+        let covers = |(kind, covered): &(Code, Span)| {
+            *kind == change.kind && change.place.as_ref().is_some_and(|it| covered.contains(it))
+        };
+        Some(match self.accepted.iter().any(covers) {
+            true => {
+                let message = format!("{} (a comment accepts this)", change.message);
+                Change { message, ..change }.at_most(Severity::Information)
+            }
+            false => change.rated(severity),
+        })
+    }
 }
 
 fn broken(root: &Root, which: &str) -> Option<Change> {
@@ -78,36 +116,5 @@ fn broken(root: &Root, which: &str) -> Option<Change> {
     };
     let (fault, address) = unparsed.or_else(unread)?;
     let message = format!("the {which} version {fault}, so nothing was compared");
-    Some(Change {
-        severity: Severity::Warning,
-        ..Change::new(ChangeKind::Unknown, address, message)
-    })
-}
-
-fn of_resource(new: &Root, outcome: Outcome) -> Change {
-    let change = |kind| Change::new(kind, &outcome.address, outcome.message());
-    let has_data = outcome.address.resource.as_ref().is_some_and(|it| holds_data(&it.0));
-    let (mut change, doubt) = match &outcome.fate {
-        Fate::Destroyed { doubt, .. } => (change(ChangeKind::Destroyed), doubt.as_ref()),
-        Fate::LostOnStop { doubt } => (change(ChangeKind::LostOnStop), doubt.as_ref()),
-        Fate::MayBeReplaced(_) if has_data => (change(ChangeKind::MayBeReplaced), None),
-        Fate::MayBeReplaced(_) => {
-            (Change { severity: Severity::Information, ..change(ChangeKind::MayBeReplaced) }, None)
-        }
-        Fate::Unknown(_) => (change(ChangeKind::Unknown), None),
-    };
-    if doubt.is_some() {
-        change.severity = Severity::Warning;
-    }
-    if let Fate::Destroyed { rescue: Some(rescue), .. } = &outcome.fate {
-        let Move { from, to, .. } = &rescue.moved;
-        change.moved = Some(format!("moved {{\n  from = {from}\n  to   = {to}\n}}"));
-        change.message += &match relative_path(&new.tree[rescue.node].module.folder, new.folder()) {
-            folder if folder.is_empty() => {
-                format!("; a `moved` block from `{from}` to `{to}` keeps it")
-            }
-            folder => format!("; a `moved` block in `{folder}` from `{from}` to `{to}` keeps it"),
-        };
-    }
-    change
+    Some(Change::new(Code::Unknown, address, message))
 }

@@ -74,9 +74,9 @@ impl Instance {
         format!("{}{}{}", self.module.prefix, self.declaration.name, self.key)
     }
 
-    /// Of a resource.
     pub(crate) fn full_address(&self) -> InstanceAddress {
-        let calls = std::iter::successors(self.module.call.as_ref(), |it| it.module.call.as_ref());
+        let around = std::iter::successors(Some(self), |it| it.module.call.as_deref());
+        let calls = around.filter(|it| it.declaration.name.as_resource().is_none());
         let steps = calls.map(|it| ModuleStep {
             name: it.declaration.name.label().clone(),
             key: it.key.clone(),
@@ -179,6 +179,19 @@ impl Evaluation<'_> {
         }
         let Some((resource, key)) = &address.resource else { return Ok(None) };
         find(&module, Name::Resource(resource.clone()), key)
+    }
+
+    /// All instances of the block at an address, whatever its keys are, and with stand-ins.
+    pub(crate) fn instances_like(&self, address: &InstanceAddress) -> Vec<Rc<Instance>> {
+        let (mut modules, mut found) = (vec![self.root_module()], Vec::new());
+        for (name, _) in Name::along(address) {
+            let named =
+                modules.iter().filter_map(|it| Some((it, self.declarations(it).get(&name)?)));
+            let instances = named.map(|(module, declaration)| self.instances(module, declaration));
+            found = instances.flat_map(|it| it.with_stand_in().cloned().collect_vec()).collect();
+            modules = found.iter().filter_map(|it| self.called_module(it).ok()).collect();
+        }
+        found
     }
 
     /// The module instances that certainly exist, callers first.

@@ -3,16 +3,17 @@
 //! What is unknown is followed through locals, variables and outputs, so their names do not count.
 //! The text can hold secrets, and is only for comparing.
 
-use std::{hash::BuildHasher, rc::Rc, sync::Arc};
+use std::{collections::BTreeMap, hash::BuildHasher, rc::Rc, sync::Arc};
 
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Frame, Instance};
+use super::{BlockView, Evaluation, Frame, Instance};
 use crate::{
+    certainty::{Basis, Reason},
     eval::{Data, Scope as _, Type, Value},
-    model::{Declaration, DeclarationId, Definition, Name, Target, is_meta},
-    syntax::{Call, Expr, ExprKind, ObjectItem, Step, TemplatePart},
+    model::{Declaration, DeclarationId, Definition, Name, Target},
+    syntax::{Attribute, Call, Expr, ExprKind, ObjectItem, Step, TemplatePart},
     text::{Edit, Source, apply_edits},
 };
 
@@ -20,31 +21,127 @@ const MAX_DEPTH: usize = 200;
 /// A longer text stands as its hash, or a few locals could double one without end.
 const MAX_LENGTH: usize = 4096;
 
+/// Each unknown part is in `⟦` and `⟧`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Meaning(String);
+
+impl Meaning {
+    /// Stands for a value that no earlier build had.
+    pub(crate) const FRESH: &str = "⟦fresh⟧";
+
+    pub(crate) fn is_fresh(&self) -> bool {
+        self.0.contains(Meaning::FRESH)
+    }
+
+    /// Whether another provider's data source has a say, whose answer may change from day to day.
+    pub(crate) fn reads_a_data_source(&self) -> bool {
+        self.0.contains("⟦data ")
+    }
+
+    pub(crate) fn known(&self) -> Option<&str> {
+        (!self.0.contains('⟦')).then_some(&self.0)
+    }
+
+    /// Whether the values differ whatever their unknown parts are.
+    pub(crate) fn certainly_differs(&self, other: &Meaning) -> bool {
+        let [starts, ends] = [
+            [self, other].map(|it| it.0.split('⟦').next().unwrap_or_default()),
+            [self, other].map(|it| it.0.rsplit('⟧').next().unwrap_or_default()),
+        ];
+        self.known().zip(other.known()).is_some_and(|(a, b)| a != b)
+            || !(starts[0].starts_with(starts[1]) || starts[1].starts_with(starts[0]))
+            || !(ends[0].ends_with(ends[1]) || ends[1].ends_with(ends[0]))
+    }
+}
+
+/// What one argument of a block comes to, in all the nested blocks that have it.
+#[derive(Debug, Default)]
+pub(crate) struct ArgumentMeaning {
+    /// Sorted, since repeated blocks are mostly sets. Null is left out.
+    pub(crate) meanings: Vec<Meaning>,
+    pub(crate) basis: Basis,
+}
+
+/// By the argument's name after those of the blocks that it is in, with dots between.
+pub(crate) type ArgumentMeanings = BTreeMap<String, ArgumentMeaning>;
+
+/// What tells an attribute of a managed resource from that of another, in two versions.
+pub(crate) type Identity<'a> = dyn Fn(&Instance, Option<&str>) -> String + 'a;
+
 /// For one evaluation.
-#[derive(Default)]
-pub(crate) struct Meanings {
+pub(crate) struct Meanings<'a> {
+    identity: &'a Identity<'a>,
     declared: FxHashMap<(usize, DeclarationId), String>,
     depth: usize,
 }
 
-impl Meanings {
+impl Default for Meanings<'_> {
+    fn default() -> Self {
+        Meanings::new(&|_, _| String::new())
+    }
+}
+
+impl<'a> Meanings<'a> {
+    pub(crate) fn new(identity: &'a Identity<'a>) -> Meanings<'a> {
+        Meanings { identity, declared: FxHashMap::default(), depth: 0 }
+    }
+
     /// `None` for null.
-    pub(crate) fn of(
+    pub(crate) fn of_attribute(
         &mut self,
         frame: &Frame<'_>,
-        expr: &Expr,
-        source: &Arc<Source>,
-    ) -> Option<String> {
+        attribute: &Attribute,
+    ) -> Option<Meaning> {
+        self.of(frame, &attribute.value, attribute.source()).map(Meaning)
+    }
+
+    /// Of all that a block's provider gets.
+    pub(crate) fn of_arguments(&mut self, block: &BlockView<'_>) -> ArgumentMeanings {
+        let mut all = ArgumentMeanings::new();
+        block.for_each_argument(&mut |path, view, attribute| {
+            let argument = all.entry(path.join(".")).or_default();
+            argument.meanings.extend(self.of_attribute(&view.frame, attribute));
+            argument.basis.merge(&view.frame.argument(attribute).evaluated.basis.and(&view.basis));
+        });
+        all.values_mut().for_each(|it| it.meanings.sort());
+        all
+    }
+
+    /// Of what decides the instances of a block and of the calls around it.
+    pub(crate) fn of_repetition(
+        &mut self,
+        evaluation: &Evaluation<'_>,
+        instance: &Instance,
+    ) -> Vec<Option<Meaning>> {
+        let around = std::iter::successors(Some(instance), |it| it.module.call.as_deref());
+        let mut found = Vec::new();
+        for Instance { module, declaration, .. } in around {
+            let frame = evaluation.frame(module);
+            found.extend(declaration.repetitions.iter().map(|it| self.of_attribute(&frame, &it.1)));
+        }
+        found
+    }
+
+    fn of(&mut self, frame: &Frame<'_>, expr: &Expr, source: &Arc<Source>) -> Option<String> {
         let value = frame.evaluate_expr(expr, source, "value").value;
-        if value.first_unknown().is_none() {
+        let Some(cause) = value.first_unknown() else {
             return (!value.is_null()).then(|| known(&value));
+        };
+        if *cause.reason() == Reason::Impure
+            && cause.span().is_some_and(|it| it.range == expr.range)
+        {
+            return Some(Meaning::FRESH.to_owned());
         } else if self.depth == MAX_DEPTH {
-            return Some(String::new());
+            return Some("⟦⟧".to_owned());
         }
         self.depth += 1;
         let text = self.unknown(frame, expr, source);
         self.depth -= 1;
-        Some(if text.len() > MAX_LENGTH { FxBuildHasher.hash_one(text).to_string() } else { text })
+        if text.len() <= MAX_LENGTH {
+            return Some(text);
+        }
+        let mark = if text.contains(Meaning::FRESH) { Meaning::FRESH } else { "" };
+        Some(format!("⟦{}{mark}⟧", FxBuildHasher.hash_one(text)))
     }
 
     fn unknown(&mut self, frame: &Frame<'_>, expr: &Expr, source: &Arc<Source>) -> String {
@@ -126,7 +223,7 @@ impl Meanings {
             span: template.source.span(it.range),
             text: format!("⟦{}⟧", meanings[&it.text]),
         });
-        Some(apply_edits(template.source.text(), &edits.collect_vec()))
+        Some(format!("⟦{}⟧", apply_edits(template.source.text(), &edits.collect_vec())))
     }
 
     fn reference(
@@ -156,13 +253,21 @@ impl Meanings {
                     evaluation.declarations(&module).get(&Name::Output(output.text.clone()))?;
                 (self.declared(&evaluation.frame(&module), output, None), rest)
             }
-            // Coder's provider gives an argument back as it is written.
-            (_, [Step::Attribute(argument), rest @ ..])
-                if name.is_coder_block()
+            // A provider gives an argument back as it is written, unless the state holds an older one.
+            (Name::Resource(_), [Step::Attribute(argument), rest @ ..])
+                if !declaration.ignores_changes_to(&[&argument.text])
                     && let Some(written) = declaration.argument(&argument.text) =>
             {
                 let frame = evaluation.view(instance?).frame;
                 (self.of(&frame, &written.value, written.source()).unwrap_or_default(), rest)
+            }
+            _ if name.is_managed() => {
+                let attribute = steps.first().and_then(|it| match it {
+                    Step::Attribute(name) => Some(&*name.text),
+                    _ => None,
+                });
+                let type_name = &name.as_resource()?.type_name;
+                (format!("⟦{type_name} {}⟧", (self.identity)(instance?, attribute)), steps)
             }
             _ => (self.declared(frame, declaration, instance), steps),
         };
@@ -170,7 +275,8 @@ impl Meanings {
             Step::Index { key, .. } => self.of(frame, key, source),
             _ => None,
         });
-        Some(head + &key.into_iter().chain(keys).collect::<String>() + &names(steps))
+        let picked = key.into_iter().chain(keys).collect::<String>() + &names(steps);
+        Some(if picked.is_empty() { head } else { format!("⟦{head}{picked}⟧") })
     }
 
     fn declared(
@@ -196,12 +302,9 @@ impl Meanings {
         };
         let meaning = match (written, name.as_resource().zip(instance)) {
             (Some((frame, it)), _) => self.of(&frame, &it.value, it.source()).unwrap_or_default(),
-            // Another resource has a fate of its own, and a parameter's value goes by its name.
+            // A parameter's value goes by its name.
             (None, Some((resource, instance))) => {
-                let counts = |it: &str| match declaration.coder_type {
-                    Some(_) => it == "name",
-                    None => !name.is_managed() && !is_meta("data", it),
-                };
+                let counts = |it: &str| declaration.coder_type.is_none() || it == "name";
                 let mut arguments = Vec::new();
                 evaluation.view(instance).for_each_argument(&mut |path, view, it| {
                     if counts(path[0]) {
@@ -209,7 +312,14 @@ impl Meanings {
                             .push((path.join("."), self.of(&view.frame, &it.value, it.source())));
                     }
                 });
-                format!("⟦{} {:?}⟧", resource.type_name, arguments.into_iter().sorted().format(""))
+                let presence =
+                    instance.existence.doubt().map(|_| self.of_repetition(evaluation, instance));
+                let kind = if declaration.coder_type.is_some() { "platform" } else { "data" };
+                format!(
+                    "⟦{kind} {} {:?} {presence:?}⟧",
+                    resource.type_name,
+                    arguments.into_iter().sorted().format("")
+                )
             }
             (None, None) => format!("⟦{name}⟧"),
         };

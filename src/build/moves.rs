@@ -105,14 +105,19 @@ struct Statements {
     moves: Vec<(InstanceAddress, InstanceAddress)>,
     /// What `removed` blocks take out of the state without destroying it.
     forgotten: Vec<InstanceAddress>,
+    /// What they destroy by `destroy = true`.
+    given_up: Vec<InstanceAddress>,
 }
 
 impl Statements {
     fn of(node: &Node, dialect: Dialect) -> Statements {
-        let (mut moves, mut forgotten) = (Vec::new(), Vec::new());
+        let (mut moves, mut forgotten, mut given_up) = (Vec::new(), Vec::new(), Vec::new());
         for statement in &node.module.statements {
             match &statement.kind {
                 StatementKind::Moved(ends) => moves.extend(ends.clone()),
+                StatementKind::Removed { from, destroys: Some(true) } => {
+                    given_up.extend(from.clone())
+                }
                 StatementKind::Removed { from, destroys }
                     if !destroys.unwrap_or(!dialect.allows(Engine::Tofu)) =>
                 {
@@ -122,7 +127,7 @@ impl Statements {
             }
         }
         moves.sort_by_key(|(from, _)| (from.resource.is_none(), usize::MAX - from.modules.len()));
-        Statements { moves, forgotten }
+        Statements { moves, forgotten, given_up }
     }
 }
 
@@ -157,6 +162,14 @@ impl Moves<'_> {
             // A broken file may hold the block, or a move.
             !node.module.is_flawless()
                 || self.statements[&node.id].forgotten.iter().any(|it| covers(it, address, depth))
+        })
+    }
+
+    /// Whether a `removed` block says in so many words that it is to be destroyed.
+    pub(crate) fn is_given_up(&self, address: &InstanceAddress) -> bool {
+        let mut nodes = self.nodes_along(address).into_iter().enumerate();
+        nodes.any(|(depth, node)| {
+            self.statements[&node.id].given_up.iter().any(|it| covers(it, address, depth))
         })
     }
 

@@ -139,6 +139,14 @@ impl<'a> BlockView<'a> {
         for attribute in body.attributes.iter().filter(|it| counts(&&*it.name.text)) {
             visit(&[path, &[&attribute.name.text]].concat(), self, attribute);
         }
+        // The blocks of a `dynamic` whose collection is unknown have one stand-in, which hides it.
+        for dynamic in body.blocks_of("dynamic") {
+            let is_unknown =
+                || self.expand_dynamic(dynamic).iter().any(|it| it.existence.doubt().is_some());
+            if let Some(collection) = dynamic.body.attribute("for_each").filter(|_| is_unknown()) {
+                visit(&[path, &[dynamic.name_span().text()]].concat(), self, collection);
+            }
+        }
         let kinds = body.blocks.iter().filter_map(|it| match &*it.kind.text {
             "dynamic" => Some(&*it.labels.first()?.text),
             kind => Some(kind),

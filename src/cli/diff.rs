@@ -14,13 +14,13 @@ use super::{
     to_json,
 };
 use crate::{
-    coder::{Role, Root},
+    coder::Role,
     diagnostics::{Code, Severity},
-    diff::{self, Change, ChangeKind},
+    diff::{self, Change},
     ide::markdown,
     model::ReadError,
     text::printable,
-    workspace::{Earlier, lock},
+    workspace::{Analysis, Earlier, lock},
 };
 
 #[derive(clap::Args)]
@@ -33,6 +33,9 @@ pub(super) struct Args {
     against: String,
     #[arg(long, default_value = "text")]
     format: DiffFormat,
+    /// End with 1 on warnings too
+    #[arg(long)]
+    deny_warnings: bool,
     #[command(flatten)]
     inputs: InputArgs,
 }
@@ -53,10 +56,10 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     let earlier = Earlier::named(&args.against, &top)?;
     let workspace = args.inputs.without_plans().workspace(vec![top.clone()])?;
     let (templates, compare) =
-        (Mutex::new(Templates::new()), |it: &Root| compare(&earlier, it, &args.against));
+        (Mutex::new(Templates::new()), |it: &Analysis| compare(&earlier, it, &args.against));
     let faults = workspace.check(&workspace.discover(&top), |analysis| {
         if analysis.root.role == Role::Template {
-            let compared = compare(&analysis.root);
+            let compared = compare(analysis);
             lock(&templates).push(compared);
         }
         analysis.input_faults().to_vec()
@@ -67,7 +70,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     inputs::refuse_inputs(faults)?;
     let mut templates = std::mem::take(&mut *lock(&templates));
     if templates.is_empty() {
-        templates.push(compare(&inputs::analyse(&workspace, &top)?.root));
+        templates.push(compare(&inputs::analyse(&workspace, &top)?));
     }
     templates.sort_by(|a, b| a.0.cmp(&b.0));
     print(&match args.format {
@@ -75,22 +78,31 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
         DiffFormat::Json => json(&templates),
         DiffFormat::Markdown => in_markdown(&templates),
     })?;
-    Ok(if count(&templates, Severity::Error) > 0 { Verdict::Failed } else { Verdict::Passed })
+    let fails = |it: &Change| {
+        it.fails_the_run() || (args.deny_warnings && it.severity == Severity::Warning)
+    };
+    Ok(if templates.iter().flat_map(|it| &it.1).any(fails) {
+        Verdict::Failed
+    } else {
+        Verdict::Passed
+    })
 }
 
-fn compare(earlier: &Earlier, new: &Root, against: &str) -> (String, Vec<Change>) {
+fn compare(earlier: &Earlier, analysis: &Analysis, against: &str) -> (String, Vec<Change>) {
+    let (new, ratings) = (&analysis.root, &analysis.settings.diagnostics);
     let folder = report::shown_path(new.folder());
-    let unknown = |message| vec![Change::new(ChangeKind::Unknown, &folder, message)];
-    let changes = match earlier.root(new) {
-        Ok(old) => diff::changes(&old, new),
+    let unknown = |message| Change::new(Code::Unknown, &folder, message);
+    let change = match earlier.root(new) {
+        Ok(old) => return (folder, diff::changes(&old, new, ratings)),
         Err(ReadError::NotFound) => unknown(format!(
             "`{against}` does not have this template, so it is new or has moved; for one that has moved, give its old place, as in `--against REVISION:PATH`"
-        )),
+        )).at_most(Severity::Information),
         Err(error) => {
             unknown(format!("in `{against}` this template {error}, so nothing was compared"))
         }
     };
-    (folder, changes)
+    let rated = ratings.severity(change.kind, change.severity);
+    (folder, rated.map(|it| change.rated(it)).into_iter().collect())
 }
 
 fn count(templates: &Templates, severity: Severity) -> usize {
@@ -99,7 +111,7 @@ fn count(templates: &Templates, severity: Severity) -> usize {
 
 fn summary(templates: &Templates) -> String {
     let changes = || templates.iter().flat_map(|it| &it.1);
-    let unknown = changes().filter(|it| it.kind == ChangeKind::Unknown).count();
+    let unknown = changes().filter(|it| it.kind == Code::Unknown).count();
     let outcome = match changes().next() {
         None => "nothing changes for existing workspaces".to_owned(),
         Some(_) => [

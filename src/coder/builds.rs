@@ -54,9 +54,17 @@ pub(crate) struct Build<'a> {
 
 impl<'a> Build<'a> {
     pub(crate) fn new(root: &'a Root, scenario: &'a Scenario) -> Build<'a> {
-        let provisioner = Rc::new(Provisioner::new(root.role, scenario));
+        Build::of(root, Provisioner::new(root.role, scenario))
+    }
+
+    pub(crate) fn owning(root: &'a Root, scenario: Scenario) -> Build<'a> {
+        Build::of(root, Provisioner::with(root.role, Cow::Owned(scenario)))
+    }
+
+    fn of(root: &'a Root, provisioner: Provisioner<'a>) -> Build<'a> {
+        let (kind, provisioner) = (provisioner.scenario.kind, Rc::new(provisioner));
         let evaluation = Evaluation::new(root, provisioner.clone());
-        Build { root, kind: scenario.kind, provisioner, orders: Orders::default(), evaluation }
+        Build { root, kind, provisioner, orders: Orders::default(), evaluation }
     }
 
     /// Makes it the start of a workspace with other parameters. What no parameter has a say in is

@@ -16,7 +16,7 @@ pub(crate) use self::{
     picks::{Input, Picks},
 };
 use super::Build;
-use crate::{build::NodeId, certainty::Basis, text::Span};
+use crate::{build::NodeId, certainty::Basis, eval::Data, text::Span};
 
 pub(crate) const MAX_CHOICES: usize = 256;
 
@@ -46,7 +46,22 @@ impl Search {
         self.pending.front()
     }
 
-    pub(crate) fn add(&mut self, step: Step) {
+    /// Adds the presets that set a parameter which is wanted.
+    pub(crate) fn add_presets(&mut self, build: &Build<'_>, is_wanted: impl Fn(&str) -> bool) {
+        for (name, preset) in build.presets() {
+            if let Data::Object(values) | Data::Map(_, values) =
+                &preset.argument("parameters").evaluated.value.data
+                && values.keys().any(|it| is_wanted(it))
+            {
+                self.add(Step {
+                    picks: Picks::of_preset(name),
+                    added: (preset.node(), preset.span),
+                });
+            }
+        }
+    }
+
+    fn add(&mut self, step: Step) {
         // One more than can be tried is enough to tell that the search was cut short.
         if self.seen.len() <= MAX_CHOICES && self.seen.insert(step.picks.clone()) {
             self.pending.push_back(step);
@@ -62,11 +77,12 @@ impl Search {
     }
 }
 
-/// Why the choices that were tried are not all that there are.
-pub(crate) enum Gap {
-    TooMany,
-    /// An input takes any text or number.
-    Open,
+/// Where the choices that were tried are not all that there are.
+#[derive(Default)]
+pub(crate) struct Gaps {
+    pub(crate) is_cut_short: bool,
+    /// The inputs that take more values than were tried, such as any text.
+    pub(crate) open: BTreeSet<Input>,
 }
 
 impl Offers<'_> {
@@ -76,8 +92,8 @@ impl Offers<'_> {
     pub(crate) fn explore<T>(
         &self,
         mut trial: impl FnMut(&Picks, &Build<'_>) -> Result<Vec<Basis>, T>,
-    ) -> Result<Option<Gap>, T> {
-        let (root, mut search, mut gap) = (self.root(), Search::default(), None);
+    ) -> Result<Gaps, T> {
+        let (root, mut search, mut open) = (self.root(), Search::default(), BTreeSet::new());
         let mut next = Some(Picks::default());
         while let Some(picks) = next {
             let scenario = picks.scenario(root);
@@ -85,6 +101,10 @@ impl Offers<'_> {
             let things =
                 if picks.are_taken_by(&build) { trial(&picks, &build)? } else { Vec::new() };
             let mut growth = Vec::from_iter(picks.growth(things.iter().map(Basis::inputs)));
+            if picks == Picks::default() && root.inputs.preset.is_none() {
+                let is_in_question = |name: &str| growth.contains(&Input::Parameter(name.into()));
+                search.add_presets(&build, is_in_question);
+            }
             let mut seen: BTreeSet<_> = growth.iter().cloned().chain(picks.inputs()).collect();
             while let Some(input) = growth.pop() {
                 let Some(offer) = self.of(&build, &input) else { continue };
@@ -92,11 +112,11 @@ impl Offers<'_> {
                 // Another input may reveal this one, or give it other options.
                 growth
                     .extend(offer.basis.inputs().into_iter().filter(|it| seen.insert(it.clone())));
-                gap = gap.or((!offer.is_complete).then_some(Gap::Open));
+                open.extend((!offer.is_complete).then_some(input));
             }
             next = search.next().map(|it| it.picks);
         }
-        Ok(search.untried().map(|_| Gap::TooMany).or(gap))
+        Ok(Gaps { is_cut_short: search.untried().is_some(), open })
     }
 }
 
@@ -107,7 +127,8 @@ impl Picks {
         things: impl IntoIterator<Item = BTreeSet<Input>>,
     ) -> BTreeSet<Input> {
         let picked = self.inputs();
-        let touched = things.into_iter().filter(|it| it.is_superset(&picked));
+        let touched =
+            things.into_iter().filter(|it| self.preset.is_none() && it.is_superset(&picked));
         touched.flatten().filter(|it| !picked.contains(it)).collect()
     }
 }

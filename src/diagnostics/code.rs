@@ -173,6 +173,16 @@ codes! {
     UnitNeverCompleted = "unit-never-completed", Warning;
     EndlessWait = "endless-wait", Warning;
     ShellCheck = "shellcheck", Warning;
+
+    Destroyed = "destroyed", Error;
+    LostOnStop = "lost-on-stop", Error;
+    Replaced = "replaced", Error;
+    UpdateFails = "update-fails", Error;
+    MayBeReplaced = "may-be-replaced", Warning;
+    Parameter = "parameter", Error;
+    Variable = "variable", Error;
+    Unknown = "unknown", Warning;
+    Order = "order", Information;
 }
 
 impl FromStr for Code {
@@ -190,6 +200,12 @@ impl FromStr for Code {
                 }
             }
         })
+    }
+}
+
+impl Serialize for Code {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
     }
 }
 
@@ -222,6 +238,11 @@ impl Code {
                 | EndlessWait
                 | ShellCheck
         )
+    }
+
+    /// Whether it is a kind of change between two versions, which only `diff` reports.
+    pub(crate) fn is_of_change(self) -> bool {
+        self >= Code::Destroyed
     }
 
     /// Whether it is a warning that other choices of parameters are tried for.

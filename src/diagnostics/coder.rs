@@ -4,7 +4,6 @@ mod chains;
 pub(super) mod choices;
 mod depends_on;
 mod inputs;
-pub(super) mod losses;
 mod ordering;
 pub(super) mod pitfalls;
 mod provider_version;

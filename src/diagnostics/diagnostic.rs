@@ -59,7 +59,7 @@ impl Diagnostic {
 
 impl Fix {
     /// One that the user has to pick.
-    pub(super) fn suggestion(title: String, edits: Vec<Edit>) -> Fix {
+    pub(crate) fn suggestion(title: String, edits: Vec<Edit>) -> Fix {
         Fix { title, edits, is_certain: false }
     }
 

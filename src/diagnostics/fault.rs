@@ -149,7 +149,7 @@ impl Fault {
         self
     }
 
-    pub(super) fn fixed_by(mut self, fixes: impl IntoIterator<Item = Fix>) -> Fault {
+    pub(crate) fn fixed_by(mut self, fixes: impl IntoIterator<Item = Fix>) -> Fault {
         self.fixes.extend(fixes);
         self
     }

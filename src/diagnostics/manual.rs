@@ -2,8 +2,9 @@
 
 use super::Code;
 
-const PAGES: [&str; 6] = [
+const PAGES: [&str; 7] = [
     include_str!("../../docs/diagnostics.md"),
+    include_str!("../../docs/diff.md"),
     include_str!("../../docs/language-diagnostics.md"),
     include_str!("../../docs/push-diagnostics.md"),
     include_str!("../../docs/script-diagnostics.md"),
@@ -78,8 +79,12 @@ mod tests {
     fn each_example_shows_its_fault_and_its_mend_shows_none() {
         let mut wrong = Vec::new();
         for &code in Code::ALL {
+            assert!(!code.documentation().is_empty(), "{code}");
             let Some((faulty, mended)) = code.examples().collect_tuple() else {
-                wrong.extend((!WITHOUT_EXAMPLE.contains(&code)).then(|| format!("{code}: none")));
+                wrong.extend(
+                    (!WITHOUT_EXAMPLE.contains(&code) && !code.is_of_change())
+                        .then(|| format!("{code}: none")),
+                );
                 continue;
             };
             let (faulty, mended) = (findings(code, faulty), findings(code, mended));

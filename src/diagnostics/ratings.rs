@@ -67,16 +67,35 @@ impl Ratings {
 
     /// `None` where its code is switched off.
     pub(crate) fn rate(&self, diagnostic: Diagnostic) -> Option<Diagnostic> {
-        let severity = match self.0.get(&diagnostic.code) {
-            None => diagnostic.severity,
-            Some(Rating::Off) => return None,
-            Some(Rating::Hint) => Severity::Hint,
-            Some(Rating::Information) => Severity::Information,
-            Some(Rating::Warning) => Severity::Warning,
-            Some(Rating::Error) => Severity::Error,
-        };
-        Some(Diagnostic { severity, ..diagnostic })
+        Some(Diagnostic {
+            severity: self.severity(diagnostic.code, diagnostic.severity)?,
+            ..diagnostic
+        })
     }
+
+    /// What the user makes of a finding that would have the severity `own`.
+    pub(crate) fn severity(&self, code: Code, own: Severity) -> Option<Severity> {
+        match self.0.get(&code) {
+            None => Some(own),
+            Some(Rating::Off) => None,
+            Some(Rating::Hint) => Some(Severity::Hint),
+            Some(Rating::Information) => Some(Severity::Information),
+            Some(Rating::Warning) => Some(Severity::Warning),
+            Some(Rating::Error) => Some(Severity::Error),
+        }
+    }
+}
+
+/// Each code that a comment names which the old version lacks, with what it covers. One that stays
+/// in the file must not hide the next change.
+pub(crate) fn newly_ignored(old: &Root, new: &Root) -> Vec<(Code, Span)> {
+    let key = |it: &Ignore| (it.code, it.comment.text().to_owned());
+    let mut earlier = ignore_comments(old).flatten().map(|it| key(&it)).counts();
+    let is_new = |it: &Ignore| {
+        let left = earlier.entry(key(it)).or_default();
+        std::mem::replace(left, left.saturating_sub(1)) == 0
+    };
+    ignore_comments(new).flatten().filter(is_new).map(|it| (it.code, it.covered)).collect()
 }
 
 pub(super) fn check_comments(report: &mut Report<'_>) {
@@ -88,8 +107,10 @@ pub(super) fn check_comments(report: &mut Report<'_>) {
 /// Those of the root's own module, since one in a module that it calls may serve another caller.
 pub(crate) fn unused_ignores(root: &Root, used: &BTreeSet<(Code, Span)>) -> Vec<Diagnostic> {
     // What these codes find depends on who asks.
-    let is_checked =
-        |code| !matches!(code, Code::ShellCheck | Code::DestroysResource | Code::UnusedIgnore);
+    let is_checked = |code: Code| {
+        !code.is_of_change()
+            && !matches!(code, Code::ShellCheck | Code::DestroysResource | Code::UnusedIgnore)
+    };
     let all = root.module().files.iter().flat_map(|it| comments_of(it)).flatten();
     let unused =
         all.filter(|it| is_checked(it.code) && !used.contains(&(it.code, it.comment.clone())));

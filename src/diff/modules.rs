@@ -1,57 +1,109 @@
-//! The calls whose module cannot be read in one of the versions, and which have changed.
+//! The calls whose module cannot be read in one of the versions.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
-use super::{Change, ChangeKind};
+use super::Change;
 use crate::{
-    build::{Callee, Meanings},
-    certainty::{Existence, Unknown},
-    coder::{Build, BuildKind, Root, Scenario},
+    address::InstanceAddress,
+    build::{Meaning, Meanings},
+    certainty::{Existence, Reason, Unknown},
+    coder::{Build, BuildKind, Root, Scenario, update::kept},
+    diagnostics::{Code, Severity},
+    text::{Source, Span},
 };
 
 struct Call {
+    /// Why its module cannot be read.
     cause: Option<Unknown>,
-    /// Empty for one that exists only while a workspace runs.
-    arguments: BTreeMap<String, Option<String>>,
+    /// The texts of a downloaded module.
+    download: Option<Vec<Arc<Source>>>,
+    arguments: BTreeMap<String, Option<Meaning>>,
+    /// Whether some workspace has it while it is stopped.
+    persists: bool,
+    place: Span,
 }
 
 pub(super) fn changes(old: &Root, new: &Root) -> Vec<Change> {
-    let (before, after) = (calls(old), calls(new));
-    let unknown = before.iter().filter(|(_, it)| !it.arguments.is_empty()).filter_map(|(address, call)| {
-        let now = after.get(address);
-        let (which, cause) = call.cause.as_ref().map(|it| ("old", it)).or_else(|| Some(("new", now?.cause.as_ref()?)))?;
-        now.is_none_or(|it| it.arguments != call.arguments).then(|| {
-            let message = format!("`{address}` has changed, and its resources were not compared, because in the {which} version {cause}");
-            Change::new(ChangeKind::Unknown, address, message)
-        })
-    });
-    unknown.collect()
+    let [before, after] = kept::for_all(old, new);
+    let (before, after) = (calls(old, before), calls(new, after));
+    let addresses: BTreeSet<_> = before.keys().chain(after.keys()).collect();
+    addresses.into_iter().filter_map(|it| change(it, before.get(it), after.get(it))).collect()
 }
 
-/// As a stop build has them, by their address without keys.
-fn calls(root: &Root) -> BTreeMap<String, Call> {
-    let scenario = Scenario { kind: BuildKind::Stop, is_sample: true, ..root.scenario.clone() };
-    let (build, mut found) = (Build::new(root, &scenario), BTreeMap::new());
-    for module in build.modules_where(|_| true) {
-        for declaration in build.declarations(&module).calls() {
-            let cause = match root.tree[module.node].callees.get(&declaration.name) {
-                Some(Callee::Opaque { cause, .. }) => Some(cause.clone()),
-                _ => None,
+fn change(address: &InstanceAddress, old: Option<&Call>, new: Option<&Call>) -> Option<Change> {
+    let cause = |which, call: Option<&Call>| Some((which, call?.cause.clone()?));
+    let differs =
+        |name: &str| old.map(|it| it.arguments.get(name)) != new.map(|it| it.arguments.get(name));
+    let has_changed = old.map(|it| &it.arguments) != new.map(|it| &it.arguments);
+    let reason = match cause("old", old).or_else(|| cause("new", new)) {
+        // The same call of a published module gets the same files.
+        Some((_, cause)) if *cause.reason() == Reason::ModuleNotInstalled && !has_changed => {
+            return None;
+        }
+        Some((which, cause)) => format!("in the {which} version {cause}"),
+        None if differs("version")
+            && is_same_download(old?.download.as_ref()?, new?.download.as_ref()?) =>
+        {
+            "the old `version` may have chosen another release than the one that is installed"
+                .to_owned()
+        }
+        None => return None,
+    };
+    let (what, severity) = match old {
+        Some(Call { persists: true, .. }) => ("resources", Severity::Warning),
+        _ => ("parameters and scripts", Severity::Information),
+    };
+    let message = format!("the {what} of `{address}` were not compared, because {reason}");
+    Some(
+        Change::new(Code::Unknown, address, message)
+            .at_most(severity)
+            .at(new.map(|it| it.place.clone())),
+    )
+}
+
+fn is_same_download(old: &[Arc<Source>], new: &[Arc<Source>]) -> bool {
+    old.iter().map(|it| it.text()).eq(new.iter().map(|it| it.text()))
+}
+
+/// By their address without keys.
+fn calls(root: &Root, scenario: Scenario) -> BTreeMap<InstanceAddress, Call> {
+    let start = Build::owning(root, Scenario { is_sample: true, ..scenario.clone() });
+    let stop = Build::owning(root, Scenario { kind: BuildKind::Stop, ..scenario });
+    let is_there = |it: &Existence| *it != Existence::SwitchedOff;
+    let mut found = BTreeMap::new();
+    for module in start.modules_where(is_there) {
+        for declaration in start.declarations(&module).calls() {
+            let instances = start.instances(&module, declaration);
+            let Some(instance) = instances.with_stand_in().find(|it| is_there(&it.existence))
+            else {
+                continue;
             };
-            let instances = build.instances(&module, declaration);
-            let instance = instances
-                .with_stand_in()
-                .next()
-                .filter(|it| it.existence != Existence::SwitchedOff);
-            let (view, mut meanings) = (instance.map(|it| build.view(it)), Meanings::default());
-            let arguments = view
-                .iter()
-                .flat_map(|view| view.block.body.attributes.iter().map(move |it| (view, it)));
-            let arguments = arguments.map(|(view, it)| {
-                (it.name.text.to_string(), meanings.of(&view.frame, &it.value, it.source()))
-            });
-            let address = format!("{}{}", root.tree.prefix(module.node), declaration.name);
-            found.entry(address).or_insert(Call { cause, arguments: arguments.collect() });
+            let (view, mut meanings) = (start.view(instance), Meanings::default());
+            let arguments = view.block.body.attributes.iter();
+            let arguments = arguments
+                .map(|it| (it.name.text.to_string(), meanings.of_attribute(&view.frame, it)));
+            let (address, callee) = (
+                instance.full_address().of_block(),
+                root.tree.callee(module.node, &declaration.name),
+            );
+            let call = Call {
+                download: callee
+                    .as_ref()
+                    .ok()
+                    .filter(|it| it.is_downloaded)
+                    .map(|it| it.module.files.iter().map(|it| Arc::clone(&it.source)).collect()),
+                cause: callee.err(),
+                arguments: arguments.collect(),
+                persists: stop.instances_like(&address).iter().any(|it| is_there(&it.existence)),
+                place: root
+                    .tree
+                    .nearest_own_call(module.node)
+                    .unwrap_or_else(|| declaration.name_span()),
+            };
+            found.entry(address).or_insert(call);
         }
     }
     found

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Change, ChangeKind};
-use crate::{coder::Root, ide::Schedule};
+use super::Change;
+use crate::{coder::Root, diagnostics::Code, ide::Schedule};
 
 /// A script, the other one if it is a wait, and what completes a sentence about the first.
 type Fact = (String, Option<String>, String);
@@ -24,10 +24,8 @@ pub(super) fn changes(old: &Root, new: &Root) -> Vec<Change> {
         let own = own
             .difference(&others)
             .filter(|(run, after, _)| !may_have(run) && !after.as_ref().is_some_and(may_have));
-        own.map(|(run, _, what)| {
-            Change::new(ChangeKind::Order, run, format!("`{run}` {when} {what}"))
-        })
-        .collect::<Vec<_>>()
+        own.map(|(run, _, what)| Change::new(Code::Order, run, format!("`{run}` {when} {what}")))
+            .collect::<Vec<_>>()
     });
     changes.collect()
 }

@@ -1,133 +1,257 @@
-//! The changes of parameters that block an update, or reset a value.
+//! The parameters whose stored values the new version refuses or drops.
 //!
-//! A workspace keeps each value under the parameter's `name`, and an update checks it anew.
+//! The server gives an update the values of the last build, and refuses it while one does not fit.
+//! The owner can then pick another, unless the parameter is immutable.
+
+use std::{collections::BTreeSet, convert::Infallible, sync::Arc};
 
 use itertools::Itertools;
 
-use super::{Change, ChangeKind};
+use super::Change;
 use crate::{
-    build::BlockView,
-    coder::{DeclaredNames, Form, Root},
-    eval::Value,
+    build::{BlockView, Meaning, Meanings},
+    certainty::Existence,
+    coder::{
+        Build, DeclaredNames, Form, Refusal, Root,
+        choices::{Offers, Picks},
+        update::kept,
+    },
+    diagnostics::{Code, Severity},
     schema::{CoderType, ParameterType},
     text::listed,
 };
 
-const MAX_OPTIONS_NAMED: usize = 5;
+const MAX_OPTIONS_NAMED: usize = 8;
 
 pub(super) fn changes(old: &Root, new: &Root) -> Vec<Change> {
-    let (before, after) = (old.evaluate(), new.evaluate());
-    let (known, now) = (DeclaredNames::of(&before, CoderType::Parameter), after.parameters());
-    let address =
-        |it: &BlockView<'_>| it.frame.instance.as_ref().map(|it| it.address()).unwrap_or_default();
+    let mut suspects = suspects(old, new);
     let mut changes = Vec::new();
-    for (name, block) in &now {
-        let former = known.known.iter().find(|it| it.0 == *name);
-        let renamed = known
-            .known
-            .iter()
-            .find(|(old, it)| address(it) == address(block) && now.iter().all(|it| it.0 != *old));
-        let clauses = match (former, renamed) {
-            (Some((_, old)), _) => narrowings(old, block),
-            (None, Some((old, _))) => vec![format!(
-                "was named `{old}`, so workspaces lose its value and {}",
-                without_value(block)
-            )],
-            // The old version of a module that cannot be read may have had it.
-            (None, None) if !known.is_complete && block.frame.module.call.is_some() => Vec::new(),
-            (None, None) if is_required(block) || is_not(block, "mutable") => {
-                vec![format!("is new, so existing workspaces {}", without_value(block))]
-            }
-            (None, None) => Vec::new(),
+    let Ok(gaps) = Offers::for_each_branch(vec![old, new]).explore(|picks, _| {
+        let [before, after] = kept::for_choice(old, new, picks);
+        let builds = [Build::new(old, &before), Build::new(new, &after)];
+        let [before, after] = [0, 1].map(|it| DeclaredNames::of(&builds[it], CoderType::Parameter));
+        suspects.retain(|name| {
+            let found = Versions { name, before: &before, after: &after, picks }.change();
+            let is_settled = found.as_ref().is_some_and(|it| it.severity > Severity::Information);
+            changes.extend(found.map(|it| (Arc::clone(name), it)));
+            !is_settled
+        });
+        let basis = |name: &Arc<str>| {
+            let blocks = [&before, &after].into_iter().filter_map(|it| it.block(name));
+            blocks.map(|it| Form::of(it).basis.and(&it.basis)).collect_vec().iter().collect()
         };
-        let change = |clause| {
-            Change::new(
-                ChangeKind::Parameter,
-                address(block),
-                format!("the parameter `{name}` {clause}"),
-            )
-        };
-        changes.extend(clauses.into_iter().map(change));
+        Ok::<_, Infallible>(suspects.iter().map(basis).collect())
+    });
+    let changes = changes.into_iter().sorted_by_key(|it| std::cmp::Reverse(it.1.severity));
+    let mut changes = changes.unique_by(|it| Arc::clone(&it.0)).map(|it| it.1).collect_vec();
+    if gaps.is_cut_short {
+        let names = suspects.iter().join("`, `");
+        let message =
+            format!("`{names}` were not compared under all choices, because there are too many");
+        changes.push(Change::new(Code::Unknown, names, message));
     }
     changes
+}
+
+/// The names of those that may take other values, or be there for other workspaces.
+fn suspects(old: &Root, new: &Root) -> BTreeSet<Arc<str>> {
+    let [before, after] = kept::for_all(old, new);
+    let [before, after] = [Build::new(old, &before), Build::new(new, &after)].map(|build| {
+        let declared = DeclaredNames::of(&build, CoderType::Parameter).known;
+        declared
+            .iter()
+            .map(|(name, block)| (Arc::clone(name), contract(block)))
+            .collect::<BTreeSet<_>>()
+    });
+    before.symmetric_difference(&after).map(|it| Arc::clone(&it.0)).collect()
+}
+
+/// All that decides which workspaces have a parameter, and which values it takes.
+fn contract(parameter: &BlockView<'_>) -> Vec<(String, Vec<Meaning>)> {
+    let mut meanings = Meanings::default();
+    let instance = parameter.frame.instance.iter();
+    let repetition = instance.flat_map(|it| meanings.of_repetition(parameter.frame.evaluation, it));
+    let repetition = ("count".to_owned(), repetition.flatten().collect());
+    let counts = |path: &str| {
+        matches!(path, "type" | "form_type" | "ephemeral" | "option" | "option.value")
+            || (path.starts_with("validation") && path != "validation.error")
+    };
+    let arguments = meanings.of_arguments(parameter).into_iter().filter(|it| counts(&it.0));
+    arguments.map(|(path, it)| (path, it.meanings)).chain([repetition]).collect()
+}
+
+/// One parameter, for the workspaces that were made with one choice.
+struct Versions<'a> {
+    name: &'a str,
+    before: &'a DeclaredNames<'a>,
+    after: &'a DeclaredNames<'a>,
+    picks: &'a Picks,
+}
+
+impl Versions<'_> {
+    fn change(&self) -> Option<Change> {
+        let (who, name) = (self.picks.workspaces(), self.name);
+        let old = self.before.block(name).filter(|it| it.existence != Existence::SwitchedOff);
+        let new = self.after.block(name);
+        let (severity, clause) = match (old, new) {
+            (None, None) => return None,
+            (Some(old), None) => match successor(old, self.after, self.before) {
+                Some((renamed, new)) => {
+                    let outcome = without_value(new);
+                    (
+                        Severity::Warning,
+                        format!("is now named `{renamed}`, so {who} lose its value and {outcome}"),
+                    )
+                }
+                // A module that cannot be read may have it, and that is reported.
+                None if !self.after.is_complete && old.frame.module.call.is_some() => return None,
+                None => (Severity::Information, format!("is gone, so {who} lose its value")),
+            },
+            (None, Some(new)) => {
+                let may_be_old = !self.before.is_complete && new.frame.module.call.is_some();
+                let is_renamed = successor(new, self.before, self.after).is_some();
+                if may_be_old || is_renamed || new.existence == Existence::SwitchedOff {
+                    return None;
+                }
+                let severity =
+                    if is_required(new) { Severity::Warning } else { Severity::Information };
+                (severity, format!("is new, so {who} {}", without_value(new)))
+            }
+            (Some(old), Some(new)) => match &new.existence {
+                Existence::SwitchedOff => {
+                    (Severity::Warning, format!("is now hidden from {who}, so they lose its value"))
+                }
+                Existence::Possible(cause) if old.existence.is_certain() => (
+                    Severity::Warning,
+                    format!("may now be hidden from {who}, which then lose its value ({cause})"),
+                ),
+                _ => self.narrowing(old, new)?,
+            },
+        };
+        let block = new.or(old)?;
+        let own =
+            |it: &BlockView<'_>| it.frame.evaluation.configuration.tree.nearest_own_call(it.node());
+        let place = new.or_else(|| Some(successor(old?, self.after, self.before)?.1));
+        let change = Change::new(
+            Code::Parameter,
+            address(block),
+            format!("the parameter `{name}` {clause}"),
+        );
+        Some(
+            change.at_most(severity).at(place.map(|it| own(it).unwrap_or_else(|| it.span.clone()))),
+        )
+    }
+
+    fn narrowing(&self, old: &BlockView<'_>, new: &BlockView<'_>) -> Option<(Severity, String)> {
+        if is_set(new, "ephemeral") {
+            let clause = "is now ephemeral, so each build resets its value".to_owned();
+            return (!is_set(old, "ephemeral")).then_some((Severity::Warning, clause));
+        }
+        let (before, after) = (Form::of(old), Form::of(new));
+        let refused = stored_values(&before, &after).into_iter();
+        let refused = refused.filter_map(|it| Some(after.refusal(&it)?.0)).collect_vec();
+        let what = match refused.first() {
+            None => return doubt(&before, &after).map(|it| (Severity::Information, it.to_owned())),
+            Some(Refusal::WrongType(ty)) => format!("is now a `{}`", ty.name()),
+            Some(Refusal::NoOption(_))
+                if before.options.is_empty() && before.ty != Some(ParameterType::Bool) =>
+            {
+                "now takes only its options".to_owned()
+            }
+            Some(Refusal::NoOption(_)) => {
+                let strays = refused.iter().filter_map(|it| match it {
+                    Refusal::NoOption(stray) => Some(before.shown(stray)),
+                    _ => None,
+                });
+                format!(
+                    "no longer offers {}",
+                    listed(strays.collect_vec().into_iter(), MAX_OPTIONS_NAMED)
+                )
+            }
+            Some(Refusal::Below(_)) => "has a narrower `min`".to_owned(),
+            Some(Refusal::Above(_)) => "has a narrower `max`".to_owned(),
+            Some(Refusal::NoMatch(_)) => "has a narrower `regex`".to_owned(),
+            Some(Refusal::NotInteger | Refusal::NotTrueOrFalse) => {
+                "has a narrower `validation`".to_owned()
+            }
+        };
+        let hit = format!("{what}, so {} whose value does not fit", self.picks.workspaces());
+        Some(match matches!(new.argument("mutable").flag(), Ok(None | Some(false))) {
+            true => (Severity::Error, format!("{hit} cannot update, since it is immutable")),
+            false => {
+                (Severity::Warning, format!("{hit} cannot update until their owner picks another"))
+            }
+        })
+    }
+}
+
+/// Values that the old form takes: all of them where it has options, and else those that the new
+/// one is most likely to refuse.
+fn stored_values(before: &Form<'_>, after: &Form<'_>) -> Vec<String> {
+    let default = before.block.argument("default").known_text().map(|it| it.to_string());
+    let options = before.known_values().into_iter();
+    let mut values = match (before.is_multi_select(), before.ty) {
+        (Some(true), _) => options.map(|it| serde_json::json!([it]).to_string()).collect(),
+        _ if !before.options.is_empty() || !before.has_all_options => {
+            options.map(|it| it.to_string()).collect()
+        }
+        (_, Some(ParameterType::Bool)) => vec!["true".to_owned(), "false".to_owned()],
+        (_, Some(ParameterType::Number)) => {
+            let named = [before.range(), after.range()].into_iter().flatten().flatten();
+            let named =
+                named.chain(after.known_values().into_iter().filter_map(|it| it.parse().ok()));
+            let near = named.flat_map(|it: i64| [it.saturating_sub(1), it, it.saturating_add(1)]);
+            near.filter(|it| *it >= 0).chain([2]).map(|it| it.to_string()).collect()
+        }
+        (_, Some(ParameterType::List)) => vec![r#"["other"]"#.to_owned()],
+        (_, Some(ParameterType::String)) => ["other", "Other 1!", "1"].map(String::from).into(),
+        (_, None) => Vec::new(),
+    };
+    values.extend(default);
+    values.into_iter().unique().filter(|it| before.refusal(it).is_none()).collect()
+}
+
+/// Why a value may be refused although none was found that is.
+fn doubt(before: &Form<'_>, after: &Form<'_>) -> Option<&'static str> {
+    let regex = |it: &Form<'_>| it.validation().map(|it| it.argument("regex").text());
+    let is_listed =
+        |it: &Form<'_>| it.has_all_options && it.known_values().len() == it.options.len();
+    if !is_listed(before) || !is_listed(after) {
+        return Some(
+            "has options that are computed, so whether the stored values still fit is unknown",
+        );
+    }
+    let is_new = regex(after).is_some_and(|it| it != Ok(None)) && regex(before) != regex(after);
+    (before.options.is_empty() && is_new)
+        .then_some("has another `regex`, so whether the stored values still fit is unknown")
+}
+
+/// The parameter in `others` that has the same block, under a name that `own` lacks.
+fn successor<'a>(
+    parameter: &BlockView<'_>,
+    others: &'a DeclaredNames<'a>,
+    own: &DeclaredNames<'_>,
+) -> Option<(&'a str, &'a BlockView<'a>)> {
+    let mut all = others.known.iter().map(|(name, block)| (&**name, block));
+    all.find(|(name, block)| address(block) == address(parameter) && own.block(name).is_none())
+}
+
+fn address(parameter: &BlockView<'_>) -> String {
+    parameter.frame.instance.as_ref().map(|it| it.address()).unwrap_or_default()
 }
 
 fn is_required(parameter: &BlockView<'_>) -> bool {
     parameter.argument("default").evaluated.value.is_null()
 }
 
-fn is_not(parameter: &BlockView<'_>, flag: &str) -> bool {
-    matches!(parameter.argument(flag).flag(), Ok(None | Some(false)))
+fn is_set(parameter: &BlockView<'_>, flag: &str) -> bool {
+    parameter.argument(flag).flag() == Ok(Some(true))
 }
 
 fn without_value(parameter: &BlockView<'_>) -> &'static str {
-    match (is_required(parameter), is_not(parameter, "mutable")) {
+    match (is_required(parameter), is_set(parameter, "mutable")) {
         (true, _) => "cannot update until their owner gives a value",
-        (false, true) => "take the default, which cannot be changed afterwards",
-        (false, false) => "take the default",
-    }
-}
-
-fn narrowings(old: &BlockView<'_>, new: &BlockView<'_>) -> Vec<String> {
-    if !is_not(old, "ephemeral") {
-        return Vec::new();
-    } else if new.argument("ephemeral").flag() == Ok(Some(true)) {
-        return vec!["is now ephemeral, so each build resets its value".to_owned()];
-    }
-    let (before, after) = (Form::of(old), Form::of(new));
-    let mut found = Vec::new();
-    let removed = before.known_values().into_iter().filter(|it| {
-        let value = if after.is_multi_select() == Some(true) {
-            serde_json::json!([it]).to_string()
-        } else {
-            it.to_string()
-        };
-        after.stray_in(&value).is_some()
-    });
-    let removed = removed.map(|it| Value::string(&it).to_string()).collect_vec();
-    match before.ty.zip(after.ty) {
-        Some((old, new)) if old != new && new != ParameterType::String => {
-            found.push(format!("is now a `{}`", new.name()))
-        }
-        _ if !removed.is_empty() => found
-            .push(format!("no longer offers {}", listed(removed.into_iter(), MAX_OPTIONS_NAMED))),
-        _ if before.has_all_options
-            && before.options.is_empty()
-            && !after.options.is_empty()
-            && before.ty != Some(ParameterType::Bool) =>
-        {
-            found.push("now takes only its options".to_owned())
-        }
-        _ => {}
-    }
-    found.extend(
-        ["min", "max", "regex", "monotonic"]
-            .into_iter()
-            .filter(|it| is_narrower(old, new, it))
-            .map(|it| format!("has a narrower `{it}`")),
-    );
-    let outcome = if is_not(new, "mutable") {
-        "cannot update, since it is immutable"
-    } else {
-        "cannot update until their owner picks another"
-    };
-    found
-        .into_iter()
-        .map(|it| format!("{it}, so workspaces whose value does not fit {outcome}"))
-        .collect()
-}
-
-fn is_narrower(old: &BlockView<'_>, new: &BlockView<'_>, name: &str) -> bool {
-    let [before, after] = [old, new].map(|it| {
-        let block = it.nested("validation").into_iter().find(|it| it.existence.is_certain());
-        block.map_or(Ok(None), |it| it.argument(name).text())
-    });
-    let (Ok(before), Ok(Some(after))) = (before, after) else { return false };
-    let numbers =
-        before.as_ref().and_then(|it| it.parse::<i64>().ok()).zip(after.parse::<i64>().ok());
-    match (name, numbers) {
-        ("min", Some((before, after))) => after > before,
-        ("max", Some((before, after))) => after < before,
-        _ => before != Some(after),
+        (false, false) => "take the default, which cannot be changed afterwards",
+        (false, true) => "take the default",
     }
 }

@@ -1,7 +1,10 @@
 use itertools::Itertools;
 
 use super::{Change, changes};
-use crate::fixture::Fixture;
+use crate::{
+    diagnostics::Severity::{Error, Information, Warning},
+    fixture::Fixture,
+};
 
 const COMMON: &str = r#"
 #- common.tf
@@ -12,12 +15,15 @@ variable "name" { default = "a" }
 resource "terraform_data" "home" { triggers_replace = var.name }
 "#;
 
-/// `disk NAME { … }` is short for a resource, `START` for the workspace's `start_count`, and `;` for a
+const SWITCH: &str = "parameter on { name = \"on\"; type = \"bool\"; default = false }; ";
+
+/// `ON` is the value of [`SWITCH`]. `disk NAME { … }` is short for a resource, `START` for the workspace's `start_count`, and `;` for a
 /// line end.
 fn between(old: &str, new: &str) -> Vec<Change> {
     let [old, new] = [old, new].map(|text| {
         let text = text
             .replace("disk ", "resource \"terraform_data\" ")
+            .replace("ON", "data.coder_parameter.on.value")
             .replace("START", "data.coder_workspace.me.start_count");
         let text = text
             .replace("parameter ", "data \"coder_parameter\" ")
@@ -26,7 +32,7 @@ fn between(old: &str, new: &str) -> Vec<Change> {
             .replace(" }", "\n}");
         Fixture::template(&(text + COMMON))
     });
-    changes(&old.analysis().root, &new.analysis().root)
+    changes(&old.analysis().root, &new.analysis().root, &new.analysis().settings.diagnostics)
 }
 
 #[test]
@@ -89,15 +95,15 @@ fn a_lasting_resource_is_destroyed_unless_a_move_keeps_it() {
         (
             call,
             &call.replace("{ ", "{ count = 1; "),
-            "warning destroyed module.m.home module.m module.m[0]",
+            "error destroyed module.m.home module.m module.m[0]",
         ),
         ("disk a {}", "removed { from = terraform_data.a; lifecycle { destroy = false } }", ""),
         (
             "disk a {}",
             "removed { from = terraform_data.a; lifecycle { destroy = true } }",
-            "error destroyed a",
+            "information destroyed a",
         ),
-        ("disk a {}", "removed { from = terraform_data.a }", "warning destroyed a"),
+        ("disk a {}", "removed { from = terraform_data.a }", "error destroyed a"),
     ]);
 }
 
@@ -123,8 +129,8 @@ fn arguments_are_compared_by_what_they_come_to() {
         format!("disk a {{ triggers_replace = 2; lifecycle {{ ignore_changes = {list} }} }}")
     };
     check(&[
-        (named, &named.replace("x-", "y-"), "warning may-be-replaced a"),
-        (named, &named.replace(".name", ".id"), "warning may-be-replaced a"),
+        (named, &named.replace("x-", "y-"), "error replaced a"),
+        (named, &named.replace(".name", ".id"), "error replaced a"),
         (
             named,
             "data coder_workspace it {}; disk a { triggers_replace = format(\"x-%s\", data.coder_workspace.it.name) }",
@@ -132,8 +138,9 @@ fn arguments_are_compared_by_what_they_come_to() {
         ),
         (named, &ignoring("all"), ""),
         (named, &ignoring("[triggers_replace]"), ""),
-        (named, &ignoring("[input]"), "warning may-be-replaced a"),
-        (unknown, &unknown.replace("x-", "y-"), "warning may-be-replaced a"),
+        (named, &ignoring("[input]"), "error replaced a"),
+        (unknown, &unknown.replace("x-", "y-"), "error replaced a"),
+        (unknown, &unknown.replace(".id", ".output"), "warning may-be-replaced a"),
         (
             unknown,
             "disk b {}; locals { id = terraform_data.b.id; x = \"x\" }; disk a { triggers_replace = \"${local.x}-${local.id}\" }",
@@ -149,12 +156,12 @@ fn what_cannot_be_compared_is_named() {
     let running = far.replace("{ ", "{ count = START; ");
     check(&[
         (owned, owned, ""),
-        (owned, "", "warning destroyed a"),
-        (owned, &owned.replace(".name", ".id"), "information unknown a"),
-        ("disk a {}", owned, "information unknown a"),
+        (owned, "", "error destroyed a"),
+        (owned, &owned.replace(".name", ".id"), "warning unknown a"),
+        ("disk a {}", owned, "warning unknown a"),
         (far, far, ""),
-        (far, &far.replace("1.0.0", "2.0.0"), "information unknown module.far"),
-        (&running, &running.replace("1.0.0", "2.0.0"), ""),
+        (far, &far.replace("1.0.0", "2.0.0"), "warning unknown module.far"),
+        (&running, &running.replace("1.0.0", "2.0.0"), "information unknown module.far"),
         ("disk a {} }", "", "warning unknown main.tf"),
     ]);
 }
@@ -167,22 +174,48 @@ fn a_parameter_can_block_an_update() {
     let (plain, both) =
         (parameter("icon = \"\""), parameter(&format!("{}; {}", option(1), option(2))));
     let bounded = |max| parameter(&format!("type = \"number\"; validation {{ max = {max} }}"));
+    let fixed = |text: &str| text.replace("mutable = true; ", "");
+    let matching =
+        |regex| parameter(&format!("validation {{ regex = \"{regex}\"; error = \"No.\" }}"));
+    let hidden = |count| format!("{SWITCH}{}", parameter(count));
     for (old, new, expected) in [
-        ("", &*plain, None),
-        ("", &plain.replace("mutable = true; ", ""), Some("cannot be changed afterwards")),
-        ("", &plain.replace("default = 1; ", ""), Some("until their owner gives a value")),
-        (&plain, &plain.replace("\"p\"", "\"q\""), Some("was named `p`")),
+        ("", &*fixed(&plain), Some((Information, "cannot be changed afterwards"))),
+        (
+            "",
+            &plain.replace("default = 1; ", ""),
+            Some((Warning, "until their owner gives a value")),
+        ),
+        (&plain, "", Some((Information, "is gone"))),
+        (&plain, &plain.replace("\"p\"", "\"q\""), Some((Warning, "now named `q`"))),
         (&plain, &plain.replace("parameter p", "parameter q"), None),
-        (&plain, &parameter("ephemeral = true"), Some("resets its value")),
-        (&plain, &both, Some("only its options")),
-        (&both, &parameter(&option(1)), Some("no longer offers \"2\"")),
+        (&plain, &parameter("ephemeral = true"), Some((Warning, "resets its value"))),
+        (&plain, &both, Some((Warning, "only its options"))),
+        (&both, &parameter(&option(1)), Some((Warning, "no longer offers \"2\""))),
+        (&fixed(&both), &fixed(&parameter(&option(1))), Some((Error, "immutable"))),
         (&parameter(&option(1)), &both, None),
-        (&bounded(9), &bounded(5), Some("narrower `max`")),
+        (&both, &both.replace("default = 1", "default = 1; type = \"number\""), None),
+        (&plain, &parameter("type = \"number\""), Some((Warning, "is now a `number`"))),
+        (&bounded(9), &bounded(5), Some((Warning, "narrower `max`"))),
         (&bounded(5), &bounded(9), None),
+        (&bounded(5), &bounded(5).replace("max = ", "monotonic = \"increasing\"; max = "), None),
+        (&plain, &matching("^[0-9]+$"), Some((Warning, "narrower `regex`"))),
+        (&matching("^[0-9]+$"), &matching("^[0-9a-f]+$"), Some((Information, "another `regex`"))),
+        (
+            &hidden("icon = \"\""),
+            &hidden("count = ON ? 0 : 1"),
+            Some((Warning, "from workspaces with `on = true`")),
+        ),
     ] {
-        let found = between(old, new).into_iter().map(|it| it.message).at_most_one().unwrap();
-        assert_eq!(found.is_some(), expected.is_some(), "{old} → {new}: {found:?}");
-        assert!(found.iter().zip(expected).all(|(it, part)| it.contains(part)), "{found:?}");
+        let found = between(old, new).into_iter().at_most_one().unwrap();
+        assert_eq!(
+            found.as_ref().map(|it| it.severity),
+            expected.map(|it| it.0),
+            "{old} → {new}: {found:?}"
+        );
+        assert!(
+            found.iter().zip(expected).all(|(it, part)| it.message.contains(part.1)),
+            "{found:?}"
+        );
     }
 }
 
@@ -198,4 +231,185 @@ fn scripts_that_come_and_go_are_information() {
         &script("b"),
         "information order coder_script.b, information order coder_script.a",
     )]);
+}
+
+#[test]
+fn every_workspace_is_compared() {
+    let optional = |name: &str, count: &str| format!("{SWITCH}disk {name} {{ count = {count} }}");
+    let behind = |name| {
+        format!(
+            "variable on {{ type = bool; default = false }}; disk {name} {{ count = var.on ? 1 : 0 }}"
+        )
+    };
+    let text = |rest: &str| {
+        format!(
+            "parameter t {{ name = \"t\"; default = \"\" }}; locals {{ t = data.coder_parameter.t.value }}; {rest}"
+        )
+    };
+    let revealed = |name| {
+        format!(
+            "{SWITCH}parameter b {{ count = ON ? 1 : 0; name = \"b\"; type = \"bool\"; default = false }}; \
+            disk {name} {{ count = try(data.coder_parameter.b[0].value, false) ? 1 : 0 }}"
+        )
+    };
+    check(&[
+        (&optional("a", "ON ? 1 : 0"), &optional("b", "ON ? 1 : 0"), "error destroyed a[0] a b"),
+        (&optional("a", "ON ? 1 : 0"), SWITCH, "error destroyed a[0]"),
+        (&optional("a", "ON ? 1 : 0"), &optional("a", "ON ? START : 0"), "error lost-on-stop a[0]"),
+        (&optional("a", "ON ? 1 : 0"), &optional("a", "!ON ? 0 : 1"), ""),
+        (&optional("a", "ON ? START : 0"), SWITCH, ""),
+        (&behind("a"), &behind("b"), "error destroyed a[0] a b"),
+        (&revealed("a"), &revealed("c"), "error destroyed a[0] a c"),
+        (
+            &text("disk a {}"),
+            &text("disk a { count = local.t == \"x\" ? 0 : 1 }"),
+            "error destroyed a",
+        ),
+        (
+            &text("disk a {}"),
+            &text("disk a { count = length(local.t) > 9 ? 0 : 1 }"),
+            "warning unknown a",
+        ),
+        (
+            &text("disk a { triggers_replace = local.t }"),
+            &text("disk a { triggers_replace = lower(local.t) }"),
+            "warning unknown a",
+        ),
+    ]);
+    let message = between(&optional("a", "ON ? 1 : 0"), SWITCH).remove(0).message;
+    assert!(message.starts_with("workspaces with `on = true` lose"), "{message}");
+
+    let switches = (0..10).map(|it| SWITCH.replace("on", &format!("p{it}"))).join("");
+    let any = (0..10).map(|it| format!("data.coder_parameter.p{it}.value")).join(" && ");
+    let [old, new] = ["1".to_owned(), format!("{any} ? 0 : 1")]
+        .map(|it| format!("{switches}disk a {{ count = {it} }}"));
+    check(&[(&old, &new, "warning unknown a[0]")]);
+}
+
+#[test]
+fn a_push_keeps_the_values_of_variables() {
+    let with = |body: &str, value: &str| {
+        format!("variable v {{ {body} }}; disk a {{ triggers_replace = {value} }}")
+    };
+    let old = with("default = \"a\"", "var.v");
+    let set = |text: &str, value| format!("{text}; #- terraform.tfvars; v = \"{value}\"; ");
+    check(&[
+        (&old, &old.replace("\"a\"", "\"b\""), "information variable var.v"),
+        (&old, &with("default = \"a\"", "\"a\""), "warning replaced a"),
+        (
+            &old,
+            &old.replace("variable v", "variable w").replace("var.v", "var.w"),
+            "warning replaced a",
+        ),
+        (&old, &set(&old, "b"), "error replaced a"),
+        (&set(&old, "b"), &old, ""),
+        (
+            &old,
+            &with("default = 1; type = number", "\"a\""),
+            "error variable var.v, warning replaced a",
+        ),
+        (
+            &old,
+            &with(
+                "default = \"b\"; validation { condition = var.v == \"b\"; error_message = \"No.\" }",
+                "var.v",
+            ),
+            "error variable var.v",
+        ),
+    ]);
+}
+
+#[test]
+fn the_type_tells_what_is_lost() {
+    let of = |ty: &str, body: &str| format!("resource {ty} a {{ {body} }}");
+    let claim = |size| {
+        of(
+            "kubernetes_persistent_volume_claim",
+            &format!("spec {{ resources {{ requests = {{storage = \"{size}\"}} }} }}"),
+        )
+    };
+    let machine = |count| {
+        of("hcloud_server", &format!("count = {count}; user_data = coder_agent.main.token"))
+    };
+    let named = |pet| {
+        format!(
+            "resource random_pet {pet} {{}}; disk a {{ triggers_replace = random_pet.{pet}.id }}"
+        )
+    };
+    let ignoring = |value| {
+        format!("disk a {{ triggers_replace = {value}; lifecycle {{ ignore_changes = all }} }}")
+    };
+    let freed = |value| format!("disk a {{ triggers_replace = {value} }}");
+    let triggered = |it| {
+        format!(
+            "disk b {{ input = {it} }}; disk a {{ lifecycle {{ replace_triggered_by = [terraform_data.b] }} }}"
+        )
+    };
+    let located =
+        |it| format!("provider aws {{ region = \"{it}\" }}; resource aws_ebs_volume a {{}}");
+    let name = "data.coder_workspace.me.name";
+    check(&[
+        (
+            &of("docker_volume", "name = \"a\""),
+            &of("docker_volume", "name = \"b\""),
+            "error replaced docker_volume.a",
+        ),
+        (&of("hcloud_volume", "name = \"a\""), &of("hcloud_volume", "name = \"b\""), ""),
+        (
+            &of("docker_volume", "name = \"a\""),
+            &of("docker_volume", "name = \"a\"; driver = \"local\""),
+            "warning may-be-replaced docker_volume.a",
+        ),
+        (&of("docker_image", "name = \"a\""), "", "information destroyed docker_image.a"),
+        (&of("acme_thing", "name = \"a\""), "", "error destroyed acme_thing.a"),
+        (
+            &of("acme_thing", "name = \"a\""),
+            &of("acme_thing", "name = \"b\""),
+            "information may-be-replaced acme_thing.a",
+        ),
+        (
+            &of("acme_volume", "name = \"a\""),
+            &of("acme_volume", "name = \"b\""),
+            "warning may-be-replaced acme_volume.a",
+        ),
+        (&claim("900Mi"), &claim("1Gi"), ""),
+        (&claim("1Gi"), &claim("1G"), "error replaced kubernetes_persistent_volume_claim.a"),
+        (&machine("1"), &machine("START"), "information lost-on-stop hcloud_server.a[0]"),
+        (
+            &named("a"),
+            &named("b"),
+            "error replaced a, information destroyed random_pet.a random_pet.a random_pet.b",
+        ),
+        (
+            &named("a"),
+            &format!("{}; moved {{ from = random_pet.a; to = random_pet.b }}", named("b")),
+            "",
+        ),
+        (&ignoring("timestamp()"), &freed("timestamp()"), "error replaced a"),
+        (&ignoring(name), &freed(name), "warning may-be-replaced a"),
+        (&ignoring("1"), &freed("1"), ""),
+        (&freed("1"), &freed("2; lifecycle { prevent_destroy = true }"), "error update-fails a"),
+        (&triggered(1), &triggered(2), "warning may-be-replaced a"),
+        (&located("a"), &located("b"), "warning may-be-replaced aws_ebs_volume.a"),
+    ]);
+    let message = between(&freed("1"), &freed("2").replace("disk a", "disk b")).remove(0).message;
+    assert!(message.ends_with("and the old value of `triggers_replace` too"), "{message}");
+}
+
+#[test]
+fn a_new_comment_or_a_rating_accepts_a_change() {
+    let (comment, disk) = ("# coder-ls-ignore: replaced -- copied; ", |it| {
+        format!("disk a {{ triggers_replace = {it} }}")
+    });
+    let accepted = |it| format!("{comment}{}", disk(it));
+    check(&[
+        (&disk(1), &accepted(2), "information replaced a"),
+        (&accepted(2), &accepted(3), "error replaced a"),
+        (&disk(1), &accepted(2).replace("replaced", "destroyed"), "error replaced a"),
+        (
+            &disk(1),
+            &(disk(2) + "; #- .coder-ls.toml; [diagnostics]; replaced = \"warning\"; "),
+            "warning replaced a",
+        ),
+    ]);
 }

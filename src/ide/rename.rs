@@ -18,7 +18,7 @@ use super::{
         Occurrence, Sense, Subject, everywhere, files_and_inputs_of, home, modules_that_see,
         occurrences_in, tests_of, under_cursor,
     },
-    side_effects::refuse_linked_files,
+    side_effects::{refuse_linked_files, refuse_lost_value},
     template_files,
 };
 use crate::{
@@ -154,6 +154,9 @@ impl<'a> Rename<'a> {
         edits.extend(history);
         self.refuse_shared_inputs(&edits)?;
         refuse_linked_files(self.document, &edits)?;
+        if let Name::Variable(_) = self.old {
+            refuse_lost_value(self.document, &self.old, &edits)?;
+        }
         Ok(aligned(edits))
     }
 

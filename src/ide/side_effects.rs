@@ -8,8 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Document, edited::edited, place, references::files_of};
 use crate::{
     build::Vertex,
-    coder::{Root, lasting},
-    model::{Declaration, Reference, is_configuration},
+    coder::{Role, Root, update},
+    model::{Declaration, Name, Reference, is_configuration},
     text::{Edit, relative_path},
 };
 
@@ -34,9 +34,29 @@ pub(super) fn refuse_changed_resources(
     edits: &[Edit],
 ) -> Result<(), String> {
     for root in document.roots.iter().filter(|it| !it.module().kind.is_companion()) {
-        if let Some(outcome) = lasting::outcomes(root, &edited(root, edits)?).first() {
+        if let Some(outcome) = update::outcomes(root, &edited(root, edits)?).first() {
             let (address, at) = (&outcome.address, place(document, &outcome.old_place));
             return Err(format!("`{address}` at {at} rests on this text, and may be replaced"));
+        }
+    }
+    Ok(())
+}
+
+/// Coder keeps a variable's value under its name, so after a rename the default takes its place.
+pub(super) fn refuse_lost_value(
+    document: &Document<'_>,
+    variable: &Name,
+    edits: &[Edit],
+) -> Result<(), String> {
+    let templates = document.roots.iter().filter(|it| it.role == Role::Template);
+    for root in templates.filter(|it| it.module().get(variable).is_some()) {
+        let outcomes = update::outcomes(root, &edited(root, edits)?);
+        if let Some(outcome) = outcomes.iter().find(|it| it.stake != update::Stake::Nothing) {
+            let (address, at) = (&outcome.address, place(document, &outcome.old_place));
+            return Err(format!(
+                "a value that was pushed for `{variable}` would be lost, and `{address}` at {at} rests on it; \
+                 set it in `terraform.tfvars` first"
+            ));
         }
     }
     Ok(())

@@ -11,7 +11,7 @@ use super::{
     reference_walk::{Uses, uses_in},
 };
 use crate::{
-    address::{ResourceAddress, ResourceMode, Selector},
+    address::{InstanceAddress, InstanceKey, ResourceAddress, ResourceMode, Selector},
     eval::Repetition,
     schema::{self, CoderType, Usage},
     syntax::{Attribute, Block, ExprKind},
@@ -60,6 +60,12 @@ impl Name {
 
     pub(crate) fn of_coder(ty: CoderType, name: &str) -> Name {
         Name::resource(ty.mode(), ty.name(), name)
+    }
+
+    /// The calls and the resource in an address, each with its key.
+    pub(crate) fn along(address: &InstanceAddress) -> impl Iterator<Item = (Name, &InstanceKey)> {
+        let calls = address.modules.iter().map(|it| (Name::Call(it.name.clone()), &it.key));
+        calls.chain(address.resource.iter().map(|(it, key)| (Name::Resource(it.clone()), key)))
     }
 
     pub(crate) fn selected_by(selector: &Selector) -> Name {

@@ -13,7 +13,8 @@ use self::files::EarlierFiles;
 use super::Analysis;
 use crate::{
     coder::{Role, Root},
-    diagnostics::{self, Diagnostic},
+    diagnostics::Diagnostic,
+    diff,
     model::ReadError,
     text::{relative_path, without_dots},
 };
@@ -96,8 +97,10 @@ impl Analysis {
             old.tree.nodes().iter().all(|it| it.module.is_flawless())
                 && texts(old) != texts(&self.root)
         });
-        old.map(|old| self.rated(&self.root, diagnostics::check_against(&old, &self.root)))
-            .unwrap_or_default()
+        old.map(|old| {
+            self.rated(&self.root, diff::losses(&old, &self.root, &self.settings.diagnostics))
+        })
+        .unwrap_or_default()
     }
 
     fn in_head(&self) -> Option<Root> {

@@ -31,20 +31,20 @@ pub(crate) struct Offer {
 pub(crate) struct Offers<'a> {
     /// The versions whose comparisons count.
     roots: Vec<&'a Root>,
-    /// Whether free text is also tried as a text that nothing names.
-    tries_other_text: bool,
+    /// Whether a text or number is also tried at a value that nothing names.
+    tries_unnamed: bool,
     compared: OnceCell<BTreeMap<Input, Vec<Arc<str>>>>,
 }
 
 impl<'a> Offers<'a> {
     /// Only values that the template names, so that a fault under one is the author's.
     pub(crate) fn named_in(root: &'a Root) -> Offers<'a> {
-        Offers { roots: vec![root], tries_other_text: false, compared: OnceCell::new() }
+        Offers { roots: vec![root], tries_unnamed: false, compared: OnceCell::new() }
     }
 
     /// Values that lead down each branch in any of the versions.
     pub(crate) fn for_each_branch(roots: Vec<&'a Root>) -> Offers<'a> {
-        Offers { roots, tries_other_text: true, compared: OnceCell::new() }
+        Offers { roots, tries_unnamed: true, compared: OnceCell::new() }
     }
 
     pub(super) fn root(&self) -> &'a Root {
@@ -81,15 +81,19 @@ impl<'a> Offers<'a> {
             (_, Some(ParameterType::Bool)) => (vec![one("true"), one("false")], true),
             (_, Some(ParameterType::Number)) => {
                 let ends = form.range().into_iter().flatten();
-                (ends.chain(self.numbers(input)).map(|it| one(&it.to_string())).collect(), false)
+                let ends = ends.map(|it| one(&it.to_string()));
+                (
+                    ends.chain(self.numbers(input, block.argument("default").integer())).collect(),
+                    false,
+                )
             }
             (_, Some(ParameterType::List)) => {
-                let alone = self.texts(input).map(|it| vec![it]);
+                let alone = self.texts(input).into_iter().map(|it| vec![it.value()]);
                 ([Vec::new()].into_iter().chain(alone).map(Pick::Several).collect(), false)
             }
             // What it is compared with would show in a message.
-            _ if masks_input(&block) => (Vec::new(), false),
-            _ => (self.texts(input).map(Pick::One).collect(), false),
+            _ if masks_input(&block) => (self.other().into_iter().collect(), false),
+            _ => (self.texts(input), false),
         };
         if !has_options {
             let is_required = block.argument("default").evaluated.value.is_null();
@@ -110,18 +114,21 @@ impl<'a> Offers<'a> {
             return None;
         }
         let value = build.value_of(&build.root_module(), variable).value;
-        let (texts, is_complete) = match value.ty() {
-            Type::Bool => (vec!["true".into(), "false".into()], true),
-            _ if value.is_secret() => (Vec::new(), false),
-            Type::Number => (self.numbers(input).map(|it| it.to_string().into()).collect(), false),
-            Type::String | Type::Dynamic => (self.texts(input).collect(), false),
+        let current = text_of(&value);
+        let (picks, is_complete) = match value.ty() {
+            Type::Bool => (["true", "false"].map(|it| Pick::One(it.into())).into(), true),
+            _ if value.is_secret() => (self.other().into_iter().collect(), false),
+            Type::Number => {
+                (self.numbers(input, current.as_ref().and_then(|it| it.parse().ok())), false)
+            }
+            Type::String | Type::Dynamic => (self.texts(input), false),
             _ => (Vec::new(), false),
         };
         Some(Offer {
-            picks: texts.into_iter().map(Pick::One).collect(),
+            picks,
             is_complete,
             basis: Basis::default(),
-            current: text_of(&value),
+            current,
             place: (NodeId::ROOT, variable.name_span()),
         })
     }
@@ -134,16 +141,20 @@ impl<'a> Offers<'a> {
         all.get(input).map_or(&[], Vec::as_slice)
     }
 
-    fn texts(&self, input: &Input) -> impl Iterator<Item = Arc<str>> {
-        let other = self.tries_other_text.then(|| "other".into());
-        self.compared(input).iter().cloned().chain(other)
+    fn other(&self) -> Option<Pick> {
+        self.tries_unnamed.then_some(Pick::Other)
     }
 
-    fn numbers(&self, input: &Input) -> impl Iterator<Item = i64> {
+    fn texts(&self, input: &Input) -> Vec<Pick> {
+        self.compared(input).iter().cloned().map(Pick::One).chain(self.other()).collect()
+    }
+
+    /// Each with its neighbours.
+    fn numbers(&self, input: &Input, default: Option<i64>) -> Vec<Pick> {
         let compared = self.compared(input).iter().filter_map(|it| it.parse::<i64>().ok());
-        compared
-            .flat_map(|it| [it, it.saturating_add(1), it.saturating_sub(1)])
-            .filter(|it| *it >= 0)
+        let named = compared.chain(self.tries_unnamed.then_some(default.unwrap_or(1)));
+        let all = named.flat_map(|it| [it, it.saturating_add(1), it.saturating_sub(1)]);
+        all.filter(|it| *it >= 0).map(|it| Pick::One(it.to_string().into())).collect()
     }
 }
 

@@ -60,19 +60,29 @@ pub(super) enum Pick {
     One(Arc<str>),
     /// The ticked options of a multi-select.
     Several(Vec<Arc<str>>),
+    /// A text that the template does not name.
+    Other,
 }
 
 impl Pick {
     pub(super) fn value(&self) -> Arc<str> {
         match self {
             Pick::One(value) => Arc::clone(value),
+            Pick::Other => "other".into(),
             Pick::Several(values) => serde_json::json!(values).to_string().into(),
+        }
+    }
+
+    fn shown(&self) -> Value {
+        match self {
+            Pick::Several(values) => Value::tuple(values.iter().map(|it| Value::string(it))),
+            _ => Value::string(&self.value()),
         }
     }
 }
 
 impl Picks {
-    pub(crate) fn of_preset(name: Arc<str>) -> Picks {
+    pub(super) fn of_preset(name: Arc<str>) -> Picks {
         Picks { preset: Some(name), picks: BTreeMap::new() }
     }
 
@@ -101,6 +111,27 @@ impl Picks {
             options.retain(|it| **it != *option);
         }
         smaller
+    }
+
+    /// Whether it supposes that a variable was once set to something which the files do not name.
+    pub(crate) fn supposes_a_variable(&self) -> bool {
+        self.picks.iter().any(|(input, pick)| !input.is_parameter() && *pick == Pick::Other)
+    }
+
+    /// The workspaces that were made with it, as the subject of a sentence.
+    pub(crate) fn workspaces(&self) -> String {
+        let preset = self.preset.iter().map(|name| format!("the preset `{name}`"));
+        let picks = self.picks.iter().map(|(name, pick)| match pick {
+            Pick::Other => format!("a value of their own for `{name}`"),
+            Pick::One(it) if matches!(&**it, "true" | "false") || it.parse::<i64>().is_ok() => {
+                format!("`{name} = {it}`")
+            }
+            _ => format!("`{name} = {}`", pick.shown()),
+        });
+        match preset.chain(picks).join(" and ") {
+            all if all.is_empty() => "existing workspaces".to_owned(),
+            all => format!("workspaces with {all}"),
+        }
     }
 
     /// Whether a build of this choice has each picked parameter, and refuses no picked value.
@@ -137,13 +168,7 @@ impl Picks {
 impl fmt::Display for Picks {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let preset = self.preset.iter().map(|name| format!("the preset `{name}`"));
-        let picks = self.picks.iter().map(|(name, pick)| {
-            let value = match pick {
-                Pick::One(value) => Value::string(value),
-                Pick::Several(values) => Value::tuple(values.iter().map(|it| Value::string(it))),
-            };
-            format!("{value} for `{name}`")
-        });
+        let picks = self.picks.iter().map(|(name, pick)| format!("{} for `{name}`", pick.shown()));
         let all = preset.chain(picks).join(" and ");
         f.write_str(if all.is_empty() { "the defaults" } else { &all })
     }

@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 
 use super::{Code, Diagnostic, Report, Severity};
 use crate::{
-    build::{BlockView, NodeId},
+    build::NodeId,
     certainty::Basis,
     coder::{
         Build, Choice, Form, Role, Root, ScriptView,
@@ -19,7 +19,6 @@ use crate::{
         Fault,
         language::evaluation::{Coverage, check_build as check_evaluation},
     },
-    eval::Data,
     model::Declaration,
     schema::CoderType,
     text::Span,
@@ -98,8 +97,9 @@ impl ChoiceSearch<'_, '_> {
     fn run(&mut self) {
         let defaults = self.evaluate(&Picks::default());
         self.known.extend(defaults.faults.iter().map(identity));
-        if self.root.inputs.preset.is_none() {
-            presets_that_matter(&self.build).into_iter().for_each(|it| self.search.add(it));
+        let read = self.build.parameters_read();
+        if self.root.inputs.preset.is_none() && !read.is_empty() {
+            self.search.add_presets(&self.build, |it| read.contains_key(it));
         }
         self.widen(&Picks::default(), &defaults.growth);
         if self.search.untried().is_some() {
@@ -167,7 +167,7 @@ impl ChoiceSearch<'_, '_> {
         super::repetition::check_budget(evaluation, &mut report);
         self.instances += evaluation.instance_count();
         let together = declarations.values().flatten().map(parameters_in).chain([of_coder.clone()]);
-        let growth = selection.growth(together).into_iter().filter(|_| selection.preset.is_none());
+        let growth = selection.growth(together).into_iter();
         let growth = growth.filter_map(|it| Some((it.clone(), self.offers.of(evaluation, &it)?)));
         let mut trial = Trial { growth: growth.collect(), faults: report.finish() };
         self.defaults.get_or_insert(Footing { of_coder, declarations });
@@ -204,26 +204,6 @@ fn is_offered(build: &Build<'_>) -> bool {
         };
         value.is_none_or(|it| Form::of(&block).stray_in(&it).is_none())
     })
-}
-
-/// Those that set a parameter which the checks have read.
-fn presets_that_matter(evaluation: &Build<'_>) -> Vec<Step> {
-    let read = evaluation.parameters_read();
-    if read.is_empty() {
-        return Vec::new();
-    }
-    let mut presets = evaluation.presets();
-    presets.retain(|(_, block)| match &block.argument("parameters").evaluated.value.data {
-        Data::Object(values) | Data::Map(_, values) => {
-            values.keys().any(|it| read.contains_key(it))
-        }
-        _ => false,
-    });
-    let step = |(name, it): (_, BlockView<'_>)| Step {
-        picks: Picks::of_preset(name),
-        added: (it.node(), it.span),
-    };
-    presets.into_iter().map(step).collect()
 }
 
 fn is_sought(found: &Diagnostic) -> bool {

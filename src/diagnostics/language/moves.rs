@@ -106,13 +106,8 @@ impl End<'_> {
 
     /// The first block along the address. Two ends are related only if they share it.
     fn head(self) -> Option<Name> {
-        names_along(self.address).next().map(|it| it.0)
+        Name::along(self.address).next().map(|it| it.0)
     }
-}
-
-fn names_along(address: &InstanceAddress) -> impl Iterator<Item = (Name, &InstanceKey)> {
-    let calls = address.modules.iter().map(|it| (Name::Call(it.name.clone()), &it.key));
-    calls.chain(address.resource.iter().map(|(it, key)| (Name::Resource(it.clone()), key)))
 }
 
 /// The faults that take no values to see, but for cycles.
@@ -201,7 +196,7 @@ fn declared(
     module: &Rc<ModuleInstance>,
     end: End<'_>,
 ) -> Option<(Arc<Declaration>, Option<Basis>)> {
-    let (mut module, mut names) = (Rc::clone(module), names_along(end.address).peekable());
+    let (mut module, mut names) = (Rc::clone(module), Name::along(end.address).peekable());
     loop {
         let (name, key) = names.next()?;
         let declaration = Arc::clone(build.declarations(&module).get(&name)?);
@@ -243,12 +238,12 @@ fn removals(build: &Build<'_>, node: &Node) -> Vec<Fault> {
     let fault = |block: &Block, from: &InstanceAddress| {
         let fault =
             |problem: String| Fault::at(Code::InvalidMove, &value_span(block, "from"), problem);
-        if names_along(from).any(|it| *it.1 != InstanceKey::None) {
+        if Name::along(from).any(|it| *it.1 != InstanceKey::None) {
             return Some(fault("`removed` takes a whole block, without keys".into()));
         } else if from.resource.as_ref().is_some_and(|it| it.0.mode == ResourceMode::Data) {
             return Some(fault("a data source needs no `removed` block".into()));
         }
-        let names = names_along(from).map(|it| it.0).collect_vec();
+        let names = Name::along(from).map(|it| it.0).collect_vec();
         let (name, calls) = names.split_last()?;
         let holder =
             calls.iter().try_fold(node, |at, call| build.root.tree.callee(at.id, call).ok())?;

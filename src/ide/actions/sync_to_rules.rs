@@ -11,7 +11,7 @@ use crate::{
     address::{InstanceKey, Selector},
     coder::{
         Role, Root, ScriptView,
-        choices::{Gap, Offers},
+        choices::Offers,
         order::{Phase, Requirement},
         sync::{Action, Member, Step, StepId, Timeline, Units},
     },
@@ -100,7 +100,7 @@ fn refuse_other_users(site: &BlockSite<'_>, group: &[&Member]) -> Result<(), Str
     };
     let removed = group.iter().flat_map(|it| names(it)).collect_vec();
     let is_outside = |it: &&Member| group.iter().all(|own| own.address != it.address);
-    let gap = Offers::for_each_branch(vec![root]).explore(|picks, build| {
+    let gaps = Offers::for_each_branch(vec![root]).explore(|picks, build| {
         let may_name =
             |it: &&Member| names(it).iter().any(|it| it.is_err() || removed.contains(it));
         if let Some(user) = build.units().members.iter().filter(is_outside).find(may_name) {
@@ -112,11 +112,9 @@ fn refuse_other_users(site: &BlockSite<'_>, group: &[&Member]) -> Result<(), Str
             |it: &ScriptView<'_>| Some(it.text()?.argument.basis().clone().and(&it.block.basis));
         Ok(scripts.iter().filter_map(basis).collect())
     })?;
-    match gap {
-        Some(Gap::TooMany) => {
-            Err("the scripts rest on too many inputs to tell which use these units".into())
-        }
-        Some(Gap::Open) | None => Ok(()),
+    match gaps.is_cut_short {
+        true => Err("the scripts rest on too many inputs to tell which use these units".into()),
+        false => Ok(()),
     }
 }
 

@@ -8,11 +8,10 @@ use rustc_hash::FxHashSet;
 use super::{Code, Fault, Report};
 use crate::{
     build::{BlockView, Node, Vertex},
-    certainty::{Assumption, Basis},
-    coder::{Build, BuildKind, Ownership, Root, Scenario, lasting::holds_data},
+    coder::{Build, BuildKind, Ownership, Root, Scenario, update::changeable},
     diagnostics::Fix,
     model::{Declaration, Reference, is_json},
-    schema::CoderType,
+    schema::{CoderType, Holds, Persistence},
     syntax::{
         ExprKind,
         edit::{self, NewBlock},
@@ -92,13 +91,18 @@ fn check_identities(root: &Root, report: &mut Report<'_>) {
     for module in build.certain_modules().into_iter().filter(|it| !root.tree[it.node].is_downloaded)
     {
         let declarations = build.declarations(&module).declarations.iter();
-        for resource in declarations.filter(|it| it.name.as_resource().is_some_and(holds_data)) {
+        for resource in declarations.filter(|it| holds_data(it)) {
             let first = build.instances(&module, resource).listed.first().map(|it| build.view(it));
             if let Some(fault) = first.and_then(|it| unstable_identity(&build, resource, &it)) {
                 report.add(module.node, fault);
             }
         }
     }
+}
+
+fn holds_data(resource: &Declaration) -> bool {
+    let address = resource.name.as_resource().filter(|_| resource.name.is_foreign_resource());
+    address.is_some_and(|it| Persistence::of(&it.type_name).holds == Holds::Data)
 }
 
 fn unstable_identity(
@@ -125,21 +129,6 @@ fn unstable_identity(
     let fault = Fault::at(Code::UnstableIdentity, span, problem)
         .remedy(format!("add `ignore_changes = [{names}]`"));
     Some(fault.fixed_by(ignore_changes(resource, &names)))
-}
-
-fn changeable(build: &Build<'_>, basis: &Basis) -> Vec<String> {
-    let is_mutable = |name: &str| {
-        let read = build.parameters_read();
-        read.get(name).is_some_and(|it| build.view(it).argument("mutable").flag() == Ok(Some(true)))
-    };
-    let causes = basis.assumptions().iter().filter_map(|it| match it {
-        Assumption::Ownership(phrase) => Some(phrase.to_string()),
-        Assumption::Parameter { name, .. } if is_mutable(name) => {
-            Some(format!("the mutable parameter `{name}`"))
-        }
-        _ => None,
-    });
-    causes.collect()
 }
 
 /// Changing the name instead would replace the resource in existing workspaces.

@@ -227,3 +227,19 @@ fn refuses_what_it_cannot_follow() {
         tests/a.tftest.hcl:1 also sets another module's `var.size`"#]].assert_eq(&cases.map(refusal).join("\n"));
     renamed(&Fixture::new(&output("length(module.m)")), "b").unwrap();
 }
+
+#[test]
+fn a_variable_keeps_its_name_while_a_disk_rests_on_its_pushed_value() {
+    let renamed = |rest: &str| {
+        let text = format!(
+            "variable \"zone$0\" {{ default = \"a\" }}\nresource \"terraform_data\" \"disk\" {{ {rest}\n"
+        );
+        let fixture = crate::fixture::Fixture::template(&text);
+        let ((path, offset), analyses) = (fixture.cursor.as_ref().unwrap(), fixture.analyses());
+        crate::ide::rename(&crate::ide::tests::edits::document(path, &analyses), *offset, "region")
+            .map(drop)
+    };
+    assert!(renamed("triggers_replace = var.zone }").is_err_and(|it| it.contains("would be lost")));
+    assert_eq!(renamed("input = var.zone }"), Ok(()));
+    assert_eq!(renamed("triggers_replace = var.zone }\n#- terraform.tfvars\nzone = \"b\""), Ok(()));
+}

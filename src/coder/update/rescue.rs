@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, rc::Rc};
 
 use itertools::Itertools;
 
-use super::{Fate, Outcome, Update, arguments};
+use super::{Fate, Outcome, arguments, comparison::Comparison};
 use crate::{
     address::{InstanceAddress, InstanceKey, ModuleStep},
     build::{Instance, MAX_ALIKE, NodeId},
@@ -17,27 +17,31 @@ pub(crate) struct Rescue {
     /// The module that the block goes into, and the declaration there that it leads to.
     pub(crate) node: NodeId,
     pub(crate) target: Name,
+    /// The arguments whose change may replace the resource all the same.
+    pub(crate) changed: Vec<String>,
 }
 
 /// `taken` are the addresses that the state's objects already move to.
 pub(super) fn attach(
-    update: &Update<'_>,
+    update: &Comparison<'_>,
     taken: &BTreeSet<&InstanceAddress>,
     outcomes: &mut [Outcome],
 ) {
-    let is_lost = |it: &&mut Outcome| matches!(it.fate, Fate::Destroyed { .. });
+    let is_lost = |it: &&mut Outcome| matches!(it.fate, Fate::Destroyed(_));
     let lost = outcomes.iter_mut().filter(is_lost).take(MAX_ALIKE).collect_vec();
     if lost.is_empty() {
         return;
     }
     let new = update.new.resources().into_iter().map(|it| (it.full_address(), it));
     let free = new
-        .filter(|(it, _)| !taken.contains(it) && update.new.may_last(it))
+        .filter(|(it, _)| !taken.contains(it) && update.new.may_persist(it))
         .take(MAX_ALIKE)
         .collect_vec();
-    let described = |version, address| arguments::of(version, address).map(|it| it.1);
-    let old_arguments = lost.iter().map(|it| described(update.old, &it.address)).collect_vec();
-    let new_arguments = free.iter().map(|it| described(update.new, &it.0)).collect_vec();
+    let old_arguments = lost.iter().map(|it| update.old_arguments(&it.address)).collect_vec();
+    let new_arguments =
+        free.iter().map(|it| update.new_arguments(&it.0, &Default::default())).collect_vec();
+    let both =
+        |old: usize, new: usize| old_arguments[old].as_ref().zip(new_arguments[new].as_ref());
     let likeness = |old: usize, new: usize| {
         let ((from, from_key), (to, to_key)) =
             lost[old].address.resource.as_ref().zip(free[new].0.resource.as_ref())?;
@@ -46,7 +50,7 @@ pub(super) fn attach(
             let has_same_keys =
                 from_key == to_key && keys(&lost[old].address) == keys(&free[new].0);
             (
-                old_arguments[old] == new_arguments[new],
+                both(old, new).is_some_and(|(old, new)| old.equals(new)),
                 from.name == to.name,
                 has_same_keys,
                 from_key == to_key,
@@ -60,20 +64,21 @@ pub(super) fn attach(
     };
     let successors = (0..lost.len()).map(|old| {
         let new = best(free.len(), &|it| likeness(old, it))?;
-        (best(lost.len(), &|it| likeness(it, new)) == Some(old)).then_some(&free[new])
+        let changes =
+            both(old, new).map(|(old, new)| arguments::changes(old, new)).unwrap_or_default();
+        (best(lost.len(), &|it| likeness(it, new)) == Some(old))
+            .then(|| (&free[new], [changes.certain, changes.possible].concat()))
     });
     for (successor, outcome) in successors.collect_vec().into_iter().zip(lost) {
-        if let (Fate::Destroyed { rescue, .. }, Some((to, instance))) =
-            (&mut outcome.fate, successor)
-        {
-            *rescue = self::rescue(update, outcome.relocated.clone(), to.clone(), instance);
-        }
+        let Some(((to, instance), changed)) = successor else { continue };
+        let rescue = rescue(update, outcome.relocated.clone(), to.clone(), instance);
+        outcome.fate = Fate::Destroyed(rescue.map(|it| Rescue { changed, ..it }));
     }
 }
 
 /// In the deepest module of the user's own that holds both, and for as much as has moved together.
 fn rescue(
-    update: &Update<'_>,
+    update: &Comparison<'_>,
     mut from: InstanceAddress,
     mut to: InstanceAddress,
     instance: &Rc<Instance>,
@@ -118,5 +123,5 @@ fn rescue(
     };
     let moved = Move { from: from.to_string(), to: to.to_string(), comment: None };
     let is_valid = from != to && !nodes[depth].module.statements.iter().any(clashes);
-    is_valid.then_some(Rescue { moved, node: nodes[depth].id, target })
+    is_valid.then_some(Rescue { moved, node: nodes[depth].id, target, changed: Vec::new() })
 }
