@@ -176,7 +176,7 @@ impl LanguageServer for Handlers {
 
     async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
         let place = params.text_document_position_params;
-        self.session().ask_at(place, Quick, |it, at| Ok(navigation::signature(it, at))).await
+        self.session().ask_while_typing(place, navigation::signature).await
     }
 
     async fn goto_definition(
@@ -225,7 +225,7 @@ impl LanguageServer for Handlers {
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
         let place = params.text_document_position;
-        self.session().ask_at(place, Quick, |it, at| Ok(editing::completions(it, at))).await
+        self.session().ask_while_typing(place, editing::completions).await
     }
 
     async fn code_action(

@@ -109,18 +109,11 @@ impl Session {
         let asked = lock(&self.documents).get(uri).map(|it| it.rope.clone());
         self.compute(move |session| {
             let analyses = session.live.analyses(&path, reach);
-            let Some(analysis) = analyses.first() else { return Ok(None) };
-            let roots = Document::roots_of(&path, analyses.iter().map(|it| &it.root));
-            let Some(file) = file_in(roots[0], &path) else { return Ok(None) };
-            if asked.is_some_and(|asked| asked != file.source.text()) {
+            let Some(question) = session.question(&path, &analyses) else { return Ok(None) };
+            if asked.is_some_and(|asked| asked != question.document.file.source.text()) {
                 return Err(Error::content_modified());
             }
-            let document = Document {
-                file,
-                roots,
-                general_features: analysis.settings.general_features != Some(false),
-            };
-            answer(&Question { session, analysis, document })
+            answer(&question)
         })
         .await
     }
@@ -133,6 +126,40 @@ impl Session {
     ) -> Result<Option<T>> {
         let at_offset = move |it: &Question<'_>| answer(it, it.offset(place.position));
         self.ask(&place.text_document.uri, reach, at_offset).await
+    }
+
+    /// Answers for the text that the document has now, even if the next keystrokes come first. An
+    /// editor asks once for a word, and fits the answer to what has been typed since.
+    pub(super) async fn ask_while_typing<T: Send + 'static>(
+        self: &Arc<Self>,
+        place: TextDocumentPositionParams,
+        answer: impl FnOnce(&Question<'_>, TextSize) -> Option<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        let uri = &place.text_document.uri;
+        let Some(path) = lock(&self.documents).path(uri) else { return Ok(None) };
+        let asked = lock(&self.documents).get(uri).map(|it| it.source());
+        self.compute(move |session| {
+            let answer = |it: Question<'_>| answer(&it, it.offset(place.position));
+            let analyses = session.live.analyses(&path, Reach::Quick);
+            let Some(latest) = session.question(&path, &analyses) else { return Ok(None) };
+            let Some(asked) = asked.filter(|it| it.text() != latest.document.file.source.text())
+            else {
+                return Ok(answer(latest));
+            };
+            let earlier = Vec::from_iter(session.live.analysis_with(latest.analysis, &asked));
+            let question = session.question(&path, &earlier);
+            let question = question.filter(|it| it.document.file.source.text() == asked.text());
+            question.map(answer).ok_or_else(Error::content_modified)
+        })
+        .await
+    }
+
+    fn question<'a>(&'a self, path: &Path, analyses: &'a [Arc<Analysis>]) -> Option<Question<'a>> {
+        let analysis = analyses.first()?;
+        let roots = Document::roots_of(path, analyses.iter().map(|it| &it.root));
+        let general_features = analysis.settings.general_features != Some(false);
+        let document = Document { file: file_in(roots[0], path)?, roots, general_features };
+        Some(Question { session: self, analysis, document })
     }
 }
 

@@ -20,8 +20,8 @@ use super::{
 };
 use crate::{
     build::{CachedSchema, Edition, Files, FolderEntry, file_names},
-    model::{File, FileSelection, Module, ReadError, is_code},
-    text::without_dots,
+    model::{File, FileKind, FileSelection, Module, ReadError, is_code},
+    text::{Source, without_dots},
 };
 
 pub(crate) struct Snapshot {
@@ -98,6 +98,15 @@ impl Snapshot {
         let result = read();
         self.state().borrowed = Pins::default();
         result
+    }
+
+    /// Makes `source` its file's text here, whatever the buffer holds by now.
+    pub(super) fn pin(&self, source: &Arc<Source>) {
+        let path = source.path();
+        let file = FileKind::of(path).map(|_| Arc::new(File::parse(Arc::clone(source))));
+        let pins = &mut self.state().pins;
+        pins.bytes.insert(path.to_owned(), Ok(source.text().as_bytes().into()));
+        pins.files.extend(file.map(|it| (path.to_owned(), it)));
     }
 
     pub(super) fn schema_folder(&self) -> Option<&Path> {

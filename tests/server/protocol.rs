@@ -178,6 +178,32 @@ fn a_burst_of_edits_and_requests_keeps_its_order() {
 }
 
 #[test]
+fn a_completion_that_typing_overtakes_is_answered_from_its_own_text() {
+    let project = Project::ordered("coder_script.clone");
+    let mut editor = Editor::start(&project);
+    let text = |index| format!("locals {{\n  n{index} = 1\n  a = lower(local.n)\n}}\n");
+    editor.open_with("typed.tf", &text(0));
+    let mut requests = Vec::new();
+    for index in 0..50 {
+        editor.set_text("typed.tf", &text(index));
+        let mut place = editor.at("typed.tf", ")");
+        place["context"]["isRetrigger"] = json!(false);
+        let methods = ["textDocument/completion", "textDocument/signatureHelp"];
+        requests.push(methods.map(|it| editor.ask(it, place.clone())));
+        editor.set_text("typed.tf", "");
+    }
+    for (index, [completion, signature]) in requests.into_iter().enumerate() {
+        let answer = editor.answer(completion);
+        assert_eq!(answer["result"][0]["label"], format!("local.n{index}"), "{answer}");
+        let answer = editor.answer(signature);
+        assert!(
+            answer["result"]["signatures"][0]["label"].to_string().contains("lower("),
+            "{answer}"
+        );
+    }
+}
+
+#[test]
 fn columns_are_in_the_agreed_encoding_with_any_line_ending() {
     for (offered, agreed, column) in [("utf-8", "utf-8", 25), ("utf-32", "utf-16", 22)] {
         for ending in ["\n", "\r\n"] {

@@ -17,6 +17,7 @@ use crate::{
     coder::Role,
     diagnostics::Diagnostic,
     model::Module,
+    text::Source,
     workspace::{Analysis, EngineChoice, Workspace, lock},
 };
 
@@ -120,6 +121,20 @@ impl Live {
         analyses
     }
 
+    /// The root of `later` once more, with a file as it was before the edits that `later` has seen.
+    pub(crate) fn analysis_with(
+        &self,
+        later: &Analysis,
+        source: &Arc<Source>,
+    ) -> Option<Arc<Analysis>> {
+        let (workspace, folder) = (lock(&self.state).workspace.clone(), later.root.folder());
+        let snapshot = Arc::new(workspace.snapshot(folder));
+        snapshot.pin(source);
+        let load = || workspace.load_through(&snapshot, folder);
+        let loaded = snapshot.borrowing(&later.snapshot, source.path(), load).ok()?;
+        Some(Arc::new(workspace.analyse(loaded, later.root.role)))
+    }
+
     /// The roots that read one of `files` and are not among `analyses`.
     fn other_readers(
         &self,
@@ -181,7 +196,7 @@ mod tests {
     use std::{fs, os::unix::fs::symlink};
 
     use super::*;
-    use crate::{text::Source, workspace::Settings};
+    use crate::workspace::Settings;
 
     #[test]
     fn roots_that_share_a_file_through_links_reach_each_other() {
