@@ -1,5 +1,7 @@
 //! Go to definition.
 
+mod members;
+
 use itertools::Itertools;
 
 use super::{
@@ -29,7 +31,9 @@ pub(crate) fn definition(document: &Document<'_>, offset: TextSize) -> Option<Na
     let mut found = under_cursor(&occurrences_in(document), offset);
     found.retain(|it| document.general_features || it.sense == Sense::Selector);
     let Some(origin) = found.first().map(|it| it.extent) else {
-        return called_module(document, cursor).filter(|_| document.general_features);
+        let found =
+            called_module(document, cursor).or_else(|| members::definition(document, cursor));
+        return found.filter(|_| document.general_features);
     };
     let targets = found.iter().filter_map(|it| place_of(&it.subject)).unique().collect_vec();
     (!targets.is_empty()).then_some(Navigation { origin, targets })
