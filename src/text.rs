@@ -225,3 +225,15 @@ pub(crate) fn printable(text: &str) -> String {
 pub(crate) fn printable_script(text: &str) -> String {
     text.split('\t').map(printable).collect::<Vec<_>>().join("\t")
 }
+
+/// `name` if it is free, or else with the first number after it that makes it so.
+pub(crate) fn numbered(name: &str, separator: char, is_free: impl Fn(&str) -> bool) -> String {
+    let mut free = name.to_owned();
+    for number in 2.. {
+        if is_free(&free) {
+            break;
+        }
+        free = format!("{name}{separator}{number}");
+    }
+    free
+}

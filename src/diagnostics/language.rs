@@ -4,6 +4,7 @@ mod assertions;
 mod components;
 pub(super) mod evaluation;
 mod files;
+mod missing;
 pub(super) mod moves;
 mod providers;
 mod references;

@@ -133,6 +133,18 @@ impl Module {
     }
 
     /// Top-level blocks as written.
+    /// How each agent's `id` is written, or else the variable that is given one. An agent with
+    /// `count` or `for_each` has `None`.
+    pub(crate) fn agent_ids(&self) -> Vec<Option<String>> {
+        let agents = self.resources(CoderType::Agent);
+        let own: Vec<_> =
+            agents.map(|it| (!it.is_repeated()).then(|| format!("{}.id", it.name))).collect();
+        match self.get(&Name::Variable("agent_id".into())) {
+            Some(given) if own.is_empty() => vec![Some(given.name.to_string())],
+            _ => own,
+        }
+    }
+
     pub(crate) fn blocks_of<'a>(&'a self, kind: &str) -> impl Iterator<Item = &'a Arc<Block>> {
         self.files.iter().flat_map(move |file| file.body().blocks_of(kind))
     }

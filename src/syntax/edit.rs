@@ -47,12 +47,19 @@ pub(crate) fn set_argument(block: &Block, name: &str, value: &str) -> Vec<Edit> 
         let is_here = block.span.contains(&attribute.span);
         return if is_here { aligned_in(block, edits) } else { aligned(edits) };
     }
+    add_arguments(block, &[(name, value.to_owned())])
+}
+
+/// Adds arguments that the block lacks, after its last one.
+pub(crate) fn add_arguments(block: &Block, arguments: &[(&str, String)]) -> Vec<Edit> {
     if is_json(&block.span.source) {
-        return add_property(&block.span, name, value);
+        return add_properties(&block.span, arguments);
     }
     let own = block.body.attributes.iter().filter(|it| block.span.contains(&it.span));
     let after = own.map(|it| it.span.range.end()).max().unwrap_or(block.inside.start());
-    add_item(block, after, false, &format!("{name} = {value}"))
+    let new_line = [Style::of(&block.span.source).line_end, &item_indentation(block)].concat();
+    let lines = arguments.iter().map(|(name, value)| format!("{name} = {value}")).join(&new_line);
+    add_item(block, after, false, &lines)
 }
 
 /// Adds an argument as the first, in a native block of several lines. The edit is not aligned yet.
@@ -182,6 +189,10 @@ fn remove_with_comma(element: &Span) -> Edit {
 
 /// Adds a property at the end of a JSON object, or of the last object in an array.
 pub(crate) fn add_property(object: &Span, name: &str, value: &str) -> Vec<Edit> {
+    add_properties(object, &[(name, value.to_owned())])
+}
+
+fn add_properties(object: &Span, properties: &[(&str, String)]) -> Vec<Edit> {
     let (source, text) = (&object.source, object.text());
     let close = text.rfind('}').unwrap_or(text.len());
     let content = text[..close].trim_end();
@@ -192,7 +203,10 @@ pub(crate) fn add_property(object: &Span, name: &str, value: &str) -> Vec<Edit> 
         Some((_, outer)) => [style.line_end, outer, style.step].concat(),
         None => " ".repeat(comma.len()),
     };
-    vec![insert(object, end, format!("{comma}{space}\"{name}\": {value}"))]
+    let between = format!(",{}", if space.is_empty() { " " } else { &space });
+    let added =
+        properties.iter().map(|(name, value)| format!("\"{name}\": {value}")).join(&between);
+    vec![insert(object, end, format!("{comma}{space}{added}"))]
 }
 
 /// Puts `item` on a new line after the one that holds `after`.

@@ -204,7 +204,9 @@ impl<'a> Checker<'a> {
         omitted.retain(|it| !meant.contains(&it.name));
         if !omitted.is_empty() {
             let problem = format!("this `{title}` needs {}", Omission::list(&omitted));
-            self.add(Fault::at(Code::MissingArgument, &block.name_span(), problem));
+            let unset = omitted.iter().filter_map(|it| shape.argument(it.name)).collect_vec();
+            let fixes = super::missing::add_arguments(self.root, self.node, block, &unset);
+            self.add(Fault::at(Code::MissingArgument, &block.name_span(), problem).fixed_by(fixes));
         }
     }
 

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     build::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, Node},
     coder::Root,
-    diagnostics::{diagnostic::MAX_RELATED, fault::quoted},
+    diagnostics::{diagnostic::MAX_RELATED, fault::quoted, language::missing::add_inputs},
     model::{CallInputs, Declaration, Module, ModuleSource, Name, ReadError},
     syntax::{Attribute, Block, ExprKind},
     text::{listed, near_miss},
@@ -73,7 +73,7 @@ pub(super) fn check_arguments<'a>(node: &'a Node, speller: &Speller, report: &mu
         let mut faults = Vec::from_iter(is_of_module.then(|| source_arguments(call)).flatten());
         if let Some(&Callee::Loaded(callee)) = node.callees.get(&call.name) {
             let callee = &root.tree[callee].module;
-            let found = variables(root, call, callee, speller).into_iter();
+            let found = variables(root, node, call, callee, speller).into_iter();
             faults.extend(found.map(|it| it.at_most(severity_in(callee, root))));
         }
         for fault in faults {
@@ -146,7 +146,13 @@ fn source_arguments(call: &Declaration) -> Option<Fault> {
     Some(Fault::at(Code::InvalidModuleCall, &span, message))
 }
 
-fn variables(root: &Root, call: &Declaration, callee: &Module, speller: &Speller) -> Vec<Fault> {
+fn variables(
+    root: &Root,
+    node: &Node,
+    call: &Declaration,
+    callee: &Module,
+    speller: &Speller,
+) -> Vec<Fault> {
     let is_sound = |it: &&Arc<Block>| {
         !it.body.is_damaged && it.body.blocks_of("variables").all(|it| !it.body.is_damaged)
     };
@@ -195,7 +201,9 @@ fn variables(root: &Root, call: &Declaration, callee: &Module, speller: &Speller
                 || (call.name.is_run() && may_set_for_runs(root, &it.name))
         };
         let unset = variables().filter(|it| it.is_required_variable() && !is_set(it));
-        let fault = missing(call, &unset.collect_vec());
+        let unset = unset.collect_vec();
+        let fault =
+            missing(call, &unset).map(|it| it.fixed_by(add_inputs(root, node, call, &unset)));
         faults.extend(fault.map(|it| match call.name.is_run() {
             true => it.uncertain("unless a flag or the environment sets it".into()),
             false => it,
