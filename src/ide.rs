@@ -57,7 +57,7 @@ use crate::{
     coder::Root,
     model::{Cursor, File, FileKind, Module, Name},
     schema::CoderType,
-    text::{Span, relative_path},
+    text::{Span, numbered, relative_path},
 };
 
 /// A file, and the roots that it is part of.
@@ -126,14 +126,7 @@ impl<'a> Document<'a> {
 
 /// `label`, with a number after it if the module has that name already.
 fn free_label(module: &Module, label: &str, name: impl Fn(&str) -> Name) -> String {
-    let mut free = label.to_owned();
-    for number in 2.. {
-        if module.get(&name(&free)).is_none() {
-            break;
-        }
-        free = format!("{label}_{number}");
-    }
-    free
+    numbered(label, '_', |it| module.get(&name(it)).is_none())
 }
 
 /// Of a new block in a native file.

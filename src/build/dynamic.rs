@@ -29,6 +29,18 @@ impl Element {
     }
 }
 
+impl<'a> Frame<'a> {
+    /// The same frame, in which `name` stands for `value` as an iterator would.
+    pub(crate) fn binding(&self, name: &str, value: Value) -> Frame<'a> {
+        Frame { element: Some(self.inner_element(Some(name.into()), value)), ..self.clone() }
+    }
+
+    fn inner_element(&self, iterator: Option<SmolStr>, value: Value) -> Rc<Element> {
+        let (id, varies) = (self.evaluation.new_id(), self.evaluation.variance.varies());
+        Rc::new(Element { id, varies, iterator, value, outer: self.element.clone() })
+    }
+}
+
 pub(super) struct DynamicBlocks {
     dynamic: Arc<Block>,
     /// One stand-in where none is known.
@@ -79,15 +91,8 @@ impl<'a> BlockView<'a> {
             }
             Ok(pairs) => (pairs.into_iter().map(object).collect(), Existence::Certain),
         };
-        let element = |value| {
-            Rc::new(Element {
-                id: evaluation.new_id(),
-                varies: evaluation.variance.varies(),
-                iterator: dynamic_iterator(dynamic).map(|name| name.text),
-                value,
-                outer: self.frame.element.clone(),
-            })
-        };
+        let iterator = dynamic_iterator(dynamic).map(|name| name.text);
+        let element = |value| self.frame.inner_element(iterator.clone(), value);
         DynamicBlocks {
             dynamic: Arc::clone(dynamic),
             elements: values.into_iter().map(element).collect(),

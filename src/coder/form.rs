@@ -103,9 +103,9 @@ pub(crate) fn parse_list(json: &str) -> Option<Vec<String>> {
     Some(list.into_iter().flatten().map(Option::unwrap_or_default).collect())
 }
 
-/// The parameters or presets of any build, whether or not they exist in this one.
+/// The parameters, presets or apps of any build, whether or not they exist in this one.
 pub(crate) struct DeclaredNames<'a> {
-    /// Each with its `name`.
+    /// Each with its `name`, or for an app its `slug`.
     pub(crate) known: Vec<(Arc<str>, BlockView<'a>)>,
     /// False where there may be other names.
     pub(crate) is_complete: bool,
@@ -113,6 +113,7 @@ pub(crate) struct DeclaredNames<'a> {
 
 impl<'a> DeclaredNames<'a> {
     pub(crate) fn of(evaluation: &'a Evaluation<'a>, ty: CoderType) -> DeclaredNames<'a> {
+        let argument = if ty == CoderType::App { "slug" } else { "name" };
         let (mut known, mut is_complete) = (Vec::new(), true);
         for node in evaluation.configuration.tree.nodes() {
             is_complete &= node.module.damage.is_none()
@@ -121,7 +122,7 @@ impl<'a> DeclaredNames<'a> {
                 for module in evaluation.instances_of_node(node.id) {
                     for instance in evaluation.instances(&module, declaration).with_stand_in() {
                         let block = evaluation.view(instance);
-                        match block.argument("name").known_text() {
+                        match block.argument(argument).known_text() {
                             Some(name) => known.push((name, block)),
                             None => is_complete = false,
                         }

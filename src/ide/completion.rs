@@ -4,7 +4,9 @@ mod insertion;
 mod items;
 mod labels;
 mod line;
+mod parameters;
 mod paths;
+mod possible_values;
 mod presets;
 mod references;
 mod rules;
@@ -24,6 +26,8 @@ use crate::{
     text::{TextRange, TextSize},
 };
 
+const LITERALS: [&str; 3] = ["true", "false", "null"];
+
 #[derive(Debug, Clone)]
 pub(crate) struct Completion {
     pub(crate) label: String,
@@ -37,6 +41,8 @@ pub(crate) struct Completion {
     /// `text` with tab stops, for editors that take them.
     pub(crate) snippet: Option<String>,
     pub(crate) is_deprecated: bool,
+    /// Its list may lack the right name, so the editor must ask again for each letter.
+    pub(crate) is_guess: bool,
 }
 
 impl Completion {
@@ -50,6 +56,7 @@ impl Completion {
             range,
             snippet: None,
             is_deprecated: false,
+            is_guess: false,
         }
     }
 
@@ -103,8 +110,8 @@ pub(crate) fn completions(document: &Document<'_>, offset: TextSize) -> Vec<Comp
         .or_else(|| items::inputs(document, cursor))
         .or_else(|| items::complete(document, cursor));
     let general = general.unwrap_or_else(|| {
-        let found = [values::complete(document, cursor), references::complete(document, cursor)];
-        found.into_iter().flatten().flatten().collect()
+        let found = [parameters::complete, values::complete, references::complete];
+        found.into_iter().filter_map(|complete| complete(document, cursor)).flatten().collect()
     });
     let mut parts = [own.unwrap_or_default(), general];
     // A whole `rule` is the best in its block, but a whole order is not at the top of a file.

@@ -192,6 +192,9 @@ impl CoderType {
     }
 }
 
+/// The values of a validation's `monotonic`.
+pub(crate) const DIRECTIONS: [&str; 2] = ["increasing", "decreasing"];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ParameterType {
     String,

@@ -105,7 +105,7 @@ impl Capabilities {
                 { "openClose": true, "change": TextDocumentSyncKind::INCREMENTAL, "save": true },
             "hoverProvider": true,
             "signatureHelpProvider": { "triggerCharacters": ["(", ","] },
-            "completionProvider": { "triggerCharacters": ["\"", ".", "[", "/"] },
+            "completionProvider": { "triggerCharacters": ["\"", ".", "/"] },
             "definitionProvider": true,
             "referencesProvider": true,
             "documentHighlightProvider": true,

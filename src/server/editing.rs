@@ -21,13 +21,18 @@ pub(super) fn completions(question: &Question<'_>, offset: TextSize) -> Option<C
     if is_downloaded(question.document.file.path()) {
         return None;
     }
-    let completions = ide::completions(&question.document, offset).into_iter().enumerate();
-    let items = completions.map(|(rank, completion)| completion_item(question, rank, completion));
-    Some(CompletionResponse::Array(items.collect()))
+    let completions = ide::completions(&question.document, offset);
+    let is_incomplete = completions.iter().any(|it| it.is_guess);
+    let ranked = completions.into_iter().enumerate();
+    let items = ranked.map(|(rank, it)| completion_item(question, rank, it)).collect();
+    Some(match is_incomplete {
+        true => CompletionList { is_incomplete, items }.into(),
+        false => CompletionResponse::Array(items),
+    })
 }
 
 fn completion_item(question: &Question<'_>, rank: usize, completion: Completion) -> CompletionItem {
-    let Completion { label, kind, detail, range, text, snippet, is_deprecated } = completion;
+    let Completion { label, kind, detail, range, text, snippet, is_deprecated, .. } = completion;
     let filter_text = Some(if snippet.is_some() { label.clone() } else { text.clone() });
     let snippet = snippet.filter(|_| question.session.capabilities.snippets);
     CompletionItem {

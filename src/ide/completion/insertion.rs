@@ -1,6 +1,6 @@
 //! Putting a string at the cursor, with the quotes and brackets that are not there yet.
 
-use super::{Completion, CompletionKind};
+use super::{Completion, CompletionKind, LITERALS};
 use crate::{
     model::File,
     syntax::{Expr, ExprKind, quote_for},
@@ -12,6 +12,12 @@ pub(super) struct Candidate {
     pub(super) value: String,
     pub(super) kind: CompletionKind,
     pub(super) detail: String,
+}
+
+impl Candidate {
+    pub(super) fn value(value: impl Into<String>, detail: impl Into<String>) -> Candidate {
+        Candidate { value: value.into(), kind: CompletionKind::Value, detail: detail.into() }
+    }
 }
 
 /// Where a candidate goes, and what must be written around it.
@@ -96,8 +102,10 @@ impl Insertion {
         &self,
         file: &File,
         offset: TextSize,
-        candidates: Vec<Candidate>,
+        mut candidates: Vec<Candidate>,
     ) -> Option<Vec<Completion>> {
+        // A bare `true` is complete as it is.
+        candidates.retain(|it| !self.is_bare() || !LITERALS.contains(&&*it.value));
         let typed = &file.source.text()[TextRange::new(self.range.start(), offset)];
         let fits = !self.is_bare() || candidates.iter().any(|it| it.value.starts_with(typed));
         fits.then(|| self.fill(candidates))

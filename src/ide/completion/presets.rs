@@ -22,6 +22,13 @@ pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<V
     let before = text[..offset.into()].trim_end_matches([' ', '\t']);
     let last = assignments.items.iter().rfind(|it| it.key.range.start() <= offset);
 
+    // A closing quote opens the list as well, and there the string is complete.
+    let ends_here = |it: &Expr| {
+        it.range.end() == offset && it.as_string().is_some_and(|it| it.content.end() < offset)
+    };
+    if last.is_some_and(|it| ends_here(&it.key) || ends_here(&it.value)) {
+        return None;
+    }
     let key = match last {
         Some(item) if item.key.range.contains_inclusive(offset) => {
             Some(item.key.as_string().and(Some(&item.key))?)
@@ -60,7 +67,7 @@ pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<V
 }
 
 /// Each with the name that the form shows for it.
-fn values_of(parameter: &BlockView<'_>) -> Vec<(String, Option<String>)> {
+pub(super) fn values_of(parameter: &BlockView<'_>) -> Vec<(String, Option<String>)> {
     let form = Form::of(parameter);
     if form.options.is_empty() && form.ty == Some(ParameterType::Bool) {
         return vec![("true".to_owned(), None), ("false".to_owned(), None)];

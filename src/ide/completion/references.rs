@@ -5,7 +5,9 @@ mod tests;
 
 use itertools::Itertools;
 
-use super::{Completion, CompletionKind};
+use super::{
+    Completion, CompletionKind, LITERALS, insertion::word_at, possible_values::possible_values,
+};
 use crate::{
     address::ResourceMode,
     build::Node,
@@ -16,8 +18,8 @@ use crate::{
         Cursor, Declaration, FileKind, Name, Nameable, Reference, is_meta, references_in_block,
     },
     schema::{BlockSchema, Heading, Need, Usage},
-    syntax::{Block, ExprKind, Step, is_identifier, parse_expression},
-    text::{Source, TextRange, TextSize},
+    syntax::{Block, ExprKind, Step, is_identifier},
+    text::{TextRange, TextSize},
 };
 
 /// `None` where the cursor is at another kind of place.
@@ -57,6 +59,11 @@ impl ReferenceCompleter<'_> {
     fn complete(&self) -> Option<Vec<Completion>> {
         let text = self.document.file.source.text();
         let expr = self.cursor.expressions().last()?;
+        let before = &text[..self.offset.into()];
+        // The list would complete an old address to the new name that starts with it.
+        if self.scope.usage == Usage::Address && self.scope.argument == "from" {
+            return None;
+        }
         let (range, offers) = match &expr.kind {
             ExprKind::Variable { root, steps } => {
                 let name = name_at(steps, self.offset).unwrap_or(root.range);
@@ -78,20 +85,31 @@ impl ReferenceCompleter<'_> {
                     }
                 }
             }
+            ExprKind::Traversal { steps, .. } => {
+                let name = name_at(steps, self.offset)?;
+                let typed = &text[TextRange::new(expr.range.start(), name.start())];
+                (name, self.keys(typed.strip_suffix('.')?))
+            }
             ExprKind::Call(call) if call.name.range.contains_inclusive(self.offset) => {
                 (call.name.range, functions(self.document).collect())
             }
+            // The editor asks at the end of `in` or `if`, and at a slash for the sake of paths.
+            ExprKind::Missing if before.ends_with(|it: char| it == '/' || it.is_alphabetic()) => {
+                return None;
+            }
             ExprKind::Missing => (TextRange::empty(self.offset), self.in_scope()),
             ExprKind::Tuple(_) | ExprKind::Call(_)
-                if text[..self.offset.into()].trim_end().ends_with(['[', '(', ',']) =>
+                if before.trim_end().ends_with(['[', '(', ',']) =>
             {
                 (TextRange::empty(self.offset), self.in_scope())
             }
             _ => return None,
         };
         let fits = range.contains_inclusive(self.offset) && !text[range].contains('\n');
-        let completions = offers.into_iter().map(|it| Completion { range, ..it });
-        fits.then(|| completions.collect())
+        let typed = fits.then(|| &before[range.start().into()..])?;
+        // The editor would take `arn`, which a list of guesses may lack, for a short `role_arn`.
+        let offers = offers.into_iter().filter(|it| !it.is_guess || it.label.starts_with(typed));
+        Some(offers.map(|it| Completion { range, ..it }).collect())
     }
 
     /// The nearest scope first.
@@ -122,6 +140,9 @@ impl ReferenceCompleter<'_> {
         let far = far.filter(|_| self.node.module.kind == FileKind::Configuration);
         let keyword = |text| plain(text, CompletionKind::Keyword);
         let bound = bound.map(|name| plain(name, CompletionKind::Variable));
+        if self.takes_only_literals() {
+            return bound.chain(self.reserved_words().map(keyword)).collect();
+        }
         let calls = functions(self.document).map(|it| {
             let snippet = format!("{}($1)", it.label);
             it.expanding_to(snippet, &self.document.file)
@@ -129,20 +150,42 @@ impl ReferenceCompleter<'_> {
         bound
             .chain(near.map(keyword))
             .chain(declared)
-            .chain(far.map(keyword))
+            .chain(far.chain(self.reserved_words()).map(keyword))
             .chain(calls)
             .collect()
     }
 
-    /// Those of the value of `holder`, or of its type.
+    /// An editor would take a word that the list lacks for a short form of one that it has, such as
+    /// `false` for `filebase64`.
+    fn reserved_words(&self) -> impl Iterator<Item = &'static str> {
+        let word = word_at(self.cursor.file, self.offset);
+        let before = self.document.file.source.text()[..word.start().into()].trim_end();
+        LITERALS.into_iter().chain(before.ends_with('[').then_some("for"))
+    }
+
+    fn takes_only_literals(&self) -> bool {
+        let language = self.document.shape_of(&self.cursor.blocks).and_then(|it| it.language);
+        let schema = language
+            .zip(self.cursor.attribute)
+            .and_then(|(block, attribute)| block.argument(&attribute.name.text));
+        schema.is_some_and(|it| it.is_literal)
+    }
+
+    /// What can follow the expression `holder` and a dot.
     fn keys(&self, holder: &str) -> Vec<Completion> {
-        let (build, (expr, _)) = (self.document.root().evaluate(), parse_expression(holder));
-        let Some(module) = build.instances_of_node(self.node.id).into_iter().next() else {
-            return Vec::new();
-        };
-        let source = Source::new(self.document.file.path(), holder);
-        let value = build.frame(&module).evaluate_expr(&expr, &source, "").value;
-        keys_of(&value)
+        if holder == "self" && self.scope.meaningful.own {
+            let own = Name::of_block(self.block).and_then(|it| self.node.module.get(&it));
+            return own.and_then(|it| self.members_of(self.node, it)).unwrap_or_default();
+        }
+        let build = self.document.root().evaluate();
+        let values = possible_values(&build, self.node, self.cursor, &self.scope, holder);
+        let instances = values.iter().filter_map(|it| build.instance_behind(it));
+        let members =
+            instances.unique_by(|it| (it.module.node, it.declaration.id)).filter_map(|it| {
+                self.members_of(&self.document.root().tree[it.module.node], &it.declaration)
+            });
+        let all = members.flatten().chain(values.iter().flat_map(keys_of));
+        all.unique_by(|it| it.label.clone()).collect()
     }
 
     fn may_name(&self, declaration: &Declaration) -> bool {
@@ -180,6 +223,12 @@ impl ReferenceCompleter<'_> {
         let node = if name.is_run() { self.document.nodes().next()? } else { self.node };
         let target = node.module.get(name)?;
         reference.member_of(target)?;
+        self.members_of(node, target)
+    }
+
+    /// The outputs of a call in `node`, or the attributes of a resource.
+    fn members_of(&self, node: &Node, target: &Declaration) -> Option<Vec<Completion>> {
+        let name = &target.name;
         match name {
             _ if name.callee_kind().is_some() => {
                 let callee = self.document.root().tree.callee(node.id, name).ok()?;
@@ -191,15 +240,15 @@ impl ReferenceCompleter<'_> {
                 Some(outputs.sorted_by_key(|it| &it.name).map(|it| offer(it)).collect())
             }
             Name::Resource(_) => {
-                let schema = self.document.root().providers().schema_of(&self.node.module, target);
-                Some(schema.map_or_else(|| self.attributes(target, reference), listed_attributes))
+                let schema = self.document.root().providers().schema_of(&node.module, target);
+                Some(schema.map_or_else(|| self.attributes(target), listed_attributes))
             }
             _ => None,
         }
     }
 
     /// Without a schema: what the block sets, and what the modules read of others of its type.
-    fn attributes(&self, resource: &Declaration, typed: &Reference) -> Vec<Completion> {
+    fn attributes(&self, resource: &Declaration) -> Vec<Completion> {
         let Some(address) = resource.name.as_resource() else { return Vec::new() };
         let set = resource.block().into_iter().flat_map(|it| &it.body.attributes);
         let set = set.map(|it| it.name.text.as_str());
@@ -209,16 +258,20 @@ impl ReferenceCompleter<'_> {
             .collect_vec();
         for module in self.document.root().tree.distinct_nodes().map(|node| &node.module) {
             let references = module.declarations.iter().flat_map(|it| &it.references);
-            names.extend(references.filter(|it| it.span != typed.span).filter_map(|it| {
+            names.extend(references.filter_map(|it| {
                 let name = it.declared_name()?;
                 let target = module
                     .get(name)
                     .filter(|_| name.is_resource(address.mode, &address.type_name))?;
-                Some(it.member_of(target)?.text.as_str())
+                let member = it.member_of(target)?;
+                let is_being_typed = self.cursor.is_on(&it.span.with_range(member.range));
+                (!is_being_typed).then_some(member.text.as_str())
             }));
         }
         let names = names.into_iter().filter(|name| is_identifier(name)).sorted().dedup();
-        names.map(|name| plain(name, CompletionKind::Argument)).collect()
+        names
+            .map(|it| Completion { is_guess: true, ..plain(it, CompletionKind::Argument) })
+            .collect()
     }
 }
 

@@ -6,7 +6,7 @@ mod skeleton;
 mod tests;
 
 use super::{
-    Completion, CompletionKind,
+    Completion,
     insertion::{Candidate, Insertion},
 };
 use crate::{
@@ -61,11 +61,7 @@ fn value(
         side: side.unwrap_or(Side::Run),
         replaced: slot.range,
     };
-    let choice = |value: String, detail: &str| Candidate {
-        value,
-        kind: CompletionKind::Value,
-        detail: detail.to_owned(),
-    };
+    let choice = |value: String, detail: &str| Candidate::value(value, detail);
     let candidates = match name {
         _ if side.is_some() => candidates::selectors(document, &place),
         "requires" => Vec::from(Requirement::ALL.map(|it| match it {

@@ -1,14 +1,16 @@
 //! Text with tab stops: a value or a block by its schema, and the usual parts of a template.
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::{Completion, CompletionKind};
 use crate::{
+    coder::DeclaredNames,
     eval::Type,
-    ide::{Document, free_label, header},
+    ide::{Document, header},
     model::Name,
     schema::{ArgumentSchema, BlockSchema, CoderType, Need, Usage},
-    text::TextRange,
+    text::{TextRange, numbered},
 };
 
 pub(super) const DYNAMIC: &str = "dynamic \"$1\" {\n  for_each = $2\n  content {\n    $0\n  }\n}";
@@ -28,11 +30,7 @@ pub(super) fn value(document: &Document<'_>, argument: &ArgumentSchema, stop: us
 
 /// That of the module's only agent, or of the one that it is given.
 fn agent_id(document: &Document<'_>) -> Option<String> {
-    let module = document.module()?;
-    match module.resources(CoderType::Agent).at_most_one().ok()? {
-        Some(agent) => (!agent.is_repeated()).then(|| format!("{}.id", agent.name)),
-        None => module.get(&Name::Variable("agent_id".into())).map(|it| it.name.to_string()),
-    }
+    document.module()?.agent_ids().into_iter().exactly_one().ok()?
 }
 
 pub(super) fn block(document: &Document<'_>, schema: &BlockSchema) -> String {
@@ -71,12 +69,23 @@ pub(super) fn whole_blocks(document: &Document<'_>, word: TextRange) -> Vec<Comp
         is_empty.then(|| snippet("template", "A workspace in a Docker container", template));
 
     let agent_id = agent_id(document).unwrap_or_else(|| "$9".to_owned());
+    let build = document.root().evaluate();
+    let mut taken = FxHashMap::default();
     let parts = include_str!("snippets/blocks.txt").split("\n== ").skip(1).filter_map(|part| {
         let (heading, body) = part.split_once('\n')?;
         let (label, ty, name, detail) = heading.split(" | ").collect_tuple()?;
         let ty = CoderType::named(ty)?;
-        let name = format!("${{1:{}}}", free_label(module, name, |it| Name::of_coder(ty, it)));
-        let body = body.trim_end().replace("NAME", &name).replace("AGENT_ID", &agent_id);
+        let taken = taken.entry(ty.name()).or_insert_with(|| DeclaredNames::of(&build, ty).known);
+        let is_free = |it: &str| taken.iter().all(|(taken, _)| **taken != *it);
+        // A parameter has its label for a name.
+        let free =
+            numbered(name, '_', |it| is_free(it) && module.get(&Name::of_coder(ty, it)).is_none());
+        let mut body = body.trim_end().replace("AGENT_ID", &agent_id);
+        for (mark, text, separator) in [("SLUG", "preview", '-'), ("TITLE", "Standard", ' ')] {
+            body = body.replace(mark, &numbered(text, separator, is_free));
+        }
+        let name = format!("${{1:{free}}}");
+        let body = body.replace("NAME", &name);
         Some(snippet(label, detail, format!("{} {{\n{body}\n}}", header(ty, &name))))
     });
     template.into_iter().chain(parts).collect()

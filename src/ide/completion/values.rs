@@ -21,8 +21,7 @@ pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<V
     let attribute = cursor.attribute.filter(|it| it.name.range.end() < offset)?;
     let (name, word) = (attribute.name.text.as_str(), word_at(file, offset));
     let strings = |all: Vec<String>| {
-        let candidate =
-            |value| Candidate { value, kind: CompletionKind::Value, detail: String::new() };
+        let candidate = |value| Candidate::value(value, "");
         let slot = Insertion::in_value(file, &attribute.value, offset, false)?;
         slot.fill_if_meant(file, offset, all.into_iter().map(candidate).collect())
     };

@@ -233,7 +233,7 @@ deployment "eu" {
         --- true false output.label
         --- label
         --- run mock_provider provider variable test override_resource override_data override_module
-        --- var.region local.a component.other provider.random.main
+        --- var.region local.a component.other provider.random.main true false null
         --- size
         --- provider.random.main
         --- name size

@@ -6,11 +6,9 @@ use crate::{
     coder::Form,
     diagnostics::Code,
     eval,
-    schema::ParameterType,
+    schema::{DIRECTIONS, ParameterType},
     text::nearest_name,
 };
-
-const DIRECTIONS: [&str; 2] = ["increasing", "decreasing"];
 
 pub(super) fn faults(form: &Form<'_>) -> Vec<Fault> {
     let (Some(ty), Some(block)) = (form.ty, form.validation()) else {

@@ -21,7 +21,7 @@ output "url" { value = 1 }
 "#;
 
 const DECLARED: &str = "var.region local.name module.many t.old data.t.found";
-const BUILT_IN: &str = "path.module path.root path.cwd terraform.workspace";
+const BUILT_IN: &str = "path.module path.root path.cwd terraform.workspace true false null";
 
 /// `expected` is the text that is replaced, a `|`, and the offers.
 #[track_caller]
@@ -55,6 +55,7 @@ fn references_by_what_is_typed() {
         ("a = <<E\n${local.$0}\nE", "local.|local.name"),
         ("a = data.t.$0", "data.t.|data.t.found"),
         ("a = t.old.$0", "|arn id size"),
+        ("a = t.old.i$0", "i|id"),
         ("a = module.many[0].u$0", "u|url"),
         ("a = module.many[*].$0", "|url"),
         ("a = module.many.$0", "|"),
@@ -71,6 +72,8 @@ fn only_what_has_a_meaning_here() {
         ("for_each = each.$0", "|"),
         ("for_each = {}\n  a = each.$0", "each.|each.key each.value"),
         ("count = 1\n  a = [for k in [] : $0]", &*format!("|k count.index {DECLARED} {BUILT_IN}")),
+        ("a = [$0]", &format!("|{DECLARED} {BUILT_IN} for")),
+        ("a = 1 /$0", "|"),
         ("dynamic \"d\" {\n    content { a = d.$0 }\n  }", "|key value"),
         ("depends_on = [$0]", "|module.many t.old data.t.found"),
         ("provider = t.$0", "t.|t.east"),
@@ -83,6 +86,13 @@ fn only_what_has_a_meaning_here() {
     ] {
         check(&in_resource(line), expected);
     }
+}
+
+#[test]
+fn a_default_is_literal_and_an_old_address_is_not_declared() {
+    check("variable \"a\" {\n  default = f$0\n}", "f|true false null");
+    check("moved {\n  from = t.o$0\n}", "|");
+    check("moved {\n  to = t.o$0\n}", "t.o|t.old");
 }
 
 #[test]
