@@ -5,10 +5,12 @@ import type { CompletionMiddleware } from "vscode-languageclient";
 
 const selectorKinds = [vscode.CompletionItemKind.Function, vscode.CompletionItemKind.Module];
 
+const snippetAccepted = "coder-ls.snippetAccepted";
+
 /**
  * For `motd`, VS Code ranks letters scattered from the start of `module.tools` above the end of
  * `coder_script.motd`. So a list of selectors is called incomplete, and narrowed here for each
- * letter. The server is not asked again: an answer that typing overtakes would close the list.
+ * letter. Other lists are left to VS Code, which narrows them before the next key can be Enter.
  */
 export function completionMiddleware(): CompletionMiddleware {
   let last: { items: vscode.CompletionItem[]; position: vscode.Position } | undefined;
@@ -29,8 +31,11 @@ export function completionMiddleware(): CompletionMiddleware {
       if (!Array.isArray(items)) {
         return items;
       }
-      items.forEach(openNextList);
-      if (!items.some(({ kind }) => kind !== undefined && selectorKinds.includes(kind))) {
+      for (const item of items) {
+        addFollowUp(item);
+        acceptInString(item, document);
+      }
+      if (!items.some((item) => isSelector(item, document))) {
         return items;
       }
       last = { items, position };
@@ -39,11 +44,73 @@ export function completionMiddleware(): CompletionMiddleware {
   };
 }
 
-/** The cursor ends up between quotes, and only a typed quote opens a list by itself. */
-function openNextList(item: vscode.CompletionItem): void {
-  if (item.insertText instanceof vscode.SnippetString && item.insertText.value.includes('"$1"')) {
-    item.command = { title: "Suggest", command: "editor.action.triggerSuggest" };
+/** Only a typed quote opens a list by itself, so this opens one at a snippet's empty strings. */
+export function suggestInSnippets(): vscode.Disposable {
+  let stringsLeft = 0;
+  const suggestIfBetweenQuotes = (editor: vscode.TextEditor | undefined): void => {
+    if (stringsLeft > 0 && editor && isBetweenQuotes(editor)) {
+      stringsLeft -= 1;
+      // With `auto`, an empty list stays closed.
+      void vscode.commands.executeCommand("editor.action.triggerSuggest", { auto: true });
+    }
+  };
+  return vscode.Disposable.from(
+    vscode.commands.registerCommand(snippetAccepted, (emptyStrings: number) => {
+      stringsLeft = emptyStrings;
+      suggestIfBetweenQuotes(vscode.window.activeTextEditor);
+    }),
+    vscode.window.onDidChangeTextEditorSelection(({ kind, textEditor }) => {
+      // The step to the next tab stop is a command.
+      if (kind === vscode.TextEditorSelectionChangeKind.Command) {
+        suggestIfBetweenQuotes(textEditor);
+      } else if (kind === vscode.TextEditorSelectionChangeKind.Mouse) {
+        stringsLeft = 0;
+      }
+    }),
+    vscode.window.onDidChangeActiveTextEditor(() => {
+      stringsLeft = 0;
+    }),
+  );
+}
+
+function isBetweenQuotes({ document, selection }: vscode.TextEditor): boolean {
+  const { line, character } = selection.active;
+  return selection.isEmpty && document.lineAt(line).text.startsWith('""', character - 1);
+}
+
+/** Opens what the bracket or the quote in a snippet would have opened, had it been typed. */
+function addFollowUp(item: vscode.CompletionItem): void {
+  if (!(item.insertText instanceof vscode.SnippetString)) {
+    return;
   }
+  const emptyStrings = item.insertText.value.match(/"\$\d"/g)?.length;
+  if (item.kind === vscode.CompletionItemKind.Method) {
+    item.command = { title: "Show Signature", command: "editor.action.triggerParameterHints" };
+  } else if (emptyStrings) {
+    item.command = { title: "Suggest", command: snippetAccepted, arguments: [emptyStrings] };
+  }
+}
+
+/** Enter after a complete word would break the string in two, but it always accepts a snippet. */
+function acceptInString(item: vscode.CompletionItem, document: vscode.TextDocument): void {
+  const { range, insertText } = item;
+  if (
+    typeof insertText === "string" &&
+    range instanceof vscode.Range &&
+    document.lineAt(range.end).text[range.end.character] === '"'
+  ) {
+    item.insertText = new vscode.SnippetString().appendText(insertText);
+  }
+}
+
+/** A selector is in a string or brings its quotes, unlike a reference to the same script. */
+function isSelector(item: vscode.CompletionItem, document: vscode.TextDocument): boolean {
+  const { kind, range, insertText } = item;
+  if (kind === undefined || !selectorKinds.includes(kind) || !(range instanceof vscode.Range)) {
+    return false;
+  }
+  const bringsQuotes = insertText instanceof vscode.SnippetString && /^\[?"/.test(insertText.value);
+  return bringsQuotes || document.lineAt(range.start).text[range.start.character - 1] === '"';
 }
 
 function widened(item: vscode.CompletionItem, characters: number): vscode.CompletionItem {

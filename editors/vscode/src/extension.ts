@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { Choices } from "./choices";
+import { suggestInSnippets } from "./completion";
 import { CurrentTemplate } from "./currentTemplate";
 import { documentSelector, workspaceHasConfiguration } from "./documents";
 import { runEngine } from "./engine";
@@ -26,6 +27,7 @@ export function activate(context: vscode.ExtensionContext): void {
     onDidChangeServerSettings(() => server.sendSettings()),
     current,
     panel,
+    suggestInSnippets(),
     new ScriptView(server),
     createStatusItem(server, current),
     registerCommands(server, current, panel),

@@ -18,12 +18,10 @@ interface Options {
   settings?: Record<string, unknown>;
 }
 
+/** None of these bears on what a key does: the tests type with VS Code's defaults, as users do. */
 const quiet = {
   "chat.disableAIFeatures": true,
-  "editor.autoSurround": "never",
   "editor.minimap.enabled": false,
-  "editor.quickSuggestions": { other: "off" },
-  "editor.wordBasedSuggestions": "off",
   "extensions.autoCheckUpdates": false,
   "extensions.autoUpdate": false,
   "extensions.ignoreRecommendations": true,
