@@ -103,7 +103,9 @@ fn listed(document: &Document<'_>, shape: Shape<'_>, line: &LineStart<'_>) -> Ve
     for schema in shape.both() {
         let settable = schema.arguments.iter().filter(|it| it.need != Need::ReadOnly);
         all.extend(settable.filter(|it| is_offered(it) && line.lacks(&it.name)).map(|it| {
-            let snippet = format!("{} = {}", it.name, snippets::value(document, it, 1));
+            // A tab stop at the very end would stay selected and take in the lines that follow.
+            let value = Some(snippets::value(document, it, 1)).filter(|it| it != "$1");
+            let snippet = format!("{} = {}", it.name, value.as_deref().unwrap_or("$0"));
             offer(it, CompletionKind::Argument, it.need == Need::Required, snippet)
         }));
         let blocks = schema.blocks.iter().filter(has_room).filter(|it| is_offered(it));

@@ -188,7 +188,7 @@ fn a_pick_brings_what_must_follow() {
     let second_agent = r#"resource "coder_agent" "b" {}; "#;
     for (text, label, expected) in [
         (format!("{APP}§; }}"), "agent_id", "agent_id = coder_agent.main.id"),
-        (format!("{second_agent}{APP}§; }}"), "agent_id", "agent_id = $1"),
+        (format!("{second_agent}{APP}§; }}"), "agent_id", "agent_id = $0"),
         (format!("{APP}§; }}"), "slug", "slug = \"$1\""),
         (format!("{APP}sl§ = 1; }}"), "slug", "slug"),
         ("locals {; a = lo§; }".into(), "lower", "lower($1)"),
