@@ -60,14 +60,7 @@ test("a file is coloured", async (code) => {
 test("brackets and quotes close, and comments toggle", async (code) => {
   await code.open("new.tofu");
   await code.language("OpenTofu");
-  // VS Code reads a language's pairs only once a file of it is open.
-  await eventually(async () => {
-    await code.page.keyboard.press("Control+a");
-    await code.page.keyboard.press("Delete");
-    await code.page.keyboard.type("[");
-    return code.line();
-  }, "[]");
-  await code.page.keyboard.press("Backspace");
+  await code.clearOncePairsClose();
   await code.page.keyboard.type('locals {\na = ["b', { delay: 150 });
   await eventually(() => code.line(), 'a = ["b"]');
   await code.page.keyboard.press("Control+/");

@@ -141,13 +141,7 @@ function first(code: Workbench, label: string): Promise<void> {
 test("a template comes out as it is typed", async (code) => {
   await code.open("main.tf");
   await code.status("no plan");
-  await eventually(async () => {
-    await code.page.keyboard.press("Control+a");
-    await code.page.keyboard.press("Delete");
-    await code.page.keyboard.type("[");
-    return code.line();
-  }, "[]");
-  await code.page.keyboard.press("Backspace");
+  await code.clearOncePairsClose();
   await typeOut(code, template);
   assert.equal(await code.saved("main.tf"), template);
   await code.problems(0);

@@ -131,6 +131,18 @@ export class Workbench {
     await this.page.keyboard.insertText(text);
   }
 
+  /** Empties the file. VS Code reads a language's pairs only once a file of it is open. */
+  async clearOncePairsClose(): Promise<void> {
+    const { keyboard } = this.page;
+    await eventually(async () => {
+      await keyboard.press("Control+a");
+      await keyboard.press("Delete");
+      await keyboard.type("[");
+      return this.line();
+    }, "[]");
+    await keyboard.press("Backspace");
+  }
+
   /** Puts the cursor before the first `text`. */
   async goTo(text: string): Promise<void> {
     await this.select(text);
