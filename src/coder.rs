@@ -32,7 +32,7 @@ pub(crate) use builds::{Build, BuildKind, Scenario};
 pub(crate) use companions::run_names;
 pub(crate) use conduct::Conduct;
 use derive_more::Deref;
-pub(crate) use form::{DeclaredNames, Form, Refusal, is_of_type};
+pub(crate) use form::{DeclaredNames, Form, Refusal, is_of_type, parse_list};
 pub(crate) use listing::{Contradiction, Ordering, triggers_of};
 pub(crate) use ownership::Ownership;
 pub(crate) use parameters::{Choice, is_masking_style, masked, masks_input};

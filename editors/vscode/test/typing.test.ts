@@ -190,7 +190,7 @@ test("each empty string of a snippet opens its list", async (code) => {
 });
 
 test("a quick fix adds the required arguments", async (code) => {
-  await startFrom(code, 'resource "coder_app" "w§eb" {}\n');
+  await startFrom(code, '\n\nresource "coder_app" "w§eb" {}\n');
   await code.pointAtSquiggle(/needs `agent_id`, `slug`/);
   await code.page.keyboard.press("Control+.");
   await code.page.locator(".action-widget", { hasText: "Add `agent_id`, `slug`" }).waitFor();
@@ -198,6 +198,6 @@ test("a quick fix adds the required arguments", async (code) => {
   await code.problems(0);
   assert.equal(
     await code.saved("more.tf"),
-    'resource "coder_app" "web" {\n  agent_id = coder_agent.main.id\n  slug     = "web"\n}\n',
+    '\n\nresource "coder_app" "web" {\n  agent_id = coder_agent.main.id\n  slug     = "web"\n}\n',
   );
 });

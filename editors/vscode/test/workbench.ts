@@ -128,6 +128,8 @@ export class Workbench {
 
   async replace(old: string, text: string): Promise<void> {
     await this.select(old);
+    // A quote or a bracket would surround the selection.
+    await this.page.keyboard.press("Backspace");
     await this.page.keyboard.insertText(text);
   }
 

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use smol_str::SmolStr;
 
 use crate::{
     build::{Evaluation, Frame, Node},
@@ -20,7 +21,7 @@ const MAX_FRAMES: usize = 32;
 /// What gives names to the elements of a collection.
 enum Binder<'a> {
     /// `each` or an iterator, which has a `key` and a `value`.
-    Pair(&'a str),
+    Pair(SmolStr),
     For(&'a Bindings),
 }
 
@@ -61,12 +62,12 @@ impl Binder<'_> {
 
 /// Those that are in scope at the cursor, outermost first, each with its collection.
 fn binders<'a>(cursor: &Cursor<'a>, scope: &Nameable) -> Vec<(Binder<'a>, &'a Expr)> {
-    let pair = |name: &'a str, block: &'a Block| {
+    let pair = |name: SmolStr, block: &'a Block| {
         Some((Binder::Pair(name), &block.body.attribute("for_each")?.value))
     };
     let top = cursor.enclosing_block().filter(|_| scope.meaningful.each);
     let iterators = cursor.blocks.iter().filter_map(|&block| {
-        pair(&dynamic_iterator(block).filter(|it| scope.bound.contains(it))?.text, block)
+        pair(dynamic_iterator(block).filter(|it| scope.bound.contains(it))?.text, block)
     });
     let mut loops = Vec::new();
     for expr in cursor.expressions() {
@@ -79,7 +80,7 @@ fn binders<'a>(cursor: &Cursor<'a>, scope: &Nameable) -> Vec<(Binder<'a>, &'a Ex
     let loops = loops.into_iter().filter(|(names, _)| scope.bound.contains(&names.value));
     let loops = loops.sorted_by_key(|(names, _)| names.value.range.start());
     let loops = loops.map(|(names, collection)| (Binder::For(names), collection));
-    top.and_then(|it| pair("each", it)).into_iter().chain(iterators).chain(loops).collect()
+    top.and_then(|it| pair("each".into(), it)).into_iter().chain(iterators).chain(loops).collect()
 }
 
 fn add_directives<'a>(parts: &'a [TemplatePart], loops: &mut Vec<(&'a Bindings, &'a Expr)>) {
