@@ -15,6 +15,7 @@ mod report;
 pub(crate) use code::{Code, Severity};
 pub(crate) use coder::{
     choices::check as check_choices, is_slug, scripts::shellcheck::check as check_with_shellcheck,
+    uncompared::check as not_compared,
 };
 pub(crate) use diagnostic::{Diagnostic, Fix, Related, merge};
 pub(crate) use edit_reach::EditReach;

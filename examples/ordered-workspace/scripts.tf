@@ -12,7 +12,7 @@ data "coder_script_order" "boot" {
 
   rule {
     run      = ["coder_script.report"]
-    after    = ["coder_script.serve"]
+    after    = ["coder_script.serve"] # coder-ls-ignore: broken-chain -- no services, no wait
     requires = "completion"
   }
 }

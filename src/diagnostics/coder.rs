@@ -13,6 +13,7 @@ mod rule_schema;
 pub(super) mod scripts;
 mod selectors;
 pub(super) mod sync;
+pub(super) mod uncompared;
 
 pub(crate) use push::is_slug;
 

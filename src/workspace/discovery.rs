@@ -8,7 +8,7 @@ use std::{
 use ignore::{DirEntry, WalkBuilder, gitignore::Gitignore};
 use rustc_hash::FxHashMap;
 
-use super::{Workspace, settings};
+use super::{Workspace, history::Checkout, settings};
 use crate::{
     model::{FileKind, SETTINGS_FILE, TEST_FOLDER, is_code, is_configuration, is_skipped_folder},
     text::Source,
@@ -86,7 +86,8 @@ impl Search<'_> {
 
     /// Git ignores no file that it tracks, whatever `.gitignore` says.
     pub(super) fn add_tracked(&mut self, top: &Path) {
-        for file in tracked_files(top, |it| is_code(it)).unwrap_or_default() {
+        let Ok(checkout) = Checkout::around(top) else { return };
+        for file in checkout.tracked_files(top, |it| is_code(it)).unwrap_or_default() {
             let Ok(below) = file.strip_prefix(top) else { continue };
             let folder = file.parent().unwrap_or(top);
             if !self.found.modules.contains(folder)
@@ -153,18 +154,6 @@ pub(crate) fn module_folder(file: &Path) -> Option<&Path> {
 
 pub(crate) fn is_module(folder: &Path) -> bool {
     folder.read_dir().into_iter().flatten().flatten().any(|it| is_configuration(it.path()))
-}
-
-/// `None` outside a repository.
-pub(super) fn tracked_files(folder: &Path, is_wanted: fn(&Path) -> bool) -> Option<Vec<PathBuf>> {
-    let (git_folder, work_tree) =
-        gix::discover::upwards(folder).ok()?.0.into_repository_and_work_tree_directories();
-    let (work_tree, hash) = (dunce::canonicalize(work_tree?).ok()?, Default::default());
-    let index =
-        gix::index::File::at(git_folder.join("index"), hash, true, Default::default()).ok()?;
-    let paths = index.entries().iter().filter_map(|it| str::from_utf8(it.path(&index)).ok());
-    let paths = paths.map(Path::new).filter(|path| is_wanted(path));
-    Some(paths.map(|path| work_tree.join(path)).collect())
 }
 
 fn is_folder(entry: &DirEntry) -> bool {

@@ -1,19 +1,23 @@
 //! An earlier version of a template, from Git's objects or from another folder. No program runs.
 
+mod checkout;
+mod conversion;
 mod files;
+mod revision;
 
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use anyhow::{Context, anyhow};
+use anyhow::{anyhow, bail};
 
-use self::files::EarlierFiles;
+pub(super) use self::checkout::Checkout;
+use self::{files::EarlierFiles, revision::Revision};
 use super::Analysis;
 use crate::{
     coder::{Role, Root},
-    diagnostics::Diagnostic,
+    diagnostics::{self, Diagnostic},
     diff,
     model::ReadError,
     text::{relative_path, without_dots},
@@ -29,34 +33,31 @@ pub(crate) struct Earlier {
     revision: Option<Revision>,
 }
 
-#[derive(Clone)]
-struct Revision {
-    repository: gix::ThreadSafeRepository,
-    tree: gix::ObjectId,
-    work_tree: PathBuf,
-}
-
 impl Earlier {
     /// `old` is a folder, a revision, or `REVISION:PATH` for a folder that has moved since.
     pub(crate) fn named(old: &str, top: &Path) -> anyhow::Result<Earlier> {
+        let checkout = Checkout::around(top);
         if Path::new(old).is_dir() {
+            if checkout.is_ok_and(|it| Revision::named(&it, old).is_some()) {
+                bail!(
+                    "`{old}` is both a folder and a Git revision; write `./{old}` for the folder, or `{old}~0` for the revision"
+                );
+            }
             return Ok(Earlier {
                 top: top.to_owned(),
                 old_top: dunce::canonicalize(old)?,
                 revision: None,
             });
         }
-        let repository = open(top).with_context(|| {
-            format!("`{old}` is no folder, and `{}` is in no Git repository", top.display())
-        })?;
+        let checkout = checkout.map_err(|error| anyhow!("`{old}` is no folder, and {error:#}"))?;
         let (name, path) = old.split_once(':').map_or((old, None), |it| (it.0, Some(it.1)));
-        let revision = Revision::named(&repository, name).ok_or_else(|| match repository.is_shallow() {
+        let revision = Revision::named(&checkout, name).ok_or_else(|| match checkout.repository.to_thread_local().is_shallow() {
             Ok(true) => anyhow!(
                 "this clone is shallow and lacks `{name}`; fetch it, or check out with `fetch-depth: 0`"
             ),
             _ => anyhow!("`{name}` is neither a folder nor a revision that Git knows"),
         })?;
-        let old_top = path.map_or(top.to_owned(), |it| without_dots(&revision.work_tree.join(it)));
+        let old_top = path.map_or(top.to_owned(), |it| without_dots(&checkout.top.join(it)));
         Ok(Earlier { top: top.to_owned(), old_top, revision: Some(revision) })
     }
 
@@ -72,40 +73,48 @@ impl Earlier {
     }
 }
 
-fn open(folder: &Path) -> Option<gix::Repository> {
-    let (path, _) = gix::discover::upwards(folder).ok()?;
-    let (git_folder, work_tree) = path.into_repository_and_work_tree_directories();
-    gix::open_opts(work_tree.unwrap_or(git_folder), gix::open::Options::isolated()).ok()
-}
-
-impl Revision {
-    fn named(repository: &gix::Repository, name: &str) -> Option<Revision> {
-        let tree = repository.rev_parse_single(name).ok()?.object().ok()?.peel_to_tree().ok()?.id;
-        let work_tree = dunce::canonicalize(repository.workdir()?).ok()?;
-        Some(Revision { repository: repository.clone().into_sync(), tree, work_tree })
-    }
-}
-
 impl Analysis {
     /// Nothing outside a repository, or for a template that `HEAD` does not have.
     pub(super) fn losses_since_head(&self) -> Vec<Diagnostic> {
-        let old = self.in_head().filter(|old| {
-            let texts = |root: &Root| -> Vec<_> {
-                let files = root.tree.distinct_nodes().flat_map(|it| &it.module.files);
-                files.chain(root.variable_files()).map(|it| it.source.text().to_owned()).collect()
-            };
-            old.tree.nodes().iter().all(|it| it.module.is_flawless())
-                && texts(old) != texts(&self.root)
-        });
-        old.map(|old| {
-            self.rated(&self.root, diff::losses(&old, &self.root, &self.settings.diagnostics))
-        })
-        .unwrap_or_default()
+        let Some(old) = self.in_head() else { return Vec::new() };
+        let mut found = diagnostics::not_compared(&old, &self.root);
+        if old.tree.nodes().iter().all(|it| it.module.is_flawless()) && self.differs_from(&old) {
+            found.extend(diff::losses(&old, &self.root, &self.settings.diagnostics));
+        }
+        self.rated(&self.root, found)
+    }
+
+    /// In its code, or in a file or folder that this analysis has read.
+    fn differs_from(&self, old: &Root) -> bool {
+        let texts = |root: &Root| -> Vec<_> {
+            let files = root.tree.distinct_nodes().flat_map(|it| &it.module.files);
+            files.chain(root.variable_files()).map(|it| it.source.text().to_owned()).collect()
+        };
+        let (then, now, reads) = (&old.files, &self.root.files, self.snapshot.reads());
+        let file_differs = |path: &PathBuf| match then.bytes(path) {
+            Ok(bytes) => now.bytes(path) != Ok(bytes),
+            Err(ReadError::NotFound) => now.size(path).is_ok(),
+            Err(ReadError::OutsideWorkspace | ReadError::NotRegular) => false,
+            // Git's own files are read only to notice a commit.
+            Err(_) => !path.iter().any(|it| it == ".git"),
+        };
+        let folder_differs = |path: &PathBuf| match (then.list(path), now.list(path)) {
+            (Ok(then), Ok(now)) => {
+                let now = now.iter().map(|it| &it.name).filter(|it| *it != ".git");
+                !now.eq(then.iter().map(|it| &it.name))
+            }
+            (Err(ReadError::OutsideWorkspace), _) => false,
+            (then, now) => then.is_ok() != now.is_ok(),
+        };
+        texts(old) != texts(&self.root)
+            || reads.paths.iter().any(file_differs)
+            || reads.listed_folders.iter().any(folder_differs)
     }
 
     fn in_head(&self) -> Option<Root> {
         let top = Some(self.root.folder()).filter(|_| self.root.role == Role::Template)?;
-        let repository = open(top)?;
+        let checkout = Checkout::around(top).ok()?;
+        let repository = checkout.repository.to_thread_local();
         // A commit changes one of these, and with it the answer.
         let branch = repository
             .head_name()
@@ -114,7 +123,7 @@ impl Analysis {
         for path in [repository.git_dir().join("HEAD")].into_iter().chain(branch) {
             self.snapshot.record(&without_dots(&path));
         }
-        let revision = Revision::named(&repository, "HEAD");
+        let revision = Revision::named(&checkout, "HEAD");
         Earlier { top: top.to_owned(), old_top: top.to_owned(), revision: Some(revision?) }
             .root(&self.root)
             .ok()

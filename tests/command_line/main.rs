@@ -1,6 +1,7 @@
 //! The real binary, as a person or a CI job runs it.
 
 mod diff;
+mod history;
 mod unchecked;
 
 use std::{fs, path::Path, process::Command};

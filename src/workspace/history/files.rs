@@ -5,19 +5,16 @@ use std::{
     sync::Arc,
 };
 
-use gix::object::tree::EntryKind as GitKind;
 use itertools::Itertools;
 
-use super::{Earlier, Revision};
+use super::{Checkout, Earlier, conversion::checked_out, revision::Found};
 use crate::{
-    build::{CachedSchema, Edition, EntryKind, Files, FolderEntry, file_names},
+    build::{CachedSchema, Edition, Files, FolderEntry, file_names},
     coder::Root,
-    model::{File, FileSelection, MAX_FILE_SIZE, Module, ReadError},
+    model::{File, FileSelection, Module, ReadError},
     text::{Source, without_dots},
-    workspace::{Snapshot, discovery::tracked_files},
+    workspace::Snapshot,
 };
-
-const MAX_LINKS: usize = 40;
 
 pub(super) struct EarlierFiles {
     earlier: Earlier,
@@ -34,10 +31,12 @@ impl EarlierFiles {
         readable.extend(new.tree.distinct_nodes().map(|it| earlier.old_path(&it.module.folder)));
         let disk = Snapshot::new(Arc::default(), readable);
         let mut unversioned = Vec::new();
-        if earlier.revision.is_some() && new.variable_files().next().is_some() {
-            let tracked = tracked_files(new.folder(), |_| true).unwrap_or_default();
+        if earlier.revision.is_some()
+            && new.variable_files().next().is_some()
+            && let Ok(checkout) = Checkout::around(new.folder())
+        {
             let paths = new.variable_files().map(|it| it.path().to_owned());
-            unversioned.extend(paths.filter(|it| !tracked.contains(it)));
+            unversioned.extend(paths.filter(|it| checkout.tracks(it) == Ok(false)));
         }
         let downloads = without_dots(&new.data_folder());
         if earlier.revision.is_some() || disk.list(&earlier.old_path(&downloads)).is_err() {
@@ -51,7 +50,7 @@ impl EarlierFiles {
         &self,
         path: &Path,
         of_disk: fn(&dyn Files, &Path) -> Result<T, ReadError>,
-        of_git: fn(gix::Object<'_>) -> Result<T, ReadError>,
+        of_git: impl FnOnce(Found) -> Result<T, ReadError>,
     ) -> Result<T, ReadError> {
         let (path, old) = (without_dots(path), self.earlier.old_path(path));
         match &self.earlier.revision {
@@ -59,70 +58,9 @@ impl EarlierFiles {
                 of_disk(&*self.today, &path)
             }
             None => of_disk(&self.disk, &old),
-            Some(revision) => {
-                let repository = revision.repository.to_thread_local();
-                of_git(revision.find(&repository, old)?)
-            }
+            Some(revision) => of_git(revision.find(old)?),
         }
     }
-}
-
-impl Revision {
-    /// Follows links, as far as they stay in the tree.
-    fn find<'r>(
-        &self,
-        repository: &'r gix::Repository,
-        mut path: PathBuf,
-    ) -> Result<gix::Object<'r>, ReadError> {
-        'links: for _ in 0..MAX_LINKS {
-            let inside = path
-                .strip_prefix(&self.work_tree)
-                .map_err(|_| ReadError::OutsideWorkspace)?
-                .to_owned();
-            let (mut object, mut folder) =
-                (repository.find_object(self.tree).map_err(failure)?, self.work_tree.clone());
-            let mut names = inside.iter();
-            while let Some(name) = names.next() {
-                let tree = object.try_into_tree().map_err(|_| ReadError::NotFound)?;
-                let entry = tree.find_entry(name.as_encoded_bytes()).ok_or(ReadError::NotFound)?;
-                if entry.kind() == GitKind::Commit {
-                    return Err(ReadError::Io("it is in a Git submodule".to_owned()));
-                } else if repository.find_header(entry.object_id()).map_err(failure)?.size()
-                    > MAX_FILE_SIZE
-                {
-                    return Err(ReadError::TooLarge);
-                }
-                object = repository.find_object(entry.object_id()).map_err(failure)?;
-                if entry.kind() == GitKind::Link {
-                    path = without_dots(
-                        &folder.join(&*String::from_utf8_lossy(&object.data)).join(names.as_path()),
-                    );
-                    continue 'links;
-                }
-                folder.push(name);
-            }
-            return Ok(object);
-        }
-        Err(ReadError::NotRegular)
-    }
-}
-
-fn failure(error: impl ToString) -> ReadError {
-    ReadError::Io(error.to_string())
-}
-
-fn entries(object: gix::Object<'_>) -> Result<Arc<[FolderEntry]>, ReadError> {
-    let tree = object.try_into_tree().map_err(|_| ReadError::NotFound)?;
-    let entries = tree.iter().flatten().map(|it| FolderEntry {
-        name: it.filename().to_string(),
-        kind: if matches!(it.kind(), GitKind::Tree | GitKind::Commit) {
-            EntryKind::Folder
-        } else {
-            EntryKind::File
-        },
-        is_link: it.kind() == GitKind::Link,
-    });
-    Ok(entries.collect())
 }
 
 impl Files for EarlierFiles {
@@ -155,8 +93,9 @@ impl Files for EarlierFiles {
     }
 
     fn bytes(&self, path: &Path) -> Result<Arc<[u8]>, ReadError> {
-        let of_git = |it: gix::Object<'_>| {
-            Ok(it.try_into_blob().map_err(|_| ReadError::NotRegular)?.data[..].into())
+        let of_git = |found| {
+            let place = self.today.canonical(path).unwrap_or_else(|_| without_dots(path));
+            Ok(checked_out(&found, &place, self.today.bytes(path).ok().as_deref())?.into())
         };
         self.read(path, |files, it| files.bytes(it), of_git)
     }
@@ -166,8 +105,18 @@ impl Files for EarlierFiles {
     }
 
     fn list(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError> {
-        let versioned = self.read(folder, |files, it| files.list(it), entries)?;
         let today = self.today.list(folder).unwrap_or_default();
+        // What Git knows nothing of is listed, so that reading it fails with that reason.
+        let of_git = |found: Found| {
+            let mut entries = found.entries()?;
+            for entry in today.iter() {
+                if found.may_have_had(entry)? {
+                    entries.push(entry.clone());
+                }
+            }
+            Ok(entries.into())
+        };
+        let versioned = self.read(folder, |files, it| files.list(it), of_git)?;
         let others = today.iter().filter(|it| self.unversioned.contains(&folder.join(&it.name)));
         let all = versioned.iter().chain(others).cloned().sorted_by(|a, b| a.name.cmp(&b.name));
         Ok(all.dedup_by(|a, b| a.name == b.name).collect())
