@@ -247,9 +247,9 @@ pub(crate) enum Selector {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum SelectorError {
-    /// Not an address. `mended` is the selector that was plainly meant, as for `coder_script.a.id`,
+    /// Not an address. `fixed` is the selector that was plainly meant, as for `coder_script.a.id`,
     /// `coder_script.a.0` or `coder_script.a['k']`.
-    Invalid { error: AddressError, mended: Option<Selector> },
+    Invalid { error: AddressError, fixed: Option<Selector> },
     /// An address that Coder cannot order.
     Unsupported(InstanceAddress),
 }
@@ -267,8 +267,8 @@ impl Selector {
             [meant @ .., AddressStep::Name("id")] if meant.len() > 1 => meant,
             all => all,
         };
-        let mended = Selector::from_steps(meant).and_then(Result::ok);
-        Err(SelectorError::Invalid { error, mended })
+        let fixed = Selector::from_steps(meant).and_then(Result::ok);
+        Err(SelectorError::Invalid { error, fixed })
     }
 
     /// Nothing if Coder does not take the steps for an address. It knows only managed resources, so

@@ -19,6 +19,7 @@ mod meaning;
 mod memo;
 mod mocks;
 mod moves;
+mod overlay;
 mod platform;
 mod provider_configurations;
 mod providers;
@@ -52,6 +53,7 @@ pub(crate) use instances::{
 use itertools::Itertools;
 pub(crate) use meaning::{ArgumentMeaning, ArgumentMeanings, Meaning, Meanings};
 pub(crate) use moves::Moves;
+pub(crate) use overlay::Overlay;
 pub(crate) use platform::{Platform, Presence};
 pub(crate) use provider_configurations::{
     ProviderConfiguration, ProviderConfigurations, configuration_name, provider_address,

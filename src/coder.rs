@@ -10,6 +10,7 @@ pub(crate) mod choices;
 mod companions;
 mod conduct;
 mod form;
+pub(crate) mod hosts;
 mod listing;
 pub(crate) mod order;
 mod ownership;

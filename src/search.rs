@@ -17,8 +17,8 @@ pub(crate) fn reach<V: Copy + Eq + Hash, I: IntoIterator<Item = V>>(
     reached
 }
 
-/// The edges of a shortest circle that starts with `first`, which must lie on one.
-pub(crate) fn shortest_circle<V: Copy + Eq + Hash, E: Copy, I: Iterator<Item = E>>(
+/// The edges of a shortest cycle that starts with `first`, which must lie on one.
+pub(crate) fn shortest_cycle<V: Copy + Eq + Hash, E: Copy, I: Iterator<Item = E>>(
     first: E,
     ends: impl Fn(E) -> (V, V),
     leaving: impl Fn(V) -> I,
@@ -56,7 +56,7 @@ pub(crate) fn components<V: Copy + Eq + Hash, I: IntoIterator<Item = V>>(
     kosaraju_scc(&graph).into_iter().map(members).collect()
 }
 
-/// A number for each vertex. An edge lies on a circle when its two ends have the same.
+/// A number for each vertex. An edge lies on a cycle when its two ends have the same.
 pub(crate) fn numbered<V: Eq + Hash>(components: Vec<Vec<V>>) -> FxHashMap<V, usize> {
     let all = components.into_iter().enumerate();
     all.flat_map(|(number, members)| members.into_iter().map(move |it| (it, number))).collect()

@@ -29,7 +29,7 @@ use std::{
 pub(crate) use discovery::{Discovery, is_module, module_folder};
 pub(crate) use disk::Disk;
 pub(crate) use history::Earlier;
-pub(crate) use live::{FileDiagnostics, Live, Reach, is_downloaded};
+pub(crate) use live::{Extent, FileDiagnostics, Live, is_downloaded};
 pub(crate) use plans::{PlanCache, hash_of_sources, read_plan};
 pub(crate) use programs::{find_program, find_shellcheck};
 pub(crate) use schemas::SchemaCache;
@@ -40,7 +40,7 @@ use self::named_inputs::NamedInput;
 use crate::{
     build::{Configuration, Files},
     coder::{Build, InputName, Inputs, Role, Root},
-    diagnostics::{self, Code, Diagnostic, EditReach, Fault, Pass},
+    diagnostics::{self, Code, Diagnostic, Fault, Pass, Severity, Trait},
     model::{ReadError, is_code},
     text::{Source, Span},
 };
@@ -95,20 +95,6 @@ impl Workspace {
         (self.load_through(&snapshot, folder), snapshot)
     }
 
-    /// As [`Workspace::load`], where nothing that `earlier` read has changed but the content of `file`.
-    fn load_after_edit(
-        &self,
-        earlier: &Analysis,
-        file: &Path,
-    ) -> (Result<Loaded, Box<Diagnostic>>, Arc<Snapshot>) {
-        let folder = earlier.root.folder();
-        let snapshot = Arc::new(self.snapshot(folder));
-        (
-            snapshot.borrowing(&earlier.snapshot, file, || self.load_through(&snapshot, folder)),
-            snapshot,
-        )
-    }
-
     fn load_through(
         &self,
         snapshot: &Arc<Snapshot>,
@@ -134,7 +120,7 @@ impl Workspace {
             !self.settings.variables.is_empty() || !self.settings.var_files.is_empty();
         inputs.options.stands_for_caller |=
             has_variables && self.folders.iter().any(|it| it == folder);
-        Configuration::load(folder, inputs.options.clone(), snapshot.clone())
+        load_configuration(folder, &inputs, snapshot)
             .map(|configuration| Loaded {
                 configuration,
                 inputs,
@@ -191,16 +177,19 @@ impl Analysis {
         of_roots.chain(self.rated(&self.root, self.input_faults.clone())).collect()
     }
 
-    /// A quick pass that keeps what `earlier` found outside the reach of an edit to `file`, which is
-    /// all that has changed since. `None` where it reaches too far.
-    fn diagnostics_after_edit(
-        &self,
-        earlier: &Analysis,
-        found: &[Diagnostic],
-        file: &Path,
-    ) -> Option<Vec<Diagnostic>> {
-        let reach = EditReach::between(&earlier.root, &self.root, file)?;
-        Some(self.rated(&self.root, diagnostics::check_edit(&self.root, &reach, found)))
+    /// The errors that keep the order from running. A rule that Coder refuses counts whatever the
+    /// user's ratings are, since the order that is shown would be false.
+    pub(crate) fn errors(&self) -> Vec<Diagnostic> {
+        let problems = &self.root.ordering().outcome.problems;
+        let is_of_rule = |it: &Diagnostic| {
+            it.severity == Severity::Error
+                && problems.iter().any(|problem| problem.span.contains(&it.span))
+        };
+        let found = diagnostics::check(&self.root).into_iter().chain(self.input_faults.clone());
+        let (of_rules, others): (Vec<_>, Vec<_>) = found.partition(is_of_rule);
+        let others =
+            self.rated(&self.root, others).into_iter().filter(|it| it.severity == Severity::Error);
+        diagnostics::merge(of_rules.into_iter().chain(others).collect())
     }
 
     /// What takes longer, and may follow later. `found` is what [`Analysis::diagnostics`] gave.
@@ -237,10 +226,26 @@ impl Analysis {
             lock(&self.used_ignores).extend(used);
         }
         if self.settings.general_features == Some(false) {
-            found.retain(|diagnostic| !diagnostic.code.is_general());
+            found.retain(|diagnostic| !diagnostic.code.is(Trait::General));
         }
         found
     }
+}
+
+/// Loads the folder once more if a heredoc in it is better read as unclosed.
+fn load_configuration(
+    folder: &Path,
+    inputs: &Inputs,
+    snapshot: &Arc<Snapshot>,
+) -> Result<Configuration, ReadError> {
+    let load = || Configuration::load(folder, inputs.options.clone(), snapshot.clone());
+    let configuration = load()?;
+    let readings = diagnostics::with_unclosed_heredocs(&configuration);
+    if readings.is_empty() {
+        return Ok(configuration);
+    }
+    readings.into_iter().for_each(|it| snapshot.pin_reading(it));
+    load()
 }
 
 /// Stands for the diagnostics of a folder whose analysis panicked, which must not look clean.

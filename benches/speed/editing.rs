@@ -23,7 +23,7 @@ use crate::{
 };
 
 const HEADER: &str = "| | Start | Edit, median | Edit, 99th | Edit, no pause | Coder block | Script \
-                      | Late | Comment | Completion | Hover | Peak memory | Idle CPU |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|";
+                      | Late | Completion | Hover | Peak memory | Idle CPU |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|";
 
 /// A fast typist's.
 const KEYSTROKE_GAP: Duration = Duration::from_millis(50);
@@ -41,7 +41,6 @@ struct Figures {
     coder_blocks: Samples,
     scripts: Samples,
     late: Samples,
-    comments: Samples,
     completions: Samples,
     hovers: Samples,
 }
@@ -86,7 +85,6 @@ pub fn print_table(subjects: &[(Subject, &Path)]) -> anyhow::Result<()> {
             figures.coder_blocks.percentile(50),
             figures.scripts.percentile(50),
             figures.late.percentile(50),
-            figures.comments.percentile(50),
             figures.completions.percentile(50),
             figures.hovers.percentile(50),
             mebibytes(session.client.peak_memory()),
@@ -176,9 +174,6 @@ impl Session {
             figures.late.0.push(self.published("unused-ignore")? - start);
             self.retype("# A comment\n")?;
             self.published("")?;
-            self.wait_until_settled();
-            let start = self.retype("# A longer comment\n")?;
-            figures.comments.0.push(self.published("")? - start);
             self.wait_until_settled();
         }
         Ok(())

@@ -9,8 +9,8 @@ fn check(texts: &[&str], expect: Expect) {
     let verdict = |text: &&str| match Selector::parse(text) {
         Ok(selector) => format!("{text:?} is {selector}\n"),
         Err(SelectorError::Unsupported(address)) => format!("{text:?} is unsupported {address}\n"),
-        Err(SelectorError::Invalid { error, mended }) => {
-            let fix = mended.map(|it| format!(" => {it}")).unwrap_or_default();
+        Err(SelectorError::Invalid { error, fixed }) => {
+            let fix = fixed.map(|it| format!(" => {it}")).unwrap_or_default();
             format!("{text:?}: {}{fix}\n", error.message)
         }
     };
@@ -202,8 +202,8 @@ proptest! {
     #[test]
     fn every_fix_is_a_selector(text in r#"(coder_script|module)\.a([.\[\]"'\\*$%{é0e#/ -]|id|\n){0,8}"#) {
         prop_assert!(text.get(Selector::name_range(&text).unwrap()).is_some());
-        if let Err(SelectorError::Invalid { mended: Some(mended), .. }) = Selector::parse(&text) {
-            prop_assert_eq!(Selector::parse(&mended.to_string()), Ok(mended));
+        if let Err(SelectorError::Invalid { fixed: Some(fixed), .. }) = Selector::parse(&text) {
+            prop_assert_eq!(Selector::parse(&fixed.to_string()), Ok(fixed));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! An address as HCL reads it: names and keys, with blanks and comments between them.
 //!
-//! Where a slip leaves no doubt about what was meant, reading goes on, so a fix can be offered.
+//! Where a typo leaves no doubt about what was meant, reading goes on, so a fix can be offered.
 
 use std::ops::Range;
 

@@ -7,7 +7,7 @@ use crate::{
     certainty::{Basis, Existence, Known, Reason, Unknown},
     eval::{Data, Type, Value},
     model::{Declaration, Definition, is_meta, schema_of},
-    schema::{BlockSchema, CoderType},
+    schema::BlockSchema,
     syntax::{Attribute, Block, ExprKind, ObjectItem},
     text::{Span, near_miss},
 };
@@ -66,6 +66,11 @@ impl<'a> BlockView<'a> {
         self.frame.module.node
     }
 
+    /// The address of the instance that the block is, or is in.
+    pub(crate) fn address(&self) -> String {
+        self.frame.instance.as_ref().map(|instance| instance.address()).unwrap_or_default()
+    }
+
     /// One that is left out is null, unless a syntax error may hide it.
     pub(crate) fn argument(&self, name: &str) -> Argument {
         if let Some(attribute) = self.block.body.attribute(name) {
@@ -102,24 +107,24 @@ impl<'a> BlockView<'a> {
         Some(Unknown::new(reason, self.name(), Some(self.span.clone())))
     }
 
-    /// The names that are there only as a typo, or as an argument for a block or the reverse. Rules
-    /// are read name by name, so that the rest of one still counts.
+    /// The names that are there only as a typo, or as an argument for a block or the reverse.
     fn miswritten_names(&self) -> impl Iterator<Item = &str> {
-        let is_of_rules =
-            |it: &BlockSchema| it.name == CoderType::ScriptOrder.name() || it.name == "rule";
+        let platform = &self.frame.evaluation.platform;
         let body = &self.block.body;
-        self.schema.filter(|it| !is_of_rules(it)).into_iter().flat_map(move |schema| {
-            let arguments = body.attributes.iter().map(|it| &it.name.text);
-            let arguments = arguments.filter(|it| schema.argument(it).is_none());
-            let blocks = body.blocks.iter().map(|it| &it.kind.text);
-            let blocks = blocks.filter(|it| schema.block(it).is_none());
-            let strays = arguments.chain(blocks).filter(|it| !is_meta("resource", it));
-            strays.filter_map(move |name| {
-                let names = schema.headings().map(|it| it.name.as_str());
-                let unset = names.filter(|it| body.attribute(it).is_none());
-                schema.lists(name).then_some(name.as_str()).or_else(|| near_miss(name, unset))
-            })
-        })
+        self.schema.filter(|it| !platform.reads_name_by_name(it)).into_iter().flat_map(
+            move |schema| {
+                let arguments = body.attributes.iter().map(|it| &it.name.text);
+                let arguments = arguments.filter(|it| schema.argument(it).is_none());
+                let blocks = body.blocks.iter().map(|it| &it.kind.text);
+                let blocks = blocks.filter(|it| schema.block(it).is_none());
+                let strays = arguments.chain(blocks).filter(|it| !is_meta("resource", it));
+                strays.filter_map(move |name| {
+                    let names = schema.headings().map(|it| it.name.as_str());
+                    let unset = names.filter(|it| body.attribute(it).is_none());
+                    schema.lists(name).then_some(name.as_str()).or_else(|| near_miss(name, unset))
+                })
+            },
+        )
     }
 
     /// A block that is written directly in this one.

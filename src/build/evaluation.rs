@@ -160,7 +160,7 @@ impl<'a> Evaluation<'a> {
             let (evaluated, basis) = self.tracking(compute);
             Evaluated { basis: basis.and(&evaluated.basis), ..evaluated }
         });
-        computed.unwrap_or_else(|| Value::unknown(circular(declaration), Type::Dynamic).into())
+        computed.unwrap_or_else(|| Value::unknown(cyclic(declaration), Type::Dynamic).into())
     }
 
     pub(super) fn handle(&self, referent: Referent, cause: Unknown, ty: Type) -> Value {
@@ -215,7 +215,7 @@ impl From<Value> for Evaluated {
     }
 }
 
-pub(super) fn circular(declaration: &Declaration) -> Unknown {
+pub(super) fn cyclic(declaration: &Declaration) -> Unknown {
     invalid("it refers to itself", declaration.name.to_string(), declaration.name_span())
 }
 

@@ -154,7 +154,7 @@ impl Frame<'_> {
             variance.add(within.map_or_else(|| self.module.varies(), |(_, varies)| varies));
             compute()
         });
-        // A circle is told where it passes a named value.
+        // A cycle is told where it passes a named value.
         known.unwrap_or_else(compute)
     }
 

@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::{
     Argument, BlockView, Evaluation, NodeId,
-    evaluation::{circular, invalid},
+    evaluation::{cyclic, invalid},
 };
 use crate::{
     address::{InstanceAddress, InstanceKey, ModuleStep},
@@ -143,7 +143,7 @@ impl Evaluation<'_> {
             Rc::new(self.instantiate(module, declaration, keys, instances))
         });
         expanded.unwrap_or_else(|| {
-            Rc::new(Instances { unknown: Some(circular(declaration)), ..Instances::default() })
+            Rc::new(Instances { unknown: Some(cyclic(declaration)), ..Instances::default() })
         })
     }
 
@@ -155,7 +155,7 @@ impl Evaluation<'_> {
             let prefix = call.address() + ".";
             Rc::new(ModuleInstance { id: call.id, node, call: Some(Rc::clone(call)), prefix })
         });
-        child.ok_or_else(|| circular(&call.declaration))
+        child.ok_or_else(|| cyclic(&call.declaration))
     }
 
     /// The instance of a resource at an address, if the build has it.

@@ -42,7 +42,7 @@ impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
     ) -> Option<V> {
         match self.results.borrow_mut().entry(key.clone()) {
             Entry::Occupied(known) => {
-                // Whether there is a circle may vary too.
+                // Whether there is a cycle may vary too.
                 variance.add(known.get().as_ref().is_none_or(|(_, varies)| *varies));
                 return known.get().as_ref().map(|(result, _)| result.clone());
             }

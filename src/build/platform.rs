@@ -6,6 +6,7 @@ use super::{AttributeLookup, Configuration};
 use crate::{
     certainty::{InputOrigin, Known},
     eval::Value,
+    schema::BlockSchema,
 };
 
 /// The defaults are those of the engine run by hand.
@@ -39,6 +40,11 @@ pub(crate) trait Platform {
     /// Whether the engine gets what the disk has at a path, as seen from the root.
     fn presence(&self, _configuration: &Configuration, _path: &str) -> Presence {
         Presence::AsOnDisk
+    }
+
+    /// Whether the rest of such a block still counts when one of its names is miswritten.
+    fn reads_name_by_name(&self, _block: &BlockSchema) -> bool {
+        false
     }
 
     /// `None` for a resource of a provider that it does not know.

@@ -167,8 +167,7 @@ impl Provider {
         let mut callees = root.tree.nodes().iter().flat_map(|it| it.callees.values());
         self.may_be_older =
             self.locked.is_none() && callees.any(|it| matches!(it, Callee::Opaque { .. }));
-        // A module that does not name the source has a fault of its own, and still means this.
-        if matches!(self.name(), "coder/coder" | "hashicorp/coder") {
+        if Release::are_of(self.name()) {
             let release = self.coder_release();
             self.may_know_more = release > Release::COMPARED;
             self.schema = (release >= Release::OLDEST).then(|| ProviderSchema::of_coder(release));

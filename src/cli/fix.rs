@@ -17,7 +17,7 @@ use crate::{
     text::{Edit, Source, printable},
 };
 
-/// Writes the files, and tells how many faults it mended. The caller then checks again.
+/// Writes the files, and tells how many faults it fixed. The caller then checks again.
 pub(super) fn apply(
     diagnostics: &[Diagnostic],
     workspace_folders: &[PathBuf],

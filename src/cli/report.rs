@@ -40,8 +40,7 @@ pub(super) fn render(diagnostics: &[Diagnostic], format: ReportFormat) -> String
 
 /// For the commands whose result is something else: the errors go to standard error.
 pub(super) fn errors_of(analysis: &Analysis) -> Verdict {
-    let mut errors = analysis.diagnostics();
-    errors.retain(|diagnostic| diagnostic.severity == Severity::Error);
+    let errors = analysis.errors();
     anstream::eprint!("{}", render(&errors, ReportFormat::Text));
     if errors.is_empty() { Verdict::Passed } else { Verdict::Failed }
 }

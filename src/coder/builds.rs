@@ -10,6 +10,7 @@ use crate::{
     build::{AttributeLookup, Configuration, Evaluation, Instance, Platform, Presence},
     certainty::{InputOrigin, Known, Unknown},
     eval::Value,
+    schema::{BlockSchema, CoderType},
 };
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -152,6 +153,10 @@ impl Platform for Provisioner<'_> {
             Some(Obstacle::Excluded { .. }) => Presence::Absent,
             Some(obstacle) => Presence::Doubtful(format!("{obstacle}, which a push may leave out")),
         }
+    }
+
+    fn reads_name_by_name(&self, block: &BlockSchema) -> bool {
+        block.name == CoderType::ScriptOrder.name() || block.name == "rule"
     }
 
     fn attribute(&self, lookup: &AttributeLookup<'_>) -> Option<Known<Value>> {

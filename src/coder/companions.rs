@@ -38,7 +38,16 @@ impl Root {
     }
 }
 
-/// The runs that can be chosen: those of the root's own module.
+impl Root {
+    /// The runs that can be chosen: those of the root's own module.
+    pub(crate) fn run_names(&self) -> Vec<String> {
+        let tests = self.companions(|it| FileKind::of(it) == Some(FileKind::Test));
+        let own = tests.map(|it| &**it).filter(|it| it.folder() == self.folder());
+        runs_of(self, own).into_iter().map(|it| it.name).collect()
+    }
+}
+
+/// As [`Root::run_names`], for a folder whose inputs are yet to be settled.
 pub(crate) fn run_names(root: &Configuration) -> Vec<String> {
     runs_of(root, &tests_of(root)).into_iter().map(|it| it.name).collect()
 }
@@ -67,9 +76,13 @@ fn tests_of(root: &Configuration) -> Vec<Configuration> {
     tests.map(|it| root.load_companion(&it)).collect()
 }
 
-fn runs_of<'a>(root: &Configuration, tests: &'a [Configuration]) -> Vec<NamedRun<'a>> {
-    let runs =
-        tests.iter().flat_map(|test| test.tree.nodes_in(test.folder()).map(move |it| (test, it)));
+fn runs_of<'a>(
+    root: &Configuration,
+    tests: impl IntoIterator<Item = &'a Configuration>,
+) -> Vec<NamedRun<'a>> {
+    let runs = tests
+        .into_iter()
+        .flat_map(|test| test.tree.nodes_in(test.folder()).map(move |it| (test, it)));
     let runs = runs.filter_map(|(test, node)| Some((test, &node.caller.as_ref()?.1)));
     let runs = runs.filter(|(_, call)| call.name.is_run()).collect_vec();
     let counts = runs.iter().counts_by(|(_, run)| run.name.label());

@@ -73,8 +73,8 @@ pub(crate) struct UnitWait {
     pub(crate) wanted: UnitName,
     pub(crate) timeout: Option<SmolStr>,
     pub(crate) is_certain: bool,
-    /// Whether the units want each other in a circle, whose last `want` Coder refuses.
-    pub(crate) is_circular: bool,
+    /// Whether the units want each other in a cycle, whose last `want` Coder refuses.
+    pub(crate) is_cyclic: bool,
     /// The steps that can end it.
     pub(crate) ends: Vec<StepId>,
 }
@@ -170,7 +170,7 @@ impl Units {
         units.completions = firsts.into_group_map().into_iter().collect();
         let certain = units.members.iter().positions(|it| it.existence.is_certain());
         units.waits = certain.flat_map(|member| units.waits_of(member)).collect();
-        units.mark_circular_wants();
+        units.mark_cyclic_wants();
         units
     }
 
@@ -215,7 +215,7 @@ impl Units {
                             wanted: name.clone(),
                             timeout: timeout.clone(),
                             is_certain: step.is_certain && want.is_certain,
-                            is_circular: false,
+                            is_cyclic: false,
                             ends: ends
                                 .filter(|it| self.members[it.member].can_serve(waiting))
                                 .collect(),
@@ -228,18 +228,18 @@ impl Units {
         waits
     }
 
-    fn mark_circular_wants(&mut self) {
+    fn mark_cyclic_wants(&mut self) {
         let agent = |it: &UnitWait| self.members[it.start.member].agent.as_ref().ok();
         let certain = || self.waits.iter().filter(|it| it.is_certain);
         let needs = certain().map(|it| ((agent(it), &it.waiter), (agent(it), &it.unit)));
         let needs = needs.into_group_map();
         let next = |unit| needs.get(&unit).into_iter().flatten().copied();
         let numbers = numbered(components(needs.keys().copied(), next));
-        let is_circular = |it: &UnitWait| {
+        let is_cyclic = |it: &UnitWait| {
             it.is_certain && numbers[&(agent(it), &it.waiter)] == numbers[&(agent(it), &it.unit)]
         };
-        for index in self.waits.iter().positions(is_circular).collect_vec() {
-            self.waits[index].is_circular = true;
+        for index in self.waits.iter().positions(is_cyclic).collect_vec() {
+            self.waits[index].is_cyclic = true;
         }
     }
 
@@ -251,7 +251,7 @@ impl Units {
         };
         match wait.ends[..] {
             _ if !wait.is_certain => doubt("is awaited only under a condition"),
-            _ if wait.is_circular => doubt("is wanted in a circle, which Coder refuses"),
+            _ if wait.is_cyclic => doubt("is wanted in a cycle, which Coder refuses"),
             [] => Ok(None),
             [end] => {
                 let [own, other] = [wait.start, end].map(|it| &self.members[it.member]);

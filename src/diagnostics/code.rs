@@ -18,8 +18,26 @@ pub(crate) enum Severity {
     Error,
 }
 
+/// What holds for some codes and not for others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Trait {
+    /// It is about the text that a script renders to.
+    OfScript,
+    /// It is a warning that other choices of parameters are tried for, as every error is.
+    UnderChoices,
+    /// terraform-ls and tofu-ls report it too.
+    General,
+    /// A syntax error or an unclosed heredoc hides it.
+    NeedsSoundSyntax,
+    /// Whether it is found depends on who asks, so a comment that ignores it is never unused.
+    OnRequest,
+    /// Its cause lies in the disk, in Git or in a run of a program, so the manual has no example.
+    BeyondText,
+}
+
+/// Each row has a code, its name, its severity and its traits.
 macro_rules! codes {
-    ($($code:ident = $name:literal, $severity:ident;)*) => {
+    ($($code:ident = $name:literal, $severity:ident $(, $trait:ident)*;)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, Display)]
         #[display("{}", self.name())]
         #[serde(try_from = "String")]
@@ -42,23 +60,29 @@ macro_rules! codes {
                     $(Code::$code => Severity::$severity),*
                 }
             }
+
+            pub(crate) fn is(self, wanted: Trait) -> bool {
+                match self {
+                    $(Code::$code => [$(Trait::$trait),*].contains(&wanted)),*
+                }
+            }
         }
     };
 }
 
 codes! {
-    SyntaxError = "syntax-error", Error;
-    UnreadableFile = "unreadable-file", Error;
+    SyntaxError = "syntax-error", Error, General;
+    UnreadableFile = "unreadable-file", Error, BeyondText;
     HiddenFile = "hidden-file", Hint;
     DuplicateDeclaration = "duplicate-declaration", Error;
-    UnknownArgument = "unknown-argument", Error;
-    MissingArgument = "missing-argument", Error;
+    UnknownArgument = "unknown-argument", Error, General, NeedsSoundSyntax;
+    MissingArgument = "missing-argument", Error, General, NeedsSoundSyntax;
     InvalidArgument = "invalid-argument", Error;
-    InvalidBlock = "invalid-block", Error;
+    InvalidBlock = "invalid-block", Error, General, NeedsSoundSyntax;
     UnknownType = "unknown-type", Error;
     UnknownAttribute = "unknown-attribute", Error;
-    Deprecated = "deprecated", Warning;
-    MissingProvider = "missing-provider", Error;
+    Deprecated = "deprecated", Warning, General;
+    MissingProvider = "missing-provider", Error, NeedsSoundSyntax;
     ProviderVersionConflict = "provider-version-conflict", Error;
     InvalidInstanceKey = "invalid-instance-key", Error;
     InvalidExpression = "invalid-expression", Error;
@@ -71,17 +95,17 @@ codes! {
     InvalidMove = "invalid-move", Error;
     InvalidModuleCall = "invalid-module-call", Error;
     InvalidRepetition = "invalid-repetition", Error;
-    UndeclaredReference = "undeclared-reference", Error;
-    OutOfScopeReference = "out-of-scope-reference", Error;
+    UndeclaredReference = "undeclared-reference", Error, General;
+    OutOfScopeReference = "out-of-scope-reference", Error, General;
     ReferenceCycle = "reference-cycle", Error;
     FailedAssertion = "failed-assertion", Warning;
     MissingFailure = "missing-failure", Warning;
     InputLimit = "input-limit", Error;
-    InternalError = "internal-error", Error;
+    InternalError = "internal-error", Error, BeyondText;
     InvalidSetting = "invalid-setting", Error;
     InvalidPlan = "invalid-plan", Error;
-    PlanFailed = "plan-failed", Warning;
-    PlanOutOfDate = "plan-out-of-date", Warning;
+    PlanFailed = "plan-failed", Warning, BeyondText;
+    PlanOutOfDate = "plan-out-of-date", Warning, BeyondText;
 
     InvalidRule = "invalid-rule", Error;
     UnknownAtImport = "unknown-at-import", Error;
@@ -102,7 +126,7 @@ codes! {
     CrossAgent = "cross-agent", Error;
     UnboundScript = "unbound-script", Error;
     RuleOrdersNothing = "rule-orders-nothing", Warning;
-    BrokenChain = "broken-chain", Warning;
+    BrokenChain = "broken-chain", Warning, UnderChoices;
     ProviderTooOld = "provider-too-old", Warning;
     FailsWithChoice = "fails-with-choice", Warning;
     DependsOnDoesNotOrder = "depends-on-does-not-order", Hint;
@@ -148,7 +172,7 @@ codes! {
     FileNotUploaded = "file-not-uploaded", Error;
     TemplateTooLarge = "template-too-large", Error;
 
-    DestroysResource = "destroys-resource", Warning;
+    DestroysResource = "destroys-resource", Warning, OnRequest, BeyondText;
     UnstableIdentity = "unstable-identity", Warning;
     IgnoredAgentToken = "ignored-agent-token", Warning;
     PreventsDeletion = "prevents-deletion", Warning;
@@ -156,33 +180,33 @@ codes! {
     ConstantComparison = "constant-comparison", Warning;
     UnknownIcon = "unknown-icon", Warning;
     UnusedParameter = "unused-parameter", Hint;
-    UnusedIgnore = "unused-ignore", Hint;
+    UnusedIgnore = "unused-ignore", Hint, OnRequest;
 
     UnusedTemplateVariable = "unused-template-variable", Hint;
-    ScriptSyntax = "script-syntax", Warning;
-    UnclosedHeredoc = "unclosed-heredoc", Warning;
-    BashUnderSh = "bash-under-sh", Warning;
-    MisplacedShebang = "misplaced-shebang", Warning;
-    DoubleDollar = "double-dollar", Warning;
-    InterpolatedArgument = "interpolated-argument", Warning;
-    UninterpolatedReference = "uninterpolated-reference", Warning;
-    MisspeltRedirection = "misspelt-redirection", Warning;
-    CarriageReturn = "carriage-return", Warning;
-    BackgroundJob = "background-job", Warning;
-    UnknownUnit = "unknown-unit", Warning;
-    UnitNeverCompleted = "unit-never-completed", Warning;
-    EndlessWait = "endless-wait", Warning;
-    ShellCheck = "shellcheck", Warning;
+    ScriptSyntax = "script-syntax", Warning, OfScript, UnderChoices;
+    UnclosedHeredoc = "unclosed-heredoc", Warning, OfScript, UnderChoices;
+    BashUnderSh = "bash-under-sh", Warning, OfScript, UnderChoices;
+    MisplacedShebang = "misplaced-shebang", Warning, OfScript, UnderChoices;
+    DoubleDollar = "double-dollar", Warning, OfScript, UnderChoices;
+    InterpolatedArgument = "interpolated-argument", Warning, OfScript, UnderChoices;
+    UninterpolatedReference = "uninterpolated-reference", Warning, OfScript, UnderChoices;
+    MisspeltRedirection = "misspelt-redirection", Warning, OfScript, UnderChoices;
+    CarriageReturn = "carriage-return", Warning, OfScript, UnderChoices;
+    BackgroundJob = "background-job", Warning, OfScript, UnderChoices;
+    UnknownUnit = "unknown-unit", Warning, OfScript, UnderChoices;
+    UnitNeverCompleted = "unit-never-completed", Warning, OfScript, UnderChoices;
+    EndlessWait = "endless-wait", Warning, OfScript, UnderChoices;
+    ShellCheck = "shellcheck", Warning, OfScript, UnderChoices, OnRequest, BeyondText;
 
-    Destroyed = "destroyed", Error;
-    LostOnStop = "lost-on-stop", Error;
-    Replaced = "replaced", Error;
-    UpdateFails = "update-fails", Error;
-    MayBeReplaced = "may-be-replaced", Warning;
-    Parameter = "parameter", Error;
-    Variable = "variable", Error;
-    Unknown = "unknown", Warning;
-    Order = "order", Information;
+    Destroyed = "destroyed", Error, OnRequest, BeyondText;
+    LostOnStop = "lost-on-stop", Error, OnRequest, BeyondText;
+    Replaced = "replaced", Error, OnRequest, BeyondText;
+    UpdateFails = "update-fails", Error, OnRequest, BeyondText;
+    MayBeReplaced = "may-be-replaced", Warning, OnRequest, BeyondText;
+    Parameter = "parameter", Error, OnRequest, BeyondText;
+    Variable = "variable", Error, OnRequest, BeyondText;
+    Unknown = "unknown", Warning, OnRequest, BeyondText;
+    Order = "order", Information, OnRequest, BeyondText;
 }
 
 impl FromStr for Code {
@@ -214,54 +238,5 @@ impl TryFrom<String> for Code {
 
     fn try_from(name: String) -> Result<Code, String> {
         name.parse()
-    }
-}
-
-impl Code {
-    /// Whether it is about the text that a script renders to.
-    pub(crate) fn is_of_script(self) -> bool {
-        use Code::*;
-        matches!(
-            self,
-            ScriptSyntax
-                | UnclosedHeredoc
-                | BashUnderSh
-                | MisplacedShebang
-                | DoubleDollar
-                | InterpolatedArgument
-                | UninterpolatedReference
-                | MisspeltRedirection
-                | CarriageReturn
-                | BackgroundJob
-                | UnknownUnit
-                | UnitNeverCompleted
-                | EndlessWait
-                | ShellCheck
-        )
-    }
-
-    /// Whether it is a kind of change between two versions, which only `diff` reports.
-    pub(crate) fn is_of_change(self) -> bool {
-        self >= Code::Destroyed
-    }
-
-    /// Whether it is a warning that other choices of parameters are tried for.
-    pub(crate) fn is_sought_under_choices(self) -> bool {
-        self.is_of_script() || self == Code::BrokenChain
-    }
-
-    /// Whether terraform-ls and tofu-ls report it too.
-    pub(crate) fn is_general(self) -> bool {
-        use Code::*;
-        matches!(
-            self,
-            SyntaxError
-                | UndeclaredReference
-                | OutOfScopeReference
-                | UnknownArgument
-                | MissingArgument
-                | InvalidBlock
-                | Deprecated
-        )
     }
 }

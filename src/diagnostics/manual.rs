@@ -28,19 +28,9 @@ mod tests {
 
     use super::*;
     use crate::{
-        diagnostics::Severity,
+        diagnostics::{Severity, Trait},
         fixture::{AGENT, Fixture, PROVIDER, SCRIPTS},
     };
-
-    /// Their faults lie in the disk, in Git, in coder-ls or in a run of a program, which no text shows.
-    const WITHOUT_EXAMPLE: [Code; 6] = [
-        Code::DestroysResource,
-        Code::InternalError,
-        Code::UnreadableFile,
-        Code::PlanFailed,
-        Code::PlanOutOfDate,
-        Code::ShellCheck,
-    ];
 
     impl Code {
         /// The texts in its section: the fault, and then its fix.
@@ -76,21 +66,18 @@ mod tests {
     }
 
     #[test]
-    fn each_example_shows_its_fault_and_its_mend_shows_none() {
+    fn each_example_shows_its_fault_and_its_fix_shows_none() {
         let mut wrong = Vec::new();
         for &code in Code::ALL {
             assert!(!code.documentation().is_empty(), "{code}");
-            let Some((faulty, mended)) = code.examples().collect_tuple() else {
-                wrong.extend(
-                    (!WITHOUT_EXAMPLE.contains(&code) && !code.is_of_change())
-                        .then(|| format!("{code}: none")),
-                );
+            let Some((faulty, fixed)) = code.examples().collect_tuple() else {
+                wrong.extend((!code.is(Trait::BeyondText)).then(|| format!("{code}: none")));
                 continue;
             };
-            let (faulty, mended) = (findings(code, faulty), findings(code, mended));
+            let (faulty, fixed) = (findings(code, faulty), findings(code, fixed));
             let is_fault = |&(found, severity): &_| found == code || severity >= Severity::Warning;
-            if !faulty.contains(&(code, code.severity())) || mended.iter().any(is_fault) {
-                wrong.push(format!("{code}: {faulty:?}, then {mended:?}"));
+            if !faulty.contains(&(code, code.severity())) || fixed.iter().any(is_fault) {
+                wrong.push(format!("{code}: {faulty:?}, then {fixed:?}"));
             }
         }
         assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::{Code, Diagnostic, Fault, Report, Severity};
+use super::{Code, Diagnostic, Fault, Report, Severity, Trait};
 use crate::{
     build::NodeId,
     coder::Root,
@@ -46,7 +46,7 @@ impl Ratings {
         let mut used = Vec::new();
         let mut is_ignored = |diagnostic: &Diagnostic| {
             // A script's own file takes no such comment, so one on its argument counts.
-            let script = diagnostic.related.first().filter(|_| diagnostic.code.is_of_script());
+            let script = diagnostic.related.first().filter(|_| diagnostic.code.is(Trait::OfScript));
             let found =
                 script.map(|it| &it.span).into_iter().chain([&diagnostic.span]).find_map(|place| {
                     let (all, start) = (
@@ -106,14 +106,10 @@ pub(super) fn check_comments(report: &mut Report<'_>) {
 
 /// Those of the root's own module, since one in a module that it calls may serve another caller.
 pub(crate) fn unused_ignores(root: &Root, used: &BTreeSet<(Code, Span)>) -> Vec<Diagnostic> {
-    // What these codes find depends on who asks.
-    let is_checked = |code: Code| {
-        !code.is_of_change()
-            && !matches!(code, Code::ShellCheck | Code::DestroysResource | Code::UnusedIgnore)
-    };
     let all = root.module().files.iter().flat_map(|it| comments_of(it)).flatten();
-    let unused =
-        all.filter(|it| is_checked(it.code) && !used.contains(&(it.code, it.comment.clone())));
+    let unused = all.filter(|it| {
+        !it.code.is(Trait::OnRequest) && !used.contains(&(it.code, it.comment.clone()))
+    });
     let hint = |it: Ignore| {
         Fault::at(Code::UnusedIgnore, &it.comment, format!("this comment hides no `{}`", it.code))
             .into()

@@ -1,10 +1,13 @@
-//! Collects a root's diagnostics, and puts each where the user can mend it.
+//! Collects a root's diagnostics, and puts each where the user can fix it.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::{Code, Diagnostic, EditReach, Fault, Pass, Related, Severity, diagnostic};
+use super::{
+    Code, Diagnostic, Fault, Pass, Related, Severity, diagnostic,
+    language::evaluation::{Coverage, Filter},
+};
 use crate::{
     build::{Node, NodeId},
     certainty::{Assumption, InputOrigin},
@@ -16,16 +19,18 @@ use crate::{
 
 pub(super) struct Report<'a> {
     pub(super) root: &'a Root,
-    pub(super) pass: Pass,
-    /// Present where the pass keeps to it.
-    pub(super) reach: Option<&'a EditReach>,
+    pass: Pass,
+    /// Whether a fault is left out where its place has an error already.
+    pub(super) yields: bool,
+    /// What the declarations rested on when they were evaluated, for the builds that follow.
+    pub(super) coverage: Coverage,
+    /// Under a choice of parameters, the declarations that rest on it.
+    touched: Option<&'a Filter<'a>>,
     diagnostics: Vec<Diagnostic>,
     /// Those that other builds than the root's own have passed.
     limits: Vec<(NodeId, Fault)>,
     /// Where the errors are, before any is moved to a call.
     errors: BTreeSet<Span>,
-    /// Whether the messages will be told together with the choices that they rest on.
-    is_of_choice: bool,
 }
 
 impl<'a> Report<'a> {
@@ -33,11 +38,12 @@ impl<'a> Report<'a> {
         Report {
             root,
             pass: Pass::Whole,
-            reach: None,
+            yields: false,
+            coverage: Coverage::default(),
+            touched: None,
             diagnostics: Vec::new(),
             limits: Vec::new(),
             errors: BTreeSet::new(),
-            is_of_choice: false,
         }
     }
 
@@ -45,53 +51,34 @@ impl<'a> Report<'a> {
         Report { pass, ..Report::new(root) }
     }
 
-    /// It starts with those of the findings from before the edit that still stand.
-    pub(super) fn of_edit(
-        root: &'a Root,
-        reach: &'a EditReach,
-        earlier: &[Diagnostic],
-    ) -> Report<'a> {
-        let diagnostics = reach.untouched(earlier);
-        let errors = diagnostics.iter().filter(|it| it.severity == Severity::Error);
-        let errors = errors.map(|it| it.span.clone()).collect();
-        Report { reach: Some(reach), diagnostics, errors, ..Report::in_pass(Pass::Quick, root) }
+    /// Its messages will be told together with the choice that they rest on.
+    pub(super) fn of_choice(root: &'a Root, touched: &'a Filter<'a>) -> Report<'a> {
+        Report { touched: Some(touched), ..Report::new(root) }
     }
 
     /// One call of each module whose text is checked. What a test or a stack calls is checked by itself.
     pub(super) fn modules(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
-        let Report { root, pass, reach, .. } = *self;
-        root.tree.distinct_nodes().filter(move |it| {
-            it.module.kind == root.module().kind
-                && pass.covers(it)
-                && reach.is_none_or(|reach| reach.is_in(it))
-        })
+        let Report { root, pass, .. } = *self;
+        root.tree
+            .distinct_nodes()
+            .filter(move |it| it.module.kind == root.module().kind && pass.covers(it))
     }
 
-    /// Those of a module that the pass is about.
-    pub(super) fn declarations(
-        &self,
-        node: &'a Node,
-    ) -> impl Iterator<Item = &'a Arc<Declaration>> + use<'a> {
-        let reach = self.reach;
-        node.module
-            .declarations
-            .iter()
-            .filter(move |it| reach.is_none_or(|reach| reach.holds(node, it)))
+    pub(super) fn is_about(&self, node: NodeId, declaration: &Declaration) -> bool {
+        self.pass.covers(&self.root.tree[node]) && self.is_touched(node, declaration)
     }
 
-    /// Whether the pass evaluates a declaration. Variables judge what they are passed, and a value
-    /// that one refuses explains other faults.
-    pub(super) fn evaluates(&self, node: &Node, declaration: &Declaration) -> bool {
-        let is_variable = matches!(declaration.name, Name::Variable(_));
-        match self.reach {
-            None => is_variable || self.pass.covers(node),
-            Some(reach) if is_variable => node.id == NodeId::ROOT || reach.is_in(node),
-            Some(reach) => reach.holds(node, declaration),
+    /// The variables of any module count too, since they judge what they are passed, and a value that
+    /// one refuses explains other faults.
+    pub(super) fn evaluates(&self, node: NodeId, declaration: &Declaration) -> bool {
+        match declaration.name {
+            Name::Variable(_) => self.is_touched(node, declaration),
+            _ => self.is_about(node, declaration),
         }
     }
 
-    pub(super) fn of_choice(root: &'a Root) -> Report<'a> {
-        Report { is_of_choice: true, ..Report::new(root) }
+    fn is_touched(&self, node: NodeId, declaration: &Declaration) -> bool {
+        self.touched.is_none_or(|it| it(node, declaration))
     }
 
     pub(super) fn has_error_in(&self, span: &Span) -> bool {
@@ -170,7 +157,7 @@ impl<'a> Report<'a> {
 
     fn word(&self, mut fault: Fault) -> Diagnostic {
         // A value's own place needs no mention as an assumption.
-        let (own, is_of_choice) = (fault.span.clone(), self.is_of_choice);
+        let (own, is_of_choice) = (fault.span.clone(), self.touched.is_some());
         let is_of_value = fault.code == Code::InvalidVariableValue;
         fault = fault.taking_for_granted(|it| match it {
             Assumption::Parameter {
@@ -193,7 +180,9 @@ impl<'a> Report<'a> {
 
     /// One in a downloaded module moves to the nearest call in the user's own files.
     fn place(&mut self, node: NodeId, mut diagnostic: Diagnostic) {
-        if diagnostic.severity == Severity::Error {
+        if self.yields && self.has_error_at(&diagnostic.span) {
+            return;
+        } else if diagnostic.severity == Severity::Error {
             self.errors.insert(diagnostic.span.clone());
         }
         if let Some(call) = self.root.tree.nearest_own_call(node) {

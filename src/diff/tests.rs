@@ -67,7 +67,7 @@ fn check(cases: &[(&str, &str, &str)]) {
 }
 
 #[test]
-fn a_lasting_resource_is_destroyed_unless_a_move_keeps_it() {
+fn a_persistent_resource_is_destroyed_unless_a_move_keeps_it() {
     let call = "module m { source = \"./disk\" }";
     check(&[
         ("disk a {}", "", "error destroyed a"),

@@ -1,7 +1,7 @@
 //! A fingerprint for each fact that a plan can give: a hash of all that the fact could depend on.
 //!
 //! It follows references as written, not as evaluated, so the branch that a plan did not take counts
-//! too. What cannot be followed, such as a syntax error or a circle, has no fingerprint, and a fact
+//! too. What cannot be followed, such as a syntax error or a cycle, has no fingerprint, and a fact
 //! without one is never trusted.
 
 mod closure;

@@ -89,7 +89,7 @@ pub(crate) struct SyncWait<'a> {
 }
 
 /// What is not in the order, since it is unknown or switched off.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub(crate) struct Absence {
     pub(crate) address: String,
     pub(crate) reason: String,
@@ -110,15 +110,21 @@ impl<'a> Schedule<'a> {
         let build = root.evaluate();
         let (ordering, units) = (root.ordering(), root.units());
         let (inventory, timeline) = (&ordering.inventory, Timeline::certain(ordering, units));
-        let (dependencies, waits) = (rule_waits(root), sync_waits(root, &timeline));
 
         let views = build.scripts_where(|_| true, &|_, _| true);
         let views =
             views.iter().filter(|it| it.slot == ScriptSlot::Resource || it.text().is_some());
         let (certain, others): (Vec<_>, Vec<_>) =
             views.partition(|it| it.block.existence.is_certain());
+        let dropped = switched_off::on_dropped_agents(&build, &certain);
+        let runs = |address: &str| !dropped.contains_key(address);
+        let certain = certain.into_iter().filter(|it| runs(&it.address())).collect_vec();
+        let (mut dependencies, mut waits) = (rule_waits(root), sync_waits(root, &timeline));
+        dependencies.retain(|it| runs(it.run) && runs(it.after));
+        waits.retain(|it| runs(it.run) && runs(it.after));
         let details = details::of_all(&certain, &timeline);
         let switched_off = others.iter().filter_map(|it| switched_off::explain(root, it));
+        let switched_off = switched_off.chain(dropped.values().cloned());
 
         let pairs = dependencies.iter().map(|it| [it.run, it.after]);
         let ordered: FxHashSet<_> =
@@ -142,9 +148,15 @@ impl<'a> Schedule<'a> {
                 address,
             }
         };
-        let scripts = inventory.certain_scripts().map(|(_, it)| {
-            scheduled(it.address.clone(), it.span.clone(), it.agent.clone(), it.triggers.clone())
-        });
+        let scripts =
+            inventory.certain_scripts().filter(|(_, it)| runs(&it.address)).map(|(_, it)| {
+                scheduled(
+                    it.address.clone(),
+                    it.span.clone(),
+                    it.agent.clone(),
+                    it.triggers.clone(),
+                )
+            });
         let of_agents = certain.iter().filter(|it| it.slot != ScriptSlot::Resource);
         let of_agents = of_agents.map(|it| {
             scheduled(it.address(), it.span(), it.agent(), it.triggers(&mut Basis::default()))

@@ -13,7 +13,7 @@ use super::{FileKind, json_roles};
 use crate::{
     schema,
     syntax::{self, Attribute, Body, Parse, SyntaxError},
-    text::{Source, Span, TextRange, common_start},
+    text::{Source, Span, TextRange},
 };
 
 pub(crate) const MAX_FILE_SIZE: u64 = 16 << 20;
@@ -111,26 +111,6 @@ impl File {
             Some(Arc::new(File::new(Arc::clone(valid), parse)))
         };
         self.cut.get_or_init(cut).as_ref()
-    }
-
-    /// At most in what one comment says up to the end of its line, and not to coder-ls.
-    pub(crate) fn differs_only_in_a_comment(&self, other: &str) -> bool {
-        let text = self.source.text();
-        let same = common_start(text.as_bytes(), other.as_bytes());
-        let comments = &self.parse.comments;
-        let around = comments.get(comments.partition_point(|it| usize::from(it.end()) < same));
-        let is_reworded = |comment: &TextRange| {
-            let (before, after) = (&text[..comment.start().into()], &text[comment.end().into()..]);
-            let reworded = other.strip_prefix(before).and_then(|it| it.strip_suffix(after));
-            [Some(&text[*comment]), reworded].iter().all(|it| {
-                it.is_some_and(|it| {
-                    (it.starts_with('#') || it.starts_with("//"))
-                        && !it.contains(['\r', '\n'])
-                        && !it.contains("coder-ls")
-                })
-            })
-        };
-        text == other || (self.parse.errors.is_empty() && around.is_some_and(is_reworded))
     }
 
     pub(crate) fn is_json(&self) -> bool {

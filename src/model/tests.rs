@@ -159,20 +159,3 @@ fn constraints_that_keep_a_version_out_of_reach() {
         assert_eq!(Constraint::parse(text).unwrap().stays_below(&wanted), stays_below, "{text}");
     }
 }
-
-#[test]
-fn an_edit_to_a_comment_is_told_from_others() {
-    let file = File::parse(Source::new("main.tf", "a = \"# b\" # c\n/* d */\n"));
-    for (other, expected) in [
-        ("a = \"# b\" # cé\n/* d */\n", true),
-        ("a = \"# b\" #\n/* d */\n", true),
-        ("a = \"# bb\" # c\n/* d */\n", false),
-        ("a = \"# b\"  c\n/* d */\n", false),
-        ("a = \"# b\" # c\nb\n/* d */\n", false),
-        ("a = \"# b\" # c/* d */\n", false),
-        ("a = \"# b\" # c\n/* dd */\n", false),
-        ("a = \"# b\" # coder-ls-ignore: deprecated\n/* d */\n", false),
-    ] {
-        assert_eq!(file.differs_only_in_a_comment(other), expected, "{other}");
-    }
-}

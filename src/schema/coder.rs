@@ -76,6 +76,12 @@ coder_types! {
 pub(crate) struct Release(pub(crate) u64, pub(crate) u64, pub(crate) u64);
 
 impl Release {
+    /// Whether a provider is Coder's. A module that does not name the source has a fault of its own,
+    /// and still means Coder's.
+    pub(crate) fn are_of(provider: &str) -> bool {
+        matches!(provider, "coder/coder" | "hashicorp/coder")
+    }
+
     pub(crate) const OLDEST: Release = Release(0, 6, 0);
     pub(crate) const NEWEST: Release = Release(2, 20, 0);
     /// The newest whose whole schema was compared with the table. Later ones may have more.

@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 use super::{BlockSchema, Heading, Supplier, builder::*};
 use crate::{address::ResourceMode, engine::Engine};
 
-/// Sources that exist, so that one which is a slip away from them is taken for a mistake.
+/// Sources that exist, so that one which is a typo away from them is taken for a mistake.
 #[rustfmt::skip]
 pub(crate) const WELL_KNOWN_PROVIDERS: &[(&str, &[&str])] = &[
     ("coder", &["coder", "coderd", "envbuilder"]),

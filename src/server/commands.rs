@@ -215,7 +215,7 @@ impl Session {
     /// For editors without a view of their own.
     async fn show_order(self: &Arc<Self>, uri: Url) -> Result<Option<Json>> {
         let analysis = self.root_for_command(uri).await?;
-        let text = self.compute(move |_| Ok(status::order_text(&analysis.root))).await?;
+        let text = self.compute(move |_| Ok(status::order_text(&analysis))).await?;
         self.client.show_message(MessageType::INFO, &text).await;
         Ok(Some(text.into()))
     }

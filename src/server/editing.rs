@@ -14,7 +14,7 @@ use crate::{
     diagnostics::{self, Code},
     ide::{self, Action, Completion, CompletionKind, Document},
     text::{Edit, TextSize},
-    workspace::{Reach, is_downloaded},
+    workspace::{Extent, is_downloaded},
 };
 
 pub(super) fn completions(question: &Question<'_>, offset: TextSize) -> Option<CompletionResponse> {
@@ -117,7 +117,7 @@ fn quick_fixes(
     fixes.chain(download).map(for_diagnostic).collect()
 }
 
-/// One fix may mend several diagnostics.
+/// Several diagnostics may share one fix.
 fn add_once(actions: &mut Vec<CodeAction>, new: CodeAction) {
     match actions.iter_mut().find(|it| it.title == new.title && it.edit == new.edit) {
         Some(same) => {
@@ -156,7 +156,7 @@ fn for_all_readers<T>(
     let changed = first.iter().flat_map(edits).map(|it| it.span.path()).unique();
     let names = changed.flat_map(|path| [Some(path.to_owned()), dunce::canonicalize(path).ok()]);
     let readers =
-        names.flatten().unique().flat_map(|it| question.session.live.analyses(&it, Reach::All));
+        names.flatten().unique().flat_map(|it| question.session.live.analyses(&it, Extent::All));
     let readers = readers.collect_vec();
     let all = roots.iter().copied().chain(readers.iter().map(|it| &it.root));
     let all = all.unique_by(|root| root.folder()).collect_vec();

@@ -75,9 +75,9 @@ fn malformed(id: Id, error: Error) -> Message {
 fn as_unicode(body: &[u8]) -> String {
     static ESCAPE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)").unwrap());
-    let mend = |escape: &Captures<'_>| match escape.get(1) {
+    let fix = |escape: &Captures<'_>| match escape.get(1) {
         Some(_lone_surrogate) => char::REPLACEMENT_CHARACTER.to_string(),
         None => escape[0].to_owned(),
     };
-    ESCAPE.replace_all(&String::from_utf8_lossy(body), mend).into_owned()
+    ESCAPE.replace_all(&String::from_utf8_lossy(body), fix).into_owned()
 }

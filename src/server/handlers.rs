@@ -15,7 +15,7 @@ use super::{
 use crate::{
     ide::RenderedScript,
     workspace::{
-        Reach::{All, Quick},
+        Extent::{All, Quick},
         lock,
     },
 };
@@ -88,7 +88,7 @@ impl Handlers {
 
     async fn order(&self, params: DocumentParams) -> Result<Option<status::Order>> {
         let uri = params.text_document.uri;
-        self.session().ask_root(&uri, |session, it| status::order(session, &it.root)).await
+        self.session().ask_root(&uri, |session, it| status::order(session, it)).await
     }
 
     async fn render(&self, params: RenderParams) -> Result<RenderedScript> {

@@ -22,7 +22,7 @@ use crate::{
     ide::Document,
     model::{File, FileKind},
     text::TextSize,
-    workspace::{Analysis, Live, Reach, lock},
+    workspace::{Analysis, Extent, Live, lock},
 };
 
 pub(super) struct Session {
@@ -84,7 +84,7 @@ impl Session {
     ) -> Result<Option<T>> {
         let Some(path) = lock(&self.documents).path(uri) else { return Ok(None) };
         self.compute(move |session| {
-            let root_of = |path: &Path| session.live.analyses(path, Reach::First).pop();
+            let root_of = |path: &Path| session.live.analyses(path, Extent::First).pop();
             let is_extra_file = FileKind::of(&path).is_none() && !path.is_dir();
             let is_searched =
                 |folder: &&Path| is_extra_file && lock(&session.documents).covers(folder);
@@ -102,13 +102,13 @@ impl Session {
     pub(super) async fn ask<T: Send + 'static>(
         self: &Arc<Self>,
         uri: &Url,
-        reach: Reach,
+        extent: Extent,
         answer: impl FnOnce(&Question<'_>) -> Result<Option<T>> + Send + 'static,
     ) -> Result<Option<T>> {
         let Some(path) = lock(&self.documents).path(uri) else { return Ok(None) };
         let asked = lock(&self.documents).get(uri).map(|it| it.rope.clone());
         self.compute(move |session| {
-            let analyses = session.live.analyses(&path, reach);
+            let analyses = session.live.analyses(&path, extent);
             let Some(question) = session.question(&path, &analyses) else { return Ok(None) };
             if asked.is_some_and(|asked| asked != question.document.file.source.text()) {
                 return Err(Error::content_modified());
@@ -121,11 +121,11 @@ impl Session {
     pub(super) async fn ask_at<T: Send + 'static>(
         self: &Arc<Self>,
         place: TextDocumentPositionParams,
-        reach: Reach,
+        extent: Extent,
         answer: impl FnOnce(&Question<'_>, TextSize) -> Result<Option<T>> + Send + 'static,
     ) -> Result<Option<T>> {
         let at_offset = move |it: &Question<'_>| answer(it, it.offset(place.position));
-        self.ask(&place.text_document.uri, reach, at_offset).await
+        self.ask(&place.text_document.uri, extent, at_offset).await
     }
 
     /// Answers for the text that the document has now, even if the next keystrokes come first. An
@@ -140,7 +140,7 @@ impl Session {
         let asked = lock(&self.documents).get(uri).map(|it| it.source());
         self.compute(move |session| {
             let answer = |it: Question<'_>| answer(&it, it.offset(place.position));
-            let analyses = session.live.analyses(&path, Reach::Quick);
+            let analyses = session.live.analyses(&path, Extent::Quick);
             let Some(latest) = session.question(&path, &analyses) else { return Ok(None) };
             let Some(asked) = asked.filter(|it| it.text() != latest.document.file.source.text())
             else {

@@ -16,14 +16,13 @@ use crate::{
     coder::{
         PlanOrigin, Role, Root,
         order::{Phase, Requirement},
-        run_names,
     },
-    diagnostics::{self, Code, Diagnostic, Severity},
+    diagnostics::{Code, Diagnostic},
     engine::Dialect,
     facts::fingerprint::named_paths,
     ide::{Absence, Details, Schedule, ScheduledScript},
     text::{Span, without_dots},
-    workspace::lock,
+    workspace::{Analysis, lock},
 };
 
 pub(super) fn status(session: &Session, root: &Root) -> Json {
@@ -40,7 +39,7 @@ pub(super) fn status(session: &Session, root: &Root) -> Json {
             "isStale": facts.is_partly_stale,
         })
     });
-    let runs = run_names(root);
+    let runs = root.run_names();
     // A choice outlasts a rename, and a setting is meant for every template.
     let (preset, run) = (root.inputs.preset.as_deref(), root.inputs.run.as_deref());
     let unmatched_preset = preset.filter(|name| !presets.iter().any(|it| **it == **name));
@@ -97,7 +96,8 @@ struct Dependency {
     is_refused: bool,
 }
 
-pub(super) fn order(session: &Session, root: &Root) -> Order {
+pub(super) fn order(session: &Session, analysis: &Analysis) -> Order {
+    let root = &analysis.root;
     let schedule = Schedule::new(root);
     let with = |mut item: Json, name: &str, value: Json| {
         item[name] = value;
@@ -125,7 +125,7 @@ pub(super) fn order(session: &Session, root: &Root) -> Order {
     });
     let absences =
         |all: &[Absence]| all.iter().map(|it| at(json!(it), it.span.as_ref())).collect_vec();
-    let errors = errors(root);
+    let errors = errors(analysis);
     let is_error = |span: &Span| errors.iter().any(|error| span.contains(&error.span));
     let problems = root.ordering().outcome.problems.iter().filter(|it| is_error(&it.span));
     let refused_rules = problems.map(|problem| &problem.rule_span).unique().collect_vec();
@@ -166,15 +166,13 @@ pub(super) fn order(session: &Session, root: &Root) -> Order {
     Order { dependencies: dependencies.collect(), rest }
 }
 
-pub(super) fn order_text(root: &Root) -> String {
-    describe(&Schedule::new(root), &errors(root))
+pub(super) fn order_text(analysis: &Analysis) -> String {
+    describe(&Schedule::new(&analysis.root), &errors(analysis))
 }
 
-/// What keeps the order from running. The user's ratings do not count, since Coder has none.
-fn errors(root: &Root) -> Vec<Diagnostic> {
-    let mut found = diagnostics::check(root);
-    found.retain(|it| it.severity == Severity::Error && it.code != Code::InputLimit);
-    found
+/// A limit of coder-ls keeps nothing from running.
+fn errors(analysis: &Analysis) -> Vec<Diagnostic> {
+    analysis.errors().into_iter().filter(|it| it.code != Code::InputLimit).collect()
 }
 
 fn describe(schedule: &Schedule<'_>, errors: &[Diagnostic]) -> String {

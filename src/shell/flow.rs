@@ -12,7 +12,7 @@ use std::{mem, rc::Rc};
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::traced::{Origin, Traced};
+pub(crate) use self::traced::{Provenance, Traced};
 use super::{Command, CommandKind, Pipeline, Shebang, Statement, Word, parse};
 
 /// In bytes that are copied or parsed. Functions can call each other without end.

@@ -327,9 +327,9 @@ impl<'a> Lowering<'a> {
     fn target(&mut self, target: &ast::Word) -> Word {
         let word = self.word(target);
         let written = &self.script[..word.range.end];
-        if let Some(slip) = ["2&>1", "2>1"].iter().find(|it| written.ends_with(**it)) {
+        if let Some(typo) = ["2&>1", "2>1"].iter().find(|it| written.ends_with(**it)) {
             self.oddities
-                .push((written.len() - slip.len()..written.len(), Oddity::RedirectToFileOne));
+                .push((written.len() - typo.len()..written.len(), Oddity::RedirectToFileOne));
         }
         word
     }

@@ -6,8 +6,8 @@ use super::{Source, Span, TextRange, TextSize};
 
 /// One range that holds all that differs.
 pub(crate) struct Retyping {
-    pub(crate) old: Span,
-    pub(crate) new: Span,
+    old: Span,
+    new: Span,
 }
 
 impl Retyping {

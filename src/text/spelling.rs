@@ -25,7 +25,7 @@ pub(crate) fn nearest_names<'a>(
     nearest_within((length / 3).clamp(1, 3), written, candidates)
 }
 
-/// For names among which many are looked for. Those that are one slip away are found directly.
+/// For names among which many are looked for. Those that are one typo away are found directly.
 #[derive(Debug)]
 pub(crate) struct NameIndex {
     names: Vec<SmolStr>,
@@ -52,7 +52,7 @@ impl NameIndex {
     }
 }
 
-/// The hashes of a name, whole and without each letter. Two that are one slip apart share one.
+/// The hashes of a name, whole and without each letter. Two that are one typo apart share one.
 fn remnants(name: &str) -> impl Iterator<Item = u64> + use<> {
     let letters = fold(name).take(LONGEST_NAME + 1).collect_vec();
     (0..=letters.len()).map(move |gap| {
@@ -98,7 +98,7 @@ fn fold(name: &str) -> impl Iterator<Item = char> {
     name.chars().flat_map(char::to_lowercase).map(|it| if it == '-' { '_' } else { it })
 }
 
-/// How often each ASCII letter and digit comes. A slip changes that by two at most, which rules
+/// How often each ASCII letter and digit comes. A typo changes that by two at most, which rules
 /// out most names at little cost.
 fn tally_of(name: &str) -> [u8; 64] {
     let mut tally = [0u8; 64];
@@ -114,8 +114,8 @@ pub(crate) fn near_miss<'a>(
     written: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
-    let slips = if written.len() < 10 { 1 } else { 2 };
-    nearest_within(slips, written, candidates).into_iter().next().filter(|it| *it != written)
+    let typos = if written.len() < 10 { 1 } else { 2 };
+    nearest_within(typos, written, candidates).into_iter().next().filter(|it| *it != written)
 }
 
 #[cfg(test)]

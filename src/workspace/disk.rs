@@ -98,14 +98,6 @@ impl Disk {
         is_modified != was_modified
     }
 
-    /// Whether a buffer's next text differs from its present one in nothing that a check reads.
-    pub(super) fn changes_only_a_comment(&self, next: &Source) -> bool {
-        let parsed = self.files.get(next.path()).and_then(|it| it.upgrade());
-        parsed.zip(self.open_buffer(next.path())).is_some_and(|(parsed, (present, _))| {
-            [&*present, next].iter().all(|it| parsed.differs_only_in_a_comment(it.text()))
-        })
-    }
-
     #[cfg(fuzzing)]
     pub(crate) fn set_buffer(&self, source: Arc<Source>) {
         self.update_buffer(source, 0, false);

@@ -7,11 +7,14 @@
 mod agenda;
 mod findings;
 mod focus;
-mod jobs;
+mod folders;
+mod job;
 mod questions;
 mod readers;
+mod roles;
 mod scans;
 mod scheduler;
+mod worker;
 
 use std::{
     io,
@@ -22,13 +25,9 @@ use std::{
 
 pub(crate) use findings::FileDiagnostics;
 pub(crate) use focus::is_downloaded;
-pub(crate) use questions::Reach;
+pub(crate) use questions::Extent;
 
-use self::{
-    findings::{News, Origin},
-    jobs::Lane,
-    scheduler::Scheduler,
-};
+use self::{findings::News, job::Lane, scheduler::Scheduler};
 use super::{
     Analysis, Disk, STACK_SIZE, Settings, Workspace,
     disk::OnDisk,
@@ -85,7 +84,7 @@ impl Live {
     }
 
     pub(crate) fn is_open(&self, path: &Path) -> bool {
-        lock(&self.state).open_files.contains_key(path)
+        lock(&self.state).is_open(path)
     }
 
     pub(crate) fn close_buffer(&self, path: &Path) {
@@ -102,25 +101,15 @@ impl Live {
     }
 
     pub(crate) fn settings(&self) -> Arc<Settings> {
-        Arc::clone(&lock(&self.state).workspace.settings)
+        Arc::clone(&lock(&self.state).workspace().settings)
     }
 
     /// The engine's errors are shown until it runs again or any of its sources changes.
     pub(crate) fn engine_ran(&self, analysis: &Analysis, errors: Vec<Diagnostic>) {
         let (folder, errors) = (analysis.root.folder(), analysis.rated(&analysis.root, errors));
         let sources = (!errors.is_empty()).then(|| hash_of_sources(analysis).to_owned());
-        self.update(|state| {
-            if let Some(entry) = state.folders.get_mut(folder) {
-                entry.failed_sources = sources;
-                state.findings.set(folder, Origin::Engine, errors);
-            }
-            // What the engine wrote must count before the watcher gets to report it.
-            let schemas = analysis.snapshot.schema_folder();
-            for path in std::iter::once(folder).chain(schemas) {
-                state.note(Change { path: path.to_owned(), kind: ChangeKind::Entry });
-            }
-            state.has_outside_change = true;
-        });
+        let written = std::iter::once(folder).chain(analysis.snapshot.schema_folder());
+        self.update(|state| state.engine_ran(folder, errors, sources, written));
     }
 
     pub(crate) fn take_news(&self) -> News {

@@ -186,7 +186,7 @@ impl ProjectFile {
 }
 
 fn unusable(span: Span, fault: &str) -> Box<Diagnostic> {
-    let message = format!("{fault}; until the settings are mended, all inputs count as unknown");
+    let message = format!("{fault}; until the settings are fixed, all inputs count as unknown");
     Box::new(Fault::at(Code::InvalidSetting, &span, message).into())
 }
 

@@ -2,7 +2,6 @@
 //!
 //! A repository is not trusted. A path counts as inside only after its links are followed.
 
-mod heredocs;
 mod pins;
 
 use std::{
@@ -26,9 +25,7 @@ use crate::{
 
 pub(crate) struct Snapshot {
     disk: Arc<Disk>,
-    state: Arc<Mutex<Seen>>,
-    /// One reading of a folder's files, which stands in for them while its errors are counted.
-    on_trial: Option<Arc<Module>>,
+    state: Mutex<Seen>,
     /// See [`super::hash_of_sources`].
     pub(super) hash_of_sources: OnceLock<String>,
 }
@@ -38,8 +35,6 @@ struct Seen {
     /// Canonical folders and files.
     readable: Vec<PathBuf>,
     pins: Pins,
-    /// Those of an earlier snapshot, which stand in for the disk.
-    borrowed: Pins,
     /// A path is added before it is read, so that no change falls between the two.
     reads: Reads,
 }
@@ -52,11 +47,6 @@ pub(crate) struct Reads {
 }
 
 impl Reads {
-    pub(super) fn hold(&self, other: &Reads) -> bool {
-        self.paths.is_superset(&other.paths)
-            && self.listed_folders.is_superset(&other.listed_folders)
-    }
-
     pub(super) fn add(&mut self, other: &Reads) {
         self.paths.extend(other.paths.iter().cloned());
         self.listed_folders.extend(other.listed_folders.iter().cloned());
@@ -77,8 +67,8 @@ impl Reads {
 
 impl Snapshot {
     pub(crate) fn new(disk: Arc<Disk>, readable: Vec<PathBuf>) -> Snapshot {
-        let state = Arc::new(Mutex::new(Seen { readable, ..Seen::default() }));
-        Snapshot { disk, state, on_trial: None, hash_of_sources: OnceLock::new() }
+        let state = Mutex::new(Seen { readable, ..Seen::default() });
+        Snapshot { disk, state, hash_of_sources: OnceLock::new() }
     }
 
     /// One that may read the same, and has read nothing yet.
@@ -86,18 +76,9 @@ impl Snapshot {
         Snapshot::new(Arc::clone(&self.disk), self.state().readable.clone())
     }
 
-    /// Lets `read` take what `earlier` has read, since which only the content of `edited` has changed.
-    /// That ends with `read`: a later change to what it did not take would go unnoticed.
-    pub(super) fn borrowing<T>(
-        &self,
-        earlier: &Snapshot,
-        edited: &Path,
-        read: impl FnOnce() -> T,
-    ) -> T {
-        self.state().borrowed = earlier.state().pins.without_content_of(edited);
-        let result = read();
-        self.state().borrowed = Pins::default();
-        result
+    /// Makes `file` the reading of its path from now on.
+    pub(super) fn pin_reading(&self, file: Arc<File>) {
+        self.state().pins.files.insert(file.path().to_owned(), file);
     }
 
     /// Makes `source` its file's text here, whatever the buffer holds by now.
@@ -158,8 +139,7 @@ impl Snapshot {
         if let Some(known) = kind(&mut self.state().pins).get(path) {
             return known.clone();
         }
-        let borrowed = kind(&mut self.state().borrowed).remove(path);
-        let found = borrowed.unwrap_or_else(read);
+        let found = read();
         kind(&mut self.state().pins).entry(path.to_owned()).or_insert(found).clone()
     }
 
@@ -172,19 +152,11 @@ impl Snapshot {
 
 impl Files for Snapshot {
     fn module(&self, folder: &Path, reads_tofu_files: bool) -> Result<Arc<Module>, ReadError> {
-        if let Some(module) = self.on_trial.as_ref().filter(|it| it.folder == folder) {
-            return Ok(Arc::clone(module));
-        }
         let entries = self.list_canonical(folder)?;
         let FileSelection { counted, hidden } =
             FileSelection::new(&file_names(&entries), reads_tofu_files);
         let files = counted.iter().map(|name| self.file(&folder.join(name))).collect();
-        let module = self.disk.module(folder, files, hidden);
-        Ok(if self.on_trial.is_some() {
-            module
-        } else {
-            self.likelier_reading(module, reads_tofu_files)
-        })
+        Ok(self.disk.module(folder, files, hidden))
     }
 
     fn follow_source(&self, caller: &Path, source: &str) -> Result<PathBuf, ReadError> {
@@ -283,27 +255,5 @@ mod tests {
         fixture.write("main.tf", "# changed");
         assert_eq!(read(), before);
         assert_eq!(before.1, Ok(3));
-    }
-
-    #[cfg(unix)]
-    #[test]
-    fn after_an_edit_only_the_edited_file_is_read_again() {
-        use super::{Files, PathBuf};
-
-        let fixture = Fixture::template("locals {}");
-        let names = ["edited.tf", "link.tf", "other.tf", "later.tf"];
-        let [edited, link, other, later] = names.map(|name| fixture.folder.join(name));
-        let write = |text| ["edited.tf", "other.tf", "later.tf"].map(|it| fixture.write(it, text));
-        write("# old");
-        std::os::unix::fs::symlink(&edited, &link).unwrap();
-        let earlier = fixture.analysis().snapshot.clone();
-        write("# new");
-
-        let next = earlier.renewed();
-        let text = |path: &PathBuf| next.file(path).source.text().to_owned();
-        let texts = next.borrowing(&earlier, &edited, || [&edited, &link, &other].map(text));
-        assert_eq!(texts, ["# new", "# new", "# old"]);
-        assert!(next.reads().paths.contains(&other));
-        assert_eq!(text(&later), "# new");
     }
 }

@@ -147,7 +147,7 @@ fn a_broken_setting_is_named_with_its_line() {
 }
 
 #[test]
-fn fix_mends_what_is_certain_round_by_round_and_keeps_the_line_endings() {
+fn fix_fixes_what_is_certain_round_by_round_and_keeps_the_line_endings() {
     let saved = |text: String| format!("\u{feff}# Boot.\n{text}").replace('\n', "\r\n");
     let faulty =
         rule("coder_script.build.id", r#""coder_script.clnoe""#).replace("data", "resource");
@@ -324,7 +324,7 @@ fn explain_prints_the_manuals_section_or_every_code() {
             locals { shell = "bash" }
             locals { shell = "zsh" }
 
-        Mended:
+        Fixed:
 
             locals { shell = "zsh" }
     "#]]
@@ -337,4 +337,21 @@ fn completions_name_the_commands() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
         assert!(run(".", &format!("completions {shell}")).output.contains("deny-warnings"));
     }
+}
+
+#[test]
+fn order_fails_for_a_cycle_even_where_its_code_is_switched_off() {
+    let folder = TempDir::new().unwrap();
+    let rule = |run, after| {
+        format!("rule {{\nrun = [\"coder_script.{run}\"]\nafter = [\"coder_script.{after}\"]\n}}\n")
+    };
+    let rules = format!(
+        "data \"coder_script_order\" \"o\" {{\n{}{}}}\n",
+        rule("build", "clone"),
+        rule("clone", "build")
+    );
+    fs::write(folder.path().join("main.tf"), SCRIPTS.to_owned() + &rules).unwrap();
+    fs::write(folder.path().join(".coder-ls.toml"), "[diagnostics]\ndependency-cycle = \"off\"\n")
+        .unwrap();
+    assert_eq!([run(&folder, "check").status, run(&folder, "order").status], [0, 1]);
 }

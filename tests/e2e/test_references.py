@@ -82,7 +82,7 @@ def misspell(rng, text):
 
 
 def swap(rng, text):
-    """Gives a circle, a name out of its scope, or a valid file with other edges."""
+    """Gives a cycle, a name out of its scope, or a valid file with other edges."""
     matches = list(REFERENCE.finditer(text))
     # These two places take only certain references.
     lines = ((it, line_around(text, it.start()), text[it.start() :]) for it in matches)
@@ -156,7 +156,7 @@ def errors_among(diagnostics):
 
 
 def place(code, file, line):
-    """The engine gives no place for a circle, and several for a call."""
+    """The engine gives no place for a cycle, and several for a call."""
     return (code,) if code in ("reference-cycle", "invalid-module-call") else (code, file, line)
 
 

@@ -53,17 +53,17 @@ def test_the_listed_cases(terraform, tofu, dev_overrides_env, tmp_path, case, ex
     assert all(said) == (expected != "ok"), said
 
 
-def slip(rng, word):
+def typo(rng, word):
     at = rng.randrange(1, len(word) - 1)
     return rng.choice([word[:at] + word[at + 1 :], word[:at] + word[at] + word[at:]])
 
 
 # Each is a pattern, and what takes the place of its first group.
 MISTAKES = {
-    "block type": (r"^ *([a-z_]{5,})(?: \"[\w-]+\")* \{", slip),
-    "argument": (r"^ +([a-z_]{5,}) += ", slip),
-    "function": (r"\b([a-z]{5,})\(", slip),
-    "attribute": (r"\.([a-z_]{4,})\b(?![.\w\"])", slip),
+    "block type": (r"^ *([a-z_]{5,})(?: \"[\w-]+\")* \{", typo),
+    "argument": (r"^ +([a-z_]{5,}) += ", typo),
+    "function": (r"\b([a-z]{5,})\(", typo),
+    "attribute": (r"\.([a-z_]{4,})\b(?![.\w\"])", typo),
     "line left out": (r"^( +[a-z_]+ += [^{[(<\n]*\n)", lambda *_: ""),
     "index added": (r"\b(?:coder_\w+|terraform_data|module)\.\w+()\.\w", lambda *_: "[0]"),
     "attribute left out": (

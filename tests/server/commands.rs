@@ -231,7 +231,7 @@ fn the_order_tells_what_is_refused_even_where_the_code_is_switched_off() {
 fn the_engines_error_is_shown_until_its_file_changes_or_a_run_succeeds() {
     let project = Project::ordered("coder_script.clone");
     let fail = "printf 'Error: No luck\\n\\n  on clone.tf line 2:\\n' >&2; exit 1";
-    let mut editor = with_engine(&project, &format!("[ -e \"$here/mended\" ] && exit; {fail}"));
+    let mut editor = with_engine(&project, &format!("[ -e \"$here/fixed\" ] && exit; {fail}"));
     let fail = |editor: &mut Editor<'_>| {
         let error = editor.error("workspace/executeCommand", command(&project, "get"));
         assert!(error["message"].to_string().contains("No luck"), "{error}");
@@ -245,7 +245,7 @@ fn the_engines_error_is_shown_until_its_file_changes_or_a_run_succeeds() {
     editor.close("clone.tf");
 
     fail(&mut editor);
-    project.write("../mended", "");
+    project.write("../fixed", "");
     editor.request("workspace/executeCommand", command(&project, "get"));
     editor.expect(&[]);
 }

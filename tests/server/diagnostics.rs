@@ -257,7 +257,7 @@ fn a_fault_keeps_its_place_through_edits_to_a_comment() {
 }
 
 #[test]
-fn the_stop_build_follows_the_quick_pass_and_its_fault_goes_when_it_is_mended() {
+fn the_stop_build_follows_the_quick_pass_and_its_fault_goes_when_it_is_fixed() {
     let project = Project::new();
     let blocks = r#"
         data "coder_workspace" "me" {}

@@ -247,7 +247,7 @@ mod unix {
     }
 
     #[test]
-    fn the_engines_error_goes_when_a_file_that_it_read_is_mended() {
+    fn the_engines_error_goes_when_a_file_that_it_read_is_fixed() {
         let project = Project::ordered("coder_script.clone");
         project.write("locals.tf", "locals { text = templatefile(\"scripts/run.sh\", {}) }\n");
         project.write("scripts/run.sh", "echo one");

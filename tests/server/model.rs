@@ -29,6 +29,7 @@ enum Step {
     /// The indices choose among the open files, and among the files on disk.
     Retype(Index, String),
     Type(Index, Index, &'static str),
+    Replace(&'static str, &'static str, &'static str),
     Save(Index),
     Close(Index),
     Write(String, String),
@@ -67,6 +68,11 @@ fn text() -> impl Strategy<Value = String> {
     prop::collection::vec(select(parts), 0..4).prop_map(|parts| parts.concat())
 }
 
+fn keystroke() -> impl Strategy<Value = Step> {
+    let typed = select(&["", "x", "\"", "}", "\n", "# "]);
+    (any::<Index>(), any::<Index>(), typed).prop_map(|(file, at, text)| Step::Type(file, at, text))
+}
+
 fn step() -> impl Strategy<Value = Step> {
     let (index, folder) = (any::<Index>, || select(FOLDERS));
     let file = || (folder(), select(FILES)).prop_map(|(folder, name)| format!("{folder}/{name}"));
@@ -77,12 +83,11 @@ fn step() -> impl Strategy<Value = Step> {
         ("planned/.coder-ls.toml", "plan = \"plan.json\"\n"),
         ("planned/.coder-ls.toml", ""),
     ]);
-    let typed = select(&["", "x", "\"", "}", "\n", "# "]);
     let settings = (select(&["auto", "terraform", "tofu"]), select(&[None, Some("other")]));
     prop_oneof![
         3 => file().prop_map(Step::Open),
         3 => (index(), text()).prop_map(|(file, text)| Step::Retype(file, text)),
-        3 => (index(), index(), typed).prop_map(|(file, at, text)| Step::Type(file, at, text)),
+        3 => keystroke(),
         1 => index().prop_map(Step::Save),
         2 => index().prop_map(Step::Close),
         4 => (file(), text()).prop_map(|(name, text)| Step::Write(name, text)),
@@ -107,6 +112,11 @@ struct Model<'a> {
 }
 
 impl Model<'_> {
+    fn new(project: &Project) -> Model<'_> {
+        let editor = Editor::start_hearing(project);
+        Model { editor, settings: json!({}), flags: Vec::new(), saved: BTreeMap::new() }
+    }
+
     fn take(&mut self, step: &Step) {
         let before = self.editor.buffers.clone();
         self.act(step);
@@ -142,6 +152,7 @@ impl Model<'_> {
                     editor.buffers[&name].0.split_whitespace().map(str::to_owned).collect_vec();
                 editor.replace(&name, &pick(at, &words)?, typed);
             }
+            Step::Replace(name, old, new) => editor.replace(name, old, new),
             Step::Save(file) => {
                 let name = pick(file, &open)?;
                 project.write(&name, &editor.buffers[&name].0);
@@ -211,6 +222,29 @@ impl Model<'_> {
         self.editor.wait_for_answer(expected, |editor| hovers(editor, &copy, &files));
     }
 
+    /// Makes one edit to a settled server. Each error that it then publishes for the new version must
+    /// be true of that version, the first ones too.
+    #[track_caller]
+    fn probe(&mut self, edit: &Step) {
+        let (before, heard) = (self.editor.buffers.clone(), self.editor.heard.len());
+        self.take(edit);
+        self.editor.settle();
+        let edited = self.editor.buffers.iter().find(|(name, it)| before.get(*name) != Some(it));
+        let Some((name, (_, version))) = edited else { return };
+        let (uri, expected) = (self.editor.project.uri(name), self.fresh_check(&self.saved_copy()));
+        let publications = self.editor.heard[heard..].iter().map(|it| &it["params"]);
+        let of_version = publications.filter(|it| it["uri"] == uri && it["version"] == *version);
+        for found in of_version.flat_map(|it| it["diagnostics"].as_array().unwrap()) {
+            // The late pass's findings stay on screen until it has run again.
+            let is_late = found["code"] == "file-not-uploaded";
+            let line = published_line(name, found);
+            assert!(
+                found["severity"] != 1 || is_late || expected.contains(&line),
+                "{line}\n{expected:#?}"
+            );
+        }
+    }
+
     /// The project as it would be if every modified file were saved.
     fn saved_copy(&self) -> Project {
         let (project, copy) = (self.editor.project, Project::new());
@@ -260,13 +294,14 @@ fn hovers(editor: &mut Editor<'_>, texts: &Project, files: &[String]) -> Vec<Str
 }
 
 fn shown(editor: &Editor<'_>) -> Vec<String> {
+    editor.diagnostics().map(|(file, it)| published_line(&file, it)).sorted().collect()
+}
+
+fn published_line(file: &str, diagnostic: &Json) -> String {
     let place = |it: &Json| [&it["line"], &it["character"]].map(|it| it.as_u64().unwrap());
-    let lines = editor.diagnostics().map(|(file, it)| {
-        let severity = it["severity"].as_u64().unwrap() as usize;
-        let range = [place(&it["range"]["start"]), place(&it["range"]["end"])];
-        line(&file, range, ["error", "warning", "information", "hint"][severity - 1], it)
-    });
-    lines.sorted().collect()
+    let severity = diagnostic["severity"].as_u64().unwrap() as usize;
+    let range = [place(&diagnostic["range"]["start"]), place(&diagnostic["range"]["end"])];
+    line(file, range, ["error", "warning", "information", "hint"][severity - 1], diagnostic)
 }
 
 fn line(file: &str, range: [[u64; 2]; 2], severity: &str, diagnostic: &Json) -> String {
@@ -299,22 +334,31 @@ fn the_server_agrees_with_a_fresh_check() {
         failure_persistence: None,
         ..Config::default()
     };
-    let sequences = prop::collection::vec(prop::collection::vec(step(), 1..12), 4);
+    let sequences = prop::collection::vec((prop::collection::vec(step(), 1..12), keystroke()), 4);
     let outcome = TestRunner::new(config).run(&sequences, |rounds| {
         let project = starting_project();
-        let mut model = Model {
-            editor: Editor::start_hearing(&project),
-            settings: json!({}),
-            flags: Vec::new(),
-            saved: BTreeMap::new(),
-        };
-        for round in &rounds {
-            for step in round {
-                model.take(step);
-            }
+        let mut model = Model::new(&project);
+        for (steps, keystroke) in &rounds {
+            steps.iter().for_each(|it| model.take(it));
             model.compare();
+            model.probe(keystroke);
         }
         Ok(())
     });
     outcome.unwrap_or_else(|failure| panic!("{failure}"));
+}
+
+#[test]
+fn an_edit_withdraws_an_error_elsewhere_in_its_first_answer() {
+    let project = Project::new();
+    project.write(
+        "main.tf",
+        AGENT.replace("{ input", "{\ncount = 4\ninput").replace("script }", "script\n}"),
+    );
+    let mut model = Model::new(&project);
+    model.take(&Step::Open("main.tf".to_owned()));
+    model.editor.expect(&["main.tf: duplicate-agent-name"]);
+    model.editor.settle();
+    model.probe(&Step::Replace("main.tf", "count = 4", "count = 1"));
+    model.editor.expect(&[]);
 }

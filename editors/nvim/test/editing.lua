@@ -4,7 +4,7 @@ local editor = require("editor")
 
 local cases = {}
 
-function cases.a_typo_is_underlined_until_it_is_mended()
+function cases.a_typo_is_underlined_until_it_is_fixed()
   editor.open("scripts.tf")
   editor.replace('after = ["module.checkout"]', 'after = /* 🙂 é */ ["module.chekout"]')
   editor.await_equal(editor.marks, { "unknown-module module.chekout" })
@@ -106,7 +106,7 @@ moved {
   editor.await_equal(editor.text, expected)
 end
 
-function cases.a_quick_fix_mends_a_typo()
+function cases.a_quick_fix_fixes_a_typo()
   editor.open("scripts.tf")
   local original = editor.text()
   editor.replace("coder_script.install", "coder_script.instal")

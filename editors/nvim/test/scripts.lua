@@ -26,7 +26,7 @@ local function rendered()
   return editor.text(vim.fn.bufnr("coder-ls://script"))
 end
 
-function cases.a_template_file_that_is_opened_first_is_marked_and_mended()
+function cases.a_template_file_that_is_opened_first_is_marked_and_fixed()
   write_template()
   editor.open("greet.sh")
   editor.expect(vim.bo.filetype, "sh")

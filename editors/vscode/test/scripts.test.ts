@@ -24,7 +24,7 @@ const script = `#!/bin/sh\necho \${greeting} \${name}\ncd \${HOME}\n`;
 
 const test = inWindow({ files: { "main.tf": main, "run [1].sh": script, "other.sh": script } });
 
-test("a template file is marked and mended, and keeps its language", async (code) => {
+test("a template file is marked and fixed, and keeps its language", async (code) => {
   await code.open("run [1].sh");
   await code.language("Shell Script");
   await code.pointAtSquiggle("the template is given no variable `HOME`");

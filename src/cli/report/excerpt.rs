@@ -8,7 +8,7 @@ use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
 use super::Place;
 use crate::{
-    diagnostics::{Code, Diagnostic, Severity},
+    diagnostics::{Code, Diagnostic, Severity, Trait},
     model::FileKind,
     text::{TextRange, TextSize, printable},
 };
@@ -46,7 +46,7 @@ fn render_one(diagnostic: &Diagnostic, is_secret: impl Fn(TextRange) -> bool) ->
     // Files of variables are where secrets are kept.
     let is_code = match FileKind::of(span.path()) {
         Some(kind) => kind == FileKind::Configuration,
-        None => diagnostic.code.is_of_script() || diagnostic.code == Code::InvalidTemplate,
+        None => diagnostic.code.is(Trait::OfScript) || diagnostic.code == Code::InvalidTemplate,
     };
     let group = if span.source.text().is_empty()
         || !is_code

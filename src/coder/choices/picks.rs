@@ -82,6 +82,10 @@ impl Pick {
 }
 
 impl Picks {
+    pub(crate) fn one(input: &Input, value: &str) -> Picks {
+        Picks::default().with(input, Pick::One(value.into()))
+    }
+
     pub(super) fn of_preset(name: Arc<str>) -> Picks {
         Picks { preset: Some(name), picks: BTreeMap::new() }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Dependency, Graph, Inventory, Problem, ProblemKind, RuleOutcome, ScriptId};
-use crate::search::{components, numbered, shortest_circle};
+use crate::search::{components, numbered, shortest_cycle};
 
 /// Each cycle costs a search of its component, and more than this help nobody.
 const MAX_CYCLES: usize = 100;
@@ -24,7 +24,7 @@ pub(super) fn find(inventory: &Inventory, graph: &Graph, rules: &[RuleOutcome]) 
         }
         let is_inside = |it: &Dependency| components[&it.after] == components[&first.run];
         let leaving = |script| graph.prerequisites(script).iter().copied().filter(is_inside);
-        let cycle = Arc::<[_]>::from(shortest_circle(first, |it| (it.run, it.after), leaving));
+        let cycle = Arc::<[_]>::from(shortest_cycle(first, |it| (it.run, it.after), leaving));
         let basis = cycle.iter().map(|step| &rules[step.rule.0].basis).collect();
         for rule in cycle.iter().map(|step| &inventory[step.rule]) {
             if reported.insert(&rule.span) {

@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 use crate::{
     certainty::{Known, Reason, Unknown},
     eval::{PieceKind, Rendering},
-    shell::flow::{self, Event, Origin, Reach, Survey, Traced},
+    shell::flow::{self, Event, Provenance, Reach, Survey, Traced},
     text::Span,
 };
 
@@ -170,21 +170,21 @@ impl StepReader<'_> {
 
     /// Where all of a command's name is one unknown part, which can be any number of commands.
     fn unknown_code(&self, word: &Traced) -> Option<Step> {
-        let Origin { text, range } = word.origins().exactly_one().ok()?;
+        let Provenance { text, range } = word.origins().exactly_one().ok()?;
         let [piece] = self.texts[*text].0.pieces_in(range) else { return None };
         let PieceKind::Hole { cause, .. } = &piece.kind else { return None };
         Some(aside(Action::Unknown(cause.clone()), self.places(word).swap_remove(0)))
     }
 
     /// The commands that are in the text, and that the flow did not take for code.
-    fn unread(&self, followed: &[&Origin]) -> Vec<Step> {
+    fn unread(&self, followed: &[&Provenance]) -> Vec<Step> {
         let mut steps = Vec::new();
         for (index, (rendering, _)) in self.texts.iter().enumerate() {
             for found in MENTION.captures_iter(&rendering.text) {
                 let range = found.get_match().range();
                 let line = rendering.text[..range.start].rsplit('\n').next().unwrap_or_default();
                 let is_followed =
-                    |it: &&Origin| it.text == index && range.contains(&it.range.start);
+                    |it: &&Provenance| it.text == index && range.contains(&it.range.start);
                 if !matches!(found.get(1).map(|it| it.as_str()), Some("ping" | "status" | "list"))
                     && !line.trim_start().starts_with('#')
                     && !line.contains(" # ")
@@ -226,7 +226,7 @@ impl StepReader<'_> {
     }
 
     fn origin(&self, word: &Traced) -> Option<(&Rendering, Range<usize>)> {
-        let Origin { text, range } = word.origins().next()?;
+        let Provenance { text, range } = word.origins().next()?;
         Some((self.texts[*text].0, range.clone()))
     }
 

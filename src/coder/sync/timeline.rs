@@ -9,7 +9,7 @@ use crate::{
         Ordering,
         order::{Dependency, ScriptId},
     },
-    search::{components, numbered, reach, shortest_circle},
+    search::{components, numbered, reach, shortest_cycle},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -134,7 +134,7 @@ impl<'a> Timeline<'a> {
     }
 
     /// By address, the length of the longest chain of waits before a script's end. `None` for one
-    /// that is on a circle or behind one.
+    /// that is on a cycle or behind one.
     pub(crate) fn waves(&self) -> FxHashMap<&'a str, Option<usize>> {
         let mut depths = FxHashMap::<Point, usize>::default();
         for component in components(self.last_points(), |it| self.needs(it)) {
@@ -148,7 +148,7 @@ impl<'a> Timeline<'a> {
         self.last_points().map(|it| (self.address(it), depths.get(&it).copied())).collect()
     }
 
-    /// The waits that lie on a circle.
+    /// The waits that lie on a cycle.
     pub(crate) fn endless_waits(&self) -> impl Iterator<Item = (&'a UnitWait, Link<'a>)> {
         let starts = self.units.waits.iter().map(|it| Point::Step(it.start)).dedup();
         let numbers = numbered(components(starts.clone(), |it| self.needs(it)));
@@ -159,7 +159,7 @@ impl<'a> Timeline<'a> {
     }
 
     /// A shortest one that starts with the link of an endless wait.
-    pub(crate) fn circle(&self, first: Link<'a>) -> Vec<Link<'a>> {
-        shortest_circle(first, |it| (it.from, it.to), |it| self.links(it).into_iter())
+    pub(crate) fn cycle(&self, first: Link<'a>) -> Vec<Link<'a>> {
+        shortest_cycle(first, |it| (it.from, it.to), |it| self.links(it).into_iter())
     }
 }

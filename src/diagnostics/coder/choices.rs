@@ -12,12 +12,13 @@ use crate::{
     build::NodeId,
     certainty::Basis,
     coder::{
-        Build, Choice, Form, Role, Root, ScriptView,
+        Build, Choice, Form, Role, Root,
         choices::{Input, MAX_CHOICES, Offer, Offers, Picks, Search, Step},
     },
     diagnostics::{
-        Fault,
-        language::evaluation::{Coverage, check_build as check_evaluation},
+        Fault, Trait,
+        checks::{self, Repeat},
+        language::evaluation::Coverage,
     },
     model::Declaration,
     schema::CoderType,
@@ -146,25 +147,20 @@ impl ChoiceSearch<'_, '_> {
         }
         self.build.choose(scenario.parameters, scenario.unknown_parameters);
         let evaluation = &self.build;
-        let mut report = Report::of_choice(self.root);
         let picked = selection.inputs();
         let defaults = self.defaults.as_ref().filter(|_| selection.preset.is_none());
-        if defaults.is_none_or(|it| !it.of_coder.is_disjoint(&picked)) {
-            super::check_build(evaluation, &mut report);
-        }
-        let of_coder: BTreeSet<_> =
-            evaluation.parameters_read().into_keys().map(Input::Parameter).collect();
         let is_touched = |node, declaration: &Declaration| {
             let bases = defaults.and_then(|it| it.declarations.get(&(node, declaration.id)));
             bases.is_none_or(|all| all.iter().any(|it| !parameters_in(it).is_disjoint(&picked)))
         };
-        let declarations = check_evaluation(evaluation, &is_touched, &mut report);
-        super::scripts::check(evaluation, &is_touched, &mut report);
-        let brings_sync = || evaluation.scripts(&is_touched).iter().any(ScriptView::mentions_sync);
-        if !self.root.units().members.is_empty() || brings_sync() {
-            super::sync::check(evaluation, &mut report);
+        let mut report = Report::of_choice(self.root, &is_touched);
+        if defaults.is_none_or(|it| !it.of_coder.is_disjoint(&picked)) {
+            checks::run(evaluation, &mut report, |it| it.repeat == Repeat::Together);
         }
-        super::repetition::check_budget(evaluation, &mut report);
+        let of_coder: BTreeSet<_> =
+            evaluation.parameters_read().into_keys().map(Input::Parameter).collect();
+        checks::run(evaluation, &mut report, |it| it.repeat == Repeat::Apart);
+        let declarations = std::mem::take(&mut report.coverage);
         self.instances += evaluation.instance_count();
         let together = declarations.values().flatten().map(parameters_in).chain([of_coder.clone()]);
         let growth = selection.growth(together).into_iter();
@@ -208,7 +204,7 @@ fn is_offered(build: &Build<'_>) -> bool {
 
 fn is_sought(found: &Diagnostic) -> bool {
     found.severity == Severity::Error
-        || found.severity == Severity::Warning && found.code.is_sought_under_choices()
+        || found.severity == Severity::Warning && found.code.is(Trait::UnderChoices)
 }
 
 fn identity(diagnostic: &Diagnostic) -> (Code, Span) {
@@ -217,7 +213,7 @@ fn identity(diagnostic: &Diagnostic) -> (Code, Span) {
 
 fn describe(selection: &Picks, error: Diagnostic, chosen_at: &Span) -> Fault {
     let message = format!("if a user picks {selection}, {}", error.message);
-    let warning = match error.code.is_sought_under_choices() {
+    let warning = match error.code.is(Trait::UnderChoices) {
         true => Fault::at(error.code, &error.span, message).fixed_by(error.fixes),
         false => Fault::at(Code::FailsWithChoice, &error.span, message),
     };

@@ -15,7 +15,7 @@ use crate::{
     schema::Usage,
 };
 
-pub(super) fn check(report: &mut Report<'_>) {
+pub(in crate::diagnostics) fn check(report: &mut Report<'_>) {
     let root = report.root;
     for node in
         root.tree.distinct_nodes().filter(|it| root.may_hold_scripts(it) && !it.is_downloaded)

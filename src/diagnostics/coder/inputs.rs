@@ -1,15 +1,15 @@
 //! Chosen values that their parameter or variable refuses, so that no build could have them.
 
-use super::{Code, Fault, Report, push::Objection};
+use super::{Code, Diagnostic, Fault, Report, push::Objection};
 use crate::{
-    build::{NodeId, VariableSource},
+    build::{BlockView, NodeId, VariableSource},
     certainty::InputOrigin,
-    coder::{Build, Form, InputName},
-    model::Name,
+    coder::{Build, Form, InputName, choices::Input},
+    model::{Declaration, Name},
     text::Span,
 };
 
-pub(super) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
+pub(in crate::diagnostics) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
     let root = evaluation.root;
     if !root.inputs.parameters.is_empty() {
         check_parameters(evaluation, report);
@@ -27,36 +27,59 @@ pub(super) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
             }
             _ => None,
         });
-        if let Some(place) = place
-            && let Some(clause) = evaluation
-                .frame(&evaluation.root_module())
-                .breach(declaration)
-                .0
-                .and_then(|it| it.clause())
-        {
-            let message = format!("the value chosen for `{}` {clause}", declaration.name);
-            report.add(NodeId::ROOT, fault(place, declaration.name_span(), message));
+        if let Some(fault) = place.and_then(|it| variable_fault(evaluation, declaration, it)) {
+            report.add(NodeId::ROOT, fault);
         }
     }
 }
 
-fn check_parameters(evaluation: &Build<'_>, report: &mut Report<'_>) {
-    let inputs = &evaluation.root.inputs;
-    for (name, block) in evaluation.parameters() {
-        let choice = inputs.parameters.get(&*name).filter(|it| it.origin == InputOrigin::Chosen);
-        let Some(Ok(value)) = choice.map(|it| &it.value) else { continue };
-        let Some(Objection { clause, remedy, basis, .. }) = Objection::to(value, &Form::of(&block))
-        else {
-            continue;
-        };
+/// The error of the value that a build has for an input, if it is refused.
+pub(crate) fn objection_to(build: &Build<'_>, input: &Input) -> Option<Diagnostic> {
+    let fault = match input {
+        Input::Variable(name) => {
+            variable_fault(build, build.root.module().get(&Name::Variable(name.clone()))?, None)
+        }
+        Input::Parameter(name) => {
+            let (_, block) = build.parameters().into_iter().find(|it| *it.0 == **name)?;
+            parameter_fault(build, name, &block, None)
+        }
+    };
+    fault.map(Diagnostic::from)
+}
 
-        let message = format!("the value chosen for the parameter `{name}` {clause}");
-        let place = inputs.places.get(&InputName::Parameter((*name).into())).cloned();
+fn variable_fault(build: &Build<'_>, variable: &Declaration, place: Option<Span>) -> Option<Fault> {
+    let clause = build.frame(&build.root_module()).breach(variable).0?.clause()?;
+    Some(fault(
+        place,
+        variable.name_span(),
+        format!("the value chosen for `{}` {clause}", variable.name),
+    ))
+}
+
+fn check_parameters(evaluation: &Build<'_>, report: &mut Report<'_>) {
+    for (name, block) in evaluation.parameters() {
+        let place =
+            evaluation.root.inputs.places.get(&InputName::Parameter((*name).into())).cloned();
         let node = if place.is_some() { NodeId::ROOT } else { block.node() };
-        let basis = basis.and(&block.basis);
-        let fault = remedy.into_iter().fold(fault(place, block.span, message), Fault::remedy);
-        report.add_for_any_call(node, fault.assuming(&basis));
+        if let Some(fault) = parameter_fault(evaluation, &name, &block, place) {
+            report.add_for_any_call(node, fault);
+        }
     }
+}
+
+fn parameter_fault(
+    build: &Build<'_>,
+    name: &str,
+    block: &BlockView<'_>,
+    place: Option<Span>,
+) -> Option<Fault> {
+    let choice =
+        build.scenario().parameters.get(name).filter(|it| it.origin == InputOrigin::Chosen)?;
+    let Objection { clause, remedy, basis, .. } =
+        Objection::to(choice.value.as_ref().ok()?, &Form::of(block))?;
+    let message = format!("the value chosen for the parameter `{name}` {clause}");
+    let fault = remedy.into_iter().fold(fault(place, block.span.clone(), message), Fault::remedy);
+    Some(fault.assuming(&basis.and(&block.basis)))
 }
 
 /// At the value where a file holds it, and else at what refuses it.

@@ -20,7 +20,7 @@ use crate::{
 
 const MAX_CYCLE_SHOWN: usize = 8;
 
-pub(super) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
+pub(in crate::diagnostics) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
     let root = evaluation.root;
     if !root.has_rules() && root.facts.is_none() {
         return;
@@ -36,7 +36,7 @@ pub(super) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
     }) {
         let node = ordering.nodes[problem.namespace.0];
         let fault =
-            describe(problem, ordering, root).fixed_by(rule_fixes::mend(problem, ordering, root));
+            describe(problem, ordering, root).fixed_by(rule_fixes::fix(problem, ordering, root));
         report.add(node, qualify(fault, problem));
     }
     chains::check(ordering, report);

@@ -1,55 +1,10 @@
 //! What passes the push and then misbehaves, a file per family of faults.
 
-mod comparisons;
-mod icons;
-mod persistence;
+pub(in crate::diagnostics) mod comparisons;
+pub(in crate::diagnostics) mod icons;
+pub(in crate::diagnostics) mod persistence;
 #[cfg(test)]
 mod tests;
-
-use rustc_hash::FxHashSet;
+pub(in crate::diagnostics) mod unused_parameters;
 
 use super::{Code, Fault, Report};
-use crate::{
-    coder::{Build, Role},
-    model::Reference,
-    schema::CoderType,
-};
-
-pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>) {
-    comparisons::check(import, report);
-    if import.root.is_for_coder() {
-        icons::check(import, report);
-        check_unused_parameters(import, report);
-    }
-    if import.root.role == Role::Template {
-        persistence::check(import, report);
-    }
-}
-
-fn check_unused_parameters(import: &Build<'_>, report: &mut Report<'_>) {
-    /// Coder itself reads it, for a task.
-    const PROMPT: &str = "AI Prompt";
-
-    let own =
-        import.root.tree.distinct_nodes().filter(|it| !it.is_downloaded && it.module.is_flawless());
-    for node in own.filter(|it| it.module.resources(CoderType::Parameter).next().is_some()) {
-        let module = &node.module;
-        let references = module.declarations.iter().flat_map(|it| &it.references);
-        let references = references.chain(module.statements.iter().flat_map(|it| &it.references));
-        let read: FxHashSet<_> = references.filter_map(Reference::declared_name).collect();
-        for parameter in
-            module.resources(CoderType::Parameter).filter(|it| !read.contains(&it.name))
-        {
-            let name = parameter.argument("name").and_then(|it| it.value.as_string());
-            if name.is_none_or(|it| &*it.value != PROMPT)
-                && !report.has_error_in(parameter.definition.span())
-            {
-                let problem = "the form asks for this parameter, and nothing reads it";
-                report.add_for_any_call(
-                    node.id,
-                    Fault::at(Code::UnusedParameter, &parameter.name_span(), problem),
-                );
-            }
-        }
-    }
-}

@@ -12,7 +12,7 @@ use crate::{
 const FIRST_WITH_RULES: Version = Version::new(2, 20, 0);
 const NEED: &str = "`coder_script_order` needs the coder provider 2.20 or later";
 
-pub(super) fn check(report: &mut Report<'_>) {
+pub(in crate::diagnostics) fn check(report: &mut Report<'_>) {
     let root = report.root;
     if !root.has_rules() {
         return;

@@ -3,27 +3,24 @@
 //! Only blocks that certainly exist are looked at, and only the values that a check needs: each
 //! parameter that is read here is one more for the search of choices to vary.
 
-mod agent_ids;
-mod agents;
-mod apps;
-mod attachment;
-mod columns;
+pub(in crate::diagnostics) mod agent_ids;
+pub(in crate::diagnostics) mod agents;
+pub(in crate::diagnostics) mod apps;
+pub(in crate::diagnostics) mod attachment;
+pub(in crate::diagnostics) mod columns;
 mod cron;
-mod envs;
-
+pub(in crate::diagnostics) mod envs;
 mod fixes;
-
-mod parameters;
-
-mod presets;
-mod provider_values;
+pub(in crate::diagnostics) mod parameters;
+pub(in crate::diagnostics) mod presets;
+pub(in crate::diagnostics) mod provider_values;
 mod schedules;
-mod scripts;
-mod stop;
-mod tags;
-mod upload;
+pub(in crate::diagnostics) mod scripts;
+pub(in crate::diagnostics) mod stop;
+pub(in crate::diagnostics) mod tags;
+pub(in crate::diagnostics) mod upload;
 mod validation;
-mod variables;
+pub(in crate::diagnostics) mod variables;
 
 use std::{collections::hash_map::Entry, hash::Hash, rc::Rc, sync::Arc};
 
@@ -31,52 +28,15 @@ use rustc_hash::FxHashMap;
 
 pub(super) use self::parameters::Objection;
 pub(crate) use self::provider_values::is_slug;
-use super::{Code, Coverage, Fault, Report};
-use crate::diagnostics::{
-    Pass,
-    fault::{Stage, alternatives, quoted},
-};
+use super::{Code, Fault, Report};
+use crate::diagnostics::fault::{Stage, alternatives, quoted};
 use crate::{
     build::{Argument, BlockView, ModuleInstance, NodeId},
-    coder::{Build, BuildKind, Role},
+    coder::{Build, BuildKind, Role, hosts::runs_on},
     schema::CoderType,
 };
 
-/// The checks whose answer depends on the build's parameters.
-pub(super) fn check_build(evaluation: &Build<'_>, report: &mut Report<'_>) {
-    let Some(push) = &mut Push::new(evaluation, report) else { return };
-    agent_ids::check(push);
-    agents::check(push);
-    apps::check(push);
-    attachment::check(push);
-    columns::check(push);
-    envs::check(push);
-    parameters::check(push);
-    provider_values::check(push);
-    scripts::check(push);
-}
-
-/// The checks that Coder makes once for a template version.
-pub(super) fn check_template(evaluation: &Build<'_>, report: &mut Report<'_>) {
-    let Some(push) = &mut Push::new(evaluation, report) else { return };
-    presets::check(push);
-    provider_values::check_idle(push);
-    if push.is_template() {
-        tags::check(push);
-        if push.report.pass == Pass::Whole {
-            upload::check(push);
-        }
-        variables::check(push);
-    }
-}
-
-pub(super) fn check_stop(import: &Build<'_>, coverage: &Coverage, report: &mut Report<'_>) {
-    if let Some(push) = &mut Push::new(import, report).filter(Push::is_template) {
-        stop::check(push, coverage);
-    }
-}
-
-struct Push<'a, 'r> {
+pub(in crate::diagnostics) struct Push<'a, 'r> {
     evaluation: &'a Build<'a>,
     /// Those that certainly exist, callers first.
     modules: Vec<Rc<ModuleInstance>>,
@@ -84,9 +44,11 @@ struct Push<'a, 'r> {
 }
 
 impl<'a, 'r> Push<'a, 'r> {
-    fn new(evaluation: &'a Build<'a>, report: &'a mut Report<'r>) -> Option<Self> {
-        let is_for_coder = evaluation.root.is_for_coder();
-        is_for_coder.then(|| Push { evaluation, modules: evaluation.certain_modules(), report })
+    pub(in crate::diagnostics) fn new(
+        evaluation: &'a Build<'a>,
+        report: &'a mut Report<'r>,
+    ) -> Self {
+        Push { evaluation, modules: evaluation.certain_modules(), report }
     }
 
     /// False for a module on its own, of which a template holds more than can be seen.
@@ -109,9 +71,9 @@ impl<'a, 'r> Push<'a, 'r> {
 
     /// A fault that arises when Coder stores the block, which it does not for a dropped agent.
     fn add_if_stored(&mut self, block: &BlockView<'_>, fault: Fault) {
-        let dropped = attachment::dropped_agents(self);
-        if !attachment::runs_on(block, &dropped)
-            && dropped.iter().all(|agent| address(agent) != address(block))
+        let dropped = self.evaluation.dropped_agents();
+        if !runs_on(block, &dropped)
+            && dropped.iter().all(|agent| agent.address() != block.address())
         {
             self.add(block, fault);
         }
@@ -177,16 +139,11 @@ fn nested<'a>(block: &BlockView<'a>, kind: &str) -> Vec<BlockView<'a>> {
     blocks
 }
 
-/// That of the instance which the block is, or is in.
-fn address(block: &BlockView<'_>) -> String {
-    block.frame.instance.as_ref().map(|instance| instance.address()).unwrap_or_default()
-}
-
 /// How a message about another block names this one.
 fn title(block: &BlockView<'_>) -> String {
     let declared = block.frame.instance.as_ref().and_then(|it| it.declaration.block());
     match declared.is_some_and(|it| Arc::ptr_eq(it, &block.block)) {
-        true => format!("`{}`", address(block)),
+        true => format!("`{}`", block.address()),
         false => format!("an earlier `{}` block", block.name()),
     }
 }

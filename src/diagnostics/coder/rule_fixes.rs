@@ -18,7 +18,7 @@ use crate::{
 
 /// Whether one key was missed, added, mistaken or swapped with the next. Case and `-` for `_` alone
 /// make no other word either.
-pub(super) fn is_one_slip(written: &str, meant: &str) -> bool {
+pub(super) fn is_one_typo(written: &str, meant: &str) -> bool {
     let fold = |name: &str| name.to_lowercase().replace('-', "_");
     strsim::osa_distance(written, meant) == 1 || fold(written) == fold(meant)
 }
@@ -48,7 +48,7 @@ pub(super) fn respell(
 }
 
 /// For every fault but a selector that names the wrong thing.
-pub(super) fn mend(problem: &Problem, ordering: &Ordering, root: &Root) -> Vec<Fix> {
+pub(super) fn fix(problem: &Problem, ordering: &Ordering, root: &Root) -> Vec<Fix> {
     let file = root.files.file(problem.rule_span.path());
     let (span, rule) = (&problem.span, written_rule(&file, &problem.rule_span));
     let set_phase = |phase: Phase, is_certain| {
@@ -91,11 +91,11 @@ pub(super) fn mend(problem: &Problem, ordering: &Ordering, root: &Root) -> Vec<F
         ProblemKind::InvalidRule(InvalidRule::UnknownArgument { name, known }) => {
             let is_free = |near: &&str| rule.is_none_or(|it| it.body.attribute(near).is_none());
             let near = nearest_name(name, known.iter().copied()).filter(is_free);
-            near.map(|near| rename(near, rule.is_some() && is_one_slip(name, near)))
+            near.map(|near| rename(near, rule.is_some() && is_one_typo(name, near)))
         }
         ProblemKind::InvalidRule(InvalidRule::UnknownBlock(kind)) => {
             let near = nearest_name(kind, ["rule"]).filter(|_| rule.is_none());
-            near.map(|near| rename(near, is_one_slip(kind, near)))
+            near.map(|near| rename(near, is_one_typo(kind, near)))
         }
         ProblemKind::InvalidRule(InvalidRule::BadChoice {
             given: Some(given), choices, ..
@@ -103,7 +103,7 @@ pub(super) fn mend(problem: &Problem, ordering: &Ordering, root: &Root) -> Vec<F
             let near = nearest_name(given, choices.iter().map(String::as_str));
             let offered = choices.iter().filter(|it| near.is_none_or(|near| near == *it));
             return offered
-                .map(|it| rename(&syntax::quote(it), near.is_some() && is_one_slip(given, it)))
+                .map(|it| rename(&syntax::quote(it), near.is_some() && is_one_typo(given, it)))
                 .collect();
         }
         _ => None,

@@ -13,7 +13,8 @@ mod words;
 
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use crate::{
     build::{MAX_ALIKE, NodeId},
@@ -25,19 +26,13 @@ use crate::{
     text::Span,
 };
 
-pub(in crate::diagnostics) fn check(
-    build: &Build<'_>,
-    is_wanted: &dyn Fn(NodeId, &Declaration) -> bool,
-    report: &mut Report<'_>,
-) {
-    let mut shown = FxHashSet::default();
-    each_text(build, is_wanted, &mut |text| {
-        for fault in text.faults() {
-            if !report.has_error_at(&fault.span) && shown.insert((fault.code, fault.span.clone())) {
-                report.add_in_own_text(fault);
-            }
-        }
+pub(in crate::diagnostics) fn check(build: &Build<'_>, report: &mut Report<'_>) {
+    let mut faults = Vec::new();
+    each_text(build, &|node, it| report.is_about(node, it), &mut |text| {
+        faults.extend(text.faults())
     });
+    let faults = faults.into_iter().unique_by(|it| (it.code, it.span.clone()));
+    faults.for_each(|it| report.add_in_own_text(it));
 }
 
 /// Visits each script that has some of the user's text in it, and each such script that one holds
@@ -155,7 +150,7 @@ impl Text<'_> {
         !self.rendering.pieces_in(range).iter().any(|it| it.is_hole())
     }
 
-    /// `None` where the place is not the user's to mend.
+    /// `None` where the place is not the user's to fix.
     fn fault(&self, code: Code, range: &Range<usize>, problem: impl Into<String>) -> Option<Fault> {
         let tree = &self.root.tree;
         let span = self.rendering.places(range).into_iter().next().filter(|it| tree.is_own(it))?;

@@ -43,11 +43,11 @@ impl Unresolved<'_> {
 
     pub(super) fn refused(&self, text: &str, error: &SelectorError) -> Fault {
         match error {
-            SelectorError::Invalid { error, mended } => {
-                let meant = mended
+            SelectorError::Invalid { error, fixed } => {
+                let meant = fixed
                     .clone()
                     .map_or_else(|| near_selectors(text.trim(), self.namespace), |it| vec![it]);
-                let (message, is_plain) = (error.message.clone(), mended.is_some());
+                let (message, is_plain) = (error.message.clone(), fixed.is_some());
                 self.fault(Code::InvalidSelector, message, meant, is_plain)
             }
             SelectorError::Unsupported(address) => self.unsupported(address),
@@ -212,7 +212,7 @@ fn is_typo(written: &str, near: &[&str]) -> bool {
         let (word, other) = pair.or_default();
         (word != other).then_some(word)
     });
-    rule_fixes::is_one_slip(written, meant)
+    rule_fixes::is_one_typo(written, meant)
         && digits(meant) == digits(written)
         && changed.is_none_or(|word| word.chars().count() >= MIN_WORD_LENGTH)
 }

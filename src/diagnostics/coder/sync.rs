@@ -15,15 +15,22 @@ use crate::{
         Build, Role,
         sync::{Action, Link, LinkKind, Member, Timeline, UnitName, UnitWait, Units},
     },
+    coder::{BuildKind, ScriptView},
     text::{Span, cut_short, near_miss, nearest_name},
 };
 
 /// Each costs a search, and more help nobody.
-const MAX_CIRCLES: usize = 100;
-const MAX_CIRCLE_SHOWN: usize = 8;
+const MAX_CYCLES: usize = 100;
+const MAX_CYCLE_SHOWN: usize = 8;
 
 pub(in crate::diagnostics) fn check(build: &Build<'_>, report: &mut Report<'_>) {
-    if !build.root.is_for_coder() || build.units().members.is_empty() {
+    // Listing the units renders every script, which a choice that brings in no sync can do without.
+    let brings_sync = || {
+        build.scripts(&|node, it| report.is_about(node, it)).iter().any(ScriptView::mentions_sync)
+    };
+    let is_unused =
+        build.kind == BuildKind::Choice && build.root.units().members.is_empty() && !brings_sync();
+    if is_unused || build.units().members.is_empty() {
         return;
     }
     let mut checker =
@@ -35,8 +42,8 @@ pub(in crate::diagnostics) fn check(build: &Build<'_>, report: &mut Report<'_>) 
         checker.check_wait(wait);
     }
     let timeline = Timeline::certain(build.ordering(), checker.units);
-    for (wait, first) in timeline.endless_waits().take(MAX_CIRCLES) {
-        checker.report_circle(wait, &timeline, &timeline.circle(first));
+    for (wait, first) in timeline.endless_waits().take(MAX_CYCLES) {
+        checker.report_cycle(wait, &timeline, &timeline.cycle(first));
     }
 }
 
@@ -118,11 +125,11 @@ impl<'a> SyncChecker<'a, '_> {
 
     fn check_wait(&mut self, wait: &UnitWait) {
         let (member, name) = (&self.units.members[wait.start.member], &wait.unit);
-        if wait.is_circular {
+        if wait.is_cyclic {
             let problem = match *name == wait.waiter {
                 true => format!("the unit `{name}` wants itself, which Coder refuses"),
                 false => format!(
-                    "`{}` wants `{name}`, which in the end wants it back; Coder refuses the `want` that closes the circle",
+                    "`{}` wants `{name}`, which in the end wants it back; Coder refuses the `want` that closes the cycle",
                     wait.waiter
                 ),
             };
@@ -171,13 +178,13 @@ impl<'a> SyncChecker<'a, '_> {
         );
     }
 
-    /// At the `want`, and at each rule on the circle.
-    fn report_circle(&mut self, wait: &UnitWait, timeline: &Timeline<'_>, circle: &[Link<'_>]) {
+    /// At the `want`, and at each rule on the cycle.
+    fn report_cycle(&mut self, wait: &UnitWait, timeline: &Timeline<'_>, cycle: &[Link<'_>]) {
         let (member, ordering) = (&self.units.members[wait.start.member], self.build.ordering());
         if self.peers(member).any(Member::has_unknown_unit) {
             return;
         }
-        let hops = circle.iter().filter_map(|link| {
+        let hops = cycle.iter().filter_map(|link| {
             let (run, after) = (timeline.address(link.from), timeline.address(link.to));
             match link.kind {
                 LinkKind::InScript => None,
@@ -200,7 +207,7 @@ impl<'a> SyncChecker<'a, '_> {
             }
         });
         let hops = hops.collect_vec();
-        let path = cut_short(hops.iter().map(|it| format!("`{}`", it.0)), MAX_CIRCLE_SHOWN);
+        let path = cut_short(hops.iter().map(|it| format!("`{}`", it.0)), MAX_CYCLE_SHOWN);
         let why = match &hops[..] {
             [_] => "this script completes it only afterwards".to_owned(),
             _ => format!("the scripts wait for each other: {} → {}", path.join(" → "), path[0]),
@@ -210,7 +217,7 @@ impl<'a> SyncChecker<'a, '_> {
             wait.unit,
             outcome(wait)
         );
-        let rules = circle.iter().filter_map(|it| match it.kind {
+        let rules = cycle.iter().filter_map(|it| match it.kind {
             LinkKind::Rule(it) => Some(&ordering.inventory[it.rule].span),
             _ => None,
         });
@@ -229,9 +236,7 @@ impl<'a> SyncChecker<'a, '_> {
     }
 
     fn add(&mut self, member: &Member, mut fault: Fault) {
-        if self.report.has_error_at(&fault.span)
-            || !self.shown.insert((fault.code, fault.span.clone()))
-        {
+        if !self.shown.insert((fault.code, fault.span.clone())) {
             return;
         }
         if fault.span.path() != member.span.path() {

@@ -11,7 +11,7 @@ use crate::{
     text::cut_short,
 };
 
-pub(super) fn check(build: &Build<'_>, report: &mut Report<'_>) {
+pub(in crate::diagnostics) fn check(build: &Build<'_>, report: &mut Report<'_>) {
     for run in build.runs() {
         // With an error in what it is given, the run does not get as far.
         let mut inputs =
@@ -25,11 +25,7 @@ pub(super) fn check(build: &Build<'_>, report: &mut Report<'_>) {
             }
             Verdict::Holds | Verdict::Unknown => None,
         });
-        for fault in failed.chain(missing_failures(&run)) {
-            if !report.has_error_at(&fault.span) {
-                report.add_in_own_text(fault);
-            }
-        }
+        failed.chain(missing_failures(&run)).for_each(|it| report.add_in_own_text(it));
     }
 }
 

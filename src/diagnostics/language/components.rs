@@ -14,7 +14,7 @@ use crate::{
     text::{listed, nearest_name},
 };
 
-pub(super) fn check(report: &mut Report<'_>) {
+pub(in crate::diagnostics) fn check(report: &mut Report<'_>) {
     let root = report.root;
     let stack = root.module();
     if stack.kind != FileKind::Stack || !stack.is_flawless() {

@@ -28,8 +28,15 @@ use crate::{
 /// For each declaration that was looked at, the different things that its parts rest on.
 pub(in crate::diagnostics) type Coverage = FxHashMap<(NodeId, DeclarationId), Vec<Basis>>;
 
+pub(in crate::diagnostics) fn check(build: &Build<'_>, report: &mut Report<'_>) {
+    report.coverage = match build.kind {
+        BuildKind::Import => check_import(build, report),
+        _ => check_build(build, &|_, _| true, report),
+    };
+}
+
 /// The import, and validation for what the import does not come to.
-pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>) -> Coverage {
+fn check_import(import: &Build<'_>, report: &mut Report<'_>) -> Coverage {
     let scenario = Scenario { kind: BuildKind::Validation, ..Scenario::default() };
     let validation = Build::new(import.root, &scenario);
     let firsts: FxHashSet<_> = import.root.tree.distinct_nodes().map(|it| it.id).collect();
@@ -63,7 +70,7 @@ pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>)
 }
 
 /// The expressions of a test, a stack or its deployments, and the values that their calls pass.
-pub(super) fn check_companion(build: &Build<'_>, report: &mut Report<'_>) {
+pub(in crate::diagnostics) fn check_companion(build: &Build<'_>, report: &mut Report<'_>) {
     let tree = &build.root.tree;
     Checker::new(build, report).run(&|node, declaration| match &tree[node].caller {
         None => true,
@@ -87,7 +94,7 @@ pub(in crate::diagnostics) fn check_build(
     checker.coverage
 }
 
-type Filter<'a> = dyn Fn(NodeId, &Declaration) -> bool + 'a;
+pub(in crate::diagnostics) type Filter<'a> = dyn Fn(NodeId, &Declaration) -> bool + 'a;
 
 struct Checker<'a, 'r> {
     build: &'a Build<'a>,
@@ -115,10 +122,9 @@ impl<'a, 'r> Checker<'a, 'r> {
             if *count > MAX_ALIKE || declarations.has_damaged_override() {
                 continue;
             }
-            let node = &self.build.root.tree[module.node];
             let wanted = declarations.declarations.iter().filter(|it| {
                 it.duplicate.is_none()
-                    && self.report.evaluates(node, it)
+                    && self.report.evaluates(module.node, it)
                     && is_wanted(module.node, it)
             });
             let (variables, others): (Vec<_>, Vec<_>) =
@@ -252,9 +258,7 @@ impl<'a, 'r> Checker<'a, 'r> {
             _ => None,
         });
         let variables = variables.collect_vec();
-        if self.report.has_error_at(&fault.span)
-            || variables.iter().any(|it| self.refused.contains(&it.0))
-        {
+        if variables.iter().any(|it| self.refused.contains(&it.0)) {
             return;
         }
         // Whoever runs the engine by hand may well set the variable.

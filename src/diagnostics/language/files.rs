@@ -10,7 +10,7 @@ use crate::{
 /// A file that is not HCL at all has an error on every line.
 const MAX_SYNTAX_ERRORS: usize = 50;
 
-pub(super) fn check(report: &mut Report<'_>) {
+pub(in crate::diagnostics) fn check(report: &mut Report<'_>) {
     let root = report.root;
     for node in report.modules() {
         let faults = node.module.files.iter().flat_map(|file| check_file(file));

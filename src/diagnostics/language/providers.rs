@@ -21,7 +21,7 @@ use crate::{
 
 const KEYS: [&str; 3] = ["source", "version", "configuration_aliases"];
 
-pub(super) fn check(report: &mut Report<'_>) {
+pub(in crate::diagnostics) fn check(report: &mut Report<'_>) {
     let root = report.root;
     for node in report.modules() {
         let requirements = node.module.provider_requirements().filter(|it| !it.entry.is_damaged);
@@ -113,8 +113,8 @@ fn entry_fault(requirement: &ProviderRequirement<'_>) -> Option<Fault> {
         return None;
     }
     let known = well_known().map(|(namespace, name)| format!("{namespace}/{name}")).collect_vec();
-    let is_slip = |it: &&str| strsim::osa_distance(it, &written) == 1;
-    let meant = near_miss(&written, known.iter().map(String::as_str)).filter(is_slip)?;
+    let is_typo = |it: &&str| strsim::osa_distance(it, &written) == 1;
+    let meant = near_miss(&written, known.iter().map(String::as_str)).filter(is_typo)?;
     let span = entry.span.with_range(text.content);
     Some(
         Fault::at(Code::MissingProvider, &span, format!("there is no provider `{written}`"))

@@ -17,27 +17,39 @@ use std::cell::Cell;
 use self::dynamic::Expansions;
 use super::{Code, Edit, Fault, Fix, Report, Severity};
 use crate::{
+    build::Node,
     coder::Root,
     engine::Dialect,
     model::{FileKind, Module},
     text::{Span, nearest_names},
 };
 
-pub(super) fn check(report: &mut Report<'_>) {
-    let (speller, expansions) = (Speller::default(), Expansions::new(report.root));
+pub(in crate::diagnostics) fn check_calls(report: &mut Report<'_>) {
+    let speller = Speller::default();
     calls::check_sources(report);
-    for node in report.modules() {
-        // A broken override file may replace any expression.
-        if !node.module.has_damaged_override() {
-            calls::check_arguments(node, &speller, report);
-            run_variables::check(node, &speller, report);
-            names::check(node, &speller, &expansions, report);
-        }
+    for node in readable_modules(report) {
+        calls::check_arguments(node, &speller, report);
+        run_variables::check(node, &speller, report);
     }
-    // A run can name only earlier ones, and the reach of an edit holds no new circle.
-    if report.root.module().kind != FileKind::Test && report.reach.is_none() {
+}
+
+pub(in crate::diagnostics) fn check_names(report: &mut Report<'_>) {
+    let (speller, expansions) = (Speller::default(), Expansions::new(report.root));
+    for node in readable_modules(report) {
+        names::check(node, &speller, &expansions, report);
+    }
+}
+
+pub(in crate::diagnostics) fn check_cycles(report: &mut Report<'_>) {
+    // A run can name only earlier ones.
+    if report.root.module().kind != FileKind::Test {
         cycles::check(report);
     }
+}
+
+/// A broken override file may replace any expression.
+fn readable_modules<'a>(report: &Report<'a>) -> impl Iterator<Item = &'a Node> + use<'a> {
+    report.modules().filter(|it| !it.module.has_damaged_override())
 }
 
 /// Only OpenTofu reads `.tofu` files, so what rests on them is uncertain while the engine is. The

@@ -15,7 +15,7 @@ use crate::{
 
 pub(in crate::diagnostics) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
     let modules = evaluation.certain_modules();
-    for (node, fault) in refusals(evaluation, &modules, report) {
+    for (node, fault) in refusals(evaluation, &modules) {
         report.add(node, fault);
     }
     check_idle_modules(evaluation, &modules.iter().map(|it| it.node).collect(), report);
@@ -27,22 +27,18 @@ pub(in crate::diagnostics) fn check_limits(
     build: &str,
     report: &mut Report<'_>,
 ) {
-    let mut faults = refusals(evaluation, &evaluation.certain_modules(), report);
+    let mut faults = refusals(evaluation, &evaluation.certain_modules());
     faults.extend(overrun(evaluation));
     for (node, fault) in faults.into_iter().filter(|(_, it)| it.code == Code::InputLimit) {
         report.add_limit(node, fault.in_build(&format!("in {build}")));
     }
 }
 
-fn refusals(
-    evaluation: &Build<'_>,
-    modules: &[Rc<ModuleInstance>],
-    report: &Report<'_>,
-) -> Vec<(NodeId, Fault)> {
+fn refusals(evaluation: &Build<'_>, modules: &[Rc<ModuleInstance>]) -> Vec<(NodeId, Fault)> {
     let mut found = Vec::new();
     for module in modules {
         for declaration in
-            report.declarations(&report.root.tree[module.node]).filter(|it| it.is_repeated())
+            evaluation.declarations(module).declarations.iter().filter(|it| it.is_repeated())
         {
             let instances = evaluation.instances(module, declaration);
             let fault = match &instances.refusal {
@@ -66,7 +62,7 @@ fn refusals(
 /// The engines validate a module even where it has no instances.
 fn check_idle_modules(evaluation: &Build<'_>, busy: &FxHashSet<NodeId>, report: &mut Report<'_>) {
     for node in report.root.tree.distinct_nodes().filter(|it| !busy.contains(&it.id)) {
-        let mut fixed = report.declarations(node).filter(|it| is_fixed(it)).peekable();
+        let mut fixed = node.module.declarations.iter().filter(|it| is_fixed(it)).peekable();
         let modules = fixed.peek().map(|_| evaluation.instances_of_node(node.id));
         let Some(module) = modules.iter().flatten().next() else { continue };
         for declaration in fixed {

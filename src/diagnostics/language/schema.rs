@@ -21,7 +21,7 @@ use crate::{
     text::{Source, Span, TextRange, listed},
 };
 
-pub(super) fn check(report: &mut Report<'_>) {
+pub(in crate::diagnostics) fn check(report: &mut Report<'_>) {
     let root = report.root;
     for node in report.modules().filter(|it| !it.module.has_damaged_override()) {
         let mut checker = Checker { root, node, provider: None, caveat: None, faults: Vec::new() };
@@ -33,7 +33,7 @@ pub(super) fn check(report: &mut Report<'_>) {
         for blocks in node.module.files.iter().map(|it| &it.body().blocks) {
             (0..blocks.len()).for_each(|it| checker.top_level(&blocks[it], &blocks[..it]));
         }
-        for declaration in report.declarations(node).filter(|it| it.duplicate.is_none()) {
+        for declaration in node.module.declarations.iter().filter(|it| it.duplicate.is_none()) {
             checker.declaration(declaration);
         }
         let severity = super::references::severity_in(&node.module, root);
@@ -331,11 +331,11 @@ fn argument_for_block(attribute: &Attribute) -> Fault {
     let between = attribute.span.with_range(TextRange::new(name.range.end(), value.range.start()));
     // An object may have commas, quoted keys and colons, and a block may not.
     let as_block = Source::new("", format!("a {}\n", attribute.value_span().text()));
-    let is_mendable = matches!(value.kind, ExprKind::Object(_))
+    let is_fixable = matches!(value.kind, ExprKind::Object(_))
         && between.text().trim() == "="
         && parse_native(&as_block).errors.is_empty();
     let edits = || vec![Edit { span: between.clone(), text: " ".to_owned() }];
-    let fix = is_mendable.then(|| Fix::suggestion("Remove `=`".to_owned(), edits()));
+    let fix = is_fixable.then(|| Fix::suggestion("Remove `=`".to_owned(), edits()));
     Fault::at(Code::InvalidBlock, &attribute.name_span(), format!("`{}` is a block", name.text))
         .remedy(format!("write `{} {{ … }}`, without `=`", name.text))
         .fixed_by(fix)
@@ -344,9 +344,9 @@ fn argument_for_block(attribute: &Attribute) -> Fault {
 fn block_for_argument(block: &Block, name: &Span) -> Fault {
     let edit =
         Edit { span: name.with_range(TextRange::empty(name.range.end())), text: " =".to_owned() };
-    let is_mendable =
+    let is_fixable =
         block.labels.is_empty() && block.body.blocks.is_empty() && is_identifier(name.text());
-    let fix = is_mendable.then(|| Fix::suggestion("Add `=`".to_owned(), vec![edit]));
+    let fix = is_fixable.then(|| Fix::suggestion("Add `=`".to_owned(), vec![edit]));
     Fault::at(Code::InvalidBlock, name, format!("`{}` cannot be a block here", name.text()))
         .remedy(format!("write `{} = …`", name.text()))
         .fixed_by(fix)

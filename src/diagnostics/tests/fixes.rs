@@ -101,7 +101,7 @@ fn selectors() {
 }
 
 #[test]
-fn only_one_slip_of_one_key_is_certain() {
+fn only_one_typo_of_one_key_is_certain() {
     let is_certain = |text: String| {
         let faults = template(&text).diagnostics();
         let fixes = faults.iter().filter(|it| is_relevant(it.code)).flat_map(|it| &it.fixes);

@@ -194,7 +194,7 @@ fn only_a_selector_that_can_never_match_orders_nothing() {
 }
 
 #[test]
-fn a_fault_is_shown_where_the_user_can_mend_it() {
+fn a_fault_is_shown_where_the_user_can_fix_it() {
     check(
         r#"
         module "remote" { source = "git::https://example.com/remote.git" }

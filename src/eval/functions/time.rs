@@ -82,7 +82,7 @@ fn field(letters: &str, is_utc: bool) -> Attempt<&'static str> {
     })
 }
 
-/// The engines' functions each forgive other slips, so only text with no time in it is an error.
+/// The engines' functions each forgive other typos, so only text with no time in it is an error.
 fn timestamp(value: &Value) -> Attempt<DateTime<FixedOffset>> {
     let text = value.as_text()?;
     if !text.contains('T') || !text.starts_with(|c: char| c.is_ascii_digit()) {

@@ -51,7 +51,7 @@ pub(super) struct Print {
 
 pub(super) struct Closure<'a> {
     evaluation: &'a Build<'a>,
-    /// A part that is under way has no print yet, so a circle ends with none.
+    /// A part that is under way has no print yet, so a cycle ends with none.
     prints: FxHashMap<Part, Option<Print>>,
     depth: usize,
 }
@@ -308,7 +308,7 @@ impl<'a> PartHasher<'_, 'a> {
         for around in self.root.tree.ancestors(node) {
             for provider in &around.module.declarations {
                 if let Name::Provider { .. } = provider.name {
-                    // A provider that is set up from the call's own outputs would close a circle.
+                    // A provider that is set up from the call's own outputs would close a cycle.
                     let mut targets = provider.references.iter().map(Reference::declared_name);
                     if !targets.any(|it| it == Some(&call.name)) {
                         self.parts.push(Part::Whole(around.id, provider.id));

@@ -100,13 +100,13 @@ impl<'a> Pairings<'a> {
         let common = own.intersection(&others).copied();
         common
             .filter(|&phase| shares_agent(phase) && self.is_open(&other.name, phase))
-            .filter(|&phase| !self.closes_sync_circle(&other.name, phase))
+            .filter(|&phase| !self.closes_sync_cycle(&other.name, phase))
             .map(|phase| Pairing { phase, needs_phase })
             .collect()
     }
 
     /// Whether `other` cannot end before the subject has started.
-    fn closes_sync_circle(&self, other: &Name, phase: Phase) -> bool {
+    fn closes_sync_cycle(&self, other: &Name, phase: Phase) -> bool {
         let mut builds = self.builds.iter().filter(|(build, _)| !build.units().waits.is_empty());
         builds.any(|(build, modules)| {
             let (root, ordering) = (build.root, build.ordering());

@@ -62,8 +62,8 @@ fn awaitable<'a>(
         let ends =
             units.completions(name).iter().filter(|it| units.members[it.member].can_serve(member));
         let by = ends.clone().map(|it| &units.members[it.member].address).join(", ");
-        let closes_circle = { ends }.any(|it| timeline.comes_after(*it, wait));
-        (!closes_circle).then(|| (name.as_str(), format!("completed by {by}")))
+        let closes_cycle = { ends }.any(|it| timeline.comes_after(*it, wait));
+        (!closes_cycle).then(|| (name.as_str(), format!("completed by {by}")))
     });
     offers.collect()
 }

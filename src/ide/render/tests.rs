@@ -92,13 +92,13 @@ fn a_file_that_is_no_template_is_refused() {
     let text = r#"
         script binary script = templatefile("binary", {})
         script huge script = templatefile("huge", {})
-        script circle script = templatefile("circle.sh", {})
-        #- circle.sh
-        ${templatefile("circle.sh", {})}"#;
+        script cycle script = templatefile("cycle.sh", {})
+        #- cycle.sh
+        ${templatefile("cycle.sh", {})}"#;
     let fixture = Cursors::new(text).fixture;
     fixture.write("binary", b"\x7fELF\xff\xfe${");
     fixture.write("huge", "a".repeat(17 << 20));
-    let all = ["binary", "huge", "circle"].map(|it| shown(&fixture, &format!("coder_script.{it}")));
+    let all = ["binary", "huge", "cycle"].map(|it| shown(&fixture, &format!("coder_script.{it}")));
     expect![[r#"
         refused: `coder_script.binary` cannot be rendered: in `templatefile()`, the file is not UTF-8
         ‹unknown: templatefile("huge", {})›

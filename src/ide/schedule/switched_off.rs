@@ -3,11 +3,12 @@
 use std::iter::successors;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::Absence;
 use crate::{
     certainty::{Assumption, Existence},
-    coder::{Root, ScriptSlot, ScriptView},
+    coder::{Build, Root, ScriptSlot, ScriptView},
     eval::excerpt,
 };
 
@@ -31,6 +32,24 @@ pub(super) fn explain(root: &Root, script: &ScriptView<'_>) -> Option<Absence> {
     };
     let reason = format!("{written}{whose} gives no instance{with}");
     Some(Absence { address, reason, span: Some(switch.name_span()) })
+}
+
+/// The scripts that Coder drops with their agent, by address.
+pub(super) fn on_dropped_agents(
+    build: &Build<'_>,
+    scripts: &[&ScriptView<'_>],
+) -> FxHashMap<String, Absence> {
+    let dropped = build.dropped_agents();
+    let absence = |script: &&ScriptView<'_>| {
+        let own = script.agent().ok()?;
+        let agent = dropped.iter().find(|it| it.address() == *own)?;
+        let reason = format!("Coder drops `{own}`, since no resource depends on it");
+        Some((
+            script.address(),
+            Absence { address: script.address(), reason, span: Some(agent.span.clone()) },
+        ))
+    };
+    scripts.iter().filter(|_| !dropped.is_empty()).filter_map(absence).collect()
 }
 
 fn is_settled_by_plan(root: &Root, script: &ScriptView<'_>) -> bool {

@@ -40,9 +40,9 @@ fn each_fault_is_marked_and_its_escape_keeps_the_text() {
     let faults = fixture.diagnostics();
     let edits = faults.iter().flat_map(|it| it.fixes.last().unwrap().edits()).collect_vec();
     let edits = edits.iter().collect_vec();
-    let mended = apply_edits(faults[0].span.source.text(), edits);
+    let fixed = apply_edits(faults[0].span.source.text(), edits);
     assert_eq!(
-        mended,
+        fixed,
         "cd $${HOME} ${port} $${KEPT} ${host}\ncd $${DIR:-/tmp}\ncurl -w '%%{http_code}'\n"
     );
 }

@@ -6,13 +6,16 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use crate::{
-    build::{BlockView, VariableSource},
+    build::BlockView,
     certainty::{Assumption, InputOrigin, Reason},
-    coder::{Build, Choice, Form, InputName, Ownership, Root, masks_input},
-    diagnostics::{self, Code},
+    coder::{
+        Build, Form, Ownership, Root,
+        choices::{self, Picks},
+        masks_input,
+    },
+    diagnostics,
     eval::Data,
     schema::ParameterType,
-    text::Source,
 };
 
 /// What parameters and variables have in common.
@@ -182,26 +185,13 @@ enum InputKind {
 impl ProposedChoice {
     /// The message of the error that choosing it would bring.
     pub(in crate::server) fn objection(self, root: &Root) -> Option<String> {
-        let (ProposedChoice { kind, name, value }, mut inputs) = (self, root.inputs.clone());
-        let input = match kind {
-            InputKind::Parameters => {
-                let choice = Choice { value: Ok(value.into()), origin: InputOrigin::Chosen };
-                inputs.parameters.insert(name.clone(), choice);
-                InputName::Parameter(name)
-            }
+        let input = match self.kind {
+            InputKind::Parameters => choices::Input::Parameter(self.name),
+            InputKind::Variables => choices::Input::Variable(self.name),
             InputKind::Ownership => return None,
-            InputKind::Variables => {
-                let source = VariableSource::Text { name: name.clone(), text: value };
-                inputs.options.variables.push(source);
-                InputName::Variable(name)
-            }
         };
-        // Its own place tells its error from those of other choices.
-        let place = Source::new("candidate", "").first_line();
-        inputs.places.insert(input, place.clone());
-        let root = Root::load(root.folder(), root.role, inputs, Arc::clone(&root.files)).ok()?;
-        let mut found = diagnostics::check(&root).into_iter();
-        found.find(|it| it.code == Code::InvalidSetting && it.span == place).map(|it| it.message)
+        let scenario = Picks::one(&input, &self.value).scenario(root);
+        Some(diagnostics::objection_to(&Build::new(root, &scenario), &input)?.message)
     }
 }
 

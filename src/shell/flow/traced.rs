@@ -11,19 +11,19 @@ const UNKNOWN: char = '\u{e000}';
 pub(crate) struct Traced {
     pub(crate) text: String,
     /// Each with its offset in `text`.
-    origins: Vec<(usize, Origin)>,
+    origins: Vec<(usize, Provenance)>,
 }
 
 /// A range in one of the flow's texts.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Origin {
+pub(crate) struct Provenance {
     pub(crate) text: usize,
     pub(crate) range: Range<usize>,
 }
 
 impl Traced {
     pub(super) fn whole(index: usize, text: &str) -> Traced {
-        let origin = Origin { text: index, range: 0..text.len() };
+        let origin = Provenance { text: index, range: 0..text.len() };
         Traced { text: text.to_owned(), origins: vec![(0, origin)] }
     }
 
@@ -46,7 +46,7 @@ impl Traced {
         self.text.contains(UNKNOWN)
     }
 
-    pub(crate) fn origins(&self) -> impl Iterator<Item = &Origin> {
+    pub(crate) fn origins(&self) -> impl Iterator<Item = &Provenance> {
         self.origins.iter().map(|it| &it.1)
     }
 
@@ -59,10 +59,10 @@ impl Traced {
     pub(super) fn slice(&self, range: Range<usize>) -> Traced {
         let first = self.origins.partition_point(|(at, it)| at + it.range.len() <= range.start);
         let inside = self.origins[first..].iter().take_while(|(at, _)| *at < range.end);
-        let origins = inside.map(|(at, Origin { text, range: whole })| {
+        let origins = inside.map(|(at, Provenance { text, range: whole })| {
             let (start, end) = (range.start.max(*at), range.end.min(at + whole.len()));
             let cut = whole.start + start - at..whole.start + end - at;
-            (start - range.start, Origin { text: *text, range: cut })
+            (start - range.start, Provenance { text: *text, range: cut })
         });
         Traced { origins: origins.collect(), text: self.text[range].to_owned() }
     }

@@ -9,12 +9,8 @@ use std::{
     },
 };
 
-use super::jobs::{Lane, LateJob};
-use crate::workspace::{
-    Snapshot,
-    snapshot::Reads,
-    watch::{Change, ChangeKind},
-};
+use super::job::{Job, Lane, LateJob};
+use crate::workspace::{Snapshot, snapshot::Reads, watch::Change};
 
 /// Counts changes. Whoever waits for those up to a revision is not held up by later ones.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,8 +19,6 @@ pub(super) struct Revision(u64);
 #[derive(Default)]
 pub(super) struct Agenda {
     revision: Revision,
-    /// With the revision since which there has been no other.
-    last_change: Option<(Change, Revision)>,
     /// Each with the oldest change that it has not seen.
     stale: BTreeMap<PathBuf, Revision>,
     /// By lane, as is `running`.
@@ -59,19 +53,10 @@ impl Agenda {
 
     pub(super) fn note(&mut self, change: &Change) -> Revision {
         self.revision.0 += 1;
-        if self.last_change.as_ref().is_none_or(|(last, _)| last != change) {
-            self.last_change = Some((change.clone(), self.revision));
-        }
         for running in self.running.iter_mut().flatten() {
             running.missed.entry(change.clone()).or_insert(self.revision);
         }
         self.revision
-    }
-
-    /// The file whose content is all that has changed from `since` on.
-    pub(super) fn only_edited(&self, since: Revision) -> Option<&Path> {
-        let (change, first) = self.last_change.as_ref()?;
-        (*first <= since && change.kind == ChangeKind::Content).then_some(&change.path)
     }
 
     pub(super) fn mark_stale(&mut self, folder: &Path, since: Revision) {
@@ -109,12 +94,34 @@ impl Agenda {
         self.stale.keys().filter(|it| self.due_since(it).is_some())
     }
 
-    pub(super) fn start(&mut self, lane: Lane) -> &mut Running {
-        self.running[lane as usize].insert(Running::default())
+    /// Gives the flag that is set when the job's folder goes stale.
+    pub(super) fn start(&mut self, lane: Lane, job: &Job) -> Arc<AtomicBool> {
+        let running = self.running[lane as usize].insert(Running::default());
+        match job {
+            Job::Scan(_) | Job::Settings(_) => {}
+            Job::Redo { folder, since } => {
+                (running.folder, running.since) = (Some(folder.clone()), Some(*since))
+            }
+            Job::Late(LateJob { analysis, .. }) => {
+                running.folder = Some(analysis.root.folder().to_owned());
+                running.snapshot = Some(Arc::clone(&analysis.snapshot));
+            }
+        }
+        Arc::clone(&running.is_outdated)
     }
 
-    pub(super) fn running(&mut self, lane: Lane) -> &mut Option<Running> {
-        &mut self.running[lane as usize]
+    pub(super) fn note_loaded(&mut self, lane: Lane, snapshot: &Arc<Snapshot>) {
+        if let Some(running) = &mut self.running[lane as usize] {
+            running.snapshot = Some(Arc::clone(snapshot));
+        }
+    }
+
+    pub(super) fn running(&self, lane: Lane) -> Option<&Running> {
+        self.running[lane as usize].as_ref()
+    }
+
+    pub(super) fn end(&mut self, lane: Lane) -> Option<Running> {
+        self.running[lane as usize].take()
     }
 
     /// Whether the folder's results show all changes up to `revision`.

@@ -9,14 +9,15 @@ use std::{
 
 use itertools::Itertools;
 
-use super::{is_downloaded, scheduler::Scheduler};
+use super::is_downloaded;
 use crate::{
     diagnostics::{self, Diagnostic, Related},
     text::{ColumnUnit, Retyping, Source},
 };
 
+/// What gave a diagnostic. Each replaces only its own earlier ones.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Origin {
+pub(super) enum Finder {
     Quick,
     Late,
     ShellCheck,
@@ -24,7 +25,7 @@ pub(super) enum Origin {
 }
 
 /// A root, and one of its kinds of diagnostics.
-type Author = (PathBuf, Origin);
+type Author = (PathBuf, Finder);
 
 #[derive(Default)]
 pub(super) struct Findings {
@@ -32,7 +33,7 @@ pub(super) struct Findings {
     files_of: BTreeMap<Author, Vec<PathBuf>>,
     touched: BTreeSet<PathBuf>,
     /// Each with its template files.
-    pub(super) redone_roots: BTreeMap<PathBuf, Vec<PathBuf>>,
+    redone_roots: BTreeMap<PathBuf, Vec<PathBuf>>,
 }
 
 pub(crate) struct News {
@@ -53,8 +54,8 @@ pub(crate) struct FileDiagnostics {
 }
 
 impl Findings {
-    pub(super) fn set(&mut self, root: &Path, origin: Origin, found: Vec<Diagnostic>) {
-        let (author, mut old) = ((root.to_owned(), origin), BTreeMap::new());
+    pub(super) fn set(&mut self, root: &Path, finder: Finder, found: Vec<Diagnostic>) {
+        let (author, mut old) = ((root.to_owned(), finder), BTreeMap::new());
         for path in self.files_of.remove(&author).unwrap_or_default() {
             let Some(authors) = self.by_file.get_mut(&path) else { continue };
             let removed = authors.remove(&author);
@@ -74,10 +75,14 @@ impl Findings {
         old.into_keys().for_each(|path| self.touch(path));
     }
 
-    pub(super) fn of(&self, root: &Path, origin: Origin) -> Vec<Diagnostic> {
-        let author = (root.to_owned(), origin);
-        let files = self.files_of.get(&author).into_iter().flatten();
-        files.flat_map(|path| &self.by_file[path][&author]).cloned().collect()
+    pub(super) fn clear(&mut self, root: &Path) {
+        for finder in [Finder::Quick, Finder::Late, Finder::ShellCheck, Finder::Engine] {
+            self.set(root, finder, Vec::new());
+        }
+    }
+
+    pub(super) fn note_redone(&mut self, root: &Path, template_files: Vec<PathBuf>) {
+        self.redone_roots.insert(root.to_owned(), template_files);
     }
 
     pub(super) fn touch(&mut self, path: PathBuf) {
@@ -85,57 +90,46 @@ impl Findings {
             self.touched.insert(path);
         }
     }
-}
 
-impl Scheduler {
-    pub(super) fn has_news(&self) -> bool {
-        !self.findings.redone_roots.is_empty()
-            || self.findings.touched.iter().any(|path| self.is_ready(path))
+    pub(super) fn has_news(&self, is_ready: impl Fn(&Path) -> bool) -> bool {
+        !self.redone_roots.is_empty() || self.touched.iter().any(|it| is_ready(it))
     }
 
-    pub(super) fn take_news(&mut self) -> News {
-        let touched = mem::take(&mut self.findings.touched);
-        let (ready, waiting): (BTreeSet<_>, _) =
-            touched.into_iter().partition(|it| self.is_ready(it));
-        self.findings.touched = waiting;
-        let files = ready.into_iter().map(|path| FileDiagnostics {
-            version: self.workspace.disk.open_buffer(&path).map(|(_, version)| version),
-            diagnostics: self.diagnostics_of(&path),
-            path,
-        });
-        let files = files.sorted_by_key(|file| file.version.is_none()).collect();
-        let redone_roots = mem::take(&mut self.findings.redone_roots);
-        let outdates_answers = self.focus.iter().any(|it| redone_roots.contains_key(it))
-            && (mem::take(&mut self.has_outside_change) || self.open_files.len() > 1);
-        News { files, redone_roots, outdates_answers }
+    pub(super) fn touched(&self) -> impl Iterator<Item = &PathBuf> {
+        self.touched.iter()
     }
 
-    /// For an open file, none that was placed in an older text.
-    pub(super) fn diagnostics_of(&self, path: &Path) -> Vec<Diagnostic> {
-        let buffer = self.open_files.get(path).zip(self.workspace.disk.open_buffer(path));
-        let buffer = buffer.as_ref().map(|(file, (source, _))| (file.edited_at, source));
+    /// Notes that the editor has heard of some files, and gives the roots that were redone.
+    pub(super) fn take_news(
+        &mut self,
+        told: &[FileDiagnostics],
+    ) -> BTreeMap<PathBuf, Vec<PathBuf>> {
+        told.iter().for_each(|it| _ = self.touched.remove(&it.path));
+        mem::take(&mut self.redone_roots)
+    }
+
+    /// Of an open file, whose text is `buffer`, none that was placed in an older text. `is_current`
+    /// tells whether a root has seen the buffer.
+    pub(super) fn of_file(
+        &self,
+        path: &Path,
+        buffer: Option<&Arc<Source>>,
+        is_current: impl Fn(&Path) -> bool,
+    ) -> Vec<Diagnostic> {
         let mut all = Vec::new();
-        for ((root, origin), found) in self.findings.by_file.get(path).into_iter().flatten() {
-            match (buffer.filter(|it| it.1.text() != found[0].span.source.text()), origin) {
+        for ((root, finder), found) in self.by_file.get(path).into_iter().flatten() {
+            match (buffer.filter(|it| it.text() != found[0].span.source.text()), finder) {
                 (None, _) => all.extend_from_slice(found),
                 // A file that is too large to read has its diagnostic in an empty text.
-                (Some((edited_at, _)), Origin::Quick)
-                    if self.agenda.is_current(root, edited_at) =>
-                {
-                    all.extend_from_slice(found);
-                }
+                (Some(_), Finder::Quick) if is_current(root) => all.extend_from_slice(found),
                 // They would flicker with each key otherwise.
-                (Some((_, source)), Origin::Late | Origin::ShellCheck) => {
+                (Some(source), Finder::Late | Finder::ShellCheck) => {
                     all.extend(carried_over(found, source))
                 }
                 (Some(_), _) => {}
             }
         }
         diagnostics::merge(all)
-    }
-
-    fn is_ready(&self, path: &Path) -> bool {
-        self.open_files.get(path).is_none_or(|buffer| self.is_settled(path, buffer.edited_at))
     }
 }
 

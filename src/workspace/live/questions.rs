@@ -26,7 +26,7 @@ const SURVEY_GRACE: Duration = Duration::from_millis(500);
 
 /// Which of a file's roots an answer needs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Reach {
+pub(crate) enum Extent {
     /// One, and soon, even if the file's callers are not known yet.
     Quick,
     /// One, in its final role.
@@ -41,20 +41,18 @@ enum Pending {
     Unloaded(PathBuf, Role),
 }
 
-impl Scheduler {
-    fn pending<'a>(
-        &self,
-        folders: impl Iterator<Item = &'a Path>,
-        revision: Revision,
-    ) -> Vec<Pending> {
-        let pending = |folder: &Path| match &self.folders.get(folder)?.analysis {
-            Some(kept) if self.agenda.is_current(folder, revision) => {
-                Some(Pending::Kept(Arc::clone(kept)))
-            }
-            _ => Some(Pending::Unloaded(PathBuf::from(folder), self.role(folder)?)),
-        };
-        folders.filter_map(pending).collect()
-    }
+fn pending<'a>(
+    state: &Scheduler,
+    folders: impl Iterator<Item = &'a Path>,
+    revision: Revision,
+) -> Vec<Pending> {
+    let pending = |folder: &Path| match &state.folders().get(folder)?.analysis {
+        Some(kept) if state.agenda().is_current(folder, revision) => {
+            Some(Pending::Kept(Arc::clone(kept)))
+        }
+        _ => Some(Pending::Unloaded(PathBuf::from(folder), state.role(folder)?)),
+    };
+    folders.filter_map(pending).collect()
 }
 
 fn complete(roots: Vec<Pending>, workspace: &Workspace) -> Vec<Arc<Analysis>> {
@@ -88,16 +86,15 @@ fn add_linked_files(
 
 impl Live {
     /// The roots that a file or a folder is part of, the nearest first.
-    pub(crate) fn analyses(&self, path: &Path, reach: Reach) -> Vec<Arc<Analysis>> {
+    pub(crate) fn analyses(&self, path: &Path, extent: Extent) -> Vec<Arc<Analysis>> {
         let home = if path.is_dir() { Some(path) } else { home_of(path) };
-        let (state, revision) = self.wait_for(path, reach);
+        let (state, revision) = self.wait_for(path, extent);
         let own = home.into_iter().flat_map(|home| state.roots_of(home));
-        let own = own.chain(state.readers.of_file(path).filter(|it| state.role(it).is_some()));
-        let callees = home.into_iter().flat_map(|home| state.surveys.callees(home));
-        let roots = own.chain(callees.flat_map(|callee| state.roots_of(callee)));
-        let count = if reach == Reach::All { usize::MAX } else { 1 };
-        let roots = state.pending(roots.unique().take(count), revision);
-        let workspace = state.workspace.clone();
+        let own = own.chain(state.roots_that_read(path));
+        let roots = own.chain(home.into_iter().flat_map(|home| state.roots_beside(home)));
+        let count = if extent == Extent::All { usize::MAX } else { 1 };
+        let roots = pending(&state, roots.unique().take(count), revision);
+        let workspace = state.workspace().clone();
         drop(state);
 
         let mut analyses = complete(roots, &workspace);
@@ -106,7 +103,7 @@ impl Live {
             analyses
                 .extend(unfollowed.filter(|it| !it.root.module().files.is_empty()).map(Arc::new));
         }
-        if reach == Reach::All {
+        if extent == Extent::All {
             let mut shared = FxHashSet::default();
             while add_linked_files(&mut shared, home, &analyses) {
                 let sharing = self.other_readers(&shared, &analyses, revision);
@@ -127,11 +124,10 @@ impl Live {
         later: &Analysis,
         source: &Arc<Source>,
     ) -> Option<Arc<Analysis>> {
-        let (workspace, folder) = (lock(&self.state).workspace.clone(), later.root.folder());
+        let (workspace, folder) = (lock(&self.state).workspace().clone(), later.root.folder());
         let snapshot = Arc::new(workspace.snapshot(folder));
         snapshot.pin(source);
-        let load = || workspace.load_through(&snapshot, folder);
-        let loaded = snapshot.borrowing(&later.snapshot, source.path(), load).ok()?;
+        let loaded = workspace.load_through(&snapshot, folder).ok()?;
         Some(Arc::new(workspace.analyse(loaded, later.root.role)))
     }
 
@@ -144,21 +140,21 @@ impl Live {
     ) -> Vec<Pending> {
         let known: FxHashSet<_> = analyses.iter().map(|it| it.root.folder()).collect();
         let state = lock(&self.state);
-        let readers = files.iter().flat_map(|file| state.readers.of_file(file));
-        state.pending(readers.filter(|it| !known.contains(it)).sorted().dedup(), revision)
+        let readers = files.iter().flat_map(|file| state.roots_that_read(file));
+        pending(&state, readers.filter(|it| !known.contains(it)).sorted().dedup(), revision)
     }
 
     /// `None` for a file that is not open.
     pub(crate) fn diagnostics_of(&self, path: &Path) -> Option<Vec<Diagnostic>> {
         let state = lock(&self.state);
-        state.open_files.contains_key(path).then(|| state.diagnostics_of(path))
+        state.is_open(path).then(|| state.diagnostics_of(path))
     }
 
     /// The user's own modules, by folder. Each is parsed when the iterator gets to it.
     pub(crate) fn modules(&self) -> impl Iterator<Item = Arc<Module>> + use<> {
         let state = self.wait_until(|state| !state.is_scanning());
-        let folders: Vec<PathBuf> = state.folders.keys().cloned().collect();
-        let workspace = state.workspace.clone();
+        let folders = state.folders().paths();
+        let workspace = state.workspace().clone();
         drop(state);
         let reads_tofu_files = workspace.settings.engine != Some(EngineChoice::Terraform);
         let module = move |it: PathBuf| workspace.snapshot(&it).module(&it, reads_tofu_files).ok();
@@ -169,22 +165,23 @@ impl Live {
         drop(self.wait_until(Scheduler::is_idle));
     }
 
-    fn wait_for(&self, path: &Path, reach: Reach) -> (MutexGuard<'_, Scheduler>, Revision) {
+    fn wait_for(&self, path: &Path, extent: Extent) -> (MutexGuard<'_, Scheduler>, Revision) {
         let state = lock(&self.state);
-        let revision = state.agenda.revision();
-        let grace =
-            state.first_survey.as_ref().map(|it| SURVEY_GRACE.saturating_sub(it.start.elapsed()));
-        let is_surveying = |state: &mut Scheduler| state.first_survey.is_some();
+        let revision = state.agenda().revision();
+        let grace = state.first_survey_start().map(|it| SURVEY_GRACE.saturating_sub(it.elapsed()));
+        let is_surveying = |state: &mut Scheduler| state.first_survey_start().is_some();
         drop(self.changed.wait_timeout_while(state, grace.unwrap_or_default(), is_surveying));
 
-        let state = self.wait_until(|state| match reach {
-            Reach::Quick => state.is_settled(path, revision),
-            Reach::First => state.first_survey.is_none() && state.is_settled(path, revision),
+        let state = self.wait_until(|state| match extent {
+            Extent::Quick => state.is_settled(path, revision),
+            Extent::First => {
+                state.first_survey_start().is_none() && state.is_settled(path, revision)
+            }
             // Any folder that is behind may have begun to call this one.
-            Reach::All => {
-                state.first_survey.is_none()
+            Extent::All => {
+                state.first_survey_start().is_none()
                     && !state.is_scanning()
-                    && state.agenda.are_all_current(revision)
+                    && state.agenda().are_all_current(revision)
             }
         });
         (state, revision)
@@ -211,7 +208,7 @@ mod tests {
         let live = Live::start(vec![top.clone()], Settings::default(), || {}).unwrap();
         live.set_buffer(Source::new(top.join("b/link.tf"), ""), 1);
         for names in [["a", "b", "c"], ["b", "c", "a"], ["c", "b", "a"]] {
-            let analyses = live.analyses(&top.join(names[0]).join("main.tf"), Reach::All);
+            let analyses = live.analyses(&top.join(names[0]).join("main.tf"), Extent::All);
             let folders = analyses.iter().map(|it| it.root.folder()).collect_vec();
             assert_eq!(folders, names.map(|name| top.join(name)));
         }

@@ -5,7 +5,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::scheduler::Scheduler;
 use crate::{
     model::{SETTINGS_FILE, is_code},
     workspace::{
@@ -40,43 +39,72 @@ impl Scan {
     }
 }
 
-impl Scheduler {
-    pub(super) fn plan_scan(&mut self, change: &Change, is_folder: bool) {
+/// What discovery has found, and where it may be wrong.
+pub(super) struct Scans {
+    discovery: Discovery,
+    /// The paths at and below which it must look again.
+    pending: BTreeSet<PathBuf>,
+}
+
+/// What a scan has changed.
+pub(super) struct Rescanned {
+    /// The folders that it may have found or lost.
+    pub(super) folders: Vec<PathBuf>,
+    pub(super) has_other_links: bool,
+}
+
+impl Scans {
+    pub(super) fn new(tops: &[PathBuf]) -> Scans {
+        Scans { discovery: Discovery::default(), pending: tops.iter().cloned().collect() }
+    }
+
+    pub(super) fn discovery(&self) -> &Discovery {
+        &self.discovery
+    }
+
+    pub(super) fn are_pending(&self) -> bool {
+        !self.pending.is_empty()
+    }
+
+    pub(super) fn plan_all(&mut self) {
+        self.pending.insert(PathBuf::new());
+    }
+
+    /// `may_be_folder` also holds while a scan is under way, which may have seen the path as one.
+    pub(super) fn plan(&mut self, change: &Change, may_be_folder: bool) {
         let path = change.path.as_path();
         if path.ends_with(".gitignore") || path.ends_with(SETTINGS_FILE) {
-            self.scans.extend(path.parent().map(Path::to_owned));
+            self.pending.extend(path.parent().map(Path::to_owned));
         } else if change.kind == ChangeKind::Entry
-            && (is_folder || self.discovery.links.contains_key(path)
+            && (may_be_folder
+                || self.discovery.links.contains_key(path)
                 || is_code(path)
-                || at_or_below(&self.discovery.visited, path).next().is_some()
-                // The scan that is under way may have seen it as a folder.
-                || self.is_scanning())
+                || at_or_below(&self.discovery.visited, path).next().is_some())
         {
-            self.scans.insert(path.to_owned());
+            self.pending.insert(path.to_owned());
         }
     }
 
-    pub(super) fn next_scan(&mut self) -> Option<Scan> {
-        let path = self.scans.first()?.clone();
-        remove_at_or_below(&mut self.scans, &path);
+    pub(super) fn next(&mut self) -> Option<Scan> {
+        let path = self.pending.first()?.clone();
+        remove_at_or_below(&mut self.pending, &path);
         let parent = path.parent().filter(|it| self.discovery.visited.contains(*it));
         Some(Scan { parent: parent.map(Path::to_owned), path })
     }
 
-    pub(super) fn finish_scan(&mut self, scan: Scan, found: Discovery) {
+    pub(super) fn finish(&mut self, scan: Scan, found: Discovery) -> Rescanned {
         let Discovery { modules, links, visited } = &mut self.discovery;
         let old_links = links.clone();
         links.retain(|link, _| !link.starts_with(&scan.path));
         links.extend(found.links);
-        self.has_new_surveys |= *links != old_links;
+        let has_other_links = *links != old_links;
         remove_at_or_below(visited, &scan.path);
         visited.extend(found.visited);
         let mut touched = remove_at_or_below(modules, &scan.path);
         touched.extend(scan.parent.and_then(|parent| modules.take(&parent)));
         modules.extend(found.modules.iter().cloned());
-        for folder in touched.iter().chain(&found.modules) {
-            self.track(folder);
-        }
+        touched.extend(found.modules);
+        Rescanned { folders: touched, has_other_links }
     }
 }
 

@@ -15,7 +15,7 @@ use crate::{
 
 pub(super) type Pinned<T> = FxHashMap<PathBuf, T>;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Pins {
     /// Where a path leads once its links are followed.
     pub(super) targets: Pinned<Result<PathBuf, ReadError>>,
@@ -35,14 +35,5 @@ impl Pins {
         };
         listing(path).is_some()
             || path.parent().and_then(listing).zip(path.file_name()).is_some_and(is_listed)
-    }
-
-    pub(super) fn without_content_of(&self, edited: &Path) -> Pins {
-        let mut rest = self.clone();
-        // Any link may lead to the edited file.
-        rest.files.retain(|path, _| path != edited && self.is_known_canonical(path));
-        rest.bytes.remove(edited);
-        rest.sizes.remove(edited);
-        rest
     }
 }

@@ -31,9 +31,9 @@ fn a_chain_with_a_missing_link_gets_its_edge() {
         let fixture = chain(count, requires);
         let [found] = &fixture.diagnostics()[..] else { panic!("{:#?}", fixture.diagnostics()) };
         assert!(found.message.contains(lost), "{}", found.message);
-        let mended = apply_edits(found.span.source.text(), &found.fixes[0].edits());
-        assert!(mended.contains(added), "{mended}");
-        fixture.write("main.tf", mended);
+        let fixed = apply_edits(found.span.source.text(), &found.fixes[0].edits());
+        assert!(fixed.contains(added), "{fixed}");
+        fixture.write("main.tf", fixed);
         assert_eq!(fixture.diagnostics().len(), 0);
     }
     assert_eq!(chain("", "").diagnostics().len(), 0);

@@ -142,8 +142,8 @@ fn a_build_that_chooses_anew_gives_what_a_new_one_would() {
         locals {
           fixed  = upper("a")
           size   = tonumber(data.coder_parameter.size.value)
-          circle = local.size > 1 ? try(local.other, 0) : 0
-          other  = local.circle
+          cycle = local.size > 1 ? try(local.other, 0) : 0
+          other  = local.cycle
         }
         module "many" {
           source = "./part"

@@ -16,7 +16,7 @@ use crate::{
     text::{Span, nearest_name},
 };
 
-pub(super) fn check(import: &Build<'_>, report: &mut Report<'_>) {
+pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>) {
     for node in import.root.tree.distinct_nodes().filter(|it| !it.is_downloaded) {
         let files = node
             .module
@@ -40,7 +40,7 @@ pub(super) fn check(import: &Build<'_>, report: &mut Report<'_>) {
                     };
                     let fault = source_of(node, value, 0)
                         .and_then(|it| fault(import, node, it, literal, &span));
-                    if let Some(mut fault) = fault.filter(|_| !report.has_error_at(&span)) {
+                    if let Some(mut fault) = fault {
                         fault.problem = format!("this comparison is {verdict}: {}", fault.problem);
                         report.add_for_any_call(node.id, fault);
                     }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::{Code, Fault, Report};
 use crate::{build::MAX_ALIKE, coder::Build, diagnostics::fault::quoted, schema::ICONS};
 
-pub(super) fn check(import: &Build<'_>, report: &mut Report<'_>) {
+pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>) {
     for module in import.certain_modules() {
         let declarations = import.declarations(&module).declarations.iter();
         for block in declarations
@@ -43,12 +43,12 @@ fn meant(path: &str) -> Option<String> {
         return None;
     }
     let stem = |it: &str| it.split('.').next().unwrap_or_default().to_lowercase();
-    // Short names are one slip away from many that a later Coder may add.
-    let is_slip = |it: &&str| it.len() > 9 && strsim::osa_distance(it, name) == 1;
+    // Short names are one typo away from many that a later Coder may add.
+    let is_typo = |it: &&str| it.len() > 9 && strsim::osa_distance(it, name) == 1;
     let name = is_known
         .then_some(name)
         .or_else(|| icons().find(|it| stem(it) == stem(name)))
-        .or_else(|| icons().find(is_slip));
+        .or_else(|| icons().find(is_typo));
     name.or((folder != "/icon").then(|| path.rsplit('/').next()).flatten())
         .map(|it| format!("/icon/{it}"))
 }

@@ -30,7 +30,7 @@ const IDENTITIES: [&str; 8] = [
     "triggers_replace",
 ];
 
-pub(super) fn check(import: &Build<'_>, report: &mut Report<'_>) {
+pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>) {
     let root = import.root;
     check_backend(root, report);
     for node in root.tree.distinct_nodes().filter(|it| !it.is_downloaded) {

@@ -1,7 +1,7 @@
 use crate::{diagnostics::Code, fixture::Fixture};
 
 #[test]
-fn only_a_lasting_holder_of_data_needs_a_stable_identity() {
+fn only_a_persistent_holder_of_data_needs_a_stable_identity() {
     Fixture::template(
         r#"
         data "coder_workspace" "me" {}

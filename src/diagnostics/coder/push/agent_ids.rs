@@ -11,7 +11,7 @@ use crate::{
     text::Span,
 };
 
-pub(super) fn check(push: &mut Push<'_, '_>) {
+pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     for ty in [CoderType::App, CoderType::Script, CoderType::Env, CoderType::DevContainer] {
         for block in push.blocks(ty) {
             let argument = block.argument("agent_id");

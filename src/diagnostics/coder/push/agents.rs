@@ -1,12 +1,12 @@
 //! An agent's name and its nested blocks.
 
-use super::{
-    Fault, Push, Stage, address, attachment, nested, provider_values::is_slug, quoted, repeats,
-    title,
+use super::{Fault, Push, Stage, nested, provider_values::is_slug, quoted, repeats, title};
+use crate::{
+    build::BlockView, certainty::Existence, coder::hosts::runs_on, diagnostics::Code,
+    schema::CoderType,
 };
-use crate::{build::BlockView, certainty::Existence, diagnostics::Code, schema::CoderType};
 
-pub(super) fn check(push: &mut Push<'_, '_>) {
+pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     let agents = push.blocks(CoderType::Agent);
     for agent in &agents {
         check_name(push, agent);
@@ -19,7 +19,7 @@ pub(super) fn check(push: &mut Push<'_, '_>) {
         let problem = format!("Coder names this agent as it does {}", title(first));
         let fault = Fault::at(Code::DuplicateAgentName, &agent.span, problem)
             .remedy("give each agent a block and a label of its own")
-            .pointing(first.node(), &first.span, format!("`{}` is declared here", address(first)));
+            .pointing(first.node(), &first.span, format!("`{}` is declared here", first.address()));
         push.add(agent, fault.assuming(&first.basis));
     }
 }
@@ -31,7 +31,7 @@ fn check_containers(push: &mut Push<'_, '_>, agents: &[BlockView<'_>]) {
         let mut users = [CoderType::App, CoderType::Script, CoderType::Env]
             .into_iter()
             .flat_map(|it| push.blocks(it));
-        if users.any(|it| attachment::runs_on(&it, std::slice::from_ref(&container))) {
+        if users.any(|it| runs_on(&it, std::slice::from_ref(&container))) {
             let problem =
                 format!("Coder names this dev container's agent as it does {}", title(agent));
             let fault = Fault::at(Code::DuplicateAgentName, &container.span, problem)

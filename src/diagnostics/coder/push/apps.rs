@@ -7,7 +7,7 @@ use crate::{
     schema::CoderType,
 };
 
-pub(super) fn check(push: &mut Push<'_, '_>) {
+pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     let apps = push.blocks(CoderType::App);
     push.require_distinct(Code::DuplicateAppSlug, &apps, "slug");
     for app in &apps {
@@ -35,15 +35,15 @@ fn check_url(push: &mut Push<'_, '_>, app: &BlockView<'_>) {
     } else {
         let secure = format!("https://{text}");
         let starts_with_host = text.split('/').next().is_some_and(|it| it.contains('.'));
-        let is_mended = starts_with_host && flaw_of(&secure).is_none();
+        let is_fixable = starts_with_host && flaw_of(&secure).is_none();
         Fault::of(Code::InvalidAppUrl, &url, format!("the external URL {} {flaw}", quoted(&text)))
-            .fixed_by(fixes::replace_text(&url, &secure).filter(|_| is_mended))
+            .fixed_by(fixes::replace_text(&url, &secure).filter(|_| is_fixable))
     };
     let fault = fault.remedy("write one such as \"https://example.com/path\"");
     push.add(app, fault.assuming(external.basis()));
 }
 
-/// Go's `net/url` decides, which mends nothing that a browser would.
+/// Go's `net/url` decides, which fixes nothing that a browser would.
 fn flaw_of(url: &str) -> Option<&'static str> {
     let url = url.split('#').next().unwrap_or_default();
     if url.contains(|c: char| c.is_ascii_control()) {

@@ -12,7 +12,7 @@ const NAME: usize = 64;
 const ICON: usize = 256;
 const AGENT_METADATA: usize = 127;
 
-pub(super) fn check(push: &mut Push<'_, '_>) {
+pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     for app in push.blocks(CoderType::App) {
         let stage = storing_stage(&app);
         if let Some(fault) = too_long("icon", &app.argument("icon"), ICON) {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Fault, Push, Stage, address, columns::storing_stage, quoted, repeats, title};
+use super::{Fault, Push, Stage, columns::storing_stage, quoted, repeats, title};
 use crate::{
     build::Argument,
     coder::agent_behind,
@@ -10,14 +10,14 @@ use crate::{
     schema::CoderType,
 };
 
-pub(super) fn check(push: &mut Push<'_, '_>) {
+pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     let mut envs = push.blocks(CoderType::Env);
     let refuses = |it: &Argument| it.known_text().as_deref() == Some("error");
     if !envs.iter().any(|env| refuses(&env.argument("merge_strategy"))) {
         return;
     }
     // Coder merges them in this order.
-    envs.sort_by_cached_key(address);
+    envs.sort_by_cached_key(|it| it.address());
     let keyed = envs.iter().filter_map(|env| {
         let agent = agent_behind(push.evaluation, &env.argument("agent_id").evaluated.value)?;
         Some(((agent, env.argument("name").known_text()?), env))

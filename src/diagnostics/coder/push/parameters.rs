@@ -12,7 +12,7 @@ use crate::{
     text::nearest_name,
 };
 
-pub(super) fn check(push: &mut Push<'_, '_>) {
+pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     let parameters = push.blocks(CoderType::Parameter);
     push.require_distinct(Code::DuplicateParameterName, &parameters, "name");
     for block in &parameters {

@@ -22,7 +22,7 @@ use crate::{
 /// Each preset takes an evaluation of its own.
 const MAX_EVALUATED: usize = 256;
 
-pub(super) fn check(push: &mut Push<'_, '_>) {
+pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     let presets = push.blocks(CoderType::Preset);
     if presets.is_empty() {
         return;

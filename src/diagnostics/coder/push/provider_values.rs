@@ -15,21 +15,19 @@ use crate::{
     text::nearest_name,
 };
 
-pub(super) fn check(push: &mut Push<'_, '_>) {
+pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     for &ty in CoderType::ALL.iter().filter(|it| **it != CoderType::ScriptOrder) {
         // An `arch` often follows a list of machine types, each of which would cost an evaluation.
         if ty != CoderType::Agent || push.is_import() {
             for (block, fault) in push.blocks(ty).iter().flat_map(violations) {
-                if !push.report.has_error_at(&fault.span) {
-                    push.add(&block, fault);
-                }
+                push.add(&block, fault);
             }
         }
     }
 }
 
 /// Validation sees the literals of blocks that have no instances.
-pub(super) fn check_idle(push: &mut Push<'_, '_>) {
+pub(in crate::diagnostics) fn check_idle(push: &mut Push<'_, '_>) {
     let root = push.evaluation.root;
     let scenario = Scenario { kind: BuildKind::Validation, ..Scenario::default() };
     let validation = Build::new(root, &scenario);

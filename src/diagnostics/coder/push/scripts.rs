@@ -7,7 +7,7 @@ use crate::{
     schema::CoderType,
 };
 
-pub(super) fn check(push: &mut Push<'_, '_>) {
+pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     for script in push.blocks(CoderType::Script) {
         let (start, cron) = (script.argument("run_on_start"), script.argument("cron"));
         if is_false(&start) {

@@ -4,7 +4,7 @@ use std::{rc::Rc, sync::Arc};
 
 use itertools::Itertools;
 
-use super::{Coverage, Fault, Push};
+use super::{Fault, Push};
 use crate::{
     build::{ModuleInstance, Visited},
     certainty::{Assumption, Basis},
@@ -16,9 +16,8 @@ use crate::{
     schema::Usage,
 };
 
-/// `coverage` is the import's.
-pub(super) fn check(push: &mut Push<'_, '_>, coverage: &Coverage) {
-    let root = push.evaluation.root;
+pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
+    let (root, coverage) = (push.evaluation.root, std::mem::take(&mut push.report.coverage));
     let scenario = Scenario { kind: BuildKind::Stop, ..root.scenario.clone() };
     let evaluation = Build::new(root, &scenario);
     for module in evaluation.certain_modules() {

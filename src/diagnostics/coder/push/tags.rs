@@ -14,7 +14,7 @@ use crate::{
 
 const REMEDY: &str = "make tags of literals, variables and parameters";
 
-pub(super) fn check(push: &mut Push<'_, '_>) {
+pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     let tree = &push.evaluation.root.tree;
     for block in push.blocks(CoderType::Tags) {
         if tree[block.node()].is_downloaded {

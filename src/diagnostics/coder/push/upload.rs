@@ -18,7 +18,7 @@ const ARCHIVE_LIMIT: u64 = 1 << 20;
 const TAR_BLOCK: u64 = 512;
 const REMEDY: &str = "copy it into the template's folder, under a plain name";
 
-pub(super) fn check(push: &mut Push<'_, '_>) {
+pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     let uploaded = check_modules(push);
     check_reads(push, &uploaded);
     let files = &push.evaluation.root.module().files;

@@ -14,7 +14,7 @@ use crate::{
     text::Edit,
 };
 
-pub(super) fn check(push: &mut Push<'_, '_>) {
+pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     let evaluation = push.evaluation;
     let (root, module) = (evaluation.root, evaluation.root_module());
     let files = root.variable_files().take(root.auto_loaded.len()).filter(|it| !it.is_json());

@@ -60,15 +60,15 @@ fn each_fault_and_its_quiet_twins() {
 }
 
 #[test]
-fn the_fixes_mend_the_source() {
+fn the_fixes_fix_the_source() {
     let fixture = script("#!/bin/sh\nsource $$HOME/local.sh local.unknown 2&>1");
     let found = fixture.diagnostics();
-    let mended = apply_edits(
+    let fixed = apply_edits(
         found[0].span.source.text(),
         &found.iter().flat_map(|it| it.fixes[0].edits()).collect::<Vec<_>>(),
     );
     let expected = "#!/usr/bin/env bash\nsource $HOME/local.sh ${local.unknown} 2>&1\n";
-    assert!(mended.contains(expected), "{mended}");
+    assert!(fixed.contains(expected), "{fixed}");
 }
 
 #[test]

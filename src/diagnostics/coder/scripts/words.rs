@@ -15,11 +15,11 @@ use crate::{
 
 pub(super) fn faults(text: &Text<'_>, program: &Program) -> Vec<Fault> {
     let oddities = program.oddities.iter().filter(|(range, _)| text.is_known(range));
-    let is_slip = |range: &Range<usize>| {
+    let is_typo = |range: &Range<usize>| {
         program
             .oddities
             .iter()
-            .any(|(slip, it)| *it == Oddity::RedirectToFileOne && slip.contains(&range.start))
+            .any(|(typo, it)| *it == Oddity::RedirectToFileOne && typo.contains(&range.start))
     };
     let mut has_shown_bash = false;
     let faults = oddities.filter_map(|(range, oddity)| match oddity {
@@ -29,9 +29,9 @@ pub(super) fn faults(text: &Text<'_>, program: &Program) -> Vec<Fault> {
                 text.fault(Code::MisspeltRedirection, range, "this writes to a file named `1`")?;
             Some(fault.remedy("write `2>&1`").fixed_by(text.rewrite(range, "2>&1".to_owned())))
         }
-        // One change of the shebang mends them all.
+        // One change of the shebang fixes them all.
         Oddity::BashOnly(name)
-            if text.dialect == Some(ShellDialect::Posix) && !has_shown_bash && !is_slip(range) =>
+            if text.dialect == Some(ShellDialect::Posix) && !has_shown_bash && !is_typo(range) =>
         {
             bash_only(text, range, name).inspect(|_| has_shown_bash = true)
         }

@@ -12,7 +12,7 @@ pub(super) fn check(report: &mut Report<'_>) {
     let root = report.root;
     for node in report.modules().filter(|it| !it.is_downloaded) {
         let of_declarations =
-            report.declarations(node).flat_map(|it| &it.calls).map(|it| (it, false));
+            node.module.declarations.iter().flat_map(|it| &it.calls).map(|it| (it, false));
         let of_statements = node.module.statements.iter().flat_map(|statement| {
             let is_check = matches!(statement.kind, StatementKind::Check);
             statement.calls.iter().map(move |it| (it, is_check && !it.is_guarded))

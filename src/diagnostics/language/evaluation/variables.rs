@@ -157,7 +157,7 @@ pub(super) fn check_declarations(validation: &Build<'_>, report: &mut Report<'_>
     for node in report.modules().filter(|it| !it.module.has_damaged_override()) {
         let is_of_interface =
             |it: &&Arc<Declaration>| matches!(it.name, Name::Variable(_) | Name::Output(_));
-        for declaration in report.declarations(node).filter(is_of_interface) {
+        for declaration in node.module.declarations.iter().filter(is_of_interface) {
             let Some(block) = declaration.block().filter(|it| !it.body.is_damaged) else {
                 continue;
             };

@@ -67,7 +67,7 @@ fn source_fault(fault: &CallFault, folder: &str) -> (Code, String) {
 
 pub(super) fn check_arguments<'a>(node: &'a Node, speller: &Speller, report: &mut Report<'a>) {
     let root = report.root;
-    let calls = report.declarations(node).filter(|it| it.name.callee_kind().is_some());
+    let calls = node.module.declarations.iter().filter(|it| it.name.callee_kind().is_some());
     for call in calls.filter(|call| call.duplicate.is_none()) {
         let is_of_module = matches!(call.name, Name::Call(_));
         let mut faults = Vec::from_iter(is_of_module.then(|| source_arguments(call)).flatten());

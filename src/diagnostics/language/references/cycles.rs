@@ -1,4 +1,4 @@
-//! Values and blocks that refer to each other in a circle. Nothing here recurses.
+//! Values and blocks that refer to each other in a cycle. Nothing here recurses.
 
 use itertools::Itertools;
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
@@ -9,14 +9,14 @@ use crate::{
     build::{Dependencies, Link, MAX_GRAPH_SIZE, NodeId, Vertex},
     coder::Root,
     diagnostics::diagnostic::MAX_RELATED,
-    search::shortest_circle,
+    search::shortest_cycle,
     text::cut_short,
 };
 
 /// A link with the vertex that it leaves.
 type Hop = (Vertex, Link);
 
-/// One diagnostic for each knot, with a shortest circle through its outermost reference.
+/// One diagnostic for each knot, with a shortest cycle through its outermost reference.
 pub(super) fn check(report: &mut Report<'_>) {
     let root = report.root;
     let Some(graph) = root.dependencies() else { return over_limit(report) };
@@ -29,14 +29,14 @@ pub(super) fn check(report: &mut Report<'_>) {
             (*node, &reference.span, std::cmp::Reverse(graph.index(*from)))
         });
         if let Some((first, (node, reference))) = first {
-            let circle = shortest_circle(first, |(from, link)| (from, link.to), leaving);
-            let message = format!("references go in a circle: {}", path(root, node, &circle));
+            let cycle = shortest_cycle(first, |(from, link)| (from, link.to), leaving);
+            let message = format!("references go in a cycle: {}", path(root, node, &cycle));
             let mut fault = Fault::at(Code::ReferenceCycle, &reference.span, message);
-            let others = circle[1..].iter().filter_map(|(_, link)| link.reference(&root.tree));
+            let others = cycle[1..].iter().filter_map(|(_, link)| link.reference(&root.tree));
             for (_, next) in others.take(MAX_RELATED) {
-                fault = fault.related(&next.span, "the circle goes on here");
+                fault = fault.related(&next.span, "the cycle goes on here");
             }
-            let modules = circle.iter().map(|(from, _)| from.node()).unique();
+            let modules = cycle.iter().map(|(from, _)| from.node()).unique();
             let fault =
                 modules.fold(fault, |it, id| it.at_most(severity_in(&root.tree[id].module, root)));
             report.add_for_any_call(node, fault);
@@ -47,7 +47,7 @@ pub(super) fn check(report: &mut Report<'_>) {
 fn over_limit(report: &mut Report<'_>) {
     if let Some(file) = report.root.module().files.first() {
         let message = format!(
-            "the modules hold more than {MAX_GRAPH_SIZE} blocks and references in all their calls, so coder-ls does not look for circles"
+            "the modules hold more than {MAX_GRAPH_SIZE} blocks and references in all their calls, so coder-ls does not look for cycles"
         );
         report.add(NodeId::ROOT, Fault::at(Code::InputLimit, &file.source.first_line(), message));
     }
@@ -72,7 +72,7 @@ fn knots(graph: &Dependencies) -> Vec<FxHashSet<Vertex>> {
 }
 
 /// The addresses as seen from `viewpoint`, so that all calls of a module give one message.
-fn path(root: &Root, viewpoint: NodeId, circle: &[Hop]) -> String {
+fn path(root: &Root, viewpoint: NodeId, cycle: &[Hop]) -> String {
     const MAX_NAMED: usize = 10;
 
     let outside = root.tree.prefix(viewpoint);
@@ -81,9 +81,9 @@ fn path(root: &Root, viewpoint: NodeId, circle: &[Hop]) -> String {
         let prefix = prefix.strip_prefix(&outside).unwrap_or(&prefix);
         format!("`{prefix}{}`", vertex.declaration(root).name)
     };
-    cut_short(circle.iter().map(|(from, _)| address(*from)), MAX_NAMED)
+    cut_short(cycle.iter().map(|(from, _)| address(*from)), MAX_NAMED)
         .into_iter()
         .dedup()
-        .chain([address(circle[0].0)])
+        .chain([address(cycle[0].0)])
         .join(" → ")
 }

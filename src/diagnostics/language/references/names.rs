@@ -40,7 +40,7 @@ pub(super) fn check<'a>(
     let mut faults = Vec::new();
     let mut add = |fault: Option<Fault>| faults.extend(fault);
     // A data source of a `check` is walked with that block.
-    for declaration in report.declarations(node).filter(|it| it.check.is_none()) {
+    for declaration in node.module.declarations.iter().filter(|it| it.check.is_none()) {
         // A brace out of place may have moved an expression away from what binds its names.
         if declaration.block().is_some_and(|block| block.body.is_damaged) {
             continue;
@@ -78,9 +78,7 @@ pub(super) fn check<'a>(
         }
     }
     for fault in faults {
-        if !report.has_error_at(&fault.span) {
-            report.add_for_any_call(node.id, fault.at_most(severity_in(&node.module, report.root)));
-        }
+        report.add_for_any_call(node.id, fault.at_most(severity_in(&node.module, report.root)));
     }
 }
 

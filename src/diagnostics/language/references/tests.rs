@@ -40,7 +40,7 @@ fn undeclared_names_get_the_near_one() {
 }
 
 #[test]
-fn a_fix_mends_the_reference() {
+fn a_fix_fixes_the_reference() {
     let text = "variable \"region\" {}\nlocals { a = \"${var.regoin.name}\" }\n";
     let [fault] = &Fixture::new(text).diagnostics()[..] else { panic!("one fault") };
     assert_eq!(apply_edits(text, &fault.fixes[0].edits()), text.replace("regoin", "region"));
@@ -199,7 +199,7 @@ fn json_is_judged_alike() {
 }
 
 #[test]
-fn circles_are_told_with_their_path() {
+fn cycles_are_told_with_their_path() {
     check(
         r#"
         locals {
@@ -230,7 +230,7 @@ fn circles_are_told_with_their_path() {
 }
 
 #[test]
-fn a_long_circle_needs_no_stack() {
+fn a_long_cycle_needs_no_stack() {
     const LENGTH: usize = 50_000;
     let mut text = String::from("locals {\n");
     for index in 0..LENGTH {
@@ -238,18 +238,18 @@ fn a_long_circle_needs_no_stack() {
     }
     let root = Fixture::new(&(text + "}\n")).analysis().root;
     let mut report = super::Report::new(&root);
-    super::check(&mut report);
+    super::check_cycles(&mut report);
     let [fault] = &report.finish()[..] else { panic!("one fault") };
     assert!(fault.message.ends_with("`local.l9` → 49990 more → `local.l0`"), "{}", fault.message);
 }
 
 #[test]
-fn a_shell_variable_is_mended_with_the_escape() {
+fn a_shell_variable_is_fixed_with_the_escape() {
     let text = "locals {\n  a = \"cd ${HOME}\"\n}\n";
     let found = crate::fixture::Fixture::new(text).diagnostics();
     assert!(found[0].message.contains("write `$${HOME}`"), "{}", found[0].message);
-    let mended = crate::text::apply_edits(text, &found[0].fixes[0].edits());
-    assert_eq!(mended, text.replace("${", "$${"));
+    let fixed = crate::text::apply_edits(text, &found[0].fixes[0].edits());
+    assert_eq!(fixed, text.replace("${", "$${"));
 }
 
 #[test]

@@ -101,7 +101,7 @@ pub(super) fn selectors(document: &Document<'_>, place: &SelectorPlace<'_>) -> V
             [whole.clone()].into_iter().chain(keyed).filter(|it| !rule.listed.contains(it))
         {
             let matches = rule.matches(&selector);
-            if rule.closes_sync_circle(&matches) {
+            if rule.closes_sync_cycle(&matches) {
                 continue;
             }
             let fit = if is_barren { Fit::NoScripts } else { rule.fit(&selector, &matches) };
@@ -161,7 +161,7 @@ struct RuleSoFar<'a> {
     /// The scripts on the side that is being typed.
     covered: BTreeSet<ScriptId>,
     /// Those that would end up waiting for themselves.
-    circular: FxHashSet<ScriptId>,
+    cyclic: FxHashSet<ScriptId>,
     /// Present where scripts wait through sync.
     timeline: Option<Timeline<'a>>,
     side: Side,
@@ -186,7 +186,7 @@ impl<'a> RuleSoFar<'a> {
             inferred_phase: None,
             agents: BTreeSet::new(),
             covered: BTreeSet::new(),
-            circular: FxHashSet::default(),
+            cyclic: FxHashSet::default(),
             timeline: (!units.waits.is_empty()).then(|| Timeline::possible(ordering, units)),
             side: place.side,
             opposite: BTreeSet::new(),
@@ -214,16 +214,16 @@ impl<'a> RuleSoFar<'a> {
             let steps = direction.neighbours(&ordering.outcome.graph, script);
             steps.filter(|(_, it)| instances.binary_search(&it.rule).is_err()).map(|(next, _)| next)
         };
-        rule.circular = reach(other.iter().copied(), next);
+        rule.cyclic = reach(other.iter().copied(), next);
         rule.opposite = other;
         rule
     }
 
-    /// No error would show such a circle, so it is not offered at all.
-    fn closes_sync_circle(&self, matches: &Matches) -> bool {
+    /// No error would show such a cycle, so it is not offered at all.
+    fn closes_sync_cycle(&self, matches: &Matches) -> bool {
         let Some(timeline) = &self.timeline else { return false };
         let (own, opposite) = (self.in_phase(matches), Vec::from_iter(self.opposite.clone()));
-        let is_cycle = own.iter().any(|it| self.circular.contains(it));
+        let is_cycle = own.iter().any(|it| self.cyclic.contains(it));
         let (run, after) = if self.side == Side::Run { (own, opposite) } else { (opposite, own) };
         let needed = timeline.needed_by(after);
         !is_cycle && run.iter().any(|it| needed.contains(it))
@@ -251,7 +251,7 @@ impl<'a> RuleSoFar<'a> {
             if matches!(selector, Selector::Module { .. }) { 1 } else { matches.scripts.len() };
         let is_unorderable = |it: &Script| it.triggers.is_ok() && it.phase().is_none();
         let mut agents = kept.iter().filter_map(|it| script(it).agent.as_ref().ok());
-        if kept.iter().any(|it| self.circular.contains(it)) {
+        if kept.iter().any(|it| self.cyclic.contains(it)) {
             Fit::Cycle
         } else if matches.scripts.iter().map(script).any(is_unorderable) {
             Fit::Unorderable

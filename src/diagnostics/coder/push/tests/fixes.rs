@@ -10,11 +10,11 @@ use super::{
 use crate::text::apply_edits;
 
 #[test]
-fn the_first_fix_mends_the_fault() {
+fn the_first_fix_removes_the_fault() {
     let sizes = options(&[r#""small""#, r#""large""#]);
     let with_preset = |values| parameter(&sizes) + &preset("a", &format!("parameters = {values}"));
     let json = r#"#- a.tf.json; {"resource": {"coder_script": {"s": {"cron": "5 * * * *"}}}}"#;
-    for (text, mended) in [
+    for (text, expected) in [
         (on_agent("coder_app", "a", r#"external = true; url = "a.io/b""#), r#""https://a.io/b""#),
         (on_agent("coder_app", "a", r#"slug = "My_App""#), r#""my-app""#),
         (on_agent("coder_app", "a", r#"share = "Public""#), r#""public""#),
@@ -35,7 +35,7 @@ fn the_first_fix_mends_the_fault() {
         let fault = fixture.diagnostics().into_iter().exactly_one().unwrap();
         let edits = &fault.fixes.first().unwrap_or_else(|| panic!("no fix for {text}")).edits();
         let fixed = apply_edits(fault.span.source.text(), edits);
-        assert!(fixed.contains(mended), "{fixed}");
+        assert!(fixed.contains(expected), "{fixed}");
         fs::write(fault.span.path(), fixed).unwrap();
         assert_eq!(summary(&fixture.diagnostics()), "");
     }

@@ -250,3 +250,18 @@ fn an_agent_id_is_the_id_of_an_agent() {
     )
     .check();
 }
+
+#[test]
+fn an_agent_is_stored_once_for_each_external_agent() {
+    crate::fixture::Fixture::new(
+        r#"
+        resource "coder_agent" "main" {}
+        #                       ^^^^ error: duplicate-agent-name: 2 instances of `coder_external_agent.host`
+        resource "coder_external_agent" "host" {
+          count    = 2
+          agent_id = coder_agent.main.id
+        }
+        "#,
+    )
+    .check();
+}

@@ -106,7 +106,7 @@ fn an_output_is_judged_where_it_is_certainly_read() {
 }
 
 #[test]
-fn circles_are_judged_by_variable_and_output() {
+fn cycles_are_judged_by_variable_and_output() {
     check_caller(
         r#"
         module "fine" {
@@ -134,7 +134,7 @@ fn circles_are_judged_by_variable_and_output() {
 }
 
 #[test]
-fn a_circle_through_an_unread_module_must_not_need_its_files() {
+fn a_cycle_through_an_unread_module_must_not_need_its_files() {
     check(
         r#"
         module "a" {

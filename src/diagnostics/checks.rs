@@ -1,0 +1,136 @@
+//! Every check, in the order in which they run: from the text to the values.
+
+use self::{Function::*, Repeat::*, Subject::*};
+use super::{
+    Pass::{self, Quick, Whole},
+    Report,
+    coder::{self, pitfalls, push},
+    language::{self, references},
+    ratings,
+};
+use crate::coder::{Build, Role, Root};
+
+pub(super) struct Check {
+    subject: Subject,
+    /// The first pass that has it.
+    pub(super) pass: Pass,
+    pub(super) repeat: Repeat,
+    /// Whether it says nothing of a place that has an error already, as a likely consequence.
+    yields: bool,
+    function: Function,
+}
+
+/// The roots that a check is about.
+#[derive(Clone, Copy)]
+enum Subject {
+    Any,
+    /// A test, a stack or its deployments.
+    Companion,
+    Module,
+    /// A template, or a module that is written for one.
+    ForCoder,
+    Template,
+}
+
+/// Whether a check runs again under other choices of parameters.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Repeat {
+    Once,
+    /// It compares blocks, so it runs whole whenever a parameter is picked that such a check read.
+    Together,
+    /// It runs for the declarations that rest on a picked parameter.
+    Apart,
+}
+
+#[derive(Clone, Copy)]
+enum Function {
+    OfText(fn(&mut Report<'_>)),
+    OfBuild(fn(&Build<'_>, &mut Report<'_>)),
+    /// Its faults fail the import, unless they name another stage.
+    OfPush(fn(&mut push::Push<'_, '_>)),
+}
+
+const fn row(subject: Subject, pass: Pass, repeat: Repeat, function: Function) -> Check {
+    Check { subject, pass, repeat, yields: false, function }
+}
+
+#[rustfmt::skip]
+const CHECKS: &[Check] = &[
+    row(Any,       Quick, Once,     OfText(ratings::check_comments)),
+    row(Any,       Quick, Once,     OfText(language::files::check)),
+    row(Any,       Quick, Once,     OfText(language::schema::check)),
+    row(Any,       Quick, Once,     OfText(language::providers::check)),
+    row(Any,       Quick, Once,     OfText(references::check_calls)),
+    row(Any,       Quick, Once,     OfText(references::check_names)).yielding(),
+    row(Any,       Quick, Once,     OfText(references::check_cycles)),
+
+    row(Companion, Quick, Once,     OfText(language::components::check)),
+    row(Companion, Quick, Once,     OfBuild(language::evaluation::check_companion)).yielding(),
+    row(Companion, Quick, Once,     OfBuild(language::assertions::check)).yielding(),
+
+    row(Module,    Quick, Once,     OfText(coder::provider_version::check)),
+    row(Module,    Quick, Once,     OfText(coder::depends_on::check)),
+    row(Module,    Quick, Once,     OfBuild(coder::inputs::check)),
+    row(Module,    Quick, Together, OfBuild(language::repetition::check)),
+    row(Module,    Quick, Together, OfBuild(language::moves::check)),
+    row(Module,    Quick, Together, OfBuild(coder::ordering::check)),
+
+    row(ForCoder,  Quick, Together, OfPush(push::agent_ids::check)),
+    row(ForCoder,  Quick, Together, OfPush(push::agents::check)),
+    row(ForCoder,  Quick, Together, OfPush(push::apps::check)),
+    row(ForCoder,  Quick, Together, OfPush(push::attachment::check)),
+    row(ForCoder,  Quick, Together, OfPush(push::columns::check)),
+    row(ForCoder,  Quick, Together, OfPush(push::envs::check)),
+    row(ForCoder,  Quick, Together, OfPush(push::parameters::check)),
+    row(ForCoder,  Quick, Together, OfPush(push::provider_values::check)).yielding(),
+    row(ForCoder,  Quick, Together, OfPush(push::scripts::check)),
+    row(ForCoder,  Quick, Once,     OfPush(push::presets::check)),
+    row(ForCoder,  Quick, Once,     OfPush(push::provider_values::check_idle)),
+    row(Template,  Quick, Once,     OfPush(push::tags::check)),
+    row(Template,  Whole, Once,     OfPush(push::upload::check)),
+    row(Template,  Quick, Once,     OfPush(push::variables::check)),
+
+    row(Module,    Quick, Apart,    OfBuild(language::evaluation::check)).yielding(),
+    row(Module,    Quick, Once,     OfBuild(language::templates::check)),
+    row(ForCoder,  Quick, Apart,    OfBuild(coder::scripts::check)).yielding(),
+    row(ForCoder,  Whole, Apart,    OfBuild(coder::sync::check)).yielding(),
+    row(Template,  Whole, Once,     OfPush(push::stop::check)).yielding(),
+
+    row(Module,    Whole, Once,     OfBuild(pitfalls::comparisons::check)).yielding(),
+    row(ForCoder,  Whole, Once,     OfBuild(pitfalls::icons::check)),
+    row(ForCoder,  Whole, Once,     OfText(pitfalls::unused_parameters::check)),
+    row(Template,  Whole, Once,     OfBuild(pitfalls::persistence::check)),
+
+    row(Any,       Quick, Apart,    OfBuild(language::repetition::check_budget)),
+];
+
+/// Runs the checks that are about the build's root and that `is_wanted`.
+pub(super) fn run(build: &Build<'_>, report: &mut Report<'_>, is_wanted: impl Fn(&Check) -> bool) {
+    for check in CHECKS.iter().filter(|it| it.subject.includes(build.root) && is_wanted(it)) {
+        report.yields = check.yields;
+        match check.function {
+            OfText(check) => check(report),
+            OfBuild(check) => check(build, report),
+            OfPush(check) => check(&mut push::Push::new(build, report)),
+        }
+    }
+    report.yields = false;
+}
+
+impl Check {
+    const fn yielding(self) -> Check {
+        Check { yields: true, ..self }
+    }
+}
+
+impl Subject {
+    fn includes(self, root: &Root) -> bool {
+        match self {
+            Any => true,
+            Companion => root.module().kind.is_companion(),
+            Module => !root.module().kind.is_companion(),
+            ForCoder => root.is_for_coder(),
+            Template => root.role == Role::Template,
+        }
+    }
+}

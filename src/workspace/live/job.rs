@@ -1,0 +1,81 @@
+//! What passes between the scheduler and its workers. A job is taken and its result is kept under the
+//! lock, and it is done outside it.
+
+use std::{
+    collections::BTreeMap,
+    path::PathBuf,
+    sync::{Arc, atomic::AtomicBool},
+};
+
+use super::{agenda::Revision, scans::Scan};
+use crate::{
+    diagnostics::{Diagnostic, Pass},
+    workspace::{Analysis, Workspace, discovery::Discovery, snapshot::Reads},
+};
+
+/// A thread of work.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Lane {
+    Foreground,
+    Background,
+    /// It waits for another program, which may be slow.
+    ShellCheck,
+}
+
+pub(super) struct Assignment {
+    pub(super) job: Job,
+    pub(super) workspace: Workspace,
+    /// The scheduler sets it when the job's folder goes stale.
+    pub(super) is_outdated: Arc<AtomicBool>,
+}
+
+pub(super) enum Job {
+    Scan(Scan),
+    Redo { folder: PathBuf, since: Revision },
+    Late(LateJob),
+    Settings(UnmatchedInputs),
+}
+
+/// The checks that follow those of a redone folder.
+#[derive(Clone)]
+pub(super) struct LateJob {
+    pub(super) analysis: Arc<Analysis>,
+    pub(super) found: Vec<Diagnostic>,
+    /// The pass that gave `found`.
+    pub(super) pass: Pass,
+}
+
+/// The names in the settings that no folder of the workspace has, and the links that none calls.
+pub(super) struct UnmatchedInputs {
+    pub(super) found: Vec<Diagnostic>,
+    /// The project files above the workspace that hold some, each with a folder that it serves.
+    pub(super) outer_files: BTreeMap<PathBuf, PathBuf>,
+}
+
+pub(super) enum Done {
+    Scan(Scan, Discovery),
+    Settings(Vec<Diagnostic>),
+    Redo(Redone),
+    /// A newer edit has overtaken the redo.
+    Overtaken,
+    Late {
+        reads: Reads,
+        /// What the late pass has kept of the quick one's findings.
+        confirmed: Option<Vec<Diagnostic>>,
+        found: Vec<Diagnostic>,
+    },
+    /// The job has panicked, and its folder is to be marked as unchecked.
+    Failure(Reads, Vec<Diagnostic>),
+    /// A job about the whole workspace has panicked.
+    Nothing,
+}
+
+pub(super) struct Redone {
+    /// `None` for a folder that is no root.
+    pub(super) analysis: Option<Arc<Analysis>>,
+    pub(super) found: Vec<Diagnostic>,
+    pub(super) pass: Pass,
+    pub(super) reads: Reads,
+    /// The hash of the sources that the engine's errors are about, if those have changed since.
+    pub(super) outdated_sources: Option<String>,
+}

@@ -1,0 +1,204 @@
+//! The loop of each lane: it takes a job, does it outside the lock, and hands the result back.
+
+use std::{
+    cell::Cell,
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::Path,
+    sync::{
+        Arc, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use rustc_hash::FxHashSet;
+
+use super::{
+    Live,
+    agenda::Revision,
+    job::{Assignment, Done, Job, Lane, LateJob, Redone, UnmatchedInputs},
+    scheduler::Admission,
+};
+use crate::{
+    build::{Files, file_names},
+    diagnostics::{Code, Diagnostic, Fault, Pass},
+    model::is_code,
+    text::Source,
+    workspace::{Workspace, failed_analysis, hash_of_sources, lock},
+};
+
+impl Live {
+    pub(super) fn work(&self, lane: Lane) {
+        loop {
+            self.work_once(lane, |it| self.run(lane, it));
+        }
+    }
+
+    fn work_once(&self, lane: Lane, run: impl FnOnce(Assignment) -> Done) {
+        let assignment = self.wait_for_job(lane);
+        let workspace = assignment.workspace.clone();
+        let done = catch_unwind(AssertUnwindSafe(|| run(assignment)));
+        let done = done.unwrap_or_else(|_| self.failure(lane, &workspace));
+        // Freeing the trees of a replaced analysis takes time, so it happens outside the lock.
+        let _replaced = self.update(|state| state.finish(lane, done));
+    }
+
+    fn wait_for_job(&self, lane: Lane) -> Assignment {
+        let mut state = lock(&self.state);
+        loop {
+            match state.assign(lane) {
+                Some(assignment) => return assignment,
+                None => state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner),
+            }
+        }
+    }
+
+    fn run(&self, lane: Lane, Assignment { job, workspace, is_outdated }: Assignment) -> Done {
+        match job {
+            Job::Scan(scan) => {
+                let found = scan.run(&workspace);
+                Done::Scan(scan, found)
+            }
+            Job::Redo { folder, since } => self.redo(lane, &workspace, &folder, since),
+            Job::Late(job) if lane == Lane::ShellCheck => shellcheck(&job, &is_outdated),
+            Job::Late(job) => late_pass(job, &is_outdated),
+            Job::Settings(unmatched) => Done::Settings(confirm(unmatched, &workspace)),
+        }
+    }
+
+    /// After a panic, whose message is in the log, the folder is marked as unchecked. It is tried
+    /// again when it changes, or anything that the job had read.
+    fn failure(&self, lane: Lane, workspace: &Workspace) -> Done {
+        let Some((folder, snapshot)) = lock(&self.state).folder_under_way(lane) else {
+            return Done::Nothing;
+        };
+        tracing::error!("the analysis of {} failed", folder.display());
+        let snapshot = snapshot.unwrap_or_else(|| workspace.snapshot(&folder).into());
+        for entry in snapshot.list(&folder).unwrap_or_default().iter() {
+            snapshot.record(&folder.join(&entry.name));
+        }
+        Done::Failure(snapshot.reads(), vec![failed_analysis(&folder)])
+    }
+
+    /// Loads the folder anew, learns its role, and checks it.
+    fn redo(&self, lane: Lane, workspace: &Workspace, folder: &Path, since: Revision) -> Done {
+        let (loaded, snapshot) = workspace.load(folder);
+        // An open file of variables may lie in a folder without configuration.
+        let has_code =
+            file_names(&snapshot.list(folder).unwrap_or_default()).into_iter().any(is_code);
+        let survey = loaded.as_ref().ok().filter(|_| has_code).map(|it| it.survey());
+        let Admission { role, revision, failed_sources } =
+            lock(&self.state).admit(lane, folder, survey, since, &snapshot);
+
+        // Only typing cancels a pass. A file that changes all the time would hold back every result.
+        let is_overtaken = Cell::new(false);
+        let is_cancelled = || {
+            is_overtaken.update(|it| it || lock(&self.state).is_edited_since(folder, revision));
+            is_overtaken.get()
+        };
+        let pass = if lane == Lane::Foreground { Pass::Quick } else { Pass::Whole };
+        let (analysis, found) = match (loaded, role) {
+            (Ok(loaded), Some(role)) => {
+                let analysis = workspace.analyse(loaded, role);
+                let found = analysis.diagnostics_in(pass, &analysis.root.evaluate(), &is_cancelled);
+                (Some(Arc::new(analysis)), found)
+            }
+            (Err(unreadable), _) if folder.is_dir() => (None, vec![*unreadable]),
+            _ => (None, Vec::new()),
+        };
+        if is_overtaken.get() {
+            return Done::Overtaken;
+        }
+        let outdated_sources = failed_sources
+            .filter(|old| analysis.as_deref().is_none_or(|it| hash_of_sources(it) != old));
+        Done::Redo(Redone { analysis, found, pass, reads: snapshot.reads(), outdated_sources })
+    }
+}
+
+fn late_pass(LateJob { analysis, found, pass }: LateJob, is_outdated: &AtomicBool) -> Done {
+    let is_cancelled = || is_outdated.load(Ordering::Relaxed);
+    let import = analysis.root.evaluate();
+    let whole = match pass {
+        Pass::Quick => analysis.diagnostics_in(Pass::Whole, &import, &is_cancelled),
+        Pass::Whole => found.clone(),
+    };
+    let late = analysis.late_diagnostics(import, &whole, &is_cancelled);
+    let shown: FxHashSet<_> = found.iter().map(|it| (it.code, &it.span)).collect();
+    let (confirmed, more): (Vec<_>, Vec<_>) =
+        whole.into_iter().partition(|it| shown.contains(&(it.code, &it.span)));
+    let losses = (!is_cancelled()).then(|| analysis.losses_since_head()).unwrap_or_default();
+    Done::Late {
+        reads: analysis.snapshot.reads(),
+        confirmed: Some(confirmed),
+        found: [more, late, losses].concat(),
+    }
+}
+
+fn shellcheck(LateJob { analysis, .. }: &LateJob, is_outdated: &AtomicBool) -> Done {
+    let failure =
+        |why| vec![Fault::at(Code::InvalidSetting, &Source::new("", "").first_line(), why).into()];
+    let found =
+        analysis.shellcheck(&|| is_outdated.load(Ordering::Relaxed)).unwrap_or_else(failure);
+    Done::Late { reads: analysis.snapshot.reads(), confirmed: None, found }
+}
+
+/// A project file above the workspace may name what a template beside the workspace has.
+fn confirm(
+    UnmatchedInputs { mut found, outer_files }: UnmatchedInputs,
+    workspace: &Workspace,
+) -> Vec<Diagnostic> {
+    found.retain(|it| !outer_files.contains_key(it.span.path()));
+    for (file, folder) in &outer_files {
+        found.extend(
+            workspace.unmatched_inputs_of(folder).into_iter().filter(|it| it.span.path() == file),
+        );
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Condvar, Mutex};
+
+    use super::*;
+    use crate::{
+        fixture::Fixture,
+        workspace::{
+            live::Scheduler,
+            watch::{Change, ChangeKind},
+        },
+    };
+
+    #[test]
+    fn a_panic_marks_the_folder_as_unchecked_until_it_changes() {
+        let fixture = Fixture::template("locals {}");
+        let workspace = Workspace { folders: [].into(), ..fixture.workspace() };
+        let (state, main) = (Mutex::new(Scheduler::new(workspace)), fixture.folder.join("main.tf"));
+        let live = Live { state, changed: Condvar::new(), on_news: Box::new(|| {}) };
+        let codes = || -> Vec<_> {
+            lock(&live.state).diagnostics_of(&main).iter().map(|it| it.code).collect()
+        };
+        let run_next = |lane, is_sound: bool| {
+            live.work_once(lane, |it| if is_sound { live.run(lane, it) } else { panic!("a bug") });
+        };
+        let change_a_file = || {
+            live.disk_changed([Change {
+                path: fixture.folder.join("agent.tf"),
+                kind: ChangeKind::Content,
+            }])
+        };
+        live.set_buffer(Source::new(&main, "locals {}"), 1);
+
+        run_next(Lane::Foreground, false);
+        assert_eq!(codes(), [Code::InternalError]);
+        change_a_file();
+        run_next(Lane::Foreground, true);
+        assert_eq!(codes(), []);
+
+        run_next(Lane::Background, false);
+        assert_eq!(codes(), [Code::InternalError]);
+        change_a_file();
+        run_next(Lane::Foreground, true);
+        run_next(Lane::Background, true);
+        assert_eq!(codes(), []);
+    }
+}
