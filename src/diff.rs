@@ -6,6 +6,7 @@
 mod modules;
 mod order;
 mod parameters;
+mod providers;
 mod resources;
 #[cfg(test)]
 mod tests;
@@ -67,8 +68,13 @@ pub(crate) fn changes(old: &Root, new: &Root, ratings: &Ratings) -> Vec<Change> 
         None => {
             let resources =
                 update::outcomes(old, new).into_iter().map(|it| resources::change(new, &it));
-            let others =
-                [parameters::changes, variables::changes, modules::changes, order::changes];
+            let others = [
+                providers::changes,
+                parameters::changes,
+                variables::changes,
+                modules::changes,
+                order::changes,
+            ];
             resources.chain(others.into_iter().flat_map(|it| it(old, new))).collect()
         }
     };

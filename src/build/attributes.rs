@@ -38,6 +38,9 @@ impl Evaluation<'_> {
 
     /// Fails where the provider certainly has no such attribute.
     pub(super) fn require_attribute(&self, instance: &Instance, name: &str) -> eval::Result<()> {
+        if self.platform.has_former_attribute(instance, name) {
+            return Ok(());
+        }
         let (module, declaration) = (self.declarations(&instance.module), &instance.declaration);
         let providers = self.configuration.providers();
         let Some(schema) = providers.schema_of(module, declaration).filter(|it| !it.lists(name))

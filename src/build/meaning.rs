@@ -42,6 +42,17 @@ impl Meaning {
         (!self.0.contains('⟦')).then_some(&self.0)
     }
 
+    /// Whether it is certainly neither null nor an empty map.
+    pub(crate) fn is_something(&self) -> bool {
+        self.is_fresh() || (self.0 != "{}" && !(self.0.starts_with('⟦') && self.0.ends_with('⟧')))
+    }
+
+    /// Whether it is `other` with some letters in lower case.
+    pub(crate) fn lowers(&self, other: &Meaning) -> bool {
+        self.0.eq_ignore_ascii_case(&other.0)
+            && self.0.bytes().zip(other.0.bytes()).all(|(a, b)| a == b || a.is_ascii_lowercase())
+    }
+
     /// Whether the values differ whatever their unknown parts are.
     pub(crate) fn certainly_differs(&self, other: &Meaning) -> bool {
         let [starts, ends] = [

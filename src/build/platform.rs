@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{AttributeLookup, Configuration};
+use super::{AttributeLookup, Configuration, Instance};
 use crate::{
     certainty::{InputOrigin, Known},
     eval::Value,
@@ -19,6 +19,11 @@ pub(crate) trait Platform {
     /// Whether the engine only validates: it takes each block once, and knows no variable and no
     /// attribute.
     fn is_validating(&self) -> bool {
+        false
+    }
+
+    /// Whether it gives this attribute even under a release of the provider that has dropped it.
+    fn has_former_attribute(&self, _instance: &Instance, _name: &str) -> bool {
         false
     }
 

@@ -135,6 +135,13 @@ impl Platform for Provisioner<'_> {
         self.scenario.kind == BuildKind::Validation
     }
 
+    /// A sample stands for an existing workspace, which a release that had `owner` may have built.
+    fn has_former_attribute(&self, instance: &Instance, name: &str) -> bool {
+        self.scenario.is_sample
+            && instance.declaration.name.is(CoderType::Workspace)
+            && matches!(name, "owner" | "owner_id" | "owner_email" | "owner_name")
+    }
+
     fn passes_variables_as_text(&self) -> bool {
         self.role == Role::Template
     }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     address::ResourceMode,
-    build::{AttributeLookup, BlockView, Evaluation},
+    build::{AttributeLookup, BlockView, Evaluation, Platform as _},
     certainty::{Assumption, Existence, Known, Reason},
     eval::{Data, Type, Value},
     schema::{ArgumentSchema, CoderType, Secrecy, Supplier},
@@ -46,7 +46,8 @@ impl Provisioner<'_> {
                 Value::integer((transition() == Phase::Start).into())
             }
             (Some(ty @ (Workspace | Owner)), name)
-                if self.scenario.is_sample && schema.is_some_and(|it| it.ty == Type::String) =>
+                if (self.scenario.is_sample && schema.is_some_and(|it| it.ty == Type::String))
+                    || self.has_former_attribute(lookup.instance, name) =>
             {
                 sample(lookup.evaluation, ty, name)
             }
@@ -97,11 +98,16 @@ fn sample(evaluation: &Evaluation<'_>, ty: CoderType, name: &str) -> Value {
         let phrase = format!("the {subject}'s {}", name.replace('_', " "));
         evaluation.assume(Assumption::Ownership(phrase.into()));
     }
-    // Identifiers are in lower case, and names need not be.
-    Value::string(&format!(
-        "{subject}-{}",
-        if name == "id" { "id".into() } else { name.to_uppercase() }
-    ))
+    // Each has its own start, and is as long and as varied as it can be, so that a function which
+    // cuts or cleans it has an effect. Identifiers are in lower case, and names need not be.
+    let (start, length) = if name == "id" { ("id".into(), 36) } else { (name.to_uppercase(), 32) };
+    let text = format!("{start}-{subject}-0123456789abcdefghijklmnopqrstuvwxyz");
+    let end = match name {
+        "email" => ".a@example.com",
+        "full_name" => " A",
+        _ => "",
+    };
+    Value::string(&[&text[..length], end].concat())
 }
 
 /// The address of the `coder_agent` or `coder_devcontainer` instance that an `agent_id` names.

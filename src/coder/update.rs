@@ -84,6 +84,20 @@ impl Fate {
     }
 }
 
+impl Outcome {
+    /// Whether it takes an engine or a variable's value that the files give no reason to expect.
+    pub(crate) fn is_supposed(&self) -> bool {
+        // Coder runs Terraform unless it is given the other.
+        matches!(self.doubt, Some(Doubt::OnlyUnder(Engine::Tofu)))
+            || self.picks.supposes_a_variable()
+    }
+
+    /// The gravest has the lowest.
+    fn rank(&self) -> (u8, bool) {
+        (self.fate.rank(), self.is_supposed())
+    }
+}
+
 /// A block that may differ for some workspace.
 struct Suspect {
     /// What the comparison of all workspaces at once gave.
@@ -110,10 +124,11 @@ pub(crate) fn outcomes(old: &Root, new: &Root) -> Vec<Outcome> {
         let scenarios = kept::for_choice(old, new, picks);
         let comparison = Comparison::new([old, new], &scenarios);
         for outcome in comparison.outcomes() {
-            if outcome.fate.rank() == 0 {
+            let outcome = Outcome { picks: picks.clone(), ..outcome };
+            if outcome.rank() == (0, false) {
                 suspects.remove(&outcome.address.of_block());
             }
-            found.push(Outcome { picks: picks.clone(), ..outcome });
+            found.push(outcome);
         }
         let bases = suspects.iter_mut().map(|(block, suspect)| {
             let basis = comparison.basis_of(block, &suspect.arguments);
@@ -122,12 +137,11 @@ pub(crate) fn outcomes(old: &Root, new: &Root) -> Vec<Outcome> {
         });
         Ok::<_, Infallible>(bases.collect())
     });
+    for loss in found.iter().filter(|it| it.fate.rank() == 0) {
+        suspects.remove(&loss.address.of_block());
+    }
     found.extend(suspects.into_values().filter_map(|it| it.unsettled(&gaps)));
-    found
-        .into_iter()
-        .sorted_by_key(|it| it.fate.rank())
-        .unique_by(|it| it.address.clone())
-        .collect()
+    found.into_iter().sorted_by_key(Outcome::rank).unique_by(|it| it.address.clone()).collect()
 }
 
 impl Suspect {

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::Change;
 use crate::{
     build::{BlockView, Meaning, Meanings},
-    certainty::Existence,
+    certainty::{Existence, InputOrigin},
     coder::{
         Build, DeclaredNames, Form, Refusal, Root,
         choices::{Offers, Picks},
@@ -31,7 +31,10 @@ pub(super) fn changes(old: &Root, new: &Root) -> Vec<Change> {
         let builds = [Build::new(old, &before), Build::new(new, &after)];
         let [before, after] = [0, 1].map(|it| DeclaredNames::of(&builds[it], CoderType::Parameter));
         suspects.retain(|name| {
-            let found = Versions { name, before: &before, after: &after, picks }.change();
+            let given =
+                old.inputs.parameters.get(&**name).filter(|it| it.origin != InputOrigin::Plan);
+            let given = given.and_then(|it| it.value.as_deref().ok());
+            let found = Versions { name, given, before: &before, after: &after, picks }.change();
             let is_settled = found.as_ref().is_some_and(|it| it.severity > Severity::Information);
             changes.extend(found.map(|it| (Arc::clone(name), it)));
             !is_settled
@@ -83,6 +86,8 @@ fn contract(parameter: &BlockView<'_>) -> Vec<(String, Vec<Meaning>)> {
 /// One parameter, for the workspaces that were made with one choice.
 struct Versions<'a> {
     name: &'a str,
+    /// The value that the user has set, which is then the only one that workspaces have.
+    given: Option<&'a str>,
     before: &'a DeclaredNames<'a>,
     after: &'a DeclaredNames<'a>,
     picks: &'a Picks,
@@ -148,9 +153,11 @@ impl Versions<'_> {
             return (!is_set(old, "ephemeral")).then_some((Severity::Warning, clause));
         }
         let (before, after) = (Form::of(old), Form::of(new));
-        let refused = stored_values(&before, &after).into_iter();
-        let refused = refused.filter_map(|it| Some(after.refusal(&it)?.0)).collect_vec();
+        let stored =
+            self.given.map_or_else(|| stored_values(&before, &after), |it| vec![it.to_owned()]);
+        let refused = stored.into_iter().filter_map(|it| Some(after.refusal(&it)?.0)).collect_vec();
         let what = match refused.first() {
+            None if self.given.is_some() && after.has_all_options => return None,
             None => return doubt(&before, &after).map(|it| (Severity::Information, it.to_owned())),
             Some(Refusal::WrongType(ty)) => format!("is now a `{}`", ty.name()),
             Some(Refusal::NoOption(_))

@@ -9,7 +9,6 @@ use crate::{
         update::{self, Doubt, Fate, Outcome, Rescue, Stake},
     },
     diagnostics::{Code, Diagnostic, Fault, Fix, Ratings, Severity, merge},
-    engine::Engine,
     model::{Move, record_moves},
     text::{Span, relative_path},
 };
@@ -23,13 +22,11 @@ pub(super) fn change(new: &Root, outcome: &Outcome) -> Change {
         (Fate::LostOnStop, _) => Code::LostOnStop,
         (Fate::Replaced(_), _) => Code::Replaced,
     };
-    let most = match (&outcome.fate, outcome.stake, &outcome.doubt) {
-        (Fate::GivenUp, ..)
-        | (_, Stake::Nothing, _)
-        | (Fate::MayBeReplaced(_), Stake::Unknown, _) => Severity::Information,
-        // Coder runs Terraform unless it is given the other.
-        (.., Some(Doubt::OnlyUnder(Engine::Tofu))) => Severity::Warning,
-        _ if outcome.picks.supposes_a_variable() => Severity::Warning,
+    let most = match (&outcome.fate, outcome.stake) {
+        (Fate::GivenUp, _) | (_, Stake::Nothing) | (Fate::MayBeReplaced(_), Stake::Unknown) => {
+            Severity::Information
+        }
+        _ if outcome.is_supposed() => Severity::Warning,
         _ => Severity::Error,
     };
     let message =

@@ -1,3 +1,5 @@
+mod server;
+
 use itertools::Itertools;
 
 use super::{Change, changes};
@@ -360,8 +362,12 @@ fn the_type_tells_what_is_lost() {
             &of("docker_volume", "name = \"a\"; driver = \"local\""),
             "warning may-be-replaced docker_volume.a",
         ),
-        (&of("docker_image", "name = \"a\""), "", "information destroyed docker_image.a"),
-        (&of("acme_thing", "name = \"a\""), "", "error destroyed acme_thing.a"),
+        (
+            &of("docker_image", "name = \"a\""),
+            "provider docker {}",
+            "information destroyed docker_image.a",
+        ),
+        (&of("acme_thing", "name = \"a\""), "provider acme {}", "error destroyed acme_thing.a"),
         (
             &of("acme_thing", "name = \"a\""),
             &of("acme_thing", "name = \"b\""),
@@ -410,6 +416,114 @@ fn a_new_comment_or_a_rating_accepts_a_change() {
             &disk(1),
             &(disk(2) + "; #- .coder-ls.toml; [diagnostics]; replaced = \"warning\"; "),
             "warning replaced a",
+        ),
+    ]);
+}
+
+#[test]
+fn a_trigger_that_is_left_out_is_null() {
+    let with =
+        |it: &str| format!("disk b {{}}; data acme c {{}}; disk a {{ triggers_replace = {it} }}");
+    check(&[
+        (&with("null"), &with("1"), "error replaced a"),
+        (
+            &with("\"x-${terraform_data.b.id}\""),
+            "disk b {}; data acme c {}; disk a {}",
+            "error replaced a",
+        ),
+        (&with("null"), &with("data.acme.c.value"), "warning may-be-replaced a"),
+    ]);
+}
+
+#[test]
+fn a_supposed_loss_does_not_hide_a_certain_one() {
+    let with = |it: &str| {
+        format!("{SWITCH}variable v {{ default = \"a\" }}; disk a {{ triggers_replace = {it} }}")
+    };
+    let both = "parameter b { name = \"b\"; type = \"bool\"; default = false }; ";
+    let [old, new] = ["var.v", "ON && data.coder_parameter.b.value ? \"b\" : \"a\""]
+        .map(|it| format!("{both}{}", with(it)));
+    check(&[(&old, &new, "error replaced a")]);
+}
+
+#[test]
+fn a_value_that_is_spelt_another_way_replaces_nothing() {
+    let volume = |name: &str| format!("resource docker_volume a {{ name = {name} }}");
+    let claim = |name: &str| {
+        format!("resource kubernetes_persistent_volume_claim a {{ metadata {{ name = {name} }} }}")
+    };
+    let on = |host: &str| format!("provider docker {{ host = {host} }}; {}", volume("1"));
+    let (name, lowered) = ("data.coder_workspace.me.name", "lower(data.coder_workspace.me.name)");
+    check(&[
+        (
+            &volume("lower(data.coder_workspace.me.owner)"),
+            &volume("lower(data.coder_workspace_owner.me.name)"),
+            "",
+        ),
+        (&volume("data.coder_workspace.me.owner"), &volume(name), "error replaced docker_volume.a"),
+        (&claim(name), &claim(lowered), ""),
+        (&claim(lowered), &claim(name), "error replaced kubernetes_persistent_volume_claim.a"),
+        (&volume(name), &volume(lowered), "error replaced docker_volume.a"),
+        (&on("null"), &on("\"unix:///var/run/docker.sock\""), ""),
+        (&on("null"), &on("\"ssh://far\""), "warning may-be-replaced docker_volume.a"),
+    ]);
+}
+
+#[test]
+fn a_parameter_that_is_set_is_the_stored_value() {
+    let with = |body: &str, value: u8| {
+        format!(
+            "parameter n {{ name = \"n\"; type = \"number\"; default = 1; {body} }}; \
+            disk a {{ count = data.coder_parameter.n.value }}; #- .coder-ls.toml; [parameters]; n = {value}; "
+        )
+    };
+    let (mutable, bounded) = ("mutable = true", "validation { max = 2 }");
+    check(&[
+        (&with(mutable, 2), &with(bounded, 2), ""),
+        (&with(mutable, 3), &with(bounded, 3), "error parameter data.coder_parameter.n"),
+        (
+            &with(mutable, 2),
+            &with("mutable = true; ephemeral = true", 2),
+            "error destroyed a[1], warning parameter data.coder_parameter.n",
+        ),
+    ]);
+}
+
+#[test]
+fn what_only_some_workspaces_would_notice_is_no_all_clear() {
+    let with = |it: &str| {
+        let value = it.replace("ME", "data.coder_workspace.me");
+        format!(
+            "disk a {{ triggers_replace = {} }}",
+            value.replace("OWNER", "data.coder_workspace_owner.me")
+        )
+    };
+    let variable = |it: &str| format!("variable v {{ default = 1; {it} }}");
+    let validated = variable("validation { condition = var.v < 9; error_message = \"No.\" }");
+    check(&[
+        (&with("ME.name"), &with("substr(ME.name, 0, 20)"), "error replaced a"),
+        (&with("ME.name"), &with("substr(ME.name, 0, 32)"), ""),
+        (&with("substr(ME.id, 0, 8)"), &with("substr(OWNER.id, 0, 8)"), "error replaced a"),
+        (&with("OWNER.email"), &with("split(\"@\", OWNER.email)[0]"), "error replaced a"),
+        (&with("1"), &with("OWNER.name == \"bob\" ? 2 : 1"), "warning may-be-replaced a"),
+        (&variable("type = number"), &validated, "information variable var.v"),
+        (&validated, &variable("type = number"), ""),
+    ]);
+}
+
+#[test]
+fn a_provider_is_needed_while_a_state_names_it() {
+    let far = "module far { source = \"a/b/c\"; count = START }; ";
+    let (source, running) = ("data acme a {}", "data acme a { count = START }");
+    check(&[
+        (source, "", "error update-fails data.acme.a"),
+        (source, "terraform { required_providers { acme = {} } }", ""),
+        (running, "", ""),
+        (&format!("{far}{source}"), far, "warning update-fails data.acme.a"),
+        (
+            &format!("{SWITCH}data acme a {{ count = ON ? 1 : 0 }}"),
+            SWITCH,
+            "warning update-fails data.acme.a",
         ),
     ]);
 }

@@ -1,5 +1,7 @@
 //! The variables of a template, whose values a push takes over from the active version.
 
+use std::collections::BTreeSet;
+
 use super::Change;
 use crate::{
     build::Meanings,
@@ -23,10 +25,12 @@ pub(super) fn changes(old: &Root, new: &Root) -> Vec<Change> {
             None => return None,
             Some(former) if before.breach(former).0.is_some() => return None,
             Some(_) if let Some(clause) = after.breach(variable).0.and_then(|it| it.clause()) => {
-                let outcome = "so the push fails unless it gives another";
+                let kept = "keeps its value from the active version";
                 (
                     Severity::Error,
-                    format!("keeps its value from the active version, which {clause}, {outcome}"),
+                    format!(
+                        "{kept}, so the push fails unless it gives another; that value {clause}"
+                    ),
                 )
             }
             Some(former) => {
@@ -40,6 +44,9 @@ pub(super) fn changes(old: &Root, new: &Root) -> Vec<Change> {
                     None if ty(former) != ty(variable) => {
                         "has another type, which its value in the active version may not fit"
                     }
+                    _ if !conditions(variable).is_subset(&conditions(former)) => {
+                        "has another `validation`, which its value in the active version may not fit"
+                    }
                     Some(old) if default(variable).is_some_and(|new| new != old) => {
                         "has another default, which does nothing, since a push keeps the active version's value"
                     }
@@ -52,4 +59,11 @@ pub(super) fn changes(old: &Root, new: &Root) -> Vec<Change> {
         Some(change.at_most(severity).at(variable.name_span()))
     };
     new.module().variables().filter_map(|it| change(it)).collect()
+}
+
+/// As they are written, but for spaces.
+fn conditions(variable: &Declaration) -> BTreeSet<String> {
+    let validations = variable.block().into_iter().flat_map(|it| it.body.blocks_of("validation"));
+    let conditions = validations.filter_map(|it| it.body.attribute("condition"));
+    conditions.map(|it| it.value_span().text().split_whitespace().collect()).collect()
 }

@@ -1,7 +1,7 @@
 //! Compares a resource's arguments in two versions, by what they come to and not by how they are
 //! written.
 
-use std::{rc::Rc, sync::LazyLock};
+use std::{collections::BTreeSet, rc::Rc, sync::LazyLock};
 
 use derive_more::Deref;
 use itertools::Itertools;
@@ -19,6 +19,12 @@ use crate::{
 /// The settings of a provider that say where its resources are.
 const LOCATIONS: [&str; 6] =
     ["config_context", "host", "project", "region", "subscription_id", "zone"];
+
+/// Where Docker's provider looks if it has no `host`.
+const DOCKER_SOCKET: &str = "unix:///var/run/docker.sock";
+
+/// The arguments that are there to force a replacement. No provider gives them a default.
+const TRIGGERS: [&str; 3] = ["keepers", "triggers", "triggers_replace"];
 
 /// Those of one instance, and its provider's [`LOCATIONS`] after `provider.`.
 #[derive(Deref)]
@@ -58,7 +64,8 @@ impl Arguments {
             let declaration = &build.declarations(&module).declarations[it.declaration?.0];
             Some(meanings.of_arguments(build.blocks_of(&module, declaration).first()?))
         });
-        for (name, setting) in settings.into_iter().flatten() {
+        for (name, mut setting) in settings.into_iter().flatten() {
+            setting.meanings.retain(|it| it.known() != Some(DOCKER_SOCKET));
             if LOCATIONS.contains(&&*name) && !all.contains_key(&name) {
                 all.insert(format!("provider.{name}"), setting);
             }
@@ -100,8 +107,28 @@ impl Arguments {
         }
     }
 
+    /// Whether the platform refuses capitals in it.
+    fn is_lower_case(&self, path: &str) -> bool {
+        let resource = self.instance.declaration.name.as_resource();
+        matches!(
+            (resource.and_then(|it| it.type_name.split('_').next()), path),
+            (Some("kubernetes" | "k8s"), "metadata.name" | "metadata.namespace")
+                | (Some("google"), "name")
+        )
+    }
+
     fn is_fresh(&self, path: &str) -> bool {
         self.meanings(path).iter().any(Meaning::is_fresh)
+    }
+
+    /// The names of the workspace and its owner that it rests on.
+    fn names_read(&self, path: &str) -> BTreeSet<&str> {
+        let assumptions = self.get(path).into_iter().flat_map(|it| it.basis.assumptions().iter());
+        let names = assumptions.filter_map(|it| match it {
+            Assumption::Ownership(phrase) => Some(&**phrase),
+            _ => None,
+        });
+        names.collect()
     }
 
     fn follows_transition(&self, path: &str) -> bool {
@@ -141,17 +168,25 @@ pub(super) fn changes(before: &Arguments, after: &Arguments) -> Changes {
 /// Whether the state's value certainly differs from the new one. `None` where it is the same.
 fn differs(before: &Arguments, after: &Arguments, path: &str) -> Option<bool> {
     let (old, new) = (before.meanings(path), after.meanings(path));
-    if old != new {
+    // A workspace whose name gave capitals there could not be made.
+    let is_lowered =
+        before.is_lower_case(path) && matches!((old, new), ([old], [new]) if new.lowers(old));
+    if old != new && !is_lowered {
         // One that is left out has a value of the provider's, which may be the one that is written.
         let are_set = !old.is_empty() && !new.is_empty();
+        if !are_set && TRIGGERS.contains(&path) {
+            return Some(old.iter().chain(new).any(Meaning::is_something));
+        }
         let is_other = |it: &Meaning| old.iter().all(|old| old.certainly_differs(it));
         let is_counted =
             old.len() != new.len() && old.iter().chain(new).all(|it| it.known().is_some());
         return Some(after.is_fresh(path) || are_set && (is_counted || new.iter().any(is_other)));
     }
     if !before.ignores(path) {
-        return (after.follows_transition(path) && !before.follows_transition(path))
-            .then_some(false);
+        // It is the same in a start build with the sample's names, which says nothing of others.
+        let reads_others = before.names_read(path) != after.names_read(path);
+        let now_follows = after.follows_transition(path) && !before.follows_transition(path);
+        return (reads_others || now_follows).then_some(false);
     }
     // The state has the value of the first build.
     let may_have_drifted = before.changeable.iter().any(|it| it == path)

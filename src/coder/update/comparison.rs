@@ -187,7 +187,12 @@ impl<'a> Comparison<'a> {
         });
         let Changes { certain, possible } = changes.unwrap_or_default();
         let differing = [&certain[..], &possible[..]].concat();
+        let is_renewed_anyway = before.is_some_and(|it| it.is_replaced_at_each_build());
         let (fate, engine) = match losses.into_iter().next() {
+            // The update comes before the stop.
+            Some((_, Fate::LostOnStop)) if !certain.is_empty() && !is_renewed_anyway => {
+                (Fate::Replaced(certain), None)
+            }
             Some((engine, fate)) => (fate, Some(engine).filter(|_| !is_agreed)),
             None if !certain.is_empty() => (Fate::Replaced(certain), None),
             None if !possible.is_empty() => (Fate::MayBeReplaced(possible), None),
@@ -200,7 +205,7 @@ impl<'a> Comparison<'a> {
             .is_some_and(|it| it.value_span().text() == "true");
         let stake = match persistence.holds {
             _ if is_protected => Stake::Update,
-            _ if before.is_some_and(|it| it.is_replaced_at_each_build()) => Stake::Nothing,
+            _ if is_renewed_anyway => Stake::Nothing,
             Holds::Data => Stake::Data,
             _ if persistence.is_guess => Stake::Unknown,
             Holds::Identity | Holds::Nothing => Stake::Nothing,

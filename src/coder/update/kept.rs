@@ -45,7 +45,13 @@ fn updated(old: &Root, new: &Root, mut before: Scenario) -> [Scenario; 2] {
     let (build, now) = (Build::new(old, &first), DeclaredNames::of(&import, CoderType::Parameter));
     for (name, block) in DeclaredNames::of(&build, CoderType::Parameter).known {
         let Some(instance) = block.frame.instance.as_ref() else { continue };
-        if block.existence == Existence::SwitchedOff || now.block(&name).is_some_and(is_ephemeral) {
+        if block.existence == Existence::SwitchedOff {
+            continue;
+        } else if let Some(reset) = now.block(&name).filter(|it| is_ephemeral(it)) {
+            // What the user has set stands for the stored value, which is dropped.
+            if !is_ephemeral(&block) && !reset.argument("default").evaluated.value.is_null() {
+                after.parameters.remove(&*name);
+            }
             continue;
         }
         let value = text_of(&build.resource_attribute(instance, "value").value);
