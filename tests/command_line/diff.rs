@@ -77,3 +77,58 @@ fn what_is_not_there_is_never_taken_for_no_change() {
         assert!(outcome.status == status && said.contains(part), "{arguments}: {said}");
     }
 }
+
+/// The output of a run that compares two versions of a template, after its status.
+fn compared(old: &str, new: &str, flags: &str) -> (i32, String) {
+    let folder = TempDir::new().unwrap();
+    for (version, text) in [("old", old), ("new", new)] {
+        let version = folder.path().join(version);
+        fs::create_dir(&version).unwrap();
+        fs::write(version.join("scripts.tf"), SCRIPTS).unwrap();
+        fs::write(version.join("main.tf"), text).unwrap();
+    }
+    let outcome = run(&folder, format!("diff new --against old {flags}").trim_end());
+    (outcome.status, outcome.output)
+}
+
+#[test]
+fn deny_warnings_fails_on_a_warning_but_not_on_information() {
+    for (ty, finding, denied) in [
+        ("acme_disk", "warning[may-be-replaced]", 1),
+        ("acme_thing", "information[may-be-replaced]", 0),
+    ] {
+        let [old, new] = [1, 2].map(|it| format!("resource \"{ty}\" \"a\" {{ size = {it} }}\n"));
+        for (flags, expected) in [("", 0), ("--deny-warnings", denied)] {
+            let (status, output) = compared(&old, &new, flags);
+            assert!(status == expected && output.contains(finding), "{flags}: {output}");
+        }
+    }
+}
+
+#[test]
+fn an_unknown_fails_the_run_where_it_may_hide_a_loss() {
+    let call = |version: u8, count: &str| {
+        format!(
+            "data \"coder_workspace\" \"it\" {{}}\n\
+             module \"far\" {{\nsource = \"a/b/c\"\nversion = \"{version}.0.0\"\ncount = {count}\n}}\n"
+        )
+    };
+    let running = "data.coder_workspace.it.start_count";
+    for (old, new, expected, finding) in [
+        (call(1, "1"), call(2, "1"), 1, "warning[unknown]"),
+        (call(1, running), call(2, running), 0, "information[unknown]"),
+        ("resource {".to_owned(), String::new(), 1, "warning[unknown]"),
+    ] {
+        let (status, output) = compared(&old, &new, "");
+        assert!(status == expected && output.contains(finding), "{new}: {output}");
+        assert!(output.ends_with(" 1 unknown\n"), "{output}");
+    }
+}
+
+#[test]
+fn a_kind_of_change_is_explained() {
+    let outcome = run(env!("CARGO_MANIFEST_DIR"), "explain replaced");
+    assert_eq!(outcome.status, 0);
+    assert!(outcome.output.contains("forces a replacement"), "{}", outcome.output);
+    assert!(!outcome.output.contains("prevent_destroy"), "{}", outcome.output);
+}
