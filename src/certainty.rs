@@ -34,6 +34,8 @@ pub(crate) enum Reason {
     /// Computed from an apply-time value. The engines refine unknowns, so a plan may know it.
     ComputedFromApply,
     NeedsProvider,
+    /// The evaluator of the platform's form certainly lacks it. The clause tells why.
+    Withheld(&'static str),
     /// A test makes it up.
     Mocked,
     ModuleNotInstalled,
@@ -81,6 +83,15 @@ impl Unknown {
         self.0.reason == Reason::AfterApply
     }
 
+    pub(crate) fn is_withheld(&self) -> bool {
+        matches!(self.0.reason, Reason::Withheld(_))
+    }
+
+    /// Whether the form's evaluator has no value either, and not only coder-ls.
+    pub(crate) fn is_unknown_to_form(&self) -> bool {
+        matches!(self.0.reason, Reason::Withheld(_) | Reason::Invalid(_))
+    }
+
     /// The cause of a result that was computed from this unknown.
     pub(crate) fn derived(&self) -> Unknown {
         if !self.is_after_apply() {
@@ -101,7 +112,7 @@ impl fmt::Display for Reason {
             Reason::ModuleNotInstalled => "is not installed",
             Reason::SyntaxError => "has a syntax error",
             Reason::Unreadable(clause) => clause,
-            Reason::AtRunTime(clause) => clause,
+            Reason::AtRunTime(clause) | Reason::Withheld(clause) => clause,
             Reason::NoInstances => "has no instances",
             Reason::CallerDecides => "is decided by the module's caller",
             Reason::NoValue => "has no default and is not set",
@@ -132,12 +143,21 @@ pub(crate) enum Assumption {
     },
     /// Who owns the workspace, or whether it is a prebuild, as a phrase.
     Ownership(SmolStr),
+    /// The owner's groups or roles, as a phrase.
+    Membership(Membership, SmolStr),
     /// `start_count` or `transition` was read.
     Transition,
     /// A fact from a plan. A plan made on this machine takes it for the provisioner.
     Plan {
         local_provisioner: bool,
     },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display)]
+#[display(rename_all = "lowercase")]
+pub(crate) enum Membership {
+    Group,
+    Role,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -156,7 +176,7 @@ impl Assumption {
     pub(crate) fn span(&self) -> Option<&Span> {
         match self {
             Assumption::Variable { span, .. } | Assumption::Parameter { span, .. } => Some(span),
-            Assumption::Ownership(_) | Assumption::Transition | Assumption::Plan { .. } => None,
+            _ => None,
         }
     }
 }
@@ -166,7 +186,9 @@ impl fmt::Display for Assumption {
         let (kind, name, origin) = match self {
             Assumption::Variable { name, origin, .. } => ("variable", name, origin),
             Assumption::Parameter { name, origin, .. } => ("parameter", name, origin),
-            Assumption::Ownership(phrase) => return f.write_str(phrase),
+            Assumption::Ownership(phrase) | Assumption::Membership(_, phrase) => {
+                return f.write_str(phrase);
+            }
             Assumption::Transition => return f.write_str("the workspace starting"),
             Assumption::Plan { local_provisioner: false } => {
                 return f.write_str("the plan's facts");

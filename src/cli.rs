@@ -5,6 +5,7 @@ mod diff;
 mod drawing;
 mod explain;
 mod fix;
+mod form;
 mod get;
 mod graph;
 mod inputs;
@@ -42,6 +43,8 @@ enum Command {
     Check(check::Args),
     /// Show what runs when
     Order(order::Args),
+    /// Show the form for a new workspace
+    Form(form::Args),
     /// Print a script as the workspace gets it
     Render(render::Args),
     /// Tell what a change does to existing workspaces
@@ -95,6 +98,7 @@ fn execute(command: Command) -> anyhow::Result<Verdict> {
     match command {
         Command::Check(args) => check::run(args),
         Command::Order(args) => order::run(args),
+        Command::Form(args) => form::run(args),
         Command::Render(args) => render::run(args),
         Command::Diff(args) => diff::run(args),
         Command::Graph(args) => graph::run(args),

@@ -9,7 +9,8 @@ mod builds;
 pub(crate) mod choices;
 mod companions;
 mod conduct;
-mod form;
+mod field;
+pub(crate) mod form;
 pub(crate) mod hosts;
 mod listing;
 pub(crate) mod order;
@@ -28,12 +29,12 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-pub(crate) use archive::{Obstacle, exclusion};
+pub(crate) use archive::{Archive, Obstacle};
 pub(crate) use builds::{Build, BuildKind, Scenario};
 pub(crate) use companions::run_names;
 pub(crate) use conduct::Conduct;
 use derive_more::Deref;
-pub(crate) use form::{DeclaredNames, Form, Refusal, is_of_type, parse_list};
+pub(crate) use field::{DeclaredNames, Field, Refusal, is_of_type, parse_list};
 pub(crate) use listing::{Contradiction, Ordering, triggers_of};
 pub(crate) use ownership::Ownership;
 pub(crate) use parameters::{Choice, is_masking_style, masked, masks_input};
@@ -109,6 +110,7 @@ pub(crate) struct Root {
     with_rules: Vec<bool>,
     /// Those of the import.
     orders: Orders,
+    archive: OnceLock<Archive>,
     companions: OnceLock<Vec<LazyCompanion>>,
 }
 
@@ -163,6 +165,7 @@ impl Root {
             with_scripts,
             with_rules,
             orders: Orders::default(),
+            archive: OnceLock::new(),
             companions: OnceLock::new(),
         }
     }

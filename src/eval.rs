@@ -77,6 +77,11 @@ pub(crate) trait Scope {
         false
     }
 
+    /// Why a function of the engines gives no value here.
+    fn lacks_function(&self, _name: &str) -> Option<crate::certainty::Reason> {
+        None
+    }
+
     fn dialect(&self) -> Dialect;
 
     fn budget(&self) -> &Budget;

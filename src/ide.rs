@@ -5,6 +5,7 @@ mod completion;
 mod definition;
 mod edited;
 mod folding;
+mod form;
 mod formatting;
 mod overview;
 
@@ -38,6 +39,7 @@ pub(crate) use actions::{Action, actions, fix_by_rename};
 pub(crate) use completion::{Completion, CompletionKind, completions};
 pub(crate) use definition::definition;
 pub(crate) use folding::folds;
+pub(crate) use form::ShownForm;
 pub(crate) use formatting::format;
 pub(crate) use hover::{Surroundings, hover};
 pub(crate) use overview::{

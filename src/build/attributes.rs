@@ -30,9 +30,12 @@ impl Evaluation<'_> {
             let ty = || {
                 lookup.block.schema.and_then(|it| it.attribute_type(name)).unwrap_or(Type::Dynamic)
             };
-            let value = lookup.value().unwrap_or_else(|cause| Value::unknown(cause, ty()));
+            let value = lookup.value();
+            let withheld = value.as_ref().err().filter(|it| it.is_withheld());
+            let error = withheld.map(|it| Rc::new(eval::Error::withheld(it.clone())));
+            let value = value.unwrap_or_else(|cause| Value::unknown(cause, ty()));
             let ephemeral = address.mode == ResourceMode::Ephemeral;
-            value.marked(Marks { ephemeral, ..Marks::default() }).into()
+            Evaluated { error, ..value.marked(Marks { ephemeral, ..Marks::default() }).into() }
         })
     }
 

@@ -196,6 +196,10 @@ impl<'a> Evaluation<'a> {
         self.platform.passes_variables_as_text()
     }
 
+    pub(crate) fn is_form(&self) -> bool {
+        self.platform.is_form()
+    }
+
     pub(crate) fn identifier_behind(&self, value: &Value) -> Option<Rc<Identifier>> {
         match self.referent_of(value)? {
             Referent::Identifier(identifier) => Some(identifier),

@@ -13,7 +13,7 @@ use crate::{
     address::InstanceKey,
     certainty::{Known, Reason, Unknown},
     engine::{Dialect, Engine},
-    eval::{self, Budget, Handle, Repetition, Scope, Type, Value},
+    eval::{self, Budget, ErrorKind, Handle, Repetition, Scope, Type, Value},
     model::{Declaration, DeclarationId, Definition, FileKind, Name, ReadError, Target},
     syntax::{Attribute, Expr, Ident, Step, TemplateFile},
     text::{Source, Span, relative_path},
@@ -123,6 +123,7 @@ impl Evaluation<'_> {
         }
         let module = match self.called_module(call) {
             Ok(module) => module,
+            Err(cause) if cause.is_withheld() => return Err(eval::Error::withheld(cause)),
             Err(cause) => return Ok(Value::unknown(cause, Type::Dynamic)),
         };
         let declarations = self.declarations(&module);
@@ -185,7 +186,10 @@ impl Frame<'_> {
             }
             Err(error) => {
                 let span = error.span.clone().unwrap_or_else(|| source.span(expr.range));
-                let cause = invalid(error.message.clone(), subject, span);
+                let cause = match &error.kind {
+                    ErrorKind::Withheld(cause) => cause.clone(),
+                    _ => invalid(error.message.clone(), subject, span),
+                };
                 Evaluated {
                     value: Value::unknown(cause, Type::Dynamic),
                     basis,
@@ -223,6 +227,9 @@ impl Frame<'_> {
                     }
                     (Target::Each(_), "key", InstanceKey::Name(key)) => Ok(Value::string(key)),
                     (Target::Each(_), "value", InstanceKey::Name(_)) => Ok(element),
+                    (Target::Each(_), _, InstanceKey::Index(_)) if !element.is_null() => {
+                        Ok(element)
+                    }
                     _ => Err(meaningless()),
                 }
             }
@@ -317,7 +324,10 @@ impl Scope for Frame<'_> {
             Referent::Instance(instance) => match &instance.declaration.name {
                 Name::Resource(_) => {
                     evaluation.require_attribute(&instance, name)?;
-                    Ok(evaluation.read(evaluation.resource_attribute(&instance, name)))
+                    let mut evaluated = evaluation.resource_attribute(&instance, name);
+                    let error = evaluated.error.take();
+                    let value = evaluation.read(evaluated);
+                    error.map_or(Ok(value), |it| Err(Rc::unwrap_or_clone(it)))
                 }
                 _ => evaluation.output_of(&instance, name),
             },
@@ -384,6 +394,10 @@ impl Scope for Frame<'_> {
 
     fn is_validating(&self) -> bool {
         self.evaluation.platform.is_validating()
+    }
+
+    fn lacks_function(&self, name: &str) -> Option<Reason> {
+        self.evaluation.platform.lacks_function(name, self.module.node)
     }
 
     fn dialect(&self) -> Dialect {

@@ -15,7 +15,7 @@ use crate::{
     address::{InstanceAddress, InstanceKey, ModuleStep},
     certainty::{Assumption, Basis, Existence, Known, Reason, Unknown},
     engine::{Dialect, Engine},
-    eval::{self, Expansion, Repetition, Value},
+    eval::{self, Data, Expansion, Repetition, Type, Value},
     model::{Declaration, Module, Name},
     schema::CoderType,
     text::Span,
@@ -149,7 +149,14 @@ impl Evaluation<'_> {
 
     /// The module instance that an instance of a call makes.
     pub(crate) fn called_module(&self, call: &Rc<Instance>) -> Known<Rc<ModuleInstance>> {
-        let node = self.configuration.tree.callee(call.module.node, &call.declaration.name)?.id;
+        let callee = self.configuration.tree.callee(call.module.node, &call.declaration.name);
+        let is_download = callee
+            .as_ref()
+            .map_or_else(|it| *it.reason() == Reason::ModuleNotInstalled, |it| it.is_downloaded);
+        if let Some(reason) = self.platform.lacks_downloads().filter(|_| is_download) {
+            return Err(about(&call.declaration, reason));
+        }
+        let node = callee?.id;
         let child = self.children.get(call.id, &self.variance, || {
             self.variance.add(call.varies);
             let prefix = call.address() + ".";
@@ -326,6 +333,12 @@ impl Evaluation<'_> {
             [(repetition, attribute)] => {
                 let Argument { evaluated, span, .. } = self.frame(module).argument(attribute);
                 (instances.repetition, instances.basis) = (Some(repetition), evaluated.basis);
+                if self.is_form()
+                    && self.room() > 0
+                    && let Some(element) = unrepeated(repetition, &evaluated.value)
+                {
+                    return Ok(vec![(InstanceKey::Index(0), element)]);
+                }
                 // Only OpenTofu gets as far as the value of `enabled`.
                 let dialect = match repetition {
                     Repetition::Enabled => Dialect::Only(Engine::Tofu),
@@ -376,6 +389,18 @@ impl Evaluation<'_> {
     /// How many more instances may be made.
     fn room(&self) -> usize {
         MAX_INSTANCES.saturating_sub(self.instance_count.total())
+    }
+}
+
+/// The `each.value` of the one instance that a form makes where it cannot read the repetition.
+fn unrepeated(repetition: Repetition, value: &Value) -> Option<Value> {
+    match (repetition, value.first_unknown()) {
+        (Repetition::Count, None) if !matches!(value.data, Data::Number(_)) => Some(Value::null()),
+        (Repetition::ForEach, _) if matches!(value.data, Data::Object(_) | Data::Map(..)) => None,
+        (Repetition::Count | Repetition::ForEach, Some(cause)) if cause.is_unknown_to_form() => {
+            Some(Value::unknown(cause.clone(), Type::Dynamic))
+        }
+        _ => None,
     }
 }
 

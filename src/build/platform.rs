@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{AttributeLookup, Configuration, Instance};
+use super::{AttributeLookup, Configuration, Instance, NodeId};
 use crate::{
-    certainty::{InputOrigin, Known},
+    certainty::{InputOrigin, Known, Reason},
     eval::Value,
     schema::BlockSchema,
 };
@@ -20,6 +20,22 @@ pub(crate) trait Platform {
     /// attribute.
     fn is_validating(&self) -> bool {
         false
+    }
+
+    /// Whether the evaluator is that of a form. It takes values with the type that they are written
+    /// in, and a block whose `count` or `for_each` it cannot read for one instance.
+    fn is_form(&self) -> bool {
+        false
+    }
+
+    /// Why a function of the engines gives no value in a module.
+    fn lacks_function(&self, _name: &str, _module: NodeId) -> Option<Reason> {
+        None
+    }
+
+    /// Why it has none of the modules that the engine downloads.
+    fn lacks_downloads(&self) -> Option<Reason> {
+        None
     }
 
     /// Whether it gives this attribute even under a release of the provider that has dropped it.

@@ -1,9 +1,14 @@
 //! Which of a template's files `coder templates push` uploads. The engine sees no others.
 
+use std::path::PathBuf;
+
 use derive_more::Display;
 
 use super::{Role, Root};
-use crate::{build::Configuration, model::LOCK_FILE};
+use crate::{
+    build::{Configuration, EntryKind},
+    model::LOCK_FILE,
+};
 
 /// Why a path is not in the archive. Displays as a clause about the path.
 #[derive(Debug, PartialEq, Eq, Display)]
@@ -17,7 +22,62 @@ pub(crate) enum Obstacle {
     Link(String),
 }
 
+const LIMIT: u64 = 1 << 20;
+const TAR_BLOCK: u64 = 512;
+
+/// What a push uploads, as far as the limit of its size.
+#[derive(Default)]
+pub(crate) struct Archive {
+    /// Each with its size.
+    pub(crate) files: Vec<(PathBuf, u64)>,
+    /// The folders in which nothing is uploaded.
+    pub(crate) empty_folders: Vec<PathBuf>,
+    /// In bytes, without the extra headers of long names.
+    size: u64,
+}
+
+impl Archive {
+    fn of(root: &Root) -> Archive {
+        let mut archive = Archive { size: 2 * TAR_BLOCK, ..Archive::default() };
+        let mut pending = vec![root.folder().to_owned()];
+        while let Some(folder) = pending.pop() {
+            let Ok(entries) = root.files.list(&folder) else { continue };
+            let size_before = archive.size;
+            let is_at_top = folder == root.folder();
+            for entry in entries.iter().filter(|it| exclusion(&it.name, is_at_top).is_none()) {
+                if archive.is_too_large() {
+                    return archive;
+                }
+                archive.size += TAR_BLOCK;
+                let path = folder.join(&entry.name);
+                match entry.kind {
+                    _ if entry.is_link => {}
+                    EntryKind::Folder => pending.push(path),
+                    EntryKind::File => {
+                        let size = root.files.size(&path).unwrap_or_default();
+                        archive.size += size.next_multiple_of(TAR_BLOCK);
+                        archive.files.push((path, size));
+                    }
+                    EntryKind::Other => {}
+                }
+            }
+            if archive.size == size_before {
+                archive.empty_folders.push(folder);
+            }
+        }
+        archive
+    }
+
+    pub(crate) fn is_too_large(&self) -> bool {
+        self.size >= LIMIT
+    }
+}
+
 impl Root {
+    pub(crate) fn archive(&self) -> &Archive {
+        self.archive.get_or_init(|| Archive::of(self))
+    }
+
     /// `path` is as seen from the template's folder, with `/`. Nothing keeps the engine from a
     /// root that is not pushed, nor from the modules that it downloads itself.
     pub(crate) fn obstacle(&self, path: &str) -> Option<Obstacle> {
@@ -55,7 +115,7 @@ pub(super) fn obstacle(configuration: &Configuration, role: Role, path: &str) ->
 }
 
 /// Why a file or folder is left out by its name. `is_at_top` of the template's folder.
-pub(crate) fn exclusion(name: &str, is_at_top: bool) -> Option<&'static str> {
+fn exclusion(name: &str, is_at_top: bool) -> Option<&'static str> {
     let native = name.strip_suffix(".json").unwrap_or(name);
     if name.starts_with('.') && name != LOCK_FILE {
         Some("hidden")

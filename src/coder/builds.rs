@@ -5,10 +5,13 @@ use std::{borrow::Cow, cell::RefCell, collections::BTreeMap, rc::Rc, sync::Arc};
 use derive_more::Deref;
 use smol_str::SmolStr;
 
-use super::{Choice, Obstacle, Ordering, Orders, Ownership, Role, Root, archive, sync::Units};
+use super::{
+    Choice, Obstacle, Ordering, Orders, Ownership, Role, Root, archive, form::evaluator,
+    sync::Units,
+};
 use crate::{
-    build::{AttributeLookup, Configuration, Evaluation, Instance, Platform, Presence},
-    certainty::{InputOrigin, Known, Unknown},
+    build::{AttributeLookup, Configuration, Evaluation, Instance, NodeId, Platform, Presence},
+    certainty::{InputOrigin, Known, Reason, Unknown},
     eval::Value,
     schema::{BlockSchema, CoderType},
 };
@@ -24,6 +27,10 @@ pub(crate) enum BuildKind {
     /// The start of a workspace whose owner made other choices.
     #[default]
     Choice,
+    /// The form as the upload evaluates it, with no plan and no downloaded module.
+    Upload,
+    /// The form for a new workspace.
+    Form,
 }
 
 /// What differs between the builds.
@@ -68,20 +75,13 @@ impl<'a> Build<'a> {
         Build { root, kind, provisioner, orders: Orders::default(), evaluation }
     }
 
-    /// Makes it the start of a workspace with other parameters. What no parameter has a say in is
-    /// not worked out again.
-    pub(crate) fn choose(
-        &mut self,
-        parameters: BTreeMap<SmolStr, Choice>,
-        unknown_parameters: Option<Unknown>,
-    ) {
-        debug_assert!(matches!(self.kind, BuildKind::Import | BuildKind::Choice));
-        let scenario = Scenario {
-            kind: BuildKind::Choice,
-            parameters,
-            unknown_parameters,
-            ..self.scenario().clone()
-        };
+    /// Goes on under a scenario with other parameters, groups or roles. What those have no say in
+    /// is not worked out again.
+    pub(crate) fn choose(&mut self, scenario: Scenario) {
+        debug_assert!(
+            self.kind == scenario.kind
+                || (self.kind, scenario.kind) == (BuildKind::Import, BuildKind::Choice)
+        );
         (self.kind, self.orders) = (scenario.kind, Orders::default());
         self.provisioner = Rc::new(Provisioner::with(self.root.role, Cow::Owned(scenario)));
         self.evaluation.restart(self.provisioner.clone());
@@ -91,9 +91,10 @@ impl<'a> Build<'a> {
         &self.provisioner.scenario
     }
 
-    /// All imports of a root share the root's.
+    /// All imports of a root for its own owner share the root's.
     fn orders(&self) -> &Orders {
-        if self.kind == BuildKind::Import { &self.root.orders } else { &self.orders }
+        let is_own = self.scenario().ownership == self.root.scenario.ownership;
+        if self.kind == BuildKind::Import && is_own { &self.root.orders } else { &self.orders }
     }
 
     pub(crate) fn ordering(&self) -> &Ordering {
@@ -135,6 +136,18 @@ impl Platform for Provisioner<'_> {
         self.scenario.kind == BuildKind::Validation
     }
 
+    fn is_form(&self) -> bool {
+        matches!(self.scenario.kind, BuildKind::Upload | BuildKind::Form)
+    }
+
+    fn lacks_function(&self, name: &str, module: NodeId) -> Option<Reason> {
+        self.is_form().then(|| evaluator::lacks_function(name, module))?
+    }
+
+    fn lacks_downloads(&self) -> Option<Reason> {
+        (self.scenario.kind == BuildKind::Upload).then_some(evaluator::NOT_DOWNLOADED)
+    }
+
     /// A sample stands for an existing workspace, which a release that had `owner` may have built.
     fn has_former_attribute(&self, instance: &Instance, name: &str) -> bool {
         self.scenario.is_sample
@@ -142,8 +155,9 @@ impl Platform for Provisioner<'_> {
             && matches!(name, "owner" | "owner_id" | "owner_email" | "owner_name")
     }
 
+    /// The upload has not read the defaults yet, and so leaves them as they are written.
     fn passes_variables_as_text(&self) -> bool {
-        self.role == Role::Template
+        self.role == Role::Template && self.scenario.kind != BuildKind::Upload
     }
 
     fn variable(&self, name: &str) -> Option<(Known<Arc<str>>, InputOrigin)> {
@@ -167,6 +181,9 @@ impl Platform for Provisioner<'_> {
     }
 
     fn attribute(&self, lookup: &AttributeLookup<'_>) -> Option<Known<Value>> {
+        if self.is_form() {
+            return Some(self.form_attribute(lookup));
+        }
         lookup.instance.declaration.name.is_coder_block().then(|| self.coder_attribute(lookup))
     }
 }

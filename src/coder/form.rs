@@ -1,141 +1,217 @@
-//! What a `coder_parameter` offers to whoever fills in the form.
+//! The form for a new workspace, as Coder's second evaluator makes it.
 
-mod refusal;
+pub(crate) mod evaluator;
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
-pub(crate) use self::refusal::{Refusal, is_of_type};
-use super::{Callee, masked};
+use itertools::Itertools;
+use smol_str::SmolStr;
+
+use super::{Build, BuildKind, Choice, Field, Root, Scenario};
 use crate::{
-    build::{Argument, BlockView, Evaluation},
-    certainty::{Basis, Existence},
-    eval::Value,
-    schema::{CoderType, ParameterType},
+    build::{Argument, BlockView},
+    certainty::{Existence, InputOrigin, Known, Unknown},
+    eval::Data,
+    model::{Declaration, File},
+    schema::CoderType,
 };
 
 pub(crate) struct Form<'a> {
-    pub(crate) block: BlockView<'a>,
-    /// `None` where it is unknown, or no type at all.
-    pub(crate) ty: Option<ParameterType>,
-    pub(crate) form_type: Argument,
-    /// The `option` blocks that exist if the parameter does, each with its `value`.
-    pub(crate) options: Vec<(BlockView<'a>, Argument)>,
-    /// False where there may be more.
-    pub(crate) has_all_options: bool,
-    /// What the type, the form type and the options rest on.
-    pub(crate) basis: Basis,
+    /// In the form's order.
+    pub(crate) entries: Vec<Entry<'a>>,
+    /// The parameters that have no `name` which can be shown, each with that argument.
+    pub(crate) nameless: Vec<(BlockView<'a>, Argument)>,
 }
 
-impl<'a> Form<'a> {
-    pub(crate) fn of(parameter: &BlockView<'a>) -> Form<'a> {
-        let (ty, form_type) = (parameter.argument("type"), parameter.argument("form_type"));
-        let mut basis = ty.basis().clone().and(form_type.basis());
-        let mut options = Vec::new();
-        let mut has_all_options = parameter.damage_to(|it| it == "option").is_none();
-        for option in
-            (BlockView { existence: Existence::Certain, ..parameter.clone() }).nested("option")
-        {
-            basis.merge(&option.basis);
-            has_all_options &= option.existence.doubt().is_none();
-            if option.existence.is_certain() {
-                let value = option.argument("value");
-                basis.merge(value.basis());
-                options.push((option, value));
-            }
+/// One parameter in the form.
+pub(crate) struct Entry<'a> {
+    pub(crate) name: Arc<str>,
+    pub(crate) field: Field<'a>,
+    /// `None` where the field is empty.
+    pub(crate) value: Known<Option<Arc<str>>>,
+    pub(crate) origin: InputOrigin,
+}
+
+/// What keeps a form from being submitted.
+pub(crate) enum Problem {
+    Required,
+    /// The default is there, and has no value.
+    BlankDefault(Unknown),
+    /// With the value, which the type, the options or the `validation` refuse.
+    Refused(Arc<str>),
+    /// The `name` of an option is no string.
+    OptionName(Argument),
+    /// The `value` of an option has no text.
+    OptionValue(Argument),
+    DuplicateOption,
+    /// The `form_type` does not suit the type and the options.
+    Control,
+}
+
+impl Root {
+    /// The scenario of [`BuildKind::Upload`] or [`BuildKind::Form`] under the chosen inputs.
+    pub(crate) fn form_scenario(&self, kind: BuildKind) -> Scenario {
+        let mut scenario = Scenario { kind, ..self.scenario.clone() };
+        if kind == BuildKind::Upload {
+            (scenario.parameters, scenario.unknown_parameters) = Default::default();
         }
-        let ty = ty.text().ok().and_then(|name| match name {
-            None => Some(ParameterType::String),
-            Some(name) => ParameterType::named(&name),
-        });
-        Form { block: parameter.clone(), ty, form_type, options, has_all_options, basis }
-    }
-
-    /// Whether the value is a list of options, and not one of them.
-    pub(crate) fn is_multi_select(&self) -> Option<bool> {
-        match self.ty? {
-            ParameterType::List => {
-                Some(self.form_type.text().ok()?.as_deref() == Some("multi-select"))
-            }
-            _ => Some(false),
-        }
-    }
-
-    /// The form types that fit. The first is the provider's choice where none is given.
-    pub(crate) fn controls(&self) -> Option<&'static [&'static str]> {
-        Some(match (self.ty?, !self.options.is_empty()) {
-            (_, false) if !self.has_all_options => return None,
-            (ParameterType::List, true) => &["radio", "multi-select"],
-            (_, true) => &["radio", "dropdown"],
-            (ParameterType::String, false) => &["input", "textarea"],
-            (ParameterType::Number, false) => &["input", "slider"],
-            (ParameterType::Bool, false) => &["checkbox", "switch"],
-            (ParameterType::List, false) => &["tag-select"],
-        })
-    }
-
-    /// A value for a message: quoted, or hidden as the form would hide it.
-    pub(crate) fn shown(&self, value: &str) -> String {
-        masked(&self.block, Value::string(value)).to_string()
-    }
-
-    /// The options' values, as far as they are known.
-    pub(crate) fn known_values(&self) -> Vec<Arc<str>> {
-        self.options.iter().filter_map(|(_, value)| value.known_text()).collect()
-    }
-
-    /// The part of `value` that is certainly no option: all of it, or an element of a multi-select.
-    pub(crate) fn stray_in(&self, value: &str) -> Option<String> {
-        let values = self.known_values();
-        if !self.has_all_options || values.is_empty() || values.len() < self.options.len() {
-            return None;
-        }
-        let chosen = match self.is_multi_select()? {
-            true => parse_list(value)?,
-            false => vec![value.to_owned()],
-        };
-        chosen.into_iter().find(|it| !values.iter().any(|value| **value == **it))
-    }
-}
-
-/// The value of a `list(string)` parameter. The provider reads `null` as an empty list or string.
-pub(crate) fn parse_list(json: &str) -> Option<Vec<String>> {
-    let list: Option<Vec<Option<String>>> = serde_json::from_str(json).ok()?;
-    Some(list.into_iter().flatten().map(Option::unwrap_or_default).collect())
-}
-
-/// The parameters, presets or apps of any build, whether or not they exist in this one.
-pub(crate) struct DeclaredNames<'a> {
-    /// Each with its `name`, or for an app its `slug`.
-    pub(crate) known: Vec<(Arc<str>, BlockView<'a>)>,
-    /// False where there may be other names.
-    pub(crate) is_complete: bool,
-}
-
-impl<'a> DeclaredNames<'a> {
-    pub(crate) fn of(evaluation: &'a Evaluation<'a>, ty: CoderType) -> DeclaredNames<'a> {
-        let argument = if ty == CoderType::App { "slug" } else { "name" };
-        let (mut known, mut is_complete) = (Vec::new(), true);
-        for node in evaluation.configuration.tree.nodes() {
-            is_complete &= node.module.damage.is_none()
-                && node.callees.values().all(|it| matches!(it, Callee::Loaded(_)));
-            for declaration in node.module.resources(ty) {
-                for module in evaluation.instances_of_node(node.id) {
-                    for instance in evaluation.instances(&module, declaration).with_stand_in() {
-                        let block = evaluation.view(instance);
-                        match block.argument(argument).known_text() {
-                            Some(name) => known.push((name, block)),
-                            None => is_complete = false,
-                        }
-                    }
+        for file in self.stray_variable_files() {
+            let build = self.evaluate();
+            for variable in self.module().variables() {
+                let name = variable.name.label();
+                if let Some(entry) = file.entry(name).filter(|_| is_open(&build, variable, kind)) {
+                    let value = build.frame(&build.root_module()).argument(entry).text();
+                    let origin = InputOrigin::File(file.name().into());
+                    let choice = value.transpose().map(|value| Choice { value, origin });
+                    scenario.variables.extend(choice.map(|it| (name.clone(), it)));
                 }
             }
         }
-        DeclaredNames { known, is_complete }
+        scenario
     }
 
-    /// Of several with one name, one that the build has.
-    pub(crate) fn block(&self, name: &str) -> Option<&BlockView<'a>> {
-        let namesakes = self.known.iter().filter(|it| *it.0 == *name).map(|it| &it.1);
-        namesakes.min_by_key(|it| it.existence == Existence::SwitchedOff)
+    /// The uploaded `.tfvars` files, which the form reads and the engine does not.
+    pub(crate) fn stray_variable_files(&self) -> impl Iterator<Item = Arc<File>> {
+        let paths = self.archive().files.iter().map(|(path, _)| path);
+        let paths = paths.filter(|it| it.extension().is_some_and(|it| it == "tfvars"));
+        paths.sorted().map(|it| self.files.file(it))
+    }
+}
+
+/// Whether the form is given no value for a variable. After the import it gets all but empty ones.
+fn is_open(import: &Build<'_>, variable: &Arc<Declaration>, kind: BuildKind) -> bool {
+    let value = import.value_of(&import.root_module(), variable).value;
+    match kind {
+        BuildKind::Upload => !import.root.sets_variable(variable.name.label()),
+        _ => matches!(&value.data, Data::String(it) if it.is_empty()),
+    }
+}
+
+impl<'a> Form<'a> {
+    /// `build` is of [`BuildKind::Upload`] or [`BuildKind::Form`].
+    pub(crate) fn of(build: &'a Build<'a>) -> Form<'a> {
+        let (mut entries, mut nameless) = (Vec::new(), Vec::new());
+        for block in build.form_blocks(CoderType::Parameter) {
+            let name = block.argument("name");
+            match string(&name) {
+                _ if block.existence == Existence::SwitchedOff => {}
+                Some(name) => entries.push(Entry::new(name, &block, build.scenario())),
+                None => nameless.push((block, name)),
+            }
+        }
+        entries.sort_by_cached_key(|it| (it.order(), Arc::clone(&it.name)));
+        Form { entries, nameless }
+    }
+
+    pub(crate) fn entry(&self, name: &str) -> Option<&Entry<'a>> {
+        self.entries.iter().find(|it| *it.name == *name)
+    }
+
+    /// What the browser sends: the value of each field, as text.
+    pub(crate) fn submitted(&self) -> BTreeMap<SmolStr, Choice> {
+        let choices = self.entries.iter().filter_map(|it| {
+            let value = it.value.clone().transpose()?;
+            Some((SmolStr::new(&it.name), Choice { value, origin: it.origin.clone() }))
+        });
+        choices.collect()
+    }
+}
+
+impl Build<'_> {
+    /// All instances of a type in all modules, and the stand-ins of blocks that have none.
+    pub(crate) fn form_blocks(&self, ty: CoderType) -> Vec<BlockView<'_>> {
+        let mut blocks = Vec::new();
+        for module in self.modules_where(|_| true) {
+            for declaration in self.declarations(&module).resources(ty) {
+                let instances = self.instances(&module, declaration);
+                blocks.extend(instances.with_stand_in().map(|it| self.view(it)));
+            }
+        }
+        blocks
+    }
+}
+
+impl<'a> Entry<'a> {
+    pub(crate) fn new(name: Arc<str>, block: &BlockView<'a>, scenario: &Scenario) -> Entry<'a> {
+        let choice = scenario.parameters.get(&*name);
+        let value = match (choice, &scenario.unknown_parameters) {
+            (Some(choice), _) => choice.value.clone().map(Some),
+            (None, Some(cause)) => Err(cause.clone()),
+            (None, None) => evaluator::text(&block.argument("default")),
+        };
+        let origin = choice.map_or(InputOrigin::Default, |it| it.origin.clone());
+        Entry { name, field: Field::of(block), value, origin }
+    }
+
+    pub(crate) fn block(&self) -> &BlockView<'a> {
+        &self.field.block
+    }
+
+    pub(crate) fn is_required(&self) -> bool {
+        self.block().block.body.attribute("default").is_none()
+    }
+
+    /// Only a real bool counts.
+    pub(crate) fn is(&self, flag: &str) -> bool {
+        matches!(self.block().argument(flag).evaluated.value.data, Data::Bool(true))
+    }
+
+    /// Only a real number counts.
+    pub(crate) fn order(&self) -> i64 {
+        match &self.block().argument("order").evaluated.value.data {
+            Data::Number(order) => order.to_i64().unwrap_or_default(),
+            _ => 0,
+        }
+    }
+
+    /// The `form_type` that counts, or `None` where the written one does not suit.
+    pub(crate) fn control(&self) -> Option<Arc<str>> {
+        let written = string(&self.field.form_type).filter(|it| !it.is_empty());
+        match (written, self.field.controls()) {
+            (Some(written), Some(all)) => all.contains(&&*written).then_some(written),
+            (None, Some(all)) => Some(all[0].into()),
+            (written, None) => written.or_else(|| Some("radio".into())),
+        }
+    }
+
+    pub(crate) fn problems(&self) -> Vec<Problem> {
+        let mut problems = Vec::from_iter(self.control().is_none().then_some(Problem::Control));
+        for (option, value) in &self.field.options {
+            let name = option.argument("name");
+            if is_no_string(&name) {
+                problems.push(Problem::OptionName(name));
+            } else if evaluator::text(value) == Ok(None) {
+                problems.push(Problem::OptionValue(value.clone()));
+            }
+        }
+        if !self.field.known_values().iter().all_unique() {
+            problems.push(Problem::DuplicateOption);
+        }
+        problems.extend(self.value_problem());
+        problems
+    }
+
+    fn value_problem(&self) -> Option<Problem> {
+        let default = self.block().argument("default").evaluated;
+        match self.value.as_ref().ok()? {
+            Some(value) => self.field.refusal(value).map(|_| Problem::Refused(Arc::clone(value))),
+            None if self.is_required() => Some(Problem::Required),
+            None if default.error.is_some() => None,
+            None => default.value.first_unknown().cloned().map(Problem::BlankDefault),
+        }
+    }
+}
+
+/// The text of an argument that the form takes only as a string.
+pub(crate) fn string(argument: &Argument) -> Option<Arc<str>> {
+    argument.known_text().filter(|_| matches!(argument.evaluated.value.data, Data::String(_)))
+}
+
+/// Whether the form certainly has no string for an argument.
+pub(crate) fn is_no_string(argument: &Argument) -> bool {
+    match &argument.evaluated.value.data {
+        Data::String(_) => false,
+        Data::Unknown(placeholder) => placeholder.cause.is_unknown_to_form(),
+        _ => true,
     }
 }

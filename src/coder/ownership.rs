@@ -4,15 +4,21 @@ use itertools::Itertools;
 use smol_str::SmolStr;
 
 use crate::{
-    certainty::Assumption,
+    build::AttributeLookup,
+    certainty::{Assumption, Membership, Reason},
     eval::{Type, Value},
     schema::CoderType,
 };
+
+/// The group that every user is in.
+pub(super) const EVERYONE: &str = "Everyone";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Ownership {
     pub(crate) owner: Option<SmolStr>,
     pub(crate) groups: Option<Vec<SmolStr>>,
+    /// No user can choose these; the search of choices tries them.
+    pub(crate) roles: Option<Vec<SmolStr>>,
     pub(crate) prebuild: Option<bool>,
 }
 
@@ -21,8 +27,24 @@ impl Ownership {
     pub(crate) fn as_planned(&self) -> Ownership {
         Ownership {
             owner: self.owner.clone().or(Some("default".into())),
-            groups: self.groups.clone().or(Some(vec!["Everyone".into()])),
             prebuild: self.prebuild.or(Some(false)),
+            ..self.with_least_membership()
+        }
+    }
+
+    /// With the groups and roles of Coder's import in place of those that are not chosen.
+    pub(crate) fn with_least_membership(&self) -> Ownership {
+        Ownership {
+            groups: self.groups.clone().or(Some(vec![EVERYONE.into()])),
+            roles: self.roles.clone().or(Some(Vec::new())),
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn join(&mut self, kind: Membership, name: &str) {
+        match kind {
+            Membership::Group => self.groups = Some(vec![EVERYONE.into(), name.into()]),
+            Membership::Role => self.roles = Some(vec![name.into()]),
         }
     }
 
@@ -36,11 +58,7 @@ impl Ownership {
     }
 
     fn groups_phrase(&self) -> Option<String> {
-        Some(match &self.groups.as_ref()?[..] {
-            [] => "no group".to_owned(),
-            [only] => format!("the group `{only}`"),
-            all => format!("the groups `{}`", all.iter().join("`, `")),
-        })
+        Some(phrase(Membership::Group, self.groups.as_ref()?))
     }
 
     fn prebuild_phrase(&self) -> Option<String> {
@@ -48,18 +66,17 @@ impl Ownership {
     }
 
     /// The value of an attribute, if it is chosen.
-    pub(super) fn attribute(&self, ty: CoderType, name: &str) -> Option<(Value, Assumption)> {
+    pub(super) fn attribute(&self, lookup: &AttributeLookup<'_>) -> Option<Value> {
         use CoderType::{Owner, Workspace};
 
-        let (value, phrase) = match (ty, name) {
+        let (value, phrase) = match (lookup.instance.declaration.coder_type?, lookup.name) {
             (Owner, "name") | (Workspace, "owner") => {
                 (Value::string(self.owner.as_ref()?), self.owner_phrase())
             }
             (Owner, "groups") | (Workspace, "owner_groups") => {
-                let names = self.groups.as_ref()?.iter().map(|it| Value::string(it)).collect_vec();
-                let list = Value::tuple(names).convert(&Type::List(Type::String.into())).ok()?;
-                (list, self.groups_phrase())
+                return self.membership(Membership::Group, lookup);
             }
+            (Owner, "rbac_roles") => return self.membership(Membership::Role, lookup),
             (Workspace, "is_prebuild") => (Value::bool(self.prebuild?), self.prebuild_phrase()),
             (Workspace, "prebuild_count") => {
                 (Value::integer(self.prebuild?.into()), self.prebuild_phrase())
@@ -69,6 +86,33 @@ impl Ownership {
             }
             _ => return None,
         };
-        Some((value, Assumption::Ownership(phrase?.into())))
+        lookup.evaluation.assume(Assumption::Ownership(phrase?.into()));
+        Some(value)
+    }
+
+    fn membership(&self, kind: Membership, lookup: &AttributeLookup<'_>) -> Option<Value> {
+        lookup.evaluation.vary();
+        let names = if kind == Membership::Group { &self.groups } else { &self.roles }.as_ref()?;
+        lookup.evaluation.assume(Assumption::Membership(kind, phrase(kind, names).into()));
+        let element = |name: &str| match kind {
+            Membership::Group => Value::string(name),
+            Membership::Role => {
+                let organization = lookup.unknown(Reason::DiffersBetweenWorkspaces);
+                Value::object([
+                    ("name".into(), Value::string(name)),
+                    ("org_id".into(), Value::unknown(organization, Type::String)),
+                ])
+            }
+        };
+        let list = Value::tuple(names.iter().map(|it| element(it)));
+        list.convert(&Type::List(element("").ty().into())).ok()
+    }
+}
+
+fn phrase(kind: Membership, names: &[SmolStr]) -> String {
+    match names {
+        [] => format!("no {kind}"),
+        [only] => format!("the {kind} `{only}`"),
+        all => format!("the {kind}s `{}`", all.iter().join("`, `")),
     }
 }

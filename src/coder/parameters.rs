@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, rc::Rc, sync::Arc};
 
 use smol_str::SmolStr;
 
-use super::{Build, DeclaredNames, Inputs, Role, Scenario, builds::Provisioner};
+use super::{Build, DeclaredNames, Inputs, Role, Scenario, builds::Provisioner, form::evaluator};
 use crate::{
     build::{AttributeLookup, BlockView, Configuration, Evaluation},
     certainty::{Assumption, InputOrigin, Known, Reason, Unknown},
@@ -160,6 +160,9 @@ impl Provisioner<'_> {
             span: default.span.clone(),
         });
         let value = evaluation.read(default.evaluated.clone());
+        if evaluation.is_form() {
+            return evaluator::untouched(lookup, &default).map(|it| masked(block, it));
+        }
         let mut text = value
             .convert(&Type::String)
             .map_err(|error| default.unknown(Reason::Invalid(error.message)))?;

@@ -32,9 +32,7 @@ impl Provisioner<'_> {
             lookup.evaluation.assume(Assumption::Transition);
             if self.scenario.kind == BuildKind::Stop { Phase::Stop } else { Phase::Start }
         };
-        let chosen = ty.and_then(|ty| self.scenario.ownership.attribute(ty, lookup.name));
-        if let Some((value, assumption)) = chosen {
-            lookup.evaluation.assume(assumption);
+        if let Some(value) = self.scenario.ownership.attribute(lookup) {
             return Ok(value);
         }
         let unknown = |reason, ty| Value::unknown(lookup.unknown(reason), ty);

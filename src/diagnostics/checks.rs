@@ -4,7 +4,7 @@ use self::{Function::*, Repeat::*, Subject::*};
 use super::{
     Pass::{self, Quick, Whole},
     Report,
-    coder::{self, pitfalls, push},
+    coder::{self, form, pitfalls, push},
     language::{self, references},
     ratings,
 };
@@ -86,7 +86,6 @@ const CHECKS: &[Check] = &[
     row(ForCoder,  Quick, Together, OfPush(push::scripts::check)),
     row(ForCoder,  Quick, Once,     OfPush(push::presets::check)),
     row(ForCoder,  Quick, Once,     OfPush(push::provider_values::check_idle)),
-    row(Template,  Quick, Once,     OfPush(push::tags::check)),
     row(Template,  Whole, Once,     OfPush(push::upload::check)),
     row(Template,  Quick, Once,     OfPush(push::variables::check)),
 
@@ -94,7 +93,14 @@ const CHECKS: &[Check] = &[
     row(Module,    Quick, Once,     OfBuild(language::templates::check)),
     row(ForCoder,  Quick, Apart,    OfBuild(coder::scripts::check)).yielding(),
     row(ForCoder,  Whole, Apart,    OfBuild(coder::sync::check)).yielding(),
-    row(Template,  Whole, Once,     OfPush(push::stop::check)).yielding(),
+    row(Template,  Whole, Apart,    OfPush(push::stop::check)).yielding(),
+
+    row(Template,  Quick, Once,     OfBuild(form::tags::check)).yielding(),
+    row(Template,  Whole, Once,     OfBuild(form::upload::check)).yielding(),
+    row(Template,  Whole, Once,     OfBuild(form::creation::check)).yielding(),
+    row(Template,  Whole, Once,     OfBuild(form::differences::check)).yielding(),
+    row(Template,  Whole, Once,     OfBuild(form::patterns::check)).yielding(),
+    row(ForCoder,  Whole, Once,     OfBuild(form::styling::check)).yielding(),
 
     row(Module,    Whole, Once,     OfBuild(pitfalls::comparisons::check)).yielding(),
     row(ForCoder,  Whole, Once,     OfBuild(pitfalls::icons::check)),

@@ -155,7 +155,7 @@ codes! {
     MultipleDefaultPresets = "multiple-default-presets", Error;
     UnknownPresetParameter = "unknown-preset-parameter", Warning;
     InvalidPresetValue = "invalid-preset-value", Warning;
-    IncompletePrebuildPreset = "incomplete-prebuild-preset", Warning;
+    IncompletePrebuildPreset = "incomplete-prebuild-preset", Error;
     OverlappingSchedules = "overlapping-schedules", Error;
     ScriptNeverRuns = "script-never-runs", Error;
     BlocksLoginWithoutStart = "blocks-login-without-start", Error;
@@ -164,13 +164,20 @@ codes! {
     ValueTooLong = "value-too-long", Error;
     InvalidProviderValue = "invalid-provider-value", Error;
     MissingOnStop = "missing-on-stop", Error;
-    UnknownWorkspaceTag = "unknown-workspace-tag", Warning;
+    UnknownWorkspaceTag = "unknown-workspace-tag", Error;
+    InvalidWorkspaceTags = "invalid-workspace-tags", Error;
     UnsupportedTfvarsValue = "unsupported-tfvars-value", Error;
     AlteredVariableValue = "altered-variable-value", Warning;
     NoTfFile = "no-tf-file", Warning;
     MissingVariableValue = "missing-variable-value", Hint;
     FileNotUploaded = "file-not-uploaded", Error;
     TemplateTooLarge = "template-too-large", Error;
+
+    UnreadableForm = "unreadable-form", Error;
+    UnusableForm = "unusable-form", Error;
+    FormDiffers = "form-differs", Warning;
+    ForgottenParameter = "forgotten-parameter", Warning;
+    IgnoredStyling = "ignored-styling", Warning;
 
     DestroysResource = "destroys-resource", Warning, OnRequest, BeyondText;
     UnstableIdentity = "unstable-identity", Warning;

@@ -3,6 +3,8 @@
 mod chains;
 pub(super) mod choices;
 pub(super) mod depends_on;
+mod fixes;
+pub(super) mod form;
 pub(super) mod inputs;
 pub(super) mod ordering;
 pub(super) mod pitfalls;

@@ -17,6 +17,8 @@ use crate::{
 pub(super) enum Stage {
     Upload,
     Import,
+    /// The form cannot be submitted.
+    Creation,
     FirstBuild,
     /// The build of a workspace whose owner made other choices.
     Workspace,
@@ -125,6 +127,11 @@ impl Fault {
         Fault { severity: self.severity.min(severity), ..self }
     }
 
+    /// Makes it an error, for a code that is otherwise a warning.
+    pub(super) fn refused_at(self, stage: Stage) -> Fault {
+        Fault { severity: Severity::Error, ..self.failing(stage) }
+    }
+
     /// Makes it a warning, and says why it is not certain.
     pub(super) fn uncertain(self, caveat: String) -> Fault {
         Fault { caveat: Some(caveat), ..self }.at_most(Severity::Warning)
@@ -165,6 +172,7 @@ impl From<Fault> for Diagnostic {
             Some(Stage::Workspace) => ", so the workspace's build fails",
             Some(Stage::Upload) => ", so the push fails at upload",
             Some(Stage::Import) => ", so the push fails at import",
+            Some(Stage::Creation) => ", so the push passes and no workspace can be created",
             Some(Stage::FirstBuild) => ", so the push passes and the first build fails",
         };
         message.extend(fault.remedy.map(|it| format!("; {it}")));

@@ -2,9 +2,10 @@
 
 use super::Code;
 
-const PAGES: [&str; 7] = [
+const PAGES: [&str; 8] = [
     include_str!("../../docs/diagnostics.md"),
     include_str!("../../docs/diff.md"),
+    include_str!("../../docs/form.md"),
     include_str!("../../docs/language-diagnostics.md"),
     include_str!("../../docs/push-diagnostics.md"),
     include_str!("../../docs/script-diagnostics.md"),

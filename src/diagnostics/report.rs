@@ -77,7 +77,7 @@ impl<'a> Report<'a> {
         }
     }
 
-    fn is_touched(&self, node: NodeId, declaration: &Declaration) -> bool {
+    pub(super) fn is_touched(&self, node: NodeId, declaration: &Declaration) -> bool {
         self.touched.is_none_or(|it| it(node, declaration))
     }
 
@@ -162,7 +162,8 @@ impl<'a> Report<'a> {
         fault = fault.taking_for_granted(|it| match it {
             Assumption::Parameter {
                 origin: InputOrigin::Chosen | InputOrigin::Preset(_), ..
-            } => is_of_choice,
+            }
+            | Assumption::Membership(..) => is_of_choice,
             _ => is_of_value && it.span() == Some(&own),
         });
         let tree = &self.root.tree;

@@ -12,7 +12,7 @@ use crate::{
     build::{BlockView, Meaning, Meanings},
     certainty::{Existence, InputOrigin},
     coder::{
-        Build, DeclaredNames, Form, Refusal, Root,
+        Build, DeclaredNames, Field, Refusal, Root,
         choices::{Offers, Picks},
         update::kept,
     },
@@ -41,7 +41,7 @@ pub(super) fn changes(old: &Root, new: &Root) -> Vec<Change> {
         });
         let basis = |name: &Arc<str>| {
             let blocks = [&before, &after].into_iter().filter_map(|it| it.block(name));
-            blocks.map(|it| Form::of(it).basis.and(&it.basis)).collect_vec().iter().collect()
+            blocks.map(|it| Field::of(it).basis.and(&it.basis)).collect_vec().iter().collect()
         };
         Ok::<_, Infallible>(suspects.iter().map(basis).collect())
     });
@@ -152,7 +152,7 @@ impl Versions<'_> {
             let clause = "is now ephemeral, so each build resets its value".to_owned();
             return (!is_set(old, "ephemeral")).then_some((Severity::Warning, clause));
         }
-        let (before, after) = (Form::of(old), Form::of(new));
+        let (before, after) = (Field::of(old), Field::of(new));
         let stored =
             self.given.map_or_else(|| stored_values(&before, &after), |it| vec![it.to_owned()]);
         let refused = stored.into_iter().filter_map(|it| Some(after.refusal(&it)?.0)).collect_vec();
@@ -194,7 +194,7 @@ impl Versions<'_> {
 
 /// Values that the old form takes: all of them where it has options, and else those that the new
 /// one is most likely to refuse.
-fn stored_values(before: &Form<'_>, after: &Form<'_>) -> Vec<String> {
+fn stored_values(before: &Field<'_>, after: &Field<'_>) -> Vec<String> {
     let default = before.block.argument("default").known_text().map(|it| it.to_string());
     let options = before.known_values().into_iter();
     let mut values = match (before.is_multi_select(), before.ty) {
@@ -219,10 +219,10 @@ fn stored_values(before: &Form<'_>, after: &Form<'_>) -> Vec<String> {
 }
 
 /// Why a value may be refused although none was found that is.
-fn doubt(before: &Form<'_>, after: &Form<'_>) -> Option<&'static str> {
-    let regex = |it: &Form<'_>| it.validation().map(|it| it.argument("regex").text());
+fn doubt(before: &Field<'_>, after: &Field<'_>) -> Option<&'static str> {
+    let regex = |it: &Field<'_>| it.validation().map(|it| it.argument("regex").text());
     let is_listed =
-        |it: &Form<'_>| it.has_all_options && it.known_values().len() == it.options.len();
+        |it: &Field<'_>| it.has_all_options && it.known_values().len() == it.options.len();
     if !is_listed(before) || !is_listed(after) {
         return Some(
             "has options that are computed, so whether the stored values still fit is unknown",

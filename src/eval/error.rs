@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 use super::{Entries, Handle};
-use crate::text::Span;
+use crate::{certainty::Unknown, text::Span};
 
 /// A fault that the engines certainly report, and that `try` and `can` catch.
 #[derive(Debug, Clone)]
@@ -45,10 +45,16 @@ pub(crate) enum ErrorKind {
     TemplateSyntax,
     /// A template uses a name that is not among these.
     NotGiven(Arc<Entries>),
+    /// What was asked for is [withheld](Unknown::is_withheld).
+    Withheld(Unknown),
     Other,
 }
 
 impl Error {
+    pub(crate) fn withheld(cause: Unknown) -> Error {
+        Error::of(ErrorKind::Withheld(cause.clone()), cause.to_string())
+    }
+
     pub(crate) fn new(message: impl Into<SmolStr>) -> Error {
         Error::of(ErrorKind::Other, message)
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Document, definition::Navigation};
 use crate::{
     build::{BlockView, Evaluation, Frame},
-    coder::{DeclaredNames, Form},
+    coder::{DeclaredNames, Field},
     model::{Cursor, Name},
     schema::CoderType,
     syntax::{Attribute, ExprKind, ObjectItem},
@@ -75,7 +75,7 @@ pub(super) fn definition(document: &Document<'_>, cursor: &Cursor<'_>) -> Option
             }
             _ => return None,
         };
-        let values = parameters.flat_map(|it| Form::of(&it).options).map(|(_, value)| value);
+        let values = parameters.flat_map(|it| Field::of(&it).options).map(|(_, value)| value);
         let values = values.filter(|it| it.known_text().as_deref() == Some(written));
         (item.value.range, values.map(|it| it.span).collect())
     };

@@ -96,7 +96,7 @@ impl ImportEnvironment {
         let unusable =
             |cause| Failure::new(format!("cannot plan with the preset, because {cause}"));
         root.scenario.unknown_parameters.as_ref().map(unusable).map_or(Ok(()), Err)?;
-        let Ownership { owner, groups, prebuild } = root.scenario.ownership.as_planned();
+        let Ownership { owner, groups, prebuild, .. } = root.scenario.ownership.as_planned();
         let mut variables = vec![
             ("CODER_WORKSPACE_TRANSITION".into(), "start".into()),
             ("CODER_WORKSPACE_OWNER_GROUPS".into(), json!(groups).to_string()),

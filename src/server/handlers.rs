@@ -48,6 +48,7 @@ pub(super) fn service() -> (LspService<Handlers>, ClientSocket) {
     })
     .custom_method("coder-ls/status", Handlers::status)
     .custom_method("coder-ls/order", Handlers::order)
+    .custom_method("coder-ls/form", Handlers::form)
     .custom_method("coder-ls/render", Handlers::render)
     .custom_method("coder-ls/waitUntilIdle", Handlers::wait_until_idle)
     .custom_method("window/workDoneProgress/cancel", Handlers::cancel_progress)
@@ -89,6 +90,11 @@ impl Handlers {
     async fn order(&self, params: DocumentParams) -> Result<Option<status::Order>> {
         let uri = params.text_document.uri;
         self.session().ask_root(&uri, |session, it| status::order(session, it)).await
+    }
+
+    async fn form(&self, params: DocumentParams) -> Result<Option<Json>> {
+        let uri = params.text_document.uri;
+        self.session().ask_root(&uri, |session, it| status::form(session, &it.root)).await
     }
 
     async fn render(&self, params: RenderParams) -> Result<RenderedScript> {

@@ -1,4 +1,4 @@
-//! `coder-ls/status` and `coder-ls/order`, which feed the editors' own views.
+//! `coder-ls/status`, `coder-ls/form` and `coder-ls/order`, which feed the editors' own views.
 
 pub(super) mod inputs;
 
@@ -20,7 +20,7 @@ use crate::{
     diagnostics::{Code, Diagnostic},
     engine::Dialect,
     facts::fingerprint::named_paths,
-    ide::{Absence, Details, Schedule, ScheduledScript},
+    ide::{Absence, Details, Schedule, ScheduledScript, ShownForm},
     text::{Span, without_dots},
     workspace::{Analysis, lock},
 };
@@ -74,6 +74,24 @@ pub(super) fn status(session: &Session, root: &Root) -> Json {
         status["variables"] = json!(variables);
     }
     status
+}
+
+pub(super) fn form(session: &Session, root: &Root) -> Json {
+    let form = ShownForm::new(root);
+    let mut answer = json!(form);
+    for (list, spans) in [
+        ("parameters", form.parameters.iter().map(|it| Some(&it.span)).collect_vec()),
+        ("presets", form.presets.iter().map(|it| Some(&it.span)).collect()),
+        ("problems", form.problems.iter().map(|it| it.span.as_ref()).collect()),
+        ("unknown", form.unknown.iter().map(|it| it.span.as_ref()).collect()),
+    ] {
+        for (index, span) in spans.into_iter().enumerate() {
+            answer[list][index]["location"] = json!(span.and_then(|it| session.location(it)));
+        }
+    }
+    answer["root"] = json!(lock(&session.documents).uri(root.folder()));
+    answer["text"] = form.to_string().into();
+    answer
 }
 
 #[derive(Serialize)]

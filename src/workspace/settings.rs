@@ -327,6 +327,7 @@ impl Settings {
             preset: self.preset.clone(),
             run: self.run.clone(),
             ownership: Ownership {
+                roles: None,
                 owner: self.owner.clone(),
                 groups: self.groups.clone(),
                 prebuild: self.prebuild,

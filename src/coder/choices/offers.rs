@@ -8,8 +8,8 @@ use itertools::Itertools;
 use super::{Input, Pick};
 use crate::{
     build::{Frame, NodeId},
-    certainty::{Basis, InputOrigin},
-    coder::{Build, DeclaredNames, Form, Root, masks_input},
+    certainty::{Basis, InputOrigin, Membership},
+    coder::{Build, DeclaredNames, Field, Root, Scenario, masks_input, ownership::EVERYONE},
     eval::{Data, Type, Value},
     model::Name,
     schema::{CoderType, ParameterType},
@@ -56,7 +56,20 @@ impl<'a> Offers<'a> {
         match input {
             Input::Parameter(name) => self.of_parameter(build, input, name),
             Input::Variable(name) => self.of_variable(build, input, name),
+            Input::Membership(kind) => self.of_membership(build.root, input, *kind),
         }
+    }
+
+    /// Each group or role that the template names.
+    fn of_membership(&self, root: &Root, input: &Input, kind: Membership) -> Option<Offer> {
+        if kind == Membership::Group && root.inputs.ownership.groups.is_some() {
+            return None;
+        }
+        let place = root.tree.nodes().iter().find_map(|node| {
+            Some((node.id, node.module.resources(CoderType::Owner).next()?.name_span()))
+        })?;
+        let (picks, current) = (self.texts(input), Some(EVERYONE.into()));
+        Some(Offer { picks, is_complete: false, basis: Basis::default(), current, place })
     }
 
     fn of_parameter(&self, build: &Build<'_>, input: &Input, name: &str) -> Option<Offer> {
@@ -66,10 +79,10 @@ impl<'a> Offers<'a> {
         }
         let declared = || DeclaredNames::of(build, CoderType::Parameter).block(name).cloned();
         let block = build.parameters_read().get(name).map(|it| build.view(it)).or_else(declared)?;
-        let (form, one) = (Form::of(&block), |it: &str| Pick::One(it.into()));
-        let (values, has_options) = (form.known_values(), !form.options.is_empty());
-        let has_all = form.has_all_options && values.len() == form.options.len();
-        let (mut picks, is_complete) = match (form.is_multi_select(), form.ty) {
+        let (field, one) = (Field::of(&block), |it: &str| Pick::One(it.into()));
+        let (values, has_options) = (field.known_values(), !field.options.is_empty());
+        let has_all = field.has_all_options && values.len() == field.options.len();
+        let (mut picks, is_complete) = match (field.is_multi_select(), field.ty) {
             (None, _) => (Vec::new(), false),
             // There are too many subsets to try: it gets none, each option alone, and all.
             (Some(true), _) => {
@@ -80,7 +93,7 @@ impl<'a> Offers<'a> {
             _ if has_options || !has_all => (values.into_iter().map(Pick::One).collect(), has_all),
             (_, Some(ParameterType::Bool)) => (vec![one("true"), one("false")], true),
             (_, Some(ParameterType::Number)) => {
-                let ends = form.range().into_iter().flatten();
+                let ends = field.range().into_iter().flatten();
                 let ends = ends.map(|it| one(&it.to_string()));
                 (
                     ends.chain(self.numbers(input, block.argument("default").integer())).collect(),
@@ -97,14 +110,15 @@ impl<'a> Offers<'a> {
         };
         if !has_options {
             let is_required = block.argument("default").evaluated.value.is_null();
-            let is_taken = |it: &str| form.refusal(it).is_none() && !(is_required && it.is_empty());
+            let is_taken =
+                |it: &str| field.refusal(it).is_none() && !(is_required && it.is_empty());
             picks.retain(|it| is_taken(&it.value()));
         }
         let current = match given {
             Some(choice) => choice.value.clone().ok(),
             None => block.argument("default").known_text(),
         };
-        let (basis, place) = (form.basis.and(&block.basis), (block.node(), block.span.clone()));
+        let (basis, place) = (field.basis.and(&block.basis), (block.node(), block.span.clone()));
         Some(Offer { picks, is_complete, basis, current, place })
     }
 
@@ -135,7 +149,12 @@ impl<'a> Offers<'a> {
 
     fn compared(&self, input: &Input) -> &[Arc<str>] {
         let all = self.compared.get_or_init(|| {
-            let pairs = self.roots.iter().flat_map(|it| comparisons(&it.evaluate())).unique();
+            // A comparison with groups or roles rests on them only where they are known.
+            let pairs = self.roots.iter().flat_map(|root| {
+                let ownership = root.scenario.ownership.with_least_membership();
+                comparisons(&Build::owning(root, Scenario { ownership, ..root.scenario.clone() }))
+            });
+            let pairs = pairs.unique();
             pairs.into_group_map().into_iter().collect()
         });
         all.get(input).map_or(&[], Vec::as_slice)
@@ -192,9 +211,10 @@ fn operands(expr: &Expr) -> Option<[&Expr; 2]> {
             _ => None,
         },
         ExprKind::Call(call) => match (call.function(), &call.arguments[..]) {
-            ("contains" | "startswith" | "endswith" | "strcontains", [one, other]) => {
-                Some([one, other])
-            }
+            (
+                "contains" | "setintersection" | "startswith" | "endswith" | "strcontains",
+                [one, other],
+            ) => Some([one, other]),
             _ => None,
         },
         _ => None,

@@ -11,18 +11,19 @@ use itertools::Itertools;
 use smol_str::SmolStr;
 
 use crate::{
-    certainty::{Assumption, Existence, InputOrigin},
-    coder::{Build, BuildKind, Choice, DeclaredNames, Form, Root, Scenario},
+    certainty::{Assumption, Existence, InputOrigin, Membership},
+    coder::{Build, BuildKind, Choice, DeclaredNames, Field, Root, Scenario},
     eval::Value,
     model::Name,
     schema::CoderType,
 };
 
-/// A parameter by its `name`, or a variable of the root.
+/// A parameter by its `name`, a variable of the root, or the owner's groups or roles.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Input {
     Parameter(SmolStr),
     Variable(SmolStr),
+    Membership(Membership),
 }
 
 impl Input {
@@ -30,6 +31,7 @@ impl Input {
         match assumption {
             Assumption::Parameter { name, .. } => Some(Input::Parameter(name.clone())),
             Assumption::Variable { name, .. } => Some(Input::Variable(name.clone())),
+            Assumption::Membership(kind, _) => Some(Input::Membership(*kind)),
             _ => None,
         }
     }
@@ -44,6 +46,7 @@ impl fmt::Display for Input {
         match self {
             Input::Parameter(name) => f.write_str(name),
             Input::Variable(name) => write!(f, "var.{name}"),
+            Input::Membership(kind) => write!(f, "{kind}"),
         }
     }
 }
@@ -122,6 +125,19 @@ impl Picks {
         self.picks.iter().any(|(input, pick)| !input.is_parameter() && *pick == Pick::Other)
     }
 
+    /// A clause that can follow "if".
+    pub(crate) fn condition(&self) -> String {
+        let mut picked = self.clone();
+        let memberships = picked.picks.extract_if(.., |it, _| matches!(it, Input::Membership(_)));
+        let who =
+            memberships.map(|(kind, it)| format!("the {kind} `{}`", it.value())).join(" and ");
+        match (who.is_empty(), picked == Picks::default()) {
+            (true, _) => format!("a user picks {picked}"),
+            (false, true) => format!("a user has {who}"),
+            (false, false) => format!("a user with {who} picks {picked}"),
+        }
+    }
+
     /// The workspaces that were made with it, as the subject of a sentence.
     pub(crate) fn workspaces(&self) -> String {
         let preset = self.preset.iter().map(|name| format!("the preset `{name}`"));
@@ -144,12 +160,13 @@ impl Picks {
         self.picks.iter().all(|(input, pick)| match input {
             Input::Parameter(name) => parameters.block(name).is_some_and(|it| {
                 it.existence != Existence::SwitchedOff
-                    && Form::of(it).refusal(&pick.value()).is_none()
+                    && Field::of(it).refusal(&pick.value()).is_none()
             }),
             Input::Variable(name) => {
                 let variable = build.root.module().get(&Name::Variable(name.clone()));
                 variable.is_some_and(|it| build.frame(&build.root_module()).breach(it).0.is_none())
             }
+            Input::Membership(_) => true,
         })
     }
 
@@ -161,9 +178,10 @@ impl Picks {
         for (input, pick) in &self.picks {
             let choice = Choice { value: Ok(pick.value()), origin: InputOrigin::Chosen };
             match input {
-                Input::Parameter(name) => scenario.parameters.insert(name.clone(), choice),
-                Input::Variable(name) => scenario.variables.insert(name.clone(), choice),
-            };
+                Input::Parameter(name) => _ = scenario.parameters.insert(name.clone(), choice),
+                Input::Variable(name) => _ = scenario.variables.insert(name.clone(), choice),
+                Input::Membership(kind) => scenario.ownership.join(*kind, &pick.value()),
+            }
         }
         scenario
     }

@@ -125,7 +125,7 @@ impl Arguments {
     fn names_read(&self, path: &str) -> BTreeSet<&str> {
         let assumptions = self.get(path).into_iter().flat_map(|it| it.basis.assumptions().iter());
         let names = assumptions.filter_map(|it| match it {
-            Assumption::Ownership(phrase) => Some(&**phrase),
+            Assumption::Ownership(phrase) | Assumption::Membership(_, phrase) => Some(&**phrase),
             _ => None,
         });
         names.collect()
@@ -214,7 +214,9 @@ pub(crate) fn changeable(build: &Build<'_>, basis: &Basis) -> Vec<String> {
         read.get(name).is_some_and(|it| build.view(it).argument("mutable").flag() == Ok(Some(true)))
     };
     let causes = basis.assumptions().iter().filter_map(|it| match it {
-        Assumption::Ownership(phrase) => Some(phrase.to_string()),
+        Assumption::Ownership(phrase) | Assumption::Membership(_, phrase) => {
+            Some(phrase.to_string())
+        }
         Assumption::Parameter { name, .. } if is_mutable(name) => {
             Some(format!("the mutable parameter `{name}`"))
         }

@@ -12,7 +12,7 @@ use crate::{
     build::NodeId,
     certainty::Basis,
     coder::{
-        Build, Choice, Form, Role, Root,
+        Build, Choice, Field, Role, Root, Scenario,
         choices::{Input, MAX_CHOICES, Offer, Offers, Picks, Search, Step},
     },
     diagnostics::{
@@ -20,13 +20,14 @@ use crate::{
         checks::{self, Repeat},
         language::evaluation::Coverage,
     },
-    model::Declaration,
+    model::{Declaration, Name},
     schema::CoderType,
     text::Span,
 };
 
 /// In all evaluations together.
 const MAX_INSTANCES: usize = 150_000;
+const MEMBERSHIPS: [&str; 3] = ["groups", "owner_groups", "rbac_roles"];
 
 /// What takes many evaluations, and may follow later. `found` is what the quick checks gave.
 /// Gives up, with a partial result, once `is_cancelled` says so.
@@ -36,9 +37,13 @@ pub(crate) fn check(
     is_cancelled: &dyn Fn() -> bool,
 ) -> Vec<Diagnostic> {
     let root = import.root;
-    let mut modules = root.tree.distinct_nodes().map(|node| &node.module);
+    let declarations = || root.tree.distinct_nodes().flat_map(|it| &it.module.declarations);
+    let reads_membership = declarations().flat_map(|it| &it.references).any(|it| {
+        it.declared_name().is_some_and(Name::is_coder_block)
+            && it.first_attribute().is_some_and(|it| MEMBERSHIPS.contains(&it.text.as_str()))
+    });
     if root.role != Role::Template
-        || !modules.any(|it| it.resources(CoderType::Parameter).next().is_some())
+        || !(reads_membership || declarations().any(|it| it.name.is(CoderType::Parameter)))
     {
         return Vec::new();
     }
@@ -55,8 +60,10 @@ pub(crate) fn check(
         defaults: None,
         report: Report::new(root),
     };
+    let mut found = if reads_membership { search.import_of_everyone() } else { Vec::new() };
     search.run();
-    search.report.finish()
+    found.extend(search.report.finish());
+    found
 }
 
 struct ChoiceSearch<'a, 'c> {
@@ -84,8 +91,8 @@ struct Footing {
 }
 
 /// The variables are those of the push, and no user picks them.
-fn parameters_in(basis: &Basis) -> BTreeSet<Input> {
-    basis.inputs().into_iter().filter(Input::is_parameter).collect()
+fn choices_in(basis: &Basis) -> BTreeSet<Input> {
+    basis.inputs().into_iter().filter(|it| !matches!(it, Input::Variable(_))).collect()
 }
 
 struct Trial {
@@ -95,6 +102,17 @@ struct Trial {
 }
 
 impl ChoiceSearch<'_, '_> {
+    /// The other checks take the owner's groups and roles for unknown. A push has `Everyone` and none.
+    fn import_of_everyone(&mut self) -> Vec<Diagnostic> {
+        let ownership = self.root.scenario.ownership.with_least_membership();
+        let import = Build::owning(self.root, Scenario { ownership, ..self.root.scenario.clone() });
+        let mut report = Report::new(self.root);
+        checks::run(&import, &mut report, |it| it.repeat != Repeat::Once);
+        let mut found = report.finish();
+        found.retain(|it| is_sought(it) && self.known.insert(identity(it)));
+        found
+    }
+
     fn run(&mut self) {
         let defaults = self.evaluate(&Picks::default());
         self.known.extend(defaults.faults.iter().map(identity));
@@ -142,19 +160,21 @@ impl ChoiceSearch<'_, '_> {
     fn evaluate(&mut self, selection: &Picks) -> Trial {
         self.evaluations += 1;
         let mut scenario = selection.scenario(self.root);
+        scenario.ownership = scenario.ownership.with_least_membership();
         for (name, unknown) in &self.required {
             scenario.parameters.entry(name.clone()).or_insert_with(|| unknown.clone());
         }
-        self.build.choose(scenario.parameters, scenario.unknown_parameters);
+        self.build.choose(scenario);
         let evaluation = &self.build;
         let picked = selection.inputs();
         let defaults = self.defaults.as_ref().filter(|_| selection.preset.is_none());
         let is_touched = |node, declaration: &Declaration| {
             let bases = defaults.and_then(|it| it.declarations.get(&(node, declaration.id)));
-            bases.is_none_or(|all| all.iter().any(|it| !parameters_in(it).is_disjoint(&picked)))
+            bases.is_none_or(|all| all.iter().any(|it| !choices_in(it).is_disjoint(&picked)))
         };
         let mut report = Report::of_choice(self.root, &is_touched);
-        if defaults.is_none_or(|it| !it.of_coder.is_disjoint(&picked)) {
+        let is_of_owner = picked.iter().any(|it| !it.is_parameter());
+        if is_of_owner || defaults.is_none_or(|it| !it.of_coder.is_disjoint(&picked)) {
             checks::run(evaluation, &mut report, |it| it.repeat == Repeat::Together);
         }
         let of_coder: BTreeSet<_> =
@@ -162,14 +182,14 @@ impl ChoiceSearch<'_, '_> {
         checks::run(evaluation, &mut report, |it| it.repeat == Repeat::Apart);
         let declarations = std::mem::take(&mut report.coverage);
         self.instances += evaluation.instance_count();
-        let together = declarations.values().flatten().map(parameters_in).chain([of_coder.clone()]);
+        let together = declarations.values().flatten().map(choices_in).chain([of_coder.clone()]);
         let growth = selection.growth(together).into_iter();
         let growth = growth.filter_map(|it| Some((it.clone(), self.offers.of(evaluation, &it)?)));
         let mut trial = Trial { growth: growth.collect(), faults: report.finish() };
         self.defaults.get_or_insert(Footing { of_coder, declarations });
         trial.faults.retain(is_sought);
         if *selection != Picks::default() && !trial.faults.is_empty() && !is_offered(evaluation) {
-            trial.faults.clear();
+            trial.faults.retain(|it| it.code == Code::DefaultNotAnOption);
         }
         trial
     }
@@ -198,7 +218,7 @@ fn is_offered(build: &Build<'_>) -> bool {
             Some(choice) => choice.value.clone().ok(),
             None => block.argument("default").known_text(),
         };
-        value.is_none_or(|it| Form::of(&block).stray_in(&it).is_none())
+        value.is_none_or(|it| Field::of(&block).stray_in(&it).is_none())
     })
 }
 
@@ -212,7 +232,7 @@ fn identity(diagnostic: &Diagnostic) -> (Code, Span) {
 }
 
 fn describe(selection: &Picks, error: Diagnostic, chosen_at: &Span) -> Fault {
-    let message = format!("if a user picks {selection}, {}", error.message);
+    let message = format!("if {}, {}", selection.condition(), error.message);
     let warning = match error.code.is(Trait::UnderChoices) {
         true => Fault::at(error.code, &error.span, message).fixed_by(error.fixes),
         false => Fault::at(Code::FailsWithChoice, &error.span, message),

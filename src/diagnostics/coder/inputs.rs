@@ -4,7 +4,7 @@ use super::{Code, Diagnostic, Fault, Report, push::Objection};
 use crate::{
     build::{BlockView, NodeId, VariableSource},
     certainty::InputOrigin,
-    coder::{Build, Form, InputName, choices::Input},
+    coder::{Build, Field, InputName, choices::Input},
     model::{Declaration, Name},
     text::Span,
 };
@@ -43,6 +43,7 @@ pub(crate) fn objection_to(build: &Build<'_>, input: &Input) -> Option<Diagnosti
             let (_, block) = build.parameters().into_iter().find(|it| *it.0 == **name)?;
             parameter_fault(build, name, &block, None)
         }
+        Input::Membership(_) => None,
     };
     fault.map(Diagnostic::from)
 }
@@ -76,7 +77,7 @@ fn parameter_fault(
     let choice =
         build.scenario().parameters.get(name).filter(|it| it.origin == InputOrigin::Chosen)?;
     let Objection { clause, remedy, basis, .. } =
-        Objection::to(choice.value.as_ref().ok()?, &Form::of(block))?;
+        Objection::to(choice.value.as_ref().ok()?, &Field::of(block))?;
     let message = format!("the value chosen for the parameter `{name}` {clause}");
     let fault = remedy.into_iter().fold(fault(place, block.span.clone(), message), Fault::remedy);
     Some(fault.assuming(&basis.and(&block.basis)))

@@ -10,14 +10,12 @@ pub(in crate::diagnostics) mod attachment;
 pub(in crate::diagnostics) mod columns;
 mod cron;
 pub(in crate::diagnostics) mod envs;
-mod fixes;
 pub(in crate::diagnostics) mod parameters;
 pub(in crate::diagnostics) mod presets;
 pub(in crate::diagnostics) mod provider_values;
 mod schedules;
 pub(in crate::diagnostics) mod scripts;
 pub(in crate::diagnostics) mod stop;
-pub(in crate::diagnostics) mod tags;
 pub(in crate::diagnostics) mod upload;
 mod validation;
 pub(in crate::diagnostics) mod variables;
@@ -28,7 +26,8 @@ use rustc_hash::FxHashMap;
 
 pub(super) use self::parameters::Objection;
 pub(crate) use self::provider_values::is_slug;
-use super::{Code, Fault, Report};
+pub(super) use self::upload::place_of_folder;
+use super::{Code, Fault, Report, fixes};
 use crate::diagnostics::fault::{Stage, alternatives, quoted};
 use crate::{
     build::{Argument, BlockView, ModuleInstance, NodeId},
@@ -100,7 +99,12 @@ impl<'a, 'r> Push<'a, 'r> {
         });
         for (text, (first, taken), (block, argument)) in repeats(keyed) {
             let problem = format!("{} has the {name} {} too", title(first), quoted(&text));
-            let fault = Fault::of(code, &argument, problem).remedy("give each its own");
+            let tree = &self.evaluation.root.tree;
+            let is_uploaded = [first, block].iter().all(|it| !tree[it.node()].is_downloaded);
+            let is_read_at_upload = code == Code::DuplicateParameterName && is_uploaded;
+            let stage = if is_read_at_upload { Stage::Upload } else { Stage::Import };
+            let fault =
+                Fault::of(code, &argument, problem).remedy("give each its own").failing(stage);
             self.add(block, fault.clashing_with(first, &taken));
         }
     }

@@ -20,6 +20,7 @@ impl Evaluator<'_> {
     pub(super) fn call(&mut self, call: &Call, range: TextRange) -> Attempt<Value> {
         let name = call.name.text.strip_prefix("core::").unwrap_or(&call.name.text);
         let function = match (name, &call.arguments[..]) {
+            _ if let Some(reason) = self.scope.lacks_function(name) => Err(reason),
             ("try" | "can", _) if call.expands_last => Err(Reason::Unsupported),
             ("try", arguments) => return self.first_success(arguments),
             ("can", [argument]) => return Ok(self.succeeds(argument)),
@@ -232,7 +233,10 @@ impl Evaluator<'_> {
 
     fn blame_call(&self, reason: Reason, call: &Call, range: TextRange) -> Stop {
         let subject = format_smolstr!("{}()", call.name.text);
-        Stop::Unknown(Unknown::new(reason, subject, Some(self.span(range))))
+        match Unknown::new(reason, subject, Some(self.span(range))) {
+            cause if cause.is_withheld() => self.placed(Error::withheld(cause), range).into(),
+            cause => Stop::Unknown(cause),
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use super::{
     presets::values_of,
 };
 use crate::{
-    coder::{Form, parse_list},
+    coder::{Field, parse_list},
     ide::Document,
     model::{Cursor, Name},
     schema::{CoderType, DIRECTIONS},
@@ -42,7 +42,7 @@ fn defaults(document: &Document<'_>, name: &Name, is_element: bool) -> Option<Ve
     let module = build.instances_of_node(node.id).into_iter().next()?;
     let instances = build.instances(&module, node.module.get(name)?);
     let parameter = build.view(instances.with_stand_in().next()?);
-    if is_element && Form::of(&parameter).is_multi_select() != Some(true) {
+    if is_element && Field::of(&parameter).is_multi_select() != Some(true) {
         return None;
     }
     let values = values_of(&parameter).into_iter().filter_map(|(value, label)| {

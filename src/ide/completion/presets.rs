@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Completion, CompletionKind};
 use crate::{
     build::BlockView,
-    coder::{DeclaredNames, Form},
+    coder::{DeclaredNames, Field},
     ide::{Document, presets::Assignments},
     model::Cursor,
     schema::{CoderType, ParameterType},
@@ -68,12 +68,12 @@ pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<V
 
 /// Each with the name that the form shows for it.
 pub(super) fn values_of(parameter: &BlockView<'_>) -> Vec<(String, Option<String>)> {
-    let form = Form::of(parameter);
-    if form.options.is_empty() && form.ty == Some(ParameterType::Bool) {
+    let field = Field::of(parameter);
+    if field.options.is_empty() && field.ty == Some(ParameterType::Bool) {
         return vec![("true".to_owned(), None), ("false".to_owned(), None)];
     }
-    let values = form.options.iter().filter_map(|(option, value)| {
-        let value = match form.is_multi_select() {
+    let values = field.options.iter().filter_map(|(option, value)| {
+        let value = match field.is_multi_select() {
             Some(true) => serde_json::json!([value.known_text()?]).to_string(),
             _ => value.known_text()?.to_string(),
         };

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Answer, Context, documentation::sentence, markdown};
 use crate::{
     build::BlockView,
-    coder::{Build, Form, Inputs, Scenario},
+    coder::{Build, Field, Inputs, Scenario},
     model::Name,
     schema::CoderType,
 };
@@ -27,12 +27,12 @@ impl Context<'_> {
     }
 
     fn parameter(&self, parameter: &BlockView<'_>) -> Vec<String> {
-        let (form, text) = (Form::of(parameter), |name| parameter.argument(name).known_text());
+        let (field, text) = (Field::of(parameter), |name| parameter.argument(name).known_text());
         let is_set = |name| parameter.argument(name).flag() == Ok(Some(true));
         let label = text("display_name").or_else(|| text("name"));
         let label = markdown::code(label.as_deref().unwrap_or(parameter.name()));
         let control =
-            control(&form).map(|it| format!(" as {}", markdown::code(&it))).unwrap_or_default();
+            control(&field).map(|it| format!(" as {}", markdown::code(&it))).unwrap_or_default();
         let life = match (is_set("ephemeral"), parameter.argument("mutable").flag()) {
             (true, _) => " It goes back to its default with each build.",
             (_, Ok(Some(true))) => " It can change later.",
@@ -41,14 +41,14 @@ impl Context<'_> {
         };
         let mut paragraphs = vec![format!("The form shows {label}{control}.{life}")];
         paragraphs.extend(text("description").map(|it| sentence(&it)));
-        if !form.options.is_empty() {
-            let options = form.options.iter().map(|(option, value)| {
+        if !field.options.is_empty() {
+            let options = field.options.iter().map(|(option, value)| {
                 let name = markdown::code(&option.argument("name").evaluated.value.to_string());
                 format!("{name} gives {}", markdown::code(&value.evaluated.value.to_string()))
             });
-            paragraphs.push(markdown::list(options, form.options.len()));
+            paragraphs.push(markdown::list(options, field.options.len()));
         }
-        if !form.has_all_options {
+        if !field.has_all_options {
             paragraphs.push("There may be more options.".to_owned());
         }
         if parameter.argument("default").evaluated.value.is_null() {
@@ -88,7 +88,7 @@ fn value(build: &Build<'_>, parameter: &BlockView<'_>) -> Option<String> {
     Some(build.resource_attribute(parameter.frame.instance.as_ref()?, "value").value.to_string())
 }
 
-fn control(form: &Form<'_>) -> Option<String> {
-    let written = form.form_type.text().ok()?.filter(|it| !it.is_empty());
-    written.as_deref().or_else(|| Some(form.controls()?[0])).map(str::to_owned)
+fn control(field: &Field<'_>) -> Option<String> {
+    let written = field.form_type.text().ok()?.filter(|it| !it.is_empty());
+    written.as_deref().or_else(|| Some(field.controls()?[0])).map(str::to_owned)
 }

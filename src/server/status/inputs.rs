@@ -9,7 +9,7 @@ use crate::{
     build::BlockView,
     certainty::{Assumption, InputOrigin, Reason},
     coder::{
-        Build, Form, Ownership, Root,
+        Build, Field, Ownership, Root,
         choices::{self, Picks},
         masks_input,
     },
@@ -65,13 +65,13 @@ pub(in crate::server) struct VariableStatus {
 impl ParameterStatus {
     pub(super) fn new(root: &Root, name: Arc<str>, block: &BlockView<'_>) -> ParameterStatus {
         let text = |block: &BlockView<'_>, name| block.argument(name).known_text();
-        let form = Form::of(block);
-        let options = form.options.iter().filter_map(|(option, _)| {
+        let field = Field::of(block);
+        let options = field.options.iter().filter_map(|(option, _)| {
             Some(NamedValue { name: text(option, "name")?, value: text(option, "value")? })
         });
         let mut options: Vec<_> = options.collect();
-        let has_all = form.has_all_options && options.len() == form.options.len();
-        if has_all && options.is_empty() && form.ty == Some(ParameterType::Bool) {
+        let has_all = field.has_all_options && options.len() == field.options.len();
+        if has_all && options.is_empty() && field.ty == Some(ParameterType::Bool) {
             options = bools();
         }
         let choice = root.scenario.parameters.get(&*name);
@@ -79,7 +79,7 @@ impl ParameterStatus {
         let is_secret = masks_input(block);
         ParameterStatus {
             display_name: text(block, "display_name"),
-            is_multi_select: form.is_multi_select() == Some(true),
+            is_multi_select: field.is_multi_select() == Some(true),
             input: Input {
                 value: value.filter(|_| !is_secret),
                 is_chosen: choice.is_some_and(|it| it.origin == InputOrigin::Chosen),
@@ -141,7 +141,9 @@ pub(super) struct OwnershipStatus {
 }
 
 impl OwnershipStatus {
-    pub(super) fn all(Ownership { owner, groups, prebuild }: &Ownership) -> [OwnershipStatus; 3] {
+    pub(super) fn all(
+        Ownership { owner, groups, prebuild, .. }: &Ownership,
+    ) -> [OwnershipStatus; 3] {
         let status = |name, display_name, value: Option<String>, options: Vec<_>| {
             let (is_chosen, is_closed) = (value.is_some(), !options.is_empty());
             let input = Input {

@@ -3,7 +3,7 @@ use itertools::Itertools;
 use crate::{
     build::Evaluated,
     certainty::InputOrigin,
-    coder::{Build, Choice},
+    coder::{Build, Choice, Scenario},
     diagnostics::Code,
     fixture::Fixture,
 };
@@ -181,7 +181,8 @@ fn a_build_that_chooses_anew_gives_what_a_new_one_would() {
     let import = contents(&build);
     for picks in [&[("size", "3")][..], &[("size", "2"), ("for-2", "y")], &[("size", "0")], &[]] {
         let choice = |value: &str| Choice { value: Ok(value.into()), origin: InputOrigin::Chosen };
-        build.choose(picks.iter().map(|(name, it)| ((*name).into(), choice(it))).collect(), None);
+        let parameters = picks.iter().map(|(name, it)| ((*name).into(), choice(it))).collect();
+        build.choose(Scenario { parameters, ..Scenario::default() });
         assert_eq!(contents(&build), contents(&Build::new(&analysis.root, build.scenario())));
         assert_eq!(contents(&build) == import, picks.is_empty());
     }

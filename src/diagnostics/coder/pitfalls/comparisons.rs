@@ -8,12 +8,16 @@ use super::{Code, Fault, Report};
 use crate::{
     build::Node,
     certainty::Basis,
-    coder::{Build, Form},
-    diagnostics::fault::{alternatives, quoted},
+    coder::{Build, Field},
+    diagnostics::{
+        Fix,
+        coder::fixes,
+        fault::{alternatives, quoted},
+    },
     model::{Declaration, Definition, Name, Target},
     schema::{CoderType, ParameterType},
     syntax::{self, BinaryOperator, Expr, ExprKind, Step},
-    text::{Span, nearest_name},
+    text::{Edit, Span, nearest_name},
 };
 
 pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>) {
@@ -105,7 +109,25 @@ fn fault(
         }
         _ => return None,
     };
-    Some(fault(format!("{subject} is a {ty}, and `==` converts nothing")).respelt(meant.as_slice()))
+    let fault = fault(format!("{subject} is a {ty}, and `==` converts nothing"));
+    // The form keeps the type of a default, so the comparison alone would then be false there.
+    let default = source.argument("default").filter(|_| is_parameter && shapes_form(node, span));
+    match default.and_then(|it| fixes::quoting(&it.span, &it.value)).zip(meant.clone()) {
+        Some((quoting, text)) => {
+            let title = format!("Change to `{text}`, and quote the default");
+            let edits = vec![Edit { span: span.clone(), text: text.clone() }, quoting];
+            let remedy = format!("write `{text}`, and the parameter's default in quotes too");
+            Some(fault.remedy(remedy).fixed_by([Fix::suggestion(title, edits)]))
+        }
+        None => Some(fault.respelt(meant.as_slice())),
+    }
+}
+
+/// Whether the form may evaluate what is at a place: anything but a resource or an output.
+fn shapes_form(node: &Node, place: &Span) -> bool {
+    let mut declarations = node.module.declarations.iter();
+    let around = declarations.find(|it| it.definition.span().contains(place));
+    around.is_some_and(|it| !it.name.is_managed() && !matches!(it.name, Name::Output(_)))
 }
 
 /// All values of a parameter and the one that was meant, if `text` is certainly none of them.
@@ -118,21 +140,21 @@ fn options(
     let module = import.instances_of_node(node.id).into_iter().exactly_one().ok()?;
     let instances = import.instances(&module, parameter);
     let block = import.view(instances.with_stand_in().exactly_one().ok()?);
-    let form = Form::of(&block);
+    let field = Field::of(&block);
     // Another caller or input may give other options.
     let is_fixed =
-        form.basis == Basis::default() && block.block.body.blocks_of("dynamic").next().is_none();
-    if !is_fixed || form.is_multi_select()? {
+        field.basis == Basis::default() && block.block.body.blocks_of("dynamic").next().is_none();
+    if !is_fixed || field.is_multi_select()? {
         return None;
     }
-    let mut values = form.known_values();
-    if form.options.is_empty() && form.ty == Some(ParameterType::Bool) {
+    let mut values = field.known_values();
+    if field.options.is_empty() && field.ty == Some(ParameterType::Bool) {
         values = vec!["true".into(), "false".into()];
     } else {
-        form.stray_in(text)?;
+        field.stray_in(text)?;
     }
     let named =
-        form.options.iter().find(|it| it.0.argument("name").known_text().as_deref() == Some(text));
+        field.options.iter().find(|it| it.0.argument("name").known_text().as_deref() == Some(text));
     let near = nearest_name(text, values.iter().map(|it| &**it)).map(str::to_owned);
     let meant = named.and_then(|it| it.1.known_text()).map(|it| it.to_string()).or(near);
     values.iter().all(|it| **it != *text).then_some((values, meant))

@@ -2,11 +2,13 @@
 
 use itertools::Itertools;
 
-use super::{Fault, Push, alternatives, fixes, is_false, is_null, is_true, quoted, validation};
+use super::{
+    Fault, Push, Stage, alternatives, fixes, is_false, is_null, is_true, quoted, validation,
+};
 use crate::{
     build::{Argument, BlockView, Vertex},
     certainty::Basis,
-    coder::{Form, Refusal, is_of_type},
+    coder::{Field, Refusal, choices::Input, is_of_type},
     diagnostics::Code,
     schema::{CoderType, ParameterType},
     text::nearest_name,
@@ -19,62 +21,63 @@ pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
         if !push.is_import() && !depends_on_parameter(push, block) {
             continue;
         }
-        let form = Form::of(block);
-        check_options(push, &form);
-        let mut faults = validation::faults(&form);
-        faults.extend(form_type_fault(&form).into_iter().chain(ephemeral_fault(&form)));
-        // A workspace's build is given a value, and then the default is not looked at.
-        if push.is_import() {
-            faults.extend(default_fault(&form));
-        }
+        let field = Field::of(block);
+        check_options(push, &field);
+        let mut faults = validation::faults(&field);
+        faults.extend(form_type_fault(&field).into_iter().chain(ephemeral_fault(&field)));
+        faults.extend(match push.is_import() {
+            true => default_fault(&field),
+            false => default_fault_under_choice(push, &field),
+        });
         for fault in faults {
             push.add(block, fault);
         }
     }
 }
 
-/// One that does not has the same faults under every choice, and may have hundreds of options.
+/// A parameter that depends on no other, nor on the owner, has the same faults under every choice, and may have hundreds of options.
 fn depends_on_parameter(push: &Push<'_, '_>, block: &BlockView<'_>) -> bool {
     let root = push.evaluation.root;
     let Some((graph, vertex)) = root.dependencies().zip(Vertex::of(block)) else { return true };
     let reached = graph.reach(graph.awaited(vertex), |_| true);
-    reached.iter().any(|it| it.declaration(root).name.is(CoderType::Parameter))
+    let mut types = reached.iter().filter_map(|it| it.declaration(root).coder_type);
+    types.any(|it| matches!(it, CoderType::Parameter | CoderType::Owner))
 }
 
-fn check_options(push: &mut Push<'_, '_>, form: &Form<'_>) {
-    let options = form.options.iter().map(|(option, _)| option.clone()).collect_vec();
+fn check_options(push: &mut Push<'_, '_>, field: &Field<'_>) {
+    let options = field.options.iter().map(|(option, _)| option.clone()).collect_vec();
     push.require_distinct(Code::DuplicateOption, &options, "name");
     push.require_distinct(Code::DuplicateOption, &options, "value");
-    let (Some(ty), Some(false)) = (form.ty, form.is_multi_select()) else { return };
-    for (option, value) in &form.options {
+    let (Some(ty), Some(false)) = (field.ty, field.is_multi_select()) else { return };
+    for (option, value) in &field.options {
         if let Some(text) = value.known_text().filter(|text| !is_of_type(text, ty)) {
             let problem = format!("the option {} is not a `{}`", quoted(&text), ty.name());
             let fault = Fault::of(Code::ParameterTypeMismatch, value, problem).remedy(match ty {
                 ParameterType::List => "for one element each, set `form_type = \"multi-select\"`",
                 _ => spelling(ty),
             });
-            push.add(option, fault.assuming(&form.basis));
+            push.add(option, fault.assuming(&field.basis));
         }
     }
 }
 
-fn form_type_fault(form: &Form<'_>) -> Option<Fault> {
-    let (ty, form_type) = (form.ty?, form.form_type.known_text()?);
-    let has_options = !form.options.is_empty();
-    let allowed = form.controls()?;
+fn form_type_fault(field: &Field<'_>) -> Option<Fault> {
+    let (ty, form_type) = (field.ty?, field.form_type.known_text()?);
+    let has_options = !field.options.is_empty();
+    let allowed = field.controls()?;
     if allowed.contains(&&*form_type) {
         return None;
     }
     let with = if has_options { "with" } else { "without" };
     let problem = format!("a `{}` {with} options cannot be a {}", ty.name(), quoted(&form_type));
-    let fault = Fault::of(Code::InvalidFormType, &form.form_type, problem)
+    let fault = Fault::of(Code::InvalidFormType, &field.form_type, problem)
         .remedy(format!("use {}", alternatives(allowed)))
-        .fixed_by(allowed.iter().filter_map(|it| fixes::replace_text(&form.form_type, it)));
-    Some(fault.assuming(&form.basis))
+        .fixed_by(allowed.iter().filter_map(|it| fixes::replace_text(&field.form_type, it)));
+    Some(fault.assuming(&field.basis))
 }
 
-fn ephemeral_fault(form: &Form<'_>) -> Option<Fault> {
-    let block = &form.block;
+fn ephemeral_fault(field: &Field<'_>) -> Option<Fault> {
+    let block = &field.block;
     let ephemeral = Some(block.argument("ephemeral")).filter(is_true)?;
     let (mutable, default) = (block.argument("mutable"), block.argument("default"));
     let lacking = |what: &str, argument: &Argument| {
@@ -89,26 +92,39 @@ fn ephemeral_fault(form: &Form<'_>) -> Option<Fault> {
     is_null(&default).then(|| lacking("a `default`", &default))
 }
 
-fn default_fault(form: &Form<'_>) -> Option<Fault> {
-    let default = form.block.argument("default");
-    let Some(text) = default.text().ok()? else { return missing_default_fault(form, &default) };
-    let Objection { code, clause, remedy, meant, basis } = Objection::to(&text, form)?;
-    let fault = Fault::of(code, &default, format!("the default {} {clause}", form.shown(&text)))
+fn default_fault(field: &Field<'_>) -> Option<Fault> {
+    let default = field.block.argument("default");
+    let Some(text) = default.text().ok()? else { return missing_default_fault(field, &default) };
+    let Objection { code, clause, remedy, meant, basis } = Objection::to(&text, field)?;
+    let fault = Fault::of(code, &default, format!("the default {} {clause}", field.shown(&text)))
         .fixed_by(meant.and_then(|it| fixes::replace_text(&default, &it)))
         .assuming(&basis);
     Some(remedy.into_iter().fold(fault, Fault::remedy))
 }
 
-fn missing_default_fault(form: &Form<'_>, default: &Argument) -> Option<Fault> {
-    let validation = form.validation()?;
-    let Objection { clause, basis, .. } = Objection::to("", form)?;
-    let option = form.known_values().first().map(|it| fixes::string_at(&form.block.span, it));
+/// The user can give another value, so the form only starts with an error. That is expected where
+/// a field that is always there gets other options.
+fn default_fault_under_choice(push: &Push<'_, '_>, field: &Field<'_>) -> Option<Fault> {
+    let name = field.block.argument("name").known_text()?;
+    field.block.argument("default").known_text()?;
+    let mut fault = default_fault(field)?;
+    fault.problem += ", so the field starts with an error";
+    let is_revealed = field.block.basis.inputs().iter().any(|it| !matches!(it, Input::Variable(_)));
+    let is_unexpected = is_revealed || fault.code != Code::DefaultNotAnOption;
+    let is_given = push.evaluation.scenario().parameters.contains_key(&*name);
+    (is_unexpected && !is_given).then(|| fault.failing(Stage::Other))
+}
+
+fn missing_default_fault(field: &Field<'_>, default: &Argument) -> Option<Fault> {
+    let validation = field.validation()?;
+    let Objection { clause, basis, .. } = Objection::to("", field)?;
+    let option = field.known_values().first().map(|it| fixes::string_at(&field.block.span, it));
     let least = || validation.argument("min").integer().map(|it| it.to_string());
-    let passing = option.filter(|_| form.is_multi_select() == Some(false)).or_else(least);
+    let passing = option.filter(|_| field.is_multi_select() == Some(false)).or_else(least);
     let problem = format!("with no `default` the provider validates \"\", which {clause}");
     let fault = Fault::at(Code::ValidationNeedsDefault, &validation.span, problem)
         .remedy("add a `default` that passes, or remove the block")
-        .fixed_by(passing.and_then(|it| fixes::set(&form.block, "default", &it)));
+        .fixed_by(passing.and_then(|it| fixes::set(&field.block, "default", &it)));
     Some(fault.assuming(&basis).assuming(default.basis()).assuming(&validation.basis))
 }
 
@@ -125,8 +141,8 @@ pub(crate) struct Objection {
 }
 
 impl Objection {
-    pub(crate) fn to(value: &str, form: &Form<'_>) -> Option<Objection> {
-        let (refusal, basis) = form.refusal(value)?;
+    pub(crate) fn to(value: &str, field: &Field<'_>) -> Option<Objection> {
+        let (refusal, basis) = field.refusal(value)?;
         let (mut code, mut remedy, mut meant) = (Code::DefaultFailsValidation, None, None);
         let clause = match refusal {
             Refusal::WrongType(ty) => {
@@ -135,11 +151,11 @@ impl Objection {
             }
             Refusal::NoOption(stray) => {
                 code = Code::DefaultNotAnOption;
-                remedy = Some(format!("use {}", alternatives(&form.known_values())));
-                meant = option_meant(value, form).filter(|_| stray == value);
+                remedy = Some(format!("use {}", alternatives(&field.known_values())));
+                meant = option_meant(value, field).filter(|_| stray == value);
                 match stray == value {
                     true => "is no option's `value`".to_owned(),
-                    false => format!("holds {}, which is no option's `value`", form.shown(&stray)),
+                    false => format!("holds {}, which is no option's `value`", field.shown(&stray)),
                 }
             }
             Refusal::NotTrueOrFalse => {
@@ -155,12 +171,12 @@ impl Objection {
 }
 
 /// The value of the option that has `written` for its name, or else of a likely typo.
-fn option_meant(written: &str, form: &Form<'_>) -> Option<String> {
-    let mut options = form.options.iter();
+fn option_meant(written: &str, field: &Field<'_>) -> Option<String> {
+    let mut options = field.options.iter();
     match options.find(|(it, _)| it.argument("name").known_text().as_deref() == Some(written)) {
         Some((_, value)) => value.known_text().map(|it| it.to_string()),
         None => {
-            nearest_name(written, form.known_values().iter().map(|it| &**it)).map(str::to_owned)
+            nearest_name(written, field.known_values().iter().map(|it| &**it)).map(str::to_owned)
         }
     }
 }

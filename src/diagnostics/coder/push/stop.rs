@@ -17,16 +17,21 @@ use crate::{
 };
 
 pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
-    let (root, coverage) = (push.evaluation.root, std::mem::take(&mut push.report.coverage));
-    let scenario = Scenario { kind: BuildKind::Stop, ..root.scenario.clone() };
-    let evaluation = Build::new(root, &scenario);
+    let scenario = Scenario { kind: BuildKind::Stop, ..push.evaluation.scenario().clone() };
+    let evaluation = Build::new(push.evaluation.root, &scenario);
     for module in evaluation.certain_modules() {
         for declaration in &evaluation.declarations(&module).declarations {
-            for fault in faults(&evaluation, &module, declaration) {
-                push.add_in(module.node, fault);
+            if push.report.is_touched(module.node, declaration) {
+                for fault in faults(&evaluation, &module, declaration) {
+                    push.add_in(module.node, fault);
+                }
             }
         }
     }
+    if !push.is_import() {
+        return;
+    }
+    let coverage = std::mem::take(&mut push.report.coverage);
     // A refused variable explains other faults, so variables are always looked at.
     let may_differ = |node, declaration: &Declaration| {
         let is_of_start = |it: &Basis| it.assumptions().contains(&Assumption::Transition);

@@ -1,21 +1,17 @@
 //! What `coder templates push` puts in its archive, and what it leaves out.
 
-use std::path::Path;
-
 use rustc_hash::FxHashMap;
 
 use super::{Fault, Push, Stage};
 use crate::{
-    build::{Argument, EntryKind, Frame, NodeId},
-    coder::{Obstacle, Root, exclusion},
+    build::{Argument, Frame, NodeId},
+    coder::{Obstacle, Root},
     diagnostics::{Code, Severity},
     model::FileFunction,
     syntax::{Attribute, Expr},
     text::{Span, relative_path},
 };
 
-const ARCHIVE_LIMIT: u64 = 1 << 20;
-const TAR_BLOCK: u64 = 512;
 const REMEDY: &str = "copy it into the template's folder, under a plain name";
 
 pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
@@ -124,38 +120,19 @@ fn not_uploaded(subject: &str, obstacle: &Obstacle, at: impl FnOnce(String) -> F
     }
 }
 
-/// The count stops at the limit, and leaves out the extra headers of long names.
 fn size_fault(root: &Root) -> Option<Fault> {
-    let (mut total, mut largest) = (2 * TAR_BLOCK, (0, root.folder().to_owned()));
-    let mut pending = vec![root.folder().to_owned()];
-    while total < ARCHIVE_LIMIT {
-        let folder = pending.pop()?;
-        for entry in root.files.list(&folder).unwrap_or_default().iter() {
-            if total >= ARCHIVE_LIMIT || exclusion(&entry.name, folder == root.folder()).is_some() {
-                continue;
-            }
-            total += TAR_BLOCK;
-            let path = folder.join(&entry.name);
-            match entry.kind {
-                _ if entry.is_link => {}
-                EntryKind::Folder => pending.push(path),
-                EntryKind::File => {
-                    let size = root.files.size(&path).unwrap_or_default();
-                    total += size.next_multiple_of(TAR_BLOCK);
-                    largest = largest.max((size, path));
-                }
-                EntryKind::Other => {}
-            }
-        }
-    }
-    Some(too_large(root, largest.0, &largest.1)?.failing(Stage::Upload))
+    let archive = Some(root.archive()).filter(|it| it.is_too_large())?;
+    let problem = "the template's folder makes an archive of 1 MiB or more";
+    let fault = Fault::at(Code::TemplateTooLarge, &place_of_folder(root)?, problem);
+    let remedy = archive.files.iter().max_by_key(|(_, size)| *size).map(|(path, size)| {
+        let (path, size) = (relative_path(path, root.folder()), size.div_ceil(1024));
+        format!("move out what it does not need, such as `{path}` ({size} KiB)")
+    });
+    Some(remedy.into_iter().fold(fault.failing(Stage::Upload), Fault::remedy))
 }
 
-fn too_large(root: &Root, size: u64, path: &Path) -> Option<Fault> {
+/// Where a fault of the whole folder is shown.
+pub(in crate::diagnostics) fn place_of_folder(root: &Root) -> Option<Span> {
     let files = &root.module().files;
-    let file = files.iter().find(|it| it.name() == "main.tf").or(files.first())?;
-    let problem = "the template's folder makes an archive of 1 MiB or more";
-    let (path, size) = (relative_path(path, root.folder()), size.div_ceil(1024));
-    let remedy = format!("move out what it does not need, such as `{path}` ({size} KiB)");
-    Some(Fault::at(Code::TemplateTooLarge, &file.source.first_line(), problem).remedy(remedy))
+    Some(files.iter().find(|it| it.name() == "main.tf").or(files.first())?.source.first_line())
 }

@@ -3,15 +3,15 @@
 use super::{Fault, fixes, quoted};
 use crate::{
     build::{Argument, BlockView},
-    coder::Form,
+    coder::Field,
     diagnostics::Code,
     eval,
     schema::{DIRECTIONS, ParameterType},
     text::nearest_name,
 };
 
-pub(super) fn faults(form: &Form<'_>) -> Vec<Fault> {
-    let (Some(ty), Some(block)) = (form.ty, form.validation()) else {
+pub(super) fn faults(field: &Field<'_>) -> Vec<Fault> {
+    let (Some(ty), Some(block)) = (field.ty, field.validation()) else {
         return Vec::new();
     };
     let fault = |(name, fits): (&str, ParameterType)| {
@@ -22,7 +22,7 @@ pub(super) fn faults(form: &Form<'_>) -> Vec<Fault> {
         Some(match name {
             _ if ty != fits => fault(format!("`{name}` does not apply to a `{}`", ty.name()))
                 .remedy(format!("set `type = \"{}\"`, or remove it", fits.name()))
-                .assuming(form.block.argument("type").basis()),
+                .assuming(field.block.argument("type").basis()),
             "monotonic" if !DIRECTIONS.contains(&&*text) => {
                 let meant = nearest_name(&text, DIRECTIONS);
                 fault(format!("{} is neither \"increasing\" nor \"decreasing\"", quoted(&text)))

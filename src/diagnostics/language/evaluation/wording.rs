@@ -61,9 +61,10 @@ pub(in crate::diagnostics) fn describe(
             let calls = frame.evaluation.template_calls(|it| !it.is_downloaded);
             templates::not_given(&span, &given.keys().cloned().collect_vec(), &calls)
         }
-        ErrorKind::UnknownFunction | ErrorKind::WrongType | ErrorKind::Other => {
-            as_passed(plain(), frame, basis)
-        }
+        ErrorKind::UnknownFunction
+        | ErrorKind::WrongType
+        | ErrorKind::Withheld(_)
+        | ErrorKind::Other => as_passed(plain(), frame, basis),
     };
     match error.in_template {
         Some(_) => fault.pointing(frame.module.node, &outer, templates::RENDERED_HERE),

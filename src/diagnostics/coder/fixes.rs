@@ -1,9 +1,8 @@
 //! Quick fixes. Only what is written out in place is changed, never a computed value.
 
-use super::quoted;
 use crate::{
     build::{Argument, BlockView},
-    diagnostics::Fix,
+    diagnostics::{Fix, fault::quoted},
     model::is_json,
     syntax::{self, Expr, ExprKind, edit},
     text::{Edit, Span},
@@ -36,6 +35,38 @@ pub(super) fn remove(block: &BlockView<'_>, argument: &Argument) -> Option<Fix> 
     let attribute = argument.attribute.as_ref().filter(|it| is_literal(&it.value))?;
     let edits = edit::remove_argument(&block.block, attribute);
     Some(Fix::suggestion(format!("Remove `{}`", attribute.name.text), edits))
+}
+
+/// Puts a number or bool that is written out in quotes. `place` is any span of its file.
+pub(super) fn quoting(place: &Span, literal: &Expr) -> Option<Edit> {
+    let span = place.with_range(literal.range);
+    matches!(literal.kind, ExprKind::Bool(_) | ExprKind::Number(_))
+        .then(|| Edit { text: string_at(&span, span.text()), span })
+}
+
+pub(super) fn quote_literal(place: &Span, literal: &Expr) -> Option<Fix> {
+    let edit = quoting(place, literal)?;
+    Some(Fix::suggestion(format!("Change to {}", edit.text), vec![edit]))
+}
+
+pub(super) fn stringify(argument: &Argument) -> Option<Fix> {
+    quote_literal(&argument.span, &argument.attribute.as_ref()?.value)
+        .or_else(|| convert(argument, "tostring"))
+}
+
+/// Gives a value the type that `function` converts to. A string that is written out loses its quotes.
+pub(super) fn convert(argument: &Argument, function: &str) -> Option<Fix> {
+    let value = &argument.attribute.as_ref()?.value;
+    let is_bare = |text: &str| text.parse::<i32>().is_ok() || text.parse::<bool>().is_ok();
+    let text = match value.as_string() {
+        Some(literal) if function != "tostring" && is_bare(&literal.value) => {
+            literal.value.to_string()
+        }
+        _ if is_json(argument.span.path()) || argument.span.text().contains('\n') => return None,
+        _ => format!("{function}({})", argument.span.text()),
+    };
+    let title = format!("Change to `{text}`");
+    Some(Fix::suggestion(title, vec![Edit { span: argument.span.clone(), text }]))
 }
 
 fn is_literal(expr: &Expr) -> bool {

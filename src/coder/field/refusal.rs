@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Form, parse_list};
+use super::{Field, parse_list};
 use crate::{
     build::BlockView,
     certainty::Basis,
@@ -26,7 +26,7 @@ pub(crate) enum Refusal {
     NoMatch(Arc<str>),
 }
 
-impl<'a> Form<'a> {
+impl<'a> Field<'a> {
     /// With what it rests on.
     pub(crate) fn refusal(&self, value: &str) -> Option<(Refusal, Basis)> {
         let ty = self.ty?;
@@ -53,8 +53,15 @@ impl<'a> Form<'a> {
     /// The `min` and `max` of its `validation`.
     pub(crate) fn range(&self) -> [Option<i64>; 2] {
         let validation = self.validation();
-        ["min", "max"].map(|it| validation.as_ref()?.argument(it).integer())
+        ["min", "max"].map(|it| limit(validation.as_ref()?, it))
     }
+}
+
+/// The form's evaluator passes over a limit that is text.
+fn limit(validation: &BlockView<'_>, name: &str) -> Option<i64> {
+    let argument = validation.argument(name);
+    let is_number = matches!(argument.evaluated.value.data, Data::Number(_));
+    argument.integer().filter(|_| is_number || !validation.frame.evaluation.is_form())
 }
 
 /// With the argument that refuses the value.
@@ -69,7 +76,7 @@ fn validate(
         }
         ParameterType::Number => {
             let Ok(number) = value.parse::<i64>() else { return Some((Refusal::NotInteger, None)) };
-            match ["min", "max"].map(|it| validation.argument(it).integer()) {
+            match ["min", "max"].map(|it| limit(validation, it)) {
                 [Some(least), _] if number < least => Some((Refusal::Below(least), Some("min"))),
                 [_, Some(most)] if number > most => Some((Refusal::Above(most), Some("max"))),
                 _ => None,
