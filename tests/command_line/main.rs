@@ -78,6 +78,16 @@ fn the_example_passes() {
 }
 
 #[test]
+fn the_readme_shows_what_check_prints() {
+    let readme = include_str!("../../README.md").replace("\r\n", "\n");
+    let block = |opening| readme.split_once(opening).unwrap().1.split_once("```").unwrap().0;
+    let folder = template(block("```tf\n"));
+    fs::write(folder.path().join("variables.tf"), "variable \"port\" { default = 8080 }\n")
+        .unwrap();
+    assert_eq!(run(&folder, "check").output, block("```console\n$ coder-ls check\n"));
+}
+
+#[test]
 fn a_fault_in_each_format() {
     let folder = misspelt();
     let text = run(&folder, "check");
