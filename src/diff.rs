@@ -54,14 +54,14 @@ impl Change {
         Change { place: place.into(), ..self }
     }
 
-    /// An error, or something that was not compared and may hide one.
+    /// Whether the change is an error, or something that was not compared and may hide one.
     pub(crate) fn fails_the_run(&self) -> bool {
         self.severity == Severity::Error
             || (self.kind == Code::Unknown && self.severity == Severity::Warning)
     }
 }
 
-/// The gravest first.
+/// Returns the changes, the most severe first.
 pub(crate) fn changes(old: &Root, new: &Root, ratings: &Ratings) -> Vec<Change> {
     let all = match broken(old, "old").or_else(|| broken(new, "new")) {
         Some(broken) => vec![broken],
@@ -94,7 +94,8 @@ impl<'a> UsersSay<'a> {
         UsersSay { ratings, accepted: newly_ignored(old, new) }
     }
 
-    /// `None` where its kind is switched off. One that is accepted stays in view.
+    /// Rates a change, or returns `None` if its kind is switched off. An accepted change is still
+    /// shown.
     fn on(&self, change: Change) -> Option<Change> {
         let severity = self.ratings.severity(change.kind, change.severity)?;
         let covers = |(kind, covered): &(Code, Span)| {

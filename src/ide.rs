@@ -65,15 +65,16 @@ use crate::{
 /// A file, and the roots that it is part of.
 pub(crate) struct Document<'a> {
     pub(crate) file: Arc<File>,
-    /// Never empty. Most features ask only the first; references and rename need them all.
+    /// There is at least one root. Most features ask only the first; references and rename need
+    /// them all.
     pub(crate) roots: Vec<&'a Root>,
     /// Whether to offer what terraform-ls and tofu-ls also do. Selector features are always on.
     pub(crate) general_features: bool,
 }
 
 impl<'a> Document<'a> {
-    /// `analysed` with their stacks, and with the test that the file is. One that has the file as
-    /// its own or calls it comes first.
+    /// Returns the roots of `analysed` with their stacks, and the file's own root if it is a test.
+    /// A root that owns or calls the file comes first.
     pub(crate) fn roots_of(
         path: &Path,
         analysed: impl Iterator<Item = &'a Root> + Clone,
@@ -110,8 +111,8 @@ impl<'a> Document<'a> {
         self.roots[0]
     }
 
-    /// The calls, in the first root, of the module that the file counts in. None for a file of
-    /// variables or a hidden file.
+    /// Returns the calls of the file's module in the first root. A file of variables or a hidden
+    /// file has none.
     pub(crate) fn nodes(&self) -> impl Iterator<Item = &'a Node> {
         self.root().tree.nodes().iter().filter(|node| node.module.file(self.file.path()).is_some())
     }
@@ -126,17 +127,17 @@ impl<'a> Document<'a> {
     }
 }
 
-/// `label`, with a number after it if the module has that name already.
+/// Returns `label`, with a number after it if the module has that name already.
 fn free_label(module: &Module, label: &str, name: impl Fn(&str) -> Name) -> String {
     numbered(label, '_', |it| module.get(&name(it)).is_none())
 }
 
-/// Of a new block in a native file.
+/// Returns the header of a new block in native syntax.
 fn header(ty: CoderType, label: &str) -> String {
     format!("{} \"{}\" \"{label}\"", ty.mode().keyword(), ty.name())
 }
 
-/// `FILE:LINE`, as seen from the document's root.
+/// Formats a place as `FILE:LINE`, relative to the document's root.
 pub(crate) fn place(document: &Document<'_>, span: &Span) -> String {
     let line = span.source.line_of(span.range.start()) + 1;
     format!("{}:{line}", relative_path(span.path(), document.root().folder()))

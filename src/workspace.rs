@@ -48,7 +48,8 @@ use crate::{
 /// Evaluation recurses as deep as its budget allows. Threads that analyse get this much stack.
 pub(crate) const STACK_SIZE: usize = 64 << 20;
 
-/// A panic fails one job or request. What it held locked is still needed by the others.
+/// Locks a mutex even if it is poisoned: a panic fails one job or request, and the others still
+/// need the data.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -59,7 +60,7 @@ pub(crate) struct Workspace {
     pub(crate) disk: Arc<Disk>,
     /// The canonical folders that the user opened or named. Files elsewhere are not shown.
     pub(crate) folders: Arc<[PathBuf]>,
-    /// From flags or the editor. They win over a project's file.
+    /// The settings from flags or the editor. They win over a project's file.
     pub(crate) settings: Arc<Settings>,
 }
 
@@ -71,16 +72,16 @@ pub(crate) struct Loaded {
     settings: Settings,
     /// Why the project's settings could not be read.
     settings_fault: Option<Diagnostic>,
-    /// With those that stronger settings override.
+    /// The inputs that the settings name, including those that stronger settings override.
     named_inputs: Vec<NamedInput>,
 }
 
 /// A root, ready for questions.
 pub(crate) struct Analysis {
     pub(crate) root: Root,
-    /// What it has read so far. It must be redone when any of that changes.
+    /// The files that the analysis has read so far. It must be redone when any of that changes.
     pub(crate) snapshot: Arc<Snapshot>,
-    /// With the project's file merged in.
+    /// The settings, with the project's file merged in.
     pub(crate) settings: Settings,
     /// Faults of the settings and of the plan.
     input_faults: Vec<Diagnostic>,
@@ -115,7 +116,7 @@ impl Workspace {
         let in_person = in_person.chain(templates.cloned().map(InputName::Template));
         named_inputs.extend(in_person.map(|it| (it, Source::new("", "").first_line()).into()));
         let mut inputs = settings.inputs(folder, snapshot);
-        // Those of a project's file, or for a whole tree, are meant for the templates.
+        // Variables from a project's file, or set for a whole tree, are meant for the templates.
         let has_variables =
             !self.settings.variables.is_empty() || !self.settings.var_files.is_empty();
         inputs.options.stands_for_caller |=
@@ -132,7 +133,7 @@ impl Workspace {
             .map_err(|error| Box::new(unreadable_folder(folder, &error).into()))
     }
 
-    /// The faults of a file of variables, which no root need read.
+    /// Checks a file of variables, even if no root reads it.
     pub(crate) fn check_variable_file(&self, path: &Path) -> Vec<Diagnostic> {
         let folder = path.parent().unwrap_or(path);
         let snapshot = self.snapshot(folder);
@@ -159,7 +160,7 @@ impl Workspace {
 }
 
 impl Analysis {
-    /// All but [`Analysis::late_diagnostics`].
+    /// Returns all diagnostics except those of [`Analysis::late_diagnostics`].
     pub(crate) fn diagnostics(&self) -> Vec<Diagnostic> {
         self.diagnostics_in(Pass::Whole, &self.root.evaluate(), &|| false)
     }
@@ -192,7 +193,8 @@ impl Analysis {
         diagnostics::merge(of_rules.into_iter().chain(others).collect())
     }
 
-    /// What takes longer, and may follow later. `found` is what [`Analysis::diagnostics`] gave.
+    /// Runs the slower checks, whose results may be published later. `found` is what
+    /// [`Analysis::diagnostics`] gave.
     pub(crate) fn late_diagnostics(
         &self,
         import: Build<'_>,
@@ -248,7 +250,7 @@ fn load_configuration(
     load()
 }
 
-/// Stands for the diagnostics of a folder whose analysis panicked, which must not look clean.
+/// Returns the diagnostic for a folder whose analysis panicked, so that it does not look clean.
 pub(crate) fn failed_analysis(folder: &Path) -> Diagnostic {
     let configuration = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let files = configuration.map(|entry| entry.path());

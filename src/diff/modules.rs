@@ -21,7 +21,7 @@ struct Call {
     /// The texts of a downloaded module.
     download: Option<Vec<Arc<Source>>>,
     arguments: BTreeMap<String, Option<Meaning>>,
-    /// Whether some workspace has it while it is stopped.
+    /// Whether some workspace has the call while it is stopped.
     persists: bool,
     place: Span,
 }
@@ -68,7 +68,7 @@ fn is_same_download(old: &[Arc<Source>], new: &[Arc<Source>]) -> bool {
     old.iter().map(|it| it.text()).eq(new.iter().map(|it| it.text()))
 }
 
-/// By their address without keys.
+/// Returns the calls, keyed by their address without instance keys.
 fn calls(root: &Root, scenario: Scenario) -> BTreeMap<InstanceAddress, Call> {
     let start = Build::owning(root, Scenario { is_sample: true, ..scenario.clone() });
     let stop = Build::owning(root, Scenario { kind: BuildKind::Stop, ..scenario });

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Change;
 use crate::{coder::Root, diagnostics::Code, ide::Schedule};
 
-/// A script, the other one if it is a wait, and what completes a sentence about the first.
+/// A script, the script that it waits for if any, and the rest of a sentence about the first.
 type Fact = (String, Option<String>, String);
 
 pub(super) fn changes(old: &Root, new: &Root) -> Vec<Change> {

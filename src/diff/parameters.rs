@@ -56,7 +56,7 @@ pub(super) fn changes(old: &Root, new: &Root) -> Vec<Change> {
     changes
 }
 
-/// The names of those that may take other values, or be there for other workspaces.
+/// Returns the parameters that may now take other values, or exist for other workspaces.
 fn suspects(old: &Root, new: &Root) -> BTreeSet<Arc<str>> {
     let [before, after] = kept::for_all(old, new);
     let [before, after] = [Build::new(old, &before), Build::new(new, &after)].map(|build| {
@@ -108,7 +108,8 @@ impl Versions<'_> {
                         format!("is now named `{renamed}`, so {who} lose its value and {outcome}"),
                     )
                 }
-                // A module that cannot be read may have it, and that is reported.
+                // A module that cannot be read may declare the parameter, and that module is
+                // reported.
                 None if !self.after.is_complete && old.frame.module.call.is_some() => return None,
                 None => (Severity::Information, format!("is gone, so {who} lose its value")),
             },
@@ -192,8 +193,8 @@ impl Versions<'_> {
     }
 }
 
-/// Values that the old form takes: all of them where it has options, and else those that the new
-/// one is most likely to refuse.
+/// Returns values that the old form takes: all of them if it has options, and else those that the
+/// new form is most likely to refuse.
 fn stored_values(before: &Field<'_>, after: &Field<'_>) -> Vec<String> {
     let default = before.block.argument("default").known_text().map(|it| it.to_string());
     let options = before.known_values().into_iter();
@@ -218,7 +219,7 @@ fn stored_values(before: &Field<'_>, after: &Field<'_>) -> Vec<String> {
     values.into_iter().unique().filter(|it| before.refusal(it).is_none()).collect()
 }
 
-/// Why a value may be refused although none was found that is.
+/// Tells why a stored value may be refused even though no refused value was found.
 fn doubt(before: &Field<'_>, after: &Field<'_>) -> Option<&'static str> {
     let regex = |it: &Field<'_>| it.validation().map(|it| it.argument("regex").text());
     let is_listed =

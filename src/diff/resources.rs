@@ -121,7 +121,8 @@ fn remedy(new: &Root, outcome: &Outcome) -> Option<String> {
     })
 }
 
-/// The block that takes its place, its own, the call that it was under, or the top of its file.
+/// Chooses where to report: the block that succeeds the resource, its own block, the call that it
+/// was under, or the top of its file.
 fn place(new: &Root, outcome: &Outcome) -> Option<Span> {
     let successor = rescue_of(outcome).and_then(|it| new.tree[it.node].module.get(&it.target));
     let block = successor.map(|it| it.name_span()).or_else(|| outcome.place.clone());

@@ -61,7 +61,7 @@ pub(super) fn changes(old: &Root, new: &Root) -> Vec<Change> {
     new.module().variables().filter_map(|it| change(it)).collect()
 }
 
-/// As they are written, but for spaces.
+/// Returns the conditions as they are written, ignoring spaces.
 fn conditions(variable: &Declaration) -> BTreeSet<String> {
     let validations = variable.block().into_iter().flat_map(|it| it.body.blocks_of("validation"));
     let conditions = validations.filter_map(|it| it.body.attribute("condition"));

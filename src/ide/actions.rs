@@ -22,9 +22,9 @@ use crate::{
 
 pub(crate) struct Action {
     pub(crate) title: String,
-    /// None where it is refused.
+    /// The edits, which are empty if the action is refused.
     pub(crate) edits: Vec<Edit>,
-    /// The reason and the place.
+    /// Why the action is refused, and where.
     pub(crate) refusal: Option<String>,
 }
 
@@ -39,7 +39,7 @@ struct BlockSite<'a> {
     document: &'a Document<'a>,
     node: &'a Node,
     declaration: &'a Arc<Declaration>,
-    /// As written in this file, without what an override adds.
+    /// The block as written in this file, without what an override adds.
     block: &'a Block,
     selection: TextRange,
 }
@@ -89,7 +89,8 @@ impl<'a> BlockSite<'a> {
         !self.document.file.is_json() && *self.declaration.definition.span() == self.block.span
     }
 
-    /// A root's first rule would keep it from planning with a provider that has none.
+    /// Refuses to add a root's first rule if its provider is too old for rules, since the plan
+    /// would fail.
     fn refuse_old_provider(&self, edits: &[Edit]) -> Result<(), String> {
         for root in self.document.roots.iter().filter(|it| !it.has_rules()) {
             let faults = diagnostics::check(&edited(root, edits)?);

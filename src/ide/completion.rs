@@ -33,15 +33,15 @@ pub(crate) struct Completion {
     pub(crate) label: String,
     pub(crate) kind: CompletionKind,
     pub(crate) detail: Option<String>,
-    /// On the cursor's line, and around the cursor.
+    /// The range to replace, which is on the cursor's line and contains the cursor.
     pub(crate) range: TextRange,
-    /// Replaces `range`. The editor matches what is typed in `range` against it too, or against
-    /// `label` where there is a snippet.
+    /// The text that replaces `range`. The editor matches what is typed in `range` against it too,
+    /// or against `label` where there is a snippet.
     pub(crate) text: String,
     /// `text` with tab stops, for editors that take them.
     pub(crate) snippet: Option<String>,
     pub(crate) is_deprecated: bool,
-    /// Its list may lack the right name, so the editor must ask again for each letter.
+    /// Whether the list may lack the right name, so that the editor must ask again for each letter.
     pub(crate) is_guess: bool,
 }
 
@@ -89,7 +89,7 @@ pub(crate) enum CompletionKind {
     Snippet,
 }
 
-/// The best first.
+/// Returns the completions at `offset`, the best first.
 pub(crate) fn completions(document: &Document<'_>, offset: TextSize) -> Vec<Completion> {
     let cursor = &Cursor::new(&document.file, offset);
     if let Some(units) = units::complete(document, offset) {
@@ -114,7 +114,8 @@ pub(crate) fn completions(document: &Document<'_>, offset: TextSize) -> Vec<Comp
         found.into_iter().filter_map(|complete| complete(document, cursor)).flatten().collect()
     });
     let mut parts = [own.unwrap_or_default(), general];
-    // A whole `rule` is the best in its block, but a whole order is not at the top of a file.
+    // A `rule` snippet ranks first in its block, but an order snippet does not at the top of a
+    // file.
     if cursor.blocks.is_empty() {
         parts.reverse();
     }

@@ -15,7 +15,7 @@ use crate::{
 };
 
 pub(crate) struct Navigation {
-    /// What the cursor is on.
+    /// The range that the cursor is on.
     pub(crate) origin: TextRange,
     pub(crate) targets: Vec<Span>,
 }
@@ -53,7 +53,7 @@ fn place_of(subject: &Subject<'_>) -> Option<Span> {
     }
 }
 
-/// From a call's `source` to the module's main file.
+/// Goes from a call's `source` to the module's main file.
 fn called_module(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Navigation> {
     let call = Name::of_block(cursor.blocks.first()?)?;
     let source =

@@ -15,7 +15,8 @@ pub(crate) struct Fold {
     pub(crate) is_comment: bool,
 }
 
-/// In order, and at most one from each line. Closing brackets and markers stay in view.
+/// Returns the folds in order, at most one from each line. Closing brackets and markers stay in
+/// view.
 pub(crate) fn folds(file: &File) -> Vec<Fold> {
     let mut ranges = Vec::new();
     add_blocks(file.body(), &mut ranges);

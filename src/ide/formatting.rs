@@ -6,7 +6,7 @@ use crate::{
     text::Edit,
 };
 
-/// `None` for JSON and for a file with a syntax error.
+/// Returns the edits, or `None` for JSON and for a file with a syntax error.
 pub(crate) fn format(file: &File) -> Option<Vec<Edit>> {
     if file.is_json() || !file.parse.errors.is_empty() {
         return None;

@@ -7,7 +7,7 @@ use crate::text::printable;
 /// A longer list is cut short with a count.
 pub(super) const MAX_LISTED: usize = 10;
 
-/// In characters. Names, keys and the source text in a reason can have any length.
+/// The limit is in characters. Names, keys and the source text in a reason can have any length.
 const MAX_CODE_LENGTH: usize = 600;
 
 pub(crate) fn code(text: &str) -> String {
@@ -27,7 +27,7 @@ pub(super) fn link(text: &str, uri: &str) -> String {
     format!("[{}]({})", code(text), uri.replace('(', "%28").replace(')', "%29"))
 }
 
-/// One of our messages, which quote names in backticks and escape nothing.
+/// Converts one of our messages to Markdown. Messages quote names in backticks and escape nothing.
 pub(crate) fn prose(message: &str) -> String {
     let mut markdown = String::new();
     for (index, part) in message.split('`').enumerate() {
@@ -41,12 +41,12 @@ pub(crate) fn prose(message: &str) -> String {
     markdown
 }
 
-/// Of `items`, which are Markdown already, only those shown are made.
+/// Formats `items`, which are Markdown already, as a list. Only those that are shown are computed.
 pub(super) fn list(items: impl Iterator<Item = String>, total: usize) -> String {
     cut_short(items, total).map(|item| format!("- {item}")).join("\n")
 }
 
-/// As [`list`], in a sentence.
+/// Formats the items as [`list`] does, but within a sentence.
 pub(super) fn series(items: impl Iterator<Item = String>, total: usize) -> String {
     cut_short(items, total).join(", ")
 }

@@ -38,7 +38,8 @@ impl Matches {
         matches
     }
 
-    /// Those in the build of a script block, or under a call, in some of its module's instances.
+    /// Returns the scripts of a script block, or under a call, in the given instances of its
+    /// module.
     pub(super) fn of_block(root: &Root, namespaces: &[NamespaceId], name: &Name) -> Matches {
         let inventory = &root.ordering().inventory;
         let mut matches = selector_of(name)
@@ -55,7 +56,7 @@ impl Matches {
         self.basis.merge(&selection.basis);
     }
 
-    /// Sorted.
+    /// Returns the scripts' addresses, sorted.
     pub(super) fn addresses<'a>(&self, inventory: &'a Inventory) -> Vec<&'a str> {
         self.scripts.iter().map(|&it| &*inventory[it].address).sorted().collect()
     }
@@ -78,7 +79,7 @@ impl Matches {
     }
 }
 
-/// One for each namespace that has the selector's name and key.
+/// Returns a selection for each namespace that has the selector's name and key.
 pub(super) fn selections(
     inventory: &Inventory,
     namespaces: &[NamespaceId],
@@ -140,13 +141,14 @@ pub(super) fn selector_of(name: &Name) -> Option<Selector> {
     }
 }
 
-/// One for each instance of the nodes, stand-ins that hold rules included.
+/// Returns a namespace for each instance of the nodes, including stand-ins that hold rules.
 pub(super) fn namespaces_of(
     root: &Root,
     nodes: impl IntoIterator<Item = NodeId>,
 ) -> Vec<NamespaceId> {
     let (ordering, nodes) = (root.ordering(), BTreeSet::from_iter(nodes));
-    // A module that only a plan knows is listed under its caller's node, with a damage of its own.
+    // A module that only a plan knows is listed under its caller's node, but with a different
+    // `damage`.
     let is_of_nodes = |id: &NamespaceId| {
         let node = ordering.nodes[id.0];
         nodes.contains(&node) && ordering.inventory[*id].damage == root.tree[node].module.damage
@@ -182,8 +184,8 @@ pub(super) fn script_blocks<'a>(
     blocks.take(ENOUGH).collect()
 }
 
-/// The rules that one written block makes, stand-ins included. In JSON several blocks share the
-/// word `rule`, so they are told by their lists.
+/// The rules that one written block makes, stand-ins included. In JSON several blocks share the key
+/// `rule`, so they are told apart by their lists.
 pub(super) fn instances_of_rule<'a>(
     inventory: &'a Inventory,
     block: &'a Block,
@@ -192,7 +194,7 @@ pub(super) fn instances_of_rule<'a>(
     inventory.rules.iter().positions(is_made_by_block).map(RuleId)
 }
 
-/// "no scripts", "1 script", "2 scripts".
+/// Formats a count: "no scripts", "1 script", "2 scripts".
 pub(super) fn counted(count: usize, noun: &str) -> String {
     match count {
         0 => format!("no {noun}s"),

@@ -28,8 +28,8 @@ use crate::{
 /// A lens has one line, and shares it with those of other servers.
 const MAX_NAMES_IN_LENS: usize = 3;
 
-/// After each selector how many scripts it matches, and after a rule's `{` its inferred phase.
-/// In a test, after the `{` of each assertion that holds.
+/// Returns the hints: how many scripts a selector matches, a rule's inferred phase after its `{`,
+/// and in a test a mark after the `{` of each assertion that holds.
 pub(crate) fn inlay_hints(document: &Document<'_>, range: TextRange) -> Vec<(TextSize, String)> {
     if document.module().is_some_and(|it| it.kind == FileKind::Test) {
         return assertion_hints(document.root(), range);
@@ -85,7 +85,7 @@ fn phase_hint(ordering: &Ordering, rules: &[RuleId]) -> Option<String> {
 #[derive(Default)]
 struct Tally {
     matches: Matches,
-    /// Those of `matches` that the rule's phase does not filter out.
+    /// The `matches` that the rule's phase does not filter out.
     kept: FxHashSet<usize>,
     has_unknown_selector: bool,
 }
@@ -138,7 +138,8 @@ impl Tally {
     }
 }
 
-/// On each script or call: what it waits for, or else what waits for it, and how it is run.
+/// Returns a lens for each script or call: what it waits for, or else what waits for it, and how it
+/// is run.
 pub(crate) fn code_lenses(document: &Document<'_>) -> Vec<(TextRange, String)> {
     let root = document.root();
     if !root.is_for_coder() && !root.has_rules() && root.facts.is_none() {
@@ -150,7 +151,7 @@ pub(crate) fn code_lenses(document: &Document<'_>) -> Vec<(TextRange, String)> {
         let own = Matches::of_block(root, &namespaces, &name);
         let by_rule = Direction::ALL.into_iter().find_map(|direction| {
             let others = own.neighbours(&ordering.outcome.graph, direction).map(|(it, _)| it);
-            // The order inside a module is shown there.
+            // The order inside a module is shown in that module.
             let others = others.filter(|it| name.is_script() || !own.scripts.contains(it));
             let names = others.sorted().dedup().map(|it| &*ordering.inventory[it].address);
             named(direction.title(), names.collect())
@@ -173,7 +174,7 @@ pub(crate) fn code_lenses(document: &Document<'_>) -> Vec<(TextRange, String)> {
     of_blocks.chain(of_agents).collect()
 }
 
-/// The sync waits of some scripts, and what is remarked on any of them.
+/// Describes the sync waits of some scripts, and the remarks on any of them.
 fn other_parts(schedule: &Schedule<'_>, addresses: &[&str]) -> Vec<String> {
     let by_sync = Direction::ALL.into_iter().find_map(|direction| {
         let others = direction.sync_neighbours(schedule, addresses).map(|it| it.0);
@@ -234,7 +235,7 @@ pub(crate) fn hierarchy_items(document: &Document<'_>, offset: TextSize) -> Vec<
     built.map(|script| HierarchyItem::new(&inventory()[script])).collect()
 }
 
-/// Each with the rule that says so.
+/// Returns the scripts that this one waits for, each with the rule that says so.
 pub(crate) fn waits_for(root: &Root, address: &str) -> Vec<(HierarchyItem, Span)> {
     neighbours(root.ordering(), address, Direction::WaitsFor)
 }

@@ -33,7 +33,7 @@ pub(crate) fn references(document: &Document<'_>, offset: TextSize) -> Vec<Menti
     }
 }
 
-/// Those in the document itself.
+/// Returns the references in the document itself.
 pub(crate) fn highlights(document: &Document<'_>, offset: TextSize) -> Vec<Mention> {
     if let Some(found) = in_text(document, offset) {
         return found.into_iter().filter(|it| it.span.path() == document.file.path()).collect();
@@ -43,7 +43,7 @@ pub(crate) fn highlights(document: &Document<'_>, offset: TextSize) -> Vec<Menti
     mentions(document, &origin, here)
 }
 
-/// Those of a name that is no declaration's.
+/// Returns the references to a name that does not belong to a declaration.
 fn in_text(document: &Document<'_>, offset: TextSize) -> Option<Vec<Mention>> {
     template_files::references(document, offset).or_else(|| units::references(document, offset))
 }
@@ -53,7 +53,8 @@ fn mentions<'a>(
     origin: &Occurrence<'a>,
     all: Vec<Occurrence<'a>>,
 ) -> Vec<Mention> {
-    // Other servers find all but selectors, and nothing from a selector.
+    // Other servers find every reference except selectors, and find nothing when asked on a
+    // selector.
     let is_ours = |it: &Occurrence<'_>| {
         document.general_features || origin.sense == Sense::Selector || it.sense == Sense::Selector
     };

@@ -127,9 +127,9 @@ struct Rename<'a> {
     owner: &'a Node,
     old: Name,
     new: Name,
-    /// Those that can name it.
+    /// The modules that can refer to the renamed declaration.
     modules: Vec<(&'a Root, &'a Node)>,
-    /// Of every name in `modules`.
+    /// The occurrences of every name in `modules`.
     occurrences: Vec<Occurrence<'a>>,
 }
 
@@ -209,7 +209,7 @@ impl<'a> Rename<'a> {
         Err(format!("`{}` is already {how} at {}", self.new, self.place(&taken.span)))
     }
 
-    /// A name that is not the user's to edit, or that stands for something else too.
+    /// Refuses a name that is not the user's to edit, or that also stands for something else.
     fn refuse_foreign_name(&self, name: &Occurrence<'_>) -> Result<(), String> {
         let at = || self.place(&name.span);
         let mut nodes = self.owners().flat_map(|(root, _)| root.tree.distinct_nodes());

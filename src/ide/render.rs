@@ -22,7 +22,7 @@ const MAX_SCRIPTS_IN_LENS: usize = 100;
 #[derive(Serialize)]
 pub(crate) struct RenderedScript {
     pub(crate) address: String,
-    /// With each part that is unknown or secret named between `‹` and `›`.
+    /// The script, with each unknown or secret part named between `‹` and `›`.
     pub(crate) text: String,
     /// The program that the shebang names, or else `sh` or `powershell`.
     pub(crate) interpreter: String,
@@ -95,7 +95,7 @@ fn why_absent(root: &Root, address: &str) -> Option<String> {
     })
 }
 
-/// On each script, and each call with scripts below it: their addresses.
+/// Returns a lens on each script, and each call with scripts below it, with the scripts' addresses.
 pub(crate) fn script_lenses(document: &Document<'_>) -> Vec<(TextRange, Vec<String>)> {
     let (root, path) = (document.root(), document.file.path());
     let is_here = |declaration: &Declaration| declaration.definition.span().path() == path;

@@ -41,7 +41,7 @@ pub(crate) struct Schedule<'a> {
 #[derive(Serialize)]
 pub(crate) struct ScheduledScript {
     pub(crate) address: String,
-    /// `None` where it is unknown, or the script runs in both phases or neither.
+    /// The phase is `None` if it is unknown, or the script runs in both phases or neither.
     pub(crate) phase: Option<Phase>,
     pub(crate) agent: Option<Arc<str>>,
     #[serde(skip)]
@@ -88,7 +88,7 @@ pub(crate) struct SyncWait<'a> {
     pub(crate) span: &'a Span,
 }
 
-/// What is not in the order, since it is unknown or switched off.
+/// Something that is missing from the order, since it is unknown or switched off.
 #[derive(Clone, Serialize)]
 pub(crate) struct Absence {
     pub(crate) address: String,
@@ -186,7 +186,7 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    /// An agent's own too.
+    /// Returns all scripts, including an agent's own.
     pub(crate) fn all_scripts(&self) -> impl Iterator<Item = &ScheduledScript> {
         self.agent_scripts.iter().chain(&self.scripts)
     }

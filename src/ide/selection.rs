@@ -8,7 +8,7 @@ use crate::{
     text::{TextRange, TextSize},
 };
 
-/// From the whole file inwards. Each holds the next, and the last holds the cursor.
+/// Returns ranges from the whole file inwards. Each holds the next, and the last holds the cursor.
 pub(crate) fn selection_ranges(file: &File, offset: TextSize) -> Vec<TextRange> {
     let mut candidates = file.parse.comments.clone();
     add_body(file.body(), offset, &mut candidates);
@@ -38,7 +38,7 @@ fn add_body(body: &Body, offset: TextSize, ranges: &mut Vec<TextRange>) {
     }
 }
 
-/// The expression, and those of its parts that are no expressions.
+/// Adds the range of the expression, and of those of its parts that are not expressions.
 fn add_expr(expr: &Expr, ranges: &mut Vec<TextRange>) {
     let path = |start: TextRange, steps: &[Step]| {
         let steps = steps.iter().flat_map(|step| [step.range(), start.cover(step.range())]);

@@ -49,9 +49,9 @@ impl Side {
 /// One string that a rule takes for a selector, whether or not it is a valid one.
 #[derive(Debug, Clone)]
 pub(super) struct Site<'a> {
-    /// Between the quotes.
+    /// The span between the quotes.
     pub(super) span: Span,
-    /// With escapes decoded.
+    /// The text, with escapes decoded.
     pub(super) text: Arc<str>,
     /// Where the script's or call's name is written.
     pub(super) name: Option<TextRange>,
@@ -86,7 +86,7 @@ impl Site<'_> {
 /// A `rule` block as written.
 #[derive(Debug, Clone)]
 pub(super) struct RuleBlock<'a> {
-    /// For a `dynamic "rule"`, its `content`.
+    /// The block, or the `content` of a `dynamic "rule"`.
     pub(super) block: &'a Arc<Block>,
     /// The word `rule`.
     pub(super) span: Span,
@@ -104,7 +104,8 @@ pub(super) fn rule_blocks(order: &Block) -> impl Iterator<Item = RuleBlock<'_>> 
     })
 }
 
-/// Those that a duplicate or an override puts out of use too, and any mistaken for a resource.
+/// Returns a file's order blocks, including duplicates, overridden ones and any written as a
+/// `resource`.
 pub(super) fn order_blocks(file: &File) -> impl Iterator<Item = &Arc<Block>> {
     file.body().blocks.iter().filter(|block| is_order_block(block))
 }
@@ -119,7 +120,7 @@ pub(super) fn rule_around<'a>(cursor: &Cursor<'a>) -> Option<RuleBlock<'a>> {
     rules.find(|it| it.block.inside.contains_inclusive(cursor.offset) || cursor.is_on(&it.span))
 }
 
-/// In source order, once for each module whose rules it reaches.
+/// Returns a file's selectors in source order, each once for every module whose rules it reaches.
 pub(super) fn sites<'a>(root: &'a Root, file: &File) -> Vec<Site<'a>> {
     sites_where(root, file, &|_| true)
 }

@@ -10,7 +10,7 @@ use crate::{
 };
 
 impl<'a> Document<'a> {
-    /// That of the last of `blocks`, which are outermost first, or else of the file.
+    /// Returns the shape of the last of `blocks`, which are outermost first, or else of the file.
     pub(super) fn shape_of(&self, blocks: &[&Arc<Block>]) -> Option<Shape<'a>> {
         let module = self.module()?;
         let file = Shape { language: Some(module.kind.schema()), provider: None };
@@ -22,7 +22,7 @@ impl<'a> Document<'a> {
         }))
     }
 
-    /// The module whose variables the cursor is at: those that a call, a run or a whole file sets.
+    /// Returns the module whose variables are set at the cursor, by a call, a run or a whole file.
     pub(super) fn module_set_at(&self, cursor: &Cursor<'_>) -> Option<&'a Module> {
         let (tree, kind) = (&self.root().tree, FileKind::of(self.file.path())?);
         let callee = |call: &Block| {

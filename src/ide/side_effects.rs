@@ -13,8 +13,8 @@ use crate::{
     text::{Edit, relative_path},
 };
 
-/// A resource that reads, however indirectly, a value that changes. Coder's own do not count,
-/// since they hold nothing that a build could lose.
+/// Finds a resource that reads, however indirectly, a value that changes. Coder's resources do not
+/// count, since they hold nothing that a build could lose.
 pub(super) fn first_replaced(
     root: &Root,
     is_changed: impl Fn(Vertex, &Reference) -> bool,

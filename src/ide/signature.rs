@@ -8,7 +8,7 @@ use crate::{
     text::{TextRange, TextSize},
 };
 
-/// With the position of the parameter at the cursor.
+/// Returns the signature of the call at the cursor, and the position of the current parameter.
 pub(crate) fn signature(
     document: &Document<'_>,
     offset: TextSize,

@@ -10,11 +10,11 @@ use crate::{
 };
 
 pub(crate) struct Symbol {
-    /// Never empty.
+    /// The name, which is never empty.
     pub(crate) name: String,
     pub(crate) kind: SymbolKind,
     pub(crate) span: Span,
-    /// Inside `span`.
+    /// This range lies inside `span`.
     pub(crate) name_range: TextRange,
     pub(crate) children: Vec<Symbol>,
 }

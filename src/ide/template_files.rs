@@ -20,7 +20,7 @@ use crate::{
     text::{Source, Span, TextRange, TextSize},
 };
 
-/// Keeps the builds alive that the calls look into.
+/// This keeps alive the builds that the calls borrow from.
 pub(super) struct Builds<'a>(Vec<Build<'a>>);
 
 impl<'a> Builds<'a> {
@@ -28,7 +28,7 @@ impl<'a> Builds<'a> {
         Builds(document.roots.iter().map(|it| it.evaluate()).collect())
     }
 
-    /// In all the document's roots.
+    /// Returns the calls in all of the document's roots.
     pub(super) fn calls(&self) -> Vec<FileCall<'_>> {
         let calls = self.0.iter().flat_map(|it| it.template_calls(|_| true));
         calls.unique_by(|it| (it.read.path.clone(), it.paths.clone())).collect()
@@ -38,7 +38,7 @@ impl<'a> Builds<'a> {
 /// One variable in all the calls and files that share it.
 pub(super) struct TemplateVariable<'a> {
     pub(super) name: SmolStr,
-    /// Where the cursor is on it.
+    /// The range of the use that the cursor is on.
     pub(super) range: TextRange,
     pub(super) calls: Vec<&'a FileCall<'a>>,
     pub(super) files: Vec<Arc<TemplateFile>>,
@@ -81,7 +81,8 @@ impl<'a> TemplateVariable<'a> {
         Some(TemplateVariable { name, range, files: files.collect(), calls })
     }
 
-    /// Where a call passes it: in the call itself, or else in a local that the call names.
+    /// Returns where a call passes the variable: in the call itself, or else in a local that the
+    /// call names.
     pub(super) fn keys_of(&self, call: &FileCall<'_>) -> Vec<Span> {
         let named = |keys: Vec<(SmolStr, Span)>| {
             keys.into_iter().filter(|it| it.0 == self.name).map(|it| it.1)
@@ -136,7 +137,7 @@ pub(super) fn with_variable<T>(
     Some(answer(&TemplateVariable::at(document, offset, &calls)?, &calls))
 }
 
-/// From a name in a file to its keys, from a key to its uses, and from a path to its file.
+/// Goes from a name in a file to its keys, from a key to its uses, and from a path to its file.
 pub(super) fn definition(document: &Document<'_>, offset: TextSize) -> Option<Navigation> {
     let of_variable = with_variable(document, offset, |it, _| {
         let targets = if document.is_template_file() { it.keys() } else { it.uses().collect() };
@@ -158,7 +159,7 @@ pub(super) fn references(document: &Document<'_>, offset: TextSize) -> Option<Ve
     })
 }
 
-/// The last text of each path that leads to one file, with that file.
+/// Returns the last literal part of each path that leads to one file, with that file.
 pub(crate) fn file_links(document: &Document<'_>) -> Vec<(TextRange, PathBuf)> {
     let (build, path) = (document.root().evaluate(), document.file.path());
     let calls = build.file_calls(|node| node.module.file(path).is_some());

@@ -30,14 +30,14 @@ const PASSING_FUNCTIONS: &[&str] = &[
     "try",
 ];
 
-/// How a piece of text gets into the result. The longest leg names the whole.
+/// How a piece of text gets into the result. A route is as indirect as its most indirect step.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Route {
-    /// As it is, within its module.
+    /// The text arrives unchanged, within its module.
     Direct,
-    /// As it is, if it is picked from an object, or passed between modules.
+    /// The text arrives unchanged, if it is picked from an object or passed between modules.
     Indirect,
-    /// It is only computed on.
+    /// The text is only an input to a computation.
     Computed,
 }
 
@@ -86,7 +86,7 @@ pub(super) struct Tracer<'a> {
     root: &'a Root,
     /// Pieces on longer routes are left out.
     longest: Route,
-    /// Holding on to an attribute keeps its address its own.
+    /// The map holds each attribute, so that its memory address is not reused.
     seen: FxHashMap<(*const Attribute, Route), Arc<Attribute>>,
     pending: Vec<(&'a Node, Arc<Attribute>, Route)>,
 }

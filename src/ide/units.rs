@@ -32,7 +32,8 @@ impl<'a> UnitSite<'a> {
         })
     }
 
-    /// In the scripts of the same agent, those that are switched off too.
+    /// Returns the unit's uses in the scripts of the same agent, including those that are switched
+    /// off.
     pub(super) fn uses(&self) -> impl Iterator<Item = (&'a Member, &'a Step, &'a UnitName)> {
         let peers = self.units.members.iter().filter(|it| it.may_share_agent(self.member));
         let steps = peers.flat_map(|member| member.steps.iter().map(move |step| (member, step)));

@@ -6,7 +6,7 @@ use tower_lsp::{jsonrpc::Request, lsp_types::*};
 use super::commands;
 use crate::text::ColumnUnit;
 
-/// Whatever the client did not announce is false.
+/// The client's capabilities. Whatever it did not announce is false.
 pub(super) struct Capabilities {
     pub(super) unit: ColumnUnit,
     pub(super) related_information: bool,
@@ -14,7 +14,7 @@ pub(super) struct Capabilities {
     pub(super) markdown_hover: bool,
     pub(super) label_offsets: bool,
     pub(super) deprecated_completion_tag: bool,
-    /// Whether it takes kinds beyond those of the protocol's first version.
+    /// Whether the client takes kinds beyond those of the protocol's first version.
     pub(super) any_completion_kind: bool,
     pub(super) snippets: bool,
     pub(super) definition_links: bool,

@@ -61,7 +61,7 @@ struct ActiveRun {
     is_cancelled: Arc<AtomicBool>,
 }
 
-/// Cancels its run when dropped, which is what tower-lsp does to a cancelled request.
+/// A guard that cancels its run when dropped. tower-lsp drops the future of a cancelled request.
 struct Requested(Arc<AtomicBool>);
 
 impl Drop for Requested {
@@ -146,7 +146,7 @@ impl Session {
         Ok(Some(sentence.into()))
     }
 
-    /// On a thread of its own, since a run may take minutes.
+    /// Runs the engine on a thread of its own, since a run may take minutes.
     async fn run_engine(
         self: &Arc<Self>,
         task: Task,
@@ -212,7 +212,7 @@ impl Session {
         send(WorkDoneProgress::End(WorkDoneProgressEnd::default())).await;
     }
 
-    /// For editors without a view of their own.
+    /// Shows the order in editors without a view of their own.
     async fn show_order(self: &Arc<Self>, uri: Url) -> Result<Option<Json>> {
         let analysis = self.root_for_command(uri).await?;
         let text = self.compute(move |_| Ok(status::order_text(&analysis))).await?;
@@ -220,7 +220,8 @@ impl Session {
         Ok(Some(text.into()))
     }
 
-    /// Serves editors without a view of their own, and shows the first of several addresses.
+    /// Shows a script in editors without a view of their own. Of several addresses, the first is
+    /// shown.
     async fn show_script(self: &Arc<Self>, params: &ExecuteCommandParams) -> Result<Option<Json>> {
         let expected = "a URI and an address";
         let script =
@@ -229,7 +230,8 @@ impl Session {
         Ok(Some(script.text.into()))
     }
 
-    /// In a test or a stack, an address is one of its own, or else one of the module beside it.
+    /// In a test or a stack, an address is looked up in that file first, and then in the module
+    /// beside it.
     pub(super) async fn render(
         self: &Arc<Self>,
         uri: Url,
@@ -267,7 +269,7 @@ impl Session {
     }
 }
 
-/// Names the variables as data too, so that an editor can ask for their values.
+/// The error lists the missing variables as data too, so that an editor can ask for their values.
 fn require_variables(analysis: &Analysis) -> Result<()> {
     let variables = VariableStatus::all(&analysis.root.evaluate()).into_iter();
     let missing = variables.filter(|it| it.is_missing).map(|it| it.name).collect_vec();

@@ -33,7 +33,8 @@ impl EditorSettings {
         let mut valid = self.options.clone();
         valid.extend(self.section.clone().unwrap_or_default());
         valid.retain(|name, value| {
-            // Lua cannot tell an empty map from an empty list, nor a form an empty text from none.
+            // Lua cannot tell an empty map from an empty list, and a form cannot tell an empty text
+            // from none.
             if name == TRUSTED || value.is_null() || value == "" || *value == json!([]) {
                 return false;
             }
@@ -61,7 +62,8 @@ impl EditorSettings {
     }
 
     fn set_section(&mut self, section: Section) {
-        // Options that the first section repeats were a copy of it, and go when it drops them.
+        // Initialization options that the first section repeats were a copy of it, and are dropped
+        // when the section drops them.
         if self.section.is_none() {
             self.options.retain(|name, _| !section.contains_key(name));
         }
@@ -98,7 +100,7 @@ impl Session {
     }
 }
 
-/// Rather than the sections of other servers.
+/// Whether the settings are this server's own section, and not the sections of other servers.
 fn is_bare_section(settings: &Json) -> bool {
     let is_ours = |(name, value): (&String, &Json)| {
         name == TRUSTED || serde_json::from_value::<Settings>(json!({ name: value })).is_ok()

@@ -40,7 +40,7 @@ impl Session {
         Range::new(position(span.range.start()), position(span.range.end()))
     }
 
-    /// `None` for a text that is not in a file.
+    /// Returns `None` for a text that is not in a file.
     pub(super) fn location(&self, span: &Span) -> Option<Location> {
         let uri = lock(&self.documents).uri(span.path())?;
         Some(Location::new(uri, self.range(span)))

@@ -18,12 +18,13 @@ use crate::text::{ColumnUnit, Source, without_dots};
 #[derive(Default)]
 pub(super) struct Documents {
     open: FxHashMap<Url, OpenDocument>,
-    /// The document that speaks for a path, since two URIs may lead to one.
+    /// The document that is used for each path, since two URIs may lead to one path.
     by_path: FxHashMap<PathBuf, Url>,
     folders: Vec<OpenFolder>,
 }
 
-/// The protocol's state, to which changes apply. What is analysed is the workspace's buffer.
+/// A document as the protocol sees it, to which changes apply. The analysis reads the workspace's
+/// buffer instead.
 pub(super) struct OpenDocument {
     path: PathBuf,
     pub(super) rope: Rope,
@@ -66,7 +67,8 @@ impl Documents {
         folders.chain(homes).any(|folder| path.starts_with(folder))
     }
 
-    /// `None` for a document that is not a file, such as an old revision or an untitled one.
+    /// Returns `None` for a document that is not a file, such as an old revision or an untitled
+    /// one.
     pub(super) fn open(&mut self, uri: Url, text: String, version: i32) -> Option<&OpenDocument> {
         let path = self.path(&uri)?;
         self.by_path.insert(path.clone(), uri.clone());
@@ -129,7 +131,7 @@ impl Documents {
         }
     }
 
-    /// `None` for a text that is not in a file.
+    /// Returns `None` for a text that is not in a file.
     pub(super) fn uri(&self, path: &Path) -> Option<Url> {
         if let Some(uri) = self.by_path.get(path) {
             return Some(uri.clone());
@@ -151,7 +153,7 @@ fn spelt_path(uri: &Url) -> Option<PathBuf> {
     Some(without_dots(&path))
 }
 
-/// As far as the path exists.
+/// Canonicalises as much of the path as exists.
 pub(super) fn canonical(path: &Path) -> PathBuf {
     dunce::canonicalize(path).unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
         Some((folder, name)) => canonical(folder).join(name),

@@ -44,7 +44,7 @@ fn completion_item(question: &Question<'_>, rank: usize, completion: Completion)
             CompletionKind::Variable => CompletionItemKind::VARIABLE,
             CompletionKind::Argument => CompletionItemKind::PROPERTY,
             CompletionKind::Value => CompletionItemKind::VALUE,
-            // The editors' clients take a function for a script.
+            // The editors' clients show the kind `FUNCTION` as a script.
             CompletionKind::Function => CompletionItemKind::METHOD,
             CompletionKind::Keyword => CompletionItemKind::KEYWORD,
             CompletionKind::Folder if question.session.capabilities.any_completion_kind => {
@@ -206,7 +206,7 @@ pub(super) fn prepare_rename(
 ) -> Result<Option<PrepareRenameResponse>> {
     match ide::prepare_rename(&question.document, offset) {
         Ok(range) => Ok(Some(PrepareRenameResponse::Range(question.range(range)))),
-        // It may be a name of the shell, which another server can rename.
+        // The name may be a shell variable, which another server can rename.
         Err(_) if question.document.is_template_file() => Ok(None),
         Err(reason) => Err(refusal(reason)),
     }

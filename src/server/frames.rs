@@ -13,11 +13,11 @@ use tower_lsp::jsonrpc::{Error, Id, Request, Response};
 pub(super) enum Message {
     Request(Request),
     Response(Response),
-    /// With the answer to send.
+    /// The message is malformed, and this is the response to send.
     Malformed(Response),
 }
 
-/// `None` at the end of the input.
+/// Reads one message, or returns `None` at the end of the input.
 pub(super) fn read(input: &mut impl BufRead) -> Option<Message> {
     let (mut length, mut line) = (None, Vec::new());
     let length = loop {
@@ -37,7 +37,7 @@ pub(super) fn read(input: &mut impl BufRead) -> Option<Message> {
 }
 
 pub(super) fn write(message: &impl Serialize) -> io::Result<()> {
-    // Standard output is flushed by line. Without this one, the editor would be woken twice.
+    // Standard output is flushed by line. Without this line end, the editor would be woken twice.
     let body = serde_json::to_string(message)? + "\n";
     let mut output = io::stdout().lock();
     output.write_all(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes())?;

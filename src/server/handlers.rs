@@ -23,7 +23,7 @@ use crate::{
 pub(super) struct Handlers {
     client: Client,
     session: OnceLock<Arc<Session>>,
-    /// Locked until the editor has answered, so that it hears of changes in their order.
+    /// This stays locked until the editor has answered, so that it gets the changes in order.
     offers_formatting: tokio::sync::Mutex<bool>,
 }
 
@@ -238,7 +238,7 @@ impl LanguageServer for Handlers {
         &self,
         mut params: CodeActionParams,
     ) -> Result<Option<CodeActionResponse>> {
-        // Every kind lies below the empty one.
+        // The empty kind includes every other kind.
         params.context.only.take_if(|kinds| kinds.contains(&CodeActionKind::EMPTY));
         let uri = params.text_document.uri.clone();
         self.session().ask(&uri, Quick, |it| Ok(Some(editing::actions(it, params)))).await

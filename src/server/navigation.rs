@@ -26,7 +26,7 @@ pub(super) fn hover(question: &Question<'_>, offset: TextSize) -> Option<Hover> 
             kind: MarkupKind::Markdown,
             value: hover.markdown,
         }),
-        // The form that every client takes, and that is Markdown too.
+        // Every client takes this form, and it is Markdown too.
         false => HoverContents::Scalar(MarkedString::String(hover.markdown)),
     };
     Some(Hover { contents, range: Some(question.range(hover.range)) })
@@ -34,7 +34,8 @@ pub(super) fn hover(question: &Question<'_>, offset: TextSize) -> Option<Hover> 
 
 pub(super) fn signature(question: &Question<'_>, offset: TextSize) -> Option<SignatureHelp> {
     let (signature, active) = ide::signature(&question.document, offset)?;
-    // By name, an editor would mark `text` in `textencodebase64(text, …)` too soon.
+    // Parameters are given by offset: by name, an editor would mark the first `text` in
+    // `textencodebase64(text, …)`.
     let mut start = signature.name.len() as u32 + 1;
     let parameters = signature.parameter_names().map(|name| {
         let range = [start, start + name.len() as u32];
@@ -162,7 +163,7 @@ fn flat(
     all
 }
 
-/// Only kinds from the protocol's first version, which every client knows.
+/// Uses only kinds from the protocol's first version, which every client knows.
 fn symbol_kind(kind: ide::SymbolKind) -> SymbolKind {
     match kind {
         ide::SymbolKind::Resource => SymbolKind::CLASS,

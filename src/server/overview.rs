@@ -59,7 +59,7 @@ pub(super) fn code_lenses(question: &Question<'_>, uri: &Url) -> Vec<CodeLens> {
     lenses.chain(scripts).collect()
 }
 
-/// What an item carries, since its file may belong to several roots.
+/// The data that a call hierarchy item carries, since its file may belong to several roots.
 #[derive(Serialize, Deserialize)]
 struct ItemData {
     root: Url,

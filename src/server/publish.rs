@@ -19,13 +19,13 @@ use crate::{
     workspace::{FileDiagnostics, is_downloaded, lock},
 };
 
-/// What the editor shows.
+/// The diagnostics that the editor shows.
 #[derive(Default)]
 pub(super) struct Published {
     /// Open files, and others that have diagnostics.
     files: FxHashMap<PathBuf, PublishDiagnosticsParams>,
     setting_faults: Vec<String>,
-    /// Wakes the task that has the editor ask again for hints and lenses.
+    /// This wakes the task that makes the editor ask again for hints and lenses.
     refresh: Arc<Notify>,
 }
 
@@ -42,7 +42,7 @@ impl Session {
         tokio::spawn(Arc::clone(&self).keep_refreshing(refresh));
         loop {
             news.notified().await;
-            // As a task of its own, so that a panic does not end the publishing.
+            // The work is a task of its own, so that a panic does not end the publishing.
             let session = Arc::clone(&self);
             drop(tokio::spawn(async move { session.publish().await }).await);
         }
@@ -104,7 +104,7 @@ impl Session {
         }
     }
 
-    /// They have no file to be shown in.
+    /// Reports the faults of the editor's settings, which have no file to be shown in.
     async fn report_setting_faults(&self, published: &mut Published, file: FileDiagnostics) {
         let faults: Vec<_> = file.diagnostics.into_iter().map(|it| it.message).collect();
         for fault in faults.iter().filter(|it| !published.setting_faults.contains(it)) {
@@ -114,7 +114,7 @@ impl Session {
         published.setting_faults = faults;
     }
 
-    /// What changes while the editor is busy with one refresh leads to just one more.
+    /// All changes that arrive while the editor is busy with one refresh lead to just one more.
     async fn keep_refreshing(self: Arc<Self>, refresh: Arc<Notify>) {
         loop {
             refresh.notified().await;

@@ -65,7 +65,7 @@ impl Session {
         work: impl FnOnce(&Session) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (session, (sender, answer)) = (Arc::clone(self), oneshot::channel());
-        // Boxed, or tokio's task is compiled once more for each kind of request.
+        // The task is boxed, or tokio's code would be compiled again for each kind of request.
         let task: Box<dyn FnOnce() + Send> = Box::new(move || {
             if !sender.is_closed() {
                 drop(sender.send(work(&session)));
@@ -75,8 +75,8 @@ impl Session {
         answer.await.map_err(|_| internal_error())?
     }
 
-    /// `None` for a file or folder outside every root. A file that no root reads, such as a README,
-    /// belongs to the nearest one around it.
+    /// Answers from the root of a file or folder, or with `None` outside every root. A file that no
+    /// root reads, such as a README, belongs to the nearest one around it.
     pub(super) async fn ask_root<T: Send + 'static>(
         self: &Arc<Self>,
         uri: &Url,
@@ -163,7 +163,7 @@ impl Session {
     }
 }
 
-/// `None` for a file that cannot be read, and for one that is neither Terraform's nor a template.
+/// Returns `None` for a file that cannot be read, or is neither Terraform's nor a template.
 fn file_in(root: &Root, path: &Path) -> Option<Arc<File>> {
     let file = if FileKind::of(path).is_some() {
         let counted = root.tree.nodes().iter().find_map(|node| node.module.file(path));
@@ -182,12 +182,12 @@ fn file_in(root: &Root, path: &Path) -> Option<Arc<File>> {
 /// A request about one document.
 pub(super) struct Question<'a> {
     pub(super) session: &'a Session,
-    /// Of the document's first root.
+    /// The analysis of the document's first root.
     pub(super) analysis: &'a Analysis,
     pub(super) document: Document<'a>,
 }
 
-/// A valid request that cannot be met, with the reason for the user.
+/// Returns the error for a valid request that cannot be met, with the reason for the user.
 pub(super) fn refusal(reason: impl Into<String>) -> Error {
     const REQUEST_FAILED: i64 = -32803;
     Error {

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::runner::is_running;
 
-/// On Windows each look at the editor's process starts a program.
+/// On Windows each check of the editor's process starts a program.
 const CLIENT_POLL_INTERVAL: Duration = Duration::from_secs(if cfg!(windows) { 15 } else { 1 });
 
 /// `None` says that the editor is gone, or that a signal asks the server to end. The queue has no
@@ -77,7 +77,8 @@ fn client_process_in(request: &Request) -> Option<u32> {
     params["processId"].as_u64()?.try_into().ok()
 }
 
-/// The input outlasts a dead editor if another of its children has inherited the pipe.
+/// Ends the server when the editor's process ends. The input stays open if another child of the
+/// editor has inherited the pipe.
 fn end_with(client_process: u32, inbox: Inbox) {
     // Some clients send 0 for none, and a server in a container cannot see the editor at all.
     if client_process == 0 || !is_running(client_process) {

@@ -42,7 +42,7 @@ impl Workspace {
         diagnostics::merge(found)
     }
 
-    /// The faults of the settings that name what neither the root nor a template beside it has.
+    /// Reports names in the settings that neither the root nor a template beside it declares.
     pub(crate) fn unmatched_inputs_of(&self, folder: &Path) -> Vec<Diagnostic> {
         let survey = self.load(folder).0.ok().map(|loaded| (folder, loaded.survey()));
         self.unmatched_inputs(survey.into_iter().collect())
@@ -72,7 +72,7 @@ impl Workspace {
         unmatched.iter().filter(|it| !it.span.source.is_file()).cloned().chain(in_files).collect()
     }
 
-    /// One canonical folder, as if nothing called it.
+    /// Analyses one canonical folder as if nothing called it.
     pub(crate) fn analyse_folder(&self, folder: &Path) -> Result<Analysis, Box<Diagnostic>> {
         let loaded = self.load(folder).0?;
         let role =
@@ -89,7 +89,7 @@ impl Analysis {
     }
 }
 
-/// A bug fails one folder, and not the others.
+/// Catches a panic, so that a bug fails one folder and not the others.
 fn contained<T>(folder: &Path, work: impl FnOnce() -> T) -> Result<T, Box<Diagnostic>> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|_| Box::new(failed_analysis(folder)))
 }

@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 const LOCK: &str = "lock";
 
-/// `None` for a user without a home.
+/// Returns the user's cache folder, or `None` if the user has no home.
 pub(super) fn of_user(name: &str) -> Option<PathBuf> {
     Some(dirs::cache_dir()?.join("coder-ls").join(name))
 }
@@ -23,7 +23,7 @@ pub(super) fn remove(path: &Path) -> io::Result<bool> {
     }
 }
 
-/// The right to write in a folder. It ends when it is dropped, or the process ends.
+/// A write lock on a folder. It is released when it is dropped or the process ends.
 pub(super) struct Turn<'a> {
     folder: &'a Path,
     _lock: fs::File,

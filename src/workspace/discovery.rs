@@ -19,7 +19,7 @@ const MAX_LINK_DEPTH: usize = 3;
 
 #[derive(Debug, Default)]
 pub(crate) struct Discovery {
-    /// Those with a configuration file, and those that cannot be listed and so may have one.
+    /// The folders that have a configuration file, or that cannot be listed and so may have one.
     pub(crate) modules: BTreeSet<PathBuf>,
     /// The links to configuration outside the workspace, each with where it leads.
     pub(crate) links: BTreeMap<PathBuf, PathBuf>,
@@ -45,7 +45,7 @@ impl Workspace {
 
 pub(super) struct Search<'a> {
     workspace: &'a Workspace,
-    /// By the folder of the settings file that would hold them.
+    /// The exclusion patterns, keyed by the folder of the settings file that would hold them.
     exclusions: FxHashMap<PathBuf, Option<Gitignore>>,
     pub(super) found: Discovery,
 }
@@ -55,8 +55,8 @@ impl Search<'_> {
         Search { workspace, exclusions: FxHashMap::default(), found: Discovery::default() }
     }
 
-    /// With `only`, looks into no other folder directly in `top`. Starting there instead would not
-    /// tell whether Git ignores it.
+    /// Walks the tree at `top`. If `only` is given, the other folders directly in `top` are
+    /// skipped. Starting at `only` instead would not tell whether Git ignores it.
     pub(super) fn walk(&mut self, top: &Path, only: Option<&Path>) {
         let only = only.map(Path::to_owned);
         let is_left_out = move |entry: &DirEntry| {
@@ -108,7 +108,8 @@ impl Search<'_> {
         }
     }
 
-    /// What lies in the workspace is found under its own name.
+    /// Records a link that leads outside the workspace. A target inside is found under its own
+    /// name.
     fn add_link(&mut self, link: &Path) {
         let Ok(target) = dunce::canonicalize(link) else { return };
         if self.workspace.folders.iter().any(|it| target.starts_with(it)) || !target.is_dir() {
@@ -120,8 +121,8 @@ impl Search<'_> {
         }
     }
 
-    /// By the nearest settings file above the path that has a pattern for it. A folder that the
-    /// user names or opens is searched even so.
+    /// The nearest settings file above the path that has a pattern for it decides. A folder that
+    /// the user names or opens is searched even so.
     fn is_excluded(&mut self, path: &Path, is_folder: bool) -> bool {
         let Workspace { disk, folders, .. } = self.workspace;
         let mut verdicts = path.ancestors().skip(1).filter_map(|folder| {
@@ -143,7 +144,7 @@ impl Search<'_> {
     }
 }
 
-/// That of the module that a file is part of, or tests.
+/// Returns the folder of the module that a file belongs to or tests.
 pub(crate) fn module_folder(file: &Path) -> Option<&Path> {
     let folder = file.parent()?;
     let is_test = || matches!(FileKind::of(file), Some(FileKind::Test | FileKind::Mock));

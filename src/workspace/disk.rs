@@ -25,7 +25,7 @@ pub(crate) struct Disk {
     files: DashMap<PathBuf, Weak<File>, FxBuildHasher>,
     modules: DashMap<PathBuf, Weak<Module>, FxBuildHasher>,
     pub(super) plans: ParsedPlans,
-    /// `None` where no cached schema counts.
+    /// The cache of provider schemas, or `None` if cached schemas are not used.
     pub(super) schemas: Option<SchemaCache>,
     watcher: Option<Arc<Watcher>>,
 }
@@ -33,9 +33,9 @@ pub(crate) struct Disk {
 struct Buffer {
     source: Arc<Source>,
     version: i32,
-    /// Its last text that was also the file's.
+    /// The buffer's last text that matched the file on disk.
     saved: Option<Arc<Source>>,
-    /// One that is not only shows its file, and counts no more once that is moved or deleted.
+    /// An unmodified buffer only mirrors its file, and is ignored once that is moved or deleted.
     is_modified: bool,
 }
 
@@ -73,7 +73,7 @@ impl Disk {
         Disk { watcher: Some(watcher), ..Disk::with_schemas(SchemaCache::of_user()) }
     }
 
-    /// Comes before reading in the folder, so that no change falls between the two.
+    /// This must be called before the folder is read, so that no change is missed in between.
     pub(super) fn watch(&self, folder: &Path) {
         if let Some(watcher) = &self.watcher {
             watcher.watch(folder);
@@ -107,7 +107,7 @@ impl Disk {
         self.buffers.remove(path);
     }
 
-    /// With its version, and whether or not it counts.
+    /// Returns the open buffer and its version, even if the analysis ignores that buffer.
     pub(super) fn open_buffer(&self, path: &Path) -> Option<(Arc<Source>, i32)> {
         self.buffers.get(path).map(|it| (Arc::clone(&it.source), it.version))
     }
@@ -130,7 +130,7 @@ impl Disk {
         self.buffer(path).map_or_else(|| file_size(path), |it| Ok(it.text().len() as u64))
     }
 
-    /// The file known as `path`, whose text is at `target`. The two differ for a link.
+    /// Returns the file known as `path`, whose text is at `target`. The two differ for a link.
     pub(super) fn file(&self, path: &Path, target: &Path) -> Arc<File> {
         let bytes = match self.read(if self.buffer(path).is_some() { path } else { target }) {
             Ok(bytes) => bytes,
@@ -168,7 +168,7 @@ impl Disk {
         module
     }
 
-    /// With the buffers that are not saved yet.
+    /// Lists a folder, including the buffers that are not saved yet.
     pub(super) fn list(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError> {
         let unsaved = self.unsaved_entries(folder);
         let mut entries: Vec<_> = match fs::read_dir(folder) {
@@ -182,7 +182,7 @@ impl Disk {
         Ok(entries.into())
     }
 
-    /// What a folder holds, and so whether it is there at all, for the open buffers alone.
+    /// Lists the entries that the open buffers imply in a folder, which may not exist on disk.
     pub(super) fn unsaved_entries(&self, folder: &Path) -> Vec<FolderEntry> {
         let entry = |path: &Path| {
             let mut names = path.strip_prefix(folder).ok()?.iter();
@@ -198,7 +198,7 @@ impl Disk {
     }
 }
 
-/// Looks before it opens, since opening a pipe blocks.
+/// Checks the file's type before opening it, since opening a pipe blocks.
 fn read_file(path: &Path) -> Result<Vec<u8>, ReadError> {
     if file_size(path)? > MAX_FILE_SIZE {
         return Err(ReadError::TooLarge);

@@ -23,10 +23,10 @@ use crate::{
     text::{relative_path, without_dots},
 };
 
-/// Where the earlier version of all below one folder is.
+/// The location of the earlier version of a folder tree.
 #[derive(Clone)]
 pub(crate) struct Earlier {
-    /// Canonical.
+    /// The canonical path of the tree today.
     top: PathBuf,
     /// Where `top` was: on the disk, or in the work tree.
     old_top: PathBuf,
@@ -61,7 +61,8 @@ impl Earlier {
         Ok(Earlier { top: top.to_owned(), old_top, revision: Some(revision) })
     }
 
-    /// The template as it was, with today's inputs. `NotFound` where it was not there.
+    /// Loads the earlier version of a template with today's inputs. The error is `NotFound` if it
+    /// did not exist.
     pub(crate) fn root(&self, new: &Root) -> Result<Root, ReadError> {
         let files = Arc::new(EarlierFiles::new(self.clone(), new));
         let root = Root::load(new.folder(), new.role, new.inputs.clone(), files)?;
@@ -74,7 +75,8 @@ impl Earlier {
 }
 
 impl Analysis {
-    /// Nothing outside a repository, or for a template that `HEAD` does not have.
+    /// Reports what the changes since `HEAD` would destroy. It reports nothing outside a
+    /// repository, or for a template that `HEAD` does not have.
     pub(super) fn losses_since_head(&self) -> Vec<Diagnostic> {
         let Some(old) = self.in_head() else { return Vec::new() };
         let mut found = diagnostics::not_compared(&old, &self.root);
@@ -84,7 +86,7 @@ impl Analysis {
         self.rated(&self.root, found)
     }
 
-    /// In its code, or in a file or folder that this analysis has read.
+    /// Whether `old` differs in its code, or in a file or folder that this analysis has read.
     fn differs_from(&self, old: &Root) -> bool {
         let texts = |root: &Root| -> Vec<_> {
             let files = root.tree.distinct_nodes().flat_map(|it| &it.module.files);

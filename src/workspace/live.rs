@@ -39,7 +39,7 @@ use crate::{diagnostics::Diagnostic, text::Source};
 /// All paths have a canonical folder.
 pub(crate) struct Live {
     state: Mutex<Scheduler>,
-    /// Signalled when there may be a job to take, and when one has ended.
+    /// This is signalled when there may be a job to take, and when a job has ended.
     changed: Condvar,
     on_news: Box<dyn Fn() + Send + Sync>,
 }
@@ -77,7 +77,7 @@ impl Live {
         Ok(live)
     }
 
-    /// After a file was opened, edited or saved.
+    /// Records the text of a file that was opened, edited or saved.
     pub(crate) fn set_buffer(&self, source: Arc<Source>, version: i32) {
         let on_disk = OnDisk::compared_with(&source);
         self.update(|state| state.set_buffer(source, version, on_disk));
@@ -91,7 +91,7 @@ impl Live {
         self.update(|state| state.close_buffer(path));
     }
 
-    /// For file systems that only the editor can watch.
+    /// Takes the changes that the editor reports, for file systems that only it can watch.
     pub(crate) fn paths_changed(&self, paths: impl Iterator<Item = PathBuf>) {
         self.disk_changed(paths.map(|path| Change { path, kind: ChangeKind::Entry }));
     }

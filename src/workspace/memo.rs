@@ -9,7 +9,7 @@ use std::{
 
 use super::lock;
 
-/// More than the roots that anyone edits at a time.
+/// This is more than the number of roots that anyone edits at a time.
 const CAPACITY: usize = 64;
 
 pub(super) struct FileMemo<T>(Mutex<Vec<MemoEntry<T>>>);
@@ -34,7 +34,7 @@ impl<T> Default for FileMemo<T> {
 }
 
 impl<T> FileMemo<T> {
-    /// Of several threads that ask at once, one reads and the others wait.
+    /// If several threads ask at once, one reads and the others wait.
     pub(super) fn get(&self, path: &Path, read: impl FnOnce() -> T) -> io::Result<Arc<T>> {
         let metadata = fs::metadata(path)?;
         let version = Version {

@@ -30,7 +30,7 @@ impl PartialEq for NamedInput {
     }
 }
 
-/// What one root has of the names in its settings.
+/// The result of looking up the names of a root's settings in that root.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct InputLookups {
     lookups: Vec<(NamedInput, Arc<AvailableNames>)>,
@@ -41,7 +41,7 @@ pub(super) struct InputLookups {
 #[derive(Debug, Default, PartialEq)]
 struct AvailableNames {
     names: Vec<String>,
-    /// Whether what cannot be read or evaluated may declare more.
+    /// Whether unreadable or unevaluated code may declare more names.
     is_open: bool,
 }
 

@@ -49,22 +49,23 @@ pub(super) fn attach(
     cache.attach(root, &workspace.disk.plans)
 }
 
-/// What the files of plans were last found to hold.
+/// The last parsed contents of each plan file.
 #[derive(Default)]
 pub(crate) struct ParsedPlans {
     named: FileMemo<Result<Plan, String>>,
     caches: FileMemo<Option<cache::CacheContent>>,
 }
 
-/// Changes with all that a run of the engine takes from the user. An analysis keeps its first
-/// answer, since the files may change while the engine runs.
+/// Hashes all that a run of the engine takes from the user. An analysis keeps its first answer,
+/// since the files may change while the engine runs.
 pub(crate) fn hash_of_sources(analysis: &Analysis) -> &str {
     let Analysis { root, snapshot, .. } = analysis;
     let hash = || facts::fingerprint::of_sources(root, &facts::hash_of_inputs(&root.inputs, ""));
     snapshot.hash_of_sources.get_or_init(hash)
 }
 
-/// With a refusal, the root comes back as it was.
+/// Attaches the plan that the settings name. If it is refused, the root is returned unchanged, with
+/// the reason.
 fn attach_named(
     root: Root,
     path: &Path,
@@ -101,11 +102,11 @@ pub(crate) fn read_plan(path: &Path) -> Result<Plan, String> {
     json::read(file).map(|plan| Plan { made_at: plan.made_at.or(modified), ..plan })
 }
 
-/// How a named plan bears on one of the roots that share the setting.
+/// How a named plan applies to one of the roots that share the setting.
 #[derive(PartialEq, Eq)]
 enum Claim {
     Certain,
-    /// Only if it declares the very resources and calls that the plan's root did.
+    /// The plan applies only if the root declares the same resources and calls as the plan's root.
     IfAlike,
     None,
 }

@@ -41,7 +41,8 @@ impl Analysis {
     }
 }
 
-/// It runs in a folder of its own, so it reads the user's settings and none of the repository's.
+/// ShellCheck runs in a folder of its own, so it reads the user's settings and not the
+/// repository's.
 fn run_shellcheck(
     program: &Path,
     scripts: &[String],
@@ -68,7 +69,7 @@ fn run_shellcheck(
             None => thread::sleep(POLL_INTERVAL),
         }
     };
-    // It ends with 1 when it has findings.
+    // ShellCheck exits with 1 when it has findings.
     anyhow::ensure!(
         matches!(status.code(), Some(0 | 1)),
         "{status}\n{}",

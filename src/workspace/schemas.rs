@@ -37,7 +37,7 @@ pub(crate) struct SchemaCache {
 }
 
 impl SchemaCache {
-    /// `None` for a user without a home.
+    /// Returns the user's cache, or `None` if the user has no home.
     pub(crate) fn of_user() -> Option<SchemaCache> {
         cache_folder::of_user("providers").map(SchemaCache::at)
     }
@@ -46,7 +46,7 @@ impl SchemaCache {
         SchemaCache { folder, opened: FileMemo::default() }
     }
 
-    /// The newest that fits, among the entries of the cache's folder.
+    /// Chooses the newest schema that fits among the entries of the cache's folder.
     pub(super) fn choose(
         &self,
         entries: &[FolderEntry],
@@ -93,12 +93,12 @@ impl SchemaCache {
     }
 }
 
-/// A source is a repository's text, so it is no part of a path.
+/// A provider's source is untrusted text, so it is never put into a path as it is.
 fn prefix_of(provider: &str) -> String {
     hex(&Hasher::default().add(provider.as_bytes()).finish()[..16]) + "_"
 }
 
-/// Reads the rest of a file's name.
+/// Parses the part of a file's name that follows the prefix.
 fn edition_in(name: &str) -> Option<Edition> {
     let stem = name.strip_suffix(EXTENSION)?.strip_suffix('.')?;
     if stem == "dev" {
@@ -109,7 +109,7 @@ fn edition_in(name: &str) -> Option<Edition> {
     Some(Edition::Numbered { version, is_latest: latest.is_some() })
 }
 
-/// A CRC, since the server's start waits for it.
+/// The checksum is a CRC, which is fast, since the server's start waits for it.
 fn header_of(packed: &[u8]) -> String {
     let mut checksum = flate2::Crc::new();
     checksum.update(packed);

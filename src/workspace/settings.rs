@@ -34,43 +34,44 @@ pub(crate) enum EngineChoice {
     Tofu,
 }
 
-/// Deserializes from the editor's section. What is `None` or empty is not set.
+/// The settings, as deserialized from the editor's section. A field that is `None` or empty is not
+/// set.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Settings {
     pub(crate) engine: Option<EngineChoice>,
-    /// Absolute by the time it is used, as are `templates`.
+    /// This path is absolute by the time it is used, as are `templates`.
     pub(crate) plan: Option<PathBuf>,
     pub(crate) templates: Vec<PathBuf>,
     pub(crate) preset: Option<SmolStr>,
     pub(crate) parameters: BTreeMap<SmolStr, Json>,
     /// A string is read as `-var` reads it.
     pub(crate) variables: BTreeMap<SmolStr, Json>,
-    /// Relative to each template.
+    /// These paths are relative to each template.
     pub(crate) var_files: Vec<PathBuf>,
     pub(crate) owner: Option<SmolStr>,
     pub(crate) groups: Option<Vec<SmolStr>>,
     pub(crate) prebuild: Option<bool>,
     pub(crate) diagnostics: Ratings,
 
-    /// By the template's folder. They win over all else.
+    /// The editor's choices, keyed by the template's folder. They win over all other settings.
     pub(crate) choices: BTreeMap<PathBuf, TemplateChoices>,
     pub(crate) engine_path: Option<PathBuf>,
-    /// In seconds.
+    /// The time limit of a plan, in seconds.
     pub(crate) plan_timeout: Option<u64>,
     pub(crate) shellcheck: bool,
     pub(crate) general_features: Option<bool>,
     pub(crate) inlay_hints: Option<bool>,
     pub(crate) code_lens: Option<bool>,
     pub(crate) call_hierarchy: Option<bool>,
-    /// That of a test. It is for one module, so only a flag or a choice sets it.
+    /// The name of a test's `run`. It is for one module, so only a flag or a choice sets it.
     #[serde(skip)]
     pub(crate) run: Option<SmolStr>,
     #[serde(skip)]
     pub(crate) has_chosen_variables: bool,
     #[serde(skip)]
     pub(crate) ignores_cache: bool,
-    /// Of the inputs that the project's file sets.
+    /// Where the project's file sets each of its inputs.
     #[serde(skip)]
     pub(crate) places: BTreeMap<InputName, InputPlace>,
 }
@@ -85,13 +86,13 @@ pub(crate) struct InputPlace {
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct TemplateChoices {
-    /// A name, or `false` for none.
+    /// The name of a preset, or `false` for none.
     preset: Option<Json>,
-    /// The same.
+    /// The name of a test's `run`, or `false` for none.
     run: Option<Json>,
     parameters: BTreeMap<SmolStr, Json>,
     variables: BTreeMap<SmolStr, Json>,
-    /// As they are typed, so the groups have commas between them.
+    /// The values are as the user typed them, so commas separate the groups.
     ownership: BTreeMap<OwnershipPart, Option<SmolStr>>,
 }
 
@@ -190,7 +191,8 @@ fn unusable(span: Span, fault: &str) -> Box<Diagnostic> {
     Box::new(Fault::at(Code::InvalidSetting, &span, message).into())
 }
 
-/// What a project's file leaves out of the search. `None` for a file that is at fault.
+/// Returns the patterns that a project's file excludes from the search, or `None` if the file is
+/// invalid.
 pub(super) fn exclusions(source: &Arc<Source>) -> Option<Gitignore> {
     ProjectFile::parse(source).and_then(|file| file.exclusions(source)).ok()
 }
@@ -252,7 +254,7 @@ impl Settings {
         }
     }
 
-    /// With the choices for the template in a canonical folder applied.
+    /// Applies the choices for the template in a canonical folder.
     pub(super) fn chosen_for(mut self, folder: &Path) -> Settings {
         let is_meant = |path: &Path| dunce::canonicalize(path).is_ok_and(|it| it == folder);
         let mut all = std::mem::take(&mut self.choices).into_iter();
@@ -287,7 +289,8 @@ impl Settings {
         self
     }
 
-    /// What the user names in person may lie anywhere. Not to be called on a project's settings.
+    /// Makes the files that the user named readable, wherever they lie. This must not be called on
+    /// a project's settings.
     pub(super) fn admit_named_files(&self, folder: &Path, snapshot: &Snapshot) {
         let named = self.var_files.iter().chain(&self.plan).cloned().chain(data_folder());
         named
@@ -341,7 +344,7 @@ impl Settings {
     }
 }
 
-/// The nearest at or above `folder`.
+/// Finds the nearest settings file at or above `folder`.
 fn project_file(folder: &Path, snapshot: &Snapshot) -> Option<PathBuf> {
     folder.ancestors().map(|it| it.join(SETTINGS_FILE)).find(|it| snapshot.is_file(it))
 }

@@ -32,7 +32,7 @@ pub(crate) struct Snapshot {
 
 #[derive(Default)]
 struct Seen {
-    /// Canonical folders and files.
+    /// The canonical folders and files that may be read.
     readable: Vec<PathBuf>,
     pins: Pins,
     /// A path is added before it is read, so that no change falls between the two.
@@ -71,17 +71,17 @@ impl Snapshot {
         Snapshot { disk, state, hash_of_sources: OnceLock::new() }
     }
 
-    /// One that may read the same, and has read nothing yet.
+    /// Returns a snapshot that may read the same paths, and has read nothing yet.
     pub(crate) fn renewed(&self) -> Snapshot {
         Snapshot::new(Arc::clone(&self.disk), self.state().readable.clone())
     }
 
-    /// Makes `file` the reading of its path from now on.
+    /// Makes this snapshot return `file` for its path from now on.
     pub(super) fn pin_reading(&self, file: Arc<File>) {
         self.state().pins.files.insert(file.path().to_owned(), file);
     }
 
-    /// Makes `source` its file's text here, whatever the buffer holds by now.
+    /// Makes this snapshot use `source` for its file, whatever the buffer holds by now.
     pub(super) fn pin(&self, source: &Arc<Source>) {
         let path = source.path();
         let file = FileKind::of(path).map(|_| Arc::new(File::parse(Arc::clone(source))));
@@ -194,7 +194,7 @@ impl Files for Snapshot {
                 target => target,
             }
         };
-        // Whether something outside exists is not told either.
+        // The error does not reveal whether a path outside exists.
         if self.is_readable(target.as_ref().unwrap_or(&path)) {
             target
         } else {

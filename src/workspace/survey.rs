@@ -21,12 +21,12 @@ use crate::{
     text::relative_path,
 };
 
-/// What other folders need to know of one, and all that its own role depends on.
+/// The facts about a folder that other folders need, and that decide its own role.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Survey {
-    /// The user's own folders that it calls, directly or not.
+    /// The user's own folders that this folder calls, directly or not.
     callees: BTreeSet<PathBuf>,
-    /// Those of `callees` that its stack calls.
+    /// The `callees` that this folder's stack calls.
     components: BTreeSet<PathBuf>,
     has_agent: bool,
     is_named_template: bool,
@@ -69,7 +69,7 @@ impl Loaded {
     }
 }
 
-/// Also while the agent's block is half typed.
+/// Whether the module has an agent, even one whose block is half typed.
 fn has_agent(module: &Module) -> bool {
     let is_agent = |name: &Name| name.is(CoderType::Agent);
     let mentions_agent = module.declarations.iter().any(|declaration| {
@@ -114,7 +114,7 @@ impl Surveys {
         touched
     }
 
-    /// `None` for a folder that is analysed only as part of a root.
+    /// Returns a folder's role, or `None` if it is analysed only as part of another root.
     pub(super) fn role(&self, folder: &Path) -> Option<Role> {
         self.by_folder.get(folder)?;
         let is_no_part = |it: &Path| {
@@ -144,7 +144,7 @@ impl Surveys {
         self.by_folder.contains_key(folder)
     }
 
-    /// Direct or not, and sorted.
+    /// Returns a folder's direct and indirect callers, sorted.
     pub(super) fn callers(&self, folder: &Path) -> impl Iterator<Item = &Path> + use<'_> {
         self.callers.get(folder).into_iter().flatten().map(PathBuf::as_path)
     }

@@ -41,7 +41,7 @@ pub(super) enum ChangeKind {
 }
 
 impl Change {
-    /// Every path starts with the empty one.
+    /// Returns a change of the empty path, which is a prefix of every path.
     pub(super) fn of_everything() -> Change {
         Change { path: PathBuf::new(), kind: ChangeKind::Entry }
     }
@@ -58,14 +58,14 @@ pub(super) fn at_or_below<'a>(
 pub(super) type Events = Receiver<notify::Result<Event>>;
 
 pub(super) struct Watcher {
-    /// With those that are not there. Changed only while `backends` is locked.
+    /// The watched folders, including missing ones. This changes only while `backends` is locked.
     watched: Mutex<BTreeSet<PathBuf>>,
     backends: Mutex<Backends>,
 }
 
 struct Backends {
     native: Option<RecommendedWatcher>,
-    /// For the folders that the system has no watch left for.
+    /// The fallback watcher, for folders that the system has no watch left for.
     polling: Option<PollWatcher>,
     /// The folders whose native watch covers all below them.
     trees: Vec<PathBuf>,
@@ -157,7 +157,7 @@ impl Backends {
         self.polling.as_mut().map(|it| it.watch(folder, RecursiveMode::NonRecursive));
     }
 
-    /// At most one of the two has the watch, and none if the folder is gone.
+    /// At most one of the two backends has the watch, and neither if the folder is gone.
     fn unwatch(&mut self, folder: &Path) {
         self.trees.retain(|top| top != folder);
         self.native.as_mut().map(|it| it.unwatch(folder));

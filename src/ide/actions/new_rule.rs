@@ -56,7 +56,8 @@ pub(super) fn rule(
     phase.into_iter().fold(rule, |rule, phase| rule.argument("phase", format!("\"{phase}\"")))
 }
 
-/// Native escapes are also JSON's, for all that a selector prints.
+/// Formats selectors as list elements. The escapes that they need are the same in native syntax and
+/// JSON.
 fn elements(selectors: &[Selector]) -> String {
     selectors.iter().map(|selector| quote(&selector.to_string())).join(", ")
 }
@@ -81,7 +82,7 @@ pub(super) fn add(site: &BlockSite<'_>, rules: Vec<NewBlock>) -> Option<Vec<Edit
     site.takes_siblings().then(|| insert_after(site.block, &[order.comment(Some(KEEP_UNUSED))]))
 }
 
-/// Those in the same file first.
+/// Returns the module's `coder_script_order` blocks, those in the same file first.
 fn orders<'a>(site: &BlockSite<'a>) -> Vec<&'a Arc<Block>> {
     let orders = site.node.module.resources(CoderType::ScriptOrder);
     let orders =

@@ -28,7 +28,7 @@ use crate::{
     text::Span,
 };
 
-/// A phase in which the two can be ordered.
+/// A phase in which two scripts or calls can be ordered.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Pairing {
     pub(super) phase: Phase,
@@ -36,7 +36,7 @@ pub(super) struct Pairing {
     pub(super) needs_phase: bool,
 }
 
-/// What one script or call can wait for.
+/// The scripts and calls that one script or call can wait for.
 pub(super) struct Pairings<'a> {
     subject: &'a Arc<Declaration>,
     /// Each root that calls the module, with the module's instances there.
@@ -44,8 +44,8 @@ pub(super) struct Pairings<'a> {
     waits: Vec<NamedWait>,
 }
 
-/// What a rule of the module says, by names alone. Rules of other modules see it only as a whole,
-/// so they cannot close a cycle through it.
+/// A wait that a rule of the module declares, by names alone. Rules of other modules see the module
+/// only as a whole, so they cannot close a cycle through it.
 struct NamedWait {
     run: Name,
     after: Name,
@@ -130,7 +130,8 @@ impl<'a> Pairings<'a> {
     }
 }
 
-/// `None` where a script cannot be ordered, or there may be more than are seen.
+/// Returns the phase and agent of each script, or `None` if one cannot be ordered or some may be
+/// unknown.
 fn placements(
     evaluation: &Build<'_>,
     module: &Rc<ModuleInstance>,
@@ -155,7 +156,7 @@ fn placements(
     script_blocks(evaluation, module, declaration).iter().filter(can_exist).map(placement).collect()
 }
 
-/// Those that the rules give now, and those that their text gives under other inputs.
+/// Returns the waits that the rules give now, and those that their text gives under other inputs.
 fn waits(root: &Root, module: &Module) -> Vec<NamedWait> {
     let ordering = root.ordering();
     let is_here = |node: &Node| node.module.folder == module.folder;

@@ -70,7 +70,7 @@ pub(super) fn action(site: &BlockSite<'_>) -> Option<Action> {
     })
 }
 
-/// An override may give it in JSON.
+/// Returns the value in native syntax. An override may give it in JSON.
 fn native_value(attribute: &Attribute) -> Option<String> {
     (!is_json(attribute.span.path())).then(|| attribute.value_span().text().to_owned())
 }
@@ -84,7 +84,8 @@ fn blocks_login(behavior: &Attribute) -> Option<String> {
     }
 }
 
-/// The agent then has no script, but a `coder_script` must have one.
+/// Whether the script may be absent. An agent may have no script, but a `coder_script` must have
+/// one.
 fn may_be_absent(site: &BlockSite<'_>, script: &Attribute) -> bool {
     let mut has_null = false;
     if !matches!(script.value.kind, ExprKind::Template(_)) {

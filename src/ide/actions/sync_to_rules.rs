@@ -35,7 +35,7 @@ static STOPS_ON_ERROR: LazyLock<Regex> = LazyLock::new(|| {
 
 struct PlainScript {
     selector: Selector,
-    /// What a wait for its unit amounts to.
+    /// The requirement that is equivalent to a wait for this unit.
     requires: Requirement,
     removals: Vec<Edit>,
 }
@@ -196,7 +196,7 @@ fn removal(line: &Span, is_last: bool) -> Edit {
     Edit { span: line.clone(), text }
 }
 
-/// With their ends.
+/// Returns the lines of a span, each with its line end.
 fn lines_of(span: &Span) -> Vec<Span> {
     let lines =
         span.text().split_inclusive('\n').scan(usize::from(span.range.start()), |start, line| {

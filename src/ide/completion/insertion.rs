@@ -29,7 +29,7 @@ pub(super) struct Insertion {
 }
 
 impl Insertion {
-    /// `content` is what the parser took for the string's.
+    /// `content` is the range that the parser took for the string's content.
     pub(super) fn in_string(file: &File, content: TextRange, offset: TextSize) -> Insertion {
         let source = &file.source;
         let line = source.line_range(source.line_of(offset));

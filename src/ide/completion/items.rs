@@ -14,7 +14,7 @@ use crate::{
     text::TextRange,
 };
 
-/// `None` where the cursor is at another kind of place.
+/// Returns `None` if the cursor is at another kind of place.
 pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {
     let (line, blocks) = (LineStart::at(cursor)?, cursor.enclosing_blocks());
     let mut all = Vec::new();
@@ -80,7 +80,7 @@ fn detail(is_required: bool, description: Option<String>) -> Option<String> {
     required.into_iter().chain(description).reduce(|a, b| format!("{a}: {b}"))
 }
 
-/// What is required comes first, and what is deprecated last.
+/// Required arguments come first, and deprecated ones last.
 fn listed(document: &Document<'_>, shape: Shape<'_>, line: &LineStart<'_>) -> Vec<Completion> {
     let is_offered = |it: &Heading| {
         it.engine.is_none_or(|engine| document.root().dialect.allows(engine))

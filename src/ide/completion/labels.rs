@@ -13,7 +13,7 @@ use crate::{
     text::{TextRange, TextSize},
 };
 
-/// Goes by the line's text, since a header that is being typed is no block yet.
+/// This uses the line's text, since a header that is being typed does not parse as a block yet.
 pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {
     let word = word_at(cursor.file, cursor.offset);
     let (before, after) = around(cursor.file, word)?;

@@ -12,9 +12,9 @@ use crate::{
 };
 
 pub(super) struct LineStart<'a> {
-    /// May be empty.
+    /// The word at the cursor, which may be empty.
     pub(super) word: TextRange,
-    /// The innermost one around the word.
+    /// The innermost body around the word.
     pub(super) body: &'a Body,
     /// Whether nothing follows on the line.
     pub(super) is_alone: bool,
@@ -40,7 +40,7 @@ impl<'a> LineStart<'a> {
         })
     }
 
-    /// Whether the argument is not set, but for the word itself.
+    /// Whether the body does not set the argument, not counting the word being typed.
     pub(super) fn lacks(&self, name: &str) -> bool {
         self.body.attribute(name).is_none_or(|it| it.name.range == self.word)
     }

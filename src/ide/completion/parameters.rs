@@ -15,7 +15,7 @@ use crate::{
     syntax::ExprKind,
 };
 
-/// `None` where the cursor is at another kind of place.
+/// Returns `None` if the cursor is at another kind of place.
 pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {
     let Cursor { file, offset, .. } = *cursor;
     let attribute = cursor.attribute.filter(|it| it.name.range.end() < offset)?;

@@ -9,7 +9,7 @@ use crate::{
     text::{TextRange, TextSize},
 };
 
-/// `None` where the cursor is at another kind of place.
+/// Returns `None` if the cursor is at another kind of place.
 pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {
     let paths = cursor.expressions().filter_map(|it| match &it.kind {
         ExprKind::Call(call) => FileFunction::of(call).and(call.arguments.first()),

@@ -18,7 +18,7 @@ use crate::{
 /// The elements of a collection are nearly always alike, so the first ones tell their keys.
 const MAX_FRAMES: usize = 32;
 
-/// What gives names to the elements of a collection.
+/// A construct that binds names to the elements of a collection.
 enum Binder<'a> {
     /// `each` or an iterator, which has a `key` and a `value`.
     Pair(SmolStr),
@@ -60,7 +60,7 @@ impl Binder<'_> {
     }
 }
 
-/// Those that are in scope at the cursor, outermost first, each with its collection.
+/// Returns the binders in scope at the cursor, outermost first, each with its collection.
 fn binders<'a>(cursor: &Cursor<'a>, scope: &Nameable) -> Vec<(Binder<'a>, &'a Expr)> {
     let pair = |name: SmolStr, block: &'a Block| {
         Some((Binder::Pair(name), &block.body.attribute("for_each")?.value))

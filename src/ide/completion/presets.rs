@@ -13,7 +13,7 @@ use crate::{
     text::{TextRange, TextSize},
 };
 
-/// `None` where the cursor is at another kind of place.
+/// Returns `None` if the cursor is at another kind of place.
 pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {
     let (evaluation, offset) = (document.root().evaluate(), cursor.offset);
     let assignments = Assignments::at(document, &evaluation, cursor)?;
@@ -66,7 +66,7 @@ pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<V
     Some(names.collect())
 }
 
-/// Each with the name that the form shows for it.
+/// Returns a parameter's values, each with the name that the form shows for it.
 pub(super) fn values_of(parameter: &BlockView<'_>) -> Vec<(String, Option<String>)> {
     let field = Field::of(parameter);
     if field.options.is_empty() && field.ty == Some(ParameterType::Bool) {

@@ -22,7 +22,7 @@ use crate::{
     text::{TextRange, TextSize},
 };
 
-/// `None` where the cursor is at another kind of place.
+/// Returns `None` if the cursor is at another kind of place.
 pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {
     let (block, scope, node) =
         (cursor.enclosing_block()?, cursor.scope()?, document.scope_at(cursor)?);
@@ -35,7 +35,7 @@ pub(super) fn functions(document: &Document<'_>) -> impl Iterator<Item = Complet
     })
 }
 
-/// Those of a value, or of its type, that can follow a dot.
+/// Returns the keys of a value, or of its type, that can follow a dot.
 pub(super) fn keys_of(value: &Value) -> Vec<Completion> {
     let keys = match (&value.data, value.ty()) {
         (Data::Map(_, all), _) if !value.is_secret() => all.keys().cloned().collect(),
@@ -112,7 +112,7 @@ impl ReferenceCompleter<'_> {
         Some(offers.map(|it| Completion { range, ..it }).collect())
     }
 
-    /// The nearest scope first.
+    /// Returns the names in scope, those of the nearest scope first.
     fn in_scope(&self) -> Vec<Completion> {
         let Nameable { bound, meaningful, usage, .. } = &self.scope;
         let file = self.document.module().filter(|it| !it.is(&self.node.module));
@@ -247,7 +247,8 @@ impl ReferenceCompleter<'_> {
         }
     }
 
-    /// Without a schema: what the block sets, and what the modules read of others of its type.
+    /// Guesses attributes without a schema, from what the block sets and what the modules read from
+    /// other resources of its type.
     fn attributes(&self, resource: &Declaration) -> Vec<Completion> {
         let Some(address) = resource.name.as_resource() else { return Vec::new() };
         let set = resource.block().into_iter().flat_map(|it| &it.body.attributes);
@@ -275,7 +276,7 @@ impl ReferenceCompleter<'_> {
     }
 }
 
-/// What only the provider knows is what a reference is most often for.
+/// Computed attributes rank first, since references most often name them.
 fn listed_attributes(schema: &BlockSchema) -> Vec<Completion> {
     let is_set =
         |it: &Heading| schema.argument(&it.name).is_none_or(|it| it.need != Need::ReadOnly);
@@ -283,7 +284,7 @@ fn listed_attributes(schema: &BlockSchema) -> Vec<Completion> {
     all.map(|it| Completion::of(it, CompletionKind::Argument, TextRange::default())).collect()
 }
 
-/// Its place is filled in later.
+/// Makes a completion whose range is filled in later.
 fn plain(text: &str, kind: CompletionKind) -> Completion {
     Completion::new(text, kind, TextRange::default())
 }

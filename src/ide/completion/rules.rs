@@ -20,13 +20,13 @@ use crate::{
     text::TextSize,
 };
 
-/// `None` where the cursor is at another kind of place.
+/// Returns `None` if the cursor is at another kind of place.
 pub(super) fn complete(document: &Document<'_>, cursor: &Cursor<'_>) -> Option<Vec<Completion>> {
     let Cursor { file, offset, .. } = *cursor;
     if let Some(site) = site_around(document.root(), cursor) {
         let files = &site.node.module.files;
         let rules = files.iter().flat_map(|it| order_blocks(it)).flat_map(|it| rule_blocks(it));
-        // In JSON several rules share their word, and the string tells them apart.
+        // In JSON several rules share the key `rule`, so the string tells them apart.
         let rule = rules
             .filter(|it| it.span == site.rule)
             .max_by_key(|it| it.block.span.contains(&site.span));

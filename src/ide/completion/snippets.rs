@@ -15,7 +15,7 @@ use crate::{
 
 pub(super) const DYNAMIC: &str = "dynamic \"$1\" {\n  for_each = $2\n  content {\n    $0\n  }\n}";
 
-/// What follows the `=`, with the tab stop `stop`.
+/// Returns the snippet that follows the `=`, with the tab stop `stop`.
 pub(super) fn value(document: &Document<'_>, argument: &ArgumentSchema, stop: usize) -> String {
     match &argument.ty {
         _ if argument.name == "agent_id" => agent_id(document).unwrap_or(format!("${stop}")),
@@ -28,7 +28,7 @@ pub(super) fn value(document: &Document<'_>, argument: &ArgumentSchema, stop: us
     }
 }
 
-/// That of the module's only agent, or of the one that it is given.
+/// Returns the ID of the module's only agent, or of the agent that is passed to it.
 fn agent_id(document: &Document<'_>) -> Option<String> {
     document.module()?.agent_ids().into_iter().exactly_one().ok()?
 }
@@ -36,7 +36,7 @@ fn agent_id(document: &Document<'_>) -> Option<String> {
 pub(super) fn block(document: &Document<'_>, schema: &BlockSchema) -> String {
     let (name, labels) = (&schema.name, schema.labels.len());
     match labels {
-        // The type's own completion brings the rest.
+        // The completion of the type adds the rest of the block.
         2 => format!("{name} \"$1\""),
         1 => format!("{name} \"$1\" {}", body(document, Some(schema), 2)),
         _ => format!("{name} {}", body(document, Some(schema), 1)),
@@ -56,7 +56,7 @@ pub(super) fn body(document: &Document<'_>, schema: Option<&BlockSchema>, first:
     format!("{{\n{}}}", lines.format(""))
 }
 
-/// For the top level of a file.
+/// Returns the snippets of whole blocks for the top level of a file.
 pub(super) fn whole_blocks(document: &Document<'_>, word: TextRange) -> Vec<Completion> {
     let Some(module) = document.module() else { return Vec::new() };
     let snippet = |label: &str, detail: &str, text: String| {
@@ -77,7 +77,7 @@ pub(super) fn whole_blocks(document: &Document<'_>, word: TextRange) -> Vec<Comp
         let ty = CoderType::named(ty)?;
         let taken = taken.entry(ty.name()).or_insert_with(|| DeclaredNames::of(&build, ty).known);
         let is_free = |it: &str| taken.iter().all(|(taken, _)| **taken != *it);
-        // A parameter has its label for a name.
+        // A parameter's label is also its name.
         let free =
             numbered(name, '_', |it| is_free(it) && module.get(&Name::of_coder(ty, it)).is_none());
         let mut body = body.trim_end().replace("AGENT_ID", &agent_id);

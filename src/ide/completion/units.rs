@@ -12,7 +12,7 @@ use crate::{
     text::{TextRange, TextSize, printable},
 };
 
-/// Up to the cursor: the command, its other words, and the word that is being typed.
+/// This matches, up to the cursor, the command, its other words, and the word being typed.
 static TYPED: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"\bexp +sync +(want|start|complete) +((?:[^\s;&|#]+ +)*)["']?([\w.-]*)$"#;
     Regex::new(pattern).expect("the pattern is valid")
@@ -33,7 +33,7 @@ pub(super) fn complete(document: &Document<'_>, offset: TextSize) -> Option<Vec<
     let in_file = units
         .steps()
         .filter(|(_, it)| it.span.path() == source.path() && it.names().next().is_some());
-    // A command that has no name yet is no step, so the nearest one tells the script.
+    // A command without a unit name is not a step yet, so the nearest step identifies the script.
     let distance = |start: TextSize| source.line_of(start).abs_diff(source.line_of(offset));
     let nearest = in_file.min_by_key(|(_, it)| distance(it.span.range.start()));
     let Some((here, _)) = nearest else { return Some(Vec::new()) };
@@ -48,7 +48,7 @@ pub(super) fn complete(document: &Document<'_>, offset: TextSize) -> Option<Vec<
     Some(offers.collect())
 }
 
-/// Without those that are completed only after the wait of the `want` at `here`.
+/// Returns the units, without those that complete only after the wait of the `want` at `here`.
 fn awaitable<'a>(
     units: &'a Units,
     timeline: &Timeline<'_>,

@@ -28,7 +28,7 @@ impl<'a> Context<'a> {
         Some((range, paragraphs?))
     }
 
-    /// On the word `count`, `for_each` or `enabled`.
+    /// Answers on the word `count`, `for_each` or `enabled`.
     pub(super) fn on_repetition(&self) -> Option<Answer> {
         let (block, attribute) = (self.cursor.blocks.first()?, self.cursor.attribute?);
         let repeats = repetitions_of(block).iter().any(|(_, it)| self.is_on(&it.name_span()));
@@ -43,7 +43,7 @@ impl<'a> Context<'a> {
         Some((attribute.name.range, paragraphs))
     }
 
-    /// `None` for a plain resource that is not repeated, of which there is nothing to tell.
+    /// Returns `None` for a plain resource that is not repeated, since there is nothing to tell.
     pub(super) fn block(&self, declaration: &Arc<Declaration>) -> Option<Vec<String>> {
         let name = &declaration.name;
         let is_repeated = declaration.is_repeated();
@@ -72,7 +72,7 @@ impl<'a> Context<'a> {
         Matches::of_block(self.root, &namespaces, name)
     }
 
-    /// Here and below, there is no basis where nothing is known.
+    /// This and the functions below return no basis if nothing is known.
     fn script_instances(&self, name: &Name, matches: &Matches) -> (Vec<String>, Option<Basis>) {
         let ordering = self.root.ordering();
         let modules = self.modules();

@@ -13,7 +13,7 @@ use crate::{
 };
 
 impl Context<'_> {
-    /// "From the files, with parameter `ide` at its default."
+    /// Returns a sentence such as "From the files, with parameter `ide` at its default."
     pub(super) fn provenance(&self, basis: &Basis) -> String {
         let mut source = "the files".to_owned();
         if basis.rests_on_plan() {
@@ -53,7 +53,7 @@ impl Context<'_> {
         format!("because {clause}")
     }
 
-    /// "`what` unknown, because …" and what would tell, for the things that a plan has facts on.
+    /// Says "`what` unknown, because …" and how to find out, for things that a plan has facts on.
     pub(super) fn unknown_without_plan(&self, what: &str, cause: &Unknown) -> String {
         let sentence = format!("{what} unknown, {}.", self.because(cause));
         [sentence.as_str()].into_iter().chain(self.remedy(cause.reason())).join(" ")

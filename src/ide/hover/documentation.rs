@@ -51,7 +51,7 @@ impl Context<'_> {
         })
     }
 
-    /// On an argument of a module call, or an entry of a tfvars file.
+    /// Answers on an argument of a module call, or an entry of a tfvars file.
     pub(super) fn on_variable_argument(&self) -> Option<Answer> {
         let (attribute, inputs) =
             (self.cursor.attribute?, self.cursor.blocks.first().map(|it| CallInputs::of(it)));
@@ -78,7 +78,7 @@ impl Context<'_> {
         Some((name.range, paragraphs.collect()))
     }
 
-    /// On the name of an argument, or on the header of a block.
+    /// Answers on the name of an argument, or on the header of a block.
     pub(super) fn on_listed_name(&self) -> Option<Answer> {
         let blocks = &self.cursor.blocks;
         let shape = self.document.shape_of(blocks).filter(|_| self.document.general_features)?;

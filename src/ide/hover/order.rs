@@ -15,8 +15,8 @@ use crate::{
 };
 
 impl<'a> Context<'a> {
-    /// `matches` are the instances of one script, or all under one call. What the answer rests on
-    /// is added to `basis`.
+    /// `matches` are the instances of one script, or all under one call. The answer's assumptions
+    /// are added to `basis`.
     pub(super) fn place_in_order(&self, matches: &Matches, basis: &mut Basis) -> Vec<String> {
         let ordering = self.root.ordering();
         let graph = &ordering.outcome.graph;
@@ -84,7 +84,7 @@ impl<'a> Context<'a> {
         (!off.is_empty()).then(|| format!("A rule puts it after {names}, of which no script runs."))
     }
 
-    /// What follows the name of the script at the other end of `dependencies`.
+    /// Returns the words that follow the name of the script at the other end of `dependencies`.
     fn terms(&self, dependencies: &[&Dependency], direction: Direction, own: &Matches) -> String {
         let requires = dependencies.iter().map(|it| it.requires).all_equal_value().ok().flatten();
         let end = match (direction, requires) {

@@ -13,11 +13,11 @@ use crate::{
 };
 
 impl<'a> Context<'a> {
-    /// On the word `rule`, `phase` or `requires`.
+    /// Answers on the word `rule`, `phase` or `requires`.
     pub(super) fn on_rule(&self) -> Option<Answer> {
         let mut range = None;
         let mut rules = Vec::new();
-        // In JSON, several rules share one word.
+        // In JSON, several rules share the key `rule`.
         for rule in order_blocks(&self.document.file).flat_map(|order| rule_blocks(order)) {
             let settings = ["phase", "requires"].map(|name| rule.block.body.attribute(name));
             let names = settings.into_iter().flatten().map(|it| it.name_span());

@@ -13,7 +13,7 @@ use crate::{
     model::Name,
 };
 
-/// A gap is a paragraph, and the first few tell the story.
+/// Each gap takes a paragraph, so only the first few are shown.
 const MAX_GAPS: usize = 3;
 
 impl Context<'_> {
@@ -22,7 +22,7 @@ impl Context<'_> {
         self.link(&script.address, &script.span)
     }
 
-    /// Each with when it runs. `phase` is that of the rule that selects them.
+    /// Lists the scripts, each with when it runs. `phase` is that of the rule that selects them.
     pub(super) fn script_list(&self, matches: &Matches, phase: Option<Phase>) -> Option<String> {
         let items = matches.scripts.iter().map(|&id| {
             let script = &self.root.ordering().inventory[id];
@@ -33,7 +33,7 @@ impl Context<'_> {
         (!matches.scripts.is_empty()).then(|| markdown::list(items, matches.scripts.len()))
     }
 
-    /// "on start".
+    /// Tells when a script runs, as in "on start".
     pub(super) fn occasion(&self, script: &Script) -> String {
         match &script.triggers {
             Ok(triggers) => triggers.occasion().to_owned(),
@@ -71,7 +71,7 @@ impl Context<'_> {
         reasons.chain(self.declared_list(&declared)).collect()
     }
 
-    /// For a script or call with no script instance. `subject` is Markdown that names it.
+    /// Describes a script or call that has no script instance. `subject` is Markdown that names it.
     pub(super) fn no_scripts(&self, subject: &str, node: NodeId, name: &Name) -> String {
         if name.is_script() {
             return format!("{subject} is declared, but has no instances.");

@@ -15,16 +15,16 @@ use crate::{
     model::Name,
 };
 
-/// What some entries of rules come to, together.
+/// The combined result of some entries of rules.
 #[derive(Default)]
 struct Selected<'a> {
     matches: Matches,
     selectors: Vec<(NodeId, Selector)>,
     /// Why a selector itself is unknown.
     unknown: Option<&'a Unknown>,
-    /// That of the rules, if they agree.
+    /// The phase of the rules, if they agree.
     phase: Option<Phase>,
-    /// Present when none of the rules certainly exists.
+    /// This is present when none of the rules certainly exists.
     absence: Option<&'a Existence>,
 }
 
@@ -44,7 +44,7 @@ impl<'a> Context<'a> {
         Some((site.span.range, self.describe(&markdown::code(&site.text), &selected)?))
     }
 
-    /// On the word `run` or `after`, the whole list.
+    /// Answers for the whole list on the word `run` or `after`.
     pub(super) fn on_computed_selectors(&self) -> Option<Answer> {
         let rule = rule_around(&self.cursor)?;
         let mut lists = Side::ALL.iter().filter_map(|it| rule.block.body.attribute(it.argument()));
@@ -94,7 +94,7 @@ impl<'a> Context<'a> {
         selected
     }
 
-    /// `None` where every selector is refused, which a diagnostic explains.
+    /// Returns `None` if every selector is refused, which a diagnostic explains.
     fn describe(&self, subject: &str, selected: &Selected<'_>) -> Option<Vec<String>> {
         let Selected { matches, selectors, unknown, phase, absence } = selected;
         if selectors.is_empty() && unknown.is_none() {

@@ -42,7 +42,7 @@ impl Context<'_> {
         Some((site.range, paragraphs))
     }
 
-    /// On the name of `startup_script` or `shutdown_script`.
+    /// Answers on the name of `startup_script` or `shutdown_script`.
     pub(super) fn on_agent_script(&self) -> Option<Answer> {
         let name = self.cursor.attribute.map(|it| it.name_span()).filter(|it| self.is_on(it))?;
         let slots = [ScriptSlot::Startup, ScriptSlot::Shutdown];
@@ -64,7 +64,8 @@ impl Context<'_> {
         Some((name.range, paragraphs))
     }
 
-    /// Those of the scripts at `addresses`, in both directions, and what is unknown of them.
+    /// Describes the sync waits of the scripts at `addresses`, in both directions, and what is
+    /// unknown of them.
     pub(super) fn sync_waits(
         &self,
         schedule: &Schedule<'_>,
@@ -96,7 +97,8 @@ impl Context<'_> {
         paragraphs
     }
 
-    /// One sentence where the scripts are alike, and else a list of those that have remarks.
+    /// Describes how the scripts run: in one sentence if they are alike, or else as a list of those
+    /// with remarks.
     pub(super) fn conduct(
         &self,
         schedule: &Schedule<'_>,

@@ -48,7 +48,7 @@ impl Context<'_> {
         if own.usage != Usage::Value || !has_value(own) {
             return None;
         }
-        // Of `local.sizes[name]` inside a `for`, only `local.sizes` has one value.
+        // In `local.sizes[name]` inside a `for`, only `local.sizes` has a single value.
         let head = (!references.iter().all(has_value)).then(|| without_keys(expr)).flatten();
         let expr = head.as_ref().unwrap_or(expr);
         references.retain(|it| expr.range.contains_range(it.span.range));
@@ -71,7 +71,8 @@ impl Context<'_> {
         self.values(&declaration.name.to_string(), &frames, value_in)
     }
 
-    /// One for each instance of the top-level block, and each element of the `dynamic`s on the way.
+    /// Returns a frame for each instance of the top-level block, and each element of the `dynamic`s
+    /// on the way.
     fn frames_inside(&self, blocks: &[&Arc<Block>], attribute: &Attribute) -> Vec<Frame<'_>> {
         let name = Name::of_block(blocks[0]).filter(|it| it.has_instances());
         let Some(declaration) = name.and_then(|name| self.module()?.get(&name)) else {

@@ -14,7 +14,7 @@ use crate::{
     model::{File, FileKind, is_skipped_folder},
 };
 
-/// [`files_of`] the node, and the files of variables in folders such as `env`.
+/// Returns [`files_of`] the node, and the files of variables in folders such as `env`.
 pub(in crate::ide) fn files_and_inputs_of(root: &Root, node: &Node) -> Vec<Arc<File>> {
     if node.module.kind.is_companion() {
         return files_of(root, node);

@@ -27,7 +27,8 @@ pub(in crate::ide) fn occurrences_in<'a>(document: &Document<'a>) -> Vec<Occurre
     found
 }
 
-/// Several where one string is a selector in several modules.
+/// Returns the occurrences at the cursor. There are several if one string is a selector in several
+/// modules.
 pub(in crate::ide) fn under_cursor<'a>(
     all: &[Occurrence<'a>],
     offset: TextSize,

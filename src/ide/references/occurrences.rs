@@ -24,10 +24,10 @@ use crate::{
 
 #[derive(Debug, Clone)]
 pub(in crate::ide) enum Subject<'a> {
-    /// What the node's module declares under a name, or should.
+    /// A name that the node's module declares, or should declare.
     Declared(&'a Node, Name),
-    /// What a place binds: a `for` variable, an iterator, `each`, `count` or `self`, or a variable
-    /// of a module outside the root that a test runs.
+    /// A name that is bound at a place: a `for` variable, an iterator, `each`, `count` or `self`,
+    /// or a variable of a module outside the root that a test runs.
     Bound(Span),
 }
 
@@ -50,7 +50,7 @@ pub(in crate::ide) enum Sense {
     /// A call's argument, or a line of a file of variables.
     Assignment,
     Selector,
-    /// In a `moved` or `removed` block, which tells of the past.
+    /// An address in a `moved` or `removed` block, which refers to the past.
     History,
 }
 
@@ -60,7 +60,7 @@ pub(in crate::ide) struct Occurrence<'a> {
     pub(in crate::ide) sense: Sense,
     /// The name alone.
     pub(in crate::ide) span: Span,
-    /// Where a cursor counts as on it: all of `var.size`, or of a selector.
+    /// The range in which a cursor is on the occurrence: all of `var.size`, or of a selector.
     pub(in crate::ide) extent: TextRange,
 }
 
@@ -84,12 +84,13 @@ pub(in crate::ide) fn files_of(root: &Root, node: &Node) -> Vec<Arc<File>> {
     files
 }
 
-/// All but selectors. `file` is one of [`files_of`] the node.
+/// Returns all occurrences except selectors. `file` is one of [`files_of`] the node.
 pub(super) fn in_file<'a>(root: &'a Root, node: &'a Node, file: &File) -> Vec<Occurrence<'a>> {
     List::of_file(root, node, file).found
 }
 
-/// All but selectors, in the node's module, its files of variables and its tests.
+/// Returns all occurrences except selectors in the node's module, its files of variables and its
+/// tests.
 pub(super) fn in_module<'a>(root: &'a Root, node: &'a Node) -> Vec<Occurrence<'a>> {
     each_list(root, node, |list| list.found)
 }
@@ -165,7 +166,8 @@ impl<'a, 'f> List<'a, 'f> {
 
     fn references(&mut self, block: &Block, references: Vec<Reference>) {
         let mut loops = FxHashMap::default();
-        // Where only a collection's keys are used, or each use of an element is seen by itself.
+        // In these places only a collection's keys are used, or each use of an element is seen by
+        // itself.
         let repetitions = repetitions_of(block);
         let repeated_by = |kind| repetitions.iter().find(|it| it.0 == kind).map(|it| &it.1);
         let mut opened =
@@ -278,7 +280,7 @@ impl<'a, 'f> List<'a, 'f> {
         }
     }
 
-    /// Without a name, one instance of the call is used as a whole.
+    /// If `name` is `None`, one instance of the call is used as a whole.
     fn output(&mut self, callee: &'a Node, name: Option<&Ident>, instance: &Reference) {
         match name {
             Some(it) => {

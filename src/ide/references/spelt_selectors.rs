@@ -54,7 +54,7 @@ fn occurrence<'a>(rules: &'a Node, piece: &Traced<'_>) -> Option<Occurrence<'a>>
     })
 }
 
-/// The script or call that a string names whatever follows, and where the name is written.
+/// Returns the script or call that the start of a string names, and where the name is written.
 pub(in crate::ide) fn spelt_name(expr: &Expr, source: &Source) -> Option<(Name, TextRange)> {
     let (literal, is_whole) = match &expr.kind {
         ExprKind::String(literal) => (literal, true),

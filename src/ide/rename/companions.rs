@@ -6,7 +6,7 @@ use crate::{
     model::{CallInputs, FileKind, Name},
 };
 
-/// A name that counts in a place which the document's roots do not reach.
+/// Refuses a name that is also used in a place which the document's roots do not reach.
 pub(super) fn refuse_outside_name(
     document: &Document<'_>,
     owner: &Node,
@@ -27,7 +27,7 @@ pub(super) fn refuse_outside_name(
 }
 
 impl Rename<'_> {
-    /// An `inputs` that is not written out may set the variable, and would then be passed over.
+    /// Refuses a computed `inputs`, which may set the variable and which the rename would miss.
     pub(super) fn refuse_computed_inputs(&self) -> Result<(), String> {
         let nodes =
             self.owners().flat_map(|(root, _)| root.tree.nodes()).filter(|it| self.is_owner(it));

@@ -23,7 +23,7 @@ use crate::{
 impl Rename<'_> {
     pub(super) fn refuse_computed_selectors(&self, edits: &[Edit]) -> Result<(), String> {
         for (root, node) in self.owners().filter(|(root, node)| root.holds_rules(node)) {
-            // Without the plan on either side, since it knows only the old name.
+            // Both sides are evaluated without the plan, since it knows only the old name.
             let (before, after) = (edited(root, &[])?, edited(root, edits)?);
             let (mut now, mut then) = (self.entries(&before), self.entries(&after).fuse());
             now.try_for_each(|entry| self.compare(root, node, entry, then.next()))?;
@@ -32,7 +32,7 @@ impl Rename<'_> {
         Ok(())
     }
 
-    /// A list that rests on inputs may build the old name from parts under other ones.
+    /// Refuses a list that depends on inputs, since other inputs may build the old name from parts.
     fn refuse_other_inputs(&self, root: &Root, node: &Node) -> Result<(), String> {
         let varying = self
             .entries(root)
@@ -122,7 +122,8 @@ impl Rename<'_> {
         is_spelt_out
     }
 
-    /// Whether a template or format starts with a whole name, or with what this name does not.
+    /// Whether a template or format starts with a whole name, or with text that this name does not
+    /// start with.
     fn has_fixed_name(&self, expr: &Expr, source: &Source) -> bool {
         spelt_name(expr, source).is_some() || !self.old.to_string().starts_with(&fixed_start(expr))
     }
@@ -132,7 +133,7 @@ fn argument_at<'a>(node: &'a Node, span: &Span) -> Option<&'a Attribute> {
     Cursor::new(node.module.file(span.path())?, span.range.start()).attribute
 }
 
-/// A template, or the format of a call.
+/// Returns the template, or the format string of a call.
 fn pattern_of(expr: &Expr) -> Option<&Expr> {
     match &expr.kind {
         ExprKind::Template(_) => Some(expr),
@@ -143,7 +144,7 @@ fn pattern_of(expr: &Expr) -> Option<&Expr> {
     }
 }
 
-/// What every result of a pattern starts with, without blanks.
+/// Returns the text that every result of a pattern starts with, without blanks.
 fn fixed_start(pattern: &Expr) -> String {
     let start = match &pattern.kind {
         ExprKind::String(format) => &*format.value,
@@ -155,7 +156,8 @@ fn fixed_start(pattern: &Expr) -> String {
     start.split('%').next().unwrap_or_default().split_whitespace().join("")
 }
 
-/// A rule at fault selects nothing, and the strings of a switched-off one are followed by text.
+/// A faulty rule selects nothing, and the strings of a switched-off rule are traced through the
+/// text.
 fn is_never_read(cause: &Unknown) -> bool {
     matches!(cause.reason(), Reason::AfterApply | Reason::Invalid(_) | Reason::NoInstances)
 }

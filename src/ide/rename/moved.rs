@@ -29,7 +29,8 @@ impl Rename<'_> {
         let earlier = self.mentions(&self.occurrences, self.owner, &self.new);
         let mentions = self.mentions(&self.occurrences, self.owner, &self.old);
 
-        // What leads to the old name goes on doing so. What starts there must follow the new block.
+        // Moves that end at the old name stay as they are. Those that start there must follow the
+        // new block.
         let is_start = |it: &&HistoryEntry<'_>| {
             !has_state(&self.old) || mentions.iter().any(|from| from.starts(&it.block))
         };
@@ -55,7 +56,8 @@ impl Rename<'_> {
         for file in files_of(root, owner) {
             let declares = |it: &Block| Name::of_block(it).as_ref() == Some(&self.old);
             let Some(block) = file.body().blocks.iter().find(|it| declares(it)) else { continue };
-            // Beside the declaration, and beside its twin in a file that only the other engine reads.
+            // The move goes beside the declaration, and beside its copy in a file that only the
+            // other engine reads.
             let merged = match owner.module.file(file.path()) {
                 Some(_) => declared.filter(|it| it.span == block.span),
                 None => Some(block),
@@ -98,8 +100,8 @@ impl Rename<'_> {
         found.map(|it| &it.span).unique().filter_map(mention).collect()
     }
 
-    /// What the new name was once moved to, if moves of whole blocks lead from it to the old name.
-    /// Those of single instances would not keep their meaning in another order.
+    /// Returns the name that the new name was once moved to, if moves of whole blocks lead from it
+    /// to the old name. Moves of single instances would not keep their meaning in another order.
     fn successor_on_chain(&self) -> Option<Name> {
         let mut chain = vec![self.new.clone()];
         loop {
@@ -202,7 +204,8 @@ fn has_state(name: &Name) -> bool {
     matches!(name, Name::Call(_)) || name.is_managed()
 }
 
-/// When `count` comes or goes the engines move the only instance unasked, but not under a new name.
+/// When `count` is added or removed, the engines move the only instance by themselves, but not
+/// under a new name.
 fn implied_move(name: &Name, block: &Block, mentions: &[HistoryEntry<'_>]) -> Option<Move> {
     let is_repeated_by = |kind| repetitions_of(block).iter().any(|it| it.0 == kind);
     if is_repeated_by(Repetition::ForEach) || mentions.iter().any(HistoryEntry::moves_instances) {

@@ -48,7 +48,7 @@ impl Rename<'_> {
         Ok(vec![Edit { span: key, text }])
     }
 
-    /// The variable of the same name in another root that has the same settings.
+    /// Finds a variable of the same name in another root that has the same settings.
     fn namesake_under(&self, settings: &Path) -> Option<Span> {
         let others = self.document.roots.iter().filter(|root| !self.is_owner(root.tree.root()));
         let mut sharing = others.filter(|root| {

@@ -27,7 +27,7 @@ impl Rename<'_> {
         }
         for (root, _) in self.owners().filter(|(_, node)| is_variable && node.caller.is_none()) {
             for file in stray_inputs(root) {
-                // One that the settings name for some root is known to be that root's.
+                // A file that the settings name for some root is known to belong to that root.
                 let mut named = self.document.roots.iter().flat_map(|it| it.variable_files());
                 if let Some(line) = file.entry(self.old.label())
                     && named.all(|it| it.path() != file.path())

@@ -18,7 +18,7 @@ pub(crate) struct Details {
     pub(crate) is_of_agent: bool,
 }
 
-/// Sorted by address.
+/// Returns the details of the scripts, sorted by address.
 pub(super) fn of_all(scripts: &[&ScriptView<'_>], timeline: &Timeline<'_>) -> Vec<Details> {
     let all = scripts.iter().map(|it| Details {
         address: it.address(),
@@ -47,7 +47,7 @@ impl Details {
         self.conduct.cron != Ok(None)
     }
 
-    /// Each completes a sentence about the script.
+    /// Each remark completes a sentence about the script.
     pub(crate) fn remarks(&self) -> Vec<String> {
         let Conduct { cron, timeout, blocks_login, .. } = &self.conduct;
         let login = match blocks_login {
@@ -64,7 +64,7 @@ impl Details {
         remarks.into_iter().flatten().collect()
     }
 
-    /// `None` where the agent names the file.
+    /// Returns `None` if the agent chooses the log file's name.
     pub(crate) fn log_remark(&self) -> Option<String> {
         remark(&self.conduct.log_path, |it| format!("logs to `{it}`"), "logs to an unknown path")
     }

@@ -12,7 +12,7 @@ use crate::{
     eval::excerpt,
 };
 
-/// `None` for a script that may run.
+/// Tells why a script is switched off, or returns `None` if it may run.
 pub(super) fn explain(root: &Root, script: &ScriptView<'_>) -> Option<Absence> {
     let (address, own) = (script.address(), script.block.frame.instance.as_ref()?);
     let around = successors(Some(own), |it| it.module.call.as_ref());

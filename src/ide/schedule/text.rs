@@ -70,13 +70,13 @@ impl Schedule<'_> {
 }
 
 impl Details {
-    /// Of an agent's own script.
+    /// The remark on an agent's own script.
     pub(crate) const NOT_SELECTABLE: &'static str =
         "no rule can order it until it is a `coder_script`";
 }
 
 impl SyncWait<'_> {
-    /// What follows the name of the script that is waited for.
+    /// Returns the words that follow the name of the script that is waited for.
     pub(crate) fn terms(&self) -> String {
         let limit = match (self.is_endless, self.timeout) {
             (true, _) => ", which it never can".to_owned(),

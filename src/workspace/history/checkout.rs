@@ -22,7 +22,7 @@ static INDEXES: LazyLock<FileMemo<Result<index::File, ReadError>>> =
 #[derive(Clone)]
 pub(in crate::workspace) struct Checkout {
     pub(super) repository: gix::ThreadSafeRepository,
-    /// Canonical.
+    /// The canonical path of the work tree.
     pub(super) top: PathBuf,
 }
 
@@ -75,7 +75,7 @@ impl Checkout {
         Ok(rules.at_path(self.inside(file), None).map_err(failure)?.is_excluded())
     }
 
-    /// Whether Git noted the file as a checkout of `blob`, and nothing has touched it since.
+    /// Whether Git's index records the file as a checkout of `blob`, and it has not changed since.
     pub(super) fn is_untouched(&self, file: &Path, blob: gix::ObjectId) -> bool {
         let is_untouched = |index: &index::State| {
             let entry = index.entry_by_path(self.name(file).as_bstr())?;
@@ -93,7 +93,7 @@ impl Checkout {
         path.strip_prefix(&self.top).unwrap_or(path)
     }
 
-    /// As the index spells a path.
+    /// Spells a path as Git's index does.
     pub(super) fn name(&self, path: &Path) -> BString {
         gix::bstr::join("/", self.inside(path).iter().map(|it| it.as_encoded_bytes())).into()
     }

@@ -81,7 +81,7 @@ pub(super) fn checked_out(
         .read_to_end(&mut converted)
         .map_err(failure)?;
 
-    // Where Git evens out line ends, a clean file may have either kind. So today's kind is taken.
+    // Where Git normalises line ends, a clean file may have either kind, so today's kind is used.
     let has_crlf = |text: &[u8]| text.contains_str("\r\n");
     Ok(match today.filter(|it| it.contains(&b'\n') && !has_crlf(&stored) && !has_crlf(&to_store)) {
         Some(today) if has_crlf(today) => converted.replace("\r\n", "\n").replace("\n", "\r\n"),
@@ -90,7 +90,7 @@ pub(super) fn checked_out(
     })
 }
 
-/// It knows no filter program, and so cannot start one.
+/// Builds a conversion pipeline without filter programs, so that it cannot start one.
 fn pipeline(repository: &gix::Repository) -> Result<Pipeline, ReadError> {
     let mut options = gix::filter::Pipeline::options(repository).map_err(failure)?;
     options.drivers.clear();

@@ -18,10 +18,11 @@ use crate::{
 
 pub(super) struct EarlierFiles {
     earlier: Earlier,
-    /// For an earlier version in a folder.
+    /// The files of an earlier version that is a folder on disk.
     disk: Snapshot,
     today: Arc<dyn Files>,
-    /// What is no part of any version: downloaded modules, and variables that Git does not track.
+    /// The paths that belong to no version: downloaded modules, and variables that Git does not
+    /// track.
     unversioned: Vec<PathBuf>,
 }
 
@@ -45,7 +46,7 @@ impl EarlierFiles {
         EarlierFiles { earlier, disk, today: Arc::clone(&new.files), unversioned }
     }
 
-    /// Asks the disk, or else Git.
+    /// Reads a path from the disk or from Git, whichever holds its earlier version.
     fn read<T>(
         &self,
         path: &Path,
@@ -74,7 +75,7 @@ impl Files for EarlierFiles {
 
     fn follow_source(&self, caller: &Path, source: &str) -> Result<PathBuf, ReadError> {
         if self.earlier.revision.is_none() {
-            // It lets a module beside the old folder be read.
+            // Following the source makes a module beside the old folder readable.
             drop(self.disk.follow_source(&self.earlier.old_path(caller), source));
         }
         self.canonical(&caller.join(source.replace('\\', "/")))
@@ -106,7 +107,7 @@ impl Files for EarlierFiles {
 
     fn list(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError> {
         let today = self.today.list(folder).unwrap_or_default();
-        // What Git knows nothing of is listed, so that reading it fails with that reason.
+        // A path that Git knows nothing of is listed, so that reading it fails with that reason.
         let of_git = |found: Found| {
             let mut entries = found.entries()?;
             for entry in today.iter() {

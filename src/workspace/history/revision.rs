@@ -23,9 +23,9 @@ pub(super) struct Revision {
 
 /// A file or folder of a revision.
 pub(super) struct Found {
-    /// That of the submodule, if it is in one.
+    /// The submodule's revision, if the path is in a submodule.
     pub(super) revision: Revision,
-    /// With links followed.
+    /// The path, with links followed.
     pub(super) path: PathBuf,
     pub(super) id: ObjectId,
     is_folder: bool,
@@ -37,7 +37,7 @@ impl Revision {
         Revision::at(checkout, id)
     }
 
-    /// It does not read the tree, which a partial clone may lack.
+    /// This does not read the tree, which a partial clone may lack.
     fn at(checkout: &Checkout, id: ObjectId) -> Option<Revision> {
         let repository = checkout.repository.to_thread_local();
         let object = repository.find_object(id).ok()?.peel_tags_to_end().ok()?;
@@ -82,8 +82,8 @@ impl Revision {
         Err(ReadError::NotRegular)
     }
 
-    /// The revision has `folder`, and nothing more of `path`. That says nothing of what Git does
-    /// not track.
+    /// Returns the error for a `path` of which the revision has only `folder`. An untracked path
+    /// may still have existed.
     fn absence(&self, folder: &Path, path: &Path) -> ReadError {
         let steps: Vec<_> = path.ancestors().take_while(|it| *it != folder).collect();
         for step in steps.into_iter().rev() {
@@ -104,7 +104,7 @@ impl Revision {
     }
 
     fn submodule(&self, folder: &Path, commit: ObjectId) -> Result<Revision, ReadError> {
-        // Git keeps the objects of one that was moved or removed, by default under its first path.
+        // Git keeps the objects of a moved or removed submodule, by default under its first path.
         let kept = self.checkout.repository.git_dir().join("modules");
         let places = [folder.join(".git"), kept.join(self.checkout.inside(folder))];
         let open = |place: &PathBuf| Checkout::open(place, folder.to_owned()).ok();
@@ -152,7 +152,7 @@ fn is_partial(repository: &gix::Repository) -> bool {
 }
 
 impl Found {
-    /// As Git stores it.
+    /// Returns the content as Git stores it.
     pub(super) fn content(&self) -> Result<Vec<u8>, ReadError> {
         if self.is_folder { Err(ReadError::NotRegular) } else { self.revision.blob(self.id) }
     }

@@ -12,16 +12,17 @@ use std::{
 use super::job::{Job, Lane, LateJob};
 use crate::workspace::{Snapshot, snapshot::Reads, watch::Change};
 
-/// Counts changes. Whoever waits for those up to a revision is not held up by later ones.
+/// A counter of changes. A request waits for the changes up to one revision, and not for later
+/// ones.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Revision(u64);
 
 #[derive(Default)]
 pub(super) struct Agenda {
     revision: Revision,
-    /// Each with the oldest change that it has not seen.
+    /// The stale folders, each with the oldest change that it has not seen.
     stale: BTreeMap<PathBuf, Revision>,
-    /// By lane, as is `running`.
+    /// The waiting late jobs, indexed by lane as `running` is.
     late_jobs: [BTreeMap<PathBuf, LateJob>; 3],
     running: [Option<Running>; 3],
 }
@@ -29,14 +30,15 @@ pub(super) struct Agenda {
 /// A job that is under way.
 #[derive(Default)]
 pub(super) struct Running {
-    /// `None` for a job about the whole workspace.
+    /// The job's folder, or `None` for a job about the whole workspace.
     pub(super) folder: Option<PathBuf>,
-    /// For a folder that is redone, the oldest change that is being caught up with.
+    /// The oldest change that the job catches up with, if it redoes a folder.
     pub(super) since: Option<Revision>,
-    /// Present once the folder is loaded and surveyed.
+    /// The job's snapshot, once the folder is loaded and surveyed.
     pub(super) snapshot: Option<Arc<Snapshot>>,
     pub(super) is_outdated: Arc<AtomicBool>,
-    /// The changes since it began. What it reads is not known before it ends.
+    /// The changes since the job began. They are kept because its reads are not known until it
+    /// ends.
     missed: BTreeMap<Change, Revision>,
 }
 
@@ -64,14 +66,14 @@ impl Agenda {
         self.stale.insert(folder.to_owned(), oldest);
     }
 
-    /// Cancels the folder's late job too, and tells since when it was stale.
+    /// Drops a folder, cancels its late job, and returns the revision since which it was stale.
     pub(super) fn forget(&mut self, folder: &Path) -> Option<Revision> {
         self.late_jobs.iter_mut().for_each(|jobs| drop(jobs.remove(folder)));
         self.running_in(folder).for_each(|it| it.is_outdated.store(true, Ordering::Relaxed));
         self.stale.remove(folder)
     }
 
-    /// Not for a folder that is stale again.
+    /// Queues a late job, unless its folder is stale again.
     pub(super) fn add_late(&mut self, lane: Lane, folder: &Path, job: LateJob) {
         if !self.stale.contains_key(folder) {
             self.late_jobs[lane as usize].insert(folder.to_owned(), job);
@@ -82,7 +84,7 @@ impl Agenda {
         self.late_jobs[lane as usize].pop_first().map(|(_, job)| job)
     }
 
-    /// Since when a folder is stale, unless a lane is redoing it.
+    /// Returns the revision since which a folder is stale, unless a lane is redoing it.
     pub(super) fn due_since(&self, folder: &Path) -> Option<Revision> {
         self.stale
             .get(folder)
@@ -94,7 +96,7 @@ impl Agenda {
         self.stale.keys().filter(|it| self.due_since(it).is_some())
     }
 
-    /// Gives the flag that is set when the job's folder goes stale.
+    /// Starts a job, and returns the flag that is set when its folder goes stale.
     pub(super) fn start(&mut self, lane: Lane, job: &Job) -> Arc<AtomicBool> {
         let running = self.running[lane as usize].insert(Running::default());
         match job {

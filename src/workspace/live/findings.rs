@@ -15,7 +15,7 @@ use crate::{
     text::{ColumnUnit, Retyping, Source},
 };
 
-/// What gave a diagnostic. Each replaces only its own earlier ones.
+/// The source of a diagnostic. Each source replaces only its own earlier diagnostics.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Finder {
     Quick,
@@ -32,23 +32,23 @@ pub(super) struct Findings {
     by_file: BTreeMap<PathBuf, BTreeMap<Author, Vec<Diagnostic>>>,
     files_of: BTreeMap<Author, Vec<PathBuf>>,
     touched: BTreeSet<PathBuf>,
-    /// Each with its template files.
+    /// The roots that were analysed again, each with its template files.
     redone_roots: BTreeMap<PathBuf, Vec<PathBuf>>,
 }
 
 pub(crate) struct News {
-    /// Those whose diagnostics may have changed.
+    /// The files whose diagnostics may have changed.
     pub(crate) files: Vec<FileDiagnostics>,
-    /// Each with its template files.
+    /// The roots that were analysed again, each with its template files.
     pub(crate) redone_roots: BTreeMap<PathBuf, Vec<PathBuf>>,
     /// Whether answers may have changed for an open file other than the one being typed in.
     pub(crate) outdates_answers: bool,
 }
 
 pub(crate) struct FileDiagnostics {
-    /// Empty for the faults of a text in the editor's settings.
+    /// The path is empty for faults in the editor's settings.
     pub(crate) path: PathBuf,
-    /// Of an open file.
+    /// The version of the buffer, if the file is open.
     pub(crate) version: Option<i32>,
     pub(crate) diagnostics: Vec<Diagnostic>,
 }
@@ -65,7 +65,8 @@ impl Findings {
             old.insert(path, removed.unwrap_or_default());
         }
         for (path, found) in found.into_iter().into_group_map_by(|it| it.span.path().to_owned()) {
-            // To tell of a module anew is to merge what all its callers have found.
+            // Publishing a module's file again is costly: it merges the findings of all its
+            // callers.
             if !old.remove(&path).is_some_and(|old| look_alike(&old, &found)) {
                 self.touch(path.clone());
             }
@@ -108,8 +109,8 @@ impl Findings {
         mem::take(&mut self.redone_roots)
     }
 
-    /// Of an open file, whose text is `buffer`, none that was placed in an older text. `is_current`
-    /// tells whether a root has seen the buffer.
+    /// Returns a file's diagnostics. For an open file, whose text is `buffer`, those placed in an
+    /// older text are left out. `is_current` tells whether a root has seen the buffer.
     pub(super) fn of_file(
         &self,
         path: &Path,
@@ -122,7 +123,7 @@ impl Findings {
                 (None, _) => all.extend_from_slice(found),
                 // A file that is too large to read has its diagnostic in an empty text.
                 (Some(_), Finder::Quick) if is_current(root) => all.extend_from_slice(found),
-                // They would flicker with each key otherwise.
+                // These are carried over, or they would flicker with each keystroke.
                 (Some(source), Finder::Late | Finder::ShellCheck) => {
                     all.extend(carried_over(found, source))
                 }
@@ -147,7 +148,7 @@ fn look_alike(old: &[Diagnostic], new: &[Diagnostic]) -> bool {
         })
 }
 
-/// Those that lie before or after what was edited, moved to the new text.
+/// Moves the diagnostics before and after the edited range to the new text, and drops the rest.
 fn carried_over(found: &[Diagnostic], new: &Arc<Source>) -> impl Iterator<Item = Diagnostic> {
     let retyping = Retyping::between(&found[0].span.source, new);
     // Any other file that a fix edits may have changed too.

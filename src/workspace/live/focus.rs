@@ -35,7 +35,7 @@ impl Focus {
         self.open_files.remove(file).is_some()
     }
 
-    /// `None` for a file that is not open.
+    /// Returns the revision of a file's last edit, or `None` if it is not open.
     pub(super) fn edited_at(&self, file: &Path) -> Option<Revision> {
         self.open_files.get(file).map(|it| it.edited_at)
     }
@@ -45,13 +45,13 @@ impl Focus {
         self.open_files.iter().map(|(path, it)| (&**path, it.edited_at))
     }
 
-    /// The open files that count only where a root reads them, such as scripts.
+    /// The open files that matter only if a root reads them, such as scripts.
     pub(super) fn included_files(&self) -> impl Iterator<Item = &Path> {
         let files = self.open_files.keys().map(PathBuf::as_path);
         files.filter(|it| FileKind::of(it).is_none() && !it.ends_with(SETTINGS_FILE))
     }
 
-    /// The folders that the open files are analysed from. Some come twice.
+    /// The folders that the open files are analysed from. A folder may be listed twice.
     pub(super) fn homes(&self) -> impl Iterator<Item = &Path> {
         self.open_files.values().filter_map(|it| it.home.as_deref())
     }
@@ -86,7 +86,7 @@ pub(crate) fn is_downloaded(file: &Path) -> bool {
     download_folder(file).is_some()
 }
 
-/// The outermost above `file`, and its name as seen from the root.
+/// Returns the outermost download folder above `file`, and its name as seen from the root.
 fn download_folder(file: &Path) -> Option<(&Path, PathBuf)> {
     let data_folders = data_folder().into_iter().chain([".terraform".into()]);
     let names: Vec<_> =

@@ -14,7 +14,7 @@ use crate::{
     workspace::{Analysis, snapshot::Reads, watch::Change},
 };
 
-/// It keeps `readers` the inverse of each folder's reads.
+/// The state of each folder. It keeps `readers` the inverse of each folder's reads.
 #[derive(Default)]
 pub(super) struct Folders {
     all: FxHashMap<PathBuf, Folder>,
@@ -25,7 +25,7 @@ pub(super) struct Folders {
 pub(super) struct Folder {
     /// The role in which it was last analysed.
     pub(super) role: Option<Role>,
-    /// Kept only in focus, since it holds every tree of the root.
+    /// The analysis is kept only for a folder in focus, since it holds every tree of the root.
     pub(super) analysis: Option<Arc<Analysis>>,
     /// The hash of the sources in which the engine found the errors that are shown.
     pub(super) failed_sources: Option<String>,
@@ -60,7 +60,7 @@ impl Folders {
         self.all.remove(folder);
     }
 
-    /// Gives the earlier reads, if they were others.
+    /// Replaces a folder's reads, and returns the earlier ones if they differ.
     pub(super) fn replace_reads(&mut self, folder: &Path, reads: Reads) -> Option<Reads> {
         let entry = self.all.get_mut(folder).filter(|it| it.reads != reads)?;
         let old = mem::replace(&mut entry.reads, reads);

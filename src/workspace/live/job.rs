@@ -18,7 +18,7 @@ use crate::{
 pub(super) enum Lane {
     Foreground,
     Background,
-    /// It waits for another program, which may be slow.
+    /// This lane waits for another program, which may be slow.
     ShellCheck,
 }
 
@@ -45,10 +45,12 @@ pub(super) struct LateJob {
     pub(super) pass: Pass,
 }
 
-/// The names in the settings that no folder of the workspace has, and the links that none calls.
+/// The names in the settings that no folder of the workspace declares, and the links that no folder
+/// calls.
 pub(super) struct UnmatchedInputs {
     pub(super) found: Vec<Diagnostic>,
-    /// The project files above the workspace that hold some, each with a folder that it serves.
+    /// The project files above the workspace that hold such names, each with a folder that it
+    /// serves.
     pub(super) outer_files: BTreeMap<PathBuf, PathBuf>,
 }
 
@@ -60,7 +62,7 @@ pub(super) enum Done {
     Overtaken,
     Late {
         reads: Reads,
-        /// What the late pass has kept of the quick one's findings.
+        /// The findings of the quick pass that the late pass has kept.
         confirmed: Option<Vec<Diagnostic>>,
         found: Vec<Diagnostic>,
     },
@@ -71,7 +73,7 @@ pub(super) enum Done {
 }
 
 pub(super) struct Redone {
-    /// `None` for a folder that is no root.
+    /// The analysis, or `None` for a folder that is not a root.
     pub(super) analysis: Option<Arc<Analysis>>,
     pub(super) found: Vec<Diagnostic>,
     pub(super) pass: Pass,

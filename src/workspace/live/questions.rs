@@ -27,11 +27,12 @@ const SURVEY_GRACE: Duration = Duration::from_millis(500);
 /// Which of a file's roots an answer needs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Extent {
-    /// One, and soon, even if the file's callers are not known yet.
+    /// The answer needs one root soon, even if the file's callers are not known yet.
     Quick,
-    /// One, in its final role.
+    /// The answer needs one root, in its final role.
     First,
-    /// All, and then those that share a module, a file or variables with it, which a rename may touch.
+    /// The answer needs all roots, and those that share a module, a file or variables with the
+    /// file, since a rename may touch them.
     All,
 }
 
@@ -118,7 +119,8 @@ impl Live {
         analyses
     }
 
-    /// The root of `later` once more, with a file as it was before the edits that `later` has seen.
+    /// Analyses the root of `later` again, with one file as it was before the edits that `later`
+    /// has seen.
     pub(crate) fn analysis_with(
         &self,
         later: &Analysis,
@@ -144,7 +146,7 @@ impl Live {
         pending(&state, readers.filter(|it| !known.contains(it)).sorted().dedup(), revision)
     }
 
-    /// `None` for a file that is not open.
+    /// Returns the diagnostics of an open file, or `None` if it is not open.
     pub(crate) fn diagnostics_of(&self, path: &Path) -> Option<Vec<Diagnostic>> {
         let state = lock(&self.state);
         state.is_open(path).then(|| state.diagnostics_of(path))
@@ -177,7 +179,7 @@ impl Live {
             Extent::First => {
                 state.first_survey_start().is_none() && state.is_settled(path, revision)
             }
-            // Any folder that is behind may have begun to call this one.
+            // Any stale folder may have begun to call this one.
             Extent::All => {
                 state.first_survey_start().is_none()
                     && !state.is_scanning()

@@ -14,7 +14,7 @@ use crate::{
 
 pub(super) struct Roles {
     surveys: Surveys,
-    /// Present until every folder has been surveyed once, and so all callers are known.
+    /// This is present until every folder has been surveyed once, and so all callers are known.
     first_survey: Option<FirstSurvey>,
     /// Whether a survey has changed since the names in the settings were looked up in them.
     has_news: bool,
@@ -47,7 +47,7 @@ impl Roles {
         }
     }
 
-    /// `None` once the first survey has ended.
+    /// Returns when the first survey began, or `None` once it has ended.
     pub(super) fn first_survey_start(&self) -> Option<Instant> {
         self.first_survey.as_ref().map(|it| it.start)
     }

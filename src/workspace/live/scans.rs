@@ -16,7 +16,7 @@ use crate::{
 
 pub(super) struct Scan {
     path: PathBuf,
-    /// Present if discovery looks into it.
+    /// The parent folder, if discovery looks into this one.
     parent: Option<PathBuf>,
 }
 
@@ -42,13 +42,13 @@ impl Scan {
 /// What discovery has found, and where it may be wrong.
 pub(super) struct Scans {
     discovery: Discovery,
-    /// The paths at and below which it must look again.
+    /// The paths at and below which discovery must look again.
     pending: BTreeSet<PathBuf>,
 }
 
 /// What a scan has changed.
 pub(super) struct Rescanned {
-    /// The folders that it may have found or lost.
+    /// The folders that the scan may have found or lost.
     pub(super) folders: Vec<PathBuf>,
     pub(super) has_other_links: bool,
 }

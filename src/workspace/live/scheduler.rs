@@ -55,7 +55,7 @@ pub(super) struct Admission {
     pub(super) failed_sources: Option<String>,
 }
 
-/// Changes.
+/// These methods take in changes.
 impl Scheduler {
     pub(super) fn new(workspace: Workspace) -> Scheduler {
         Scheduler {
@@ -99,7 +99,7 @@ impl Scheduler {
         self.focus.note_edit(&path, self.agenda.revision());
         if let Some(home) = home_of(&path) {
             self.track(home);
-            // Its last job may have panicked before it could tell what it read.
+            // The folder's last job may have panicked before it could tell what it read.
             self.mark_stale(home, self.agenda.revision());
         }
         if !was_open {
@@ -154,7 +154,7 @@ impl Scheduler {
     fn note(&mut self, change: Change) -> bool {
         let revision = self.agenda.note(&change);
         let mut affected = self.folders.affected_by(&change);
-        // An analysis that is kept reads on, for the requests that it answers.
+        // A kept analysis goes on reading files for the requests that it answers.
         let kept =
             self.focus.folders().iter().filter_map(|it| self.folders.get(it)?.analysis.as_ref());
         let outdated = kept.filter(|it| it.snapshot.is_affected_by(&change));
@@ -216,7 +216,8 @@ impl Scheduler {
         }
     }
 
-    /// Of a module's many callers, one is enough to answer for it while the user types.
+    /// Chooses the folders in focus. One caller of a module is enough to answer for it while the
+    /// user types.
     fn refocus(&mut self) {
         let homes: BTreeSet<_> = self.focus.homes().collect();
         let roots = homes.iter().filter_map(|home| self.roots_of(home).next());
@@ -231,7 +232,7 @@ impl Scheduler {
     }
 }
 
-/// Jobs.
+/// These methods hand out jobs and take their results.
 impl Scheduler {
     pub(super) fn assign(&mut self, lane: Lane) -> Option<Assignment> {
         let job = self.next_job(lane)?;
@@ -306,7 +307,7 @@ impl Scheduler {
         role
     }
 
-    /// With its snapshot, once it is loaded.
+    /// Returns the folder that a lane works on, with its snapshot once it is loaded.
     pub(super) fn folder_under_way(&self, lane: Lane) -> Option<(PathBuf, Option<Arc<Snapshot>>)> {
         self.agenda.running(lane).and_then(|it| Some((it.folder.clone()?, it.snapshot.clone())))
     }
@@ -323,7 +324,7 @@ impl Scheduler {
                 }
                 rescanned.folders.iter().for_each(|it| self.track(it));
             }
-            // They belong to no root.
+            // Faults of the settings belong to no root.
             (Done::Settings(found), ..) => self.findings.set(Path::new(""), Finder::Late, found),
             (Done::Overtaken, Some(folder), Some(since)) => self.mark_stale(folder, since),
             (Done::Redo(redone), Some(folder), _) => replaced = self.keep(folder, redone, &running),
@@ -372,7 +373,7 @@ impl Scheduler {
         if entry.failed_sources.take_if(|it| Some(&*it) == outdated_sources.as_ref()).is_some() {
             self.findings.set(folder, Finder::Engine, Vec::new());
         }
-        // The late findings still rest on what the last late pass read.
+        // The late findings still depend on what the last late pass read.
         if pass == Pass::Quick && analysis.is_some() {
             reads.add(entry.reads());
         }
@@ -401,7 +402,7 @@ impl Scheduler {
     }
 }
 
-/// Answers.
+/// These methods answer requests.
 impl Scheduler {
     pub(super) fn workspace(&self) -> &Workspace {
         &self.workspace
@@ -435,7 +436,8 @@ impl Scheduler {
         self.roles.of(folder, || self.focus.is_home(folder))
     }
 
-    /// The roots that a folder is part of: itself, then those with open files. Some come twice.
+    /// The roots that a folder is part of: itself, then those with open files. A root may be listed
+    /// twice.
     pub(super) fn roots_of<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a Path> {
         let surveys = self.roles.surveys();
         let open_callers = self.focus.homes().filter(move |home| surveys.calls(home, folder));

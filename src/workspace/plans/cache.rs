@@ -36,7 +36,7 @@ struct CacheHeader {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct CacheContent {
-    /// Newest first.
+    /// The entries, newest first.
     pub(super) entries: Vec<CacheEntry>,
 }
 
@@ -45,7 +45,7 @@ pub(crate) struct PlanCache {
 }
 
 impl PlanCache {
-    /// `None` for a user without a home.
+    /// Returns the cache of a root, or `None` if the user has no home.
     pub(crate) fn of(root: &Path) -> Option<PlanCache> {
         let name = hex(&Hasher::default().add(root.as_os_str().as_encoded_bytes()).finish()[..16]);
         let folder = cache_folder::of_user("plans")?;
@@ -99,7 +99,7 @@ impl PlanCache {
         turn.evict(EXTENSION, MAX_TOTAL_SIZE)
     }
 
-    /// Tells whether there was one.
+    /// Removes the cache, and tells whether there was one.
     pub(crate) fn remove(&self) -> io::Result<bool> {
         cache_folder::remove(&self.path)
     }

@@ -29,7 +29,7 @@ use crate::{
 };
 use rustc_hash::FxHashSet;
 
-/// Past this many, a key is quicker typed than picked.
+/// Beyond this many keys, typing one is quicker than picking it.
 const MAX_KEYS: usize = 500;
 
 /// Where a selector is being typed.
@@ -37,7 +37,7 @@ pub(super) struct SelectorPlace<'a> {
     pub(super) node: &'a Node,
     pub(super) rule: Option<RuleBlock<'a>>,
     pub(super) side: Side,
-    /// In the document.
+    /// The range in the document that a completion replaces.
     pub(super) replaced: TextRange,
 }
 
@@ -71,7 +71,7 @@ impl Fit {
     }
 }
 
-/// What the rule already lists is left out.
+/// Returns the selectors to offer, without those that the rule already lists.
 pub(super) fn selectors(document: &Document<'_>, place: &SelectorPlace<'_>) -> Vec<Candidate> {
     let root = document.root();
     let rule = RuleSoFar::new(document, place);
@@ -85,7 +85,7 @@ pub(super) fn selectors(document: &Document<'_>, place: &SelectorPlace<'_>) -> V
         let Some(whole) = selector_of(name) else { continue };
         let kind = if name.is_script() { CompletionKind::Script } else { CompletionKind::Module };
         let all = rule.matches(&whole);
-        // The number of its scripts says enough of a call that has several.
+        // A call with several scripts is described only by their number.
         let described = module.iter().filter(|_| name.is_script() || all.scripts.len() <= 1);
         let blocks =
             described.flat_map(|it| script_blocks(&evaluation, it, declaration)).collect_vec();
@@ -150,7 +150,7 @@ fn describe(selector: &Selector, scripts: &[&Script], blocks: &[BlockView<'_>]) 
     parts.into_iter().flatten().filter(|part| !part.is_empty()).collect()
 }
 
-/// What the rest of a rule asks of one more selector.
+/// The constraints that the rest of a rule puts on one more selector.
 struct RuleSoFar<'a> {
     ordering: &'a Ordering,
     namespaces: Vec<NamespaceId>,
@@ -160,9 +160,9 @@ struct RuleSoFar<'a> {
     agents: BTreeSet<&'a Arc<str>>,
     /// The scripts on the side that is being typed.
     covered: BTreeSet<ScriptId>,
-    /// Those that would end up waiting for themselves.
+    /// The scripts that would end up waiting for themselves.
     cyclic: FxHashSet<ScriptId>,
-    /// Present where scripts wait through sync.
+    /// The timeline, if any script waits through `coder exp sync`.
     timeline: Option<Timeline<'a>>,
     side: Side,
     opposite: BTreeSet<ScriptId>,
@@ -207,7 +207,8 @@ impl<'a> RuleSoFar<'a> {
             own.iter().chain(&other).filter_map(|&it| inventory[it].agent.as_ref().ok()).collect();
         rule.covered = own;
 
-        // To wait for what waits for `run`, or to be waited for by what `after` waits for.
+        // A cycle would close if `after` named a script that waits for `run`, or `run` named one
+        // that `after` waits for.
         let direction =
             if place.side == Side::After { Direction::AwaitedBy } else { Direction::WaitsFor };
         let next = |script| {

@@ -67,7 +67,7 @@ impl<'a> List<'a, '_> {
         }
     }
 
-    /// `None` for a run of a downloaded module.
+    /// Returns the folder of a run's module, or `None` if that module is downloaded.
     fn folder_of(&self, run: &Block, home: &Path) -> Option<PathBuf> {
         let Some(module) = run.body.blocks_of("module").next() else {
             return Some(home.to_owned());
@@ -80,7 +80,8 @@ impl<'a> List<'a, '_> {
         self.root.tree.nodes_in(folder).next()
     }
 
-    /// A name that the file itself declares. Only its own root can tell of those.
+    /// Records a name that the test file itself declares. Only the file's own root can resolve
+    /// those.
     fn of_test(&mut self, name: Option<Name>, sense: Sense, range: TextRange) {
         let test = self.root.tree.root();
         if let Some(name) =
@@ -90,7 +91,7 @@ impl<'a> List<'a, '_> {
         }
     }
 
-    /// A variable of the file sets that of each tested module that declares it.
+    /// A variable of the test file sets the same variable in each tested module that declares it.
     fn shared_variable(&mut self, tested: &[PathBuf], name: &str, sense: Sense, range: TextRange) {
         let name = Name::Variable(name.into());
         let declared_in = |folder: &Path| {
@@ -114,7 +115,7 @@ impl<'a> List<'a, '_> {
         }
     }
 
-    /// The names that are keys.
+    /// Records the names that are written as keys.
     fn test_arguments(&mut self, node: &'a Node, body: &Body) {
         let value = |name| body.attribute(name).map(|it| &it.value.kind);
         if let (Some(ExprKind::Variable { steps, .. }), Some(ExprKind::Object(outputs))) =
