@@ -47,8 +47,8 @@ use crate::{
 
 /// What an expression needs from the world around it.
 pub(crate) trait Scope {
-    /// The value that a reference starts with, and how many of `steps` were part of its name:
-    /// one for `var.a[0]`. Not asked for the variables of a `for`.
+    /// The value that a reference starts with, and how many of `steps` were part of its name: one
+    /// for `var.a[0]`. This is not called for the variables of a `for`.
     fn lookup(&self, root: &Ident, steps: &[Step], source: &Arc<Source>) -> Result<(Value, usize)>;
 
     /// An attribute of the object behind a handle that this scope gave out.
@@ -71,8 +71,8 @@ pub(crate) trait Scope {
     /// The regular files in and below a folder, relative to it and with `/`.
     fn list_files(&self, folder: &str, at: &Span) -> Known<Vec<String>>;
 
-    /// Whether the engine itself has our unknowns, as it does when it validates. It then passes
-    /// over much that would fail for every value of theirs.
+    /// Whether our unknowns are unknown to the engine too, as when it validates. It then accepts
+    /// much that would fail for every value of those unknowns.
     fn is_validating(&self) -> bool {
         false
     }
@@ -92,7 +92,7 @@ pub(crate) fn evaluate(expr: &Expr, source: &Arc<Source>, scope: &dyn Scope) -> 
     evaluate_with_branches(expr, source, scope).0
 }
 
-/// Also gives the first error of types in a branch that an unknown value may choose.
+/// Evaluates, and also returns the first type error in a branch that an unknown value may choose.
 pub(crate) fn evaluate_with_branches(
     expr: &Expr,
     source: &Arc<Source>,

@@ -12,7 +12,7 @@ pub(crate) use process::{GUARD_COMMAND, guard, is_running};
 
 use crate::{diagnostics::Diagnostic, workspace::Analysis};
 
-/// A run of the engine. Success is told in a sentence.
+/// A run of the engine. On success it returns a sentence for the user.
 pub(crate) type Task = fn(&Analysis, &Progress<'_>) -> Result<String, Failure>;
 
 /// How a long run talks to whoever asked for it.
@@ -25,7 +25,7 @@ pub(crate) struct Progress<'a> {
 pub(crate) struct Failure {
     /// The engine's own reason, where it gave one.
     pub(crate) message: String,
-    /// For the engine's errors that have a place in the user's files.
+    /// The engine's errors that have a place in the user's files.
     pub(crate) diagnostics: Vec<Diagnostic>,
 }
 

@@ -39,11 +39,11 @@ pub(crate) struct Heading {
     pub(crate) is_deprecated: bool,
     /// What takes the place of something that is deprecated or gone.
     pub(crate) successor: Option<Successor>,
-    /// The one engine that knows it.
+    /// The engine that knows the name, if only one does.
     pub(crate) engine: Option<Engine>,
-    /// Those of Coder's provider in which it is like this.
+    /// The releases of Coder's provider for which this description holds.
     pub(crate) releases: Range<Release>,
-    /// The names beside it that cannot be set if it is.
+    /// The names in the same block that cannot be set together with this one.
     pub(crate) conflicts: &'static [&'static str],
 }
 
@@ -78,20 +78,20 @@ pub(crate) struct BlockSchema {
     pub(crate) least: usize,
     pub(crate) most: Option<usize>,
     pub(crate) nesting: Nesting,
-    /// What only other releases of the provider have.
+    /// The names that only other releases of the provider have.
     pub(crate) absent: Vec<Heading>,
 }
 
-/// What the names that a block does not list are.
+/// How a block treats the names that its schema does not list.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Others {
-    /// Faults.
+    /// Any other name is a fault.
     Nothing,
-    /// Arguments, and no blocks.
+    /// Other arguments are allowed, but no other blocks.
     Values,
-    /// Anything. In JSON their strings are plain text.
+    /// Any other name is allowed. In JSON its strings are plain text.
     Constants,
-    /// A provider's arguments and blocks, so `dynamic` has its meaning.
+    /// Other names are a provider's arguments and blocks, so `dynamic` is allowed.
     OfProvider,
 }
 
@@ -109,17 +109,17 @@ pub(crate) struct ArgumentSchema {
     #[deref]
     #[deref_mut]
     pub(crate) heading: Heading,
-    /// `None` for a keyword or a type, which refers to nothing.
+    /// This is `None` for a keyword or a type, which refers to nothing.
     pub(crate) usage: Option<Usage>,
-    /// In JSON its strings are plain text.
+    /// Whether the argument's strings are plain text in JSON.
     pub(crate) is_constant: bool,
-    /// It can neither refer to anything nor call a function.
+    /// Whether the argument can neither refer to anything nor call a function.
     pub(crate) is_literal: bool,
     pub(crate) ty: Type,
     pub(crate) is_whole_number: bool,
     pub(crate) need: Need,
     pub(crate) supplier: Supplier,
-    /// `None` where it is null.
+    /// The default, or `None` if it is null.
     pub(crate) default: Option<Value>,
     pub(crate) secrecy: Secrecy,
     pub(crate) restriction: Option<Restriction>,
@@ -144,11 +144,11 @@ pub(crate) enum Secrecy {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Usage {
     Value,
-    /// In `depends_on` or `replace_triggered_by`.
+    /// The reference is in `depends_on` or `replace_triggered_by`.
     Dependency,
-    /// In `provider` or `providers`.
+    /// The reference is in `provider` or `providers`.
     Provider,
-    /// In `moved`, `removed` or `import`: what it names need not be declared.
+    /// The reference is in `moved`, `removed` or `import`, so what it names need not be declared.
     Address,
 }
 
@@ -156,13 +156,13 @@ pub(crate) enum Usage {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Supplier {
     Author,
-    /// In a way that is not modelled.
+    /// The provider computes the value in a way that is not modelled.
     Provider,
     Apply,
     Workspace,
 }
 
-/// What is refused of a value that has the right type.
+/// A limit on the values that have the right type.
 #[derive(Clone, Copy)]
 pub(crate) enum Restriction {
     Slug,
@@ -216,7 +216,7 @@ impl BlockSchema {
         self.arguments.iter().map(|it| it.name.as_str())
     }
 
-    /// Those of the arguments, and then of the blocks.
+    /// Returns the headings of the arguments, and then of the blocks.
     pub(crate) fn headings(&self) -> impl Iterator<Item = &Heading> + Clone {
         let arguments = self.arguments.iter().map(|it| &it.heading);
         arguments.chain(self.blocks.iter().map(|it| &it.heading))

@@ -18,16 +18,16 @@ pub(crate) use self::faults::Unparsed;
 
 pub(crate) struct Program {
     pub(crate) statements: Vec<Statement>,
-    /// In the order of the text.
+    /// The oddities, in the order of the text.
     pub(crate) oddities: Vec<(Range<usize>, Oddity)>,
-    /// At any depth, without heredocs.
+    /// The words at any depth, except heredocs.
     pub(crate) words: Vec<Range<usize>>,
 }
 
-/// What parses, and may not be what was meant.
+/// Code that parses, but may not be what was meant.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Oddity {
-    /// With a phrase that names it.
+    /// Syntax that only bash has, with a phrase that names it.
     BashOnly(&'static str),
     /// `$$` before a name or `(`. The range covers both.
     ProcessIdBeforeName,
@@ -54,7 +54,7 @@ pub(crate) struct Pipeline {
 pub(crate) struct Command {
     pub(crate) kind: CommandKind,
     pub(crate) redirects: Vec<Redirect>,
-    /// A simple command's words, or another's first token.
+    /// The range of a simple command's words, or of another command's first token.
     pub(crate) range: Range<usize>,
 }
 
@@ -81,9 +81,9 @@ pub(crate) enum CommandKind {
 
 #[derive(Debug)]
 pub(crate) enum Redirect {
-    /// Into a file or a process.
+    /// Output goes into a file or a process.
     Write { descriptor: i32, target: Option<Word> },
-    /// `None` closes it, or is not a number.
+    /// A `source` of `None` closes the descriptor, or is not a number.
     Duplicate { descriptor: i32, source: Option<i32> },
     /// A heredoc or a `<<<`.
     Input(Word),
@@ -97,7 +97,7 @@ pub(crate) struct Word {
 
 #[derive(Debug, Clone)]
 pub(crate) enum WordPart {
-    /// Without its quotes.
+    /// Literal text, without its quotes.
     Text(Range<usize>),
     /// `$NAME`, `$1` or `$@`.
     Variable {
@@ -143,7 +143,8 @@ impl Command {
     }
 }
 
-/// As bash reads it. Each keystroke and each choice of parameters asks for the same scripts again.
+/// Parses a script as bash does. Results are cached, since each keystroke and each choice of
+/// parameters asks for the same scripts again.
 pub(crate) fn parse(text: &str) -> Parsed {
     const MAX_CACHED_BYTES: usize = 128 << 10;
     thread_local! {
@@ -182,9 +183,9 @@ pub(crate) fn starts_command(before: &str) -> bool {
 
 /// The first line of a script, where that names a program.
 pub(crate) struct Shebang<'a> {
-    /// Without the white space around it.
+    /// The line's range, without the white space around it.
     pub(crate) range: Range<usize>,
-    /// Without its folder, and past `env`.
+    /// The program's name without its folder. After `env`, it is the program that `env` runs.
     pub(crate) program: &'a str,
 }
 
@@ -221,7 +222,7 @@ fn options() -> ParserOptions {
 /// A part of the script that is parsed by itself. The parser counts characters from its start.
 struct Fragment {
     range: Range<usize>,
-    /// `None` for ASCII.
+    /// The byte offset of each character, or `None` for ASCII text.
     offsets: Option<Vec<usize>>,
 }
 

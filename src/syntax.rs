@@ -37,14 +37,14 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 pub(crate) struct Parse {
     pub(crate) body: Body,
     pub(crate) errors: Vec<SyntaxError>,
-    /// Native syntax only, in order, each without its line end.
+    /// The comments of native syntax, in order, each without its line end.
     pub(crate) comments: Vec<TextRange>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct SyntaxError {
     pub(crate) range: TextRange,
-    /// Quotes none of the text, where any broken line may be part of a pasted secret.
+    /// The message quotes none of the text, since any broken line may be part of a pasted secret.
     pub(crate) message: String,
     /// The text may be valid, but nests deeper than [`MAX_NESTING`].
     pub(crate) is_limit: bool,
@@ -75,7 +75,7 @@ pub(crate) fn parse_native(source: &Arc<Source>) -> Parse {
 }
 
 /// A heredoc that is not closed yet ends at the marker of the next one, which is often valid. This
-/// reads such a heredoc as unclosed. `None` if there is none.
+/// reads such a heredoc as unclosed. It returns `None` if there is none.
 pub(crate) fn parse_with_cut_heredocs(source: &Arc<Source>) -> Option<Parse> {
     let parse = || parse_file(Parser::new(source.text(), None).cutting_heredocs(), source);
     layout::reopens_heredoc(source.text()).then(parse)

@@ -11,7 +11,7 @@ use crate::text::Span;
 
 const MAX_STEPS: usize = 20_000_000;
 const MAX_ALLOCATED: usize = 512 << 20;
-/// Fits a 64 MiB stack in a debug build.
+/// This depth fits a 64 MiB stack in a debug build.
 const MAX_RECURSION: usize = 5_000;
 pub(super) const MAX_TEMPLATE_NESTING: usize = 64;
 pub(super) const MAX_VALUE_DEPTH: usize = 512;
@@ -61,7 +61,7 @@ impl<const MAX: usize> Account<MAX> {
 }
 
 impl Budget {
-    /// One that runs out sooner.
+    /// Returns a budget that has only `steps_left` steps.
     #[cfg(any(test, fuzzing))]
     pub(super) fn nearly_spent(steps_left: usize) -> Budget {
         let budget = Budget::default();
@@ -105,7 +105,7 @@ impl Budget {
         Ok(value)
     }
 
-    /// One step, one level deeper until the guard is dropped.
+    /// Spends one step, and goes one level deeper until the guard is dropped.
     pub(super) fn descend(&self) -> Attempt<Level<'_>> {
         let Spent { steps, memory, recursion, .. } = &*self.0;
         if recursion.get() == 0 {

@@ -67,7 +67,7 @@ fn same_type(left: &Type, right: &Type) -> Attempt<bool> {
     Ok(left == right)
 }
 
-/// True if one answer is, even where others are undecided.
+/// Returns true if one answer is true, even if others are undecided.
 pub(super) fn any(answers: impl Iterator<Item = Attempt<bool>>) -> Attempt<bool> {
     let mut result = Ok(false);
     for answer in answers {
@@ -80,7 +80,7 @@ pub(super) fn any(answers: impl Iterator<Item = Attempt<bool>>) -> Attempt<bool>
     result
 }
 
-/// It equals `0`, and yet is another member of a set.
+/// Negative zero equals `0`, and yet is a different member of a set.
 pub(super) fn is_negative_zero(data: &Data) -> bool {
     matches!(data, Data::Number(it) if it.is_zero() && it.has_minus())
 }
@@ -154,7 +154,7 @@ fn write_key(value: &Value, key: &mut String) {
     }
 }
 
-/// As Go's `%q`.
+/// Quotes the text as Go's `%q` does.
 fn write_quoted(text: &str, key: &mut String) {
     use unicode_general_category::get_general_category;
     key.push('"');

@@ -25,7 +25,7 @@ struct Constrained {
     optionals: Optionals,
 }
 
-/// The way from a type to the optional attributes inside it.
+/// The paths from a type to the optional attributes inside it.
 #[derive(Debug)]
 enum Optionals {
     None,
@@ -37,7 +37,7 @@ enum Optionals {
 #[derive(Debug)]
 struct ObjectAttribute {
     shape: Constrained,
-    /// Present if the attribute is optional.
+    /// The default, which is present if the attribute is optional.
     default: Option<Value>,
 }
 

@@ -28,7 +28,7 @@ impl Value {
         Ok(Value::unknown(cause, to.clone()).marked(self.marks | self.deep_marks().as_taint()))
     }
 
-    /// Whether the value is of type `to`, as far as that shows without a walk.
+    /// Whether the value has the type `to`, as far as can be told without visiting its elements.
     pub(super) fn needs_no_cast(&self, to: &Type) -> bool {
         match (&self.data, to) {
             (_, Type::Dynamic)
@@ -190,7 +190,7 @@ fn to_common_type(elements: Vec<Value>, element: &Type, to: &Type) -> Attempt<(T
     }
     let mut common = unify(&types)?;
     if common == Type::Dynamic {
-        // Bare nulls stand beside collections, which only a map puts up with.
+        // The elements mix bare nulls with collections, which only a map accepts.
         if !matches!(to, Type::Map(_)) {
             return fail("the elements have no common type");
         }
@@ -204,7 +204,7 @@ fn to_common_type(elements: Vec<Value>, element: &Type, to: &Type) -> Attempt<(T
     Ok((common, elements))
 }
 
-/// `name` is the type's, and so no secret.
+/// `name` comes from the type, so it is not secret.
 fn in_attribute(name: &str, stop: Stop) -> Stop {
     match stop {
         Stop::Error(error) => {

@@ -11,12 +11,12 @@ use crate::{certainty::Unknown, text::Span};
 #[derive(Debug, Clone)]
 pub(crate) struct Error {
     pub(crate) kind: ErrorKind,
-    /// Never quotes a value, which may be secret.
+    /// The message never quotes a value, which may be secret.
     pub(crate) message: SmolStr,
-    /// Filled in by the innermost expression that the error passes through. For one in a template
-    /// file, the outermost call.
+    /// The innermost expression that the error passes through fills this in. For an error in a
+    /// template file, it is the outermost call.
     pub(crate) span: Option<Span>,
-    /// The place in that file.
+    /// The place in the template file.
     pub(crate) in_template: Option<Span>,
 }
 
@@ -35,9 +35,9 @@ pub(crate) enum ErrorKind {
         length: usize,
     },
     AttributeOfList,
-    /// No value of an operand's type would do.
+    /// No value of the operand's type would be accepted.
     WrongType,
-    /// What a handle stands for was used where one of its attributes should be.
+    /// The object behind a handle was used where one of its attributes should be.
     WholeObject(Handle),
     /// The span is the name.
     UnknownFunction,
@@ -63,7 +63,8 @@ impl Error {
         Error { kind, message: message.into(), span: None, in_template: None }
     }
 
-    /// Whether it holds whatever the values are, so that no condition around it can be a guard.
+    /// Whether the error occurs whatever the values are, so that no condition around it can prevent
+    /// it.
     pub(super) fn is_of_types(&self) -> bool {
         matches!(
             self.kind,

@@ -26,14 +26,14 @@ pub(crate) enum Expansion {
     Keys(Vec<(InstanceKey, Value)>),
     Enabled(bool),
     Unknown(Unknown),
-    /// More instances than there is room for.
+    /// There are more instances than the limit allows.
     TooMany,
     /// Every engine that may run refuses it. The message says why and what would work.
     Refused(String),
 }
 
-/// What the value of a `count`, `for_each` or `enabled` at `at` makes of its block, which may
-/// have `room` instances.
+/// Expands a block by the value of its `count`, `for_each` or `enabled` at `at`, into at most
+/// `room` instances.
 pub(crate) fn expand(
     repetition: Repetition,
     value: &Value,

@@ -33,9 +33,9 @@ pub(super) struct Evaluator<'a> {
     source: &'a Arc<Source>,
     /// The template file that is being rendered.
     template: Option<Arc<Source>>,
-    /// Set while rendering the text of `templatefile` or `templatestring`.
+    /// This is set while the text of `templatefile` or `templatestring` is rendered.
     inclusion: Option<Inclusion>,
-    /// Ends every inclusion in progress, since each may go on to include itself again.
+    /// This ends every inclusion in progress, since each may go on to include itself again.
     nests_too_deep: bool,
     /// The variables of the enclosing `for`s, innermost last.
     bindings: Vec<(SmolStr, Value)>,
@@ -54,10 +54,10 @@ struct Inclusion {
 /// What an evaluation met on its way, whether or not it shows in the result.
 #[derive(Default)]
 struct Trail {
-    /// An unknown that may have made it fail.
+    /// An unknown that may have made the evaluation fail.
     doubt: Option<Unknown>,
     saw_secret: bool,
-    /// The first error of types in a branch that an unknown value may choose.
+    /// The first type error in a branch that an unknown value may choose.
     branch_error: Option<Error>,
 }
 
@@ -213,7 +213,7 @@ impl<'a> Evaluator<'a> {
         self.apart(|this| this.evaluate(expr))
     }
 
-    /// Keeps what `work` meets apart from what was met before.
+    /// Runs `work` with a fresh trail, and returns that trail separately.
     fn apart<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Trail) {
         let outer = std::mem::take(&mut self.trail);
         let result = work(self);
@@ -241,7 +241,8 @@ impl<'a> Evaluator<'a> {
         self.source.span(self.inclusion.map_or(range, |inclusion| inclusion.call))
     }
 
-    /// Unlike [`Evaluator::span`], in the template file. `None` in the text of a `templatestring`.
+    /// Unlike [`Evaluator::span`], this gives the place in the template file. It is `None` in the
+    /// text of a `templatestring`.
     fn written_at(&self, range: TextRange) -> Option<Span> {
         let source = if self.inclusion.is_some() { self.template.as_ref()? } else { self.source };
         Some(source.span(range))

@@ -36,7 +36,7 @@ use crate::{
     text::TextRange,
 };
 
-/// The function of that name, or why its result is unknown.
+/// Returns the function of that name, or why its result is unknown.
 #[rustfmt::skip]
 pub(super) fn find(name: &str, dialect: Dialect) -> Result<Function, Reason> {
     use Parameter::*;
@@ -174,7 +174,8 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Result<Function, Reason> {
     })
 }
 
-/// The error for a name that no engine has, nor will: it is too much like another.
+/// Returns an error for a name so close to a known one that it must be a typo, and not a newer
+/// function.
 pub(super) fn misspelt(name: &str) -> Option<Error> {
     let is_misspelt = Signature::of(name).is_none()
         && !name.contains("::")
@@ -229,13 +230,13 @@ pub(super) enum Parameter {
 pub(super) enum Handling {
     /// A mark anywhere in an argument moves to the result.
     Computes,
-    /// As `Computes`, but the function can still tell which parts of its text are secret.
+    /// This is like `Computes`, but the function can still tell which parts of its text are secret.
     Renders,
     /// Elements keep their own marks.
     Rearranges,
-    /// Reads one element of its first argument, chosen by the second.
+    /// The function reads one element of its first argument, chosen by the second.
     Picks,
-    /// Sets the result's marks itself.
+    /// The function sets the result's marks itself.
     Marks,
 }
 
@@ -364,7 +365,7 @@ impl Handling {
     }
 }
 
-/// As `jsonencode` gives it. `None` for a value that is not wholly known.
+/// Encodes a value as `jsonencode` does, or returns `None` if it is not wholly known.
 pub(crate) fn to_json(value: &Value) -> Option<String> {
     value.wholly_known().and_then(json::encode).ok()
 }

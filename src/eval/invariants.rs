@@ -62,7 +62,7 @@ fn small_world(dialect: Dialect) -> World {
     world
 }
 
-/// `None` for a syntax error, and past a limit.
+/// Returns `None` for a syntax error, or if a limit was passed.
 fn outcome(text: &str, world: &World) -> Option<Result<Value>> {
     let (expr, errors) = syntax::parse_expression(text);
     let result = evaluate(&expr, &Source::new("any", text), world);

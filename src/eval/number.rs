@@ -30,12 +30,12 @@ pub(crate) struct Number {
 #[derive(Debug, Clone)]
 enum Repr {
     Small(i64),
-    /// Equal to zero, but printed as `-0`.
+    /// This equals zero, but prints as `-0`.
     NegativeZero,
     Infinity {
         is_negative: bool,
     },
-    /// Never a value that `Small` can hold. The denominator is a power of two.
+    /// This never holds a value that `Small` can hold. The denominator is a power of two.
     Big(Arc<BigRational>),
 }
 
@@ -107,7 +107,7 @@ impl Number {
         bottom.is_one().then_some(top)
     }
 
-    /// The size of the digits that the fast path does without.
+    /// Returns the size of the digits of a `Big` number.
     pub(super) fn big_bytes(&self) -> usize {
         match &self.repr {
             Repr::Big(value) => (value.numer().bits() + value.denom().bits()) as usize / 8,
@@ -115,7 +115,7 @@ impl Number {
         }
     }
 
-    /// True of negative zero too.
+    /// This is also true of negative zero.
     pub(super) fn has_minus(&self) -> bool {
         match &self.repr {
             Repr::Small(value) => *value < 0,
@@ -269,7 +269,7 @@ impl Number {
         Number { repr: Repr::Infinity { is_negative }, precision: LITERAL_BITS }
     }
 
-    /// Zero for an infinity, which callers rule out.
+    /// Returns zero for an infinity, which callers rule out.
     fn exact(&self) -> BigRational {
         match &self.repr {
             Repr::Small(value) => BigRational::from_integer((*value).into()),
@@ -291,7 +291,7 @@ impl Number {
         let magnitude = top.bits() as i64 - bottom.bits() as i64;
         Limit::NumberSize.check(magnitude.unsigned_abs() <= MAX_NUMBER_BITS)?;
         let sign = top.sign() * bottom.sign();
-        // Scaled so that the quotient has at least two bits to round away.
+        // The operands are scaled so that the quotient has at least two bits to round away.
         let scale = i64::from(precision) + 2 - magnitude;
         let top = top.magnitude() << scale.max(0);
         let bottom = bottom.magnitude() << (-scale).max(0);

@@ -16,7 +16,7 @@ pub(crate) enum Origin {
     Written {
         span: Span,
         spelling: Spelling,
-        /// Whether it is all of a string in a file of configuration.
+        /// Whether the text is a whole string in a configuration file.
         is_literal: bool,
     },
     Made {
@@ -37,9 +37,9 @@ pub(crate) enum Recipe {
 #[derive(Debug)]
 pub(crate) struct Part {
     pub(super) value: Value,
-    /// The expression that puts it there.
+    /// The expression that inserts this part.
     pub(super) at: Option<Span>,
-    /// It stands for all that a `%{ if }` or `%{ for }` gives.
+    /// Whether the part stands for all that a `%{ if }` or `%{ for }` gives.
     pub(super) is_directive: bool,
 }
 
@@ -65,7 +65,7 @@ impl Recipe {
 }
 
 impl Value {
-    /// For a string that is still one literal: the characters between its quotes.
+    /// Returns the characters between the quotes, if the string is still one literal.
     pub(crate) fn literal(&self) -> Option<&Span> {
         match &self.origin {
             Some(Origin::Written { span, is_literal: true, .. }) => Some(span),

@@ -28,7 +28,7 @@ const WORK_PER_PART: usize = 128;
 #[derive(Debug, Default)]
 pub(crate) struct Rendering {
     pub(crate) text: String,
-    /// They follow each other and cover the text.
+    /// The pieces follow each other and cover the text.
     pub(crate) pieces: Vec<Piece>,
     /// The expressions that put a part of the text there, each before those around it.
     inclusions: Vec<(Range<usize>, Span)>,
@@ -50,10 +50,10 @@ pub(crate) enum PieceKind {
         skipped: usize,
     },
     Computed,
-    /// Unknown or secret.
+    /// A part that is unknown or secret.
     Hole {
         cause: Unknown,
-        /// It stands for all that a `%{ if }` or `%{ for }` gives.
+        /// Whether the hole stands for all that a `%{ if }` or `%{ for }` gives.
         is_directive: bool,
     },
     Base64(Box<Rendering>),
@@ -92,7 +92,7 @@ impl Rendering {
         !self.pieces.iter().any(Piece::is_hole)
     }
 
-    /// Those that overlap the range, or else the one that it lies at.
+    /// Returns the pieces that overlap the range, or else the one that it lies at.
     pub(crate) fn pieces_in(&self, range: &Range<usize>) -> &[Piece] {
         let last = self.pieces.len().saturating_sub(1);
         let first = self.pieces.partition_point(|it| it.range.end <= range.start).min(last);
@@ -126,8 +126,8 @@ impl Rendering {
         }
     }
 
-    /// The nearest that one can get to where a part of the text is written, and then each
-    /// expression that brings it here. Never empty.
+    /// Returns the closest known source of a part of the text, and then each expression that brings
+    /// it here. The list is never empty.
     pub(crate) fn places(&self, range: &Range<usize>) -> Vec<Span> {
         let holds = |outer: &Range<usize>| outer.start <= range.start && range.end <= outer.end;
         let around = || self.inclusions.iter().filter(|(outer, _)| holds(outer));

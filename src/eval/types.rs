@@ -24,7 +24,7 @@ pub(crate) enum Type {
     Object(Arc<BTreeMap<SmolStr, Type>>),
 }
 
-/// As a `type` argument spells it.
+/// Prints the type as a `type` argument spells it.
 impl std::fmt::Display for Type {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
@@ -94,7 +94,8 @@ impl Type {
         self == part || self.parts().any(|it| it.mentions(part))
     }
 
-    /// With `Open` for each `Dynamic`: the type of some value that meets this constraint.
+    /// Replaces each `Dynamic` with `Open`, which gives the type of some value that meets this
+    /// constraint.
     pub(super) fn opened(&self) -> Type {
         match self {
             Type::Dynamic => Type::Open,
@@ -124,7 +125,7 @@ impl Type {
         }
     }
 
-    /// False if no value of this type converts, not even a null.
+    /// Returns false if no value of this type converts, not even a null.
     pub(super) fn may_convert(&self, to: &Type) -> bool {
         match (self, to) {
             (Type::Dynamic | Type::Open, _) | (_, Type::Dynamic | Type::Open) => true,
@@ -147,7 +148,7 @@ impl Type {
         }
     }
 
-    /// With its article, for messages.
+    /// Names the type with its article, for messages.
     pub(crate) fn noun(&self) -> &'static str {
         match self {
             Type::Dynamic | Type::Open => "a value",
@@ -260,7 +261,7 @@ fn unify_parts(types: &[&Type]) -> Attempt<Type> {
     match unify(parts()) {
         // The engines go on to try each of the given types as it is.
         Err(_) if is_mixed => Err(Stop::Unsupported),
-        // They would skip the conversions between the elements of one tuple or object.
+        // The engines would skip the conversions between the elements of one tuple or object.
         Ok(Type::Dynamic)
             if is_mixed && !parts().filter(|&ty| *ty != Type::Dynamic).all_equal() =>
         {

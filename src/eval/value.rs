@@ -15,12 +15,12 @@ use crate::certainty::{Reason, Unknown};
 
 pub(crate) type Entries = BTreeMap<SmolStr, Value>;
 
-/// Cheap to clone.
+/// A value of the language, which is cheap to clone.
 #[derive(Debug, Clone)]
 pub(crate) struct Value {
     pub(crate) data: Data,
     pub(crate) marks: Marks,
-    /// Of a string, known or not.
+    /// How a string was made, whether or not it is known.
     pub(super) origin: Option<Origin>,
     pub(crate) summary: Summary,
 }
@@ -41,7 +41,7 @@ pub(crate) enum Data {
     Null(Type),
     Bool(bool),
     Number(Number),
-    /// NFC-normalised.
+    /// The text is NFC-normalised.
     String(Arc<str>),
     Tuple(Arc<[Value]>),
     /// The type is that of the elements.
@@ -56,7 +56,7 @@ pub(crate) enum Data {
 pub(crate) struct Placeholder {
     pub(crate) cause: Unknown,
     pub(crate) ty: Type,
-    /// Kept only while the value is passed on unchanged.
+    /// The handle is kept only while the value is passed on unchanged.
     pub(crate) handle: Option<Handle>,
 }
 
@@ -72,7 +72,7 @@ pub(crate) struct Marks {
     /// The engines certainly mark this very value as sensitive.
     pub(crate) sensitive: bool,
     pub(crate) ephemeral: bool,
-    /// Derived from a marked value, though the engines may not mark it.
+    /// The value is derived from a marked one, though the engines may not mark it.
     pub(crate) tainted: bool,
 }
 
@@ -201,7 +201,7 @@ impl Value {
         if self.is_null() { self.marks.as_taint() } else { self.deep_marks() }
     }
 
-    /// With the marks changed at every depth.
+    /// Returns the value with its marks changed at every depth.
     pub(super) fn map_marks(&self, change: fn(Marks) -> Marks) -> Value {
         let inner = match self.summary.inner_marks == Marks::default() {
             true => self.clone(),
@@ -257,7 +257,7 @@ impl Value {
         }
     }
 
-    /// With its article, for messages.
+    /// Names the kind of value with its article, for messages.
     pub(crate) fn noun(&self) -> &'static str {
         match &self.data {
             Data::Null(_) => "null",

@@ -23,12 +23,12 @@ use crate::{
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct CacheEntry {
-    /// Random, and a part of each hash in the entry.
+    /// A random key that is part of each hash in the entry.
     pub(crate) key: String,
     /// A hash of the inputs that the user chose.
     pub(crate) inputs: String,
     pub(crate) origin: PlanOrigin,
-    /// In seconds since 1970.
+    /// When the plan was made, in seconds since 1970.
     pub(crate) made_at: Option<u64>,
     /// The names of the inputs that an imported plan set otherwise than the files do.
     pub(crate) withheld_variables: Vec<SmolStr>,
@@ -56,7 +56,7 @@ pub(crate) fn with_cached(root: Root, entries: &[CacheEntry]) -> Root {
 }
 
 impl CacheEntry {
-    /// For a plan that is about to be made. The files may change while the engine runs.
+    /// Makes the entry for a plan that is about to run. The files may change while the engine runs.
     pub(crate) fn before_planning(root: &Root, key: String) -> CacheEntry {
         CacheEntry {
             inputs: hash_of_inputs(&root.inputs, &key),
@@ -143,7 +143,7 @@ fn variable_hashes(root: &Root) -> BTreeMap<SmolStr, [u8; 32]> {
     hashes.collect()
 }
 
-/// Those that are known, by `name`.
+/// Returns the known values of the parameters, by `name`.
 fn parameter_values(root: &Root) -> BTreeMap<SmolStr, std::sync::Arc<str>> {
     let evaluation = root.evaluate();
     let defaults = evaluation.parameters().into_iter().filter_map(|(name, block)| {

@@ -17,7 +17,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{build::NodeId, coder::Root, model::Name, text::without_dots};
 
-/// By the block's address without keys, such as `module.a.coder_script.b`.
+/// Fingerprints, keyed by the block's address without instance keys, such as
+/// `module.a.coder_script.b`.
 pub(crate) type Fingerprints = BTreeMap<String, BlockPrints>;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,7 +91,7 @@ pub(crate) fn of_sources(root: &Root, key: &str) -> String {
     {
         hasher.add(root.files.bytes(path).unwrap_or_default());
     }
-    // Where there are too many files, those that are named still count.
+    // If there are too many files, those that the configuration names are still hashed.
     own_nodes().for_each(|node| _ = file_reads::add_any_file(&mut hasher, root, node.id));
     hex(&hasher.finish())
 }

@@ -21,7 +21,7 @@ use crate::{
 
 pub(super) struct Stamped<'a> {
     pub(super) record: &'a Record,
-    /// Those of the files and inputs that the plan was made from.
+    /// The fingerprints of the files and inputs that the plan was made from.
     pub(super) fingerprints: &'a Fingerprints,
     pub(super) origin: PlanOrigin,
     pub(super) made_at: Option<SystemTime>,
@@ -104,7 +104,7 @@ struct FreshFacts<'a> {
     root: &'a Root,
     now: &'a Fingerprints,
     modules_read_provisioner: bool,
-    /// Without and with this machine as the provisioner.
+    /// The facts' basis, without and with this machine as the provisioner.
     bases: [Basis; 2],
     /// Whom the plan was made for.
     owner: Basis,
@@ -113,9 +113,9 @@ struct FreshFacts<'a> {
 
 #[derive(Clone, Copy)]
 enum ModuleFiles<'a> {
-    /// With what the addresses in the module start with, without keys.
+    /// A module whose files are there, with the prefix of its addresses, without keys.
     Seen(&'a Node, &'a str),
-    /// Below a call whose files are not there, and whose fingerprint vouches for all of it.
+    /// A place below a call whose files are missing, and whose fingerprint covers all below it.
     Unseen(&'a Basis),
 }
 
@@ -181,7 +181,7 @@ impl FreshFacts<'_> {
         Some(Fact { value: below(ModuleFiles::Unseen(&basis)), basis })
     }
 
-    /// What a fact rests on, if it is fresh.
+    /// Returns a fact's assumptions, if it is fresh.
     fn basis(
         &self,
         place: ModuleFiles<'_>,

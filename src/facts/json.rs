@@ -36,9 +36,9 @@ const HOW_TO_MAKE_ONE: &str = "run `terraform plan -out=plan.bin` and give the o
 pub(crate) struct Plan {
     pub(crate) record: Record,
     pub(crate) variables: BTreeMap<SmolStr, Json>,
-    /// By `name`. Those with a sensitive default are left out.
+    /// The parameters' values by `name`. Those with a sensitive default are left out.
     pub(crate) parameters: BTreeMap<SmolStr, Arc<str>>,
-    /// The values of those with `mask_input`.
+    /// The values of the parameters with `mask_input`.
     pub(crate) masked: Vec<Json>,
     /// The resources and calls that its root module declared.
     pub(crate) declared: BTreeSet<Name>,

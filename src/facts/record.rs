@@ -36,7 +36,7 @@ impl Record {
         self.calls.values().flat_map(|call| call.0.values())
     }
 
-    /// `None` for a block that is not recorded.
+    /// Returns `None` for a block that is not recorded.
     pub(crate) fn keys_of(&self, block: &Name) -> Option<BTreeSet<&InstanceKey>> {
         Some(match block {
             Name::Call(label) => self.calls.get(label)?.0.keys().collect(),
@@ -71,7 +71,7 @@ impl Record {
     }
 }
 
-/// Stored as pairs, each key as a plan's `index`.
+/// A map that is stored as pairs, with each key written as a plan's `index`.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct ByKey<T>(pub(crate) BTreeMap<InstanceKey, T>);
 

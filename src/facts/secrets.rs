@@ -15,9 +15,10 @@ use crate::{
     text::Span,
 };
 
-/// A shorter text is in most names and messages by chance, so it counts only in quotes.
+/// A shorter secret occurs in most names and messages by chance, so it counts only in quotes.
 const MIN_LENGTH: usize = 4;
-/// A message may show only a part of a secret. A part of this many characters is no chance.
+/// A message may show only a part of a secret. A part of this many characters does not occur by
+/// chance.
 const MIN_PART: usize = 12;
 
 #[derive(Debug, Clone, Default)]
@@ -30,7 +31,8 @@ impl Secrets {
         secrets
     }
 
-    /// Those in the variables of every module, and in the parameters that mask their input.
+    /// Collects the secrets in the variables of every module, and in the parameters that mask their
+    /// input.
     pub(crate) fn of(root: &Root) -> Secrets {
         let (evaluation, mut secrets) = (root.evaluate(), Secrets::default());
         for module in evaluation.certain_modules() {
@@ -71,7 +73,7 @@ impl Secrets {
         expr.for_each_child(&mut |child| self.add_in_expression(frame, within, child));
     }
 
-    /// All of the value if it `is_secret`, and else its marked parts.
+    /// Adds all of the value if it `is_secret`, and else its marked parts.
     pub(crate) fn add(&mut self, value: &Value, is_secret: bool) {
         let is_secret = is_secret || value.is_secret();
         match &value.data {

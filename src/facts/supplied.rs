@@ -80,11 +80,12 @@ impl Supplied {
         Supplied { variables: variables.collect(), parameters: parameters.collect() }
     }
 
-    /// The inputs of the plan's own build.
+    /// Returns the inputs of the plan's own build, in which the plan's values win.
     pub(super) fn over(&self, chosen: &Inputs) -> Inputs {
         let mut inputs = Inputs { ownership: Ownership::default(), ..chosen.clone() };
         inputs.options.variables.extend_from_slice(&self.variables);
-        // As if chosen, so that they win over the preset.
+        // The plan's parameters are set as if the user chose them, so that they win over the
+        // preset.
         inputs.parameters.extend(self.parameters.iter().map(|(name, choice)| {
             (name.clone(), Choice { origin: InputOrigin::Chosen, ..choice.clone() })
         }));

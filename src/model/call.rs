@@ -18,7 +18,7 @@ pub(crate) struct CallInput<'a> {
     pub(crate) name: &'a str,
     pub(crate) name_range: TextRange,
     pub(crate) value: &'a Expr,
-    /// The argument that it is, or is in.
+    /// The argument that is this input or contains it.
     pub(crate) holder: &'a Arc<Attribute>,
 }
 

@@ -12,9 +12,9 @@ use crate::{
 pub(crate) struct Cursor<'a> {
     pub(crate) file: &'a File,
     pub(crate) offset: TextSize,
-    /// Outermost first.
+    /// The blocks at the cursor, outermost first.
     pub(crate) blocks: Vec<&'a Arc<Block>>,
-    /// That of the innermost block, also where its value is about to be typed.
+    /// The attribute at the cursor in the innermost block, also if its value is about to be typed.
     pub(crate) attribute: Option<&'a Attribute>,
 }
 
@@ -58,7 +58,7 @@ impl<'a> Cursor<'a> {
         self.blocks.first().copied().filter(|it| it.inside.contains_inclusive(self.offset))
     }
 
-    /// Those of `blocks` between whose braces the cursor is.
+    /// Returns the `blocks` between whose braces the cursor is.
     pub(crate) fn enclosing_blocks(&self) -> &[&'a Arc<Block>] {
         let inside = self.blocks.iter().take_while(|it| it.inside.contains_inclusive(self.offset));
         &self.blocks[..inside.count()]
@@ -79,7 +79,7 @@ impl<'a> Cursor<'a> {
         range.contains_inclusive(self.offset).then_some((range, name))
     }
 
-    /// Outermost first.
+    /// Returns the expressions at the cursor, outermost first.
     pub(crate) fn expressions(&self) -> impl Iterator<Item = &'a Expr> + use<'a> {
         let place = TextRange::empty(self.offset);
         self.attribute.into_iter().flat_map(move |it| it.value.parts_around(place))
@@ -93,7 +93,7 @@ impl<'a> Cursor<'a> {
             .filter_map(|it| dynamic_iterator(it))
     }
 
-    /// `None` outside expressions, and in those that hold no references.
+    /// Returns `None` outside expressions, and in those that hold no references.
     pub(crate) fn scope(&self) -> Option<Nameable> {
         scope_at(self.enclosing_block()?, self.offset)
     }

@@ -18,7 +18,7 @@ use crate::{
     text::Span,
 };
 
-/// What tells a declaration from the others of its module. Prints as its address.
+/// The name that identifies a declaration in its module. It prints as its address.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Display)]
 pub(crate) enum Name {
     #[display("var.{_0}")]
@@ -75,7 +75,8 @@ impl Name {
         }
     }
 
-    /// The script or call that a text starts like a selector of, and where its name stands.
+    /// Returns the script or call that a text names if it starts like a selector, and the range of
+    /// the name.
     pub(crate) fn spelt_in(text: &str) -> Option<(Name, Range<usize>)> {
         let place = Selector::name_range(text)?;
         let (label, is_call) = (&text[place.clone()], text.trim_start().starts_with("module"));
@@ -206,13 +207,13 @@ pub(crate) struct Declaration {
     pub(crate) id: DeclarationId,
     pub(crate) name: Name,
     pub(crate) coder_type: Option<CoderType>,
-    /// With override files merged in.
+    /// The definition, with override files merged in.
     pub(crate) definition: Definition,
-    /// Those of `definition`. What an override replaced refers to nothing.
+    /// The references in `definition`. Code that an override replaced has none.
     pub(crate) references: Vec<Reference>,
     pub(crate) file_reads: Vec<FileRead>,
     pub(crate) calls: Vec<FunctionCall>,
-    /// More than one is a fault.
+    /// The `count`, `for_each` or `enabled`. More than one is a fault.
     pub(crate) repetitions: Vec<(Repetition, Arc<Attribute>)>,
     /// The name of a second declaration, which leaves open which of the two is meant.
     pub(crate) duplicate: Option<Span>,
@@ -282,7 +283,7 @@ impl Declaration {
         }
     }
 
-    /// Those of a test's `run`.
+    /// Returns the `expect_failures` of a test's `run`.
     pub(crate) fn expected_failures(&self) -> impl Iterator<Item = &Reference> {
         self.references.iter().filter(|it| it.argument == "expect_failures")
     }
@@ -337,13 +338,13 @@ impl Declaration {
         self.repeated_by(Repetition::Count).or(self.repeated_by(Repetition::ForEach))
     }
 
-    /// Whether it may have another number of instances than one.
+    /// Whether the block may have no instance, or several.
     pub(crate) fn is_repeated(&self) -> bool {
         !self.repetitions.is_empty()
     }
 }
 
-/// Those of a resource or call as it is written. `enabled` is OpenTofu's.
+/// Returns the `count`, `for_each` and OpenTofu's `enabled` of a resource or call as it is written.
 pub(crate) fn repetitions_of(block: &Block) -> Vec<(Repetition, Arc<Attribute>)> {
     let enabled = block.body.blocks_of("lifecycle").find_map(|it| it.body.attribute("enabled"));
     let arguments = [
@@ -360,7 +361,7 @@ pub(crate) fn is_meta(block_kind: &str, name: &str) -> bool {
     schema::configuration_file().block(block_kind).is_some_and(|it| it.lists(name))
 }
 
-/// Whether the engines keep a name from variables, because it has a meaning in a call.
+/// Whether the engines forbid a name for variables, because it has a meaning in a call.
 pub(crate) fn is_reserved_variable(name: &str) -> bool {
     matches!(
         name,

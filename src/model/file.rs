@@ -18,7 +18,7 @@ use crate::{
 
 pub(crate) const MAX_FILE_SIZE: u64 = 16 << 20;
 
-/// Displays as a clause about the file or folder.
+/// Why a file or folder cannot be read. It displays as a clause about that path.
 #[derive(Debug, Clone, PartialEq, Eq, Display)]
 pub(crate) enum ReadError {
     #[display("does not exist")]
@@ -71,7 +71,7 @@ impl File {
         File { read_error: Some(error), ..File::damaged(Source::new(path, "")) }
     }
 
-    /// One that `templatefile` reads. It declares nothing.
+    /// Makes a file that `templatefile` reads. It declares nothing.
     pub(crate) fn of_template(source: Arc<Source>) -> File {
         File::damaged(source)
     }
@@ -95,13 +95,14 @@ impl File {
         &self.parse.body
     }
 
-    /// Of a file of variables, which can have thousands.
+    /// Looks up an entry in a file of variables, which can have thousands.
     pub(crate) fn entry(&self, name: &str) -> Option<&Arc<Attribute>> {
         let all = || self.body().attributes.iter().map(|it| (it.name.text.clone(), Arc::clone(it)));
         self.entries.get_or_init(|| all().collect()).get(name)
     }
 
-    /// For a valid file, the reading in which a heredoc that swallows another is not closed yet.
+    /// Returns another parse of a valid file, in which a heredoc that swallows the next one counts
+    /// as unclosed.
     pub(crate) fn with_cut_heredocs(&self) -> Option<&Arc<File>> {
         let cut = || {
             let valid =
@@ -117,7 +118,7 @@ impl File {
         is_json(self.path())
     }
 
-    /// Where to look, if the file may hold more than its body lists.
+    /// Returns the place of a fault, if the file may hold more than its body lists.
     pub(crate) fn damage(&self) -> Option<Span> {
         let first_error = self.parse.errors.first().map(|error| error.range);
         self.body().is_damaged.then(|| self.source.span(first_error.unwrap_or_default()))

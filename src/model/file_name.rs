@@ -16,12 +16,12 @@ pub(crate) enum FileKind {
     #[default]
     Configuration,
     Variables,
-    /// For `terraform test`.
+    /// A file for `terraform test`.
     Test,
     /// What a test's `mock_provider` takes from its `source`.
     Mock,
     Stack,
-    /// Those of the stack in the same folder.
+    /// The deployments of the stack in the same folder.
     Deployments,
 }
 
@@ -59,12 +59,12 @@ impl FileKind {
         }
     }
 
-    /// Whether it is written around a module, and no plan of that module reads it.
+    /// Whether the file accompanies a module, as a test does, and no plan of that module reads it.
     pub(crate) fn is_companion(self) -> bool {
         !matches!(self, FileKind::Configuration | FileKind::Variables)
     }
 
-    /// What its declarations are together.
+    /// Returns the word for what the declarations of such files form together.
     pub(crate) fn noun(self) -> &'static str {
         match self {
             FileKind::Configuration | FileKind::Variables => "module",
@@ -80,7 +80,7 @@ pub(crate) fn schema_of(block: &Block) -> Option<&'static BlockSchema> {
     FileKind::language_of(block.span.path()).schema().block(&block.kind.text)
 }
 
-/// Whether its folder is analysed for its sake.
+/// Whether such a file is a reason to analyse its folder.
 pub(crate) fn is_code(path: impl AsRef<Path>) -> bool {
     FileKind::of(path.as_ref()).is_some_and(|it| it != FileKind::Variables)
 }
@@ -89,7 +89,7 @@ pub(crate) fn is_configuration(path: impl AsRef<Path>) -> bool {
     FileKind::of(path.as_ref()) == Some(FileKind::Configuration)
 }
 
-/// Whether no search looks into a folder of this name.
+/// Whether every search skips a folder of this name.
 pub(crate) fn is_skipped_folder(name: impl AsRef<OsStr>) -> bool {
     [".terraform", ".git", "node_modules"].iter().any(|skipped| name.as_ref() == *skipped)
 }
@@ -127,7 +127,7 @@ pub(crate) struct HiddenFile {
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct FileSelection {
-    /// In the order of merging: by name, with override files last.
+    /// The files that the engine reads, in the order of merging: by name, with override files last.
     pub(crate) counted: Vec<String>,
     pub(crate) hidden: Vec<HiddenFile>,
 }
@@ -153,7 +153,8 @@ impl FileSelection {
     }
 }
 
-/// The variable files that the engines load unasked, weakest first. `names` are sorted.
+/// Returns the variable files that the engines load by themselves, lowest precedence first. `names`
+/// are sorted.
 pub(crate) fn auto_loaded_variable_files<'a>(names: &[&'a str]) -> Vec<&'a str> {
     let with_stem = |wanted: fn(&str) -> bool| {
         names.iter().copied().filter(move |name| wanted(name.strip_suffix(".json").unwrap_or(name)))

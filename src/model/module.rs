@@ -21,17 +21,17 @@ use crate::{
 #[derive(Debug)]
 pub(crate) struct Module {
     pub(crate) kind: FileKind,
-    /// For a test file, the one that the engine is run in.
+    /// The module's folder. For a test file, it is the folder that the engine is run in.
     pub(crate) folder: PathBuf,
-    /// The files that count, in the order of merging.
+    /// The files that the engine reads, in the order of merging.
     pub(crate) files: Vec<Arc<File>>,
     pub(crate) hidden: Vec<HiddenFile>,
-    /// In the order of their files.
+    /// The declarations, in the order of their files.
     pub(crate) declarations: Vec<Arc<Declaration>>,
     pub(crate) statements: Vec<Statement>,
     /// Each repeat of a name, with the declaration that came first.
     pub(crate) duplicates: Vec<(DeclarationId, Span)>,
-    /// Present when a broken file may declare more than `declarations` holds.
+    /// This is present when a broken file may declare more than `declarations` holds.
     pub(crate) damage: Option<Unknown>,
     is_flawless: bool,
     has_dangling_reference: OnceLock<bool>,
@@ -132,9 +132,8 @@ impl Module {
         self.declarations.iter().filter(move |it| it.coder_type == Some(ty))
     }
 
-    /// Top-level blocks as written.
-    /// How each agent's `id` is written, or else the variable that is given one. An agent with
-    /// `count` or `for_each` has `None`.
+    /// Returns how each agent's `id` is written, or else the variable that receives one. An agent
+    /// with `count` or `for_each` has `None`.
     pub(crate) fn agent_ids(&self) -> Vec<Option<String>> {
         let agents = self.resources(CoderType::Agent);
         let own: Vec<_> =

@@ -9,7 +9,7 @@ pub(crate) enum ModuleSource {
 }
 
 impl ModuleSource {
-    /// `None` for a text that the engines refuse.
+    /// Returns `None` for a text that the engines refuse.
     pub(crate) fn of(source: &str) -> Option<ModuleSource> {
         const HOSTS: [&str; 4] =
             ["github.com/", "bitbucket.org/", "amazonaws.com/", "googleapis.com/"];

@@ -11,7 +11,7 @@ use crate::{
     text::{Edit, TextRange, TextSize},
 };
 
-/// Above the move that stands for an implied one: to the first instance, and from it.
+/// The comments above a move that spells out an implied one: to the first instance, and from it.
 pub(crate) const IMPLIED_MOVE_COMMENTS: [&str; 2] = [
     "# In case a state is from when it had no `count`.",
     "# In case a state is from when it had a `count`.",
@@ -24,7 +24,7 @@ pub(crate) struct Move {
     pub(crate) comment: Option<&'static str>,
 }
 
-/// In a native file, after `block`.
+/// Writes `moved` blocks after `block` in a native file.
 pub(crate) fn record_moves(file: &File, block: &Block, moves: &[Move]) -> Vec<Edit> {
     if moves.is_empty() {
         return Vec::new();

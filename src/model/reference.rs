@@ -27,7 +27,7 @@ pub(crate) enum Target {
     Engine(SmolStr),
     /// The variable of a `for` or the iterator of a `dynamic`, with the place that binds it.
     Bound(TextRange),
-    /// Too short to name anything, such as `var` alone or `data.coder_workspace`.
+    /// The reference is too short to name anything, such as `var` alone or `data.coder_workspace`.
     Incomplete,
 }
 
@@ -58,7 +58,7 @@ impl Target {
         found.unwrap_or((Target::Incomplete, 0))
     }
 
-    /// The same in any language.
+    /// Does what [`Target::of`] does, for any kind of file.
     pub(crate) fn in_language(language: FileKind, root: &Ident, steps: &[Step]) -> (Target, usize) {
         use FileKind::{Deployments, Stack, Test};
 
@@ -72,7 +72,7 @@ impl Target {
             (Stack, "provider") | (Deployments, "store") => {
                 block(name_at(steps, 0).map(|it| format_smolstr!("{}.{it}", root.text)), 2)
             }
-            // The service binds it, to the plan that a rule judges.
+            // The service binds `context` to the plan that a rule judges.
             (Deployments, "context") => Some((Target::Bound(root.range), 0)),
             (Stack | Deployments, "var" | "local" | "each" | "count" | "self" | "terraform") => {
                 return Target::of(root, steps);
@@ -138,20 +138,20 @@ impl Access {
 pub(crate) struct Reference {
     pub(crate) target: Target,
     pub(crate) usage: Usage,
-    /// As far as it names the target: `module.db` of `module.db[0].url`.
+    /// The part of the reference that names the target: `module.db` of `module.db[0].url`.
     pub(crate) span: Span,
     /// The last name in `span`.
     pub(crate) name_range: TextRange,
     pub(crate) path: Vec<Access>,
     /// The argument or nested block of the declaration that the reference is in.
     pub(crate) argument: SmolStr,
-    /// False for `each`, `count` or `self` where it has no meaning.
+    /// This is false for `each`, `count` or `self` where it has no meaning.
     pub(crate) is_in_scope: bool,
-    /// Inside `try`, `can` or something else that may not be evaluated.
+    /// Whether the reference is inside `try`, `can` or something else that may not be evaluated.
     pub(crate) is_guarded: bool,
     /// The label of the innermost `dynamic` block whose content it is in.
     pub(crate) dynamic: Option<TextRange>,
-    /// Inside an attribute with a syntax error.
+    /// Whether the reference is inside an attribute with a syntax error.
     pub(crate) is_damaged: bool,
 }
 
@@ -209,7 +209,7 @@ impl Reference {
 #[derive(Debug, Clone)]
 pub(crate) struct FunctionCall {
     pub(crate) name: Span,
-    /// `None` where the last one is expanded.
+    /// The count is `None` if the last argument is expanded.
     pub(crate) argument_count: Option<usize>,
     pub(crate) is_guarded: bool,
 }
@@ -218,7 +218,7 @@ pub(crate) struct FunctionCall {
 #[derive(Debug, Clone)]
 pub(crate) struct FileRead {
     pub(crate) function: FileFunction,
-    /// Its first argument.
+    /// The call's first argument.
     pub(crate) path: Span,
     pub(crate) is_guarded: bool,
 }

@@ -55,7 +55,7 @@ pub(crate) struct Nameable {
     pub(crate) argument: SmolStr,
 }
 
-/// `None` outside the block's expressions, and in those that hold no references.
+/// Returns `None` outside the block's expressions, and in those that hold no references.
 pub(super) fn scope_at(block: &Block, offset: TextSize) -> Option<Nameable> {
     let mut walk = ReferenceWalk { cursor: Some(offset), ..ReferenceWalk::default() };
     walk.declaration(block);
@@ -69,10 +69,10 @@ struct ReferenceWalk {
     bound: Vec<Ident>,
     argument: SmolStr,
     dynamic: Option<TextRange>,
-    /// Inside a `dynamic` block whose `iterator` may be lost to a syntax error.
+    /// Whether the walk is inside a `dynamic` block whose `iterator` may be lost to a syntax error.
     may_lack_binding: bool,
     cursor: Option<TextSize>,
-    /// That of the innermost expression so far around `cursor`.
+    /// The scope of the innermost expression around `cursor` that was seen so far.
     scope: Option<Nameable>,
 }
 
@@ -99,7 +99,7 @@ impl Inherited<'_> {
 }
 
 impl ReferenceWalk {
-    /// They are kept for as long as the module.
+    /// The lists are shrunk, since they are kept for as long as the module.
     fn finish(mut self) -> Uses {
         self.found.references.shrink_to_fit();
         self.found.calls.shrink_to_fit();
@@ -154,7 +154,7 @@ impl ReferenceWalk {
         }
     }
 
-    /// A nested block that the language defines, so its arguments may be keywords.
+    /// Walks a nested block that the language defines, so its arguments may be keywords.
     fn meta(&mut self, block: &Block, outer: Option<&BlockSchema>, mut meaningful: Meaningful) {
         let kind = block.kind.text.as_str();
         let schema = outer.and_then(|it| it.block(kind));
@@ -170,7 +170,7 @@ impl ReferenceWalk {
         }
     }
 
-    /// A nested block that a provider defines.
+    /// Walks a nested block that a provider defines.
     fn nested(&mut self, block: &Block, meaningful: Meaningful) {
         let outer = (self.bound.len(), self.dynamic, self.may_lack_binding);
         let is_dynamic = block.kind.text == "dynamic";
@@ -253,7 +253,7 @@ impl ReferenceWalk {
                     parts.for_each(|part| walk.expr(part, cx.guarded()));
                 });
             }
-            // Its second argument is a type.
+            // The second argument of `convert` is a type.
             ExprKind::Call(call) if call.function() == "convert" => {
                 call.arguments.iter().take(1).for_each(|value| self.expr(value, cx));
             }

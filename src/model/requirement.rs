@@ -10,7 +10,7 @@ pub(crate) struct ProviderRequirement<'a> {
 
 impl<'a> ProviderRequirement<'a> {
     pub(crate) fn of(entry: &'a Attribute) -> ProviderRequirement<'a> {
-        // The form from before providers had sources is the constraint alone.
+        // The legacy form, from before providers had sources, is the constraint alone.
         let ExprKind::Object(items) = &entry.value.kind else {
             return ProviderRequirement { entry, source: None, version: Some(&entry.value) };
         };

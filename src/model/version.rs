@@ -12,7 +12,7 @@ pub(crate) struct Constraint(Vec<Bound>);
 type Bound = (Version, &'static [Ordering]);
 
 impl Constraint {
-    /// That of a module.
+    /// Parses a module's version constraint.
     pub(crate) fn parse(text: &str) -> Option<Constraint> {
         Constraint::parse_with(text, false)
     }
@@ -96,7 +96,7 @@ fn pessimistic_limit(written: &str, version: &Version, holds_major: bool) -> Opt
     }
 }
 
-/// Also takes a leading `v`, and fewer than three numbers.
+/// Parses a version, which may have a leading `v`, or fewer than three numbers.
 pub(crate) fn parse_version(text: &str) -> Option<Version> {
     let text = text.trim_start_matches('v');
     let (numbers, suffix) = text.split_at(numbers(text).len());

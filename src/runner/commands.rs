@@ -36,7 +36,7 @@ use crate::{
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(600);
 
-/// Runs the engine's `get`. Success is told in a sentence.
+/// Runs the engine's `get`. On success it returns a sentence for the user.
 pub(crate) fn download_modules(analysis: &Analysis, run: &Progress<'_>) -> Result<String, Failure> {
     let root = without_plan(analysis)?;
     let mut job = EngineRun::start(&root, analysis, run)?;
@@ -56,8 +56,8 @@ pub(crate) fn download_modules(analysis: &Analysis, run: &Progress<'_>) -> Resul
     })
 }
 
-/// Downloads the modules, which have a say in the providers' versions, and caches the providers'
-/// schemas. Success is told in a sentence.
+/// Downloads the modules, which constrain the providers' versions, and caches the providers'
+/// schemas. On success it returns a sentence for the user.
 pub(crate) fn get_providers(analysis: &Analysis, run: &Progress<'_>) -> Result<String, Failure> {
     if analysis.root.module().calls().next().is_some() {
         download_modules(analysis, run)?;
@@ -76,7 +76,8 @@ pub(crate) fn get_providers(analysis: &Analysis, run: &Progress<'_>) -> Result<S
     })
 }
 
-/// Plans as Coder's import would, and caches the facts. Success is told in a sentence.
+/// Plans as Coder's import would, and caches the facts. On success it returns a sentence for the
+/// user.
 pub(crate) fn make_plan(analysis: &Analysis, run: &Progress<'_>) -> Result<String, Failure> {
     let root = without_plan(analysis)?;
     let (cache, environment) = (cache_of(root.folder())?, ImportEnvironment::of(&root)?);
@@ -167,7 +168,7 @@ struct EngineRun<'a> {
     mirror_base: Option<PathBuf>,
     /// The flags that give the engine the chosen variables.
     variables: Vec<OsString>,
-    /// Whether the engine is so old that only its `plan` takes those.
+    /// Whether the engine is so old that only its `plan` takes flags for variables.
     refuses_variables: Cell<bool>,
     /// The providers that the last `init` found under `dev_overrides`.
     overrides: RefCell<Vec<SmolStr>>,
@@ -237,7 +238,7 @@ impl<'a> EngineRun<'a> {
         outcome.and(mirror::restore_relative_folders(self.root).map_err(Failure::from))
     }
 
-    /// Follows `init`, and names each provider with its version.
+    /// This runs after `init`, and returns each provider's name with its version.
     fn cache_schemas(
         &self,
         mirror: &Mirror,
@@ -292,7 +293,7 @@ impl<'a> EngineRun<'a> {
         // Under `dev_overrides`, OpenTofu's `init` fails although the plan works.
         let init_complaints = self.init(mirror, command)?;
 
-        // They come first, since they help most with a template whose plan fails.
+        // The schemas are cached first, since they help most with a template whose plan fails.
         if let Err(failure) = self.cache_schemas(mirror, command) {
             tracing::info!("no schema is cached: {}", failure.message);
         }

@@ -95,7 +95,7 @@ pub(super) fn refuses_variables(output: &str) -> bool {
     output.split_whitespace().join(" ").contains("flag provided but not defined: -var-file")
 }
 
-/// `step` is the command that failed. Paths in the mirror are told as the user's own.
+/// `step` is the command that failed. Paths in the mirror are reported as the user's own.
 pub(super) fn failure(
     step: &str,
     complaints: &[Complaint],
@@ -136,7 +136,7 @@ pub(super) fn failure(
     failure
 }
 
-/// In a downloaded module, the nearest call in the user's own files.
+/// For a place in a downloaded module, this returns the nearest call in the user's own files.
 fn place(root: &Root, path: &Path, range: &Range) -> Option<Span> {
     if let Some(file) = root.variable_files().find(|file| file.path() == path) {
         return Some(span(&file.source, range));

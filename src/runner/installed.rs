@@ -23,7 +23,8 @@ pub(super) fn overridden_in(line: &str) -> Option<SmolStr> {
 pub(super) struct Installed<'a> {
     root: &'a Root,
     locked: Vec<(SmolStr, Version)>,
-    /// They win over the lock file, and may be any build, whatever version their names tell.
+    /// The `dev_overrides`, which win over the lock file and may be any build, whatever version
+    /// their names show.
     overrides: Vec<SmolStr>,
 }
 
@@ -37,7 +38,7 @@ impl<'a> Installed<'a> {
         Installed { root, locked: locked.collect(), overrides }
     }
 
-    /// The sources of those that are not overridden.
+    /// Returns the sources of the providers that are not overridden.
     pub(super) fn releases(&self) -> impl Iterator<Item = &str> {
         self.locked.iter().map(|it| it.0.as_str()).filter(|it| !self.is_overridden(it))
     }

@@ -25,10 +25,10 @@ use crate::{
     workspace::find_program,
 };
 
-/// What would add flags, log secrets, or ask a question that nobody sees.
+/// These environment variables would add flags, log secrets, or ask a question that nobody sees.
 const CLEARED: [&str; 2] = ["TF_CLI_ARGS", "TF_LOG"];
-/// What would give a build other inputs than Coder's import does. An author who works in a Coder
-/// workspace has that workspace's `CODER_*`.
+/// These environment variables would give a build other inputs than Coder's import does. An author
+/// who works in a Coder workspace has that workspace's `CODER_*`.
 const CLEARED_FOR_PLANS: [&str; 4] = ["CODER_", "TF_VAR_", "TF_WORKSPACE", "TF_TEMP_LOG_PATH"];
 /// The paths that the engine reads from its environment, but for `TF_DATA_DIR`, which is mirrored.
 const PATHS: [&str; 3] = ["TF_CLI_CONFIG_FILE", "TERRAFORM_CONFIG", "TF_PLUGIN_CACHE_DIR"];
@@ -71,8 +71,9 @@ pub(super) fn command(engine: &Path, root: &Root, folder: &Path) -> Command {
     command
 }
 
-/// A shell's user means the current folder. An editor may start the server anywhere, so a path that
-/// leads to nothing there starts at the template.
+/// Resolves a relative path in an environment variable. A shell's user means the current folder. An
+/// editor may start the server anywhere, so a path that leads to nothing there starts at the
+/// template.
 fn anchored_path(variable: &str, root: &Root) -> Option<PathBuf> {
     let path = env::var_os(variable).filter(|it| !it.is_empty())?;
     let here = std::path::absolute(&path).ok().filter(|it| it.exists());
@@ -88,7 +89,8 @@ fn clear(command: &mut Command, prefixes: &[&str]) {
     }
 }
 
-/// That of the start build in Coder's import, with the chosen parameters, preset and owner.
+/// The environment of the start build in Coder's import, with the chosen parameters, preset and
+/// owner.
 pub(super) struct ImportEnvironment(Vec<(String, String)>);
 
 impl ImportEnvironment {

@@ -25,7 +25,7 @@ use crate::{
 /// Override files are merged in the order of their names, and this one must come last.
 const BACKEND_FILE: &str = "~coder_ls_override.tf";
 const LOCAL_BACKEND: &str = "terraform {\n  backend \"local\" {}\n}\n";
-/// Of the user's own files. Coder itself takes no more than 1 MiB.
+/// The limit on the size of the user's own files. Coder itself takes no more than 1 MiB.
 const MAX_SIZE: u64 = 1 << 30;
 
 pub(super) struct Mirror {
@@ -34,7 +34,8 @@ pub(super) struct Mirror {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Contents {
-    /// Without state, hidden folders, links to folders, and whatever else a push leaves out.
+    /// The user's files, without state, hidden folders, links to folders, and whatever else a push
+    /// leaves out.
     Own,
     Downloaded,
 }
@@ -74,7 +75,8 @@ impl Mirror {
         names.fold(self.base.clone(), |path, name| path.join(name))
     }
 
-    /// Writes the very texts that were analysed, unsaved ones too, and cuts all ways back.
+    /// Writes the exact texts that were analysed, including unsaved ones, and keeps the engine from
+    /// reaching the original's state and modules.
     fn finish(&self, root: &Root, data: &Path) -> io::Result<()> {
         let write = |file: &Arc<File>, folder: &Path| match file.read_error {
             None => replace(&self.of(&folder.join(file.name())), file.source.text().as_bytes()),
@@ -129,7 +131,8 @@ fn respell_manifest(data: &Path, respell: impl Fn(&Path) -> Option<PathBuf>) -> 
     replace(&path, manifest.to_string().as_bytes())
 }
 
-/// The module's folder by the way that the calls spell it, which a link may make another.
+/// Returns the module's folder as the calls spell it, which a link may make differ from the real
+/// one.
 fn as_called(root: &Root, node: &Node) -> PathBuf {
     let spelt = node.caller.as_ref().and_then(|(caller, call)| {
         let source = &call.argument("source")?.value.as_string()?.value;
@@ -159,7 +162,8 @@ struct Copier<'a> {
 }
 
 impl Copier<'_> {
-    /// A file or a folder. What cannot be read is left out, for the engine to miss if it needs it.
+    /// Copies a file or a folder. Whatever cannot be read is left out, and the engine reports it if
+    /// it needs it.
     fn copy(&mut self, from: &Path, to: &Path, contents: Contents) -> Result<(), Failure> {
         if self.done.contains(to) {
             return Ok(());

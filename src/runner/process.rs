@@ -29,7 +29,7 @@ pub(crate) fn guard() -> io::Result<()> {
     if let Some(Ok(engine)) = io::stdin().lines().map_while(Result::ok).last().map(|it| it.parse())
     {
         kill_all(engine);
-        // What is killed may finish one more write.
+        // A killed process may finish one more write.
         thread::sleep(5 * POLL_INTERVAL);
     }
     scratch.close()
@@ -103,7 +103,8 @@ impl<'a> Supervisor<'a> {
                     (Ok(None), Ok(())) => thread::sleep(POLL_INTERVAL),
                 }
             };
-            // Also after a good end, since what the engine left running would keep its pipes open.
+            // This is needed after success too, since what the engine left running would keep its
+            // pipes open.
             kill_all(engine.id());
             let _ = engine.wait();
             self.tell_guard("");
@@ -147,7 +148,7 @@ fn own_program() -> io::Result<PathBuf> {
     if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }
 
-/// In a process group of its own, which the terminal's Ctrl-C does not reach.
+/// Puts the command in a process group of its own, which the terminal's Ctrl-C does not reach.
 fn apart(command: &mut Command) -> &mut Command {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
@@ -161,7 +162,8 @@ fn apart(command: &mut Command) -> &mut Command {
     command
 }
 
-/// The engine with its providers and downloaders. It holds no state that a gentler end would save.
+/// Kills the engine with its providers and downloaders. It holds no state that a gentler end would
+/// save.
 #[cfg(unix)]
 fn kill_all(engine: u32) {
     use rustix::process::{Pid, Signal, kill_process_group};

@@ -152,12 +152,12 @@ impl ArgumentSchema {
         ArgumentSchema { need: Need::Required, ..self }
     }
 
-    /// An attribute that cannot be set.
+    /// Makes this an attribute that cannot be set.
     pub(super) fn from(self, supplier: Supplier) -> Self {
         ArgumentSchema { need: Need::ReadOnly, supplier, ..self }
     }
 
-    /// One that the provider fills in where it is left out.
+    /// Makes this an argument that the provider fills in if it is left out.
     pub(super) fn or_computed(self) -> Self {
         ArgumentSchema { supplier: Supplier::Provider, ..self }
     }

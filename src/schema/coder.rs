@@ -37,7 +37,7 @@ macro_rules! coder_types {
                 MODES[self as usize]
             }
 
-            /// Whichever mode it is written with.
+            /// Finds a type by name, whether it is written as a resource or as a data source.
             pub(crate) fn named(name: &str) -> Option<CoderType> {
                 match name {
                     $($name => Some(CoderType::$variant),)*
@@ -84,13 +84,13 @@ impl Release {
 
     pub(crate) const OLDEST: Release = Release(0, 6, 0);
     pub(crate) const NEWEST: Release = Release(2, 20, 0);
-    /// The newest whose whole schema was compared with the table. Later ones may have more.
+    /// The newest release whose whole schema was compared with the table. Later ones may have more.
     pub(crate) const COMPARED: Release = Release(2, 17, 0);
     pub(super) const ALL: Range<Release> = Release(0, 0, 0)..Release(u64::MAX, 0, 0);
 
-    /// Oldest first.
+    /// Returns the published releases, oldest first.
     pub(crate) fn published() -> impl DoubleEndedIterator<Item = Release> {
-        // For each minor version from the first on, its last patch.
+        // This lists the last patch of each minor version, from the first on.
         const PATCHES: [(u64, &[u64]); 3] = [
             (6, &[23, 0, 3, 0, 0, 2, 4, 0, 2, 0, 0, 0, 0, 0, 1, 0, 0, 0]),
             (0, &[4]),
@@ -121,7 +121,7 @@ impl ProviderSchema {
 static NEWEST: LazyLock<Arc<ProviderSchema>> =
     LazyLock::new(|| Arc::new(schema_in(Release::NEWEST)));
 
-/// Sorted as a provider's types are.
+/// The table is sorted in the same way as a provider's types.
 static TABLE: LazyLock<Vec<(Option<ResourceMode>, BlockSchema)>> = LazyLock::new(|| {
     let of_type =
         |ty: &CoderType| ty.describe().into_iter().map(|it| (Some(ty.mode()), it)).collect_vec();
@@ -160,12 +160,12 @@ pub(crate) fn order_rule() -> &'static BlockSchema {
 }
 
 impl CoderType {
-    /// Also true of the types that are not listed.
+    /// This is also true of the provider's types that the table does not list.
     pub(crate) fn is_of_provider(type_name: &str) -> bool {
         type_name.starts_with("coder_")
     }
 
-    /// As in the newest release that has the type.
+    /// Returns the schema of the newest release that has the type.
     pub(crate) fn schema(self) -> &'static BlockSchema {
         let gone =
             || &TABLE.iter().rfind(|(_, it)| it.name == self.name()).expect("all are listed").1;

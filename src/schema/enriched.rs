@@ -41,7 +41,7 @@ impl BlockSchema {
 
 impl ArgumentSchema {
     fn enriched(&self, known: Option<&ArgumentSchema>) -> ArgumentSchema {
-        // It may have a default, so leaving it out does not make it null.
+        // The argument may have a default, so leaving it out does not make it null.
         let Some(known) = known.filter(|it| it.ty == self.ty) else {
             return ArgumentSchema { supplier: Supplier::Provider, ..self.clone() };
         };

@@ -21,7 +21,8 @@ use super::{
 };
 use crate::{address::ResourceMode, eval::Type};
 
-/// In the order of a packed schema's lists, which is that of a [`ProviderSchema`]'s types.
+/// The modes in the order of a packed schema's lists, which is that of a [`ProviderSchema`]'s
+/// types.
 const MODES: [Option<ResourceMode>; 4] =
     [None, Some(ResourceMode::Managed), Some(ResourceMode::Data), Some(ResourceMode::Ephemeral)];
 
@@ -242,7 +243,7 @@ impl ExportedAttribute {
         }
     }
 
-    /// `None` where a value may leave attributes out, which a [`Type`] would refuse.
+    /// Returns `None` if a value may leave attributes out, which a [`Type`] would refuse.
     fn ty(&self) -> Option<Type> {
         let Some(nested) = &self.nested_type else { return type_of(&self.r#type) };
         let is_written = self.required || self.optional;
@@ -254,7 +255,7 @@ impl ExportedAttribute {
     }
 }
 
-/// `None` for `dynamic` and for optional attributes, at any depth.
+/// Returns `None` for `dynamic` and for optional attributes, at any depth.
 fn type_of(json: &Json) -> Option<Type> {
     let (kind, inner) = match json {
         Json::Array(parts) => parts.iter().collect_tuple()?,

@@ -11,7 +11,7 @@ pub(crate) enum Holds {
     Data,
     /// A value that is made once, and that other resources may be named after.
     Identity,
-    /// It is made again unharmed.
+    /// The resource can be recreated without loss.
     Nothing,
 }
 
@@ -20,7 +20,7 @@ pub(crate) enum Holds {
 pub(crate) enum Effect {
     Replaces,
     ReplacesIfSmaller,
-    /// Where the named argument is true.
+    /// A change replaces the resource if the named argument is true.
     ReplacesIf(&'static str),
     MayReplace,
     InPlace,
@@ -29,7 +29,7 @@ pub(crate) enum Effect {
 #[derive(Debug, Clone)]
 pub(crate) struct Persistence {
     pub(crate) holds: Holds,
-    /// For a type outside the table, whose name is all there is to go by.
+    /// Whether the type is outside the table, so that only its name was used.
     pub(crate) is_guess: bool,
     effects: Vec<(&'static str, Effect)>,
 }

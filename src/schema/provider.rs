@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 use super::{BlockSchema, Heading, Supplier, builder::*};
 use crate::{address::ResourceMode, engine::Engine};
 
-/// Sources that exist, so that one which is a typo away from them is taken for a mistake.
+/// Sources that exist. A source that differs from one of them by a typo is taken for a mistake.
 #[rustfmt::skip]
 pub(crate) const WELL_KNOWN_PROVIDERS: &[(&str, &[&str])] = &[
     ("coder", &["coder", "coderd", "envbuilder"]),
@@ -25,7 +25,7 @@ type Loader = Box<dyn Fn(usize) -> Option<BlockSchema> + Send + Sync>;
 
 /// A type's schema is made when it is first asked for, since a provider may have thousands.
 pub(crate) struct ProviderSchema {
-    /// Sorted. The provider's own configuration has no mode and an empty name.
+    /// The types, sorted. The provider's own configuration has no mode and an empty name.
     pub(super) types: Vec<(Option<ResourceMode>, SmolStr)>,
     schemas: Box<[OnceLock<Option<Box<BlockSchema>>>]>,
     load: Loader,
@@ -39,7 +39,7 @@ impl ProviderSchema {
         ProviderSchema { types, schemas, load, absent: Vec::new() }
     }
 
-    /// That of the provider which is part of the engines.
+    /// Returns the schema of the provider that is built into the engines.
     pub(crate) fn built_in() -> Arc<ProviderSchema> {
         static SCHEMA: LazyLock<Arc<ProviderSchema>> = LazyLock::new(|| {
             let all = built_in_types();

@@ -10,7 +10,7 @@ pub(crate) struct Shape<'a> {
 }
 
 impl<'a> Shape<'a> {
-    /// Those whose names can be written directly in the block.
+    /// Returns the schemas whose names can be written directly in the block.
     pub(crate) fn both(self) -> impl Iterator<Item = &'a BlockSchema> + Clone {
         self.provider.filter(|_| self.takes_dynamic()).into_iter().chain(self.language)
     }
@@ -19,12 +19,13 @@ impl<'a> Shape<'a> {
         self.language.is_none_or(|it| it.others == Others::OfProvider)
     }
 
-    /// The language's wins over a provider's of the same name.
+    /// The language's argument wins over a provider's of the same name.
     pub(crate) fn argument(self, name: &str) -> Option<&'a ArgumentSchema> {
         self.both().filter_map(|it| it.argument(name)).last()
     }
 
-    /// That of a nested block. A `dynamic` keeps what it makes for its `content`.
+    /// Returns the shape of a nested block. A `dynamic` passes the shape of the blocks that it
+    /// makes on to its `content`.
     pub(crate) fn inside(self, kind: &str, label: Option<&str>) -> Shape<'a> {
         let language = self.language.unwrap_or(provider_block()).block(kind);
         let nested = |name: &str| self.provider?.block(name);

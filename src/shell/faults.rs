@@ -14,11 +14,12 @@ const MAX_BLOCK_DEPTH: usize = 64;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Unparsed {
-    /// bash refuses it too. The message quotes nothing but the shell's own words.
+    /// A syntax error that bash reports too. The message quotes nothing but the shell's own words.
     Syntax { range: Range<usize>, message: String },
-    /// At the `<<` and its marker. bash takes all the rest as the heredoc.
+    /// A heredoc that never ends, placed at the `<<` and its marker. bash takes all the rest as the
+    /// heredoc.
     UnclosedHeredoc(Range<usize>),
-    /// It may well be valid.
+    /// The script is beyond the parser, and may well be valid.
     Beyond,
 }
 
@@ -102,7 +103,7 @@ fn ends_commands(word: &str) -> bool {
     is_closer(word) || matches!(word, "else" | "elif")
 }
 
-/// What bash takes and the parser refuses or misreads.
+/// Whether the text has syntax that bash takes and the parser refuses or misreads.
 fn has_unsupported_syntax(text: &str) -> bool {
     static UNSUPPORTED: LazyLock<Regex> = LazyLock::new(|| {
         let constructs = [
@@ -197,7 +198,8 @@ impl Fragment {
     }
 }
 
-/// The parser does not tell where, so this is the last one whose brackets never even out.
+/// The parser does not tell where the fault is, so this finds the last opener whose brackets never
+/// balance.
 fn last_unclosed(script: &str, opener: &str, open: char, close: char) -> Unparsed {
     let is_unclosed = |start: &usize| {
         let brackets = script[*start..].chars().filter(|it| [open, close].contains(it));

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::traced::{Provenance, Traced};
 use super::{Command, CommandKind, Pipeline, Shebang, Statement, Word, parse};
 
-/// In bytes that are copied or parsed. Functions can call each other without end.
+/// The limit on the bytes that are copied or parsed. Functions can call each other without end.
 const MAX_WORK: usize = 32 << 20;
 const WORK_PER_COMMAND: usize = 256;
 const MAX_DEPTH: usize = 32;
@@ -72,9 +72,9 @@ struct Flow<'a> {
     /// What the script has written, by path.
     files: FxHashMap<String, Traced>,
     process: Process,
-    /// What the ranges of the statements at hand are in.
+    /// The text that the ranges of the current statements refer to.
     code: Rc<Traced>,
-    /// As the conditions around the statement have it.
+    /// Whether the conditions around the current statement let it run.
     branch: Reach,
     /// Whether the last command succeeded.
     status: Option<bool>,
@@ -90,14 +90,14 @@ struct Process {
     arguments: Option<Vec<Traced>>,
     /// The names that the current function has made local, with their outer values.
     shadowed: Vec<(String, Option<Rc<Traced>>)>,
-    /// More than one where a condition decides.
+    /// There is more than one trap if a condition decides which is set.
     traps: Vec<(Rc<Traced>, Reach)>,
     left: Option<Leave>,
     may_have_left: Option<Leave>,
     is_child: bool,
 }
 
-/// What is left, the innermost first.
+/// The construct that control is leaving, with the innermost kind first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Leave {
     Loop,
@@ -115,7 +115,7 @@ impl Flow<'_> {
         }
     }
 
-    /// Tells whether there is room for it.
+    /// Charges for work, and tells whether the limit allows it.
     fn spend(&mut self, work: usize) -> bool {
         self.work += work;
         self.work <= MAX_WORK
@@ -142,7 +142,7 @@ impl Flow<'_> {
         }
     }
 
-    /// Gives what they print, where that is known.
+    /// Runs statements, and returns what they print if that is known.
     fn statements(&mut self, all: &[Statement]) -> Option<Traced> {
         let last = all.iter().map(|it| self.statement(it)).last();
         last.flatten().filter(|_| all.len() == 1)
@@ -259,7 +259,7 @@ impl Flow<'_> {
         if is_dead {
             return;
         }
-        // The main process has told of its end with an event.
+        // The main process has already reported its end with an event.
         let goes_unnoticed = |it: &Leave| match it {
             Leave::Loop | Leave::Function => true,
             Leave::Process => after.is_child,

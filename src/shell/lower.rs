@@ -66,7 +66,7 @@ impl<'a> Lowering<'a> {
         self.fragment.token(self.script, place)
     }
 
-    /// That of the first token at a place.
+    /// Returns the range of the first token at a place.
     fn opener(&self, place: Option<&SourceSpan>) -> Range<usize> {
         let range = place.map_or(self.fragment.range.clone(), |it| self.range(it));
         let first = self.script[range.clone()].split_whitespace().next().unwrap_or_default();
@@ -122,7 +122,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// The words of the `[` that does the same, or else one that is not known.
+    /// Returns the words of the equivalent `[` command, or else one unknown word.
     fn test(&mut self, test: &ast::ExtendedTestExpr, start: usize) -> Vec<Word> {
         use ast::ExtendedTestExpr as Test;
 

@@ -13,7 +13,7 @@ use crate::text::{Source, Span, TextRange, TextSize};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Body {
-    /// In source order. Of two with one name only the first is kept.
+    /// The attributes in source order. If two have the same name, only the first is kept.
     pub(crate) attributes: Vec<Arc<Attribute>>,
     pub(crate) blocks: Vec<Arc<Block>>,
     /// Text was skipped here, or swallowed by something unclosed, so the body may be meant to hold
@@ -35,7 +35,8 @@ impl Body {
         self.names().any(|it| it.text() == name)
     }
 
-    /// Those of the arguments and of the nested blocks, whether written or made by a `dynamic`.
+    /// Returns the names of the arguments and of the nested blocks, whether written or made by a
+    /// `dynamic`.
     pub(crate) fn names(&self) -> impl Iterator<Item = Span> {
         let blocks = self.blocks.iter().map(|it| match &*it.kind.text {
             "dynamic" => it.name_span(),
@@ -73,7 +74,7 @@ impl Body {
 /// Attributes and blocks know their file, because override files mix several into one body.
 #[derive(Debug)]
 pub(crate) struct Attribute {
-    /// From the name to the end of the value.
+    /// The span from the name to the end of the value.
     pub(crate) span: Span,
     pub(crate) name: Ident,
     pub(crate) value: Expr,
@@ -97,11 +98,11 @@ impl Attribute {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Block {
-    /// From the kind to the closing brace. In JSON, the object that is the body.
+    /// The span from the kind to the closing brace. In JSON, it is the object that is the body.
     pub(crate) span: Span,
     pub(crate) kind: Ident,
     pub(crate) labels: Vec<Ident>,
-    /// Between the braces; in an unclosed block, up to where the parser gave it up.
+    /// The range between the braces. In an unclosed block, it ends where the parser gave up.
     pub(crate) inside: TextRange,
     pub(crate) body: Body,
 }
@@ -118,7 +119,7 @@ impl Block {
         self.span.with_range(TextRange::new(self.kind.range.start(), end))
     }
 
-    /// In JSON, from the brace to the end of the first key.
+    /// In JSON, the span runs from the brace to the end of the first key.
     pub(crate) fn opening_span(&self) -> Span {
         let (start, first) = (self.span.range.start(), self.body.attributes.first());
         let end = first.map_or(start, |it| it.name.range.end()) + TextSize::new(1);
@@ -150,11 +151,12 @@ pub(crate) enum ExprKind {
     Missing,
     Null,
     Bool(bool),
-    /// As written. Only in JSON can it have a sign.
+    /// A number as it is written. Only in JSON can it have a sign.
     Number(SmolStr),
     /// A quoted string or heredoc with no interpolation or directive.
     String(StringLiteral),
-    /// Always gives a string. Escapes, strip markers and heredoc indentation are already applied.
+    /// A template always gives a string. Escapes, strip markers and heredoc indentation are already
+    /// applied.
     Template(Vec<TemplatePart>),
     /// `(x)`, or `"${x}"`, which gives the value of `x` unchanged.
     Wrapped(Box<Expr>),
@@ -267,9 +269,10 @@ impl Expr {
 
 #[derive(Debug)]
 pub(crate) struct StringLiteral {
-    /// With escapes decoded, but not normalised.
+    /// The text, with escapes decoded but not normalised.
     pub(crate) value: Arc<str>,
-    /// Between the quotes or the heredoc's markers; in an unterminated string, to the line's end.
+    /// The range between the quotes or the heredoc's markers. In an unterminated string, it runs to
+    /// the line's end.
     pub(crate) content: TextRange,
     pub(crate) spelling: Spelling,
 }
@@ -342,7 +345,7 @@ pub(crate) struct ObjectItem {
 
 #[derive(Debug)]
 pub(crate) struct Call {
-    /// With its namespace, as in `provider::aws::arn_parse`.
+    /// The name with its namespace, as in `provider::aws::arn_parse`.
     pub(crate) name: Ident,
     pub(crate) arguments: Vec<Expr>,
     pub(crate) expands_last: bool,
@@ -359,7 +362,7 @@ impl Call {
 pub(crate) struct For {
     pub(crate) bindings: Bindings,
     pub(crate) collection: Expr,
-    /// Present when the result is an object.
+    /// The key, which is present when the result is an object.
     pub(crate) key: Option<Expr>,
     pub(crate) value: Expr,
     pub(crate) is_grouped: bool,

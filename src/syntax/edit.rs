@@ -29,7 +29,7 @@ use super::{
 };
 use crate::text::{Edit, Source, Span, TextRange, TextSize};
 
-/// Above a block that nothing refers to, which `tflint --fix` would delete.
+/// The comment that keeps `tflint --fix` from deleting a block that nothing refers to.
 pub(crate) const KEEP_UNUSED: &str = "# tflint-ignore: terraform_unused_declarations";
 
 /// [`KEEP_UNUSED`] and a line end, to go before a block at `offset`, unless it is there.
@@ -74,7 +74,7 @@ pub(crate) fn remove_argument(block: &Block, attribute: &Attribute) -> Vec<Edit>
     remove_arguments(block, &[attribute])
 }
 
-/// As [`remove_argument`], for several of one file.
+/// Does what [`remove_argument`] does, for several arguments in one file.
 pub(crate) fn remove_arguments(block: &Block, attributes: &[&Attribute]) -> Vec<Edit> {
     let spans = attributes.iter().map(|attribute| attribute.span.clone()).sorted();
     let runs = spans.coalesce(|a, b| {

@@ -23,7 +23,7 @@ pub(crate) fn check_invariants(text: &str) {
     }
 }
 
-/// Enough of Terraform's roles to reach each kind.
+/// Imitates enough of Terraform's roles to exercise each kind.
 pub(super) fn role_by_name(_: &[BlockHeader], name: &str) -> JsonRole {
     match name {
         "resource" | "data" => JsonRole::Block { labels: 2 },

@@ -35,7 +35,7 @@ const STRICT: ParseOptions = ParseOptions {
 };
 
 const COMMENT_KEY: &str = "//";
-/// Each takes some hundred times its text in memory.
+/// Each element takes a few hundred times its text in memory.
 const MAX_ELEMENTS: usize = 2_000_000;
 
 pub(super) fn parse(
@@ -112,7 +112,7 @@ impl Lowering<'_> {
         body
     }
 
-    /// An object, or those of an array. Anything else damages `body`.
+    /// Returns an object, or the objects of an array. Any other value marks `body` as damaged.
     fn objects<'v, 't>(&mut self, value: &'v Value<'t>, body: &mut Body) -> Vec<&'v Object<'t>> {
         let mut objects = Vec::new();
         for element in elements(value) {
@@ -250,7 +250,7 @@ impl Lowering<'_> {
         text_range(self.base + node.start()..self.base + node.end())
     }
 
-    /// No more than the first line of a range, for an error.
+    /// Narrows a range to its first line, for an error.
     fn narrow_range(&self, range: &jsonc_parser::common::Range) -> TextRange {
         let text = self.source.text();
         // What is missing is shown on the character before it.
@@ -281,7 +281,7 @@ fn deeper_than<'v, 't>(value: &'v Value<'t>, levels: usize) -> Option<&'v Value<
     }
 }
 
-/// Without the quotes or brackets.
+/// Returns the range without its quotes or brackets.
 fn inside(range: TextRange) -> TextRange {
     TextRange::new(range.start() + TextSize::new(1), range.end() - TextSize::new(1))
 }

@@ -15,9 +15,9 @@ pub(super) enum Shape {
     Header {
         has_labels: bool,
     },
-    /// Starts with `}`.
+    /// The line starts with `}`.
     CloseBrace,
-    /// Starts with `]` or `)`.
+    /// The line starts with `]` or `)`.
     CloseBracket,
     Other,
 }
@@ -62,7 +62,7 @@ impl Shape {
     }
 }
 
-/// Only around these can two words follow each other in an expression.
+/// Two words can follow each other in an expression only if one is such a keyword.
 fn is_keyword(name: &str) -> bool {
     matches!(name, "for" | "in" | "if")
 }
@@ -70,7 +70,7 @@ fn is_keyword(name: &str) -> bool {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Line {
     pub(super) start: usize,
-    /// Before the line end.
+    /// The offset before the line end.
     pub(super) end: usize,
     pub(super) indent: usize,
     pub(super) shape: Shape,

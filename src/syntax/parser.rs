@@ -30,7 +30,7 @@ struct Token {
 }
 
 pub(super) struct Parser<'a> {
-    /// Cut short for a while to keep an unclosed construct from reading on.
+    /// The text, which is temporarily cut short to keep an unclosed construct from reading on.
     text: &'a str,
     /// Where the text stands in its file, if it is the value of a JSON string.
     placement: Option<&'a Placement>,
@@ -53,19 +53,19 @@ pub(super) struct Parser<'a> {
 
     /// Counts faults, reported or not.
     faults: usize,
-    /// The item has its error; any more would likely follow from that one.
+    /// The current item already has an error, and any more would likely follow from it.
     is_quiet: bool,
     /// Where the latest item with a fault ends.
     broken_item_end: Option<usize>,
     /// Counts the `{` of this top-level item that were never closed.
     unclosed_braces: usize,
-    /// How many `{` may still be closed by indentation. Zero on a first reading.
+    /// How many `{` may still be closed by indentation. This is zero on a first parse.
     braces_to_infer: usize,
     /// How many more bytes recovery may look at.
     recovery_budget: usize,
     /// A limit was reached, and the rest of the text is left unread.
     is_halted: bool,
-    /// A heredoc that holds an opener with its own marker counts as unclosed.
+    /// Whether a heredoc that holds an opener with its own marker counts as unclosed.
     cuts_heredocs: bool,
 }
 
@@ -130,7 +130,7 @@ impl<'a> Parser<'a> {
         matches!(self.token.kind, Kind::Newline | Kind::End)
     }
 
-    /// Whether the token ends some bracket, if not the innermost.
+    /// Whether the token closes any open bracket, not just the innermost.
     fn at_closer(&self) -> bool {
         use Kind::{CloseBrace, CloseBracket, CloseParen, End, StripBrace};
         matches!(self.token.kind, CloseBrace | CloseBracket | CloseParen | StripBrace | End)
@@ -244,7 +244,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// From `start` to the end of what was consumed.
+    /// Returns the range from `start` to the end of what was consumed.
     fn range_from(&self, start: usize) -> TextRange {
         self.range(start..self.previous.end.max(start))
     }

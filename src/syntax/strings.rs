@@ -5,7 +5,7 @@ use std::{borrow::Cow, fmt::Write, ops::Range};
 use super::{lexer, text_range};
 use crate::text::TextRange;
 
-/// `text` as a quoted string of native syntax, in which nothing is interpolated.
+/// Writes `text` as a quoted string of native syntax, in which nothing is interpolated.
 pub(crate) fn quote(text: &str) -> String {
     let mut quoted = String::from('"');
     for character in escape_markers(text).chars() {
@@ -18,7 +18,8 @@ pub(crate) fn quote(text: &str) -> String {
     quoted + "\""
 }
 
-/// `text` as a JSON string that is read as a template, in which nothing is interpolated.
+/// Quotes `text` for native syntax, or as a JSON string that is read as a template, so that nothing
+/// in it is interpolated.
 pub(crate) fn quote_for(is_json: bool, text: &str) -> String {
     if is_json { serde_json::Value::String(escape_markers(text)).to_string() } else { quote(text) }
 }
@@ -27,7 +28,7 @@ pub(crate) fn is_identifier(text: &str) -> bool {
     !text.is_empty() && lexer::name_length(text) == text.len()
 }
 
-/// The one in `hcl-rs` misses a marker that follows another `$` or `%`, as in `${a} $${b}`.
+/// The escaping in `hcl-rs` misses a marker that follows another `$` or `%`, as in `${a} $${b}`.
 fn escape_markers(text: &str) -> String {
     text.replace("${", "$${").replace("%{", "%%{")
 }
@@ -78,14 +79,14 @@ fn hexadecimal(digits: &str) -> Option<u32> {
     digits.chars().try_fold(0, |value, digit| Some(value << 4 | digit.to_digit(16)?))
 }
 
-/// What lies between a string as written and its value.
+/// The escapes that separate a string as written from its value.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Spelling {
-    /// Native backslash escapes.
+    /// Whether native backslash escapes apply.
     pub(super) has_escapes: bool,
-    /// `$${` and `%%{`.
+    /// Whether `$${` and `%%{` are escapes.
     pub(super) has_markers: bool,
-    /// All of that is written inside a JSON string, under its escapes.
+    /// Whether the text is inside a JSON string, so that JSON's escapes apply as well.
     pub(super) is_in_json: bool,
 }
 

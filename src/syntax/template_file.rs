@@ -10,7 +10,7 @@ pub(crate) struct TemplateFile {
     pub(crate) source: Arc<Source>,
     pub(crate) expr: Expr,
     pub(crate) errors: Vec<SyntaxError>,
-    /// Each use of a name that no `for` binds, in branches that are not taken too.
+    /// Each use of a name that no `for` binds, including those in branches that are not taken.
     pub(crate) variables: Vec<Ident>,
     /// The names that its `for`s bind.
     pub(crate) binders: Vec<Ident>,

@@ -13,7 +13,7 @@ use crate::{
 
 pub(in crate::diagnostics) fn check(build: &Build<'_>, report: &mut Report<'_>) {
     for run in build.runs() {
-        // With an error in what it is given, the run does not get as far.
+        // A run with an error in its inputs does not get as far as its assertions.
         let mut inputs =
             run.block.body.blocks_of("variables").chain(build.root.module().blocks_of("variables"));
         if inputs.any(|it| report.has_error_in(&it.span)) {

@@ -50,7 +50,7 @@ fn unrequired(root: &Root, provider: &Declaration) -> Option<Fault> {
     Some(fault.suggesting(nearest_name(name, required).as_slice()))
 }
 
-/// `None` where they are not written out.
+/// Returns `None` if the providers are not written out.
 fn passed_providers(root: &Root, component: &Declaration, module: &Node) -> Option<Vec<Fault>> {
     let (names, written) = (ProviderConfigurations::new(root), component.argument("providers"));
     let items = match written.map(|it| &it.value.kind) {

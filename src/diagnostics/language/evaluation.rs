@@ -25,7 +25,7 @@ use crate::{
     model::{Declaration, DeclarationId, Module, Name},
 };
 
-/// For each declaration that was looked at, the different things that its parts rest on.
+/// For each declaration that was checked, the different assumptions that its parts depend on.
 pub(in crate::diagnostics) type Coverage = FxHashMap<(NodeId, DeclarationId), Vec<Basis>>;
 
 pub(in crate::diagnostics) fn check(build: &Build<'_>, report: &mut Report<'_>) {
@@ -35,7 +35,7 @@ pub(in crate::diagnostics) fn check(build: &Build<'_>, report: &mut Report<'_>) 
     };
 }
 
-/// The import, and validation for what the import does not come to.
+/// Checks the import, and then validates the code that the import does not reach.
 fn check_import(import: &Build<'_>, report: &mut Report<'_>) -> Coverage {
     let scenario = Scenario { kind: BuildKind::Validation, ..Scenario::default() };
     let validation = Build::new(import.root, &scenario);
@@ -53,7 +53,8 @@ fn check_import(import: &Build<'_>, report: &mut Report<'_>) -> Coverage {
             }
         });
     };
-    // There a fault that rests on a default is only a warning, so the certain ones go first.
+    // In a plain root a fault that depends on a default is only a warning, so the certain ones go
+    // first.
     let is_plain = import.root.role == Role::PlainRoot;
     if is_plain {
         validate(report, &FxHashSet::default());
@@ -69,7 +70,8 @@ fn check_import(import: &Build<'_>, report: &mut Report<'_>) -> Coverage {
     coverage
 }
 
-/// The expressions of a test, a stack or its deployments, and the values that their calls pass.
+/// Checks the expressions of a test, a stack or its deployments, and the values that their calls
+/// pass.
 pub(in crate::diagnostics) fn check_companion(build: &Build<'_>, report: &mut Report<'_>) {
     let tree = &build.root.tree;
     Checker::new(build, report).run(&|node, declaration| match &tree[node].caller {
@@ -100,7 +102,7 @@ struct Checker<'a, 'r> {
     build: &'a Build<'a>,
     report: &'a mut Report<'r>,
     coverage: Coverage,
-    /// Those with an instance.
+    /// The declarations that have an instance.
     evaluated: FxHashSet<(NodeId, DeclarationId)>,
     used_providers: Option<FxHashSet<(NodeId, DeclarationId)>>,
     /// The root's variables whose values are refused.
@@ -131,7 +133,7 @@ impl<'a, 'r> Checker<'a, 'r> {
                 wanted.partition(|it| matches!(it.name, Name::Variable(_)) && it.block().is_some());
             let refused =
                 variables.into_iter().filter(|it| self.variable(&module, it)).collect_vec();
-            // What a refused value does inside the module is no fault of its own.
+            // Errors that a refused value causes inside the module are not reported separately.
             match module.call {
                 None => self.refused = refused.iter().map(|it| it.name.clone()).collect(),
                 Some(_) if !refused.is_empty() => continue,
@@ -148,7 +150,7 @@ impl<'a, 'r> Checker<'a, 'r> {
         }
     }
 
-    /// Tells whether its value is refused.
+    /// Checks a variable, and tells whether its value is refused.
     fn variable(&mut self, module: &Rc<ModuleInstance>, variable: &Arc<Declaration>) -> bool {
         self.evaluated.insert((module.node, variable.id));
         let variables::Judgement { basis, is_refused, fault } =
@@ -209,7 +211,7 @@ impl<'a, 'r> Checker<'a, 'r> {
             .filter(|it| !self.report.has_like(it))
     }
 
-    /// Whether it is about a reference to a resource whose `count` is misspelt or refused.
+    /// Whether the fault is about a reference to a resource whose `count` is misspelt or refused.
     fn follows_from_error(&self, node: NodeId, holder: &Declaration, fault: &Fault) -> bool {
         let module = &self.build.root.tree[node].module;
         let within = holder.references.iter().filter(|it| fault.span.contains(&it.span));

@@ -50,7 +50,8 @@ fn computed_values(file: &File, module: &Module) -> impl Iterator<Item = Fault> 
     })
 }
 
-/// Under Terraform's rules. One beside a `.tf` file of its stem is meant for the other engine.
+/// This applies under Terraform's rules. A `.tofu` file beside a `.tf` file of the same stem is
+/// meant for OpenTofu, and is no fault.
 fn check_unread_tofu_files(report: &mut Report<'_>) {
     let root = report.root;
     if root.inputs.options.reads_tofu_files() || root.module().kind.is_companion() {

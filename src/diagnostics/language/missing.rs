@@ -20,10 +20,10 @@ use crate::{
     text::{listed, numbered},
 };
 
-/// Their values have a form or a meaning that only the author knows.
+/// The values of these arguments have a form or a meaning that only the author knows.
 const WITHOUT_PLACEHOLDER: [&str; 5] = ["condition", "source", "backend", "cron", "timezone"];
 
-/// Coder refuses two blocks that agree in one of these.
+/// Coder refuses two blocks with the same value for one of these arguments.
 const UNIQUE: [&str; 3] = ["name", "slug", "key"];
 
 struct Wanted<'a> {
@@ -51,7 +51,7 @@ pub(super) fn add_arguments(
     Placeholders { root, node, block }.fixes(wanted.collect())
 }
 
-/// For the variables that a module call must set.
+/// Returns the fixes that add the variables which a module call must set.
 pub(super) fn add_inputs(
     root: &Root,
     node: &Node,
@@ -70,7 +70,7 @@ pub(super) fn add_inputs(
     Placeholders { root, node, block }.fixes(wanted.collect())
 }
 
-/// `None` for an object or a tuple, which has required parts of its own.
+/// Returns `None` for an object or a tuple, which has required parts of its own.
 fn simple_type(variable: &Declaration) -> Option<Type> {
     let Some(written) = variable.argument("type") else { return Some(Type::String) };
     let word = match &written.value.kind {
@@ -95,7 +95,7 @@ struct Placeholders<'a> {
 }
 
 impl Placeholders<'_> {
-    /// One, or one for each agent that the block could belong to.
+    /// Returns one fix, or one for each agent that the block could belong to.
     fn fixes(&self, wanted: Option<Vec<Wanted<'_>>>) -> Vec<Fix> {
         let Some(wanted) = wanted.filter(|it| !it.is_empty()) else { return Vec::new() };
         let agents = match wanted.iter().any(|it| it.name == "agent_id") {

@@ -25,7 +25,8 @@ struct Move<'a> {
     to: End<'a>,
 }
 
-/// With a key at the end of either address, both name instances. Otherwise both name whole blocks.
+/// One address of a move. If either address ends with a key, both name instances. Otherwise both
+/// name whole blocks.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct End<'a> {
     address: &'a InstanceAddress,
@@ -110,7 +111,7 @@ impl End<'_> {
     }
 }
 
-/// The faults that take no values to see, but for cycles.
+/// Returns the faults that can be seen without values, except cycles.
 fn ambiguities(moves: &[Move<'_>]) -> Vec<Fault> {
     let (mut by_source, mut by_target) = (FxHashMap::default(), FxHashMap::default());
     let mut faults = Vec::new();
@@ -158,7 +159,7 @@ fn still_declared(
         .related(&declaration.name_span(), "declared here");
     let fault = match presence {
         Some(basis) => fault.assuming(&basis),
-        // With a `count`, the address that has no key is nobody's.
+        // With a `count`, the address without a key names no instance.
         None if declaration.keyed_by().is_some() && *it.to.address == from.without_key() => {
             fault.uncertain("an error whenever it has this instance".into())
         }
@@ -190,7 +191,8 @@ fn reversal(first: &Move<'_>, last: &Move<'_>, all: &[Move<'_>]) -> Fix {
     Fix::suggestion(format!("Move `{}` to `{}`", last.to.address, first.from.address), edits)
 }
 
-/// The block at an end, and what it rests on if the build certainly has what the end names.
+/// Returns the block at one end of a move, and the assumptions under which the build certainly has
+/// what that end names.
 fn declared(
     build: &Build<'_>,
     module: &Rc<ModuleInstance>,

@@ -38,7 +38,7 @@ pub(in crate::diagnostics) fn check(report: &mut Report<'_>) {
                 fault.remedy("merge the two").related(&first.name_span(), "the first is here"),
             );
         }
-        // The requirement may be in what is broken.
+        // The requirement may be in the broken part.
         let mut settings = node.module.blocks_of("terraform");
         let hides_requirements = |it: &Arc<Block>| {
             report.has_error_in(&it.header_span())
@@ -193,7 +193,7 @@ fn require(node: &Node, user: &Declaration, name: &str, entry: &str) -> Option<F
 
 fn check_versions(provider: &Provider, report: &mut Report<'_>) {
     let (name, all) = (provider.name(), &provider.constraints);
-    // The user's own come first, and take the blame.
+    // The user's own requirements come first, so that the fault is shown there.
     let all = all.iter().sorted_by_key(|it| report.root.tree[it.node].is_downloaded).collect_vec();
     let Some(first) = all.first() else { return };
     if !all.iter().flat_map(|it| it.constraint.samples()).any(|it| provider.allows(&it)) {

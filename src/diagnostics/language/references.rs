@@ -41,7 +41,7 @@ pub(in crate::diagnostics) fn check_names(report: &mut Report<'_>) {
 }
 
 pub(in crate::diagnostics) fn check_cycles(report: &mut Report<'_>) {
-    // A run can name only earlier ones.
+    // A run can refer only to earlier runs.
     if report.root.module().kind != FileKind::Test {
         cycles::check(report);
     }
@@ -52,8 +52,8 @@ fn readable_modules<'a>(report: &Report<'a>) -> impl Iterator<Item = &'a Node> +
     report.modules().filter(|it| !it.module.has_damaged_override())
 }
 
-/// Only OpenTofu reads `.tofu` files, so what rests on them is uncertain while the engine is. The
-/// program that reads deployments is closed, so its rules are not certain either.
+/// Only OpenTofu reads `.tofu` files, so a fault that depends on them is uncertain while the engine
+/// is. The program that reads deployments is closed source, so its rules are not certain either.
 pub(super) fn severity_in(module: &Module, root: &Root) -> Severity {
     let may_be_unread = root.dialect == Dialect::Either && module.has_tofu_files();
     match may_be_unread || module.kind == FileKind::Deployments {

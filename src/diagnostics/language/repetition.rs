@@ -21,7 +21,8 @@ pub(in crate::diagnostics) fn check(evaluation: &Build<'_>, report: &mut Report<
     check_idle_modules(evaluation, &modules.iter().map(|it| it.node).collect(), report);
 }
 
-/// For a build that only some checks look at, after them. `build` completes "in".
+/// Checks the limits of a build that only some checks look at, after those have run. `build` names
+/// it after the word "in".
 pub(in crate::diagnostics) fn check_limits(
     evaluation: &Build<'_>,
     build: &str,

@@ -67,7 +67,7 @@ impl<'a> Checker<'a> {
         self.faults.push(caveat.into_iter().fold(fault, Fault::uncertain));
     }
 
-    /// Those that declare one name are checked as they are merged.
+    /// Blocks that declare the same name are checked in their merged form.
     fn top_level(&mut self, block: &'a Arc<Block>, earlier: &[Arc<Block>]) {
         let Some(language) = schema_of(block) else { return };
         self.count(block, language, earlier);
@@ -167,7 +167,7 @@ impl<'a> Checker<'a> {
         self.add(Fault::at(Code::InvalidBlock, &block.span.with_range(block.kind.range), problem));
     }
 
-    /// The engines look at its content only in the blocks that it makes.
+    /// The engines look at a `dynamic`'s content only in the blocks that it makes.
     fn dynamic(&mut self, block: &Block, outer: Shape<'a>) {
         let Some(language) = schema::provider_block().block("dynamic") else { return };
         if !self.has_its_labels(block, language) || block.body.is_damaged {
@@ -198,7 +198,7 @@ impl<'a> Checker<'a> {
     fn names_and_omissions(&mut self, block: &Block, shape: Shape<'a>, title: &str) {
         let (mut omitted, faults_before) = (omissions(block, shape), self.faults.len());
         self.names(&block.body, shape, &format!("in `{title}`"), &omitted);
-        // A name that is there as a typo has that error, and is not missing as well.
+        // A misspelt name is reported as a typo, and not as missing too.
         let typos = self.faults[faults_before..].iter().filter(|it| it.severity == Severity::Error);
         let meant = typos.flat_map(Fault::meant).collect_vec();
         omitted.retain(|it| !meant.contains(&it.name));
@@ -277,7 +277,7 @@ impl<'a> Checker<'a> {
             absent: shape.provider.iter().flat_map(|it| &it.absent).collect(),
             provider,
         };
-        // No file has ever had arguments of its own.
+        // No engine has ever allowed arguments at the top of a file.
         let is_certain = part == Part::Argument
             && shape.language.is_some_and(|it| it.name.is_empty() && it.lists("locals"))
             && !is_json(span.path());
@@ -287,7 +287,7 @@ impl<'a> Checker<'a> {
                 .remedy("put it in a block, such as `locals`"),
             false => names.fault(Code::UnknownArgument, span, problem),
         };
-        // A name that is like no other is a guess, most likely at one of those that are missing.
+        // A name that resembles no other is most likely meant for one of the missing ones.
         self.add(match omitted.is_empty() || fault.has_remedy() {
             true => fault,
             false => fault.remedy(format!("the block still needs {}", Omission::list(omitted))),

@@ -18,7 +18,7 @@ pub(super) const RENDERED_HERE: &str = "the template is rendered here";
 /// A file that is no template at all can have a fault on every line.
 const MAX_FAULTS: usize = 50;
 
-/// After the evaluation, which tells whether the engine comes to a call.
+/// This runs after the evaluation, which tells whether the engine reaches a call.
 pub(in crate::diagnostics) fn check(build: &Build<'_>, report: &mut Report<'_>) {
     let calls = build.template_calls(|it| !it.is_downloaded);
     for call in &calls {
@@ -96,7 +96,7 @@ fn is_caught(call: &FileCall<'_>) -> bool {
     call.read.is_guarded && calls.any(|it| matches!(it.name.text(), "try" | "can"))
 }
 
-/// At most one for each `${…}`.
+/// Returns at most one fault for each `${…}`.
 fn faults(template: &TemplateFile, call: &FileCall<'_>, calls: &[FileCall<'_>]) -> Vec<Fault> {
     let TemplateFile { source, errors, variables, .. } = template;
     if errors.iter().any(|it| it.is_limit) {
@@ -171,7 +171,7 @@ fn opener(span: &Span) -> Option<usize> {
     TemplateFile::opener_before(span.source.text(), span.range.start().into())
 }
 
-/// How to make text of the `${` or `%{` that a fault is in.
+/// Tells how to escape the `${` or `%{` that a fault is in.
 fn escape(span: &Span) -> Option<(String, Fix)> {
     let at = opener(span)?;
     let sign = &span.source.text()[at..=at];

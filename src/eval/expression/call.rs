@@ -189,7 +189,7 @@ impl Evaluator<'_> {
         let (constraint, value) = (constraint.or(Err(Stop::Unsupported))?, self.evaluate(value)?);
         self.budget.walk(value.bytes())?;
         self.doubt_unknowns_in(&value);
-        // Unlike a variable, it heeds the type of a null that a default replaces.
+        // Unlike a variable, `convert` heeds the type of a null that a default replaces.
         let check = value.check_free_of(|data| match data {
             Data::Null(ty) => *ty != Type::Dynamic,
             data => matches!(data, Data::Unknown(_)),
@@ -240,7 +240,7 @@ impl Evaluator<'_> {
     }
 }
 
-/// The unknown for which the engines may not run a function at all.
+/// Returns the unknown argument that may keep the engines from running the function at all.
 fn skipped_for<'v>(function: &str, arguments: &'v [Value]) -> Option<&'v Unknown> {
     let looks_past_unknowns = matches!(function, "merge" | "templatefile");
     let unknown = |it: &&Value| !looks_past_unknowns || matches!(it.data, Data::Unknown(_));

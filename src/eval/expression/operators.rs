@@ -45,7 +45,7 @@ impl Evaluator<'_> {
         Ok(left?)
     }
 
-    /// An error inside is one that the other operand can override; one outside is final.
+    /// The inner error is one that the other operand can override; the outer one is final.
     fn logical_operand(&mut self, operand: &Expr) -> Attempt<Result<Value>> {
         let (result, trail) = self.evaluate_apart(operand);
         self.trail.saw_secret |= trail.saw_secret;

@@ -97,7 +97,7 @@ impl Evaluator<'_> {
         }
     }
 
-    /// Where `value`, which decides what `render` gives, is unknown or secret, all of that is.
+    /// If `decider` is unknown or secret, so is all that `render` writes.
     fn directive(
         &mut self,
         decider: &Expr,

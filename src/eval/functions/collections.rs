@@ -208,7 +208,7 @@ pub(super) fn values(arguments: &mut Arguments) -> Attempt<Value> {
     Ok(like(&arguments[0], arguments[0].as_entries()?.values().cloned()))
 }
 
-/// A list if the elements of `model` have one type, and a tuple if not.
+/// Makes a list if the elements of `model` have one type, and a tuple if not.
 fn like(model: &Value, elements: impl IntoIterator<Item = Value>) -> Value {
     match &model.data {
         Data::List(ty, _) | Data::Set(ty, _) | Data::Map(ty, _) => {
@@ -226,7 +226,7 @@ pub(super) fn merge(arguments: &mut Arguments) -> Attempt<Value> {
             // The engines can trip over the attributes that a null object should have had.
             Data::Null(Type::Object(_)) if !arguments.iter().all(Value::is_null) => {}
             Data::Null(_) => return Err(Stop::Unsupported),
-            // After a bare null they no longer check the types.
+            // After a bare null the engines no longer check the types.
             _ if argument.is_sequence() && arguments.iter().any(Value::is_null) => {
                 return Err(Stop::Unsupported);
             }

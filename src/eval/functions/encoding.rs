@@ -101,7 +101,8 @@ pub(super) fn urldecode(arguments: &mut Arguments) -> Attempt<Value> {
 
 pub(super) fn csvdecode(arguments: &mut Arguments) -> Attempt<Value> {
     let text = arguments[0].as_text()?.replace("\r\n", "\n");
-    // The crate forgives or reads otherwise what the engines refuse or keep as text.
+    // The `csv` crate accepts, or reads differently, some text that the engines refuse or keep as
+    // it is.
     if text.contains('\r') || text.starts_with('\u{feff}') || !has_strict_quotes(&text) {
         return Err(Stop::Unsupported);
     }

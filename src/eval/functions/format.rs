@@ -73,7 +73,7 @@ struct Verb<'a> {
     flags: &'a str,
     width: usize,
     precision: Option<usize>,
-    /// From one.
+    /// The position of the argument, counted from one.
     position: Option<usize>,
     letter: char,
 }
@@ -185,7 +185,7 @@ impl<'a> Verb<'a> {
     }
 }
 
-/// Zero if there are no digits.
+/// Splits off the leading number, which is zero if there are no digits.
 fn leading_number(text: &str) -> (usize, &str) {
     let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
     let digits = &text[..text.len() - rest.len()];

@@ -103,7 +103,7 @@ pub(super) fn parseint(arguments: &mut Arguments) -> Attempt<Value> {
 }
 
 pub(super) fn range(arguments: &mut Arguments) -> Attempt<Value> {
-    /// The engines' own bound.
+    /// This is the engines' own limit.
     const MAX_LENGTH: usize = 1024;
     let zero = Number::from_f64(0.0)?;
     let (start, end, step) = match &arguments[..] {

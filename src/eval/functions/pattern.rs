@@ -108,7 +108,7 @@ fn match_value(found: &Captures, ty: &Type) -> Value {
 
 struct Pattern {
     regex: Regex,
-    /// About the number of its states, each of which may be tried at every byte.
+    /// Roughly the number of the pattern's states, each of which may be tried at every byte.
     weight: usize,
     /// Whether the search for each match may read on to the end of the text in vain.
     may_rescan: bool,
@@ -127,7 +127,7 @@ impl Pattern {
     }
 }
 
-/// Also pays for one search of `text`.
+/// Compiles a pattern, and charges the budget for one search of `text`.
 fn compile(pattern: &str, text: &str, budget: &Budget) -> Attempt<Rc<Pattern>> {
     const MAX_CACHED: usize = 32;
     thread_local! {
@@ -153,7 +153,7 @@ fn compile(pattern: &str, text: &str, budget: &Budget) -> Attempt<Rc<Pattern>> {
     Ok(compiled)
 }
 
-/// Only the faults that Go and the `regex` crate agree on.
+/// Reports only the faults that Go and the `regex` crate agree on.
 pub(crate) fn pattern_flaw(pattern: &str) -> Option<&'static str> {
     let error = ast::parse::Parser::new().parse(pattern).err()?;
     let rest = &pattern.as_bytes()[error.span().start.offset..];
@@ -206,7 +206,8 @@ fn has_avoidable_loop(node: &Ast, is_avoidable: bool) -> bool {
     }
 }
 
-/// Of so many `copies` of the node. Go refuses more than a thousand, nested counts multiplied.
+/// Returns the weight of so many `copies` of the node. Go refuses more than a thousand copies, with
+/// nested counts multiplied.
 fn weight(node: &Ast, copies: usize) -> Option<usize> {
     use ast::{RepetitionKind::Range, RepetitionRange::*};
     let all = |nodes: &[Ast]| nodes.iter().map(|it| weight(it, copies)).sum();

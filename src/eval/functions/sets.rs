@@ -35,7 +35,7 @@ fn select(sets: &[Value], keep_shared: bool) -> Attempt<Value> {
     sets.iter().try_for_each(|set| comparable(set).map(drop))?;
     let (element, sets) = to_common_type(sets)?;
     let selected = sets.into_iter().reduce(|ours, theirs| {
-        // Behind theirs, one of ours is a first occurrence only if they lack it.
+        // With their elements placed first, one of ours is a first occurrence only if they lack it.
         let mut is_shared = vec![true; ours.len()];
         for at in distinct_in_set_order(&[&theirs[..], &ours[..]].concat()) {
             if let Some(at) = at.checked_sub(theirs.len()) {

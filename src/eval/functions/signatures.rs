@@ -11,13 +11,13 @@ use crate::{
 #[display("{name}({parameters})")]
 pub(crate) struct Signature {
     pub(crate) name: &'static str,
-    /// `?` follows one that may be left out, and `...` one that may be repeated.
+    /// `?` follows an optional parameter, and `...` one that may be repeated.
     pub(crate) parameters: &'static str,
     pub(crate) description: &'static str,
 }
 
 impl Signature {
-    /// Whichever engine has it.
+    /// Finds a signature in either engine.
     pub(crate) fn of(name: &str) -> Option<&'static Signature> {
         ALL.binary_search_by_key(&name, |it| it.name).ok().map(|at| &ALL[at])
     }
@@ -26,7 +26,7 @@ impl Signature {
         ALL.iter().filter(move |it| it.engine().is_none_or(|only| dialect.allows(only)))
     }
 
-    /// The function that a name which no engine has was likely meant for.
+    /// Finds the function that an unknown name was probably meant to be.
     pub(crate) fn meant_by(name: &str) -> Option<&'static Signature> {
         let names = || ALL.iter().map(|it| it.name);
         let shortened = || names().filter(|it| it.starts_with(name)).min_by_key(|it| it.len());
@@ -37,7 +37,7 @@ impl Signature {
         self.parameters.split_terminator(", ")
     }
 
-    /// The one engine that has it.
+    /// Returns the engine that has the function, if only one does.
     pub(crate) fn engine(&self) -> Option<Engine> {
         match self.name {
             "convert" => Some(Engine::Terraform),
@@ -55,7 +55,7 @@ const fn function(
     Signature { name, parameters, description }
 }
 
-/// Sorted.
+/// The signatures, sorted by name.
 #[rustfmt::skip]
 const ALL: &[Signature] = &[
     function("abs", "number", "The number without its sign"),

@@ -82,7 +82,8 @@ fn field(letters: &str, is_utc: bool) -> Attempt<&'static str> {
     })
 }
 
-/// The engines' functions each forgive other typos, so only text with no time in it is an error.
+/// Each of the engines' functions tolerates different malformed timestamps, so only text with no
+/// time in it is an error.
 fn timestamp(value: &Value) -> Attempt<DateTime<FixedOffset>> {
     let text = value.as_text()?;
     if !text.contains('T') || !text.starts_with(|c: char| c.is_ascii_digit()) {
@@ -94,7 +95,7 @@ fn timestamp(value: &Value) -> Attempt<DateTime<FixedOffset>> {
         .ok_or(Stop::Unsupported)
 }
 
-/// Go's notation, such as `-1h30m` or `1.5s`.
+/// Parses Go's notation, such as `-1h30m` or `1.5s`.
 fn duration(text: &str) -> Attempt<TimeDelta> {
     let is_numeral = |c: char| c.is_ascii_digit() || c == '.';
     let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
@@ -114,7 +115,8 @@ fn duration(text: &str) -> Attempt<TimeDelta> {
             "h" => 3_600_000_000_000,
             _ => return fail("a duration such as `1h30m` is required"),
         };
-        // Only whole nanoseconds per decimal place, where no rounding comes in.
+        // A fraction is handled only if each decimal place is whole nanoseconds, so that nothing is
+        // rounded.
         let (whole, fraction) = amount.split_once('.').unwrap_or((amount, ""));
         let scale = 10i64.checked_pow(fraction.len() as u32).filter(|it| nanoseconds % it == 0);
         let digits = [whole, fraction].concat().parse::<i64>().ok();

@@ -17,7 +17,7 @@ pub(super) fn yamldecode(arguments: &mut Arguments) -> Attempt<Value> {
     budget.spend(text.len())?;
     // The parser panics on a tag that touches a comma, and on some last lines that have no end.
     let touches_comma = |word: &str| word.split_once('!').is_some_and(|(_, tag)| tag.contains(','));
-    // It also knows an escape that the engines do not.
+    // The parser also knows an escape that the engines do not.
     if text.split_whitespace().any(touches_comma) || text.contains("\\/") {
         return Err(Stop::Unsupported);
     }
@@ -48,7 +48,8 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// The two ports are of different versions, so the engines may accept what this one refuses.
+    /// The engines use a port of another version of libyaml, so they may accept what this one
+    /// refuses.
     fn event(&mut self) -> Attempt<EventData> {
         self.budget.spend(8)?;
         let mut event = self.parser.parse().map_err(|_| Stop::Unsupported)?;

@@ -15,7 +15,7 @@ pub(in crate::eval) struct World {
     pub(in crate::eval) locals: BTreeMap<String, String>,
     pub(in crate::eval) values: RefCell<BTreeMap<String, Value>>,
     files: BTreeMap<&'static str, &'static str>,
-    /// The engines refuse that before they evaluate anything.
+    /// Whether an undeclared name was used, which the engines refuse before they evaluate anything.
     pub(in crate::eval) saw_undeclared: Cell<bool>,
 }
 

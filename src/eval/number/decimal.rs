@@ -6,7 +6,7 @@ use super::Number;
 
 /// `0.digits` times ten to the power of `point`. Zero has no digits.
 pub(in crate::eval) struct Decimal {
-    /// ASCII, with no zero at either end.
+    /// The ASCII digits, with no zero at either end.
     digits: Vec<u8>,
     point: i64,
 }
@@ -71,7 +71,7 @@ impl Decimal {
         format!("{}e{exponent:+03}", Decimal { point: 1, ..this }.fixed(places))
     }
 
-    /// Scientific for large and small exponents, otherwise plain.
+    /// Uses scientific notation for large and small exponents, and plain notation otherwise.
     pub(in crate::eval) fn general(number: &Number, significant: Option<usize>) -> String {
         let (this, threshold) = match significant.map(|digits| digits.max(1) as i64) {
             Some(digits) => (Decimal::exact(number).round(digits), digits),

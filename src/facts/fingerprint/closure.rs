@@ -19,7 +19,7 @@ use crate::{
     text::relative_path,
 };
 
-/// Keeps a chain of references within the stack.
+/// This keeps a chain of references from overflowing the stack.
 const MAX_DEPTH: usize = 2_000;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -51,7 +51,7 @@ pub(super) struct Print {
 
 pub(super) struct Closure<'a> {
     evaluation: &'a Build<'a>,
-    /// A part that is under way has no print yet, so a cycle ends with none.
+    /// A part that is being hashed has no fingerprint yet, so a cycle ends with none.
     prints: FxHashMap<Part, Option<Print>>,
     depth: usize,
 }
@@ -289,7 +289,7 @@ impl<'a> PartHasher<'_, 'a> {
         self.root.scenario.ownership.phrases().for_each(|it| _ = self.hasher.add(it));
     }
 
-    /// Those with this name, or all.
+    /// Hashes the chosen parameters that have this name, or all of them.
     fn chosen_parameters(&mut self, wanted: Option<&str>) -> Option<()> {
         let scenario = &self.root.scenario;
         for (name, choice) in &scenario.parameters {
@@ -301,7 +301,8 @@ impl<'a> PartHasher<'_, 'a> {
         scenario.unknown_parameters.is_none().then_some(())
     }
 
-    /// It may use any argument, parameter or provider that it can reach.
+    /// A call whose files are missing may use any argument, parameter or provider that it can
+    /// reach.
     fn unseen_call(&mut self, node: NodeId, call: &Declaration) -> Option<()> {
         self.reads_unseen = true;
         self.parts.push(Part::Waits(node));

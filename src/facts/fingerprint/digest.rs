@@ -48,7 +48,7 @@ impl Hasher {
         }
     }
 
-    /// What is the expression's own. With that of the expressions inside it, it tells it from all.
+    /// Hashes an expression without its children. Together with their hashes, that identifies it.
     pub(super) fn shape(&mut self, expr: &Expr) -> &mut Hasher {
         match &expr.kind {
             ExprKind::Missing => self.add("missing"),

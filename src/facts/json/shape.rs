@@ -39,11 +39,11 @@ pub(super) struct PlanJson {
     #[serde(deserialize_with = "reduce")]
     pub(super) resource_changes: AnyDeletion,
     pub(super) configuration: PlannedConfiguration,
-    /// Marks a state file.
+    /// This field marks a state file.
     pub(super) lineage: Option<IgnoredAny>,
-    /// Marks `show -json` of a state.
+    /// This field marks `show -json` of a state.
     pub(super) values: Option<IgnoredAny>,
-    /// Marks a line of `plan -json`.
+    /// This field marks a line of `plan -json`.
     #[serde(rename = "@level")]
     pub(super) level: Option<IgnoredAny>,
 }
@@ -147,7 +147,7 @@ pub(super) struct KeptResource {
     pub(super) content: Kept,
 }
 
-/// `None` is what is sensitive, or unknown as a whole.
+/// A value from the plan. `None` stands for one that is sensitive, or unknown as a whole.
 pub(super) enum Kept {
     Script(Option<Triggers>),
     Order(Option<Vec<PlannedRule>>),
@@ -165,7 +165,7 @@ struct RawResource {
     name: SmolStr,
     #[serde(default)]
     index: Json,
-    /// Marks an object that was replaced and waits to be destroyed.
+    /// This field marks an object that was replaced and waits to be destroyed.
     deposed_key: Option<IgnoredAny>,
     values: Option<Attributes>,
     sensitive_values: Option<Attributes>,
@@ -219,7 +219,7 @@ fn content(block: &ResourceAddress, values: Attributes, marks: &Attributes) -> O
     Some(match Name::Resource(block.clone()).coder_type()? {
         CoderType::Script => {
             let is_secret = is_marked(&marks.run_on_start) || is_marked(&marks.run_on_stop);
-            // Coder's import takes what is left to apply for false.
+            // Coder's import treats a value that is known only after apply as false.
             let flag = |it: &Json| if it.is_null() { Some(false) } else { it.as_bool() };
             match flag(&values.run_on_start).zip(flag(&values.run_on_stop)) {
                 Some((start, stop)) => {

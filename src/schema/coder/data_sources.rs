@@ -31,7 +31,7 @@ fn id() -> ArgumentSchema {
     text("id", "Made anew by each build").from(Provider)
 }
 
-/// The provider marks these from 2.9 on.
+/// The provider marks these as sensitive from 2.9 on.
 fn token(name: &'static str, description: &'static str) -> [ArgumentSchema; 2] {
     let token = || text(name, description).from(Workspace);
     [token().secret(Unmarked).before(2, 9, 0), token().secret(Sensitive).since(2, 9, 0)]

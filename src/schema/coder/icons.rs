@@ -1,6 +1,6 @@
 //! The icons that a Coder deployment serves under `/icon/`. A later one may have more.
 
-/// Separated by white space.
+/// The icons' names, separated by white space.
 pub(crate) const ICONS: &str = "
     aider.svg airflow.svg almalinux.svg amazon-q.svg android-studio.svg ansible.svg
     anthropic.svg antigravity.svg apache-guacamole.svg apple-black.svg apple-grey.svg

@@ -5,11 +5,11 @@ use std::{mem, rc::Rc};
 use super::{Event, Flow, Leave, Reach, Traced};
 use crate::shell::Word;
 
-/// They run the command that follows them.
+/// These programs run the command that follows them.
 const WRAPPERS: [&str; 6] = ["command", "env", "exec", "nohup", "sudo", "time"];
 
 impl Flow<'_> {
-    /// Gives what it prints, where that is known.
+    /// Runs a simple command, and returns what it prints if that is known.
     pub(super) fn simple(
         &mut self,
         assignments: &[(String, Word)],
@@ -167,7 +167,8 @@ impl Flow<'_> {
 
     fn set_trap(&mut self, words: &[Traced]) {
         let Some((code, signals)) = words.split_first() else { return };
-        // It may be replaced before it runs, or wait for a signal, and is code all the same.
+        // The trap may be replaced before it runs, or wait for a signal, but it is still code to
+        // check.
         self.branch(Some(false), |this| this.run_code(code.clone()));
         if signals.iter().any(|it| it.text == "0" || it.text.eq_ignore_ascii_case("exit")) {
             let reach = self.reach();
@@ -207,7 +208,7 @@ impl Flow<'_> {
         self.status = code.map_or(self.status, |it| it.parse().ok().map(|it: u8| it == 0));
     }
 
-    /// Later rounds are not told from the rest of this one.
+    /// Later iterations are not told apart from the rest of this one.
     fn leave_loop(&mut self) {
         self.process.may_have_left = self.process.may_have_left.max(Some(Leave::Loop));
     }

@@ -10,7 +10,7 @@ impl Flow<'_> {
         !value.rests_on_shell() && !(self.survey.has_hole)(&value.text)
     }
 
-    /// With what is not quoted split at white space.
+    /// Expands words, and splits the unquoted parts at white space.
     pub(super) fn fields(&mut self, words: &[Word]) -> Vec<Traced> {
         let mut fields = Vec::new();
         for word in words {
@@ -77,7 +77,7 @@ impl Flow<'_> {
         })
     }
 
-    /// Gives what still reaches a pipe.
+    /// Applies the redirections, and returns the output that still reaches a pipe.
     pub(super) fn redirect_output(
         &mut self,
         command: &Command,
@@ -95,7 +95,7 @@ impl Flow<'_> {
     pub(super) fn write_file(&mut self, path: Traced, content: Option<Traced>) {
         let is_dead = self.reach() == Reach::Never;
         match content {
-            // Dead code is followed into its own files, but replaces none.
+            // Dead code may create a file, but does not replace one.
             Some(content) if is_dead => drop(self.files.entry(path.text).or_insert(content)),
             Some(content) => drop(self.files.insert(path.text, content)),
             None if is_dead => {}

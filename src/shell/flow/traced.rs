@@ -4,13 +4,13 @@ use std::{hash::BuildHasher, ops::Range};
 
 use rustc_hash::FxBuildHasher;
 
-/// Starts the word that stands for what only a running shell knows.
+/// This starts the word that stands for what only a running shell knows.
 const UNKNOWN: char = '\u{e000}';
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Traced {
     pub(crate) text: String,
-    /// Each with its offset in `text`.
+    /// The origin of each part, with its offset in `text`.
     origins: Vec<(usize, Provenance)>,
 }
 
@@ -27,7 +27,8 @@ impl Traced {
         Traced { text: text.to_owned(), origins: vec![(0, origin)] }
     }
 
-    /// The same for the same `identity`, so that a path under `$HOME` is known again.
+    /// Returns the same word for the same `identity`, so that a path under `$HOME` is recognised
+    /// again.
     pub(super) fn unknown(identity: impl std::hash::Hash) -> Traced {
         let text = format!("{UNKNOWN}{:x}", FxBuildHasher.hash_one(identity));
         Traced { text, origins: Vec::new() }
@@ -67,7 +68,7 @@ impl Traced {
         Traced { origins: origins.collect(), text: self.text[range].to_owned() }
     }
 
-    /// The parts between white space, empty ones too.
+    /// Splits at white space, and keeps empty parts.
     pub(super) fn split(&self) -> impl Iterator<Item = Traced> {
         self.text.split([' ', '\t', '\n']).map(|part| {
             let start = part.as_ptr().addr() - self.text.as_ptr().addr();

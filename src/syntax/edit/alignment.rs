@@ -29,7 +29,8 @@ pub(crate) fn aligned(mut edits: Vec<Edit>) -> Vec<Edit> {
     edits.chunk_by(|a, b| a.span.path() == b.span.path()).flat_map(in_file).collect()
 }
 
-/// One word for another, with nothing after it to line up. Most fixes are, and there can be hundreds.
+/// Whether the edit swaps one word for another, with nothing after it to line up. Most fixes do,
+/// and there can be hundreds.
 fn moves_no_column(Edit { span, text }: &Edit) -> bool {
     let is_word = |it: &str| {
         let is_plain = |it: char| it.is_alphanumeric() || "_-.[]".contains(it);
@@ -42,7 +43,8 @@ fn moves_no_column(Edit { span, text }: &Edit) -> bool {
     is_word(span.text()) && is_word(text) && rest.all(|it| !"=#/".contains(it))
 }
 
-/// As [`aligned`], for sorted edits between a block's braces, at a cost that its size bounds.
+/// Does what [`aligned`] does for sorted edits between a block's braces, at a cost bounded by the
+/// block's size.
 pub(super) fn aligned_in(block: &Block, edits: Vec<Edit>) -> Vec<Edit> {
     let (source, range) = (&block.span.source, block.span.range);
     // A comment beside a brace lines up with those outside the block.
@@ -58,7 +60,7 @@ pub(super) fn aligned_in(block: &Block, edits: Vec<Edit>) -> Vec<Edit> {
 pub(super) type Replacement = (Range<usize>, String);
 type Column = fn(&Row) -> Option<Range<usize>>;
 
-/// In the order in which they are lined up, since the first moves the second.
+/// The columns in the order in which they are lined up, since the first moves the second.
 pub(super) const COLUMNS: [Column; 2] =
     [|row| row.before_assign.clone(), |row| row.before_comment.clone()];
 
@@ -126,7 +128,8 @@ pub(super) fn compose(
     second: Vec<Replacement>,
 ) -> Vec<Replacement> {
     let mut growth = 0;
-    // Each has its range in `new`, and either how much it grew the text or what it puts there.
+    // Each change has its range in `new`, and either how much it grew the text or what it puts
+    // there.
     let placed = first.iter().map(|(range, text)| {
         let start = range.start.strict_add_signed(growth);
         let grown = text.len() as isize - range.len() as isize;

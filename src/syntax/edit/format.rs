@@ -18,7 +18,8 @@ use crate::{
     text::{Edit, Source, TextRange, TextSize},
 };
 
-/// Edits that make `rewrites`, and put right every blank. They touch nothing else, so cursors stay.
+/// Returns edits that apply `rewrites` and correct all spacing. They touch nothing else, so cursors
+/// stay.
 pub(crate) fn formatted(source: &Arc<Source>, rewrites: Vec<Edit>) -> Vec<Edit> {
     let old = source.text();
     let rewrites = rewrites.into_iter().sorted_by(|a, b| a.span.cmp(&b.span));
@@ -90,7 +91,8 @@ pub(crate) fn unwrap_interpolation(attribute: &Attribute) -> Option<[Edit; 2]> {
     (!source.text()[kept].contains('\n') || still_parses(attribute, &edits)).then_some(edits)
 }
 
-/// Outside any quotes. `terraform fmt` takes such code for a second part of the string.
+/// Whether the code has a heredoc with an interpolation outside any quotes. `terraform fmt` takes
+/// such code for a second part of the string.
 fn has_heredoc_with_code(code: &[Token]) -> bool {
     let mut quotes = 0;
     code.iter().any(|token| {
@@ -99,7 +101,7 @@ fn has_heredoc_with_code(code: &[Token]) -> bool {
     })
 }
 
-/// Of the attribute's lines, which hold all of a block that is written on one.
+/// Parses only the attribute's lines, which also hold all of a block that is written on one line.
 fn still_parses(attribute: &Attribute, edits: &[Edit]) -> bool {
     let (source, range) = (attribute.source(), attribute.span.range);
     let line = |offset: TextSize| source.line_range(source.line_of(offset));

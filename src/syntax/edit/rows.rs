@@ -10,7 +10,7 @@ use crate::syntax::{BYTE_ORDER_MARK, lexer::Kind};
 #[derive(Debug, Default)]
 pub(super) struct Row {
     pub(super) start: usize,
-    /// Without blanks. The last is the line end, or the end of the text.
+    /// The tokens, without blanks. The last is the line end, or the end of the text.
     pub(super) tokens: Vec<Token>,
     /// The blanks before the first `=`, if the brackets after it are balanced.
     pub(super) before_assign: Option<Range<usize>>,

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::syntax::lexer::Kind;
 
-/// Only for the blanks that are wrong.
+/// Returns replacements only for the blanks that are wrong.
 pub(super) fn spacing(text: &str) -> Vec<Replacement> {
     let (mut changes, mut levels) = (Vec::new(), Levels::default());
     for row in rows(text) {
@@ -36,7 +36,7 @@ pub(super) fn spacing(text: &str) -> Vec<Replacement> {
 struct Levels(Vec<usize>);
 
 impl Levels {
-    /// Rows come in order.
+    /// Returns a row's indentation level. Rows must be given in order.
     fn of(&mut self, row: &Row) -> usize {
         let opened = opened_by(row.tokens.iter().take_while(|it| it.kind != Kind::Heredoc));
         let mut count = opened.unsigned_abs();

@@ -26,7 +26,7 @@ impl<'a> Style<'a> {
     }
 }
 
-/// That of the line that holds `offset`.
+/// Returns the indentation of the line that holds `offset`.
 pub(super) fn indentation(source: &Source, offset: TextSize) -> &str {
     leading_blanks(&source.text()[source.line_range(source.line_of(offset))])
 }
@@ -50,7 +50,7 @@ impl NewBlock {
         NewBlock { comment: None, header: header.into(), arguments: Vec::new(), blocks: Vec::new() }
     }
 
-    /// A whole line, to go above the block.
+    /// Adds a whole comment line above the block.
     pub(crate) fn comment(self, comment: Option<&'static str>) -> NewBlock {
         NewBlock { comment, ..self }
     }
@@ -66,7 +66,7 @@ impl NewBlock {
         self
     }
 
-    /// Without the first line's indentation and the last line's end.
+    /// Writes the block, without the first line's indentation and the last line's end.
     pub(super) fn write(&self, style: Style<'_>, outer: &str) -> String {
         let inner = format!("{outer}{}", style.step);
         let arguments = self.arguments.iter().map(|(name, value)| format!("{name} = {value}"));

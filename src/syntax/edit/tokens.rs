@@ -11,7 +11,7 @@ pub(super) struct Token {
 }
 
 impl Token {
-    /// 1 for a token that opens a bracket, and -1 for one that closes one.
+    /// Returns 1 for a token that opens a bracket, and -1 for one that closes a bracket.
     pub(super) fn nesting(&self) -> isize {
         match self.kind {
             Kind::OpenBrace | Kind::OpenBracket | Kind::OpenParen | Kind::OpenCode => 1,
@@ -24,7 +24,7 @@ impl Token {
 #[derive(Clone, Copy)]
 enum Inside<'a> {
     Braces,
-    /// Of a template.
+    /// The code in a template's `${…}` or `%{…}`.
     Code,
     Quotes,
     Heredoc {
@@ -32,7 +32,7 @@ enum Inside<'a> {
     },
 }
 
-/// All from `offset` on, but for the blanks in code.
+/// Returns all tokens from `offset` on, except the blanks in code.
 pub(super) fn tokens(text: &str, mut offset: usize) -> impl Iterator<Item = Token> {
     let mut enclosing = Vec::new();
     let all = std::iter::from_fn(move || {

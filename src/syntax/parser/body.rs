@@ -90,8 +90,8 @@ impl Parser<'_> {
         entry
     }
 
-    /// One `}` too many: the last block at the margin likely ended early, and what came after it
-    /// belongs inside.
+    /// Handles one `}` too many: the last block at the margin likely ended early, and what came
+    /// after it belongs inside.
     fn stray_brace(&mut self, body: &mut Body) {
         self.error(self.token_range(), "this `}` has nothing to close");
         self.bump();
@@ -219,7 +219,7 @@ impl Parser<'_> {
         Item::Lost
     }
 
-    /// From `{` to `}`. Gives the range between them.
+    /// Reads from `{` to `}`, and returns the range between them.
     fn block_body(&mut self, source: &Arc<Source>) -> (Range<usize>, Body) {
         let (opener, faults) = (self.token_range(), self.faults);
         self.bump();
@@ -234,7 +234,7 @@ impl Parser<'_> {
         if is_closed {
             self.bump();
         } else {
-            // A broken item that ends in a brace has likely taken the block's.
+            // A broken item that ends in a brace has likely consumed the block's own `}`.
             self.is_quiet = self.broken_item_end == Some(self.previous.end)
                 && self.text[..self.previous.end].trim_end().ends_with('}');
             self.error(opener.clone(), "expected `}` to close this block");

@@ -13,7 +13,7 @@ use crate::syntax::{
 pub(super) struct Bracket {
     start: usize,
     closer: Kind,
-    /// What the user would call it.
+    /// What messages call the bracket.
     noun: &'static str,
     skipped_newlines: bool,
 }

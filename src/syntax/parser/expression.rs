@@ -202,7 +202,7 @@ impl Parser<'_> {
     }
 }
 
-/// With its precedence; a higher one binds tighter.
+/// Returns the operator with its precedence; a higher one binds tighter.
 fn binary_operator(kind: Kind) -> Option<(BinaryOperator, u8)> {
     Some(match kind {
         Kind::Or => (BinaryOperator::Or, 0),

@@ -10,7 +10,8 @@ use crate::syntax::{
     lexer::Kind,
 };
 
-/// Enough to read a huge file again for a few unclosed things, and a usual one for a hundred.
+/// The budget is enough to parse a huge file again for a few unclosed constructs, and an ordinary
+/// file for a hundred.
 pub(super) fn budget(text: &str) -> usize {
     4 * text.len() + (4 << 20)
 }
@@ -125,7 +126,7 @@ impl Parser<'_> {
         })
     }
 
-    /// Where the item ends by the look of the lines after `offset`, for a heredoc with no end.
+    /// Guesses from the lines after `offset` where the item ends, for a heredoc with no end marker.
     pub(super) fn end_by_layout(&mut self, offset: usize) -> usize {
         let indent = self.indent_at(self.item_start);
         let next = self.find_line(offset, |line| match line.shape {

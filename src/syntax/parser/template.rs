@@ -14,7 +14,7 @@ use crate::syntax::{
     strings::{self, Spelling},
 };
 
-/// What a `${` or `%{` stands in.
+/// The kind of string that a `${` or `%{` stands in.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Host {
     Quoted,

@@ -35,7 +35,7 @@ pub(super) fn fault(
     if value.is_null() {
         // A provider's settings can come from its environment.
         let is_setting = matches!(declaration.name, Name::Provider { .. });
-        // The engines have words of their own for a condition that gives none.
+        // The engines have a message of their own for a condition whose `error_message` is null.
         return (schema.need == Need::Required && name != "error_message" && !is_setting)
             .then(|| fault(format!("`{name}` is required, and so cannot be null")));
     }
@@ -80,7 +80,7 @@ fn conflict<'a>(block: &BlockView<'a>, schema: &ArgumentSchema) -> Option<&'a st
     let has_block = |name: &str| block.nested(name).iter().any(|it| it.existence.is_certain());
     let has_argument = |name: &str| {
         let argument = block.argument(name);
-        // What rests on inputs is not weighed, since the fault would have to name them.
+        // A value that depends on inputs is ignored, since the fault would have to name them.
         is_set(&argument.evaluated.value) && argument.basis().assumptions().is_empty()
     };
     let blocks =
@@ -90,7 +90,7 @@ fn conflict<'a>(block: &BlockView<'a>, schema: &ArgumentSchema) -> Option<&'a st
     own.or(against)
 }
 
-/// A caller takes the marks of an output, but nothing takes those of a root's.
+/// A caller inherits the marks of an output, but a root has no caller to inherit them.
 fn leak(build: &Build<'_>, output: &BlockView<'_>, value: &Value) -> Option<Fault> {
     let is_of_root = output.frame.module.call.is_none() && !build.root.role.has_unknown_caller();
     let is_leak = is_of_root

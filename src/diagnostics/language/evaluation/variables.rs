@@ -39,11 +39,11 @@ fn after_colon(words: &Option<String>) -> String {
     words.as_ref().map(|it| format!(": {it}")).unwrap_or_default()
 }
 
-/// What a variable's value comes to.
+/// The result of checking a variable's value.
 pub(super) struct Judgement {
     pub(super) basis: Basis,
     pub(super) is_refused: bool,
-    /// With the module that it is shown in.
+    /// The fault, with the module that it is shown in.
     pub(super) fault: Option<(NodeId, Fault)>,
 }
 
@@ -101,7 +101,8 @@ fn is_default(variable: &Declaration, span: &Span) -> bool {
     variable.argument("default").is_some_and(|it| it.value_span() == *span)
 }
 
-/// `None` for a value that the user chose outside the template, which has a check of its own.
+/// Returns `None` for a value that the user chose outside the template, which has a check of its
+/// own.
 fn place_of_value(
     build: &Build<'_>,
     module: &ModuleInstance,

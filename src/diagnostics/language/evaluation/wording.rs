@@ -20,7 +20,7 @@ use crate::{
     text::{Span, TextRange, TextSize, nearest_name},
 };
 
-/// `error` is that of `attribute`, whose evaluation rested on `basis`.
+/// `error` comes from `attribute`, whose evaluation assumed `basis`.
 pub(in crate::diagnostics) fn describe(
     error: &Error,
     frame: &Frame<'_>,

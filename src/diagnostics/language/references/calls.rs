@@ -39,7 +39,7 @@ pub(super) fn check_sources(report: &mut Report<'_>) {
             let folder = source.value.as_string().map(|it| format!(" `{}`", it.value));
             let (code, message) = source_fault(fault, &folder.unwrap_or_default());
             let severity = match fault {
-                // The engines go there; only coder-ls declines to.
+                // The engines read that folder; only coder-ls declines to.
                 CallFault::Unreadable(ReadError::OutsideWorkspace) => Severity::Warning,
                 _ => severity_in(&node.module, report.root),
             };
@@ -161,7 +161,7 @@ fn variables(
     let mut given: FxHashSet<SmolStr> = inputs.listed.iter().map(|it| it.name.into()).collect();
     let (variables, is_of_module) = (|| callee.variables(), matches!(call.name, Name::Call(_)));
 
-    // One that is written as a block has a fault of its own.
+    // An input that is written as a block has a fault of its own.
     given.extend(body.blocks.iter().filter(|_| is_of_module).map(|it| it.kind.text.clone()));
     let mut faults = Vec::new();
     for input in inputs.listed.iter().filter(|_| callee.damage.is_none()) {
@@ -180,7 +180,7 @@ fn variables(
         let meant = speller.nearest(input.name, unset.map(|it| it.as_str()).chain(own));
         let fault = format!("`{}` has no variable `{}`", call.name, input.name);
         let fault = misnamed(Code::InvalidModuleCall, input.name_span(), &fault, &meant);
-        // The other calls pass over what they cannot use.
+        // The other kinds of call ignore inputs that they cannot use.
         faults.push(if is_of_module { fault } else { fault.at_most(Severity::Warning) });
         // One typo is one fault.
         if is_of_module && let [only] = &meant[..] {

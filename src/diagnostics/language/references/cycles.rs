@@ -16,7 +16,8 @@ use crate::{
 /// A link with the vertex that it leaves.
 type Hop = (Vertex, Link);
 
-/// One diagnostic for each knot, with a shortest cycle through its outermost reference.
+/// Reports each strongly connected component once, with a shortest cycle through its outermost
+/// reference.
 pub(super) fn check(report: &mut Report<'_>) {
     let root = report.root;
     let Some(graph) = root.dependencies() else { return over_limit(report) };
@@ -57,7 +58,7 @@ fn steps(graph: &Dependencies, from: Vertex) -> impl Iterator<Item = Hop> {
     graph.links(from).iter().filter(|link| link.is_certain).map(move |link| (from, *link))
 }
 
-/// The sets of vertices that all lead to each other.
+/// Returns the strongly connected components.
 fn knots(graph: &Dependencies) -> Vec<FxHashSet<Vertex>> {
     let vertices = graph.vertices();
     let links = vertices.iter().flat_map(|&from| steps(graph, from));

@@ -21,7 +21,7 @@ use crate::{
     text::Span,
 };
 
-/// Nested blocks multiply. Those past this many count as uncertain.
+/// Nested blocks multiply, so those beyond this number count as uncertain.
 const MAX_BLOCKS: usize = 100_000;
 
 pub(super) struct Expansions<'a> {
@@ -63,7 +63,7 @@ impl<'a> Expansions<'a> {
         if let Some(basis) = self.made.borrow().get(&label) {
             return fault.assuming(basis);
         }
-        // In JSON, the label of one inside a provider's block is not at hand.
+        // In JSON, the label of a `dynamic` inside a provider's block is not available.
         let name = Some(label.text()).filter(|it| is_identifier(it));
         let dynamic = name.map_or("the `dynamic`".to_owned(), |it| format!("`dynamic \"{it}\"`"));
         fault.uncertain(format!("an error once {dynamic} makes a block"))

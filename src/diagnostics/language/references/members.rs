@@ -96,7 +96,7 @@ fn key_fault(
     }
 }
 
-/// The declaration that holds a reference, if a stop leaves it and takes the target away.
+/// Returns the declaration that holds a reference, if it survives a stop and the target does not.
 fn outliving_holder<'a>(
     root: &Root,
     node: &'a Node,
@@ -117,8 +117,8 @@ fn outliving_holder<'a>(
     (outlives && !reference.is_guarded).then_some(holder)
 }
 
-/// Only for a block of Coder's that nothing refers to. Any other could lose data by a `count`, or
-/// break its own references.
+/// This fix is only for a block of Coder's that nothing refers to. Any other could lose data by a
+/// `count`, or break its own references.
 fn same_count(node: &Node, holder: &Declaration, target: &Declaration, index: Edit) -> Option<Fix> {
     let count = target.repeated_by(Repetition::Count)?.value_span();
     let mut references = node.module.declarations.iter().flat_map(|it| &it.references);
@@ -174,7 +174,7 @@ fn attribute_fault(
             )
         }
     };
-    // Behind a splat or a computed key, only an evaluation comes to it.
+    // Behind a splat or a computed key, the engines find the fault only when they evaluate it.
     let fault = if reference.is_static() { fault } else { fault.at_most(Severity::Warning) };
     let Some(Successor::OfOwner(attribute)) = heading.and_then(|it| it.successor) else {
         return Some(fault);

@@ -88,7 +88,7 @@ struct Judge<'a> {
     speller: &'a Speller,
     /// What the checks before these have found.
     refused: &'a Report<'a>,
-    /// That of the references, which for a test's assertion is not that of `node`.
+    /// The language of the references, which for a test's assertion is not that of `node`.
     language: FileKind,
     used_providers: OnceCell<FxHashSet<(NodeId, DeclarationId)>>,
 }
@@ -261,7 +261,8 @@ impl Judge<'_> {
         Some(undeclared(reference, &format!("no {noun} `{name}` in {place}"), &meant))
     }
 
-    /// A misspelt name, or else the right name with the wrong or a misspelt kind before it.
+    /// Guesses what was meant: a misspelt name, or else the right name with a wrong or misspelt
+    /// kind before it.
     fn meant_by(&self, reference: &Reference, name: &Name) -> Vec<String> {
         let (written, label) = (name.to_string(), name.label().as_str());
         let kind = &written[..written.len() - label.len()];

@@ -8,7 +8,8 @@ use crate::{
     text::near_miss,
 };
 
-/// A file may set what no module has, so only the near miss of a variable that is unset counts.
+/// A file may set a variable that no module has, so only a likely typo of an unset variable is
+/// reported.
 pub(super) fn check(node: &Node, speller: &Speller, report: &mut Report<'_>) {
     let (root, test) = (report.root, &node.module);
     let callees = || node.callees.keys().map(|run| root.tree.callee(node.id, run));

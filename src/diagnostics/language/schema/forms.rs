@@ -127,7 +127,7 @@ pub(in crate::diagnostics::language) fn first_computed(expr: &Expr) -> Option<&E
     found
 }
 
-/// The engines still take one in quotes, with a warning.
+/// The engines still take a reference in quotes, with a warning.
 fn is_reference(expr: &Expr, may_be_quoted: bool) -> bool {
     matches!(expr.kind, ExprKind::Variable { .. }) || may_be_quoted && expr.as_string().is_some()
 }

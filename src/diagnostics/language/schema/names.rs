@@ -20,17 +20,17 @@ pub(super) enum Part {
     Block,
 }
 
-/// Those that could stand at one place.
+/// The names that could stand at one place.
 pub(in crate::diagnostics::language) struct Names<'a> {
     pub(in crate::diagnostics::language) headings: Vec<&'a Heading>,
-    /// Those of other releases.
+    /// The names that only other releases have.
     pub(in crate::diagnostics::language) absent: Vec<&'a Heading>,
-    /// `None` where they are all the language's.
+    /// The provider, or `None` if all the names are the language's.
     pub(in crate::diagnostics::language) provider: Option<&'a Provider>,
 }
 
 impl Names<'_> {
-    /// `span` is a name that is not among them.
+    /// `span` is a name that is not among these names.
     pub(in crate::diagnostics::language) fn fault(
         &self,
         code: Code,

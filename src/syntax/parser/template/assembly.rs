@@ -8,10 +8,10 @@ use std::{borrow::Cow, iter::Peekable, mem, ops::Range, vec};
 use crate::syntax::{Bindings, Expr, ExprKind, TemplatePart, parser::Parser, strings::Spelling};
 
 pub(super) enum Piece<'a> {
-    /// With the range that it was read from.
+    /// Literal text, with the range that it was read from.
     Text(Cow<'a, str>, Range<usize>),
     Interpolation(Expr),
-    /// With the range from `%{` to the keyword.
+    /// A directive, with the range from `%{` to the keyword.
     Directive(Box<Directive>, Range<usize>),
     /// A `%{` with no keyword.
     Unreadable,
@@ -186,7 +186,7 @@ impl Parser<'_> {
     }
 }
 
-/// `text` and the pieces of text that come next.
+/// Joins `text` with the pieces of text that come next.
 fn join_text<'a>(
     mut text: Cow<'a, str>,
     mut range: Range<usize>,

@@ -34,7 +34,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// In a block for all runs.
+    /// Checks a reference in a block that applies to all runs.
     pub(super) fn in_test_setup(&self, reference: &Reference) -> Option<Fault> {
         match reference.declared_name() {
             Some(Name::Variable(_)) => self.test_variable(reference, self.node),
