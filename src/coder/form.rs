@@ -1,5 +1,6 @@
 //! The form for a new workspace, as Coder's second evaluator makes it.
 
+mod early_reads;
 pub(crate) mod evaluator;
 
 use std::{collections::BTreeMap, sync::Arc};
@@ -7,7 +8,8 @@ use std::{collections::BTreeMap, sync::Arc};
 use itertools::Itertools;
 use smol_str::SmolStr;
 
-use super::{Build, BuildKind, Choice, Field, Root, Scenario};
+pub(crate) use self::early_reads::{EarlyRead, early_reads};
+use super::{Build, BuildKind, Choice, Field, Role, Root, Scenario};
 use crate::{
     build::{Argument, BlockView},
     certainty::{Existence, InputOrigin, Known, Unknown},
@@ -72,7 +74,8 @@ impl Root {
 
     /// The uploaded `.tfvars` files, which the form reads and the engine does not.
     pub(crate) fn stray_variable_files(&self) -> impl Iterator<Item = Arc<File>> {
-        let paths = self.archive().files.iter().map(|(path, _)| path);
+        let archive = (self.role == Role::Template).then(|| self.archive());
+        let paths = archive.into_iter().flat_map(|it| &it.files).map(|(path, _)| path);
         let paths = paths.filter(|it| it.extension().is_some_and(|it| it == "tfvars"));
         paths.sorted().map(|it| self.files.file(it))
     }

@@ -10,10 +10,10 @@ use smol_str::SmolStr;
 
 use crate::{
     build::{Argument, BlockView, Callee},
-    certainty::{InputOrigin, Known, Unknown},
+    certainty::{Existence, InputOrigin, Known, Reason, Unknown},
     coder::{
         Build, BuildKind, Root,
-        form::{Entry, Form, evaluator, is_no_string, string},
+        form::{EarlyRead, Entry, Form, early_reads, evaluator, is_no_string, string},
         masks_input,
     },
     diagnostics::form_problem,
@@ -112,6 +112,14 @@ impl ShownForm {
         for entry in form.entries.iter().duplicates_by(|it| Arc::clone(&it.name)) {
             let message = format!("Two parameters are named `{}`.", entry.name);
             shown.problems.push(Remark { message, span: Some(entry.block().span.clone()) });
+        }
+        for block in build.form_blocks(CoderType::Parameter) {
+            let is_hidden = block.existence == Existence::SwitchedOff;
+            if let Some(read) = early_reads(&block).first().filter(|_| is_hidden) {
+                let message =
+                    format!("Coder may show `{}`, as it {}.", block.name(), settles(read));
+                shown.unknown.push(Remark { message, span: Some(own_place(&block)) });
+            }
         }
         for (block, name) in &form.nameless {
             shown.remark_on(&format!("The name of `{}`", block.address()), name);
@@ -233,14 +241,33 @@ fn doubts(entry: &Entry<'_>) -> Vec<String> {
     let limit = |it: BlockView<'_>| of_argument(&it, "min").or_else(|| of_argument(&it, "max"));
     let texts = ["display_name", "description", "type", "form_type", "mutable", "order"];
     let parts: [(_, Option<Unknown>); 4] = [
-        ("Whether it is shown is", block.existence.doubt().cloned()),
+        (
+            "Whether it is shown is",
+            block.existence.doubt().cloned().or_else(|| broken_repetition(block)),
+        ),
         ("The value is", cause(entry.value.clone())),
         ("The options are", of_options.filter(|it| Some(it) != block.existence.doubt())),
         ("The limits are", entry.field.validation().and_then(limit)),
     ];
     let parts = parts.map(|(subject, cause)| (subject.to_owned(), cause)).into_iter();
     let parts = parts.chain(texts.map(|it| (format!("`{it}` is"), of_argument(block, it))));
-    parts.filter_map(|(subject, it)| Some(format!("{subject} unknown, because {}.", it?))).collect()
+    let unknown =
+        parts.filter_map(|(subject, it)| Some(format!("{subject} unknown, because {}.", it?)));
+    let early = early_reads(block);
+    let early = early.iter().map(|it| format!("Coder may differ, as it {}.", settles(it)));
+    unknown.chain(early).collect()
+}
+
+/// Why its `count` or `for_each` fails, as in a cycle. The form then shows it once.
+fn broken_repetition(block: &BlockView<'_>) -> Option<Unknown> {
+    let repetition = block.frame.instance.as_ref()?.declaration.keyed_by()?;
+    let value =
+        block.frame.evaluation.frame(&block.frame.module).argument(repetition).evaluated.value;
+    value.first_unknown().filter(|it| matches!(it.reason(), Reason::Invalid(_))).cloned()
+}
+
+fn settles(read: &EarlyRead<'_>) -> String {
+    format!("settles `{}` before it knows `{}`", read.attribute.name.text, read.parameter)
 }
 
 impl ShownPreset {

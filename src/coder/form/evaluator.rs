@@ -57,10 +57,8 @@ impl Provisioner<'_> {
             _ if is_foreign_data && self.scenario.kind == BuildKind::Form && !is_repeated() => {
                 Reason::NeedsProvider
             }
-            // The evaluator makes these up, or takes them from nested blocks.
-            _ if matches!(*name, "id" | "arn") || !block.nested(name).is_empty() => {
-                Reason::Unsupported
-            }
+            // The evaluator makes these up.
+            _ if matches!(*name, "id" | "arn") => Reason::Impure,
             Some(CoderType::Owner) if OWNER_ATTRIBUTES.contains(name) => OTHER_OWNER,
             _ if !is_foreign_data => NO_PROVIDER,
             _ if self.scenario.kind == BuildKind::Upload => NOT_PLANNED,

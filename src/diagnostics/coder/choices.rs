@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
@@ -95,6 +96,23 @@ fn choices_in(basis: &Basis) -> BTreeSet<Input> {
     basis.inputs().into_iter().filter(|it| !matches!(it, Input::Variable(_))).collect()
 }
 
+/// The sets of parameters that a finding of Coder's own checks can rest on. They compare blocks two
+/// at a time, except those of the order, where a cycle may take any number.
+fn compared<'a>(
+    root: &Root,
+    read: &BTreeSet<Input>,
+    blocks: impl Iterator<Item = &'a Vec<Basis>>,
+) -> Vec<BTreeSet<Input>> {
+    const MAX_PAIRED: usize = 64;
+
+    let of_blocks = blocks.map(|all| &choices_in(&all.iter().collect()) & read);
+    let sets: BTreeSet<_> = of_blocks.chain(read.iter().map(|it| [it.clone()].into())).collect();
+    if root.has_rules() || sets.len() > MAX_PAIRED {
+        return vec![read.clone()];
+    }
+    sets.iter().combinations_with_replacement(2).map(|pair| pair[0] | pair[1]).collect()
+}
+
 struct Trial {
     faults: Vec<Diagnostic>,
     /// The parameters that the choice can grow by.
@@ -182,7 +200,9 @@ impl ChoiceSearch<'_, '_> {
         checks::run(evaluation, &mut report, |it| it.repeat == Repeat::Apart);
         let declarations = std::mem::take(&mut report.coverage);
         self.instances += evaluation.instance_count();
-        let together = declarations.values().flatten().map(choices_in).chain([of_coder.clone()]);
+        let earlier = defaults.iter().flat_map(|it| it.declarations.values());
+        let compared = compared(self.root, &of_coder, declarations.values().chain(earlier));
+        let together = declarations.values().flatten().map(choices_in).chain(compared);
         let growth = selection.growth(together).into_iter();
         let growth = growth.filter_map(|it| Some((it.clone(), self.offers.of(evaluation, &it)?)));
         let mut trial = Trial { growth: growth.collect(), faults: report.finish() };

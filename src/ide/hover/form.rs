@@ -1,11 +1,16 @@
 //! Hover on the name of a parameter or preset: what the form shows, and which values result.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::{Answer, Context, documentation::sentence, markdown};
 use crate::{
     build::BlockView,
-    coder::{Build, Field, Inputs, Scenario},
+    coder::{
+        Build, BuildKind, Inputs, Scenario,
+        form::{Entry, string},
+    },
     model::Name,
     schema::CoderType,
 };
@@ -27,17 +32,27 @@ impl Context<'_> {
     }
 
     fn parameter(&self, parameter: &BlockView<'_>) -> Vec<String> {
-        let (field, text) = (Field::of(parameter), |name| parameter.argument(name).known_text());
-        let is_set = |name| parameter.argument(name).flag() == Ok(Some(true));
-        let label = text("display_name").or_else(|| text("name"));
-        let label = markdown::code(label.as_deref().unwrap_or(parameter.name()));
-        let control =
-            control(&field).map(|it| format!(" as {}", markdown::code(&it))).unwrap_or_default();
-        let life = match (is_set("ephemeral"), parameter.argument("mutable").flag()) {
-            (true, _) => " It goes back to its default with each build.",
-            (_, Ok(Some(true))) => " It can change later.",
-            (_, Ok(_)) => " It is fixed once the workspace is made.",
-            (_, Err(_)) => "",
+        let build = Build::owning(self.root, self.root.form_scenario(BuildKind::Form));
+        let mut shown = build.form_blocks(CoderType::Parameter).into_iter();
+        let block =
+            shown.find(|it| it.address() == parameter.address() && it.existence.is_certain());
+        let Some(block) = block else {
+            return vec!["The form hides it, although Terraform has it.".to_owned()];
+        };
+        let text = |name| string(&block.argument(name));
+        let name = text("name").unwrap_or_else(|| block.name().into());
+        let label = markdown::code(&text("display_name").unwrap_or_else(|| Arc::clone(&name)));
+        let entry = Entry::new(name, &block, build.scenario());
+        let field = &entry.field;
+        let is_known = field.form_type.text().is_ok()
+            && (field.controls().is_some() || field.form_type.attribute.is_some());
+        let control = entry.control().filter(|_| is_known);
+        let control = control.map(|it| format!(" as {}", markdown::code(&it))).unwrap_or_default();
+        let life = match block.argument("mutable").flag() {
+            _ if entry.is("ephemeral") => " It goes back to its default with each build.",
+            _ if entry.is("mutable") => " It can change later.",
+            Ok(_) => " It is fixed once the workspace is made.",
+            Err(_) => "",
         };
         let mut paragraphs = vec![format!("The form shows {label}{control}.{life}")];
         paragraphs.extend(text("description").map(|it| sentence(&it)));
@@ -51,8 +66,11 @@ impl Context<'_> {
         if !field.has_all_options {
             paragraphs.push("There may be more options.".to_owned());
         }
-        if parameter.argument("default").evaluated.value.is_null() {
+        if entry.is_required() {
             paragraphs.push("It has no default, so the user must give a value.".to_owned());
+        } else if entry.value == Ok(None) {
+            paragraphs
+                .push("The form has no value for its default, so it starts empty.".to_owned());
         }
         paragraphs
             .extend(value(self.evaluation, parameter).map(|it| markdown::assignment("value", &it)));
@@ -86,9 +104,4 @@ impl Context<'_> {
 /// As a reference reads it, so that a secret stays one.
 fn value(build: &Build<'_>, parameter: &BlockView<'_>) -> Option<String> {
     Some(build.resource_attribute(parameter.frame.instance.as_ref()?, "value").value.to_string())
-}
-
-fn control(field: &Field<'_>) -> Option<String> {
-    let written = field.form_type.text().ok()?.filter(|it| !it.is_empty());
-    written.as_deref().or_else(|| Some(field.controls()?[0])).map(str::to_owned)
 }

@@ -5,11 +5,13 @@ use super::{Code, Edit, Fault, Fix, Report, declares};
 use crate::{
     build::BlockView,
     certainty::{Assumption, Basis, Reason},
-    coder::{Build, DeclaredNames},
-    model::{Name, Target, is_json},
+    coder::{
+        Build, DeclaredNames,
+        form::{EarlyRead, early_reads},
+    },
+    model::is_json,
     schema::CoderType,
-    syntax::{BinaryOperator, Expr, ExprKind, Step},
-    text::{Span, TextRange},
+    syntax::{BinaryOperator, ExprKind},
 };
 
 pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>) {
@@ -21,8 +23,8 @@ pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>)
         declared.known.iter().filter(|it| !import.root.tree[it.1.node()].is_downloaded)
     {
         let faults =
-            [early_fallback(block), frozen_data(import, block), forgotten(block, &declared)];
-        for fault in faults.into_iter().flatten() {
+            [frozen_data(import, block), forgotten(block, &declared)].into_iter().flatten();
+        for fault in faults.chain(early_reads(block).iter().map(early_read)) {
             report.add_for_any_call(block.node(), fault);
         }
     }
@@ -35,55 +37,36 @@ fn parameters_in(basis: &Basis) -> impl Iterator<Item = &str> {
     })
 }
 
-/// A `count` that tries a parameter which another parameter reveals.
-fn early_fallback(block: &BlockView<'_>) -> Option<Fault> {
-    let (instance, evaluation) = (block.frame.instance.as_ref()?, block.frame.evaluation);
-    let count = instance.declaration.argument("count")?;
-    let mut calls = Vec::new();
-    count.value.for_each_part(&mut |expr| calls.extend(tried(expr).map(|it| (expr, it))));
-    calls.into_iter().find_map(|(call, (name, value, index))| {
-        let target = evaluation.declarations(&instance.module).get(&name)?;
-        parameters_in(&evaluation.instances(&instance.module, target).basis).next()?;
-        let problem = format!(
-            "Coder's form settles on this fallback before it knows `{name}`, so the field never follows it"
-        );
-        let span = count.span.with_range(call.range);
-        let fix = is_only_compared(&count.value, call, &span).then(|| {
-            let part = |start, end| span.with_range(TextRange::new(start, end));
-            let before = part(value.range.start(), index.start());
-            let after = part(index.end(), value.range.end());
-            let text = format!("one({}[*]{})", before.text(), after.text());
-            Fix::suggestion(format!("Change to `{text}`"), vec![Edit { span: span.clone(), text }])
-        });
-        let fault = Fault::at(Code::FormDiffers, &span, problem);
-        Some(fault.remedy("use `one` with a splat").fixed_by(fix))
-    })
+fn early_read(read: &EarlyRead<'_>) -> Fault {
+    let span = read.attribute.span.with_range(read.call.range);
+    let problem = format!(
+        "Coder's form settles this before it knows `{}`, so the field does not follow it",
+        read.parameter
+    );
+    let fix = splat_for(read).map(|text| {
+        Fix::suggestion(format!("Change to `{text}`"), vec![Edit { span: span.clone(), text }])
+    });
+    Fault::at(Code::FormDiffers, &span, problem)
+        .remedy(format!("read it as `one({}[*].value)`", read.parameter))
+        .fixed_by(fix)
 }
 
-/// For `try(PARAMETER[0].value, …)`: the parameter, the reference, and the range of its index.
-fn tried(expr: &Expr) -> Option<(Name, &Expr, TextRange)> {
-    let ExprKind::Call(call) = &expr.kind else { return None };
-    let value = call.arguments.first().filter(|_| call.function() == "try")?;
-    let ExprKind::Variable { root, steps } = &value.kind else { return None };
-    let (Target::Declared(name), length) = Target::of(root, steps) else { return None };
-    let [Step::Index { range, .. }, Step::Attribute(_)] = &steps[length..] else { return None };
-    name.is(CoderType::Parameter).then_some((name, value, *range))
-}
-
-/// Whether null would do as the fallback: the `try` is compared with another string than its own.
-fn is_only_compared(whole: &Expr, call: &Expr, place: &Span) -> bool {
-    let ExprKind::Call(function) = &call.kind else { return false };
-    let [_, fallback] = &function.arguments[..] else { return false };
-    !is_json(place.path())
-        && whole.parts_around(call.range).any(|it| match &it.kind {
-            ExprKind::Binary { first, rest } if first.range == call.range => {
-                let (operator, other) = &rest[0];
-                let texts = other.as_string().zip(fallback.as_string());
-                matches!(operator, BinaryOperator::Equal | BinaryOperator::NotEqual)
-                    && texts.is_some_and(|(one, other)| one.value != other.value)
-            }
-            _ => false,
-        })
+/// Only where null would do as the fallback: a `try` that is compared with another string.
+fn splat_for(EarlyRead { attribute, call, parameter }: &EarlyRead<'_>) -> Option<String> {
+    let ExprKind::Call(function) = &call.kind else { return None };
+    let [value, fallback] = &function.arguments[..] else { return None };
+    let is_first = attribute.span.with_range(value.range).text().ends_with("[0].value");
+    let is_only_compared = attribute.value.parts_around(call.range).any(|it| match &it.kind {
+        ExprKind::Binary { first, rest } if first.range == call.range => {
+            let (operator, other) = &rest[0];
+            let texts = other.as_string().zip(fallback.as_string());
+            matches!(operator, BinaryOperator::Equal | BinaryOperator::NotEqual)
+                && texts.is_some_and(|(one, other)| one.value != other.value)
+        }
+        _ => false,
+    });
+    (is_first && is_only_compared && !is_json(attribute.span.path()))
+        .then(|| format!("one({parameter}[*].value)"))
 }
 
 /// Options or a default from another provider's data source, which a parameter steers.

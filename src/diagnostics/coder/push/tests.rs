@@ -11,8 +11,9 @@ use crate::{diagnostics::Diagnostic, fixture::Fixture};
 /// `local.unknown` may be any value.
 const SURROUNDINGS: &str = r#"
 data "coder_workspace" "me" {}
+data "coder_workspace_owner" "me" {}
 locals {
-  unknown = jsondecode(data.coder_workspace.me.name)
+  unknown = jsondecode(data.coder_workspace_owner.me.email)
   started = data.coder_workspace.me.start_count
   agent   = coder_agent.main.id
 }

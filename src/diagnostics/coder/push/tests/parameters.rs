@@ -33,7 +33,7 @@ fn names_and_options_are_distinct() {
     check(code, &parameter(&options(&["1", "@"])), &[(r#""1""#, "the value")], &["2"]);
     let named = options(&["1", "2"]).replace(r#""n1""#, "@");
     check(code, &parameter(&named), &[(r#""n0""#, "the name")], &[r#""N0""#]);
-    let dynamic = r#"dynamic "option" {; for_each = @; content {; name = option.key; value = option.value; }; }"#;
+    let dynamic = r#"dynamic "option" {; for_each = @; content {; name = tostring(option.key); value = option.value; }; }"#;
     check(code, &parameter(dynamic), &[("[1, 1]", "earlier `option`")], &["[1, 2]", "[]"]);
 }
 
@@ -54,8 +54,9 @@ fn values_have_the_type() {
 #[test]
 fn the_default_is_an_option() {
     let code = "error: default-not-an-option";
-    let text = parameter(&format!(r#"type = "number"; default = @; {}"#, options(&["1", "2"])));
-    check(code, &text, &[(r#""1.0""#, r#"use "1" or "2""#)], &["1.0", "null", r#"sensitive("7")"#]);
+    let text = parameter(&format!(r#"type = "number"; default = @; {}"#, options(&["1", "2"])))
+        + r#"variable "secret" {; default = 7; sensitive = true; }"#;
+    check(code, &text, &[(r#""1.0""#, r#"use "1" or "2""#)], &["1.0", "null", "var.secret"]);
     let text = parameter(&format!(r#"default = ""; {}"#, options(&["1", "@"])));
     check(code, &text, &[("2", "no option")], &[r#""""#]);
     let text = parameter(&format!("{MULTI_SELECT}; default = jsonencode(@); {}", options(&["1"])));
@@ -67,7 +68,7 @@ fn the_form_type_suits_the_type() {
     let code = "error: invalid-form-type";
     let failing = [(r#""slider""#, "without options"), (r#""dropdown""#, r#""textarea""#)];
     check(code, &parameter("form_type = @"), &failing, &[r#""textarea""#]);
-    let text = r#"form_type = "radio"; dynamic "option" {; for_each = @; content {; name = 1; value = 1; }; }"#;
+    let text = r#"form_type = "radio"; dynamic "option" {; for_each = @; content {; name = "1"; value = 1; }; }"#;
     check(code, &parameter(text), &[("[]", "without options")], &["[1]"]);
 }
 
@@ -135,9 +136,9 @@ fn a_preset_names_parameters() {
     let text = parameter("count = 0") + &preset("a", "parameters = { (@) = 1 }");
     check(code, &text, &[(r#""label""#, r#"ignores it; did you mean "p"?"#)], &[r#""p""#]);
     let text = r#"data "coder_parameter" "b" { name = @ }; "#.to_owned()
-        + &preset("a", &format!("parameters = {{ p = 1 }}; {PREBUILDS}"));
+        + &preset("a", &format!(r#"parameters = {{ p = "1" }}; {PREBUILDS}"#));
     let text = text.replace("{ name = @ }", "{; name = @; default = 1; }");
-    check(code, &text, &[(r#""q""#, "at upload")], &[r#""p""#]);
+    check("error: unknown-preset-parameter", &text, &[(r#""q""#, "at upload")], &[r#""p""#]);
 }
 
 #[test]
@@ -153,13 +154,13 @@ fn a_presets_values_suit_the_parameters() {
 
 #[test]
 fn a_prebuild_needs_no_input() {
-    let code = "warning: incomplete-prebuild-preset";
+    let code = "error: incomplete-prebuild-preset";
     let text = parameter("") + &preset("a", &PREBUILDS.replace('1', "@"));
     check(code, &text, &[("1", "required `p`")], &["0"]);
     let text = parameter(&format!("default = 1; {}", options(&["data.coder_parameter.q.value"])))
         + r#"data "coder_parameter" "q" {; name = "q"; default = 1; }; "#
         + &preset("a", &format!("parameters = {{ q = @ }}; {PREBUILDS}"));
-    check(code, &text, &[("2", "the default of `p`")], &["1"]);
+    check(code, &text, &[(r#""2""#, "the default of `p`")], &[r#""1""#]);
 }
 
 #[test]

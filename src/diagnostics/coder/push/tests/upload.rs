@@ -7,12 +7,11 @@ fn tags_need_no_plan() {
     let text = r#"data "http" "zone" {}; data "coder_workspace_tags" "t" { tags = { zone = @ } }
 module "remote" { source = "example.com/a/b/c" }"#;
     let failing = [
-        ("null", "is null"),
         ("data.http.zone.body", "`data.http.zone.body`"),
-        ("lower(terraform_data.machine.output)", "before a plan"),
+        ("lower(terraform_data.machine.output)", "unknown to Coder's form"),
         ("module.remote.zone", "not downloaded"),
     ];
-    check("warning: unknown-workspace-tag", text, &failing, &[r#""eu""#]);
+    check("error: unknown-workspace-tag", text, &failing, &[r#""eu""#, "null"]);
 }
 
 #[test]
