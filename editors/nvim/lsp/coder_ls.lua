@@ -34,7 +34,7 @@ return {
   end,
   handlers = {
     ["coder-ls/didAnalyse"] = function(_, params, context)
-      require("coder_ls.order").refresh(context.client_id, params.root)
+      require("coder_ls.view").refresh(context.client_id, params.root)
       require("coder_ls.script").refresh(context.client_id)
       require("coder_ls.template_files").update(
         context.client_id,

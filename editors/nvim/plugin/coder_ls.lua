@@ -33,7 +33,7 @@ vim.api.nvim_create_user_command("CoderLs", function(options)
   require("coder_ls.commands").run(name, argument, vim.api.nvim_get_current_buf())
 end, {
   nargs = "+",
-  desc = "Download modules, plan, choose inputs or show scripts and their order",
+  desc = "Download modules, plan, choose inputs or show the form, scripts and their order",
   complete = function(lead, line)
     return require("coder_ls.commands").complete(lead, line)
   end,

@@ -70,6 +70,25 @@ function cases.the_order_follows_edits_and_opens_scripts()
   editor.expect(vim.fn.winnr("$"), 1)
 end
 
+function cases.the_form_follows_choices_and_edits_and_opens_parameters()
+  local function form()
+    return editor.text(vim.fn.bufnr("coder-ls://form"))
+  end
+  editor.open("database.tf")
+  vim.cmd("CoderLs order")
+  vim.cmd("CoderLs form")
+  editor.expect(editor.await_text(form, "Database"):find("Size of"), nil)
+  editor.replace("Size of the database", "Room")
+  vim.fn.win_gotoid(vim.fn.bufwinid("coder-ls://form"))
+  editor.will_choose("true")
+  vim.cmd("CoderLs parameter database")
+  editor.await_text(form, "Room, in GB")
+  expect_part(order(), "coder_script.save")
+  editor.go_to("Room, in GB")
+  vim.cmd.normal("j" .. vim.keycode("<CR>"))
+  editor.expect(editor.position(), { "database.tf", 'data "coder_parameter" "database_size" {' })
+end
+
 function cases.an_owner_is_chosen()
   vim.fn.writefile({
     'data "coder_workspace_owner" "me" {}',
@@ -127,6 +146,14 @@ local function status()
   return assert(server.status(assert(server.target_of(0))))
 end
 
+---@param name string
+---@return string?
+local function value_of(name)
+  return vim.iter(status().parameters):find(function(parameter)
+    return parameter.name == name
+  end).value
+end
+
 --- A second template, which calls the first one's module.
 local function add_template()
   vim.fn.mkdir(".git")
@@ -160,9 +187,9 @@ function cases.the_default_wins_over_the_settings_until_a_reset()
   editor.open("scripts.tf")
   editor.will_choose("(default)")
   vim.cmd("CoderLs parameter services")
-  editor.expect(status().parameters[1].value, '["api","web"]')
+  editor.expect(value_of("services"), '["api","web"]')
   vim.cmd("CoderLs reset")
-  editor.expect(status().parameters[1].value, '["mail"]')
+  editor.expect(value_of("services"), '["mail"]')
 end
 
 function cases.a_shared_module_stays_with_the_template_of_the_order()
@@ -209,7 +236,7 @@ function cases.wrong_commands_say_what_would_work()
   editor.expect(editor.messages, {
     "coder-ls: the server is not attached to this buffer; see :checkhealth coder_ls",
     "coder-ls: no command `oder`; there are: "
-      .. "get, order, owner, parameter, plan, preset, providers, render, reset, run, variable",
+      .. "form, get, order, owner, parameter, plan, preset, providers, render, reset, run, variable",
     "coder-ls: `get` takes no argument",
     "coder-ls: no preset `Frontend`; there are: Backend only",
   })

@@ -1,4 +1,4 @@
-// Bundles the extension and its view, with the licences of everything that goes in.
+// Bundles the extension and its views, with the licences of everything that goes in.
 
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -21,8 +21,10 @@ export async function bundle(source, outdir) {
   await build({
     ...shared,
     entryPoints: [
-      { in: "view/main.ts", out: "view" },
-      { in: "view/style.css", out: "view" },
+      { in: "view/main.ts", out: "order" },
+      { in: "view/style.css", out: "order" },
+      { in: "view/form/main.ts", out: "form" },
+      { in: "view/form/style.css", out: "form" },
     ],
     target: "chrome122",
   });

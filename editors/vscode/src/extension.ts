@@ -1,4 +1,4 @@
-// The extension's entry point: it joins the server, the status item, the view and the commands.
+// The extension's entry point: it joins the server, the status item, the views and the commands.
 
 import * as vscode from "vscode";
 import { Choices } from "./choices";
@@ -6,6 +6,7 @@ import { suggestInSnippets } from "./completion";
 import { CurrentTemplate } from "./currentTemplate";
 import { documentSelector, workspaceHasConfiguration } from "./documents";
 import { runEngine } from "./engine";
+import { FormPanel } from "./formPanel";
 import { chooseInput, chooseNamed, resetChoices } from "./inputs";
 import { OrderPanel } from "./orderPanel";
 import type { Status } from "./protocol";
@@ -15,22 +16,32 @@ import { Server } from "./server";
 import { onDidChangeServerSettings } from "./settings";
 import { createStatusItem } from "./statusItem";
 
+interface Panels {
+  order: OrderPanel;
+  form: FormPanel;
+}
+
 let stopServer: (() => Promise<void>) | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const server = new Server(context.extensionPath, new Choices(context.workspaceState));
   stopServer = () => server.stop();
   const current = new CurrentTemplate(server, context.workspaceState);
-  const panel = new OrderPanel(vscode.Uri.joinPath(context.extensionUri, "dist"), server, current);
+  const assets = vscode.Uri.joinPath(context.extensionUri, "dist");
+  const panels = {
+    order: new OrderPanel(assets, server, current),
+    form: new FormPanel(assets, server, current),
+  };
   context.subscriptions.push(
-    startWhenNeeded(server, panel),
+    startWhenNeeded(server, panels),
     onDidChangeServerSettings(() => server.sendSettings()),
     current,
-    panel,
+    panels.order,
+    panels.form,
     suggestInSnippets(),
     new ScriptView(server),
     createStatusItem(server, current),
-    registerCommands(server, current, panel),
+    registerCommands(server, current, panels),
     registerQuickFixes(),
   );
 }
@@ -40,7 +51,7 @@ export async function deactivate(): Promise<void> {
 }
 
 /** Any plain text activates the extension, so the server waits for a file that is its own. */
-function startWhenNeeded(server: Server, panel: OrderPanel): vscode.Disposable {
+function startWhenNeeded(server: Server, panels: Panels): vscode.Disposable {
   let isNeeded = false;
   const startIf = (isWanted: boolean): void => {
     if (!isNeeded && isWanted) {
@@ -61,7 +72,8 @@ function startWhenNeeded(server: Server, panel: OrderPanel): vscode.Disposable {
   return vscode.Disposable.from(
     vscode.workspace.onDidOpenTextDocument(notice),
     vscode.workspace.onDidChangeWorkspaceFolders(search),
-    panel.onDidRestore(() => startIf(true)),
+    panels.order.onDidRestore(() => startIf(true)),
+    panels.form.onDidRestore(() => startIf(true)),
     // The server learns of trust only as it starts.
     vscode.workspace.onDidGrantWorkspaceTrust(restart),
     vscode.workspace.onDidChangeConfiguration((event) => {
@@ -75,7 +87,7 @@ function startWhenNeeded(server: Server, panel: OrderPanel): vscode.Disposable {
 function registerCommands(
   server: Server,
   current: CurrentTemplate,
-  panel: OrderPanel,
+  panels: Panels,
 ): vscode.Disposable {
   // A button passes its file as a URI, and a link as text.
   const follow = (file: unknown): void => {
@@ -97,7 +109,11 @@ function registerCommands(
   const commands = {
     "coder-ls.openOrder": (file: unknown) => {
       follow(file);
-      panel.show();
+      panels.order.show();
+    },
+    "coder-ls.openForm": (file: unknown) => {
+      follow(file);
+      panels.form.show();
     },
     "coder-ls.choosePreset": inTemplate((status) => chooseNamed(server, status, "preset")),
     "coder-ls.chooseRun": inTemplate((status) => chooseNamed(server, status, "run")),

@@ -6,6 +6,7 @@ import type { Location } from "vscode-languageclient";
 export interface Answers {
   "coder-ls/status": Status;
   "coder-ls/order": Order;
+  "coder-ls/form": Form;
 }
 
 export interface DidAnalyse {
@@ -139,5 +140,79 @@ export interface Wait {
 export interface Absence {
   address: string;
   reason: string;
+  location: Location | null;
+}
+
+/** The form that Coder shows to someone who creates a workspace. */
+export interface Form {
+  root: string;
+  text: string;
+  /** Whom it is shown to. */
+  owner: string;
+  groups: string[];
+  preset: string | null;
+  parameters: Field[];
+  presets: Preset[];
+  tags: Record<string, string | null>;
+  /** The errors of the whole form. */
+  problems: Remark[];
+  /** What is missing, such as a module that is not downloaded. */
+  unknown: Remark[];
+}
+
+export interface Field {
+  name: string;
+  display_name: string | null;
+  /** Markdown. */
+  description: string;
+  type: "string" | "number" | "bool" | "list(string)";
+  form_type:
+    | "radio"
+    | "dropdown"
+    | "input"
+    | "textarea"
+    | "slider"
+    | "checkbox"
+    | "switch"
+    | "multi-select"
+    | "tag-select"
+    | "error";
+  required: boolean;
+  mutable: boolean;
+  ephemeral: boolean;
+  /** A list is a JSON array. Null where the value is absent or masked. */
+  value: string | null;
+  origin: "default" | "chosen" | "preset";
+  masked: boolean;
+  has_value: boolean;
+  options: FieldOption[];
+  min: number | null;
+  max: number | null;
+  disabled: boolean;
+  placeholder: string;
+  /** The text beside a checkbox. */
+  label: string;
+  problems: string[];
+  /** What coder-ls cannot know of it, and why. */
+  unknown: string[];
+  location: Location | null;
+}
+
+export interface FieldOption {
+  name: string;
+  value: string | null;
+  description: string;
+}
+
+export interface Preset {
+  name: string;
+  description: string;
+  default: boolean;
+  parameters: Record<string, string | null>;
+  location: Location | null;
+}
+
+export interface Remark {
+  message: string;
   location: Location | null;
 }

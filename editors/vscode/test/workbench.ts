@@ -238,7 +238,7 @@ export class Workbench {
     await this.page.locator(`.settings-editor .setting-item-contents[data-key="${key}"]`).waitFor();
   }
 
-  /** The page of the Script order view. */
+  /** The page of the one view that is open. */
   get view(): FrameLocator {
     return this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
   }

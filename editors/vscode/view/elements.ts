@@ -34,16 +34,48 @@ export function svgElement(
   return made;
 }
 
-/** A button that opens `location` in the editor. */
+export function input(type: string): HTMLInputElement {
+  return Object.assign(element("input", ""), { type });
+}
+
+export function button(className: string, label: string, act: () => void): HTMLButtonElement {
+  return Object.assign(element("button", className, label), { onclick: act });
+}
+
+/** A button that opens a place in the editor. A function gives a place that moves with edits. */
 export function link(
   className: string,
-  location: Location | null,
+  place: Location | null | (() => Location | null),
   ...children: (Node | string)[]
 ): HTMLButtonElement {
-  const button = element("button", className, ...children);
-  button.disabled = location === null;
-  button.onclick = () => location && post({ kind: "open", location });
-  return button;
+  const locate = typeof place === "function" ? place : () => place;
+  const made = element("button", className, ...children);
+  made.disabled = locate() === null;
+  made.onclick = () => {
+    const location = locate();
+    if (location) {
+      post({ kind: "open", location });
+    }
+  };
+  return made;
+}
+
+/** A part of a page that is drawn again only when its data change, so that it keeps the focus. */
+export class Slot {
+  readonly node: HTMLElement;
+  private shown: string | undefined;
+
+  constructor(className: string) {
+    this.node = element("div", className);
+  }
+
+  show(data: unknown, draw: () => (Node | string)[]): void {
+    const key = JSON.stringify(data);
+    if (key !== this.shown) {
+      this.shown = key;
+      this.node.replaceChildren(...draw());
+    }
+  }
 }
 
 const modulePath = /^((?:module\.[^.[]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?\.)*)(?:coder_script\.)?/;

@@ -1,6 +1,6 @@
 // The Script order view: a header with the legend and the zoom, over what the extension last sent.
 
-import type { ToView } from "../src/viewPage";
+import type { Notice, OrderContent } from "../src/viewPage";
 import { drawLine } from "./diagram";
 import { element, post, svgElement } from "./elements";
 import { drawOrder } from "./order";
@@ -26,10 +26,12 @@ const controls = element(
   }),
 );
 document.body.append(element("header", "", title, controls), viewport);
-window.addEventListener("message", (event: MessageEvent<ToView>) => show(event.data));
+window.addEventListener("message", (event: MessageEvent<OrderContent | Notice>) =>
+  show(event.data),
+);
 post({ kind: "ready" });
 
-function show(message: ToView): void {
+function show(message: OrderContent | Notice): void {
   // Most edits leave the order as it was.
   const key = JSON.stringify(message);
   if (key === shown) {

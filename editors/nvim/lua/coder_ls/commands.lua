@@ -6,6 +6,7 @@ local server = require("coder_ls.server")
 local M = {}
 
 local names = {
+  "form",
   "get",
   "order",
   "owner",
@@ -24,9 +25,8 @@ local chooses = { owner = true, parameter = true, preset = true, run = true, var
 ---@param argument string
 ---@param buffer integer
 function M.run(name, argument, buffer)
-  local order = require("coder_ls.order")
   local target = server.target_of(buffer)
-    or order.target_of(buffer)
+    or require("coder_ls.view").target_of(buffer)
     or require("coder_ls.script").target_of(buffer)
   if not vim.list_contains(names, name) then
     server.report(("no command `%s`; there are: %s"):format(name, table.concat(names, ", ")))
@@ -35,7 +35,9 @@ function M.run(name, argument, buffer)
   elseif not target then
     server.report("the server is not attached to this buffer; see :checkhealth coder_ls")
   elseif name == "order" then
-    order.show(target)
+    require("coder_ls.order").show(target)
+  elseif name == "form" then
+    require("coder_ls.form").show(target)
   elseif name == "render" and argument == "" then
     require("coder_ls.script").show_at_cursor(target)
   elseif name == "render" then
