@@ -17,6 +17,7 @@ data "coder_parameter" "database_size" {
   type         = "number"
   form_type    = "slider"
   default      = "10"
+  mutable      = true
   order        = 2
 
   validation {

@@ -87,6 +87,10 @@ function cases.the_form_follows_choices_and_edits_and_opens_parameters()
   editor.go_to("Room, in GB")
   vim.cmd.normal("j" .. vim.keycode("<CR>"))
   editor.expect(editor.position(), { "database.tf", 'data "coder_parameter" "database_size" {' })
+  vim.fn.win_gotoid(vim.fn.bufwinid("coder-ls://form"))
+  editor.go_to("Backend only")
+  vim.cmd.normal(vim.keycode("<CR>"))
+  editor.expect(editor.position(), { "main.tf", 'data "coder_workspace_preset" "backend" {' })
 end
 
 function cases.an_owner_is_chosen()

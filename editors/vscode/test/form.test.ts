@@ -30,7 +30,7 @@ function hasFocus(target: Locator): Promise<boolean> {
 }
 
 async function reset(code: Workbench): Promise<void> {
-  await code.view.getByRole("button", { name: "Reset" }).click();
+  await code.view.getByRole("button", { name: "Reset", exact: true }).click();
   await code.status("defaults");
 }
 
@@ -50,8 +50,11 @@ test("a switch reveals a field", async (code) => {
     await slider.press("ArrowRight");
   }
   await code.status("2 parameters");
+  await field(code, "database_size").getByRole("button", { name: "Use default" }).waitFor();
   await eventually(() => code.view.locator("output").textContent(), "15");
 });
+
+test("the form takes a light theme", (code) => code.useTheme("Light Modern"));
 
 test("the form follows unsaved edits and leads to the block", async (code) => {
   await code.replace("Size of the database, in GB", "Gigabytes");
@@ -77,6 +80,22 @@ test("a preset replaces a chosen value and locks its field", async (code) => {
   assert(await services.getByRole("textbox").isDisabled());
   await code.view.getByRole("combobox", { name: "Preset" }).selectOption("None");
   await eventually(tags, ["api ×", "web ×"]);
+});
+
+test("the default preset is marked, and a field with a problem is not hidden", async (code) => {
+  const preset = `data "coder_workspace_preset" "far" {
+  name       = "Far"
+  default    = true
+  parameters = { region = "mars", services = "[]" }
+}
+`;
+  code.write("more.tf", preset + parameter("region", 'default = "eu"', ...options("eu")));
+  await code.view.getByText('opens with "Far" selected').waitFor();
+  await code.view.getByRole("combobox", { name: "Preset" }).selectOption("Far (Default)");
+  await code.view.getByRole("switch", { name: "Show preset parameters" }).uncheck();
+  await field(code, "region").locator(".problem").waitFor();
+  assert.deepEqual(await shown(code), ["region", "database"]);
+  await reset(code);
 });
 
 const controls = [
@@ -115,8 +134,6 @@ test("each control sets its parameter", async (code) => {
   await field(code, "a_radio").getByRole("button", { name: "Use default" }).click();
   await eventually(() => echoed.inputValue(), 'eu zig ["git","jq"] true note');
 });
-
-test("the form takes a light theme", (code) => code.useTheme("Light Modern"));
 
 test("typing outlasts a refresh and is validated", async (code) => {
   await reset(code);
@@ -179,4 +196,11 @@ test("what is missing leaves the rest usable", async (code) => {
   await code.view.locator(".remarks .doubt", { hasText: "dotfiles" }).waitFor();
   await code.view.getByRole("radio", { name: "zone-299" }).check();
   await code.status("1 parameter");
+});
+
+test("the form comes back after a reload", async (code) => {
+  await Promise.all([code.page.waitForEvent("load"), code.command("Developer: Reload Window")]);
+  await code.view.getByRole("radio", { name: "zone-299", checked: true }).waitFor();
+  await reset(code);
+  await code.view.getByRole("radio", { name: "zone-0", checked: true }).waitFor();
 });

@@ -7,28 +7,32 @@ local M = {}
 ---@field display_name string|vim.NIL|nil
 ---@field location lsp.Location|vim.NIL|nil
 
---- Gives the parameter or preset whose name starts the cursor's line, or the nearest line above.
+---@param fields coder_ls.Field[]
+---@param matches fun(field: coder_ls.Field): boolean
+---@return lsp.Location?
+local function location_of(fields, matches)
+  local location = (vim.iter(fields):find(matches) or {}).location
+  return type(location) == "table" and location or nil
+end
+
+--- Gives the preset on the cursor's line, or the parameter whose entry holds the cursor.
 ---@param form { parameters: coder_ls.Field[], presets: coder_ls.Field[] }
 ---@return lsp.Location?
 local function locate(form)
-  local fields = vim.list_extend(vim.list_slice(form.parameters), form.presets)
-  for number = vim.fn.line("."), 1, -1 do
-    local line = vim.trim(vim.fn.getline(number))
-    local best, best_length = nil, 0
-    for _, field in ipairs(fields) do
-      for _, name in ipairs({ field.name, field.display_name }) do
-        local starts_line = type(name) == "string"
-          and vim.startswith(line, name)
-          and not line:sub(#name + 1, #name + 1):find("[%w_-]")
-        if starts_line and #name > best_length and type(field.location) == "table" then
-          best, best_length = field.location, #name
-        end
-      end
-    end
-    if best then
-      return best --[[@as lsp.Location]]
-    end
+  -- Only the first line of an entry is not indented.
+  local heading = vim.fn.getline(vim.fn.search([[^\S]], "bcnW"))
+  if heading == "Presets" then
+    local entry = vim.api.nvim_get_current_line():match("^  %(.%) (.*)") or ""
+    return location_of(form.presets, function(preset)
+      return vim.startswith(entry, preset.name .. ":")
+        or vim.startswith(entry, preset.name .. " (Default):")
+    end)
   end
+  return location_of(form.parameters, function(field)
+    local has_title = type(field.display_name) == "string"
+    local title = has_title and ("%s (`%s`)"):format(field.display_name, field.name) or field.name
+    return vim.startswith(heading, title .. ":")
+  end)
 end
 
 ---@param target coder_ls.Target

@@ -48,7 +48,9 @@ export class PresetView {
     this.chosen = presets[index];
     this.list.selectedIndex = index + 1;
     this.name.disabled = !this.chosen?.location;
-    const text = this.chosen?.description ?? "";
+    const initial = presets.find((each) => each.default);
+    const hint = initial ? `Coder's form opens with "${initial.name}" selected.` : "";
+    const text = this.chosen?.description ?? hint;
     this.description.show(text, () => [text]);
     this.revealLabel.hidden = !parameters.some((field) => field.origin === "preset");
     this.node.hidden = presets.length === 0 || parameters.length === 0;
