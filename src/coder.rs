@@ -21,6 +21,7 @@ mod provider;
 mod scripts;
 pub(crate) mod sync;
 pub(crate) mod update;
+mod version;
 
 use std::{
     collections::BTreeMap,
@@ -39,14 +40,15 @@ pub(crate) use listing::{Contradiction, Ordering, triggers_of};
 pub(crate) use ownership::Ownership;
 pub(crate) use parameters::{Choice, is_masking_style, masked, masks_input};
 pub(crate) use planned::*;
-pub(crate) use provider::{agent_behind, is_no_agent};
+pub(crate) use provider::{EMPTY_AT_IMPORT, agent_behind, is_no_agent};
 pub(crate) use scripts::{ScriptSlot, ScriptText, ScriptView};
 use smol_str::SmolStr;
+pub(crate) use version::ServerVersion;
 
 use self::{builds::Provisioner, companions::LazyCompanion, sync::Units};
 use crate::{
     build::{Callee, Configuration, EngineOptions, Files, Node},
-    model::ReadError,
+    model::{Name, ReadError, Target},
     schema::CoderType,
     text::Span,
 };
@@ -80,6 +82,8 @@ pub(crate) struct Inputs {
     /// That of a test, whose variables are weaker than those of `options`.
     pub(crate) run: Option<SmolStr>,
     pub(crate) ownership: Ownership,
+    /// `None` stands for the newest.
+    pub(crate) coder_version: Option<ServerVersion>,
     /// The `.coder-ls.toml` that counts.
     pub(crate) settings_file: Option<PathBuf>,
     /// Where a settings file has the values of `variables` and `parameters`.
@@ -188,12 +192,29 @@ impl Root {
         }
     }
 
+    /// Whether any module names one of `attributes` of a block that `is_wanted`.
+    pub(crate) fn reads(&self, is_wanted: impl Fn(&Name) -> bool, attributes: &[&str]) -> bool {
+        let mut declarations = self.tree.distinct_nodes().flat_map(|it| &it.module.declarations);
+        declarations.any(|declaration| {
+            declaration.references.iter().any(|it| {
+                let own = (it.target == Target::Own).then_some(&declaration.name);
+                it.declared_name().or(own).is_some_and(&is_wanted)
+                    && it.first_attribute().is_some_and(|it| attributes.contains(&it.text.as_str()))
+            })
+        })
+    }
+
     pub(crate) fn may_hold_scripts(&self, node: &Node) -> bool {
         self.with_scripts[node.id.index()]
     }
 
     pub(crate) fn holds_rules(&self, node: &Node) -> bool {
         self.with_rules[node.id.index()]
+    }
+
+    /// The version of the chosen server, if that ignores rules.
+    pub(crate) fn server_without_rules(&self) -> Option<ServerVersion> {
+        self.inputs.coder_version.filter(|it| *it < ServerVersion::WITH_RULES)
     }
 
     pub(crate) fn has_rules(&self) -> bool {

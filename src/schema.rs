@@ -170,6 +170,8 @@ pub(crate) enum Restriction {
     NotEmpty,
     AbsolutePath,
     Uuid,
+    Url,
+    TimeZone,
     MaxBytes(usize),
     AtLeast(i64),
     Between(i64, i64),

@@ -86,6 +86,15 @@ impl Evaluation<'_> {
     }
 }
 
+/// Whether a data source may be read, and so checked, only at apply.
+fn may_wait_for_apply(view: &BlockView<'_>) -> bool {
+    let Some(instance) = view.frame.instance.as_ref().filter(|it| it.module.call.is_none()) else {
+        return true;
+    };
+    let mut names = instance.declaration.references.iter().filter_map(|it| it.declared_name());
+    names.any(|it| !matches!(it, Name::Variable(_)))
+}
+
 /// Adds the arguments of a block in `top`, and tells whether the blocks inside it count.
 fn visit<'a>(
     view: &BlockView<'a>,
@@ -102,8 +111,9 @@ fn visit<'a>(
         // Their names are those of the module that is run.
         _ if name.is_run() && !is_top && kind != "variables" => return false,
         "provisioner" if !is_validating => return false,
-        // A data source may be read, and so checked, only at apply.
-        "postcondition" if !name.is_managed() && !is_validating => return false,
+        "postcondition" if !name.is_managed() && !is_validating && may_wait_for_apply(view) => {
+            return false;
+        }
         _ => {}
     }
     let is_evaluated = |it: &&Arc<Attribute>| match (kind, it.name.text.as_str()) {

@@ -9,6 +9,7 @@ use smol_str::SmolStr;
 
 use super::report;
 use crate::{
+    coder::ServerVersion,
     diagnostics::{Code, Diagnostic, Severity},
     text::printable,
     workspace::{Analysis, Disk, EngineChoice, SchemaCache, Settings, Workspace},
@@ -47,6 +48,9 @@ pub(super) struct InputArgs {
     /// Whether the workspace is a prebuild
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     prebuild: Option<bool>,
+    /// The version of the Coder server [default: the newest known]
+    #[arg(long, value_name = "VERSION")]
+    coder_version: Option<ServerVersion>,
     /// Ignore cached plans and schemas
     #[arg(long)]
     no_cache: bool,
@@ -75,6 +79,7 @@ impl InputArgs {
             owner: self.owner,
             groups: self.groups,
             prebuild: self.prebuild,
+            coder_version: self.coder_version,
             parameters: self.parameters.into_iter().collect(),
             variables: self.variables.into_iter().collect(),
             var_files: self.var_files.iter().map(|path| existing(path)).try_collect()?,

@@ -32,13 +32,13 @@ pub(crate) struct Archive {
     pub(crate) files: Vec<(PathBuf, u64)>,
     /// The folders in which nothing is uploaded.
     pub(crate) empty_folders: Vec<PathBuf>,
-    /// In bytes, without the extra headers of long names.
+    /// In bytes, without the extra headers of long names. The archive has no end marker.
     size: u64,
 }
 
 impl Archive {
     fn of(root: &Root) -> Archive {
-        let mut archive = Archive { size: 2 * TAR_BLOCK, ..Archive::default() };
+        let mut archive = Archive::default();
         let mut pending = vec![root.folder().to_owned()];
         while let Some(folder) = pending.pop() {
             let Ok(entries) = root.files.list(&folder) else { continue };

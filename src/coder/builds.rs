@@ -24,6 +24,8 @@ pub(crate) enum BuildKind {
     Import,
     /// The stop build that a push plans.
     Stop,
+    /// The last build of a workspace. No push plans it.
+    Deletion,
     /// The start of a workspace whose owner made other choices.
     #[default]
     Choice,
@@ -47,6 +49,8 @@ pub(crate) struct Scenario {
     /// Whether made-up names stand for those that differ between workspaces. Values can then be
     /// compared, but tell nothing of what exists.
     pub(crate) is_sample: bool,
+    /// Whether tokens and the template's name are empty, as in a push. Otherwise they are unknown.
+    pub(crate) is_blank: bool,
 }
 
 /// An evaluation of a root under one scenario.

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::{
     BuildKind,
     builds::Provisioner,
-    order::Phase,
     parameters::{masked, masked_by_name},
 };
 use crate::{
@@ -15,6 +14,17 @@ use crate::{
     eval::{Data, Type, Value},
     schema::{ArgumentSchema, CoderType, Secrecy, Supplier},
 };
+
+/// The attributes that only the build of a workspace has a value for.
+pub(crate) const EMPTY_AT_IMPORT: [&str; 7] = [
+    "access_token",
+    "oidc_access_token",
+    "session_token",
+    "ssh_private_key",
+    "ssh_public_key",
+    "template_name",
+    "template_version",
+];
 
 impl Provisioner<'_> {
     pub(super) fn coder_attribute(&self, lookup: &AttributeLookup<'_>) -> Known<Value> {
@@ -30,7 +40,11 @@ impl Provisioner<'_> {
         let supplier = schema.map(|it| it.supplier);
         let transition = || {
             lookup.evaluation.assume(Assumption::Transition);
-            if self.scenario.kind == BuildKind::Stop { Phase::Stop } else { Phase::Start }
+            match self.scenario.kind {
+                BuildKind::Stop => "stop",
+                BuildKind::Deletion => "destroy",
+                _ => "start",
+            }
         };
         if let Some(value) = self.scenario.ownership.attribute(lookup) {
             return Ok(value);
@@ -39,9 +53,13 @@ impl Provisioner<'_> {
         let value = match (ty, lookup.name) {
             (_, "id") if lookup.address.mode == ResourceMode::Managed => lookup.identifier(),
             _ if supplier == Some(Supplier::Apply) => lookup.identifier(),
-            (Some(Workspace), "transition") => Value::string(&transition().to_string()),
-            (Some(Workspace), "start_count") => {
-                Value::integer((transition() == Phase::Start).into())
+            (Some(Workspace), "transition") => Value::string(transition()),
+            (Some(Workspace), "start_count") => Value::integer((transition() == "start").into()),
+            (_, name) if self.scenario.is_blank && EMPTY_AT_IMPORT.contains(&name) => {
+                let phrase = format!("`{name}` empty, as in every push");
+                lookup.evaluation.assume(Assumption::Ownership(phrase.into()));
+                // No secret is in it, and so a condition on it can be told.
+                return Ok(Value::string(""));
             }
             (Some(ty @ (Workspace | Owner)), name)
                 if (self.scenario.is_sample && schema.is_some_and(|it| it.ty == Type::String))

@@ -88,6 +88,7 @@ const CHECKS: &[Check] = &[
     row(ForCoder,  Quick, Once,     OfPush(push::provider_values::check_idle)),
     row(Template,  Whole, Once,     OfPush(push::upload::check)),
     row(Template,  Quick, Once,     OfPush(push::variables::check)),
+    row(Template,  Quick, Once,     OfPush(push::provisioner::check)).yielding(),
 
     row(Module,    Quick, Apart,    OfBuild(language::evaluation::check)).yielding(),
     row(Module,    Quick, Once,     OfBuild(language::templates::check)),

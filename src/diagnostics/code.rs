@@ -25,13 +25,15 @@ pub(crate) enum Trait {
     OfScript,
     /// It is a warning that other choices of parameters are tried for, as every error is.
     UnderChoices,
+    /// The plan itself finds it, so it fails an import whatever later builds would have.
+    AtPlan,
     /// terraform-ls and tofu-ls report it too.
     General,
     /// A syntax error or an unclosed heredoc hides it.
     NeedsSoundSyntax,
     /// Whether it is found depends on who asks, so a comment that ignores it is never unused.
     OnRequest,
-    /// Its cause lies in the disk, in Git or in a run of a program, so the manual has no example.
+    /// Its cause lies in the disk, in a setting, in Git or in a run of a program, so the manual has no example.
     BeyondText,
 }
 
@@ -85,16 +87,16 @@ codes! {
     MissingProvider = "missing-provider", Error, NeedsSoundSyntax;
     ProviderVersionConflict = "provider-version-conflict", Error;
     InvalidInstanceKey = "invalid-instance-key", Error;
-    InvalidExpression = "invalid-expression", Error;
+    InvalidExpression = "invalid-expression", Error, AtPlan;
     UnknownFunction = "unknown-function", Error;
     MissingFile = "missing-file", Error;
     InvalidTemplate = "invalid-template", Error;
-    InvalidVariableValue = "invalid-variable-value", Error;
-    FailedCondition = "failed-condition", Error;
+    InvalidVariableValue = "invalid-variable-value", Error, AtPlan;
+    FailedCondition = "failed-condition", Error, AtPlan;
     SensitiveOutput = "sensitive-output", Error;
     InvalidMove = "invalid-move", Error;
     InvalidModuleCall = "invalid-module-call", Error;
-    InvalidRepetition = "invalid-repetition", Error;
+    InvalidRepetition = "invalid-repetition", Error, AtPlan;
     UndeclaredReference = "undeclared-reference", Error, General;
     OutOfScopeReference = "out-of-scope-reference", Error, General;
     ReferenceCycle = "reference-cycle", Error;
@@ -128,6 +130,7 @@ codes! {
     RuleOrdersNothing = "rule-orders-nothing", Warning;
     BrokenChain = "broken-chain", Warning, UnderChoices;
     ProviderTooOld = "provider-too-old", Warning;
+    ServerTooOld = "server-too-old", Warning, BeyondText;
     FailsWithChoice = "fails-with-choice", Warning;
     DependsOnDoesNotOrder = "depends-on-does-not-order", Hint;
 
@@ -162,11 +165,14 @@ codes! {
     FiveFieldCron = "five-field-cron", Warning;
     ConflictingEnv = "conflicting-env", Error;
     ValueTooLong = "value-too-long", Error;
-    InvalidProviderValue = "invalid-provider-value", Error;
+    InvalidProviderValue = "invalid-provider-value", Error, AtPlan;
     MissingOnStop = "missing-on-stop", Error;
     UnknownWorkspaceTag = "unknown-workspace-tag", Error;
     InvalidWorkspaceTags = "invalid-workspace-tags", Error;
     UnsupportedTfvarsValue = "unsupported-tfvars-value", Error;
+    UnsupportedVariable = "unsupported-variable", Error;
+    ComputedModuleSource = "computed-module-source", Error;
+    MisplacedState = "misplaced-state", Error;
     AlteredVariableValue = "altered-variable-value", Warning;
     NoTfFile = "no-tf-file", Warning;
     MissingVariableValue = "missing-variable-value", Hint;

@@ -19,7 +19,7 @@ use super::Snapshot;
 use crate::{
     build::{EngineOptions, Files, VariableSource},
     certainty::InputOrigin,
-    coder::{Choice, InputName, Inputs, Ownership},
+    coder::{Choice, InputName, Inputs, Ownership, ServerVersion},
     diagnostics::{Code, Diagnostic, Fault, Ratings},
     engine::Engine,
     model::SETTINGS_FILE,
@@ -52,6 +52,7 @@ pub(crate) struct Settings {
     pub(crate) owner: Option<SmolStr>,
     pub(crate) groups: Option<Vec<SmolStr>>,
     pub(crate) prebuild: Option<bool>,
+    pub(crate) coder_version: Option<ServerVersion>,
     pub(crate) diagnostics: Ratings,
 
     /// The editor's choices, keyed by the template's folder. They win over all other settings.
@@ -118,6 +119,7 @@ struct ProjectFile {
     owner: Option<SmolStr>,
     groups: Option<Vec<SmolStr>>,
     prebuild: Option<bool>,
+    coder_version: Option<ServerVersion>,
     diagnostics: Ratings,
 }
 
@@ -178,6 +180,7 @@ impl ProjectFile {
             owner: self.owner,
             groups: self.groups,
             prebuild: self.prebuild,
+            coder_version: self.coder_version,
             diagnostics: self.diagnostics,
             places,
             ..Settings::default()
@@ -244,6 +247,7 @@ impl Settings {
             owner: stronger.owner.or(self.owner),
             groups: stronger.groups.or(self.groups),
             prebuild: stronger.prebuild.or(self.prebuild),
+            coder_version: stronger.coder_version.or(self.coder_version),
             templates: self.templates,
             parameters: self.parameters,
             variables: self.variables,
@@ -329,6 +333,7 @@ impl Settings {
             parameters: parameters.collect(),
             preset: self.preset.clone(),
             run: self.run.clone(),
+            coder_version: self.coder_version,
             ownership: Ownership {
                 roles: None,
                 owner: self.owner.clone(),

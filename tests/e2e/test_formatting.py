@@ -89,8 +89,9 @@ def differences(texts, engine, coder_ls, folder, env):
 def test_formatting_equals_fmt(seed, engine, coder_ls, repository, tmp_path, scratch_env):
     paths = sorted(it for top in ("fixtures", "examples") for it in (repository / top).rglob("*"))
     paths = [it for it in paths if it.name.endswith(ENDINGS) and it.is_file()]
-    # The engines drop a byte order mark, which is the editor's to keep.
-    samples = [(it.name, it.read_text(encoding="utf-8-sig")) for it in paths]
+    # The engines drop a byte order mark, which is the editor's to keep. An editor also
+    # replaces the bytes that are not UTF-8 before a server sees them.
+    samples = [(it.name, it.read_text("utf-8-sig", errors="replace")) for it in paths]
     samples += [("oddities.tf", ODDITIES)] * 20
     texts = {
         f"{index}/{name}": disordered(text, f"{seed} {index}") if seed else text

@@ -8,12 +8,12 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use super::{Code, Diagnostic, Report, Severity};
+use super::{Code, Diagnostic, Report, Severity, form};
 use crate::{
     build::NodeId,
     certainty::Basis,
     coder::{
-        Build, Choice, Field, Role, Root, Scenario,
+        Build, Choice, EMPTY_AT_IMPORT, Field, Role, Root, Scenario,
         choices::{Input, MAX_CHOICES, Offer, Offers, Picks, Search, Step},
     },
     diagnostics::{
@@ -38,14 +38,10 @@ pub(crate) fn check(
     is_cancelled: &dyn Fn() -> bool,
 ) -> Vec<Diagnostic> {
     let root = import.root;
-    let declarations = || root.tree.distinct_nodes().flat_map(|it| &it.module.declarations);
-    let reads_membership = declarations().flat_map(|it| &it.references).any(|it| {
-        it.declared_name().is_some_and(Name::is_coder_block)
-            && it.first_attribute().is_some_and(|it| MEMBERSHIPS.contains(&it.text.as_str()))
-    });
-    if root.role != Role::Template
-        || !(reads_membership || declarations().any(|it| it.name.is(CoderType::Parameter)))
-    {
+    let reads_membership = root.reads(Name::is_coder_block, &MEMBERSHIPS);
+    let reads_blank = root.reads(Name::is_coder_block, &EMPTY_AT_IMPORT);
+    let has_parameters = form::declares(root, CoderType::Parameter);
+    if root.role != Role::Template || !(reads_membership || reads_blank || has_parameters) {
         return Vec::new();
     }
     let mut search = ChoiceSearch {
@@ -61,7 +57,14 @@ pub(crate) fn check(
         defaults: None,
         report: Report::new(root),
     };
-    let mut found = if reads_membership { search.import_of_everyone() } else { Vec::new() };
+    let mut found = Vec::new();
+    // The other checks take these for unknown, since they differ between workspaces.
+    if reads_membership {
+        found.extend(search.import(false, is_sought));
+    }
+    if reads_blank {
+        found.extend(search.import(true, |it| is_sought(it) && it.code.is(Trait::AtPlan)));
+    }
     search.run();
     found.extend(search.report.finish());
     found
@@ -120,14 +123,17 @@ struct Trial {
 }
 
 impl ChoiceSearch<'_, '_> {
-    /// The other checks take the owner's groups and roles for unknown. A push has `Everyone` and none.
-    fn import_of_everyone(&mut self) -> Vec<Diagnostic> {
+    /// The new faults of an import with the group `Everyone` and no role, as a push has it.
+    fn import(&mut self, is_blank: bool, counts: fn(&Diagnostic) -> bool) -> Vec<Diagnostic> {
         let ownership = self.root.scenario.ownership.with_least_membership();
-        let import = Build::owning(self.root, Scenario { ownership, ..self.root.scenario.clone() });
+        let import = Build::owning(
+            self.root,
+            Scenario { ownership, is_blank, ..self.root.scenario.clone() },
+        );
         let mut report = Report::new(self.root);
         checks::run(&import, &mut report, |it| it.repeat != Repeat::Once);
         let mut found = report.finish();
-        found.retain(|it| is_sought(it) && self.known.insert(identity(it)));
+        found.retain(|it| counts(it) && self.known.insert(identity(it)));
         found
     }
 

@@ -20,7 +20,7 @@ use crate::{
     text::Span,
 };
 
-fn declares(root: &Root, ty: CoderType) -> bool {
+pub(super) fn declares(root: &Root, ty: CoderType) -> bool {
     root.tree.distinct_nodes().any(|it| it.module.resources(ty).next().is_some())
 }
 

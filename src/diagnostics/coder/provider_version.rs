@@ -1,11 +1,11 @@
-//! Rules in a template that is held to a provider from before `coder_script_order`.
+//! Rules in a template that is held to a provider or a server from before `coder_script_order`.
 
 use semver::Version;
 
 use super::{Code, Edit, Fault, Fix, Report};
 use crate::{
     build::{NodeId, WrittenConstraint},
-    coder::Root,
+    coder::{Root, ServerVersion},
     model::Declaration,
 };
 
@@ -17,8 +17,16 @@ pub(in crate::diagnostics) fn check(report: &mut Report<'_>) {
     if !root.has_rules() {
         return;
     }
-    // A provider of another source has version numbers of its own.
     let Some((rule_node, rule)) = first_rule_block(root) else { return };
+    if let Some(version) = root.server_without_rules() {
+        let problem = format!(
+            "Coder {version} ignores `coder_script_order`, so the scripts run in no order; rules need {}",
+            ServerVersion::WITH_RULES
+        );
+        report
+            .add_for_any_call(rule_node, Fault::at(Code::ServerTooOld, &rule.name_span(), problem));
+    }
+    // A provider of another source has version numbers of its own.
     let provider = root.providers().of(&root.tree[rule_node].module, rule);
     let Some(provider) = provider.filter(|it| it.name() == "coder/coder") else { return };
     let mut is_held_back = false;

@@ -13,10 +13,12 @@ pub(in crate::diagnostics) mod envs;
 pub(in crate::diagnostics) mod parameters;
 pub(in crate::diagnostics) mod presets;
 pub(in crate::diagnostics) mod provider_values;
+pub(in crate::diagnostics) mod provisioner;
 mod schedules;
 pub(in crate::diagnostics) mod scripts;
 pub(in crate::diagnostics) mod stop;
 pub(in crate::diagnostics) mod upload;
+mod urls;
 mod validation;
 pub(in crate::diagnostics) mod variables;
 
@@ -33,6 +35,7 @@ use crate::{
     build::{Argument, BlockView, ModuleInstance, NodeId},
     coder::{Build, BuildKind, Role, hosts::runs_on},
     schema::CoderType,
+    text::Span,
 };
 
 pub(in crate::diagnostics) struct Push<'a, 'r> {
@@ -80,6 +83,14 @@ impl<'a, 'r> Push<'a, 'r> {
 
     /// It fails the import, unless it says otherwise.
     fn add_in(&mut self, node: NodeId, fault: Fault) {
+        if self.evaluation.kind == BuildKind::Stop {
+            // The import plans a stop too, and stores what that plan has.
+            if matches!(fault.stage, None | Some(Stage::Import)) && !self.report.has_like(&fault) {
+                self.report
+                    .add(node, fault.in_build("when the workspace stops").failing(Stage::Import));
+            }
+            return;
+        }
         let stage = match fault.stage {
             Some(Stage::Other) => Stage::Other,
             _ if !self.is_import() => Stage::Workspace,
@@ -150,6 +161,11 @@ fn title(block: &BlockView<'_>) -> String {
         true => format!("`{}`", block.address()),
         false => format!("an earlier `{}` block", block.name()),
     }
+}
+
+/// Whether a place is in a file that Coder's own parser reads, which knows nothing of OpenTofu's.
+pub(super) fn is_read_by_coder(place: &Span) -> bool {
+    place.path().extension().is_some_and(|it| it == "tf")
 }
 
 fn is_true(argument: &Argument) -> bool {

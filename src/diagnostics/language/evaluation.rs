@@ -274,6 +274,9 @@ impl<'a, 'r> Checker<'a, 'r> {
         };
         let fault = match self.build.kind {
             BuildKind::Stop => fault.in_build("when the workspace stops"),
+            BuildKind::Deletion => {
+                fault.in_build("when the workspace is deleted, which it then cannot be")
+            }
             _ => fault,
         };
         self.report.add(node, fault.assuming(basis).at_most(severity));

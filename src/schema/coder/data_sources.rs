@@ -40,7 +40,7 @@ fn token(name: &'static str, description: &'static str) -> [ArgumentSchema; 2] {
 #[rustfmt::skip]
 pub(super) fn external_auth() -> BlockSchema {
     block("coder_external_auth", "Makes the owner log in to another service, such as GitHub", [
-        text("id", "The service's name in the deployment's settings").required(),
+        text("id", "The service's name in the deployment's settings").required().only(NotEmpty),
         flag("optional", "Lets the owner go on without logging in").since(0, 16, 0),
     ].into_iter().chain(token("access_token", "The owner's token for the service"))).since(0, 12, 2)
 }
@@ -82,7 +82,7 @@ pub(super) fn parameter() -> BlockSchema {
         text("name", "Its label").required(),
         text("value", "What the parameter then is").required(),
         text("description", "More about it"),
-        text("icon", ICON),
+        text("icon", ICON).only(Url),
     ]);
     let legacy = |name| text(name, "A variable that the parameter takes the place of");
     let remove = Advice("remove it");
@@ -96,7 +96,7 @@ pub(super) fn parameter() -> BlockSchema {
         flag("ephemeral", "Goes back to the default with each build").or("false").since(0, 10, 0),
         text("form_type", "The control that the form shows").or_computed().only(OneOf(FORM_TYPES)).since(2, 4, 0),
         text("styling", "JSON for the control, such as `placeholder` or `mask_input`").or("{}").since(2, 4, 0),
-        text("icon", ICON),
+        text("icon", ICON).only(Url),
         integer("order", "Its place in the form; the lowest comes first").since(0, 9, 0),
         legacy("legacy_variable").since(0, 6, 16).before(0, 9, 0),
         legacy("legacy_variable").deprecated(remove).since(0, 9, 0).before(0, 11, 0),
@@ -140,7 +140,7 @@ pub(super) fn preset() -> BlockSchema {
                 integer("ttl", "Their lifetime in seconds; 0 for no end").required().only(ZeroOrBetween(3600, 31_536_000)),
             ]).unordered().at_most(1).since(2, 5, 0),
             block("scheduling", "Other numbers at certain times", [
-                text("timezone", "A zone such as `Europe/Berlin`").required(),
+                text("timezone", "A zone such as `Europe/Berlin`").required().only(TimeZone),
             ]).holding([
                 block("schedule", "One span of time", [
                     text("cron", "Five fields, with `*` for the minute").required(),

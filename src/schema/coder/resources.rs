@@ -119,7 +119,7 @@ pub(super) fn app() -> BlockSchema {
         text("url", "Where it listens in the workspace, or the link of an external app"),
         command().without(&["url"]).before(2, 14, 0),
         command().without(&["url", "subdomain"]).since(2, 14, 0),
-        text("icon", ICON),
+        text("icon", ICON).only(Url),
         flag("subdomain", "Serves it on a host name of its own, and not under a path"),
         text("share", "Who may open it").or("owner").only(OneOf(&["owner", "authenticated", "public"])),
         flag("external", "Opens `url` on the user's own machine").or("false").without(&["healthcheck", "command", "subdomain", "share"]).since(0, 6, 6),
@@ -180,7 +180,7 @@ pub(super) fn metadata() -> BlockSchema {
     block("coder_metadata", "What the dashboard shows of a resource", [
         text("resource_id", "The `id` of the resource").required(),
         flag("hide", "Leaves the resource out of the dashboard"),
-        text("icon", ICON),
+        text("icon", ICON).only(Url),
         integer("daily_cost", "What a day of it counts towards the owner's quota").since(0, 6, 3),
         integer("cost", "What it counts towards the owner's quota").since(0, 6, 2).before(0, 6, 3),
         id(),

@@ -6,7 +6,10 @@ use super::{Code, Fault, Report, declares, withheld};
 use crate::{
     build::{Argument, BlockView, NodeId},
     coder::{Build, BuildKind},
-    diagnostics::fault::{Stage, quoted},
+    diagnostics::{
+        coder::push::is_read_by_coder,
+        fault::{Stage, quoted},
+    },
     eval::Data,
     schema::CoderType,
     syntax::ExprKind,
@@ -63,8 +66,7 @@ fn check_text(report: &mut Report<'_>) {
     let mut keys = FxHashMap::default();
     let written =
         report.root.module().resources(CoderType::Tags).filter_map(|it| it.argument("tags"));
-    let is_read = |path: &std::path::Path| path.extension().is_some_and(|it| it == "tf");
-    for tags in written.filter(|it| !it.is_damaged && is_read(it.span.path())) {
+    for tags in written.filter(|it| !it.is_damaged && is_read_by_coder(&it.span)) {
         let mut refuse = |fault: Fault| report.add(NodeId::ROOT, fault.failing(Stage::Import));
         let ExprKind::Object(items) = &tags.value.kind else {
             let problem = "Coder takes `tags` only where it is written as an object";

@@ -1,5 +1,7 @@
 //! An agent's name and its nested blocks.
 
+use itertools::Itertools;
+
 use super::{Fault, Push, Stage, nested, provider_values::is_slug, quoted, repeats, title};
 use crate::{
     build::BlockView, certainty::Existence, coder::hosts::runs_on, diagnostics::Code,
@@ -26,20 +28,30 @@ pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
 
 /// A dev container with an app, a script or a variable becomes an agent, named by its label.
 fn check_containers(push: &mut Push<'_, '_>, agents: &[BlockView<'_>]) {
-    for container in push.blocks(CoderType::DevContainer) {
-        let Some(agent) = agents.iter().find(|it| label(it) == label(&container)) else { continue };
-        let mut users = [CoderType::App, CoderType::Script, CoderType::Env]
-            .into_iter()
-            .flat_map(|it| push.blocks(it));
-        if users.any(|it| runs_on(&it, std::slice::from_ref(&container))) {
+    let mut containers = push.blocks(CoderType::DevContainer);
+    let all = agents.iter().chain(&containers);
+    if all.map(label).all_unique() {
+        return;
+    }
+    let users =
+        [CoderType::App, CoderType::Script, CoderType::Env].map(|it| push.blocks(it)).concat();
+    containers.retain(|it| users.iter().any(|user| runs_on(user, std::slice::from_ref(it))));
+    let named = agents.iter().chain(&containers).map(|it| (label(it), it));
+    for (_, first, container) in repeats(named) {
+        if container
+            .frame
+            .instance
+            .as_ref()
+            .is_some_and(|it| it.declaration.name.is(CoderType::DevContainer))
+        {
             let problem =
-                format!("Coder names this dev container's agent as it does {}", title(agent));
+                format!("Coder names this dev container's agent as it does {}", title(first));
             let fault = Fault::at(Code::DuplicateAgentName, &container.span, problem)
                 .failing(Stage::FirstBuild)
-                .remedy("give the dev container another label");
+                .remedy("give each dev container a block and a label of its own");
             push.add_if_stored(
-                &container,
-                fault.pointing(agent.node(), &agent.span, "the agent is declared here"),
+                container,
+                fault.pointing(first.node(), &first.span, "it is declared here"),
             );
         }
     }

@@ -1,9 +1,12 @@
 //! Values that the provider takes and Coder's database has no room for.
 
+use itertools::iproduct;
+
 use super::{Fault, Push, Stage, nested};
 use crate::{
     address::ResourceMode,
-    build::{Argument, BlockView, NodeId},
+    build::{Argument, BlockView, NodeId, Vertex},
+    coder::hosts::Hosts,
     diagnostics::{Code, Severity},
     schema::CoderType,
 };
@@ -33,12 +36,58 @@ pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
         }
     }
     for metadata in push.blocks(CoderType::Metadata) {
-        // One that is attached to no resource is not stored.
-        if let Some(fault) = too_long("icon", &metadata.argument("icon"), ICON) {
-            push.add(&metadata, fault.at_most(Severity::Warning));
+        let mut faults = Vec::from_iter(too_long("icon", &metadata.argument("icon"), ICON));
+        for item in nested(&metadata, "item").iter().filter(|_| push.is_import()) {
+            let limits = [("key", 1024), ("value", 65_536)].into_iter();
+            faults.extend(
+                limits.filter_map(|(name, most)| too_long(name, &item.argument(name), most)),
+            );
+        }
+        for fault in faults {
+            // Metadata that is attached to no resource is not stored.
+            let severity =
+                if is_attached(push, &metadata) { Severity::Error } else { Severity::Warning };
+            push.add(&metadata, fault.at_most(severity));
         }
     }
     check_labels(push);
+    // These often rest on parameters, and no choice is likely to bring such a fault.
+    if push.is_import() {
+        check_texts(push);
+    }
+}
+
+fn is_attached(push: &Push<'_, '_>, metadata: &BlockView<'_>) -> bool {
+    let host = || Hosts::of(push.evaluation)?.nearest(Vertex::of(metadata)?)?.0;
+    push.evaluation.root.tree.keyed_call(metadata.node()).is_none() && host().is_some()
+}
+
+/// PostgreSQL takes no NUL in a text.
+fn check_texts(push: &mut Push<'_, '_>) {
+    const ANY: usize = usize::MAX;
+    const TEXTS: [(CoderType, &[(&str, usize)]); 5] = [
+        (CoderType::Agent, &[("dir", 4096), ("startup_script", ANY), ("shutdown_script", ANY)]),
+        (CoderType::App, &[("url", 65_534), ("command", 65_534), ("display_name", ANY)]),
+        (CoderType::Env, &[("value", ANY)]),
+        (CoderType::Parameter, &[("description", ANY), ("display_name", ANY), ("default", ANY)]),
+        (CoderType::Script, &[("script", ANY), ("display_name", ANY)]),
+    ];
+
+    for (ty, columns) in TEXTS {
+        for (block, &(name, most)) in iproduct!(&push.blocks(ty), columns) {
+            let argument = block.argument(name);
+            let with_nul = argument.known_text().filter(|it| it.contains('\0')).map(|_| {
+                let problem = format!("the {name} holds a NUL, which Coder cannot store");
+                Fault::of(Code::ValueTooLong, &argument, problem)
+            });
+            match (with_nul.or_else(|| too_long(name, &argument, most)), ty) {
+                (None, _) => {}
+                (Some(fault), CoderType::Parameter) => push.add(block, fault),
+                (Some(fault), CoderType::Agent) => push.add_if_stored(block, fault),
+                (Some(fault), _) => push.add_if_stored(block, fault.failing(storing_stage(block))),
+            }
+        }
+    }
 }
 
 fn check_labels(push: &mut Push<'_, '_>) {
@@ -62,7 +111,7 @@ fn check_labels(push: &mut Push<'_, '_>) {
 }
 
 fn too_long(name: &str, argument: &Argument, limit: usize) -> Option<Fault> {
-    let length = argument.known_text()?.chars().count();
+    let length = argument.known_text().filter(|it| it.len() > limit)?.chars().count();
     (length > limit).then(|| Fault::of(Code::ValueTooLong, argument, overflow(name, length, limit)))
 }
 

@@ -1,19 +1,20 @@
-//! `missing-on-stop`: the import plans a stop build too, in which most resources have no instances.
+//! The builds after the start: the stop, which the import plans too, and the deletion. In both, most
+//! resources have no instances.
 
 use std::{rc::Rc, sync::Arc};
 
 use itertools::Itertools;
 
-use super::{Fault, Push};
+use super::{Fault, Push, agents, apps, attachment, columns};
 use crate::{
     build::{ModuleInstance, Visited},
     certainty::{Assumption, Basis},
-    coder::{Build, BuildKind, Scenario},
+    coder::{Build, BuildKind, Root, Scenario},
     diagnostics::language::evaluation,
     diagnostics::{Code, language::repetition::check_limits},
     eval::ErrorKind,
     model::{Declaration, Name, Reference},
-    schema::Usage,
+    schema::{CoderType, Usage},
 };
 
 pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
@@ -40,6 +41,19 @@ pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     };
     evaluation::check_build(&evaluation, &may_differ, push.report);
     check_limits(&evaluation, "the stop build", push.report);
+    // Agents and metadata move to the resources that are left, and other blocks may appear.
+    for check in [agents::check, apps::check, attachment::check, columns::check] {
+        check(&mut Push::new(&evaluation, push.report));
+    }
+    if reads_transition(evaluation.root) {
+        let deletion = Scenario { kind: BuildKind::Deletion, ..scenario.clone() };
+        evaluation::check_build(&Build::new(evaluation.root, &deletion), &may_differ, push.report);
+    }
+}
+
+/// Nothing else tells a deletion from a stop.
+fn reads_transition(root: &Root) -> bool {
+    root.reads(|name| name.is(CoderType::Workspace), &["transition"])
 }
 
 fn faults(

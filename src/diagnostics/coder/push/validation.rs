@@ -1,10 +1,10 @@
 //! A parameter's `validation` block: whether it is sound.
 
-use super::{Fault, fixes, quoted};
+use super::{Fault, Objection, Stage, fixes, is_true, quoted};
 use crate::{
     build::{Argument, BlockView},
     coder::Field,
-    diagnostics::Code,
+    diagnostics::{Code, Severity},
     eval,
     schema::{DIRECTIONS, ParameterType},
     text::nearest_name,
@@ -34,7 +34,27 @@ pub(super) fn faults(field: &Field<'_>) -> Vec<Fault> {
     };
     let arguments = ["min", "max", "monotonic"].map(|name| (name, ParameterType::Number));
     let arguments = arguments.into_iter().chain([("regex", ParameterType::String)]);
-    arguments.filter_map(fault).map(|fault| fault.assuming(&block.basis)).collect()
+    let faults = arguments.filter_map(fault).chain(unmet(field, &block));
+    faults.map(|fault| fault.assuming(&block.basis)).collect()
+}
+
+/// What the push lets through, and some option or later build can never meet.
+fn unmet(field: &Field<'_>, block: &BlockView<'_>) -> Vec<Fault> {
+    let options = field.options.iter().filter(|_| field.is_multi_select() == Some(false));
+    let default = field.block.argument("default").known_text();
+    let options = options.filter_map(|(_, value)| {
+        let text = value.known_text().filter(|it| Some(it) != default.as_ref())?;
+        let Objection { clause, basis, .. } = Objection::to(&text, field)?;
+        let problem = format!("the option {} {clause}, so nobody can pick it", field.shown(&text));
+        Some(Fault::of(Code::InvalidValidation, value, problem).assuming(&basis))
+    });
+    let monotonic = block.argument("monotonic");
+    let falls_back = is_true(&field.block.argument("ephemeral"))
+        && monotonic.known_text().is_some_and(|it| DIRECTIONS.contains(&&*it));
+    let problem = "an ephemeral value returns to its default, which this refuses, \
+        so once it is changed the next build fails, even a stop";
+    let monotonic = falls_back.then(|| Fault::of(Code::InvalidValidation, &monotonic, problem));
+    options.chain(monotonic).map(|it| it.failing(Stage::Other).at_most(Severity::Warning)).collect()
 }
 
 fn regex_fault(block: &BlockView<'_>, regex: &Argument, pattern: &str) -> Option<Fault> {

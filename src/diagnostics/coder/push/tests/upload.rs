@@ -1,6 +1,7 @@
 //! What is decided before any plan.
 
 use super::{check, summary, template};
+use crate::fixture::{Fixture, SCRIPTS};
 
 #[test]
 fn tags_need_no_plan() {
@@ -87,8 +88,8 @@ fn the_archive_is_under_a_mebibyte() {
         fixture.write(name, vec![0; size]);
         summary(&fixture.diagnostics())
     };
-    // Two small files, the header of this one, and the end of the archive.
-    let room = (1 << 20) - 2 * 1024 - 512 - 1024;
+    // Two small files, and the header of this one.
+    let room = (1 << 20) - 2 * 1024 - 512;
     assert_eq!(found("blob", room - 512), "");
     assert!(found("blob", room - 511).starts_with("error: template-too-large"));
     assert!(found("a/blob", room).contains("`a/blob`"));
@@ -117,4 +118,80 @@ fn the_engine_sees_only_the_files_that_are_uploaded() {
     }
     fixture.write("terraform.tfvars", "");
     assert_eq!(summary(&fixture.diagnostics()), "");
+}
+
+#[test]
+fn variables_reach_the_engine_as_text() {
+    let code = "error: unsupported-variable";
+    let failing = [(r#""ubuntu""#, "no quotes"), (r#""""#, "no quotes")];
+    let found = |text: &str| summary(&template(text).diagnostics());
+    for (default, words) in failing {
+        let found = found(&format!(r#"variable "v" {{; type = any; default = {default}; }}"#));
+        assert!(found.starts_with(code) && found.contains(words), "{found}");
+    }
+    assert_eq!(found(r#"variable "v" {; type = any; default = ["a"]; }"#), "");
+    assert!(
+        found(r#"variable "v" { default = null }"#).starts_with("hint: missing-variable-value")
+    );
+    for (number, is_rounded) in
+        [("12345678901", true), ("1234567890", false), ("100000000000", false)]
+    {
+        let found = found(&format!(
+            r#"variable "v" {{ type = number }}; #- terraform.tfvars; v = {number}"#
+        ));
+        assert_eq!(found.contains("rounds"), is_rounded, "{number}");
+    }
+}
+
+#[test]
+fn an_import_has_no_token_and_no_template_name() {
+    let failing = [
+        ("data.coder_workspace_owner.me.session_token", "`session_token` empty"),
+        ("data.coder_workspace.me.template_name", "`template_name` empty"),
+    ];
+    let passing = r#"locals { a = coalesce(data.coder_workspace.me.template_name, "none") }"#;
+    for (value, words) in failing {
+        let found =
+            summary(&template(&format!("locals {{ a = coalesce({value}) }}")).diagnostics());
+        assert!(found.starts_with("error: invalid-expression") && found.contains(words), "{found}");
+    }
+    assert_eq!(summary(&template(passing).diagnostics()), "");
+}
+
+#[test]
+fn values_fit_the_database_and_the_provider() {
+    let agent = "agent_id = coder_agent.main.id";
+    let env = format!(r#"resource "coder_env" "e" {{; {agent}; name = "A"; value = @; }}"#);
+    check("error: value-too-long", &env, &[(r#""a\u0000""#, "NUL")], &[r#""a""#]);
+    let app = format!(r#"resource "coder_app" "a" {{; {agent}; slug = "a"; icon = @; }}"#);
+    let failing = [(r#"":penguin:""#, "no scheme"), (r#""/100%.svg""#, "no escape")];
+    let passing = [r#""🐧""#, r#""data:image/svg+xml,100%""#, r#""https://a.io/b%20c.svg?d=%""#];
+    check("error: invalid-provider-value", &app, &failing, &passing);
+    let preset = r#"data "coder_workspace_preset" "p" {; name = "p"; prebuilds {; instances = 0; scheduling {; timezone = @; }; }; }"#;
+    let failing = [(r#""europe/berlin""#, "IANA")];
+    check("error: invalid-provider-value", preset, &failing, &[r#""UTC""#, r#""Europe/Berlin""#]);
+}
+
+#[test]
+fn an_old_server_ignores_rules_and_takes_any_url() {
+    let mut fixture = template(
+        r#"terraform {; required_providers {; coder = { source = "coder/coder", version = "2.17.0" }; }; }
+resource "coder_app" "a" {; agent_id = coder_agent.main.id; slug = "a"; external = true; url = "a.io"; }"#,
+    );
+    for (version, start) in
+        [(None, "warning"), (Some("v2.35.1+abc"), "warning"), (Some("2.39"), "error")]
+    {
+        fixture.settings.coder_version = version.map(|it| it.parse().unwrap());
+        assert!(summary(&fixture.diagnostics()).starts_with(&format!("{start}: invalid-app-url")));
+    }
+    let fixture = Fixture::template(SCRIPTS);
+    let rule = r#"rule {; run = ["coder_script.build"]; after = ["coder_script.clone"]; }"#;
+    fixture.write(
+        "order.tf",
+        format!("data \"coder_script_order\" \"o\" {{; {rule}; }}").replace("; ", "\n"),
+    );
+    assert_eq!(summary(&fixture.diagnostics()), "");
+    fixture.write(".coder-ls.toml", r#"coder_version = "2.38""#);
+    let found = summary(&fixture.diagnostics());
+    assert!(found.starts_with("warning: server-too-old: Coder 2.38 ignores"), "{found}");
 }
