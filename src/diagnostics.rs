@@ -12,6 +12,7 @@ mod language;
 mod manual;
 mod ratings;
 mod report;
+mod unchecked;
 
 pub(crate) use code::{Code, Severity, Trait};
 pub(crate) use coder::{
@@ -24,6 +25,7 @@ pub(crate) use fault::Fault;
 pub(crate) use heredocs::with_unclosed_heredocs;
 pub(crate) use language::files::check_file;
 pub(crate) use ratings::{Ratings, newly_ignored, unused_ignores};
+pub(crate) use unchecked::{Unchecked, UncheckedKind, unchecked};
 
 use self::report::Report;
 pub(crate) use crate::text::Edit;

@@ -16,8 +16,9 @@ use super::{
     report::{self, ReportFormat},
 };
 use crate::{
-    diagnostics::{self, Code, Diagnostic, Severity},
+    diagnostics::{self, Code, Diagnostic, Severity, Unchecked},
     model::{FileKind, SETTINGS_FILE},
+    text::printable,
     workspace::{Discovery, Workspace, find_shellcheck, is_module, lock, module_folder},
 };
 
@@ -34,6 +35,9 @@ pub(super) struct Args {
     /// Fail on warnings too
     #[arg(long)]
     deny_warnings: bool,
+    /// Fail if a module, a provider's blocks or some choices could not be checked
+    #[arg(long)]
+    deny_unchecked: bool,
     /// Apply the fixes that have only one right answer
     #[arg(long)]
     fix: bool,
@@ -54,7 +58,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     for (path, top) in args.paths.iter().zip(&tops) {
         subjects.add(&workspace, path, top)?;
     }
-    let (mut diagnostics, missing_modules) = subjects.check(&workspace)?;
+    let (mut diagnostics, unchecked) = subjects.check(&workspace)?;
     refuse_flags(&mut diagnostics)?;
     let refusal = diagnostics.iter().find(|it| it.code == Code::InvalidPlan);
     if let Some(fault) = refusal.filter(|_| workspace.settings.plan.is_some()) {
@@ -68,16 +72,17 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
         diagnostics.retain(|it| it.span.source.is_file());
     }
 
-    print(&report::render(&diagnostics, args.format))?;
-    let unchecked = report::missing_modules(missing_modules);
+    print(&report::render(&diagnostics, &unchecked, args.format))?;
+    let gaps = printable(&report::unchecked_summary(&unchecked));
     if args.format == ReportFormat::Text {
         let (folders, files) = (subjects.folders.modules.len(), subjects.variable_files.len());
-        print(&(report::summary(&diagnostics, folders, files) + &unchecked))?;
+        print(&(report::summary(&diagnostics, folders, files) + &gaps))?;
     } else {
-        eprint!("{unchecked}");
+        eprint!("{gaps}");
     }
     let threshold = if args.deny_warnings { Severity::Warning } else { Severity::Error };
-    let has_failed = diagnostics.iter().any(|it| it.severity >= threshold);
+    let has_failed = diagnostics.iter().any(|it| it.severity >= threshold)
+        || (args.deny_unchecked && !unchecked.is_empty());
     Ok(if has_failed { Verdict::Failed } else { Verdict::Passed })
 }
 
@@ -129,13 +134,11 @@ impl Subjects {
         Ok(())
     }
 
-    /// With the number of calls whose module is not downloaded.
-    fn check(&self, workspace: &Workspace) -> anyhow::Result<(Vec<Diagnostic>, usize)> {
-        let (missing, failure) = (Mutex::new(BTreeSet::new()), OnceLock::new());
+    fn check(&self, workspace: &Workspace) -> anyhow::Result<(Vec<Diagnostic>, Vec<Unchecked>)> {
+        let (unchecked, failure) = (Mutex::new(BTreeSet::new()), OnceLock::new());
         let mut found = workspace.check(&self.folders, |analysis| {
-            let calls = analysis.root.tree.missing_modules().filter_map(|(_, it)| it.span());
-            lock(&missing).extend(calls.cloned());
             let mut found = analysis.all_diagnostics();
+            lock(&unchecked).extend(diagnostics::unchecked(&analysis.root, &found));
             match self.runs_shellcheck.then(|| analysis.shellcheck(&|| false)) {
                 Some(Ok(more)) => found.extend(more),
                 Some(Err(why)) => drop(failure.set(why)),
@@ -147,6 +150,8 @@ impl Subjects {
             bail!(why);
         }
         found.extend(self.variable_files.iter().flat_map(|it| workspace.check_variable_file(it)));
-        Ok((diagnostics::merge(found), lock(&missing).len()))
+        // A call in a shared module has another address in each root.
+        let unchecked = std::mem::take(&mut *lock(&unchecked)).into_iter();
+        Ok((diagnostics::merge(found), unchecked.unique_by(|it| it.span.clone()).collect()))
     }
 }

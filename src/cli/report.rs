@@ -11,8 +11,8 @@ use serde::Serialize;
 
 use super::{Verdict, to_json};
 use crate::{
-    diagnostics::{Diagnostic, Severity},
-    text::{ColumnUnit, Span, relative_path},
+    diagnostics::{Diagnostic, Severity, Unchecked, UncheckedKind},
+    text::{ColumnUnit, Span, listed, relative_path},
     workspace::Analysis,
 };
 
@@ -27,21 +27,25 @@ pub(super) enum ReportFormat {
     Sarif,
 }
 
-pub(super) fn render(diagnostics: &[Diagnostic], format: ReportFormat) -> String {
+pub(super) fn render(
+    diagnostics: &[Diagnostic],
+    unchecked: &[Unchecked],
+    format: ReportFormat,
+) -> String {
     let sorted =
         diagnostics.iter().sorted_by_cached_key(|it| shown_path(it.span.path())).collect_vec();
     match format {
         ReportFormat::Text => excerpt::render(&sorted),
-        ReportFormat::Json => json(&sorted),
+        ReportFormat::Json => json(&sorted, unchecked),
         ReportFormat::Github => sorted.into_iter().map(github::annotation).collect(),
-        ReportFormat::Sarif => to_json(&sarif::log(&sorted)),
+        ReportFormat::Sarif => to_json(&sarif::log(&sorted, unchecked)),
     }
 }
 
 /// For the commands whose result is something else: the errors go to standard error.
 pub(super) fn errors_of(analysis: &Analysis) -> Verdict {
     let errors = analysis.errors();
-    anstream::eprint!("{}", render(&errors, ReportFormat::Text));
+    anstream::eprint!("{}", render(&errors, &[], ReportFormat::Text));
     if errors.is_empty() { Verdict::Passed } else { Verdict::Failed }
 }
 
@@ -65,13 +69,21 @@ pub(super) fn summary(diagnostics: &[Diagnostic], folders: usize, files: usize) 
     format!("Checked {subjects}: {errors}, {warnings}\n")
 }
 
-pub(super) fn missing_modules(count: usize) -> String {
-    match count {
-        0 => String::new(),
-        _ => {
-            format!("Unchecked: {} not downloaded; run `coder-ls get`\n", counted(count, "module"))
-        }
-    }
+/// A line for each kind. `unchecked` is sorted.
+pub(super) fn unchecked_summary(unchecked: &[Unchecked]) -> String {
+    const MAX_NAMED: usize = 5;
+
+    let lines = unchecked.chunk_by(|a, b| a.kind == b.kind).map(|all| {
+        let kind = all[0].kind;
+        let names = all.iter().map(|it| format!("`{}`", it.address)).unique().collect_vec();
+        let count = match kind {
+            UncheckedKind::Module => counted(all.len(), "module"),
+            UncheckedKind::Provider => counted(names.len(), "provider"),
+            UncheckedKind::Inputs => counted(all.len(), "template"),
+        };
+        format!("Unchecked: {count} {} ({})\n", kind.reason(), listed(names.into_iter(), MAX_NAMED))
+    });
+    lines.collect()
 }
 
 pub(super) fn counted(count: usize, noun: &str) -> String {
@@ -112,7 +124,22 @@ impl From<&Span> for Place {
     }
 }
 
-fn json(diagnostics: &[&Diagnostic]) -> String {
+fn json(diagnostics: &[&Diagnostic], unchecked: &[Unchecked]) -> String {
+    #[derive(Serialize)]
+    struct Output<'a> {
+        diagnostics: Vec<Finding<'a>>,
+        unchecked: Vec<Gap<'a>>,
+    }
+
+    #[derive(Serialize)]
+    struct Gap<'a> {
+        kind: UncheckedKind,
+        address: &'a str,
+        reason: &'a str,
+        #[serde(flatten)]
+        place: Place,
+    }
+
     #[derive(Serialize)]
     struct Finding<'a> {
         code: &'a str,
@@ -139,5 +166,11 @@ fn json(diagnostics: &[&Diagnostic]) -> String {
             .map(|it| Note { message: &it.message, place: Place::from(&it.span) })
             .collect(),
     });
-    to_json(&std::collections::BTreeMap::from([("diagnostics", findings.collect_vec())]))
+    let unchecked = unchecked.iter().map(|it| Gap {
+        kind: it.kind,
+        address: &it.address,
+        reason: it.kind.reason(),
+        place: Place::from(&it.span),
+    });
+    to_json(&Output { diagnostics: findings.collect(), unchecked: unchecked.collect() })
 }

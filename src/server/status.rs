@@ -17,7 +17,7 @@ use crate::{
         PlanOrigin, Role, Root,
         order::{Phase, Requirement},
     },
-    diagnostics::{Code, Diagnostic},
+    diagnostics::{Code, Diagnostic, UncheckedKind, unchecked},
     engine::Dialect,
     facts::fingerprint::named_paths,
     ide::{Absence, Details, Schedule, ScheduledScript, ShownForm},
@@ -63,6 +63,12 @@ pub(super) fn status(session: &Session, root: &Root) -> Json {
         "missingModules": missing.sorted().collect_vec(),
         "plan": plan,
     });
+    let unchecked =
+        unchecked(root, &[]).into_iter().filter(|it| it.kind == UncheckedKind::Provider);
+    let providers = unchecked.map(|it| it.address).sorted().collect_vec();
+    if !providers.is_empty() {
+        status["uncheckedProviders"] = json!(providers);
+    }
     if !runs.is_empty() || run.is_some() {
         (status["run"], status["runs"]) = (json!(run.xor(unmatched_run)), json!(runs));
     }

@@ -110,6 +110,24 @@ fn modules_that_are_not_downloaded_are_counted() {
 }
 
 #[test]
+fn what_is_unchecked_is_named_and_can_fail_the_run() {
+    let folder = repository(&[
+        ("a/main.tf", "module \"a\" { source = \"example.com/a/b/c\" }\n"),
+        ("b/main.tf", "resource \"aws_instance\" \"a\" { amii = 1 }\n"),
+        ("c/main.tf", "resource \"terraform_data\" \"a\" {}\n"),
+    ]);
+    assert_says(&folder, "check a --deny-unchecked", 1, "run `coder-ls get` (`module.a`)");
+    assert_says(&folder, "check b --deny-unchecked", 1, "--providers` (`hashicorp/aws`)");
+    assert_says(&folder, "check c --deny-unchecked", 0, "0 errors");
+    assert_says(&folder, "check b --format sarif", 0, "Unchecked: the provider `hashicorp/aws`");
+    let json: serde_json::Value =
+        serde_json::from_str(&run(&folder, "check --format json").output).unwrap();
+    let places = json["unchecked"].as_array().unwrap().iter();
+    let places = Vec::from_iter(places.map(|it| format!("{} {}", it["kind"], it["file"])));
+    assert_eq!(places, [r#""module" "a/main.tf""#, r#""provider" "b/main.tf""#]);
+}
+
+#[test]
 fn excluded_folders_are_left_out_unless_they_are_named_or_called() {
     let folder = repository(&[
         (".coder-ls.toml", "exclude = [\"fixtures/\", \"/draft-*\", \"!draft-b\"]\n"),

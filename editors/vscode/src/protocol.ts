@@ -44,6 +44,8 @@ export interface Status {
   /** The owner's name, their groups, and whether the workspace is a prebuild. */
   ownership: Input[];
   missingModules: string[];
+  /** The providers whose blocks are not checked, for want of a schema. */
+  uncheckedProviders?: string[];
   plan: Plan | null;
 }
 

@@ -55,6 +55,9 @@ function showStatus(item: vscode.StatusBarItem, status: Status): void {
       name === null ? [] : `There is no ${kind} ${name} here, so it does not apply`,
     ),
     ...status.missingModules.map((address) => `${address} is not downloaded`),
+    ...(status.uncheckedProviders ?? []).map(
+      (name) => `The blocks of ${name} are unchecked; run \`coder-ls get --providers\``,
+    ),
     ...(vscode.workspace.isTrusted ? [] : ["Restricted Mode: no engine is run"]),
   ].join("\n");
   item.backgroundColor = undefined;

@@ -6,14 +6,18 @@ use serde_json::{Value, json};
 
 use super::Place;
 use crate::{
-    diagnostics::{Diagnostic, Severity},
+    diagnostics::{Diagnostic, Severity, Unchecked},
     text::Span,
 };
 
 const ESCAPED_IN_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-pub(super) fn log(diagnostics: &[&Diagnostic]) -> Value {
+pub(super) fn log(diagnostics: &[&Diagnostic], unchecked: &[Unchecked]) -> Value {
+    let notifications = unchecked.iter().map(|it| {
+        let text = format!("Unchecked: the {} `{}`, {}", it.kind, it.address, it.kind.reason());
+        json!({"level": "note", "message": message(&text), "locations": [{"physicalLocation": location(&it.span)}]})
+    });
     let rules = diagnostics.iter().map(|it| it.code).sorted().dedup().map(|code| {
         json!({
             "id": code.name(),
@@ -26,6 +30,7 @@ pub(super) fn log(diagnostics: &[&Diagnostic]) -> Value {
         "version": "2.1.0",
         "runs": [{
             "tool": {"driver": {"name": "coder-ls", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect_vec()}},
+            "invocations": [{"executionSuccessful": true, "toolExecutionNotifications": notifications.collect_vec()}],
             "columnKind": "unicodeCodePoints",
             "results": diagnostics.iter().map(|it| result(it)).collect_vec(),
         }],

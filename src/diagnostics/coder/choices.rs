@@ -28,6 +28,7 @@ use crate::{
 
 /// In all evaluations together.
 const MAX_INSTANCES: usize = 150_000;
+pub(in crate::diagnostics) const CUT_SHORT: &str = "the template has more choices";
 const MEMBERSHIPS: [&str; 3] = ["groups", "owner_groups", "rbac_roles"];
 
 /// What takes many evaluations, and may follow later. `found` is what the quick checks gave.
@@ -165,7 +166,7 @@ impl ChoiceSearch<'_, '_> {
         }
         if let Some(Step { added: (node, span), .. }) = self.search.untried() {
             let message = format!(
-                "the template has more choices than the {} that were tried, the smallest first; some with this one are unchecked",
+                "{CUT_SHORT} than the {} that were tried, the smallest first; some with this one are unchecked",
                 self.evaluations
             );
             let notice = Fault::at(Code::FailsWithChoice, span, message);
