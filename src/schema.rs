@@ -19,7 +19,7 @@ pub(crate) use coder::{CoderType, DIRECTIONS, ICONS, ParameterType, Release, ord
 use derive_more::{Deref, DerefMut};
 pub(crate) use exported::pack_schemas;
 pub(crate) use language::{configuration_file, provider_block, variables_file};
-pub(crate) use persistence::{Effect, Holds, Persistence};
+pub(crate) use persistence::{Effect, Format, Holds, Persistence};
 pub(crate) use provider::{ProviderSchema, WELL_KNOWN_PROVIDERS};
 pub(crate) use shape::Shape;
 use smol_str::SmolStr;

@@ -6,12 +6,13 @@
 use std::rc::Rc;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::{Build, Role, agent_behind};
 use crate::{
-    build::{BlockView, Dependencies, Instances, Vertex},
+    build::{BlockView, Configuration, Dependencies, Instances, Vertex},
     certainty::{Assumption, Basis, Existence},
-    model::Name,
+    model::{Name, Reference},
     schema::CoderType,
 };
 
@@ -26,6 +27,41 @@ impl<'a> Build<'a> {
 pub(crate) fn runs_on(block: &BlockView<'_>, agents: &[BlockView<'_>]) -> bool {
     let agent = agent_behind(block.frame.evaluation, &block.argument("agent_id").evaluated.value);
     agent.is_some_and(|agent| agents.iter().any(|it| it.address() == *agent))
+}
+
+/// Whether a declaration reads what starts an agent that is wanted: its token or its script.
+pub(crate) fn starts_agent(
+    root: &Configuration,
+    reader: Vertex,
+    is_wanted: impl Fn(Vertex) -> bool,
+) -> bool {
+    let is_sought = |to: Vertex, reference: &Reference| {
+        to.declaration(root).name.is(CoderType::Agent)
+            && reference
+                .first_attribute()
+                .is_none_or(|it| matches!(&*it.text, "token" | "init_script"))
+            && is_wanted(to)
+    };
+    root.dependencies()
+        .is_some_and(|it| it.reads(root, reader, &is_sought, &mut FxHashSet::default()))
+}
+
+/// Whether an output leaves it to a caller to start an agent, and nothing here may start one.
+pub(crate) fn hands_out_agent(root: &Configuration) -> bool {
+    let top = root.tree.root();
+    let mut outputs =
+        top.module.declarations.iter().filter(|it| matches!(it.name, Name::Output(_)));
+    let may_start = |vertex: &Vertex| match &vertex.declaration(root).name {
+        name @ Name::Call(_) => {
+            root.tree.callee(vertex.node(), name).is_err() && starts_agent(root, *vertex, |_| true)
+        }
+        name => {
+            name.is(CoderType::ExternalAgent)
+                || name.is_foreign_resource() && starts_agent(root, *vertex, |_| true)
+        }
+    };
+    outputs.any(|it| starts_agent(root, Vertex::Declared(top.id, it.id), |_| true))
+        && root.dependencies().is_some_and(|it| !it.vertices().iter().any(may_start))
 }
 
 /// Whether other inputs could attach something otherwise.
@@ -115,6 +151,25 @@ impl<'a> Hosts<'a> {
         };
         let host = hosts().filter(leads_to_agent).exactly_one().ok()?;
         Some((host, self.instances(host).filter(|it| it.listed.len() > 1)?))
+    }
+
+    /// The host of an agent, where it is certain: of the resources that are a single step away,
+    /// Coder takes the first by name.
+    pub(crate) fn adjacent_host(&self, agent: Vertex) -> Option<(Vertex, Basis)> {
+        let graph = self.graph;
+        let referrers =
+            graph.vertices().iter().copied().filter(|it| graph.awaited(*it).contains(&agent));
+        for host in referrers.filter(|it| self.can_host(*it)).sorted_by_key(|it| self.label(*it)) {
+            let (existence, basis) = self.state(host)?;
+            let others = graph.awaited(host).filter(|it| *it != agent);
+            let indirect = graph.reach(others, |_| true);
+            if existence == Existence::SwitchedOff || indirect.contains(&agent) {
+                continue;
+            }
+            let is_known = existence.is_certain() && !indirect.iter().any(|it| self.is_opaque(*it));
+            return is_known.then_some((host, basis));
+        }
+        None
     }
 
     /// `None` for what is never a host.

@@ -17,7 +17,10 @@ use std::{
 use itertools::Itertools;
 
 use self::comparison::Comparison;
-pub(crate) use self::{arguments::changeable, rescue::Rescue};
+pub(crate) use self::{
+    arguments::{Arguments, changeable},
+    rescue::Rescue,
+};
 use super::{
     Root,
     choices::{Gaps, Input, Offers, Picks},

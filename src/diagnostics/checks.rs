@@ -107,6 +107,11 @@ const CHECKS: &[Check] = &[
     row(ForCoder,  Whole, Once,     OfBuild(pitfalls::icons::check)),
     row(ForCoder,  Whole, Once,     OfText(pitfalls::unused_parameters::check)),
     row(Template,  Whole, Once,     OfBuild(pitfalls::persistence::check)),
+    row(Template,  Whole, Once,     OfBuild(pitfalls::replacements::check)),
+    row(Template,  Whole, Once,     OfBuild(pitfalls::machines::check)),
+    row(Template,  Whole, Once,     OfBuild(pitfalls::kubernetes::check)).yielding(),
+    row(ForCoder,  Whole, Once,     OfText(pitfalls::module_paths::check)).yielding(),
+    row(ForCoder,  Whole, Once,     OfText(pitfalls::tasks::check)),
 
     row(Any,       Quick, Apart,    OfBuild(language::repetition::check_budget)),
 ];

@@ -187,6 +187,14 @@ codes! {
 
     DestroysResource = "destroys-resource", Warning, OnRequest, BeyondText;
     UnstableIdentity = "unstable-identity", Warning;
+    ReplacedAtClaim = "replaced-at-claim", Warning;
+    OutlivesStop = "outlives-stop", Warning;
+    NoGracePeriod = "no-grace-period", Warning;
+    MisplacedAgent = "misplaced-agent", Warning;
+    InvalidKubernetesValue = "invalid-kubernetes-value", Warning;
+    PathOfCaller = "path-of-caller", Warning;
+    IgnoredTask = "ignored-task", Warning;
+    UncheckedModule = "unchecked-module", Information, BeyondText;
     IgnoredAgentToken = "ignored-agent-token", Warning;
     PreventsDeletion = "prevents-deletion", Warning;
     RemoteBackend = "remote-backend", Warning;

@@ -23,6 +23,9 @@ pub(crate) const MAX_FILE_SIZE: u64 = 16 << 20;
 pub(crate) enum ReadError {
     #[display("does not exist")]
     NotFound,
+    /// A module's folder, which a script may fill before each push.
+    #[display("is not there, and Git ignores it")]
+    Ignored,
     /// A repository is not trusted to point at the rest of the machine.
     #[display("leads outside the workspace")]
     OutsideWorkspace,

@@ -1,7 +1,7 @@
-//! What the resources of other providers hold, and what forces their replacement. No schema tells
-//! either.
+//! What the resources of other providers hold, what forces their replacement, and what their
+//! platforms take. No schema tells any of it.
 
-use std::sync::LazyLock;
+use std::{iter::repeat, sync::LazyLock};
 
 use rustc_hash::FxHashMap;
 
@@ -26,12 +26,24 @@ pub(crate) enum Effect {
     InPlace,
 }
 
+/// What a platform requires of a text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Format {
+    Quantity,
+    Label,
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct Persistence {
     pub(crate) holds: Holds,
     /// Whether the type is outside the table, so that only its name was used.
     pub(crate) is_guess: bool,
+    /// Whether it is a container or a pod, which runs for as long as it exists.
+    pub(crate) is_container: bool,
+    /// The argument without which a container is killed at once.
+    pub(crate) grace: Option<&'static str>,
     effects: Vec<(&'static str, Effect)>,
+    formats: Vec<(&'static str, Format)>,
 }
 
 impl Persistence {
@@ -49,10 +61,6 @@ impl Persistence {
         if self.is_guess {
             return guessed_effect(path);
         }
-        let is_in = |inner: &str, outer: &str| {
-            outer == "*"
-                || inner.strip_prefix(outer).is_some_and(|it| it.is_empty() || it.starts_with('.'))
-        };
         let around = self.effects.iter().filter(|it| is_in(path, it.0)).max_by_key(|it| it.0.len());
         // The table names a key of a map, and the argument is the whole map.
         let of_key = || match self.effects.iter().find(|it| is_in(it.0, path))?.1 {
@@ -61,35 +69,56 @@ impl Persistence {
         };
         around.map(|it| it.1).or_else(of_key).unwrap_or(Effect::InPlace)
     }
+
+    pub(crate) fn format(&self, path: &str) -> Option<Format> {
+        self.formats.iter().find(|it| is_in(path, it.0)).map(|it| it.1)
+    }
+
+    pub(crate) fn has_formats(&self) -> bool {
+        !self.formats.is_empty()
+    }
+}
+
+fn is_in(inner: &str, outer: &str) -> bool {
+    outer == "*" || inner.strip_prefix(outer).is_some_and(|it| it.is_empty() || it.starts_with('.'))
 }
 
 fn paragraph(text: &'static str) -> Vec<(&'static str, Persistence)> {
-    let (mut types, mut effects) = (Vec::new(), Vec::new());
+    let (mut types, mut facts) =
+        (Vec::new(), Persistence { is_guess: false, ..guess(Holds::Nothing) });
     for line in text.lines().filter(|it| !it.starts_with('#')) {
         let mut words = line.split(' ');
-        let meaning = match words.next() {
-            Some("data") => Ok(Holds::Data),
-            Some("identity") => Ok(Holds::Identity),
-            Some("nothing") => Ok(Holds::Nothing),
-            Some("replaces") => Err(Effect::Replaces),
-            Some("shrinks") => Err(Effect::ReplacesIfSmaller),
-            Some("if") => Err(Effect::ReplacesIf(words.next().expect("a flag follows"))),
-            Some("may") => Err(Effect::MayReplace),
-            Some("keeps") => Err(Effect::InPlace),
+        match words.next().unwrap_or_default() {
+            "data" => types.extend(words.zip(repeat(Holds::Data))),
+            "identity" => types.extend(words.zip(repeat(Holds::Identity))),
+            "nothing" => types.extend(words.zip(repeat(Holds::Nothing))),
+            "replaces" => facts.effects.extend(words.zip(repeat(Effect::Replaces))),
+            "shrinks" => facts.effects.extend(words.zip(repeat(Effect::ReplacesIfSmaller))),
+            "if" => {
+                let effect = Effect::ReplacesIf(words.next().expect("a flag follows"));
+                facts.effects.extend(words.zip(repeat(effect)));
+            }
+            "may" => facts.effects.extend(words.zip(repeat(Effect::MayReplace))),
+            "keeps" => facts.effects.extend(words.zip(repeat(Effect::InPlace))),
+            "container" => facts.is_container = true,
+            "grace" => facts.grace = words.next(),
+            "quantities" => facts.formats.extend(words.zip(repeat(Format::Quantity))),
+            "labels" => facts.formats.extend(words.zip(repeat(Format::Label))),
             _ => unreachable!("the table has the line `{line}`"),
-        };
-        match meaning {
-            Ok(holds) => types.extend(words.map(|it| (it, holds))),
-            Err(effect) => effects.extend(words.map(|it| (it, effect))),
         }
     }
-    let entry =
-        |(name, holds)| (name, Persistence { holds, is_guess: false, effects: effects.clone() });
-    types.into_iter().map(entry).collect()
+    types.into_iter().map(|(name, holds)| (name, Persistence { holds, ..facts.clone() })).collect()
 }
 
 const fn guess(holds: Holds) -> Persistence {
-    Persistence { holds, is_guess: true, effects: Vec::new() }
+    Persistence {
+        holds,
+        is_guess: true,
+        is_container: false,
+        grace: None,
+        effects: Vec::new(),
+        formats: Vec::new(),
+    }
 }
 
 fn sounds_like_data(type_name: &str) -> bool {

@@ -10,6 +10,8 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, OnceLock},
 };
 
+use ignore::gitignore::GitignoreBuilder;
+
 use self::pins::{Pinned, Pins};
 use super::{
     Disk,
@@ -143,6 +145,28 @@ impl Snapshot {
         kind(&mut self.state().pins).entry(path.to_owned()).or_insert(found).clone()
     }
 
+    /// Whether a `.gitignore` of the checkout, or else of the workspace, excludes a folder.
+    fn is_ignored(&self, folder: &Path) -> bool {
+        let checkout = folder.ancestors().find(|it| it.join(".git").exists());
+        let is_inside =
+            |it: &&Path| checkout.map_or_else(|| self.is_readable(it), |top| it.starts_with(top));
+        let mut verdicts = folder.ancestors().skip(1).take_while(is_inside).filter_map(|above| {
+            let file = above.join(".gitignore");
+            self.record(&file);
+            // Git follows no link to such a file.
+            let bytes = self.disk.read(&file).ok().filter(|_| !file.is_symlink())?;
+            let mut patterns = GitignoreBuilder::new(above);
+            for line in String::from_utf8_lossy(&bytes).lines() {
+                // Git passes over a malformed pattern too.
+                let _ = patterns.add_line(None, line);
+            }
+            let patterns = patterns.build().ok()?;
+            let verdict = patterns.matched_path_or_any_parents(folder, true);
+            (!verdict.is_none()).then(|| verdict.is_ignore())
+        });
+        verdicts.next().unwrap_or(false)
+    }
+
     fn list_canonical(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError> {
         self.disk.watch(folder);
         self.state().reads.listed_folders.insert(folder.to_owned());
@@ -163,6 +187,10 @@ impl Files for Snapshot {
         let folder = without_dots(&caller.join(source.replace('\\', "/")));
         match self.canonical(&folder) {
             Err(ReadError::OutsideWorkspace) => {}
+            // Where Git ignores the caller too, the pattern tells nothing of this folder.
+            Err(ReadError::NotFound) if self.is_ignored(&folder) && !self.is_ignored(caller) => {
+                return Err(ReadError::Ignored);
+            }
             inside => return inside,
         }
         // A module beside the workspace is the template's own, by its path or through a link. A

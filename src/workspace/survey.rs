@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     build::Companion,
-    coder::Role,
+    coder::{Role, hosts::hands_out_agent},
     diagnostics::{Diagnostic, Severity},
     model::{FileKind, Module, Name, ReadError},
     schema::CoderType,
@@ -28,6 +28,7 @@ pub(super) struct Survey {
     callees: BTreeSet<PathBuf>,
     /// The `callees` that this folder's stack calls.
     components: BTreeSet<PathBuf>,
+    /// An agent that is only handed out to a caller does not count.
     has_agent: bool,
     is_named_template: bool,
     looks_like_root: bool,
@@ -43,6 +44,8 @@ impl Loaded {
         let stack = stack.map(|it| root.load_companion(&it));
         let components =
             stack.iter().flat_map(|it| &it.tree.nodes()[1..]).map(|it| &it.module.folder);
+        let has_agent = root.tree.distinct_nodes().any(|node| has_agent(&node.module));
+        let is_for_caller = has_agent && hands_out_agent(root);
         Survey {
             components: components.clone().cloned().collect(),
             callees: callees
@@ -52,19 +55,20 @@ impl Loaded {
                 .into_iter()
                 .cloned()
                 .collect(),
-            has_agent: root.tree.distinct_nodes().any(|node| has_agent(&node.module)),
+            has_agent: has_agent && !is_for_caller,
             is_named_template: self.settings.templates.iter().any(|it| it == root.folder()),
             inputs: InputLookups::new(root, &self.named_inputs, &self.settings.diagnostics),
-            looks_like_root: !module.files.is_empty()
-                && entries
-                    .iter()
-                    .any(|it| FileKind::of(Path::new(&it.name)) == Some(FileKind::Variables))
-                || module
-                    .settings_of("backend")
-                    .chain(module.settings_of("cloud"))
-                    .next()
-                    .is_some()
-                || module.blocks_of("provider").next().is_some(),
+            looks_like_root: !is_for_caller
+                && (!module.files.is_empty()
+                    && entries
+                        .iter()
+                        .any(|it| FileKind::of(Path::new(&it.name)) == Some(FileKind::Variables))
+                    || module
+                        .settings_of("backend")
+                        .chain(module.settings_of("cloud"))
+                        .next()
+                        .is_some()
+                    || module.blocks_of("provider").next().is_some()),
         }
     }
 }

@@ -28,7 +28,7 @@ const TRIGGERS: [&str; 3] = ["keepers", "triggers", "triggers_replace"];
 
 /// Those of one instance, and its provider's [`LOCATIONS`] after `provider.`.
 #[derive(Deref)]
-pub(super) struct Arguments {
+pub(crate) struct Arguments {
     pub(super) instance: Rc<Instance>,
     #[deref]
     all: ArgumentMeanings,
@@ -51,7 +51,7 @@ impl Changes {
 }
 
 impl Arguments {
-    pub(super) fn of(
+    pub(crate) fn of(
         build: &Build<'_>,
         instance: &Rc<Instance>,
         meanings: &mut Meanings<'_>,
@@ -91,7 +91,8 @@ impl Arguments {
             && self.instance.declaration.ignores_changes_to(&path.split('.').collect_vec())
     }
 
-    fn effect(&self, path: &str) -> Effect {
+    /// What a change to an argument does, under the resource's `ignore_changes`.
+    pub(crate) fn effect(&self, path: &str) -> Effect {
         let Some(resource) = self.instance.declaration.name.as_resource() else {
             return Effect::InPlace;
         };
@@ -138,7 +139,7 @@ impl Arguments {
     }
 
     /// Then it has nothing to lose.
-    pub(super) fn is_replaced_at_each_build(&self) -> bool {
+    pub(crate) fn is_replaced_at_each_build(&self) -> bool {
         self.keys().any(|it| self.is_fresh(it) && self.effect(it) == Effect::Replaces)
     }
 }

@@ -1,4 +1,5 @@
-//! `constant-comparison`: `==` converts nothing, and a parameter has only its options.
+//! `constant-comparison`: `==` converts nothing, a parameter has only its options, and an
+//! architecture is no operating system.
 
 use std::sync::Arc;
 
@@ -42,8 +43,11 @@ pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>)
                     } else {
                         "always true"
                     };
-                    let fault = source_of(node, value, 0)
-                        .and_then(|it| fault(import, node, it, literal, &span));
+                    let fault =
+                        source_of(node, value, 0).and_then(|(source, attribute)| match attribute {
+                            None | Some("value") => fault(import, node, source, literal, &span),
+                            Some(attribute) => mixed_platform(attribute, literal, &span),
+                        });
                     if let Some(mut fault) = fault {
                         fault.problem = format!("this comparison is {verdict}: {}", fault.problem);
                         report.add_for_any_call(node.id, fault);
@@ -54,8 +58,12 @@ pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>)
     }
 }
 
-/// The parameter whose `value` an expression is, or the variable that it is.
-fn source_of<'a>(node: &'a Node, expr: &Expr, depth: usize) -> Option<&'a Arc<Declaration>> {
+/// The variable that an expression is, or the parameter or provisioner with its attribute.
+fn source_of<'a>(
+    node: &'a Node,
+    expr: &'a Expr,
+    depth: usize,
+) -> Option<(&'a Arc<Declaration>, Option<&'a str>)> {
     const MAX_LOCALS: usize = 8;
 
     let (root, steps) = match &expr.kind {
@@ -69,12 +77,28 @@ fn source_of<'a>(node: &'a Node, expr: &Expr, depth: usize) -> Option<&'a Arc<De
         (Definition::Local(local), []) if depth < MAX_LOCALS => {
             source_of(node, &local.value, depth + 1)
         }
-        (_, []) => matches!(name, Name::Variable(_)).then_some(declaration),
+        (_, []) => matches!(name, Name::Variable(_)).then_some((declaration, None)),
         (_, [Step::Attribute(last)] | [Step::Index { .. }, Step::Attribute(last)]) => {
-            (name.is(CoderType::Parameter) && last.text == "value").then_some(declaration)
+            let ty =
+                if last.text == "value" { CoderType::Parameter } else { CoderType::Provisioner };
+            name.is(ty).then_some((declaration, Some(&last.text)))
         }
         _ => None,
     }
+}
+
+/// A provisioner's `arch` that is compared with the name of an `os`, or the reverse.
+fn mixed_platform(attribute: &str, literal: &Expr, span: &Span) -> Option<Fault> {
+    let text = &literal.as_string()?.value;
+    let meant = match (attribute, &**text) {
+        ("arch", "darwin" | "linux" | "windows") => "os",
+        ("os", "amd64" | "arm64" | "armv7") => "arch",
+        _ => return None,
+    };
+    let problem = format!("a provisioner's `{attribute}` is never {}", quoted(text));
+    Some(
+        Fault::at(Code::ConstantComparison, span, problem).remedy(format!("compare its `{meant}`")),
+    )
 }
 
 fn fault(

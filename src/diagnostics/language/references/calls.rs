@@ -53,6 +53,10 @@ fn source_fault(fault: &CallFault, folder: &str) -> (Code, String) {
     let limit =
         |what| (Code::InputLimit, format!("{what}, so coder-ls does not check this module"));
     match fault {
+        CallFault::Unreadable(error @ ReadError::Ignored) => (
+            Code::UncheckedModule,
+            format!("the module's folder{folder} {error}, so it is unchecked; the push needs it"),
+        ),
         CallFault::Unreadable(error) => {
             (Code::InvalidModuleCall, format!("the module's folder{folder} {error}"))
         }
