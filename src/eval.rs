@@ -31,7 +31,7 @@ use derive_more::From;
 pub(crate) use error::{Error, ErrorKind};
 pub(crate) use expansion::{Expansion, Repetition, expand, expand_dynamic};
 pub(crate) use expression::excerpt;
-pub(crate) use functions::{Signature, call_fault, pattern_flaw, to_json};
+pub(crate) use functions::{Signature, call_fault, pattern_flaw, to_json, yaml_flaw};
 pub(crate) use number::Number;
 pub(crate) use rendering::{PieceKind, Rendering};
 use smol_str::SmolStr;

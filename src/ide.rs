@@ -35,7 +35,7 @@ use std::{path::Path, sync::Arc};
 
 use itertools::Itertools;
 
-pub(crate) use actions::{Action, actions, fix_by_rename};
+pub(crate) use actions::{Action, actions, fix_by_refactoring};
 pub(crate) use completion::{Completion, CompletionKind, completions};
 pub(crate) use definition::definition;
 pub(crate) use folding::folds;

@@ -4,7 +4,9 @@
 
 mod faults;
 pub(crate) mod flow;
+pub(crate) mod folders;
 mod lower;
+mod quoted;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -33,13 +35,16 @@ pub(crate) enum Oddity {
     ProcessIdBeforeName,
     /// `2&>1` or `2>1`.
     RedirectToFileOne,
+    /// `$BASH_SOURCE`, with nothing to fall back on.
+    OwnFileName,
 }
 
 /// Pipelines with `&&` or `||` between them.
 #[derive(Debug)]
 pub(crate) struct Statement {
     pub(crate) pipelines: Vec<Pipeline>,
-    pub(crate) is_background: bool,
+    /// The `&` that sends it to the background.
+    pub(crate) ampersand: Option<Range<usize>>,
 }
 
 #[derive(Debug)]

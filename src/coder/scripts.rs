@@ -11,7 +11,10 @@ use crate::{
     eval::{Data, Rendering},
     model::Declaration,
     schema::CoderType,
-    shell::{Shebang, ShellDialect},
+    shell::{
+        Shebang, ShellDialect,
+        folders::{self, Access},
+    },
     text::Span,
 };
 
@@ -115,6 +118,10 @@ impl AgentSystems {
         Some(&**self.0.get(&script.agent().ok()?)? == "windows")
     }
 
+    pub(crate) fn is_linux(&self, agent: &str) -> bool {
+        self.0.get(agent).is_some_and(|it| &**it == "linux")
+    }
+
     /// `None` for another language, and where that cannot be told. Without a shebang the agent
     /// takes the user's shell, which outside Windows is nearly always bash or one like it.
     pub(crate) fn dialect(
@@ -128,6 +135,15 @@ impl AgentSystems {
             None if text.pieces_in(&(start..start)).iter().any(|it| it.is_hole()) => None,
             None => (self.is_windows(script) == Some(false)).then_some(ShellDialect::Bash),
         }
+    }
+}
+
+impl ScriptText {
+    /// What it does with folders, if it is a shell script.
+    pub(crate) fn accesses(&self) -> Vec<Access> {
+        let texts = self.rendering.with_encoded();
+        let texts: Vec<_> = texts.iter().map(|(text, encoded)| (&*text.text, *encoded)).collect();
+        folders::accesses(&texts, Rendering::has_hole)
     }
 }
 

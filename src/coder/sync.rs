@@ -10,7 +10,7 @@ mod timeline;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 pub(crate) use self::{
@@ -35,6 +35,7 @@ pub(crate) struct Units {
     pub(crate) members: Vec<Member>,
     /// Those of the members that certainly exist, in the order of their steps.
     pub(crate) waits: Vec<UnitWait>,
+    pub(crate) cyclic_wants: Vec<CyclicWant>,
     /// By a unit's name, each member's first step that completes it.
     completions: FxHashMap<SmolStr, Vec<StepId>>,
 }
@@ -60,6 +61,14 @@ pub(crate) struct Member {
 pub(crate) struct StepId {
     pub(crate) member: usize,
     pub(crate) index: usize,
+}
+
+/// A `want` that certainly runs, of a unit that in the end wants `unit` back.
+#[derive(Debug)]
+pub(crate) struct CyclicWant {
+    pub(crate) member: usize,
+    pub(crate) unit: SmolStr,
+    pub(crate) wanted: UnitName,
 }
 
 /// One `start` that waits for one unit.
@@ -228,16 +237,37 @@ impl Units {
         waits
     }
 
+    /// Coder refuses the `want` that closes a cycle, whether or not any of its units starts.
     fn mark_cyclic_wants(&mut self) {
-        let agent = |it: &UnitWait| self.members[it.start.member].agent.as_ref().ok();
-        let certain = || self.waits.iter().filter(|it| it.is_certain);
-        let needs = certain().map(|it| ((agent(it), &it.waiter), (agent(it), &it.unit)));
-        let needs = needs.into_group_map();
+        let mut wants = Vec::new();
+        for (id, step) in self.steps() {
+            let member = &self.members[id.member];
+            if let Action::Want { unit: UnitName { text: Ok(unit), .. }, needs } = &step.action
+                && step.is_certain
+                && member.existence.is_certain()
+            {
+                let agent = member.agent.as_ref().ok();
+                let needs = needs.iter().filter_map(|it| Some((it, it.text.as_ref().ok()?)));
+                wants.extend(needs.map(|(name, it)| (id, name, (agent, unit), (agent, it))));
+            }
+        }
+        let needs = wants.iter().map(|it| (it.2, it.3)).into_group_map();
         let next = |unit| needs.get(&unit).into_iter().flatten().copied();
         let numbers = numbered(components(needs.keys().copied(), next));
-        let is_cyclic = |it: &UnitWait| {
-            it.is_certain && numbers[&(agent(it), &it.waiter)] == numbers[&(agent(it), &it.unit)]
+        let cyclic = wants.iter().filter(|it| numbers[&it.2] == numbers[&it.3]);
+        let cyclic = cyclic.map(|(id, name, (_, unit), _)| CyclicWant {
+            member: id.member,
+            unit: SmolStr::clone(unit),
+            wanted: UnitName::clone(name),
+        });
+        self.cyclic_wants = cyclic.collect();
+        let key = |member, unit: &SmolStr, name: &UnitName| {
+            (member, unit.clone(), name.text.clone().ok())
         };
+        let keys: FxHashSet<_> =
+            self.cyclic_wants.iter().map(|it| key(it.member, &it.unit, &it.wanted)).collect();
+        let is_cyclic =
+            |it: &UnitWait| keys.contains(&key(it.start.member, &it.waiter, &it.wanted));
         for index in self.waits.iter().positions(is_cyclic).collect_vec() {
             self.waits[index].is_cyclic = true;
         }

@@ -94,6 +94,11 @@ const CHECKS: &[Check] = &[
     row(Module,    Quick, Once,     OfBuild(language::templates::check)),
     row(ForCoder,  Quick, Apart,    OfBuild(coder::scripts::check)).yielding(),
     row(ForCoder,  Whole, Apart,    OfBuild(coder::sync::check)).yielding(),
+    row(ForCoder,  Whole, Once,     OfBuild(coder::scripts::races::check)).yielding(),
+    row(ForCoder,  Whole, Once,     OfBuild(coder::scripts::launch::check)).yielding(),
+    row(ForCoder,  Whole, Once,     OfPush(push::envs::check_sizes)).yielding(),
+    row(Template,  Whole, Once,     OfPush(push::envs::check_path)).yielding(),
+    row(Module,    Whole, Once,     OfBuild(coder::scripts::cloud_config::check)).yielding(),
     row(Template,  Whole, Apart,    OfPush(push::stop::check)).yielding(),
 
     row(Template,  Quick, Once,     OfBuild(form::tags::check)).yielding(),

@@ -214,6 +214,15 @@ codes! {
     MisspeltRedirection = "misspelt-redirection", Warning, OfScript, UnderChoices;
     CarriageReturn = "carriage-return", Warning, OfScript, UnderChoices;
     BackgroundJob = "background-job", Warning, OfScript, UnderChoices;
+    UnusableShebang = "unusable-shebang", Warning, OfScript, UnderChoices;
+    EmptyBashSource = "empty-bash-source", Warning, OfScript, UnderChoices;
+    CronDescriptor = "cron-descriptor", Error;
+    TooLargeToStart = "too-large-to-start", Warning;
+    MissingLogFolder = "missing-log-folder", Warning;
+    PathWithoutBase = "path-without-base", Warning;
+    InvalidCloudConfig = "invalid-cloud-config", Warning;
+    ScriptRace = "script-race", Warning;
+    UnitStartedTwice = "unit-started-twice", Warning, OfScript, UnderChoices;
     UnknownUnit = "unknown-unit", Warning, OfScript, UnderChoices;
     UnitNeverCompleted = "unit-never-completed", Warning, OfScript, UnderChoices;
     EndlessWait = "endless-wait", Warning, OfScript, UnderChoices;

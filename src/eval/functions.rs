@@ -26,6 +26,7 @@ use sha1::Sha1;
 use sha2::{Sha256, Sha512};
 pub(crate) use signatures::Signature;
 pub(super) use text::chomp;
+pub(crate) use yaml::yaml_flaw;
 
 use super::{
     Attempt, Data, Error, ErrorKind, Marks, Stop, Type, Value, expression::Evaluator, fail,

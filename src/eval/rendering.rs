@@ -5,6 +5,7 @@
 use std::{fmt, hash::BuildHasher, ops::Range, path::Path, sync::Arc};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
 use super::{
@@ -116,6 +117,22 @@ impl Rendering {
             PieceKind::Base64(inner) => Some((&self.text[piece.range.clone()], &**inner)),
             _ => None,
         })
+    }
+
+    /// This text, and each that it holds in Base64 at any depth, with what stands for that.
+    pub(crate) fn with_encoded(&self) -> Vec<(&Rendering, &str)> {
+        let mut texts = vec![(self, "")];
+        let mut next = 0;
+        while let Some((text, _)) = texts.get(next) {
+            texts.extend(text.encoded().map(|(encoded, inner)| (inner, encoded)).collect_vec());
+            next += 1;
+        }
+        texts.into_iter().unique_by(|it| it.1).collect()
+    }
+
+    /// The bytes that the text has at least.
+    pub(crate) fn known_length(&self) -> usize {
+        self.pieces.iter().filter(|it| !it.is_hole()).map(|it| it.range.len()).sum()
     }
 
     /// Where a part of the text is written in one piece.

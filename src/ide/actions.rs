@@ -1,4 +1,4 @@
-//! Refactorings, and the quick fix that is a rename. The others come with their diagnostics.
+//! Refactorings, and the quick fixes that are one. The others come with their diagnostics.
 
 mod depends_on;
 mod new_rule;
@@ -17,7 +17,7 @@ use crate::{
     diagnostics::{self, Code, Diagnostic, is_slug},
     model::{Cursor, Declaration, Name},
     syntax::Block,
-    text::{Edit, TextRange},
+    text::{Edit, Span, TextRange},
 };
 
 pub(crate) struct Action {
@@ -55,8 +55,18 @@ pub(crate) fn actions(document: &Document<'_>, selection: TextRange) -> Vec<Acti
     startup_script::action(&site).into_iter().chain(rules).collect()
 }
 
-pub(crate) fn fix_by_rename(document: &Document<'_>, diagnostic: &Diagnostic) -> Option<Action> {
-    let span = Some(&diagnostic.span).filter(|_| diagnostic.code == Code::InvalidAgentName)?;
+pub(crate) fn fix_by_refactoring(
+    document: &Document<'_>,
+    diagnostic: &Diagnostic,
+) -> Option<Action> {
+    match diagnostic.code {
+        Code::InvalidAgentName => rename_agent(document, &diagnostic.span),
+        Code::ScriptRace => run_after::fix(document, diagnostic),
+        _ => None,
+    }
+}
+
+fn rename_agent(document: &Document<'_>, span: &Span) -> Option<Action> {
     let name = Some(span.text().replace('_', "-")).filter(|it| is_slug(&it.to_lowercase()))?;
     // The fault of a downloaded module's agent is shown at the call.
     let mut agents = document.file.body().blocks_of("resource");

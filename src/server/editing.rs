@@ -107,7 +107,8 @@ fn quick_fixes(
         let is_preferred = is_preferred.then_some(true);
         CodeAction { is_preferred, ..action(question, fix, CodeActionKind::QUICKFIX) }
     });
-    let offer = |document: &Document<'_>| Vec::from_iter(ide::fix_by_rename(document, diagnostic));
+    let offer =
+        |document: &Document<'_>| Vec::from_iter(ide::fix_by_refactoring(document, diagnostic));
     let renames = for_all_readers(question, offer, edits_of).into_iter();
     let fixes = fixes.chain(renames.map(|it| action(question, it, CodeActionKind::QUICKFIX)));
     let for_diagnostic = |action| CodeAction {

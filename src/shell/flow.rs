@@ -149,7 +149,7 @@ impl Flow<'_> {
     }
 
     fn statement(&mut self, statement: &Statement) -> Option<Traced> {
-        if !statement.is_background {
+        if statement.ampersand.is_none() {
             return self.chain(&statement.pipelines);
         }
         let outer = mem::replace(&mut self.is_background, true);

@@ -1,6 +1,6 @@
 //! From the parser's commands to ours.
 
-use std::ops::Range;
+use std::{collections::VecDeque, mem, ops::Range};
 
 use brush_parser::{
     SourceSpan,
@@ -17,6 +17,8 @@ pub(super) struct Lowering<'a> {
     pub(super) fragment: Fragment,
     pub(super) oddities: Vec<(Range<usize>, Oddity)>,
     pub(super) words: Vec<Range<usize>>,
+    /// The fragment's `&` tokens that no statement has taken. The parser's tree lacks their places.
+    ampersands: VecDeque<Range<usize>>,
 }
 
 impl<'a> Lowering<'a> {
@@ -26,6 +28,7 @@ impl<'a> Lowering<'a> {
             fragment: Fragment::new("", 0..0),
             oddities: Vec::new(),
             words: Vec::new(),
+            ampersands: VecDeque::new(),
         }
     }
 
@@ -46,9 +49,14 @@ impl<'a> Lowering<'a> {
         faults::open_blocks(&tokens).ok_or(Unparsed::Beyond)?;
         let program = brush_parser::parse_tokens(&tokens, &options())
             .map_err(|error| fragment.grammar_fault(self.script, &tokens, &error))?;
-        let outer = std::mem::replace(&mut self.fragment, fragment);
+        let outer = mem::replace(&mut self.fragment, fragment);
+        let outer_ampersands = mem::take(&mut self.ampersands);
         for token in tokens.iter().filter(|it| matches!(it, brush_parser::Token::Operator(..))) {
             let name = match token.to_str() {
+                "&" => {
+                    self.ampersands.push_back(self.range(token.location()));
+                    continue;
+                }
                 "&>" | "&>>" => "`&>`",
                 "|&" => "`|&`",
                 "<<<" => "`<<<`",
@@ -58,7 +66,7 @@ impl<'a> Lowering<'a> {
             self.bash_only(self.range(token.location()), name);
         }
         let statements = program.complete_commands.iter().flat_map(|it| self.list(it)).collect();
-        self.fragment = outer;
+        (self.fragment, self.ampersands) = (outer, outer_ampersands);
         Ok(statements)
     }
 
@@ -89,10 +97,20 @@ impl<'a> Lowering<'a> {
                 is_negated: it.bang,
                 commands: it.seq.iter().map(|command| self.command(command)).collect(),
             });
+            let pipelines: Vec<_> = pipelines.collect();
+            pipelines.iter().for_each(|it| self.quoted_process_ids(&it.commands));
             let is_background = matches!(separator, ast::SeparatorOperator::Async);
-            Statement { pipelines: pipelines.collect(), is_background }
+            Statement { ampersand: is_background.then(|| self.ampersand(&pipelines)), pipelines }
         };
         list.0.iter().map(statement).collect()
+    }
+
+    /// Takes the `&` that ends a statement. One that is left before it belongs to arithmetic.
+    fn ampersand(&mut self, pipelines: &[Pipeline]) -> Range<usize> {
+        let last = pipelines.last().and_then(|it| it.commands.last());
+        let last = last.map_or(0..0, |it| it.range.clone());
+        let mut rest = std::iter::from_fn(|| self.ampersands.pop_front());
+        rest.find(|it| it.start >= last.end).unwrap_or(last)
     }
 
     fn command(&mut self, command: &ast::Command) -> Command {

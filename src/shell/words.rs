@@ -104,6 +104,14 @@ impl Lowering<'_> {
         use ParameterExpr as Expansion;
 
         let variable = |name: String| WordPart::Variable { name, is_quoted };
+        if let Expansion::Parameter {
+            parameter: Parameter::Named(name) | Parameter::NamedWithIndex { name, .. },
+            ..
+        } = expansion
+            && name == "BASH_SOURCE"
+        {
+            self.oddities.push((range.clone(), Oddity::OwnFileName));
+        }
         let bash_only = match expansion {
             Expansion::Parameter { indirect: true, .. } | Expansion::VariableNames { .. } => {
                 "`${!name}`"
@@ -138,11 +146,16 @@ impl Lowering<'_> {
             | Expansion::LowercasePattern { .. } => "changing the case of a variable",
             _ => return WordPart::Other,
         };
+        // `${NAME/#\~/$HOME}` names the same folder as `$NAME`.
+        let replaced = self.script[range.clone()].strip_prefix("${").and_then(|it| {
+            let (name, rest) = it.split_once("/#\\~/")?;
+            matches!(rest, "$HOME}" | "${HOME}}").then(|| variable(name.to_owned()))
+        });
         self.bash_only(range, bash_only);
-        WordPart::Other
+        replaced.unwrap_or(WordPart::Other)
     }
 
-    fn process_id(&mut self, range: Range<usize>) -> WordPart {
+    pub(super) fn process_id(&mut self, range: Range<usize>) -> WordPart {
         let rest = &self.script[range.end..];
         let length = match rest.chars().next() {
             Some('(') => 1,

@@ -75,17 +75,6 @@ impl Step {
     }
 }
 
-/// The script, and each text that it holds in Base64 with what stands for it.
-fn texts(script: &Rendering) -> Vec<(&Rendering, &str)> {
-    let mut texts = vec![(script, "")];
-    let mut next = 0;
-    while let Some((text, _)) = texts.get(next) {
-        texts.extend(text.encoded().map(|(encoded, inner)| (inner, encoded)).collect_vec());
-        next += 1;
-    }
-    texts.into_iter().unique_by(|it| it.1).collect()
-}
-
 pub(super) fn mentions_sync(script: &Rendering) -> bool {
     // Most templates never need the pattern compiled.
     script.text.contains("sync") && MENTION.is_match(&script.text)
@@ -94,7 +83,7 @@ pub(super) fn mentions_sync(script: &Rendering) -> bool {
 
 /// In the order in which they run. The last is an end. `at` is the script's place.
 pub(super) fn read(script: &Rendering, at: &Span) -> Vec<Step> {
-    let texts = texts(script);
+    let texts = script.with_encoded();
     let survey = Survey {
         texts: &texts.iter().map(|(text, encoded)| (&*text.text, *encoded)).collect_vec(),
         program: "coder",

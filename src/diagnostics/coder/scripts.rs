@@ -5,7 +5,10 @@
 //! own text.
 
 mod background;
+pub(in crate::diagnostics) mod cloud_config;
+pub(in crate::diagnostics) mod launch;
 mod lines;
+pub(in crate::diagnostics) mod races;
 pub(in crate::diagnostics) mod shellcheck;
 #[cfg(test)]
 mod tests;
@@ -90,14 +93,14 @@ impl Text<'_> {
         if let Some(fault) = lines::carriage_return(self) {
             return vec![fault];
         }
-        let mut faults = Vec::from_iter(lines::shebang(self));
+        let mut faults = Vec::from_iter(lines::interpreter(self).or_else(|| lines::shebang(self)));
         let text = &self.rendering.text;
         match self.dialect.filter(|_| !text.contains('\r')).map(|_| shell::parse(text)) {
             Some(Ok(program)) => {
                 faults.extend(words::faults(self, &program));
                 faults.extend(background::faults(self, &program));
             }
-            Some(Err(unparsed)) if !self.may_hide_code() => {
+            Some(Err(unparsed)) if !may_hide_code(self.rendering) => {
                 faults.extend(self.syntax_fault(unparsed))
             }
             _ => {}
@@ -136,16 +139,6 @@ impl Text<'_> {
             })
     }
 
-    /// Whether an unknown part stands where a command could, and so may open or close anything.
-    fn may_hide_code(&self) -> bool {
-        self.rendering.pieces.iter().any(|piece| match piece.kind {
-            PieceKind::Hole { is_directive, .. } => {
-                is_directive || shell::starts_command(&self.rendering.text[..piece.range.start])
-            }
-            _ => false,
-        })
-    }
-
     fn is_known(&self, range: &Range<usize>) -> bool {
         !self.rendering.pieces_in(range).iter().any(|it| it.is_hole())
     }
@@ -176,4 +169,14 @@ impl Text<'_> {
             .filter(|it| it.text() == &self.rendering.text[range.clone()])?;
         Some(Fix::suggestion(format!("Change to `{text}`"), vec![Edit { span, text }]))
     }
+}
+
+/// Whether an unknown part stands where a command could, and so may open or close anything.
+fn may_hide_code(rendering: &Rendering) -> bool {
+    rendering.pieces.iter().any(|piece| match piece.kind {
+        PieceKind::Hole { is_directive, .. } => {
+            is_directive || shell::starts_command(&rendering.text[..piece.range.start])
+        }
+        _ => false,
+    })
 }

@@ -13,7 +13,9 @@ use crate::{
     certainty::Existence,
     coder::{
         Build, Role,
-        sync::{Action, Link, LinkKind, Member, Timeline, UnitName, UnitWait, Units},
+        sync::{
+            Action, CyclicWant, Link, LinkKind, Member, StepId, Timeline, UnitName, UnitWait, Units,
+        },
     },
     coder::{BuildKind, ScriptView},
     text::{Span, cut_short, near_miss, nearest_name},
@@ -37,6 +39,10 @@ pub(in crate::diagnostics) fn check(build: &Build<'_>, report: &mut Report<'_>) 
         SyncChecker { build, units: build.units(), report, shown: FxHashSet::default() };
     for member in checker.units.members.iter().filter(|it| it.existence.is_certain()) {
         checker.check_own_units(member);
+    }
+    checker.check_second_starts();
+    for want in &checker.units.cyclic_wants {
+        checker.report_cyclic_want(want);
     }
     for wait in &checker.units.waits {
         checker.check_wait(wait);
@@ -123,19 +129,67 @@ impl<'a> SyncChecker<'a, '_> {
         }
     }
 
+    /// Coder refuses to start a unit that is running, but takes one that is complete.
+    fn check_second_starts(&mut self) {
+        let units = self.units;
+        let starts = units.steps().filter_map(|(id, step)| {
+            let (member, Action::Start { unit, .. }) = (&units.members[id.member], &step.action)
+            else {
+                return None;
+            };
+            let runs = member.triggers.as_ref().is_ok_and(|it| it.start);
+            (step.is_certain && member.existence.is_certain() && runs).then_some(())?;
+            Some(((member.agent.as_ref().ok()?, unit.text.as_ref().ok()?), (id, unit)))
+        });
+        let groups = starts.into_group_map().into_iter().sorted_by_key(|it| it.1[0].0);
+        let pairs = groups.flat_map(|(key, all)| {
+            all.into_iter().tuple_windows().map(move |(first, second)| (key.1, first, second))
+        });
+        let timeline = Timeline::possible(self.build.ordering(), units);
+        for (name, first, second) in pairs.take(MAX_CYCLES) {
+            let completions = units
+                .steps()
+                .filter(|(_, it)| matches!(&it.action, Action::Complete { unit } if unit.is(name)));
+            let is_between = |end: StepId| {
+                [(first.0, second.0), (second.0, first.0)].into_iter().any(|(early, late)| {
+                    timeline.comes_after(late, end) && !timeline.comes_after(early, end)
+                })
+            };
+            let (shown, other) =
+                if self.is_own(second.1) { (second, first) } else { (first, second) };
+            let [member, peer] = [shown, other].map(|it| &units.members[it.0.member]);
+            let has_gaps = !self.build.ordering().inventory.rule_gaps.is_empty();
+            if has_gaps
+                || self.peers(member).any(Member::has_unknown_unit)
+                || completions.map(|it| it.0).any(is_between)
+            {
+                continue;
+            }
+            let problem = format!(
+                "`{}` starts the unit `{name}` too, and Coder refuses to start a unit that is running",
+                peer.address
+            );
+            let fault = Fault::at(Code::UnitStartedTwice, &shown.1.span, problem)
+                .remedy("give each its own name")
+                .assuming(&peer.basis)
+                .pointing(peer.node, &other.1.span, "it is started here too");
+            self.add(member, fault);
+        }
+    }
+
+    fn report_cyclic_want(&mut self, CyclicWant { member, unit, wanted }: &CyclicWant) {
+        let problem = match wanted.text.as_ref().ok().filter(|it| *it != unit) {
+            None => format!("the unit `{unit}` wants itself, which Coder refuses"),
+            Some(name) => format!(
+                "`{unit}` wants `{name}`, which in the end wants it back; Coder refuses the `want` that closes the cycle"
+            ),
+        };
+        self.add(&self.units.members[*member], Fault::at(Code::EndlessWait, &wanted.span, problem));
+    }
+
     fn check_wait(&mut self, wait: &UnitWait) {
         let (member, name) = (&self.units.members[wait.start.member], &wait.unit);
-        if wait.is_cyclic {
-            let problem = match *name == wait.waiter {
-                true => format!("the unit `{name}` wants itself, which Coder refuses"),
-                false => format!(
-                    "`{}` wants `{name}`, which in the end wants it back; Coder refuses the `want` that closes the cycle",
-                    wait.waiter
-                ),
-            };
-            return self.add(member, Fault::at(Code::EndlessWait, &wait.wanted.span, problem));
-        }
-        if !wait.ends.is_empty() || self.is_blind(member) {
+        if wait.is_cyclic || !wait.ends.is_empty() || self.is_blind(member) {
             return;
         }
         let known = self.units.completed_for(member);

@@ -102,7 +102,7 @@ fn no_fix_or_action_adds_an_error_or_spoils_the_format() {
             let places =
                 file.body().blocks.iter().map(|it| TextRange::empty(it.span.range.start()));
             let actions = places.flat_map(|it| ide::actions(&document, it));
-            let renames = found.iter().filter_map(|it| ide::fix_by_rename(&document, it));
+            let renames = found.iter().filter_map(|it| ide::fix_by_refactoring(&document, it));
             let actions = actions.filter(|it| it.refusal.is_none()).take(3).chain(renames);
             offers.extend(actions.map(|it| (it.title, it.edits)));
         }

@@ -1,7 +1,10 @@
 //! YAML, through a port of the same library that the engines have a port of.
 
+use std::ops::Range;
+
 use libyaml_safer::{
-    Emitter, Encoding, Event, EventData, MappingStyle, Parser, ScalarStyle, SequenceStyle,
+    Emitter, Encoding, ErrorKind, Event, EventData, MappingStyle, Parser, ScalarStyle,
+    SequenceStyle,
 };
 use rustc_hash::FxHashMap;
 
@@ -15,10 +18,8 @@ use crate::eval::{
 pub(super) fn yamldecode(arguments: &mut Arguments) -> Attempt<Value> {
     let (text, budget) = (arguments[0].as_text()?, arguments.evaluator.budget);
     budget.spend(text.len())?;
-    // The parser panics on a tag that touches a comma, and on some last lines that have no end.
-    let touches_comma = |word: &str| word.split_once('!').is_some_and(|(_, tag)| tag.contains(','));
-    // The parser also knows an escape that the engines do not.
-    if text.split_whitespace().any(touches_comma) || text.contains("\\/") {
+    // The parser knows an escape that the engines do not.
+    if may_panic(text) || text.contains("\\/") {
         return Err(Stop::Unsupported);
     }
     let unended = text.rsplit(['\r', '\n']).next().filter(|line| !line.is_empty());
@@ -37,6 +38,33 @@ pub(super) fn yamldecode(arguments: &mut Arguments) -> Attempt<Value> {
         (EventData::DocumentEnd { .. }, EventData::StreamEnd) => Ok(value),
         _ => fail("the text holds more than one YAML document"),
     }
+}
+
+/// The parser panics on a tag that touches a comma. It also does on some last lines that have no
+/// end, so callers add one.
+fn may_panic(text: &str) -> bool {
+    let touches_comma = |word: &str| word.split_once('!').is_some_and(|(_, tag)| tag.contains(','));
+    text.split_whitespace().any(touches_comma)
+}
+
+/// Why a text is not YAML, and the offsets from where the broken construct starts to where the
+/// parser gives up.
+pub(crate) fn yaml_flaw(text: &str) -> Option<(&'static str, Range<usize>)> {
+    let input = (!may_panic(text)).then(|| format!("{text}\n"))?;
+    let mut parser = Parser::new();
+    parser.set_input(input.as_bytes());
+    let error = loop {
+        match parser.parse() {
+            Ok(Event { data: EventData::StreamEnd, .. }) => return None,
+            Ok(_) => {}
+            Err(error) => break error,
+        }
+    };
+    let end = error.problem_mark()?;
+    // The context of the grammar's errors is a whole collection, which says little.
+    let start = error.context_mark().filter(|_| error.kind() == ErrorKind::Scanner).unwrap_or(end);
+    let [start, end] = [start, end].map(|it| text.floor_char_boundary(it.index as usize));
+    Some((error.problem(), start.min(end)..end))
 }
 
 struct Reader<'a> {

@@ -543,3 +543,34 @@ fn sync_stays_where_other_inputs_or_a_hash_need_it() {
         assert!(refusal.contains(reason), "{addition}: {refusal}");
     }
 }
+
+#[test]
+fn a_race_is_fixed_by_running_after_the_module() {
+    let fixture = Fixture::template(
+        r#"
+        module "repo" {
+          source = "./repo"
+          id     = coder_agent.main.id
+        }
+        resource "coder_script" "build" {
+          agent_id     = coder_agent.main.id
+          run_on_start = true
+          script       = "cd ${module.repo.folder}"
+        }
+        #- repo/main.tf
+        variable "id" {}
+        output "folder" { value = "/srv/app" }
+        resource "coder_script" "clone" {
+          agent_id     = var.id
+          run_on_start = true
+          script       = "git clone https://a.test/app /srv/app"
+        }
+        "#,
+    );
+    let race = fixture.diagnostics().into_iter().exactly_one().unwrap();
+    let analyses = fixture.analyses();
+    let fix = super::fix_by_refactoring(&document(race.span.path(), &analyses), &race).unwrap();
+    assert_eq!(fix.title, "Run after `module.repo`");
+    apply(&fixture, &fix.edits);
+    assert!(fixture.diagnostics().is_empty());
+}

@@ -47,6 +47,13 @@ impl Traced {
         self.text.contains(UNKNOWN)
     }
 
+    /// The text with `~` for a leading `$HOME`, unless more of it is left to the running shell.
+    pub(crate) fn with_tilde(&self) -> Option<String> {
+        let rest = self.text.strip_prefix(&Traced::unknown("HOME").text);
+        let text = rest.map_or_else(|| self.text.clone(), |it| format!("~{it}"));
+        (!text.contains(UNKNOWN)).then_some(text)
+    }
+
     pub(crate) fn origins(&self) -> impl Iterator<Item = &Provenance> {
         self.origins.iter().map(|it| &it.1)
     }

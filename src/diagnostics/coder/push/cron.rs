@@ -19,8 +19,16 @@ const FIELDS: [Field; 6] = [
     Field { name: "month", min: 1, max: 12, names: MONTHS },
     Field { name: "weekday", min: 0, max: 6, names: WEEKDAYS },
 ];
-const DESCRIPTORS: &[&str] =
-    &["@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
+/// Each with the fields that it stands for.
+const DESCRIPTORS: [(&str, &str); 7] = [
+    ("@yearly", "0 0 0 1 1 *"),
+    ("@annually", "0 0 0 1 1 *"),
+    ("@monthly", "0 0 0 1 * *"),
+    ("@weekly", "0 0 0 * * 0"),
+    ("@daily", "0 0 0 * * *"),
+    ("@midnight", "0 0 0 * * *"),
+    ("@hourly", "0 0 * * * *"),
+];
 
 /// Why a script's `cron` is refused, as a clause about it.
 pub(super) fn script_flaw(cron: &str) -> Option<String> {
@@ -29,8 +37,7 @@ pub(super) fn script_flaw(cron: &str) -> Option<String> {
         return (!is_duration(duration)).then(|| "needs a duration such as `1h30m`".to_owned());
     }
     if cron.starts_with('@') {
-        return (!DESCRIPTORS.contains(&cron))
-            .then(|| "is no descriptor that Coder knows".to_owned());
+        return spelt_out(cron).is_none().then(|| "is no descriptor that Coder knows".to_owned());
     }
     match cron.split_whitespace().count() {
         5 | 6 => field_flaw(cron, &FIELDS),
@@ -50,6 +57,17 @@ pub(super) fn schedule_flaw(cron: &str) -> Option<String> {
 pub(super) fn is_unix_style(cron: &str) -> bool {
     let cron = without_zone(cron);
     cron.split_whitespace().count() == 5 && field_flaw(cron, &FIELDS[1..]).is_none()
+}
+
+/// Whether it has a word with `@` in place of fields.
+pub(super) fn is_descriptor(cron: &str) -> bool {
+    without_zone(cron).starts_with('@')
+}
+
+/// The same schedule with fields in place of its descriptor, where there is one.
+pub(super) fn spelt_out(cron: &str) -> Option<String> {
+    let (name, fields) = DESCRIPTORS.iter().find(|it| it.0 == without_zone(cron))?;
+    Some(cron.replace(name, fields))
 }
 
 fn without_zone(cron: &str) -> &str {

@@ -15,6 +15,8 @@ pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
         }
         if let Some(fault) = cron_fault(&cron) {
             push.add(&script, fault);
+        } else if let Some(fault) = descriptor_fault(&cron) {
+            push.add_if_stored(&script, fault);
         }
     }
 }
@@ -65,4 +67,20 @@ fn cron_fault(argument: &Argument) -> Option<Fault> {
     let fault =
         fault.remedy(format!("write {} for what Unix's cron would do", quoted(&with_second)));
     Some(fault.fixed_by(fixes::replace_text(argument, &with_second)))
+}
+
+/// The provider's parser takes descriptors, and the agent's does not.
+fn descriptor_fault(argument: &Argument) -> Option<Fault> {
+    let text = argument.known_text().filter(|it| cron::is_descriptor(it))?;
+    let problem = format!(
+        "the push passes, but the agent refuses {} and then runs no script at all",
+        quoted(&text)
+    );
+    let fault = Fault::of(Code::CronDescriptor, argument, problem).failing(Stage::Other);
+    Some(match cron::spelt_out(&text) {
+        Some(fields) => fault
+            .remedy(format!("write {}", quoted(&fields)))
+            .fixed_by(fixes::replace_text(argument, &fields)),
+        None => fault.remedy("write six fields, from second to weekday"),
+    })
 }

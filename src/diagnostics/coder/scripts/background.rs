@@ -2,9 +2,11 @@
 //!
 //! The agent waits 10 s for both pipes to close once a script has ended, and then fails it.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
-use super::Text;
+use super::{Text, may_hide_code};
 use crate::{
     diagnostics::{Code, Fault},
     eval::Rendering,
@@ -13,14 +15,13 @@ use crate::{
 
 pub(super) fn faults(text: &Text<'_>, program: &Program) -> Vec<Fault> {
     // Whoever decodes a text decides where its output goes, and an unknown part may `wait`.
-    if text.is_encoded() || text.may_hide_code() {
+    if text.is_encoded() || may_hide_code(text.rendering) {
         return Vec::new();
     }
     let mut search = Search { script: &text.rendering.text, ..Search::default() };
     search.list(&program.statements, &mut Held { output: true, errors: true });
     let problem = "this background job keeps the script's output open, so Coder reports the script as failed if the job outlives it by 10 s";
-    let faults =
-        search.jobs.iter().filter_map(|job| text.fault(Code::BackgroundJob, &job.range, problem));
+    let faults = search.jobs.iter().filter_map(|job| text.fault(Code::BackgroundJob, job, problem));
     faults.map(|it| it.remedy("end it with `>/tmp/NAME.log 2>&1 &`")).collect()
 }
 
@@ -62,7 +63,8 @@ struct Search<'a> {
     /// Each is taken out while it is being called.
     functions: FxHashMap<&'a str, &'a Command>,
     calls: usize,
-    jobs: Vec<&'a Command>,
+    /// The `&` of each.
+    jobs: Vec<&'a Range<usize>>,
 }
 
 /// Functions that each call the next twice would take for ever.
@@ -71,9 +73,9 @@ const MAX_CALLS: usize = 1000;
 impl<'a> Search<'a> {
     fn list(&mut self, statements: &'a [Statement], held: &mut Held) {
         for statement in statements {
-            if statement.is_background {
+            if let Some(ampersand) = &statement.ampersand {
                 let last = statement.pipelines.last().map_or(&[][..], |it| &it.commands);
-                self.jobs.extend(last.first().filter(|_| self.holds(last, *held)));
+                self.jobs.extend(self.holds(last, *held).then_some(ampersand));
                 continue;
             }
             for pipeline in &statement.pipelines {

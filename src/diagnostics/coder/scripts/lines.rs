@@ -57,3 +57,31 @@ pub(super) fn shebang(text: &Text<'_>) -> Option<Fault> {
         Some(fault(problem)?.remedy(unindent).at_most(Severity::Hint))
     }
 }
+
+/// The agent runs the shebang's words, then `-c`, then the script's text.
+pub(super) fn interpreter(text: &Text<'_>) -> Option<Fault> {
+    const WITHOUT_C: [&str; 14] = [
+        "Rscript", "awk", "bun", "deno", "gawk", "lua", "node", "nodejs", "perl", "php", "ruby",
+        "tclsh", "ts-node", "tsx",
+    ];
+
+    let script = &text.rendering.text;
+    let shebang =
+        Shebang::of(script).filter(|it| !text.is_encoded() && text.is_known(&it.range))?;
+    let (program, mut words) = (shebang.program, script[shebang.range.clone()].split_whitespace());
+    let name = program.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.');
+    // A program on the shebang's own line can pick the text up.
+    let has_program = words.clone().any(|it| matches!(it, "-e" | "-E" | "-r" | "--eval"));
+    let (why, remedy) = if WITHOUT_C.contains(&name) && !has_program {
+        (
+            format!("which `{program}` does not take as a program"),
+            format!("start `{program}` from a shell script, with the program in a heredoc"),
+        )
+    } else {
+        let end =
+            words.next_back().filter(|it| text.dialect.is_some() && matches!(*it, "-" | "--"))?;
+        (format!("and after `{end}` the shell takes `-c` for a file"), format!("remove `{end}`"))
+    };
+    let problem = format!("Coder's agent passes the script as `-c TEXT`, {why}");
+    Some(text.fault(Code::UnusableShebang, &shebang.range, problem)?.remedy(remedy))
+}

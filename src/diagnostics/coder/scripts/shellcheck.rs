@@ -85,7 +85,7 @@ fn fault(text: &Text<'_>, input: &Source, finding: &Finding) -> Option<Fault> {
         finding.code < 2000 || matches!(finding.code, 2034 | 2153 | 2154 | 2317 | 2329);
     if CAUSED_BY_RENDERING.contains(&finding.code)
         || !text.is_known(&range)
-        || needs_whole && text.may_hide_code()
+        || needs_whole && super::may_hide_code(text.rendering)
     {
         return None;
     }

@@ -29,6 +29,11 @@ pub(super) fn faults(text: &Text<'_>, program: &Program) -> Vec<Fault> {
                 text.fault(Code::MisspeltRedirection, range, "this writes to a file named `1`")?;
             Some(fault.remedy("write `2>&1`").fixed_by(text.rewrite(range, "2>&1".to_owned())))
         }
+        Oddity::OwnFileName if text.is_encoded() => None,
+        Oddity::OwnFileName => {
+            let problem = "Coder's agent passes the script as text and not as a file, so `BASH_SOURCE` names no file";
+            Some(text.fault(Code::EmptyBashSource, range, problem)?.remedy("write the path out"))
+        }
         // One change of the shebang fixes them all.
         Oddity::BashOnly(name)
             if text.dialect == Some(ShellDialect::Posix) && !has_shown_bash && !is_typo(range) =>

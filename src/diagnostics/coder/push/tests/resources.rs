@@ -136,14 +136,15 @@ fn a_script_runs_at_some_time() {
         (r#""@every x""#, "duration"),
         (r#""@reboot""#, "descriptor"),
     ];
-    let passing = [
-        r#""0 0 0 ? jan MON-fri""#,
-        r#""@daily""#,
-        r#""@every 1h30m""#,
-        r#""TZ=UTC 0 0 * * * *""#,
-        r#""1, * * * * *""#,
-    ];
+    let passing = [r#""0 0 0 ? jan MON-fri""#, r#""TZ=UTC 0 0 * * * *""#, r#""1, * * * * *""#];
     check("error: invalid-provider-value", &script("cron = @"), &failing, &passing);
+
+    let failing = [
+        (r#""@daily""#, r#""0 0 0 * * *""#),
+        (r#""TZ=UTC @hourly""#, r#""TZ=UTC 0 0 * * * *""#),
+        (r#""@every 1h30m""#, "six fields"),
+    ];
+    check("error: cron-descriptor", &script("cron = @"), &failing, &passing);
 }
 
 #[test]
