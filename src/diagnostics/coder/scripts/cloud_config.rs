@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::{
     coder::Build,
     diagnostics::{Code, Fault, Report},
-    eval::{Data, PieceKind, Rendering, yaml_flaw},
+    eval::{Data, PieceKind, Rendering, Value, yaml_flaw},
     model::Name,
 };
 
@@ -26,7 +26,8 @@ pub(in crate::diagnostics) fn check(build: &Build<'_>, report: &mut Report<'_>) 
                 Data::Object(entries) | Data::Map(_, entries) => entries.values().collect(),
                 _ => vec![&evaluated.value],
             };
-            for value in values {
+            let may_be_text = |it: &&Value| matches!(it.data, Data::String(_) | Data::Unknown(_));
+            for value in values.into_iter().filter(may_be_text) {
                 let rendering = Rendering::new(value, &span, build.configuration.folder());
                 let found = rendering.with_encoded().into_iter().filter_map(|it| fault(it.0));
                 faults.extend(found.map(|it| {

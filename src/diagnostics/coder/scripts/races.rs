@@ -7,7 +7,10 @@ use itertools::Itertools;
 use crate::{
     build::{MAX_ALIKE, NodeId},
     certainty::Basis,
-    coder::{Build, ScriptSlot, ScriptText, ScriptView, sync::Timeline},
+    coder::{
+        Build, ScriptSlot, ScriptText, ScriptView,
+        sync::{Timeline, UnitWait},
+    },
     diagnostics::{Code, Fault, Report},
     model::Declaration,
     shell::folders::{Access, AccessKind, is_within},
@@ -101,7 +104,12 @@ fn may_be_ordered(build: &Build<'_>, user: &Starter<'_>, maker: &Starter<'_>) ->
     let [user, maker] = [user, maker].map(|it| it.view.address());
     let timeline = Timeline::possible(ordering, units);
     let awaited = timeline.awaited_by(|it| it == user);
+    // What completes such a unit is not seen, and may itself wait for the folder.
+    let is_open = |wait: &UnitWait| {
+        wait.ends.is_empty() && awaited.contains(&*units.members[wait.start.member].address)
+    };
     user == maker
+        || units.waits.iter().any(is_open)
         || awaited.contains(&*maker)
         || !ordering.inventory.rule_gaps.is_empty()
         || !ordering.outcome.gaps.is_empty()
