@@ -77,7 +77,7 @@ pub(super) fn unchecked_summary(unchecked: &[Unchecked]) -> String {
         let kind = all[0].kind;
         let names = all.iter().map(|it| format!("`{}`", it.address)).unique().collect_vec();
         let count = match kind {
-            UncheckedKind::Module => counted(all.len(), "module"),
+            UncheckedKind::Module | UncheckedKind::IgnoredModule => counted(all.len(), "module"),
             UncheckedKind::Provider => counted(names.len(), "provider"),
             UncheckedKind::Inputs => counted(all.len(), "template"),
         };

@@ -10,7 +10,7 @@ use crate::{coder::Root, text::Span};
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Unchecked {
     pub(crate) kind: UncheckedKind,
-    /// That of a call, a provider's source, or the label of a parameter or preset.
+    /// A call's address or folder, a provider's source, or the label of a parameter or preset.
     pub(crate) address: String,
     /// The call, or the provider's first block.
     pub(crate) span: Span,
@@ -21,6 +21,9 @@ pub(crate) struct Unchecked {
 #[display(rename_all = "lowercase")]
 pub(crate) enum UncheckedKind {
     Module,
+    #[serde(rename = "module")]
+    #[display("module")]
+    IgnoredModule,
     Provider,
     Inputs,
 }
@@ -30,13 +33,14 @@ impl UncheckedKind {
     pub(crate) fn reason(self) -> &'static str {
         match self {
             UncheckedKind::Module => "not downloaded; run `coder-ls get`",
+            UncheckedKind::IgnoredModule => "in a folder that Git ignores and nothing has filled",
             UncheckedKind::Provider => "with no schema; run `coder-ls get --providers`",
             UncheckedKind::Inputs => "with too many choices; fix some with `--parameter`",
         }
     }
 }
 
-/// `found` are the root's diagnostics, which tell whether the search of choices ended early.
+/// `found` are the root's diagnostics, which tell of ignored folders and of a search that ended early.
 pub(crate) fn unchecked(root: &Root, found: &[Diagnostic]) -> Vec<Unchecked> {
     let modules = root.tree.missing_modules().filter_map(|(caller, call)| {
         let span = root.tree.nearest_own_call(caller).or_else(|| call.span().cloned())?;
@@ -54,13 +58,14 @@ pub(crate) fn unchecked(root: &Root, found: &[Diagnostic]) -> Vec<Unchecked> {
         address: name.to_owned(),
         span: declaration.name_span(),
     });
-    let searches = found
-        .iter()
-        .filter(|it| it.code == Code::FailsWithChoice && it.message.contains(CUT_SHORT));
-    let searches = searches.map(|it| Unchecked {
-        kind: UncheckedKind::Inputs,
-        address: it.span.text().to_owned(),
-        span: it.span.clone(),
+    let notices = found.iter().filter_map(|it| {
+        let kind = match it.code {
+            Code::UncheckedModule => UncheckedKind::IgnoredModule,
+            Code::FailsWithChoice if it.message.contains(CUT_SHORT) => UncheckedKind::Inputs,
+            _ => return None,
+        };
+        let address = it.span.text().trim_matches('"').to_owned();
+        Some(Unchecked { kind, address, span: it.span.clone() })
     });
-    modules.chain(providers).chain(searches).collect()
+    modules.chain(providers).chain(notices).collect()
 }

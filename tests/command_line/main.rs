@@ -115,7 +115,7 @@ fn a_fault_in_each_format() {
         "start": {"line": 4, "column": 23},
         "end": {"line": 4, "column": 41},
         "related": [],
-    }]});
+    }], "unchecked": []});
     assert_eq!(report, expected);
 }
 

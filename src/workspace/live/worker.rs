@@ -125,7 +125,7 @@ fn late_pass(LateJob { analysis, found, pass }: LateJob, is_outdated: &AtomicBoo
     let shown: FxHashSet<_> = found.iter().map(|it| (it.code, &it.span)).collect();
     let (confirmed, more): (Vec<_>, Vec<_>) =
         whole.into_iter().partition(|it| shown.contains(&(it.code, &it.span)));
-    let losses = (!is_cancelled()).then(|| analysis.losses_since_head()).unwrap_or_default();
+    let losses = if is_cancelled() { Default::default() } else { analysis.losses_since_head() };
     Done::Late {
         reads: analysis.snapshot.reads(),
         confirmed: Some(confirmed),
