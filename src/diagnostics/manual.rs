@@ -25,7 +25,11 @@ impl Code {
 
 #[cfg(test)]
 mod tests {
+    use std::{collections::BTreeMap, fs};
+
     use itertools::Itertools;
+    use serde::Deserialize;
+    use sha2::{Digest, Sha256};
 
     use super::*;
     use crate::{
@@ -79,6 +83,56 @@ mod tests {
             let is_fault = |&(found, severity): &_| found == code || severity >= Severity::Warning;
             if !faulty.contains(&(code, code.severity())) || fixed.iter().any(is_fault) {
                 wrong.push(format!("{code}: {faulty:?}, then {fixed:?}"));
+            }
+        }
+        assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
+    }
+
+    /// What a real server made of the examples, in `fixtures/conformance/manual.json`.
+    #[test]
+    fn each_example_fails_where_a_server_refuses_it() {
+        #[derive(Deserialize)]
+        struct Verdicts {
+            judged: BTreeMap<Code, Verdict>,
+            /// Each with the reason that Coder 2.35 cannot judge it.
+            unjudged: BTreeMap<Code, String>,
+        }
+        #[derive(Deserialize)]
+        struct Verdict {
+            /// Tells that the faulty and the fixed example are still those that were run.
+            digests: Vec<String>,
+            faulty_refused_at: Option<String>,
+            fixed_refused_at: Option<String>,
+        }
+
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/conformance/manual.json");
+        let Verdicts { judged, unjudged } =
+            serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+        let titles = ["# Faults", "# The workspace form"];
+        let pages =
+            PAGES.iter().filter(|page| titles.iter().any(|it| page.starts_with(it))).join("");
+        let is_due =
+            |it: &&Code| pages.contains(&format!("## `{it}`")) && it.examples().count() == 2;
+        let mut wrong = Vec::new();
+        for &code in Code::ALL.iter().filter(is_due).filter(|it| !unjudged.contains_key(it)) {
+            let verdict = judged.get(&code).unwrap_or_else(|| panic!("`{code}` has no verdict"));
+            let digest =
+                |text| Sha256::digest(text)[..4].iter().map(|it| format!("{it:02x}")).join("");
+            assert_eq!(code.examples().map(digest).collect_vec(), verdict.digests, "{code}");
+            assert_eq!(verdict.fixed_refused_at, None, "{code}");
+            let found = code.example(code.examples().next().unwrap()).diagnostics();
+            let found = found.iter().find(|it| it.code == code).unwrap();
+            let stages = [
+                ("so the push fails at upload", "upload"),
+                ("so the push fails at import", "import"),
+                ("so the push passes", "create"),
+            ];
+            let named = stages.iter().find(|it| found.message.contains(it.0)).map(|it| it.1);
+            let refused_at = verdict.faulty_refused_at.as_deref();
+            if named.is_some_and(|it| Some(it) != refused_at)
+                || (found.severity == Severity::Error && refused_at.is_none())
+            {
+                wrong.push(format!("{refused_at:?}: {}", found.message));
             }
         }
         assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));

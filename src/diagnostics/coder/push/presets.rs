@@ -38,6 +38,7 @@ pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     for ((), (first, taken), (block, default)) in repeats(defaults) {
         let problem = format!("{} is the default preset too", title(first));
         let fault = Fault::of(Code::MultipleDefaultPresets, &default, problem)
+            .failing(Stage::Upload)
             .remedy("keep one")
             .fixed_by(fixes::remove(block, &default));
         push.add(block, fault.clashing_with(first, &taken));
