@@ -59,6 +59,12 @@ class Client:
         params = {"textDocument": document, "options": {"tabSize": 8, "insertSpaces": False}}
         self.edit(path, self.request("textDocument/formatting", params) or [])
 
+    def close(self, name: str) -> None:
+        path = self.folder / name
+        del self.versions[path]
+        params = {"textDocument": {"uri": path.as_uri()}}
+        self.send({"method": "textDocument/didClose", "params": params})
+
     def hints(self, name: str) -> list[Any]:
         document, start = self.cursor(name, "\n")
         everything = {"start": start | {"line": 0}, "end": start | {"line": 1 << 20}}

@@ -81,6 +81,7 @@ def differences(texts, engine, coder_ls, folder, env):
     with Client(coder_ls, folder / "empty", env) as client:
         for name in texts:
             client.format(ours / name)
+            client.close(ours / name)
     differing = [it for it in texts if (ours / it).read_bytes() != (theirs / it).read_bytes()]
     return differing, len(run.stdout.splitlines())
 
