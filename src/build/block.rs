@@ -66,6 +66,12 @@ impl<'a> BlockView<'a> {
         self.frame.module.node
     }
 
+    /// Where to show the block. One in a downloaded module is shown at the call.
+    pub(crate) fn own_place(&self) -> Span {
+        let tree = &self.frame.evaluation.configuration.tree;
+        tree.nearest_own_call(self.node()).unwrap_or_else(|| self.span.clone())
+    }
+
     /// The address of the instance that the block is, or is in.
     pub(crate) fn address(&self) -> String {
         self.frame.instance.as_ref().map(|instance| instance.address()).unwrap_or_default()

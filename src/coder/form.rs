@@ -83,10 +83,10 @@ impl Root {
 
 /// Whether the form is given no value for a variable. After the import it gets all but empty ones.
 fn is_open(import: &Build<'_>, variable: &Arc<Declaration>, kind: BuildKind) -> bool {
-    let value = import.value_of(&import.root_module(), variable).value;
+    let value = || import.value_of(&import.root_module(), variable).value;
     match kind {
         BuildKind::Upload => !import.root.sets_variable(variable.name.label()),
-        _ => matches!(&value.data, Data::String(it) if it.is_empty()),
+        _ => matches!(&value().data, Data::String(it) if it.is_empty()),
     }
 }
 

@@ -135,17 +135,13 @@ impl Versions<'_> {
             },
         };
         let block = new.or(old)?;
-        let own =
-            |it: &BlockView<'_>| it.frame.evaluation.configuration.tree.nearest_own_call(it.node());
         let place = new.or_else(|| Some(successor(old?, self.after, self.before)?.1));
         let change = Change::new(
             Code::Parameter,
             address(block),
             format!("the parameter `{name}` {clause}"),
         );
-        Some(
-            change.at_most(severity).at(place.map(|it| own(it).unwrap_or_else(|| it.span.clone()))),
-        )
+        Some(change.at_most(severity).at(place.map(BlockView::own_place)))
     }
 
     fn narrowing(&self, old: &BlockView<'_>, new: &BlockView<'_>) -> Option<(Severity, String)> {

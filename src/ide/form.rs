@@ -118,7 +118,7 @@ impl ShownForm {
             if let Some(read) = early_reads(&block).first().filter(|_| is_hidden) {
                 let message =
                     format!("Coder may show `{}`, as it {}.", block.name(), settles(read));
-                shown.unknown.push(Remark { message, span: Some(own_place(&block)) });
+                shown.unknown.push(Remark { message, span: Some(block.own_place()) });
             }
         }
         for (block, name) in &form.nameless {
@@ -216,15 +216,9 @@ impl ShownField {
             label: style("label"),
             problems: entry.problems().iter().map(|it| form_problem(it, entry)).unique().collect(),
             unknown: doubts(entry),
-            span: own_place(block),
+            span: block.own_place(),
         }
     }
-}
-
-/// A block of a downloaded module is shown at the call.
-fn own_place(block: &BlockView<'_>) -> Span {
-    let tree = &block.frame.evaluation.configuration.tree;
-    tree.nearest_own_call(block.node()).unwrap_or_else(|| block.span.clone())
 }
 
 /// What the form may show of a field and coder-ls cannot know.
@@ -290,7 +284,7 @@ impl ShownPreset {
             description: text_in(block, "description"),
             default: block.argument("default").flag() == Ok(Some(true)),
             parameters,
-            span: own_place(block),
+            span: block.own_place(),
         }
     }
 }

@@ -21,8 +21,7 @@ pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>)
         // A field that is hidden now is looked at as it would be shown.
         let name = string(&block.argument("name")).unwrap_or_default();
         let entry = Entry::new(name, &block, build.scenario());
-        let faults = entry.problems().into_iter().filter_map(|it| fault(&it, &entry, root));
-        if let Some(mut fault) = { faults }.next() {
+        if let Some(mut fault) = entry.problems().iter().find_map(|it| fault(it, &entry, root)) {
             fault = match block.existence.is_certain() {
                 true => fault.failing(Stage::Creation).assuming(&block.basis),
                 false => {
