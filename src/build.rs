@@ -15,6 +15,7 @@ mod file_calls;
 mod files;
 mod frame;
 mod instances;
+mod loader;
 mod meaning;
 mod memo;
 mod mocks;
@@ -23,6 +24,7 @@ mod overlay;
 mod platform;
 mod provider_configurations;
 mod providers;
+mod registry;
 mod runs;
 mod tree;
 mod variables;
@@ -59,6 +61,9 @@ pub(crate) use provider_configurations::{
     ProviderConfiguration, ProviderConfigurations, configuration_name, provider_address,
 };
 pub(crate) use providers::{Provider, Providers, WrittenConstraint, provider_name};
+pub(crate) use registry::{
+    Download, Listing, MODULE_CACHE_FOLDER, RegistryCall, is_in_module_cache,
+};
 pub(crate) use runs::{Run, Verdict};
 pub(crate) use tree::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, ModuleTree, Node, NodeId};
 pub(crate) use variables::VariableSource;
@@ -117,7 +122,7 @@ impl Configuration {
     ) -> Result<Configuration, ReadError> {
         let module = files.module(folder, options.reads_tofu_files())?;
         let mut configuration = Configuration::new(module, options, files);
-        tree::follow_calls(&mut configuration, Rc::new(platform::Bare));
+        loader::follow_calls(&mut configuration, Rc::new(platform::Bare));
         Ok(configuration)
     }
 
@@ -151,7 +156,7 @@ impl Configuration {
             self.tree = ModuleTree::new(Arc::clone(self.module()));
             self.dependencies.take();
             self.providers.take();
-            tree::follow_calls(&mut self, platform);
+            loader::follow_calls(&mut self, platform);
         }
         self
     }
@@ -167,6 +172,12 @@ impl Configuration {
     /// Where the engine keeps downloaded modules and providers.
     pub(crate) fn data_folder(&self) -> PathBuf {
         self.folder().join(self.options.data_folder.as_deref().unwrap_or(Path::new(".terraform")))
+    }
+
+    /// Whether a path is among the engine's downloads or in the module cache.
+    pub(crate) fn is_download(&self, path: &Path) -> bool {
+        without_dots(path).starts_with(without_dots(&self.data_folder()))
+            || is_in_module_cache(path)
     }
 
     /// Weakest first.

@@ -31,4 +31,12 @@ impl Dialect {
     pub(crate) fn allows(self, engine: Engine) -> bool {
         self == Dialect::Either || self == Dialect::Only(engine)
     }
+
+    /// Coder runs Terraform unless it is given another program.
+    pub(crate) fn default_registry(self) -> &'static str {
+        match self {
+            Dialect::Only(Engine::Tofu) => "registry.opentofu.org",
+            Dialect::Only(Engine::Terraform) | Dialect::Either => "registry.terraform.io",
+        }
+    }
 }

@@ -25,7 +25,9 @@ use regex::Regex;
 use crate::{
     diagnostics::{Code, Diagnostic},
     text::{ColumnUnit, TextSize, relative_path},
-    workspace::{Analysis, Discovery, Disk, STACK_SIZE, SchemaCache, Settings, Workspace},
+    workspace::{
+        Analysis, Discovery, Disk, ModuleCache, STACK_SIZE, SchemaCache, Settings, Workspace,
+    },
 };
 
 pub(crate) const PROVIDER: &str = r#"
@@ -181,11 +183,32 @@ impl Fixture {
         SchemaCache::at(self.folder.join(".schemas"))
     }
 
+    pub(crate) fn module_cache(&self) -> ModuleCache {
+        ModuleCache::at(self.folder.join(".cache").join(crate::build::MODULE_CACHE_FOLDER))
+    }
+
+    /// Caches what a registry has just answered for `constraint`, and the release that fits it.
+    pub(crate) fn download(&self, source: &str, constraint: &str, versions: &[&str], main: &str) {
+        use crate::{
+            engine::Dialect,
+            model::{Constraint, RegistryAddress},
+        };
+        let package = RegistryAddress::parse(source, Dialect::Either).unwrap().package;
+        let versions: Vec<_> = versions.iter().map(|it| it.parse().unwrap()).collect();
+        let cache = self.module_cache();
+        cache.store_listing(&package, &versions, [constraint]).unwrap();
+        if let Some(version) = Constraint::parse(constraint).unwrap().pick(&versions) {
+            let unpack =
+                |top: &Path| std::fs::write(top.join("main.tf"), main).map(|()| PathBuf::new());
+            cache.store_release(&package, version, unpack).unwrap();
+        }
+    }
+
     pub(crate) fn workspace(&self) -> Workspace {
         let settings =
             Settings { ignores_cache: true, ..self.settings.clone() }.anchored_at(&self.folder);
         Workspace {
-            disk: Disk::with_schemas(Some(self.schemas())).into(),
+            disk: Disk::with_caches(Some(self.schemas()), Some(self.module_cache())).into(),
             folders: [self.folder.clone()].into(),
             settings: settings.into(),
         }

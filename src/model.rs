@@ -31,9 +31,11 @@ pub(crate) use file_name::{
     is_code, is_configuration, is_override, is_skipped_folder, schema_of,
 };
 pub(crate) use lock_file::{LOCK_FILE, locked_providers};
-pub(crate) use manifest::Manifest;
+pub(crate) use manifest::{InstalledModule, Manifest};
 pub(crate) use module::Module;
-pub(crate) use module_source::{ModuleSource, is_local_source};
+pub(crate) use module_source::{
+    ModuleSource, Package, RegistryAddress, host_for_comparison, is_local_source,
+};
 pub(crate) use moved_block::{IMPLIED_MOVE_COMMENTS, Move, record_moves};
 pub(crate) use reference::{Access, FileFunction, FileRead, FunctionCall, Reference, Target};
 pub(crate) use reference_walk::{Nameable, dynamic_iterator, references_in_block};

@@ -9,6 +9,7 @@ mod commands;
 mod configuration;
 mod convert;
 mod documents;
+mod downloads;
 mod editing;
 mod frames;
 mod handlers;

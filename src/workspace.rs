@@ -6,11 +6,13 @@
 
 mod batch;
 mod cache_folder;
+mod consent;
 mod discovery;
 mod disk;
 mod history;
 mod live;
 mod memo;
+mod modules;
 mod named_inputs;
 mod plans;
 mod programs;
@@ -26,10 +28,12 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
+pub(crate) use consent::{Consent, ConsentFile};
 pub(crate) use discovery::{Discovery, is_module, module_folder};
 pub(crate) use disk::Disk;
 pub(crate) use history::Earlier;
 pub(crate) use live::{Extent, FileDiagnostics, Live, is_downloaded};
+pub(crate) use modules::{ModuleCache, package_folder};
 pub(crate) use plans::{PlanCache, hash_of_sources, read_plan};
 pub(crate) use programs::{find_program, find_shellcheck};
 pub(crate) use schemas::SchemaCache;

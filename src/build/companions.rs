@@ -9,8 +9,8 @@ use std::{
 };
 
 use super::{
-    Configuration, EngineOptions, Files, auto_loaded, file_names, holds_configuration, platform,
-    tree,
+    Configuration, EngineOptions, Files, auto_loaded, file_names, holds_configuration, loader,
+    platform,
 };
 use crate::{
     engine::{Dialect, Engine},
@@ -120,7 +120,7 @@ impl Configuration {
         if *kind == FileKind::Test && dialect.allows(Engine::Tofu) {
             configuration.stray_overrides = self.overrides_beside(companion);
         }
-        tree::follow_calls(&mut configuration, Rc::new(platform::Bare));
+        loader::follow_calls(&mut configuration, Rc::new(platform::Bare));
         configuration
     }
 

@@ -7,8 +7,9 @@ use std::{
 
 use semver::Version;
 
+use super::Listing;
 use crate::{
-    model::{File, Module, ReadError, is_configuration},
+    model::{File, Module, Package, ReadError, is_configuration},
     schema::ProviderSchema,
 };
 
@@ -40,6 +41,11 @@ pub(crate) trait Files: Send + Sync {
         provider: &str,
         fits: &dyn Fn(&Edition) -> bool,
     ) -> Option<CachedSchema>;
+
+    fn cached_listing(&self, package: &Package) -> Option<Arc<Listing>>;
+
+    /// Returns the folder of a cached module. Its package can be read from then on.
+    fn cached_release(&self, package: &Package, version: &Version) -> Option<PathBuf>;
 }
 
 pub(crate) struct CachedSchema {

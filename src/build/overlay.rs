@@ -6,10 +6,11 @@ use std::{
 };
 
 use rustc_hash::FxHashMap;
+use semver::Version;
 
-use super::{CachedSchema, Edition, Files, FolderEntry};
+use super::{CachedSchema, Edition, Files, FolderEntry, Listing};
 use crate::{
-    model::{File, Module, ReadError},
+    model::{File, Module, Package, ReadError},
     text::without_dots,
 };
 
@@ -70,5 +71,13 @@ impl Files for Overlay {
         fits: &dyn Fn(&Edition) -> bool,
     ) -> Option<CachedSchema> {
         self.files.cached_schema(provider, fits)
+    }
+
+    fn cached_listing(&self, package: &Package) -> Option<Arc<Listing>> {
+        self.files.cached_listing(package)
+    }
+
+    fn cached_release(&self, package: &Package, version: &Version) -> Option<PathBuf> {
+        self.files.cached_release(package, version)
     }
 }

@@ -1,22 +1,15 @@
 //! The modules that a root calls, one node per path of calls and regardless of instances.
 
-use std::{
-    collections::BTreeMap,
-    iter::repeat,
-    ops::Index,
-    path::{Path, PathBuf},
-    rc::Rc,
-    sync::Arc,
-};
+use std::{collections::BTreeMap, iter::repeat, ops::Index, path::Path, sync::Arc};
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::{Companion, Configuration, Evaluation, Platform};
+use super::RegistryCall;
 use crate::{
     certainty::{Known, Reason, Unknown},
-    model::{Declaration, FileKind, Manifest, Module, Name, ReadError, is_local_source},
-    syntax::{Attribute, Block},
+    model::{Declaration, FileKind, Module, Name, ReadError},
+    syntax::Attribute,
     text::{Span, is_inside},
 };
 
@@ -55,6 +48,7 @@ pub(crate) struct Node {
     /// Not the user's to edit: it, or a module above it, came from a remote source.
     pub(crate) is_downloaded: bool,
     pub(crate) callees: BTreeMap<Name, Callee>,
+    pub(crate) registry_calls: BTreeMap<Name, RegistryCall>,
 }
 
 #[derive(Debug, Clone)]
@@ -148,13 +142,27 @@ impl ModuleTree {
 
     /// The calls whose module `get` has yet to download, each with the module that it is in.
     pub(crate) fn missing_modules(&self) -> impl Iterator<Item = (NodeId, &Unknown)> {
+        self.opaque_calls().filter(|(_, cause)| *cause.reason() == Reason::ModuleNotInstalled)
+    }
+
+    /// Whether a call's `source` or `version` is computed from what is not known.
+    pub(crate) fn has_unknown_source(&self) -> bool {
+        self.is_computed && self.opaque_calls().next().is_some()
+    }
+
+    fn opaque_calls(&self) -> impl Iterator<Item = (NodeId, &Unknown)> {
         let callees = self.nodes.iter().flat_map(|node| repeat(node.id).zip(node.callees.values()));
-        callees
-            .filter_map(|(caller, callee)| match callee {
-                Callee::Opaque { cause, .. } => Some((caller, cause)),
-                Callee::Loaded(_) => None,
-            })
-            .filter(|(_, cause)| *cause.reason() == Reason::ModuleNotInstalled)
+        callees.filter_map(|(caller, callee)| match callee {
+            Callee::Opaque { cause, .. } => Some((caller, cause)),
+            Callee::Loaded(_) => None,
+        })
+    }
+
+    /// Each call of a registry's module, with the module that it is in.
+    pub(crate) fn registry_calls(&self) -> impl Iterator<Item = (NodeId, &Name, &RegistryCall)> {
+        self.nodes
+            .iter()
+            .flat_map(|node| node.registry_calls.iter().map(|(name, it)| (node.id, name, it)))
     }
 
     /// Whether all that a module and those below it declare can be read.
@@ -202,7 +210,15 @@ impl ModuleTree {
         found
     }
 
-    fn push(
+    pub(super) fn set_callee(&mut self, caller: NodeId, call: &Name, callee: Callee) {
+        self.nodes[caller.0].callees.insert(call.clone(), callee);
+    }
+
+    pub(super) fn set_registry_call(&mut self, caller: NodeId, call: &Name, found: RegistryCall) {
+        self.nodes[caller.0].registry_calls.insert(call.clone(), found);
+    }
+
+    pub(super) fn push(
         &mut self,
         module: Arc<Module>,
         caller: Option<(NodeId, Arc<Declaration>)>,
@@ -210,16 +226,23 @@ impl ModuleTree {
     ) -> NodeId {
         let id = NodeId(self.nodes.len());
         self.distinct.extend(self.seen.insert(Arc::as_ptr(&module).addr()).then_some(id));
-        self.nodes.push(Node { id, module, caller, is_downloaded, callees: BTreeMap::new() });
+        self.nodes.push(Node {
+            id,
+            module,
+            caller,
+            is_downloaded,
+            callees: BTreeMap::new(),
+            registry_calls: BTreeMap::new(),
+        });
         id
     }
 
     /// The dotted path by which `modules.json` knows a call.
-    fn manifest_key(&self, caller: NodeId, call: &Declaration) -> String {
-        let above = self.ancestors(caller).filter_map(|node| Some(&*node.caller.as_ref()?.1));
+    pub(crate) fn manifest_key(&self, caller: NodeId, call: &Name) -> String {
+        let above = self.ancestors(caller).filter_map(|node| Some(&node.caller.as_ref()?.1.name));
         let innermost_first = std::iter::once(call).chain(above).collect_vec();
-        let calls = innermost_first.iter().rev().filter(|it| matches!(it.name, Name::Call(_)));
-        calls.map(|call| call.name.label()).join(".")
+        let calls = innermost_first.iter().rev().filter(|it| matches!(it, Name::Call(_)));
+        calls.map(|call| call.label()).join(".")
     }
 }
 
@@ -229,152 +252,4 @@ impl Index<NodeId> for ModuleTree {
     fn index(&self, id: NodeId) -> &Node {
         &self.nodes[id.0]
     }
-}
-
-/// Grows the tree from its root. A computed `source` is evaluated in the part that is there.
-pub(super) fn follow_calls(root: &mut Configuration, platform: Rc<dyn Platform + '_>) {
-    let mut loader = Loader { root, platform, manifest: None, local: FxHashMap::default() };
-    let mut next = 0;
-    while let Some(node) = loader.root.tree.nodes.get(next) {
-        let (id, module) = (node.id, Arc::clone(&node.module));
-        for call in module.calls() {
-            let callee = loader.follow(id, call).map_or_else(|opaque| opaque, Callee::Loaded);
-            loader.root.tree.nodes[next].callees.insert(call.name.clone(), callee);
-        }
-        next += 1;
-    }
-}
-
-/// What is called, from which folder, and by which `source`.
-type LocalSource = (FileKind, PathBuf, Arc<str>);
-
-struct Loader<'a> {
-    root: &'a mut Configuration,
-    platform: Rc<dyn Platform + 'a>,
-    manifest: Option<Manifest>,
-    local: FxHashMap<LocalSource, Result<Arc<Module>, ReadError>>,
-}
-
-impl Loader<'_> {
-    fn follow(&mut self, caller: NodeId, call: &Arc<Declaration>) -> Result<NodeId, Callee> {
-        let opaque = |reason, fault| {
-            let cause = Unknown::new(reason, call.name.to_string(), Some(call.name_span()));
-            Callee::Opaque { cause, fault }
-        };
-        let unknown = |cause| Callee::Opaque { cause, fault: None };
-        if call.name.is_run() && !self.root.knows_what_is_tested() {
-            return Err(opaque(
-                Reason::Unreadable("may be run in more than one folder".into()),
-                None,
-            ));
-        }
-        let source = match self.text(caller, call, "source").map_err(unknown)? {
-            Some(source) => source,
-            None if calls_own_folder(call) => "./".into(),
-            None => return Err(opaque(Reason::Invalid("it has no `source`".into()), None)),
-        };
-        let is_local = is_local_source(&source);
-        let module = if is_local {
-            let kind = call.name.callee_kind().unwrap_or_default();
-            self.local_module(kind, caller, source).map_err(|error| {
-                opaque(
-                    Reason::Unreadable(error.to_string().into()),
-                    Some(CallFault::Unreadable(error)),
-                )
-            })?
-        } else if !self.is_in_manifest(caller, call) {
-            return Err(opaque(Reason::Unreadable("has a remote source".into()), None));
-        } else {
-            let version = self.text(caller, call, "version").map_err(unknown)?.unwrap_or_default();
-            let key = self.root.tree.manifest_key(caller, call);
-            let installed = self.installed_module(&key, &source, &version);
-            installed.ok_or_else(|| opaque(Reason::ModuleNotInstalled, None))?
-        };
-
-        let tree = &mut self.root.tree;
-        if tree.ancestors(caller).any(|node| node.module.is(&module)) {
-            return Err(opaque(
-                Reason::Invalid("it calls itself".into()),
-                Some(CallFault::CallsItself),
-            ));
-        }
-        if tree.ancestors(caller).count() > MAX_MODULE_DEPTH {
-            return Err(opaque(Reason::OverLimit, Some(CallFault::TooDeep)));
-        }
-        if tree.nodes.len() > MAX_MODULES {
-            return Err(opaque(Reason::OverLimit, Some(CallFault::TooMany)));
-        }
-        let is_downloaded = !is_local || tree[caller].is_downloaded;
-        Ok(tree.push(module, Some((caller, Arc::clone(call))), is_downloaded))
-    }
-
-    fn text(&mut self, caller: NodeId, call: &Declaration, name: &str) -> Known<Option<Arc<str>>> {
-        let Some(attribute) = call.source_argument(name) else { return Ok(None) };
-        if let Some(literal) = attribute.value.as_string().filter(|_| !attribute.is_damaged) {
-            return Ok(Some(Arc::clone(&literal.value)));
-        }
-        self.root.tree.is_computed = true;
-        let evaluation = Evaluation::new(self.root, Rc::clone(&self.platform));
-        // The engines allow nothing here that differs between the caller's instances.
-        let Some(module) = evaluation.instances_of_node(caller).into_iter().next() else {
-            return Err(Unknown::new(Reason::OverLimit, name, Some(attribute.value_span())));
-        };
-        let text = evaluation.frame(&module).argument(attribute).text();
-        drop(evaluation);
-        // They were those of a part of the tree.
-        self.root.providers.take();
-        text
-    }
-
-    /// Whether only `module` blocks lead to it from the module in the root's folder.
-    fn is_in_manifest(&self, caller: NodeId, call: &Declaration) -> bool {
-        let above = self.root.tree.ancestors(caller).filter_map(|it| it.caller.as_ref());
-        matches!(call.name, Name::Call(_))
-            && above.map(|(_, it)| it).all(|it| {
-                matches!(it.name, Name::Call(_)) || (it.name.is_run() && calls_own_folder(it))
-            })
-    }
-
-    fn local_module(
-        &mut self,
-        kind: FileKind,
-        caller: NodeId,
-        source: Arc<str>,
-    ) -> Result<Arc<Module>, ReadError> {
-        let Configuration { tree, files, options, .. } = &*self.root;
-        let entry = self.local.entry((kind, tree[caller].module.folder.clone(), source));
-        let module = entry.or_insert_with_key(|(_, folder, source)| {
-            let folder = files.follow_source(folder, source)?;
-            match kind {
-                FileKind::Stack => Companion::of_kind(&**files, &folder, kind)
-                    .map(|it| it.module(&**files))
-                    .ok_or(ReadError::NoStack),
-                _ => files.module(&folder, options.reads_tofu_files()),
-            }
-        });
-        module.clone()
-    }
-
-    fn installed_module(&mut self, key: &str, source: &str, version: &str) -> Option<Arc<Module>> {
-        let root = &*self.root;
-        let manifest = self.manifest.get_or_insert_with(|| {
-            let path = root.data_folder().join("modules").join("modules.json");
-            let Ok(json) = root.files.bytes(&path) else { return Manifest::default() };
-            Manifest::parse(&json)
-                .inspect_err(|error| tracing::warn!("ignoring {}: {error}", path.display()))
-                .unwrap_or_default()
-        });
-        let folder = root.folder().join(manifest.folder(key, source, version)?);
-        let folder = root.files.canonical(&folder).ok()?;
-        let module = root.files.module(&folder, root.options.reads_tofu_files()).ok()?;
-        // A download that is under way or was cut short is not an empty module.
-        (!module.files.is_empty()).then_some(module)
-    }
-}
-
-/// A `deployment`, or a `run` that certainly has no `module` block.
-fn calls_own_folder(call: &Declaration) -> bool {
-    let is_plain =
-        |it: &Arc<Block>| !it.body.is_damaged && it.body.blocks_of("module").next().is_none();
-    call.name.is_block("deployment") || (call.name.is_run() && call.block().is_some_and(is_plain))
 }

@@ -12,6 +12,7 @@ use std::{
 
 use anyhow::{anyhow, ensure};
 use indicatif::ProgressBar;
+use itertools::Itertools;
 
 use super::{
     Verdict,
@@ -21,9 +22,9 @@ use super::{
 };
 use crate::{
     coder::Role,
-    runner::{self, Failure, Progress, Task},
+    runner::{self, Failure, Progress, Registries, Task},
     text::printable,
-    workspace::{Analysis, Settings, Workspace, lock},
+    workspace::{Analysis, Earlier, Settings, Workspace, lock},
 };
 
 #[derive(clap::Args)]
@@ -31,6 +32,9 @@ pub(super) struct Args {
     /// Also cache the schemas of the providers, to check and complete their blocks
     #[arg(long)]
     providers: bool,
+    /// Also download the modules of an earlier version, for `diff`
+    #[arg(long, value_name = "OLD")]
+    against: Option<String>,
     #[command(flatten)]
     run: RunArgs,
 }
@@ -38,13 +42,12 @@ pub(super) struct Args {
 #[derive(clap::Args)]
 pub(super) struct RunArgs {
     /// The template; for `get`, also a folder of templates
-
     #[arg(default_value = ".", value_name = "DIR")]
     pub(super) folder: PathBuf,
     /// The program to run [default: `terraform` or `tofu` on PATH]
     #[arg(long, value_name = "PROGRAM")]
     engine_path: Option<PathBuf>,
-    /// Stop the engine after this long [default: 600]
+    /// Stop the engine or a download after this long [default: 600]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
     timeout: Option<u64>,
     #[command(flatten)]
@@ -52,18 +55,24 @@ pub(super) struct RunArgs {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
-    let task: Task = if args.providers { runner::get_providers } else { runner::download_modules };
     let (workspace, top) = args.run.workspace()?;
+    let download = Download {
+        task: if args.providers { runner::get_providers } else { runner::download_modules },
+        earlier: args.against.map(|old| Earlier::named(&old, &top)).transpose()?,
+        registries: Registries::any(),
+    };
     let is_template = workspace.analyse_folder(&top).is_ok_and(|it| it.root.role == Role::Template);
     let found = workspace.discover(&top);
     if is_template || found.modules.iter().all(|folder| *folder == top) {
         let analysis = analyse(&workspace, &top)?;
-        return conclude(with_progress(|run| task(&analysis, run))?);
+        return conclude(with_progress(|run| download.of(&analysis, run))?);
     }
     let incomplete = Mutex::new(BTreeSet::from_iter(found.modules.get(&top).cloned()));
+    let earlier = download.earlier.as_ref();
     workspace.check(&found, |Analysis { root, .. }| {
         let wants_schemas = args.providers && !root.role.has_unknown_caller();
-        if wants_schemas || root.tree.missing_modules().next().is_some() {
+        let old = earlier.filter(|_| root.role == Role::Template).and_then(|it| it.root(root).ok());
+        if wants_schemas || old.iter().chain([root]).any(runner::lacks_modules) {
             lock(&incomplete).insert(root.folder().to_owned());
         }
         Vec::new()
@@ -71,7 +80,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     let incomplete = std::mem::take(&mut *lock(&incomplete));
     let failures = with_progress(|run| {
         let pending = incomplete.iter().take_while(|_| !(run.is_cancelled)());
-        pending.filter(|folder| !download(task, &workspace, folder, run)).count()
+        pending.filter(|folder| !download.and_report(&workspace, folder, run)).count()
     })?;
     ensure!(failures == 0, "{failures} of {} folders failed", incomplete.len());
     if incomplete.is_empty() {
@@ -80,19 +89,37 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     Ok(Verdict::Passed)
 }
 
-/// Tells whether it went well. A failure does not keep the other folders from their turn.
-fn download(task: Task, workspace: &Workspace, folder: &Path, run: &Progress<'_>) -> bool {
-    let outcome = analyse(workspace, folder).and_then(|analysis| {
-        let sentence = task(&analysis, run).map_err(|it| anyhow!(it.message))?;
-        Ok(print(&printable(&format!("{}: {sentence}\n", shown_path(folder))))?)
-    });
-    let complain =
-        |error| eprintln!("error: {}", printable(&format!("{}: {error}", shown_path(folder))));
-    outcome.map_err(complain).is_ok()
+/// What is done for each folder.
+struct Download {
+    task: Task,
+    earlier: Option<Earlier>,
+    registries: Registries,
+}
+
+impl Download {
+    fn of(&self, analysis: &Analysis, run: &Progress<'_>) -> Result<String, Failure> {
+        let remark = match &self.earlier {
+            Some(old) => runner::download_earlier_modules(analysis, old, &self.registries, run)?,
+            None => None,
+        };
+        let sentence = (self.task)(analysis, &self.registries, run)?;
+        Ok([sentence].into_iter().chain(remark).join(" "))
+    }
+
+    /// Tells whether it went well. A failure does not keep the other folders from their turn.
+    fn and_report(&self, workspace: &Workspace, folder: &Path, run: &Progress<'_>) -> bool {
+        let outcome = analyse(workspace, folder).and_then(|analysis| {
+            let sentence = self.of(&analysis, run).map_err(|it| anyhow!(it.message))?;
+            Ok(print(&printable(&format!("{}: {sentence}\n", shown_path(folder))))?)
+        });
+        let complain =
+            |error| eprintln!("error: {}", printable(&format!("{}: {error}", shown_path(folder))));
+        outcome.map_err(complain).is_ok()
+    }
 }
 
 impl RunArgs {
-    /// With the canonical folder.
+    /// Returns the workspace and its canonical folder.
     pub(super) fn workspace(self) -> anyhow::Result<(Workspace, PathBuf)> {
         let folder = folder_of(&self.folder)?;
         let workspace = self.inputs.workspace(vec![folder.clone()])?;

@@ -12,7 +12,7 @@ use crate::{
     coder::ServerVersion,
     diagnostics::{Code, Diagnostic, Severity},
     text::printable,
-    workspace::{Analysis, Disk, EngineChoice, SchemaCache, Settings, Workspace},
+    workspace::{Analysis, Disk, EngineChoice, ModuleCache, SchemaCache, Settings, Workspace},
 };
 
 #[derive(clap::Args)]
@@ -87,7 +87,11 @@ impl InputArgs {
             ..Settings::default()
         };
         Ok(Workspace {
-            disk: Disk::with_schemas(SchemaCache::of_user().filter(|_| !self.no_cache)).into(),
+            disk: Disk::with_caches(
+                SchemaCache::of_user().filter(|_| !self.no_cache),
+                ModuleCache::of_user(),
+            )
+            .into(),
             folders: folders.into(),
             settings: settings.into(),
         })

@@ -86,9 +86,7 @@ impl Root {
 }
 
 pub(super) fn obstacle(configuration: &Configuration, role: Role, path: &str) -> Option<Obstacle> {
-    if role != Role::Template
-        || configuration.folder().join(path).starts_with(configuration.data_folder())
-    {
+    if role != Role::Template || configuration.is_download(&configuration.folder().join(path)) {
         return None;
     }
     let mut names = Vec::new();

@@ -15,7 +15,7 @@ pub(crate) use digest::{Hasher, hex};
 pub(crate) use file_reads::named_paths;
 use serde::{Deserialize, Serialize};
 
-use crate::{build::NodeId, coder::Root, model::Name, text::without_dots};
+use crate::{build::NodeId, coder::Root, model::Name};
 
 /// Fingerprints, keyed by the block's address without instance keys, such as
 /// `module.a.coder_script.b`.
@@ -85,10 +85,7 @@ pub(crate) fn of_sources(root: &Root, key: &str) -> String {
     for file in files.chain(&root.lock_file) {
         hasher.add(file.name()).add(file.source.text());
     }
-    for path in named_paths(root)
-        .iter()
-        .filter(|it| !without_dots(it).starts_with(without_dots(&root.data_folder())))
-    {
+    for path in named_paths(root).iter().filter(|it| !root.is_download(it)) {
         hasher.add(root.files.bytes(path).unwrap_or_default());
     }
     // If there are too many files, those that the configuration names are still hashed.

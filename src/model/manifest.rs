@@ -1,24 +1,26 @@
 //! `modules.json`: which modules the engine has downloaded, and whether they still fit their calls.
 
 use itertools::Itertools;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Constraint, is_local_source, parse_version};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Serialize)]
 #[serde(rename_all = "PascalCase")]
 pub(crate) struct Manifest {
     modules: Vec<InstalledModule>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, Serialize)]
 #[serde(rename_all = "PascalCase")]
-struct InstalledModule {
-    key: String,
-    source: String,
-    #[serde(default)]
-    version: String,
-    dir: String,
+pub(crate) struct InstalledModule {
+    /// The dotted path of the call, such as `ide.utils`.
+    pub(crate) key: String,
+    pub(crate) source: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) version: String,
+    /// The module's folder, relative to the root.
+    pub(crate) dir: String,
 }
 
 impl Manifest {
@@ -28,17 +30,33 @@ impl Manifest {
         Ok(manifest)
     }
 
-    /// The folder, relative to the root, of the call at a dotted path such as `ide.utils`.
-    pub(crate) fn folder(&self, key: &str, source: &str, constraint: &str) -> Option<&str> {
-        let index = self.modules.binary_search_by(|entry| entry.key.as_str().cmp(key)).ok()?;
-        let entry = &self.modules[index];
+    /// Adds a module, or replaces the one with its key.
+    pub(crate) fn insert(&mut self, module: InstalledModule) {
+        match self.position(&module.key) {
+            Ok(index) => self.modules[index] = module,
+            Err(index) => self.modules.insert(index, module),
+        }
+    }
+
+    fn position(&self, key: &str) -> Result<usize, usize> {
+        self.modules.binary_search_by(|entry| entry.key.as_str().cmp(key))
+    }
+
+    /// Returns what is installed for the call with `key`, if that still fits the call.
+    pub(crate) fn fitting(
+        &self,
+        key: &str,
+        source: &str,
+        constraint: &str,
+    ) -> Option<&InstalledModule> {
+        let entry = &self.modules[self.position(key).ok()?];
         // What cannot be compared is let through: the engine did install it for this call.
         let source_fits = source == entry.source
             || normalize(source).zip(normalize(&entry.source)).is_none_or(|(a, b)| a == b);
         let version_fits = Constraint::parse(constraint)
             .zip(parse_version(&entry.version))
             .is_none_or(|(constraint, version)| constraint.allows(&version));
-        (source_fits && version_fits && !is_local_source(&entry.source)).then_some(&entry.dir)
+        (source_fits && version_fits && !is_local_source(&entry.source)).then_some(entry)
     }
 }
 

@@ -136,7 +136,7 @@ fn an_installed_module_must_fit_its_call() {
         let json = serde_json::json!({ "Modules": [entry] }).to_string();
         let manifest = Manifest::parse(json.as_bytes()).unwrap();
         assert_eq!(
-            manifest.folder("m", called, constraint).is_some(),
+            manifest.fitting("m", called, constraint).is_some(),
             fits,
             "{called} {constraint}"
         );

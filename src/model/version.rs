@@ -48,6 +48,17 @@ impl Constraint {
         self.0.iter().all(|(bound, allowed)| allowed.contains(&version.cmp_precedence(bound)))
     }
 
+    /// The one version that the constraint names, as `1.2.0` and `= 1.2.0` do.
+    pub(crate) fn exact(&self) -> Option<&Version> {
+        self.0.iter().find(|(_, allowed)| *allowed == [Equal]).map(|(version, _)| version)
+    }
+
+    /// The version that the engines download. They take a pre-release only if it is named.
+    pub(crate) fn pick<'a>(&self, offered: &'a [Version]) -> Option<&'a Version> {
+        let is_eligible = |it: &&Version| it.pre.is_empty() || self.exact().is_some();
+        offered.iter().filter(is_eligible).filter(|it| self.allows(it)).max()
+    }
+
     /// Versions at and just above each bound. If some version meets several constraints, one of
     /// their samples does.
     pub(crate) fn samples(&self) -> impl Iterator<Item = Version> {

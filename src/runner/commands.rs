@@ -1,4 +1,4 @@
-//! What the user can ask for: download modules, cache schemas, and make, import or forget plans.
+//! What the user can ask for: cache schemas, and make, import or forget plans.
 
 use std::{
     cell::{Cell, RefCell},
@@ -7,18 +7,19 @@ use std::{
     path::{Path, PathBuf},
     process::Command,
     sync::Arc,
-    time::Duration,
 };
 
 use smol_str::SmolStr;
 
 use super::{
-    Failure, Progress,
+    Failure, Progress, Registries,
     complaints::{self, Complaint, EngineMessage},
+    download_modules,
     installed::{Installed, overridden_in},
     invocation::{self, ImportEnvironment},
     mirror::{self, Mirror},
     process::{Finished, Supervisor},
+    time_limit,
 };
 use crate::{
     build::{Edition, Files, Provider, override_key, provider_name},
@@ -34,10 +35,8 @@ use crate::{
     workspace::{Analysis, PlanCache, SchemaCache, hash_of_sources, read_plan},
 };
 
-const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(600);
-
-/// Runs the engine's `get`. On success it returns a sentence for the user.
-pub(crate) fn download_modules(analysis: &Analysis, run: &Progress<'_>) -> Result<String, Failure> {
+/// Runs the engine's `get`, and returns the command's name.
+pub(super) fn get_with_engine(analysis: &Analysis, run: &Progress<'_>) -> Result<String, Failure> {
     let root = without_plan(analysis)?;
     let mut job = EngineRun::start(&root, analysis, run)?;
     if mirror::has_unsaved_edits(&root) {
@@ -46,23 +45,20 @@ pub(crate) fn download_modules(analysis: &Analysis, run: &Progress<'_>) -> Resul
         job.write_variables(Path::to_owned)?;
         job.get(|| invocation::command(&job.engine, &root, root.folder()))?;
     }
-    let after = reloaded(analysis, Arc::new(analysis.snapshot.renewed()))?;
-    Ok(match after.tree.missing_modules().next() {
-        None => format!("The modules of `{}` are downloaded.", name_of(&root)),
-        Some((caller, call)) => {
-            let address = after.tree.prefix(caller) + call.subject();
-            format!("`{}` has run, but `{address}` is still missing.", job.title("get"))
-        }
-    })
+    Ok(job.title("get"))
 }
 
 /// Downloads the modules, which constrain the providers' versions, and caches the providers'
 /// schemas. On success it returns a sentence for the user.
-pub(crate) fn get_providers(analysis: &Analysis, run: &Progress<'_>) -> Result<String, Failure> {
+pub(crate) fn get_providers(
+    analysis: &Analysis,
+    registries: &Registries,
+    run: &Progress<'_>,
+) -> Result<String, Failure> {
     if analysis.root.module().calls().next().is_some() {
-        download_modules(analysis, run)?;
+        download_modules(analysis, registries, run)?;
     }
-    let root = reloaded(analysis, Arc::new(analysis.snapshot.renewed()))?;
+    let root = with_new_downloads(analysis)?;
     let mut job = EngineRun::start(&root, analysis, run)?;
     let mirror = job.mirror()?;
     let command = || job.command_in(&mirror);
@@ -109,6 +105,11 @@ fn without_plan(analysis: &Analysis) -> Result<Root, Failure> {
     reloaded(analysis, Arc::clone(&analysis.root.files))
 }
 
+/// Loads the root from the disk as it is now.
+pub(super) fn with_new_downloads(analysis: &Analysis) -> Result<Root, Failure> {
+    reloaded(analysis, Arc::new(analysis.snapshot.renewed()))
+}
+
 fn reloaded(analysis: &Analysis, files: Arc<dyn Files>) -> Result<Root, Failure> {
     let Analysis { root, snapshot, settings, .. } = analysis;
     if let Some(fault) = analysis.input_faults().iter().find(|it| it.code == Code::InvalidSetting) {
@@ -125,20 +126,12 @@ fn random_key() -> Result<String, Failure> {
     Ok(hex(&key))
 }
 
-fn name_of(root: &Root) -> impl std::fmt::Display {
+pub(super) fn name_of(root: &Root) -> impl std::fmt::Display {
     root.folder().file_name().unwrap_or_default().display()
 }
 
 fn cache_of(folder: &Path) -> Result<PlanCache, Failure> {
-    PlanCache::of(folder).ok_or_else(no_cache_folder)
-}
-
-fn no_cache_folder() -> Failure {
-    Failure::new("there is no cache folder; set `HOME`")
-}
-
-fn cannot_write(cache: &Path, error: &io::Error) -> Failure {
-    Failure::new(format!("cannot write the cache `{}`: {error}", cache.display()))
+    PlanCache::of(folder).ok_or_else(Failure::no_cache_folder)
 }
 
 fn store(
@@ -150,7 +143,7 @@ fn store(
     let count = entry.record.script_count();
     cache
         .store(entry, |older| older.is_for(&root.inputs))
-        .map_err(|error| cannot_write(&cache.path, &error))?;
+        .map_err(|error| Failure::cannot_write(&cache.path, &error))?;
     let scripts = if count == 1 { "script" } else { "scripts" };
     let rival = match analysis.settings.plan {
         Some(_) => ", but the plan that the settings name is used instead",
@@ -184,8 +177,7 @@ impl<'a> EngineRun<'a> {
         hash_of_sources(analysis);
         let settings = &analysis.settings;
         let engine = invocation::find_engine(root, settings.engine_path.as_deref())?;
-        let time_limit = settings.plan_timeout.map_or(DEFAULT_TIME_LIMIT, Duration::from_secs);
-        let supervisor = Supervisor::start(run, time_limit)
+        let supervisor = Supervisor::start(run, time_limit(analysis))
             .map_err(|error| Failure::new(format!("cannot start the engine: {error}")))?;
         Ok(EngineRun {
             root,
@@ -244,8 +236,8 @@ impl<'a> EngineRun<'a> {
         mirror: &Mirror,
         command: impl Fn() -> Command,
     ) -> Result<Vec<String>, Failure> {
-        let cache = SchemaCache::of_user().ok_or_else(no_cache_folder)?;
-        let cannot_write = |error| cannot_write(&cache.folder, &error);
+        let cache = SchemaCache::of_user().ok_or_else(Failure::no_cache_folder)?;
+        let cannot_write = |error| Failure::cannot_write(&cache.folder, &error);
         let installed =
             Installed::new(self.root, &mirror.of(self.root.folder()), self.overrides.take());
         let title = |source: &str| match installed.edition_of(source).version() {

@@ -15,11 +15,12 @@ use serde_json::Value as Json;
 
 use super::{Failure, process::Supervisor};
 use crate::{
-    build::Node,
+    build::{Download, Node, RegistryCall},
     coder::{Obstacle, Root},
     facts::fingerprint::named_paths,
-    model::{File, is_local_source},
+    model::{File, InstalledModule, Manifest, is_local_source},
     text::{Source, relative_path, without_dots},
+    workspace::package_folder,
 };
 
 /// Override files are merged in the order of their names, and this one must come last.
@@ -50,6 +51,10 @@ impl Mirror {
         let data = without_dots(&root.data_folder());
         for part in ["modules", "providers"].map(|name| data.join(name)) {
             copier.copy(&part, &mirror.of(&part), Contents::Downloaded)?;
+        }
+        for (.., module) in cached_calls(root) {
+            let package = package_folder(module).unwrap_or(module);
+            copier.copy(package, &mirror.of(package), Contents::Downloaded)?;
         }
         let variable_files = root.variable_files().map(|it| it.path().to_owned());
         for path in named_paths(root).into_iter().chain(variable_files) {
@@ -92,8 +97,36 @@ impl Mirror {
         replace(&self.of(&root.folder().join(BACKEND_FILE)), LOCAL_BACKEND.as_bytes())?;
 
         // With an absolute `TF_DATA_DIR`, the manifest names the user's own copies of the modules.
-        respell_manifest(&self.of(data), |folder| folder.is_absolute().then(|| self.of(folder)))
+        respell_manifest(&self.of(data), |folder| folder.is_absolute().then(|| self.of(folder)))?;
+        self.install_cached_modules(root, data)
     }
+
+    /// Lists the cached modules in the manifest, so that the engine plans with the versions that
+    /// were analysed, and needs no network for them.
+    fn install_cached_modules(&self, root: &Root, data: &Path) -> io::Result<()> {
+        let path = self.of(data).join("modules").join("modules.json");
+        let manifest = fs::read(&path).ok().and_then(|it| Manifest::parse(&it).ok());
+        let mut manifest = manifest.unwrap_or_default();
+        for (key, call, folder) in cached_calls(root) {
+            manifest.insert(InstalledModule {
+                key,
+                source: call.source.to_string(),
+                version: call.version().map(ToString::to_string).unwrap_or_default(),
+                dir: relative_path(&self.of(folder), &self.of(root.folder())),
+            });
+        }
+        replace(&path, &serde_json::to_vec(&manifest)?)
+    }
+}
+
+/// Returns each call of a cached module, with its key in the manifest and the module's folder.
+fn cached_calls(root: &Root) -> impl Iterator<Item = (String, &RegistryCall, &Path)> {
+    let cached =
+        root.tree.registry_calls().filter(|(.., it)| matches!(it.download, Download::Cached(_)));
+    cached.filter_map(|(caller, name, call)| {
+        let folder = &*root.tree.callee(caller, name).ok()?.module.folder;
+        Some((root.tree.manifest_key(caller, name), call, folder))
+    })
 }
 
 /// Whether the engine would read other texts in the template than those that were analysed.

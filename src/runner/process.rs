@@ -64,17 +64,7 @@ impl<'a> Supervisor<'a> {
 
     /// Fails once the run is cancelled or out of time.
     pub(super) fn may_go_on(&self) -> Result<(), Failure> {
-        if (self.run.is_cancelled)() {
-            return Err(Failure::new("cancelled"));
-        }
-        if self.started.elapsed() > self.time_limit {
-            return Err(Failure::new(format!(
-                "the engine was stopped at the time limit of {} s; `--timeout` or the setting \
-                 `planTimeout` raises it",
-                self.time_limit.as_secs()
-            )));
-        }
-        Ok(())
+        self.run.may_go_on("the engine", self.started, self.time_limit)
     }
 
     /// `read` gets the standard output as it comes.

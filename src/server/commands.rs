@@ -28,7 +28,7 @@ use super::{
 };
 use crate::{
     ide::{self, Document, RenderedScript},
-    runner::{self, Task},
+    runner::{self, Registries, Task},
     text::printable_script,
     workspace::{Analysis, STACK_SIZE, lock},
 };
@@ -115,7 +115,7 @@ impl Session {
         let (title, task): (_, Task) = match params.command.as_str() {
             GET => ("Downloading modules", runner::download_modules),
             GET_PROVIDERS => ("Getting provider schemas", runner::get_providers),
-            PLAN => ("Planning", runner::make_plan),
+            PLAN => ("Planning", |analysis, _, run| runner::make_plan(analysis, run)),
             SHOW_ORDER => return self.show_order(argument(&params, 0, "a URI")?).await,
             SHOW_SCRIPT => return self.show_script(&params).await,
             APPLY_EDIT => return self.apply_edit(argument(&params, 0, "an edit")?).await,
@@ -123,7 +123,9 @@ impl Session {
             other => return Err(Error::invalid_params(format!("there is no command `{other}`"))),
         };
         if !lock(&self.configuration).is_trusted() {
-            return Err(refusal("coder-ls runs the engine only in a trusted workspace"));
+            return Err(refusal(
+                "coder-ls downloads and runs the engine only in a trusted workspace",
+            ));
         }
         let analysis = self.root_for_command(argument(&params, 0, "a URI")?).await?;
         if params.command == PLAN {
@@ -161,7 +163,7 @@ impl Session {
             let is_cancelled = || run.is_cancelled.load(Ordering::Relaxed);
             let plan_run = runner::Progress { report: &report, is_cancelled: &is_cancelled };
             let caught = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-                task(&analysis, &plan_run)
+                task(&analysis, &Registries::any(), &plan_run)
             }));
             let (result, errors) = match caught {
                 Ok(Ok(sentence)) => (Ok(sentence), Vec::new()),

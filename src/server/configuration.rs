@@ -93,6 +93,8 @@ impl Session {
         let folders = lock(&self.documents).folders();
         let settings = lock(&self.configuration).settings(&folders);
         self.live.configure(folders, settings);
+        // The workspace may have just become trusted.
+        self.may_lack_modules.notify_one();
         let complaints = std::mem::take(&mut lock(&self.configuration).unreported);
         for complaint in complaints {
             self.client.show_message(MessageType::WARNING, complaint).await;

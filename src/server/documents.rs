@@ -115,6 +115,10 @@ impl Documents {
         self.open.get(uri)
     }
 
+    pub(super) fn paths(&self) -> Vec<PathBuf> {
+        self.by_path.keys().cloned().collect()
+    }
+
     pub(super) fn at(&self, path: &Path) -> Option<&OpenDocument> {
         self.open.get(self.by_path.get(path)?)
     }

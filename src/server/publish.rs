@@ -63,6 +63,7 @@ impl Session {
     async fn publish(&self) {
         let mut published = self.published.lock().await;
         let news = self.live.take_news();
+        self.may_lack_modules.notify_one();
         for file in news.files {
             self.publish_file(&mut published, file).await;
         }

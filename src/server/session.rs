@@ -33,6 +33,8 @@ pub(super) struct Session {
     pub(super) configuration: Mutex<EditorSettings>,
     pub(super) published: tokio::sync::Mutex<Published>,
     pub(super) runs: Runs,
+    /// This wakes the task that downloads modules.
+    pub(super) may_lack_modules: Notify,
 }
 
 impl Session {
@@ -54,8 +56,10 @@ impl Session {
             configuration: Mutex::new(configuration),
             published: Default::default(),
             runs: Runs::default(),
+            may_lack_modules: Notify::new(),
         });
         tokio::spawn(Arc::clone(&session).keep_publishing(news));
+        tokio::spawn(Arc::clone(&session).keep_downloading());
         Ok(session)
     }
 

@@ -12,7 +12,7 @@ use std::{
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{SchemaCache, plans::ParsedPlans, watch::Watcher};
+use super::{ModuleCache, SchemaCache, plans::ParsedPlans, watch::Watcher};
 use crate::{
     build::{EntryKind, FolderEntry},
     model::{File, HiddenFile, MAX_FILE_SIZE, Module, ReadError},
@@ -23,10 +23,11 @@ use crate::{
 pub(crate) struct Disk {
     buffers: DashMap<PathBuf, Buffer, FxBuildHasher>,
     files: DashMap<PathBuf, Weak<File>, FxBuildHasher>,
-    modules: DashMap<PathBuf, Weak<Module>, FxBuildHasher>,
+    folders: DashMap<PathBuf, Weak<Module>, FxBuildHasher>,
     pub(super) plans: ParsedPlans,
     /// The cache of provider schemas, or `None` if cached schemas are not used.
     pub(super) schemas: Option<SchemaCache>,
+    pub(super) modules: Option<ModuleCache>,
     watcher: Option<Arc<Watcher>>,
 }
 
@@ -65,12 +66,15 @@ impl OnDisk {
 }
 
 impl Disk {
-    pub(crate) fn with_schemas(schemas: Option<SchemaCache>) -> Disk {
-        Disk { schemas, ..Disk::default() }
+    pub(crate) fn with_caches(schemas: Option<SchemaCache>, modules: Option<ModuleCache>) -> Disk {
+        Disk { schemas, modules, ..Disk::default() }
     }
 
     pub(super) fn watched_by(watcher: Arc<Watcher>) -> Disk {
-        Disk { watcher: Some(watcher), ..Disk::with_schemas(SchemaCache::of_user()) }
+        Disk {
+            watcher: Some(watcher),
+            ..Disk::with_caches(SchemaCache::of_user(), ModuleCache::of_user())
+        }
     }
 
     /// This must be called before the folder is read, so that no change is missed in between.
@@ -159,12 +163,12 @@ impl Disk {
             module.hidden == hidden
                 && module.files.iter().map(Arc::as_ptr).eq(files.iter().map(Arc::as_ptr))
         };
-        let cached = self.modules.get(folder).and_then(|module| module.upgrade());
+        let cached = self.folders.get(folder).and_then(|module| module.upgrade());
         if let Some(module) = cached.filter(is_unchanged) {
             return module;
         }
         let module = Arc::new(Module::new(folder, files, hidden));
-        self.modules.insert(folder.to_owned(), Arc::downgrade(&module));
+        self.folders.insert(folder.to_owned(), Arc::downgrade(&module));
         module
     }
 

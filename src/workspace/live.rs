@@ -108,8 +108,13 @@ impl Live {
     pub(crate) fn engine_ran(&self, analysis: &Analysis, errors: Vec<Diagnostic>) {
         let (folder, errors) = (analysis.root.folder(), analysis.rated(&analysis.root, errors));
         let sources = (!errors.is_empty()).then(|| hash_of_sources(analysis).to_owned());
-        let written = std::iter::once(folder).chain(analysis.snapshot.schema_folder());
-        self.update(|state| state.engine_ran(folder, errors, sources, written));
+        self.update(|state| state.engine_ran(folder, errors, sources));
+        self.caches_changed(analysis);
+    }
+
+    /// Makes the next request see what was just cached, which the watcher reports only later.
+    pub(crate) fn caches_changed(&self, analysis: &Analysis) {
+        self.update(|state| state.written(analysis.snapshot.cache_folders()));
     }
 
     pub(crate) fn take_news(&self) -> News {

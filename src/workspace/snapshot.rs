@@ -11,6 +11,7 @@ use std::{
 };
 
 use ignore::gitignore::GitignoreBuilder;
+use semver::Version;
 
 use self::pins::{Pinned, Pins};
 use super::{
@@ -20,8 +21,8 @@ use super::{
     watch::{Change, ChangeKind, at_or_below},
 };
 use crate::{
-    build::{CachedSchema, Edition, Files, FolderEntry, file_names},
-    model::{File, FileKind, FileSelection, Module, ReadError, is_code},
+    build::{CachedSchema, Edition, Files, FolderEntry, Listing, file_names},
+    model::{File, FileKind, FileSelection, Module, Package, ReadError, is_code},
     text::{Source, without_dots},
 };
 
@@ -92,8 +93,10 @@ impl Snapshot {
         pins.files.extend(file.map(|it| (path.to_owned(), it)));
     }
 
-    pub(super) fn schema_folder(&self) -> Option<&Path> {
-        self.disk.schemas.as_ref().map(|it| &*it.folder)
+    /// The folders of the schema cache and the module cache.
+    pub(super) fn cache_folders(&self) -> impl Iterator<Item = &Path> {
+        let schemas = self.disk.schemas.iter().map(|it| &*it.folder);
+        schemas.chain(self.disk.modules.iter().map(|it| &*it.folder))
     }
 
     pub(crate) fn reads(&self) -> Reads {
@@ -258,6 +261,21 @@ impl Files for Snapshot {
     ) -> Option<CachedSchema> {
         let cache = self.disk.schemas.as_ref()?;
         cache.choose(&self.list_canonical(&cache.folder).ok()?, provider, fits)
+    }
+
+    fn cached_listing(&self, package: &Package) -> Option<Arc<Listing>> {
+        let cache = self.disk.modules.as_ref()?;
+        let path = cache.listing_path(package);
+        self.record(&path);
+        self.pinned(|it| &mut it.version_lists, &path, || cache.listing(package).map(Arc::new))
+    }
+
+    fn cached_release(&self, package: &Package, version: &Version) -> Option<PathBuf> {
+        let entry = self.disk.modules.as_ref()?.entry(package, version);
+        self.record(&entry.folder);
+        let entry = entry.canonical().ok()?;
+        self.admit(entry.folder.clone());
+        entry.module_folder(&self.bytes(&entry.note_path()).ok()?)
     }
 }
 

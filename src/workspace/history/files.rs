@@ -6,12 +6,13 @@ use std::{
 };
 
 use itertools::Itertools;
+use semver::Version;
 
 use super::{Checkout, Earlier, conversion::checked_out, revision::Found};
 use crate::{
-    build::{CachedSchema, Edition, Files, FolderEntry, file_names},
+    build::{CachedSchema, Edition, Files, FolderEntry, Listing, file_names, is_in_module_cache},
     coder::Root,
-    model::{File, FileSelection, Module, ReadError},
+    model::{File, FileSelection, Module, Package, ReadError},
     text::{Source, without_dots},
     workspace::Snapshot,
 };
@@ -46,6 +47,10 @@ impl EarlierFiles {
         EarlierFiles { earlier, disk, today: Arc::clone(&new.files), unversioned }
     }
 
+    fn is_unversioned(&self, path: &Path) -> bool {
+        is_in_module_cache(path) || self.unversioned.iter().any(|it| path.starts_with(it))
+    }
+
     /// Reads a path from the disk or from Git, whichever holds its earlier version.
     fn read<T>(
         &self,
@@ -55,9 +60,7 @@ impl EarlierFiles {
     ) -> Result<T, ReadError> {
         let (path, old) = (without_dots(path), self.earlier.old_path(path));
         match &self.earlier.revision {
-            _ if self.unversioned.iter().any(|it| path.starts_with(it)) => {
-                of_disk(&*self.today, &path)
-            }
+            _ if self.is_unversioned(&path) => of_disk(&*self.today, &path),
             None => of_disk(&self.disk, &old),
             Some(revision) => of_git(revision.find(old)?),
         }
@@ -66,6 +69,9 @@ impl EarlierFiles {
 
 impl Files for EarlierFiles {
     fn module(&self, folder: &Path, reads_tofu_files: bool) -> Result<Arc<Module>, ReadError> {
+        if self.is_unversioned(folder) {
+            return self.today.module(folder, reads_tofu_files);
+        }
         let entries = self.list(folder)?;
         let FileSelection { counted, hidden } =
             FileSelection::new(&file_names(&entries), reads_tofu_files);
@@ -129,5 +135,13 @@ impl Files for EarlierFiles {
         fits: &dyn Fn(&Edition) -> bool,
     ) -> Option<CachedSchema> {
         self.today.cached_schema(provider, fits)
+    }
+
+    fn cached_listing(&self, package: &Package) -> Option<Arc<Listing>> {
+        self.today.cached_listing(package)
+    }
+
+    fn cached_release(&self, package: &Package, version: &Version) -> Option<PathBuf> {
+        self.today.cached_release(package, version)
     }
 }

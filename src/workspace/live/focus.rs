@@ -8,6 +8,7 @@ use std::{
 
 use super::agenda::Revision;
 use crate::{
+    build::is_in_module_cache,
     model::{FileKind, SETTINGS_FILE},
     workspace::{module_folder, settings::data_folder},
 };
@@ -73,7 +74,7 @@ impl Focus {
 
 /// The folder that a file is analysed from: its own, or the one that downloaded it.
 pub(super) fn home_of(file: &Path) -> Option<&Path> {
-    FileKind::of(file)?;
+    FileKind::of(file).filter(|_| !is_in_module_cache(file))?;
     match download_folder(file) {
         Some((folder, name)) if name.is_relative() => folder.ancestors().nth(name.iter().count()),
         Some(_) => None,
@@ -81,9 +82,9 @@ pub(super) fn home_of(file: &Path) -> Option<&Path> {
     }
 }
 
-/// Whether the engine put the file there, so that it is not the user's to fix.
+/// Whether `get` or the engine put the file there, so that it is not the user's to fix.
 pub(crate) fn is_downloaded(file: &Path) -> bool {
-    download_folder(file).is_some()
+    is_in_module_cache(file) || download_folder(file).is_some()
 }
 
 /// Returns the outermost download folder above `file`, and its name as seen from the root.

@@ -121,18 +121,22 @@ impl Scheduler {
 
     /// `written` are the folders that the engine wrote to, which must count before the watcher gets
     /// to report them.
-    pub(super) fn engine_ran<'a>(
+    pub(super) fn engine_ran(
         &mut self,
         folder: &Path,
         errors: Vec<Diagnostic>,
         failed_sources: Option<String>,
-        written: impl Iterator<Item = &'a Path>,
     ) {
         if let Some(entry) = self.folders.get_mut(folder) {
             entry.failed_sources = failed_sources;
             self.findings.set(folder, Finder::Engine, errors);
         }
-        written
+        self.written([folder].into_iter());
+    }
+
+    /// Takes the folders that coder-ls has written to, or had the engine write to.
+    pub(super) fn written<'a>(&mut self, folders: impl Iterator<Item = &'a Path>) {
+        folders
             .for_each(|it| _ = self.note(Change { path: it.to_owned(), kind: ChangeKind::Entry }));
         self.has_outside_change = true;
     }

@@ -9,7 +9,7 @@ use std::{
 use rustc_hash::FxHashMap;
 
 use crate::{
-    build::FolderEntry,
+    build::{FolderEntry, Listing},
     model::{File, ReadError},
 };
 
@@ -23,6 +23,7 @@ pub(super) struct Pins {
     pub(super) files: Pinned<Arc<File>>,
     pub(super) bytes: Pinned<Result<Arc<[u8]>, ReadError>>,
     pub(super) sizes: Pinned<Result<u64, ReadError>>,
+    pub(super) version_lists: Pinned<Option<Arc<Listing>>>,
 }
 
 impl Pins {
