@@ -80,13 +80,14 @@ use crate::{
 /// What the engine is told besides the folder.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct EngineOptions {
-    /// `None` leaves it to the files.
+    /// The chosen engine, or `None` to infer it from the files.
     pub(crate) engine: Option<Engine>,
     /// `TF_DATA_DIR`, which may be relative to the root.
     pub(crate) data_folder: Option<PathBuf>,
-    /// Weakest first. All are stronger than the files that the engines load unasked.
+    /// The sources of variables, weakest first. All override the files that the engines load
+    /// automatically.
     pub(crate) variables: Vec<VariableSource>,
-    /// Whether they and the defaults stand for what an unknown caller would pass.
+    /// Whether `variables` and the defaults stand for what an unknown caller would pass.
     pub(crate) stands_for_caller: bool,
 }
 
@@ -102,19 +103,19 @@ pub(crate) struct Configuration {
     pub(crate) options: EngineOptions,
     pub(crate) lock_file: Option<Arc<File>>,
     pub(crate) files: Arc<dyn Files>,
-    /// The files of variables that the engines load unasked, weakest first.
+    /// The variable files that the engines load automatically, weakest first.
     pub(crate) auto_loaded: Vec<VariableSource>,
-    /// For a test, those at the top of the other test files. OpenTofu leaves them in place for the
-    /// files that it runs later.
+    /// For a test, the top-level override blocks of the other test files. OpenTofu leaves them in
+    /// place for the files that it runs later.
     stray_overrides: Vec<Arc<Block>>,
     dependencies: OnceLock<Option<Dependencies>>,
     providers: OnceLock<Providers>,
-    /// Each build renders them anew.
+    /// The parsed template files. Each build renders them again.
     templates: DashMap<PathBuf, Arc<TemplateFile>>,
 }
 
 impl Configuration {
-    /// As the engine would load it by itself. `folder` is canonical.
+    /// Loads a canonical folder as the engine would without a platform.
     pub(crate) fn load(
         folder: &Path,
         options: EngineOptions,
@@ -126,7 +127,7 @@ impl Configuration {
         Ok(configuration)
     }
 
-    /// Before any call is followed.
+    /// Makes the configuration of one module, without following its calls.
     fn new(module: Arc<Module>, options: EngineOptions, files: Arc<dyn Files>) -> Configuration {
         let entries = files.list(&module.folder).unwrap_or_default();
         let has_lock_file = file_names(&entries).contains(&LOCK_FILE);
@@ -180,7 +181,7 @@ impl Configuration {
             || is_in_module_cache(path)
     }
 
-    /// Weakest first.
+    /// Returns all sources of variables, weakest first.
     pub(crate) fn variables(&self) -> impl DoubleEndedIterator<Item = &VariableSource> {
         self.auto_loaded.iter().chain(&self.options.variables)
     }
@@ -212,7 +213,7 @@ impl Configuration {
         node.module.get(&Name::Resource(address.resource.as_ref()?.0.clone()))
     }
 
-    /// With none of a platform's values.
+    /// Starts an evaluation that takes no values from a platform.
     pub(crate) fn evaluate_bare(&self) -> Evaluation<'_> {
         Evaluation::new(self, Rc::new(platform::Bare))
     }
@@ -238,7 +239,7 @@ impl Configuration {
         self.templates.iter().map(|it| it.key().clone()).sorted().collect()
     }
 
-    /// `None` past [`MAX_GRAPH_SIZE`].
+    /// Returns the dependency graph, or `None` if it is larger than [`MAX_GRAPH_SIZE`].
     pub(crate) fn dependencies(&self) -> Option<&Dependencies> {
         self.dependencies.get_or_init(|| Dependencies::new(self)).as_ref()
     }

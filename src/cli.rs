@@ -63,7 +63,7 @@ enum Command {
     Guard,
 }
 
-/// How a command that could run ended.
+/// The result of a command that was able to run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Verdict {
     Passed,
@@ -115,7 +115,7 @@ fn execute(command: Command) -> anyhow::Result<Verdict> {
     }
 }
 
-/// Drops colours unless a terminal is listening.
+/// Prints to standard output, with colours only on a terminal.
 fn print(text: &str) -> io::Result<()> {
     write_out(anstream::stdout().lock(), text)
 }

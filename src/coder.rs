@@ -62,7 +62,7 @@ pub(crate) enum Role {
     PlainRoot,
     /// As if called once by an unknown caller: only what holds for any caller is known.
     Alone,
-    /// The same, for a module that a stack calls. Coder cannot run a stack.
+    /// Analysed like `Alone`, for a module that a stack calls. Coder cannot run a stack.
     Component,
 }
 
@@ -76,15 +76,16 @@ impl Role {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Inputs {
     pub(crate) options: EngineOptions,
-    /// By the parameter's `name`. Stronger than the preset, unless they come from a plan.
+    /// The values by the parameter's `name`. They override the preset, unless they come from a
+    /// plan.
     pub(crate) parameters: BTreeMap<SmolStr, Choice>,
     pub(crate) preset: Option<SmolStr>,
-    /// That of a test, whose variables are weaker than those of `options`.
+    /// The name of a test's `run`. The variables in `options` override the run's.
     pub(crate) run: Option<SmolStr>,
     pub(crate) ownership: Ownership,
-    /// `None` stands for the newest.
+    /// The server's version, or `None` for the newest.
     pub(crate) coder_version: Option<ServerVersion>,
-    /// The `.coder-ls.toml` that counts.
+    /// The `.coder-ls.toml` that applies.
     pub(crate) settings_file: Option<PathBuf>,
     /// Where a settings file has the values of `variables` and `parameters`.
     pub(crate) places: BTreeMap<InputName, Span>,
@@ -108,17 +109,18 @@ pub(crate) struct Root {
     /// The import, with the chosen preset and parameters.
     pub(crate) scenario: Scenario,
     pub(crate) facts: Option<Facts>,
-    /// By node, whether it or a module below declares a script, or may because it cannot be read.
+    /// For each node, whether it or a module below declares a script, or may because it cannot be
+    /// read.
     with_scripts: Vec<bool>,
-    /// By node, whether it or a module below declares a `coder_script_order`.
+    /// For each node, whether it or a module below declares a `coder_script_order`.
     with_rules: Vec<bool>,
-    /// Those of the import.
+    /// The rules and sync units of the import.
     orders: Orders,
     archive: OnceLock<Archive>,
     companions: OnceLock<Vec<LazyCompanion>>,
 }
 
-/// What a build works out on first use.
+/// The rules and sync units of a build, which are computed on first use.
 #[derive(Default)]
 struct Orders {
     rules: OnceLock<Ordering>,
@@ -192,7 +194,7 @@ impl Root {
         }
     }
 
-    /// Whether any module names one of `attributes` of a block that `is_wanted`.
+    /// Whether any module reads one of `attributes` from a block that `is_wanted` accepts.
     pub(crate) fn reads(&self, is_wanted: impl Fn(&Name) -> bool, attributes: &[&str]) -> bool {
         let mut declarations = self.tree.distinct_nodes().flat_map(|it| &it.module.declarations);
         declarations.any(|declaration| {

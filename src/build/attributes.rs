@@ -82,7 +82,7 @@ impl AttributeLookup<'_> {
         }
     }
 
-    /// As the real provider gives it.
+    /// Returns the value that the real provider gives.
     pub(super) fn provided(&self) -> Known<Value> {
         if let Some(value) = self.evaluation.platform.attribute(self) {
             return value;
@@ -121,7 +121,7 @@ impl AttributeLookup<'_> {
         self.evaluation.read(self.block.argument(self.name).evaluated)
     }
 
-    /// It is left to apply whenever there is an input.
+    /// `output` is unknown until apply whenever there is an `input`.
     fn terraform_data_output(&self) -> Known<Value> {
         let input = self.evaluation.read(self.block.argument("input").evaluated);
         match &input.data {
@@ -131,7 +131,8 @@ impl AttributeLookup<'_> {
         }
     }
 
-    /// Without the schema, the one sure thing is a string that converts to no other type.
+    /// Without the schema, an argument's value is certain only if it is a string that converts to
+    /// no other type.
     pub(super) fn foreign_argument(&self) -> Known<Value> {
         let value = self.configured();
         let is_only_text = matches!(&value.data, Data::String(text) if !text.is_empty())

@@ -19,7 +19,7 @@ pub(crate) struct BlockView<'a> {
     pub(crate) block: Arc<Block>,
     /// The block's name, or its kind where it has none, or else its start.
     pub(crate) span: Span,
-    /// `None` where it is not known.
+    /// The block's schema, if it is known.
     pub(crate) schema: Option<&'a BlockSchema>,
     pub(crate) existence: Existence,
     /// What `existence` rests on.
@@ -40,7 +40,7 @@ impl Evaluation<'_> {
         }
     }
 
-    /// For a block that has no instances of its own.
+    /// Views a block that has no instances of its own.
     pub(super) fn view_once(
         &self,
         module: &Rc<ModuleInstance>,
@@ -77,7 +77,7 @@ impl<'a> BlockView<'a> {
         self.frame.instance.as_ref().map(|instance| instance.address()).unwrap_or_default()
     }
 
-    /// One that is left out is null, unless a syntax error may hide it.
+    /// An argument that is left out is null, unless a syntax error may hide it.
     pub(crate) fn argument(&self, name: &str) -> Argument {
         if let Some(attribute) = self.block.body.attribute(name) {
             let mut argument = self.frame.argument(attribute);
@@ -96,12 +96,12 @@ impl<'a> BlockView<'a> {
         if is_start { &self.block.kind.text } else { self.span.text() }
     }
 
-    /// Present when the block may hold more than it lists.
+    /// Tells why the block may hold more than it lists.
     pub(crate) fn damage(&self) -> Option<Unknown> {
         self.damage_to(|_| true)
     }
 
-    /// Present when the block may be meant to hold one of the names that are wanted.
+    /// Tells why the block may be meant to hold a name that `is_wanted` accepts.
     pub(crate) fn damage_to(&self, is_wanted: impl Fn(&str) -> bool) -> Option<Unknown> {
         let reason = match self.block.body.is_damaged {
             true => Reason::SyntaxError,
@@ -169,7 +169,7 @@ impl Frame<'_> {
         Argument { attribute: None, span: attribute.value_span(), evaluated }.known_text()
     }
 
-    /// Where `attribute` is an object that is written out, the item that counts for a key.
+    /// Returns the item that sets `key`, if `attribute` is an object literal. The last one wins.
     pub(crate) fn item_named<'e>(
         &self,
         attribute: &'e Attribute,
@@ -192,13 +192,13 @@ impl Frame<'_> {
     }
 }
 
-/// The typed readers give `None` for null, and take a secret for unknown so that it reaches no
-/// message.
+/// An evaluated argument. Its typed readers give `None` for null, and treat a secret as unknown so
+/// that it reaches no message.
 #[derive(Debug, Clone)]
 pub(crate) struct Argument {
-    /// `None` where it is left out.
+    /// This is `None` if the argument is left out.
     pub(crate) attribute: Option<Arc<Attribute>>,
-    /// The value, or the block's name where it is left out.
+    /// The span of the value, or of the block's name if the argument is left out.
     pub(crate) span: Span,
     pub(crate) evaluated: Evaluated,
 }
@@ -236,7 +236,8 @@ impl Argument {
         })
     }
 
-    /// `value`, which is the argument's or a part of it, as `ty`. Its elements may be unknown.
+    /// Converts `value`, which is the argument's or a part of it, to `ty`. The result's elements
+    /// may be unknown.
     pub(crate) fn reveal(&self, value: &Value, ty: &Type) -> Known<Value> {
         if let Data::Unknown(placeholder) = &value.data {
             return Err(placeholder.cause.clone());

@@ -15,14 +15,14 @@ use crate::{
 
 pub(crate) enum Breach {
     Type(Error),
-    /// With the condition, and the author's message.
+    /// A `validation` fails. This holds its condition and its `error_message`.
     Validation(Span, Option<String>),
     /// An argument of a `validation` cannot be evaluated.
     Broken(Arc<Attribute>, Rc<Error>),
 }
 
 impl Frame<'_> {
-    /// With what the answer rests on.
+    /// Returns how the variable refuses its value, if it does, and what that answer rests on.
     pub(crate) fn breach(&self, variable: &Declaration) -> (Option<Breach>, Basis) {
         let Some(block) = variable.block() else { return (None, Basis::default()) };
         if block.body.attribute("type").is_none() && block.body.blocks.is_empty() {
@@ -62,7 +62,7 @@ impl Frame<'_> {
         (None, basis)
     }
 
-    /// That of a condition, on one line.
+    /// Returns the `error_message` of a condition block, on one line.
     pub(crate) fn error_message(&self, condition: &Block) -> Option<String> {
         let message = self.argument(condition.body.attribute("error_message")?).known_text()?;
         Some(message.split_whitespace().join(" "))

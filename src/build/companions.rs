@@ -18,14 +18,14 @@ use crate::{
     syntax::Block,
 };
 
-/// The files that are read together, before any of them is read.
+/// The paths of the files that are read together as one companion.
 #[derive(Debug, Clone)]
 pub(crate) struct Companion {
     pub(crate) kind: FileKind,
-    /// The one that the engine is run in.
+    /// The folder that the engine is run in.
     pub(crate) folder: PathBuf,
     pub(crate) paths: Vec<PathBuf>,
-    /// The test that OpenTofu passes over for this one.
+    /// The test file that OpenTofu ignores in favour of this one.
     hides: Option<HiddenFile>,
 }
 
@@ -48,7 +48,7 @@ impl Companion {
 }
 
 impl Configuration {
-    /// Those of the module or stack in a folder.
+    /// Finds the companions of the module or stack in a folder.
     pub(crate) fn companions_in(&self, folder: &Path) -> Vec<Companion> {
         let files = &*self.files;
         let whole = [FileKind::Stack, FileKind::Deployments];
@@ -69,8 +69,8 @@ impl Configuration {
         found
     }
 
-    /// `None` for a file that the engine does not read. While it is open which engine that is, both
-    /// of two twins count.
+    /// Returns `None` for a file that the engine does not read. While the engine is unknown, a test
+    /// file and its OpenTofu variant both count.
     fn single(
         &self,
         kind: FileKind,
@@ -95,7 +95,7 @@ impl Configuration {
         })
     }
 
-    /// The variables that the user chose for this configuration are none of a companion's.
+    /// A companion does not inherit the variables that the user chose for this configuration.
     pub(crate) fn load_companion(&self, companion: &Companion) -> Configuration {
         let (files, Companion { kind, folder, paths, .. }) = (&self.files, companion);
         let (engine, dialect) = match kind {
@@ -133,7 +133,7 @@ impl Configuration {
         blocks.filter(|it| it.kind.text.starts_with("override_")).collect()
     }
 
-    /// Of a test: whether one folder is the plain place to run it in. A flag can name any other.
+    /// Whether a test has only one obvious folder to run in. A flag can name any other.
     pub(super) fn knows_what_is_tested(&self) -> bool {
         let is_module = |it: &Path| holds_configuration(&*self.files, it) == Some(true);
         let mut places = self.module().files.iter().filter_map(|it| it.path().parent());

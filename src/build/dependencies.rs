@@ -16,7 +16,8 @@ use crate::{
 };
 use itertools::Itertools;
 
-/// Vertices and links together. Calls multiply, so small files can describe a huge graph.
+/// The limit on vertices and links together. Calls multiply, so small files can describe a huge
+/// graph.
 pub(crate) const MAX_GRAPH_SIZE: usize = 10_000_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,14 +30,15 @@ pub(crate) enum Vertex {
 #[derive(Clone, Copy)]
 pub(crate) struct Link {
     pub(crate) to: Vertex,
-    /// Which of which declaration's references it is.
+    /// The reference that makes the link: its module, its declaration and its index there.
     written: Option<(NodeId, DeclarationId, usize)>,
-    /// Whether every engine waits for it, whatever an unread file or module holds.
+    /// Whether every engine waits for `to`, whatever an unread file or module holds.
     pub(crate) is_certain: bool,
 }
 
 impl Link {
-    /// With the module that it is written in. `None` for a link that the language implies.
+    /// Returns the link's reference and the module that it is written in, or `None` for a link that
+    /// the language implies.
     pub(crate) fn reference(self, tree: &ModuleTree) -> Option<(NodeId, &Reference)> {
         let (node, holder, index) = self.written?;
         Some((node, &tree[node].module.declarations[holder.0].references[index]))
@@ -45,11 +47,11 @@ impl Link {
 
 pub(crate) struct Dependencies {
     vertices: Vec<Vertex>,
-    /// By node, the number of its first vertex. A node's declarations precede its starts.
+    /// The index of each node's first vertex. A node's declarations precede its starts.
     first_vertices: Vec<usize>,
     starts: FxHashMap<Vertex, usize>,
     links: Vec<Link>,
-    /// By vertex, its part of `links`.
+    /// Each vertex's part of `links`.
     ranges: Vec<Range<usize>>,
 }
 
@@ -99,8 +101,8 @@ impl Dependencies {
         self.links(from).iter().map(|link| link.to)
     }
 
-    /// Whether a resource's arguments hold a reference that is sought, also by way of values. What
-    /// is in `seen` is not searched again.
+    /// Whether a resource's arguments hold a reference that `is_sought` accepts, directly or
+    /// through named values. The vertices in `seen` are not searched again.
     pub(crate) fn reads(
         &self,
         root: &Configuration,
@@ -125,7 +127,8 @@ impl Dependencies {
         false
     }
 
-    /// `starts`, and all that they wait for past the vertices that `goes_on` accepts.
+    /// Returns `starts` and all that they wait for. The search continues only through the vertices
+    /// that `goes_on` accepts.
     pub(crate) fn reach(
         &self,
         starts: impl IntoIterator<Item = Vertex>,
@@ -136,7 +139,7 @@ impl Dependencies {
 }
 
 impl Vertex {
-    /// That of the resource or call which a block is, or is in.
+    /// Returns the vertex of the resource or call that a block is, or is nested in.
     pub(crate) fn of(block: &BlockView<'_>) -> Option<Vertex> {
         Some(Vertex::Declared(block.node(), block.frame.instance.as_ref()?.declaration.id))
     }
@@ -152,7 +155,7 @@ impl Vertex {
     }
 }
 
-/// The references in the call of a module, as the argument that each is in and its position.
+/// The references in a module call, each as its argument's name and its index.
 struct CallArguments<'a>(Vec<(&'a str, usize)>);
 
 impl<'a> CallArguments<'a> {
@@ -212,7 +215,7 @@ impl<'a> Linker<'a> {
                 }
             }
             Name::Output(_) => self.await_start(node),
-            // Only through one of the others can these be reached from outside the module.
+            // From outside the module, these are reached only through one of the kinds above.
             Name::Local(_) | Name::Provider { .. } | Name::Block { .. } => {}
         }
     }

@@ -43,7 +43,7 @@ impl<'a> Frame<'a> {
 
 pub(super) struct DynamicBlocks {
     dynamic: Arc<Block>,
-    /// One stand-in where none is known.
+    /// One element for each block, or one stand-in if no block is known.
     elements: Vec<Rc<Element>>,
     existence: Existence,
     basis: Basis,
@@ -55,7 +55,8 @@ impl<'a> BlockView<'a> {
         let memo = &self.frame.evaluation.dynamic_blocks;
         let made = self.frame.memoized(memo, dynamic, || Rc::new(self.dynamic_blocks(dynamic)));
         let span = made.dynamic.name_span();
-        // Without content nothing is known to be missing from it.
+        // A missing `content` counts as damaged, so that no argument is reported as missing from
+        // it.
         let block = dynamic.body.blocks_of("content").next().cloned().unwrap_or_else(|| {
             let body = Body { is_damaged: true, ..Default::default() };
             Arc::new(Block { body, ..Block::clone(dynamic) })

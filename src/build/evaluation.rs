@@ -27,7 +27,7 @@ pub(crate) struct Evaluated {
     pub(crate) basis: Basis,
     /// Why the engines refuse the expression itself. `value` is then unknown.
     pub(crate) error: Option<Rc<eval::Error>>,
-    /// Why they refuse it whenever an unknown value chooses one of its branches.
+    /// Why the engines refuse the expression whenever an unknown value chooses one of its branches.
     pub(crate) branch_error: Option<Rc<eval::Error>>,
 }
 
@@ -36,14 +36,14 @@ pub(crate) struct Evaluation<'a> {
     pub(super) platform: Rc<dyn Platform + 'a>,
     pub(crate) budget: Budget,
     pub(super) root_module: Rc<ModuleInstance>,
-    /// Tells instances, and the blocks of a `dynamic`, from all others.
+    /// The last id that was given to an instance or to a block of a `dynamic`.
     last_id: Cell<usize>,
     pub(super) instance_count: Tally,
-    /// Of the blocks that a `dynamic` makes.
+    /// Counts the blocks that each `dynamic` makes.
     pub(super) dynamic_count: Tally,
     pub(super) variance: Variance,
     pub(super) expansions: Memo<(usize, DeclarationId), Rc<Instances>>,
-    /// By the instance of the call.
+    /// The called modules, keyed by the id of the call's instance.
     pub(super) children: Memo<usize, Rc<ModuleInstance>>,
     pub(super) certain_modules: Memo<(), Vec<Rc<ModuleInstance>>>,
     pub(super) arguments: Memo<Place, Argument>,
@@ -72,7 +72,7 @@ pub(super) enum Referent {
 /// An identifier or token that the apply makes.
 pub(crate) struct Identifier {
     pub(crate) declaration: Arc<Declaration>,
-    /// That of the instance.
+    /// The address of the instance that it belongs to.
     pub(crate) address: Arc<str>,
     pub(crate) attribute: SmolStr,
 }
@@ -118,7 +118,7 @@ impl<'a> Evaluation<'a> {
         self.values.forget_varying();
     }
 
-    /// Notes that the value being computed may be another after a restart.
+    /// Notes that the value being computed may differ after a restart.
     pub(crate) fn vary(&self) {
         self.variance.add(true);
     }
@@ -128,7 +128,8 @@ impl<'a> Evaluation<'a> {
         self.last_id.get()
     }
 
-    /// Runs `compute`, and gives what it assumed to the caller alone.
+    /// Runs `compute` and returns its assumptions, without adding them to the enclosing
+    /// computation.
     pub(super) fn tracking<T>(&self, compute: impl FnOnce() -> T) -> (T, Basis) {
         let outer = self.assumed.take();
         let result = compute();
@@ -144,7 +145,7 @@ impl<'a> Evaluation<'a> {
         self.rest_on(&assumption.into());
     }
 
-    /// Passes a value on into the one being computed.
+    /// Unwraps a value, and adds its assumptions to those of the value being computed.
     pub(crate) fn read(&self, evaluated: Evaluated) -> Value {
         self.rest_on(&evaluated.basis);
         evaluated.value
@@ -187,7 +188,7 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    /// Those known so far, as a measure of the work done.
+    /// Counts the instances made so far, as a measure of the work done.
     pub(crate) fn instance_count(&self) -> usize {
         self.instance_count.total()
     }

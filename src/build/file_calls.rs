@@ -1,4 +1,4 @@
-//! The calls that read a file, whether or not a build comes to them.
+//! The function calls that read a file, whether or not a build evaluates them.
 
 use std::{path::PathBuf, sync::Arc};
 
@@ -16,18 +16,18 @@ use crate::{
 pub(crate) struct FileCall<'a> {
     pub(crate) node: &'a Node,
     pub(crate) read: &'a FileRead,
-    /// One for each instance, as far as they are known. Instances that may pass other variables
-    /// than each other each have a call of their own.
+    /// The path in each instance, as far as it is known. Instances that may pass different
+    /// variables get separate `FileCall`s.
     pub(crate) paths: Vec<PathBuf>,
     /// Whether no input or instance can change the path.
     pub(crate) is_fixed: bool,
     call: &'a Call,
-    /// That of the first instance.
+    /// The frame of the first instance.
     frame: Frame<'a>,
 }
 
 impl<'a> Evaluation<'a> {
-    /// Those of `file`, `templatefile` and their like in the modules that are wanted.
+    /// Finds the calls of `file`, `templatefile` and similar functions in the wanted modules.
     pub(crate) fn file_calls(&'a self, is_wanted: impl Fn(&Node) -> bool) -> Vec<FileCall<'a>> {
         let mut found = Vec::new();
         for node in self.configuration.tree.distinct_nodes().filter(|it| is_wanted(it)) {
@@ -56,7 +56,8 @@ impl<'a> Evaluation<'a> {
         calls
     }
 
-    /// Of the first instances in every call of the module, stand-ins included.
+    /// Returns the frames of a declaration's first instances in every call of the module, stand-ins
+    /// included.
     fn frames_of(&'a self, node: &'a Node, declaration: &Arc<Declaration>) -> Vec<Frame<'a>> {
         let nodes = self.configuration.tree.nodes_like(node);
         let modules = nodes.flat_map(|it| self.instances_of_node(it.id));
@@ -104,7 +105,7 @@ impl<'a> FileCall<'a> {
         self.read.path.with_range(self.call.name.range)
     }
 
-    /// Those that can be read, and are text.
+    /// Returns the files at `paths` that can be read and are text.
     pub(crate) fn templates(&self) -> impl Iterator<Item = Arc<TemplateFile>> {
         let configuration = self.frame.evaluation.configuration;
         self.paths
@@ -126,7 +127,7 @@ impl<'a> FileCall<'a> {
         self.variables_expr().map_or_else(Vec::new, |it| keys_in(it, &self.read.path))
     }
 
-    /// `None` where they are not all known.
+    /// Returns the names of the template's variables, or `None` unless all are known.
     pub(crate) fn variable_names(&self) -> Option<Vec<SmolStr>> {
         if let ExprKind::Object(items) = &self.variables_expr()?.kind {
             let name = |it: &ObjectItem| Some(SmolStr::new(&it.key.as_string()?.value));

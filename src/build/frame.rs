@@ -19,7 +19,8 @@ use crate::{
     text::{Source, Span, relative_path},
 };
 
-/// More than this are a sign that `fileset` was aimed at something else than a template's files.
+/// More files than this suggest that `fileset` was aimed at something other than a template's
+/// files.
 const MAX_LISTED_FILES: usize = 100_000;
 
 #[derive(Clone)]
@@ -28,23 +29,24 @@ pub(crate) struct Frame<'a> {
     pub(crate) module: Rc<ModuleInstance>,
     /// The owner of `each` and `count`.
     pub(crate) instance: Option<Rc<Instance>>,
-    /// That of the innermost `dynamic` block.
+    /// The current element of the innermost `dynamic` block.
     pub(super) element: Option<Rc<Element>>,
     /// The value that a variable has in its own `validation`.
     pub(super) validated: Option<Rc<(DeclarationId, Value)>>,
 }
 
-/// A node of a syntax tree in one frame. What is kept under it must keep the node alive.
+/// Identifies a node of a syntax tree in one frame. The key is the node's address, so a value that
+/// is stored under it must keep the node alive.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Place {
     module: usize,
-    /// The innermost element or instance.
+    /// The id of the innermost element or instance.
     within: Option<usize>,
     node: usize,
 }
 
 impl Evaluation<'_> {
-    /// For expressions outside any resource or call.
+    /// Returns the frame for expressions outside any resource or call.
     pub(crate) fn frame(&self, module: &Rc<ModuleInstance>) -> Frame<'_> {
         Frame {
             evaluation: self,
@@ -139,7 +141,7 @@ impl Evaluation<'_> {
 }
 
 impl Frame<'_> {
-    /// What `compute` makes of a node here, which is worked out once.
+    /// Runs `compute` once for a syntax node in this frame, and remembers the result.
     pub(super) fn memoized<N, V: Clone>(
         &self,
         memo: &Memo<Place, V>,
@@ -155,7 +157,7 @@ impl Frame<'_> {
             variance.add(within.map_or_else(|| self.module.varies(), |(_, varies)| varies));
             compute()
         });
-        // A cycle is told where it passes a named value.
+        // A cycle is reported where it passes through a named value, not here.
         known.unwrap_or_else(compute)
     }
 
@@ -171,7 +173,7 @@ impl Frame<'_> {
         self.evaluate_expr(&attribute.value, attribute.source(), &attribute.name.text)
     }
 
-    /// `subject` names the expression in the reason, should it fail.
+    /// If the expression fails, `subject` names it in the reason.
     pub(crate) fn evaluate_expr(
         &self,
         expr: &Expr,
@@ -276,8 +278,8 @@ impl Frame<'_> {
         }
     }
 
-    /// `None` where nothing is there. A module that is analysed alone may be run from any folder, so
-    /// only a path that starts at the module is certain.
+    /// Returns `None` if the path does not exist. A module that is analysed alone may be run from
+    /// any folder, so only a path that starts at the module is certain.
     fn found<T>(&self, result: Result<T, ReadError>, at: &Span) -> Known<Option<T>> {
         let reason = match result {
             Ok(found) => return Ok(Some(found)),
@@ -378,7 +380,7 @@ impl Scope for Frame<'_> {
                     EntryKind::File => files.push(format!("{prefix}{}", entry.name)),
                     // Links can loop.
                     EntryKind::Folder if entry.is_link => return unknown(Reason::Unsupported),
-                    // Both can be huge.
+                    // These folders can be huge.
                     EntryKind::Folder if matches!(&*entry.name, ".terraform" | ".git") => {}
                     EntryKind::Folder => pending.push(format!("{prefix}{}/", entry.name)),
                     EntryKind::Other => {}

@@ -25,10 +25,10 @@ pub(crate) const MAX_INSTANCES: usize = 500_000;
 
 #[derive(Debug)]
 pub(crate) struct ModuleInstance {
-    /// Unique in its evaluation.
+    /// The id is unique within one evaluation.
     pub(super) id: usize,
     pub(crate) node: NodeId,
-    /// `None` for the root.
+    /// The call that makes this instance, or `None` for the root.
     pub(crate) call: Option<Rc<Instance>>,
     /// What the addresses inside it start with: nothing, or `module.db[0].`.
     pub(crate) prefix: String,
@@ -61,11 +61,11 @@ pub(crate) struct Instance {
     pub(crate) key: InstanceKey,
     /// `each.value`, or why it and the key are unknown.
     pub(super) element: Known<Value>,
-    /// With that of the calls around it.
+    /// Whether the instance exists, taking the enclosing calls into account.
     pub(crate) existence: Existence,
     /// What `existence` rests on.
     pub(crate) basis: Basis,
-    /// Whether a restart ends it, and so all that was worked out for it.
+    /// Whether a restart discards the instance, and so all that was computed for it.
     pub(super) varies: bool,
 }
 
@@ -92,9 +92,9 @@ impl Instance {
 #[derive(Debug, Default)]
 pub(crate) struct Instances {
     pub(crate) repetition: Option<Repetition>,
-    /// Sorted by key. They exist if their module instance does.
+    /// The known instances, sorted by key. They exist if their module instance does.
     pub(crate) listed: Vec<Rc<Instance>>,
-    /// Present when `listed` is empty.
+    /// The stand-in is present when `listed` is empty.
     pub(crate) stand_in: Option<Rc<Instance>>,
     pub(crate) unknown: Option<Unknown>,
     pub(crate) refusal: Option<RepetitionFault>,
@@ -113,7 +113,7 @@ impl Instances {
         self.listed.iter().chain(&self.stand_in)
     }
 
-    /// Whether the build's transition leaves none.
+    /// Whether the build's transition leaves the block without instances.
     pub(crate) fn is_stopped(&self) -> bool {
         self.listed.is_empty()
             && self.unknown.is_none()
@@ -188,7 +188,7 @@ impl Evaluation<'_> {
         find(&module, Name::Resource(resource.clone()), key)
     }
 
-    /// All instances of the block at an address, whatever its keys are, and with stand-ins.
+    /// Returns all instances of the block at an address, ignoring its keys and including stand-ins.
     pub(crate) fn instances_like(&self, address: &InstanceAddress) -> Vec<Rc<Instance>> {
         let (mut modules, mut found) = (vec![self.root_module()], Vec::new());
         for (name, _) in Name::along(address) {
@@ -207,7 +207,8 @@ impl Evaluation<'_> {
         self.certain_modules.get((), &self.variance, list).unwrap_or_else(list)
     }
 
-    /// Callers first, and with the stand-ins that `is_wanted`.
+    /// Returns the module instances and stand-ins whose existence `is_wanted` accepts, callers
+    /// first.
     pub(crate) fn modules_where(
         &self,
         is_wanted: fn(&Existence) -> bool,
@@ -323,7 +324,7 @@ impl Evaluation<'_> {
             [] if declaration.block().is_some_and(|block| block.body.is_damaged) => {
                 return Err(about(declaration, Reason::SyntaxError));
             }
-            // No check asks such a block for its refusal.
+            // No check reads the `refusal` of such a block, so the budget records the limit.
             [] if self.room() == 0 => {
                 let limit = format_args!("{MAX_INSTANCES} instances");
                 self.budget.record(limit, &declaration.name_span());
@@ -369,7 +370,7 @@ impl Evaluation<'_> {
         }
     }
 
-    /// Why what is written in a declaration may not be what counts.
+    /// Tells why a declaration's text may not be what the engines use.
     pub(super) fn ambiguity(
         &self,
         module: &ModuleInstance,
@@ -392,7 +393,8 @@ impl Evaluation<'_> {
     }
 }
 
-/// The `each.value` of the one instance that a form makes where it cannot read the repetition.
+/// Returns the `each.value` of the single instance that the form makes when it cannot evaluate
+/// `count` or `for_each`.
 fn unrepeated(repetition: Repetition, value: &Value) -> Option<Value> {
     match (repetition, value.first_unknown()) {
         (Repetition::Count, None) if !matches!(value.data, Data::Number(_)) => Some(Value::null()),

@@ -1,7 +1,7 @@
 //! What an evaluation has worked out so far, and which of it varies.
 //!
-//! A result **varies** if computing it read something that the platform may give otherwise next
-//! time, such as a parameter, or another result that varies. All else outlasts
+//! A result **varies** if computing it read something that the platform may change, such as a
+//! parameter, or another result that varies. All other results survive
 //! [`Evaluation::restart`](super::Evaluation::restart).
 
 use std::{
@@ -33,7 +33,7 @@ pub(super) struct Memo<K, V> {
 }
 
 impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
-    /// `None` when the computation has come back to its own key.
+    /// Returns the result for `key`, computing it on first use. Returns `None` on a cycle.
     pub(super) fn get(
         &self,
         key: K,
@@ -71,7 +71,7 @@ impl<K, V> Default for Memo<K, V> {
     }
 }
 
-/// How many there are of something that results hold.
+/// A count of things that results hold, such as instances, and of how many of them vary.
 #[derive(Default)]
 pub(super) struct Tally {
     total: Cell<usize>,

@@ -19,9 +19,9 @@ use crate::{
 /// A block that gives the values of an instance.
 struct StandIn<'a> {
     block: &'a Arc<Block>,
-    /// The `mock_provider` that it is in.
+    /// The `mock_provider` that the block is in.
     provider: Option<&'a Arc<Block>>,
-    /// Whether it certainly applies to the instance.
+    /// Whether the block certainly applies to the instance.
     is_certain: bool,
 }
 
@@ -60,7 +60,8 @@ impl Run<'_> {
         Ok(value.marked(schema.secrecy.into()))
     }
 
-    /// `call` is this run, or a module call in it. `None` where the module's own output counts.
+    /// `call` is this run, or a module call in it. Returns `None` if the module's own output
+    /// applies.
     pub(super) fn mocked_output(&self, call: &Rc<Instance>, name: &str) -> Option<Known<Value>> {
         if Rc::ptr_eq(call, &self.instance) {
             return self.doubt_of_outputs().map(Err);
@@ -74,7 +75,8 @@ impl Run<'_> {
         self.evaluation.configuration.module()
     }
 
-    /// Those for the provider of a resource, whichever of its configurations they stand for.
+    /// Returns the `mock_provider` blocks for a resource's provider, whichever configuration they
+    /// replace.
     fn mock_providers(&self, resource: &Instance) -> Vec<&Arc<Block>> {
         let evaluation = self.evaluation;
         let names = ProviderConfigurations::new(evaluation.configuration);
@@ -90,7 +92,8 @@ impl Run<'_> {
         all.filter(|it| it.labels.first().is_none_or(|it| is_its(&it.text))).collect()
     }
 
-    /// The strongest: the run's own, the file's, a mock provider's, and then that for the whole type.
+    /// Finds the block that wins. The order is the run's override, the file's, a mock provider's,
+    /// and then the mock for the whole type.
     fn stand_in<'b>(
         &'b self,
         instance: &Instance,

@@ -1,4 +1,5 @@
-//! Where the next plan takes the objects of a state: `moved` and `removed` blocks, and implied moves.
+//! Where the next plan moves the objects of a state: `moved` and `removed` blocks, and implied
+//! moves.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,7 +13,7 @@ use crate::{
 
 pub(crate) struct Moves<'a> {
     tree: &'a ModuleTree,
-    /// With either, only what both engines do is done.
+    /// If the engine is unknown, only the moves that both engines make are applied.
     dialect: Dialect,
     statements: FxHashMap<NodeId, Statements>,
 }
@@ -51,8 +52,8 @@ impl Moves<'_> {
         addresses
     }
 
-    /// When `count` comes or goes, the only instance moves unasked, unless a statement names its
-    /// block. Only OpenTofu does so for a call.
+    /// When `count` is added or removed, the only instance moves implicitly, unless a statement
+    /// names its block. Only OpenTofu does so for a call.
     fn implied(&self, mut address: InstanceAddress) -> InstanceAddress {
         let (nodes, written) = (self.nodes_along(&address), address.clone());
         let is_named = |depth: usize| {
@@ -86,8 +87,8 @@ fn implied_key(block: &Declaration, key: &InstanceKey) -> Option<InstanceKey> {
     }
 }
 
-/// Whether the end of a statement that is written `at` calls down names the block that is `depth`
-/// calls down in `address`, with or without a key.
+/// Whether `end`, one side of a statement in the module at depth `at`, names the block at `depth`
+/// in `address`, with or without a key.
 fn names_block(end: &InstanceAddress, address: &InstanceAddress, at: usize, depth: usize) -> bool {
     let around = &address.modules[at..depth];
     match (address.modules.get(depth), &end.resource, &address.resource) {
@@ -99,13 +100,13 @@ fn names_block(end: &InstanceAddress, address: &InstanceAddress, at: usize, dept
     }
 }
 
-/// A module's, with addresses relative to it.
+/// The `moved` and `removed` blocks of one module, with addresses relative to it.
 struct Statements {
-    /// From and to; those of resources first, then of modules from the deepest.
+    /// Each move's `from` and `to`. Resources come first, then modules from the deepest.
     moves: Vec<(InstanceAddress, InstanceAddress)>,
     /// What `removed` blocks take out of the state without destroying it.
     forgotten: Vec<InstanceAddress>,
-    /// What they destroy by `destroy = true`.
+    /// What `removed` blocks destroy with `destroy = true`.
     given_up: Vec<InstanceAddress>,
 }
 
@@ -145,7 +146,7 @@ impl Moves<'_> {
         nodes
     }
 
-    /// Each statement that fits, with the address that it gives.
+    /// Returns each move that matches an address, with the new address.
     fn moves_of(&self, address: &InstanceAddress) -> Vec<((NodeId, usize), InstanceAddress)> {
         let mut found = Vec::new();
         for (depth, node) in self.nodes_along(address).into_iter().enumerate() {
@@ -156,7 +157,7 @@ impl Moves<'_> {
         found
     }
 
-    /// Whether a `removed` block keeps it from being destroyed, or a broken file may.
+    /// Whether a `removed` block keeps the object from being destroyed, or a broken file may.
     pub(crate) fn is_spared(&self, address: &InstanceAddress) -> bool {
         self.nodes_along(address).iter().enumerate().any(|(depth, node)| {
             // A broken file may hold the block, or a move.
@@ -165,7 +166,7 @@ impl Moves<'_> {
         })
     }
 
-    /// Whether a `removed` block says in so many words that it is to be destroyed.
+    /// Whether a `removed` block explicitly asks for the object to be destroyed.
     pub(crate) fn is_given_up(&self, address: &InstanceAddress) -> bool {
         let mut nodes = self.nodes_along(address).into_iter().enumerate();
         nodes.any(|(depth, node)| {
@@ -173,7 +174,7 @@ impl Moves<'_> {
         })
     }
 
-    /// Whether the next apply certainly destroys it for want of a block.
+    /// Whether the next apply certainly destroys the object because no block declares it.
     pub(crate) fn is_orphan(&self, address: &InstanceAddress) -> bool {
         let nodes = self.nodes_along(address);
         let name = match (address.modules.get(nodes.len() - 1), &address.resource) {

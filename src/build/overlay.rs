@@ -1,4 +1,4 @@
-//! Some files in place of those that are there, to try another text or another reading of one.
+//! Replaces some files, in order to analyse another text or another parse of them.
 
 use std::{
     path::{Path, PathBuf},

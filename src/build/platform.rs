@@ -9,7 +9,7 @@ use crate::{
     schema::BlockSchema,
 };
 
-/// The defaults are those of the engine run by hand.
+/// The default methods describe an engine that is run by hand.
 pub(crate) trait Platform {
     /// Whether the top module stands for one that an unknown caller calls.
     fn has_unknown_caller(&self) -> bool {
@@ -22,8 +22,8 @@ pub(crate) trait Platform {
         false
     }
 
-    /// Whether the evaluator is that of a form. It takes values with the type that they are written
-    /// in, and a block whose `count` or `for_each` it cannot read for one instance.
+    /// Whether this is the form's evaluator. It keeps the type that a value is written in, and
+    /// makes one instance of a block whose `count` or `for_each` it cannot evaluate.
     fn is_form(&self) -> bool {
         false
     }
@@ -33,12 +33,12 @@ pub(crate) trait Platform {
         None
     }
 
-    /// Why it has none of the modules that the engine downloads.
+    /// Why the platform has none of the modules that the engine downloads.
     fn lacks_downloads(&self) -> Option<Reason> {
         None
     }
 
-    /// Whether it gives this attribute even under a release of the provider that has dropped it.
+    /// Whether the platform gives this attribute even under a provider release that has dropped it.
     fn has_former_attribute(&self, _instance: &Instance, _name: &str) -> bool {
         false
     }
@@ -48,7 +48,7 @@ pub(crate) trait Platform {
         false
     }
 
-    /// What it passes as text for a variable of the root, over all that the files set.
+    /// The text that the platform passes for a root variable. It overrides all that the files set.
     fn variable(&self, _name: &str) -> Option<(Known<Arc<str>>, InputOrigin)> {
         None
     }
@@ -63,12 +63,13 @@ pub(crate) trait Platform {
         Presence::AsOnDisk
     }
 
-    /// Whether the rest of such a block still counts when one of its names is miswritten.
+    /// Whether the rest of a block with this schema still counts when one of its names is misspelt.
     fn reads_name_by_name(&self, _block: &BlockSchema) -> bool {
         false
     }
 
-    /// `None` for a resource of a provider that it does not know.
+    /// Returns an attribute's value, or `None` if the platform does not know the resource's
+    /// provider.
     fn attribute(&self, _lookup: &AttributeLookup<'_>) -> Option<Known<Value>> {
         None
     }
@@ -77,7 +78,7 @@ pub(crate) trait Platform {
 pub(crate) enum Presence {
     AsOnDisk,
     Absent,
-    /// With a clause about the path.
+    /// The engine may not get the file. The string is a clause about the path that says why.
     Doubtful(String),
 }
 

@@ -20,11 +20,12 @@ pub(crate) struct ProviderConfiguration {
     /// `HOST/NAMESPACE/TYPE`.
     pub(crate) source: SmolStr,
     pub(crate) alias: Option<SmolStr>,
-    /// `None` for the empty one that the engines imply, and one that an unknown caller passes.
+    /// The `provider` block. The empty configuration that the engines imply has none, nor has one
+    /// that an unknown caller passes.
     pub(crate) declaration: Option<DeclarationId>,
 }
 
-/// Remembers its answers, since most resources of a module ask the same.
+/// Finds provider configurations, and caches them since most resources of a module share one.
 pub(crate) struct ProviderConfigurations<'a> {
     root: &'a Configuration,
     found: FxHashMap<(NodeId, SmolStr, Option<SmolStr>), ProviderConfiguration>,
@@ -35,7 +36,7 @@ impl<'a> ProviderConfigurations<'a> {
         ProviderConfigurations { root, found: FxHashMap::default() }
     }
 
-    /// `None` for anything but a resource.
+    /// Returns the configuration that a resource uses, or `None` for any other declaration.
     pub(crate) fn of_resource(
         &mut self,
         node: NodeId,

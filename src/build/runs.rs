@@ -1,4 +1,4 @@
-//! A test's `run`: what it gives the module, and what its assertions come to.
+//! A test's `run`: what it gives the module, and whether its assertions hold.
 
 use std::{rc::Rc, sync::Arc};
 
@@ -23,7 +23,7 @@ pub(crate) struct Run<'a> {
     pub(crate) block: Arc<Block>,
 }
 
-/// Of a condition, should the engine get as far.
+/// The result of a condition, if the engine gets as far as evaluating it.
 pub(crate) enum Verdict {
     Holds,
     Fails(Basis),
@@ -31,7 +31,7 @@ pub(crate) enum Verdict {
 }
 
 impl Evaluation<'_> {
-    /// Those of a test file, in order.
+    /// Returns the runs of a test file, in order.
     pub(crate) fn runs(&self) -> impl Iterator<Item = Run<'_>> {
         self.configuration.module().calls().filter_map(|it| self.run(it))
     }
@@ -87,12 +87,13 @@ impl<'a> Run<'a> {
             Definition::Local(it) => {
                 Ok(Some((evaluation.read(evaluation.value_of(test, shared)), it.value_span())))
             }
-            // Its default may give way to a flag or a file, and its type changes the value.
+            // A flag or a file may override this variable's default, and its type changes the
+            // value.
             Definition::Block(_) => Err(about(shared, Reason::Unsupported)),
         }
     }
 
-    /// For analysing the module with this run's variables.
+    /// Returns this run's variables as inputs for an analysis of the module.
     pub(crate) fn variables(&self) -> Vec<VariableSource> {
         let Ok(module) = self.module() else { return Vec::new() };
         let given = self.evaluation.declarations(&module).variables().filter_map(|variable| {
@@ -172,8 +173,8 @@ impl<'a> Run<'a> {
         })
     }
 
-    /// What it rests on that no condition of a variable, output, resource or check fails. `None`
-    /// where one may.
+    /// Returns the assumptions under which all conditions of a variable, output, resource or check
+    /// hold, or `None` if one may fail.
     pub(crate) fn passes(&self, name: &Name) -> Option<Basis> {
         let (evaluation, module) = (self.evaluation, self.module().ok()?);
         let (declarations, frame) = (evaluation.declarations(&module), evaluation.frame(&module));
@@ -224,7 +225,7 @@ impl Frame<'_> {
     }
 }
 
-/// Whether an argument that is `plan` or `apply` is the former.
+/// Whether an argument that takes `plan` or `apply` is set to `plan`.
 pub(super) fn says_plan(body: &Body, argument: &str) -> Option<bool> {
     body.attribute(argument).map(|it| it.value_span().text().trim_matches('"') == "plan")
 }

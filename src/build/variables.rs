@@ -18,7 +18,8 @@ use crate::{
 #[derive(Debug, Clone)]
 pub(crate) enum VariableSource {
     File(Arc<File>),
-    /// As `-var` takes it: the text itself for a primitive type, and else an expression.
+    /// A value as `-var` takes it: the text itself for a primitive type, and otherwise an
+    /// expression.
     Text {
         name: SmolStr,
         text: String,
@@ -28,14 +29,14 @@ pub(crate) enum VariableSource {
         value: serde_json::Value,
         origin: InputOrigin,
     },
-    /// What a test's `run` gives it.
+    /// A value that a test's `run` gives.
     OfRun {
         name: SmolStr,
         value: Value,
         run: SmolStr,
         span: Span,
     },
-    /// Set by an imported plan, whose values are not kept.
+    /// A variable that an imported plan sets. The plan's values are not kept.
     Withheld(SmolStr),
 }
 
@@ -71,7 +72,8 @@ impl Frame<'_> {
         Evaluated { basis, ..value.marked(self.marks(block)).into() }
     }
 
-    /// For a variable's `validation`, which sees its value even where nothing else does.
+    /// Returns the frame for a variable's `validation`, which sees the value even where nothing
+    /// else does.
     pub(crate) fn validating(&self, variable: &Declaration, value: Value) -> Self {
         Frame { validated: Some(Rc::new((variable.id, value))), ..self.clone() }
     }
@@ -222,7 +224,8 @@ impl Frame<'_> {
         Ok(None)
     }
 
-    /// Whoever passes variables as text reads the files itself, and makes null of an empty list.
+    /// A platform that passes variables as text reads the variable files itself, and turns an empty
+    /// list into null.
     fn as_read(&self, value: Value, file: &Arc<File>) -> Value {
         let is_loaded =
             |it: &VariableSource| matches!(it, VariableSource::File(it) if Arc::ptr_eq(it, file));
@@ -278,7 +281,7 @@ impl BlockView<'_> {
                 value.clone()
             }
         };
-        // A stack puts the default in the place of null in more cases than a module does.
+        // A stack replaces null with the default in more cases than a module does.
         match value.is_null() {
             true => Err(self.argument("inputs").unknown(Reason::Unsupported)),
             false => Ok(Some(value)),

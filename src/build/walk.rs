@@ -11,7 +11,7 @@ use crate::{
     syntax::{Attribute, Block},
 };
 
-/// The instances of a block mostly fail alike.
+/// How many instances of a block are checked, since they mostly fail in the same way.
 pub(crate) const MAX_ALIKE: usize = 256;
 
 type ArgumentVisitor<'v, 'a> = dyn FnMut(&[&str], &BlockView<'a>, &Arc<Attribute>) + 'v;
@@ -20,11 +20,11 @@ type ArgumentVisitor<'v, 'a> = dyn FnMut(&[&str], &BlockView<'a>, &Arc<Attribute
 pub(crate) struct Visited<'a> {
     pub(crate) frame: Frame<'a>,
     pub(crate) attribute: Arc<Attribute>,
-    /// The block that it is an argument of, unless it decides which blocks there are.
+    /// The block that holds the argument, or `None` if the argument decides which blocks exist.
     pub(crate) block: Option<BlockView<'a>>,
-    /// What its being evaluated rests on.
+    /// The assumptions under which the argument is evaluated.
     pub(crate) basis: Basis,
-    /// The local value that it defines.
+    /// The local value that the argument defines.
     local: Option<Arc<Declaration>>,
 }
 
@@ -41,7 +41,7 @@ impl Visited<'_> {
 }
 
 impl Evaluation<'_> {
-    /// Nothing is evaluated but what tells which blocks exist.
+    /// Lists a declaration's arguments. It evaluates only what decides which blocks exist.
     pub(crate) fn walk(
         &self,
         module: &Rc<ModuleInstance>,
@@ -66,7 +66,7 @@ impl Evaluation<'_> {
         found
     }
 
-    /// The first instances of a block, or the block itself if it has no such thing.
+    /// Returns the first instances of a block, or the block itself if its kind has no instances.
     pub(crate) fn blocks_of(
         &self,
         module: &Rc<ModuleInstance>,
@@ -108,7 +108,7 @@ fn visit<'a>(
     match kind {
         "lifecycle" => return true,
         "connection" => return false,
-        // Their names are those of the module that is run.
+        // The other blocks of a `run` refer to names in the module under test.
         _ if name.is_run() && !is_top && kind != "variables" => return false,
         "provisioner" if !is_validating => return false,
         "postcondition" if !name.is_managed() && !is_validating && may_wait_for_apply(view) => {
@@ -137,8 +137,8 @@ fn visit<'a>(
 }
 
 impl<'a> BlockView<'a> {
-    /// Visits what a resource's provider gets, each argument with its name after those of the blocks
-    /// that it is in.
+    /// Visits each argument that a resource's provider gets. Its path is the names of the enclosing
+    /// blocks, and then its own.
     pub(crate) fn for_each_argument(&self, visit: &mut ArgumentVisitor<'_, 'a>) {
         self.arguments_below(&[], visit);
     }
@@ -149,7 +149,8 @@ impl<'a> BlockView<'a> {
         for attribute in body.attributes.iter().filter(|it| counts(&&*it.name.text)) {
             visit(&[path, &[&attribute.name.text]].concat(), self, attribute);
         }
-        // The blocks of a `dynamic` whose collection is unknown have one stand-in, which hides it.
+        // A `dynamic` with an unknown collection has one stand-in block, which hides that
+        // collection.
         for dynamic in body.blocks_of("dynamic") {
             let is_unknown =
                 || self.expand_dynamic(dynamic).iter().any(|it| it.existence.doubt().is_some());

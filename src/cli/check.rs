@@ -101,7 +101,7 @@ fn top_of(path: &Path) -> anyhow::Result<PathBuf> {
     Ok(module.unwrap_or(&folder).to_owned())
 }
 
-/// What the paths stand for.
+/// What the paths on the command line select for checking.
 #[derive(Default)]
 struct Subjects {
     folders: Discovery,
@@ -120,7 +120,8 @@ impl Subjects {
         if kind == Some(FileKind::Variables) {
             self.variable_files.extend(path.file_name().map(|name| top.join(name)));
         }
-        // A file stands for the module beside it, and else for all below. Settings serve all.
+        // A file selects the module beside it, or else all modules below. The settings file always
+        // selects all.
         if !path.is_dir() && !path.ends_with(SETTINGS_FILE) && found.modules.contains(top) {
             found = Discovery::of([top.to_owned()]);
         }

@@ -1,4 +1,4 @@
-//! Graphs as DOT and Mermaid. Nodes go by number, so that a name is only ever a label.
+//! Graphs as DOT and Mermaid. Nodes are identified by number, so that a name is only ever a label.
 
 use std::fmt::Write;
 
@@ -22,13 +22,13 @@ pub(super) struct Drawing {
 
 pub(super) struct DrawnNode {
     pub(super) label: String,
-    /// The title of the box around it.
+    /// The title of the box around the node.
     pub(super) group: Option<String>,
     pub(super) is_dashed: bool,
 }
 
 pub(super) struct Edge {
-    /// Positions in `nodes`.
+    /// `from` and `to` are positions in `nodes`.
     pub(super) from: usize,
     pub(super) to: usize,
     pub(super) label: Option<&'static str>,

@@ -33,8 +33,8 @@ pub(super) fn apply(
         let Ok(fix) = diagnostic.fixes.iter().filter(|fix| fix.is_certain).exactly_one() else {
             continue;
         };
-        // Two fixes of one file may each realign the same lines, so the later waits for a new check
-        // unless they lie apart.
+        // Two fixes in one file may realign the same lines. If their edits overlap, the later fix
+        // waits for the next round.
         let free_path = |edit: &Edit| {
             let path = real_path(edit).filter(|_| loses_no_byte(edit))?;
             let mut others = taken.get(&path).into_iter().flatten();
@@ -79,7 +79,7 @@ fn rewrite(path: &Path, edits: &[Edit]) -> anyhow::Result<()> {
 
     let mut file = fs::File::options().write(true).open(path)?;
     let (folder, name) = path.parent().zip(path.file_name()).context("it has no folder")?;
-    // The engines pass over a name that starts with a dot.
+    // The engines ignore a name that starts with a dot.
     let mut copy =
         tempfile::Builder::new().prefix(&format!(".{}.", name.display())).tempfile_in(folder)?;
     overwrite(copy.as_file_mut(), &old)?;

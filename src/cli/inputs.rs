@@ -64,7 +64,7 @@ fn assignment(text: &str) -> Result<(SmolStr, Json), String> {
 }
 
 impl InputArgs {
-    /// A plan tells of one version, and would make two equal ones differ.
+    /// A plan describes only one version, so it would make two equal versions differ.
     pub(super) fn without_plans(self) -> InputArgs {
         InputArgs { plan: None, ignores_plans: true, ..self }
     }
@@ -97,7 +97,7 @@ impl InputArgs {
         })
     }
 
-    /// For the commands that take one folder. Fails where the inputs are at fault.
+    /// Analyses one folder, and fails if the inputs are invalid.
     pub(super) fn analyse(self, path: &Path) -> anyhow::Result<Analysis> {
         let folder = folder_of(path)?;
         let workspace = self.workspace(vec![folder.clone()])?;
@@ -127,8 +127,8 @@ pub(super) fn folder_of(path: &Path) -> anyhow::Result<PathBuf> {
     }
 }
 
-/// Takes out the faults of flags, which have no place in a file. A misspelt input would leave the
-/// default in place, so it ends the run, unless it may be declared out of sight.
+/// Removes the faults of flags, which have no place in a file. A misspelt input would leave the
+/// default in place, so it ends the run, unless an unread file or module may declare it.
 pub(super) fn refuse_flags(found: &mut Vec<Diagnostic>) -> anyhow::Result<()> {
     for fault in found.extract_if(.., |it| !it.span.source.is_file()) {
         ensure!(fault.severity < Severity::Error, fault.message);
@@ -137,7 +137,7 @@ pub(super) fn refuse_flags(found: &mut Vec<Diagnostic>) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// For a command whose answer would be for other inputs than the user meant.
+/// Fails on invalid inputs, since the command would answer for other inputs than the user meant.
 pub(super) fn refuse_inputs(mut faults: Vec<Diagnostic>) -> anyhow::Result<()> {
     refuse_flags(&mut faults)?;
     for fault in

@@ -25,7 +25,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     let analysis = args.inputs.analyse(&args.folder)?;
     let script = ide::render(&analysis.root, &args.address).map_err(anyhow::Error::msg)?;
-    // A pipe gets the very bytes that the workspace does.
+    // A pipe gets exactly the bytes that the workspace does.
     let text =
         if io::stdout().is_terminal() { printable_script(&script.text) } else { script.text };
     write_out(io::stdout().lock(), &text)?;

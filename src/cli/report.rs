@@ -42,14 +42,14 @@ pub(super) fn render(
     }
 }
 
-/// For the commands whose result is something else: the errors go to standard error.
+/// Prints the errors to standard error, for the commands whose output is not diagnostics.
 pub(super) fn errors_of(analysis: &Analysis) -> Verdict {
     let errors = analysis.errors();
     anstream::eprint!("{}", render(&errors, &[], ReportFormat::Text));
     if errors.is_empty() { Verdict::Passed } else { Verdict::Failed }
 }
 
-/// For a fault that ends a command. One about a whole file has no text, and so no line.
+/// Formats a fault that ends a command. A fault of a whole file has no text, and so no line number.
 pub(super) fn in_one_line(fault: &Diagnostic) -> String {
     let (span, message) = (&fault.span, &fault.message);
     let path = shown_path(span.path());
@@ -69,7 +69,7 @@ pub(super) fn summary(diagnostics: &[Diagnostic], folders: usize, files: usize) 
     format!("Checked {subjects}: {errors}, {warnings}\n")
 }
 
-/// A line for each kind. `unchecked` is sorted.
+/// Returns a line for each kind. `unchecked` must be sorted.
 pub(super) fn unchecked_summary(unchecked: &[Unchecked]) -> String {
     const MAX_NAMED: usize = 5;
 
@@ -90,7 +90,7 @@ pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// Relative to the working directory.
+/// Returns the path relative to the working directory.
 pub(super) fn shown_path(path: &Path) -> String {
     Some(relative_path(path, &dunce::canonicalize(".").unwrap_or_default()))
         .filter(|path| !path.is_empty())

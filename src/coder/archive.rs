@@ -28,11 +28,11 @@ const TAR_BLOCK: u64 = 512;
 /// What a push uploads, as far as the limit of its size.
 #[derive(Default)]
 pub(crate) struct Archive {
-    /// Each with its size.
+    /// The uploaded files, each with its size.
     pub(crate) files: Vec<(PathBuf, u64)>,
     /// The folders in which nothing is uploaded.
     pub(crate) empty_folders: Vec<PathBuf>,
-    /// In bytes, without the extra headers of long names. The archive has no end marker.
+    /// The size in bytes, without the extra headers of long names. The archive has no end marker.
     size: u64,
 }
 
@@ -78,8 +78,8 @@ impl Root {
         self.archive.get_or_init(|| Archive::of(self))
     }
 
-    /// `path` is as seen from the template's folder, with `/`. Nothing keeps the engine from a
-    /// root that is not pushed, nor from the modules that it downloads itself.
+    /// `path` is relative to the template's folder, and uses `/`. There is no obstacle in a root
+    /// that is not pushed, nor in the modules that the engine downloads itself.
     pub(crate) fn obstacle(&self, path: &str) -> Option<Obstacle> {
         obstacle(self, self.role, path)
     }
@@ -112,7 +112,8 @@ pub(super) fn obstacle(configuration: &Configuration, role: Role, path: &str) ->
     link.map(Obstacle::Link)
 }
 
-/// Why a file or folder is left out by its name. `is_at_top` of the template's folder.
+/// Why a file or folder is left out by its name. `is_at_top` means that it is directly in the
+/// template's folder.
 fn exclusion(name: &str, is_at_top: bool) -> Option<&'static str> {
     let native = name.strip_suffix(".json").unwrap_or(name);
     if name.starts_with('.') && name != LOCK_FILE {

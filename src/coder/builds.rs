@@ -20,7 +20,7 @@ use crate::{
 pub(crate) enum BuildKind {
     /// What the engine checks before each plan.
     Validation,
-    /// The start build that a push plans. A plan's facts tell of this one alone.
+    /// The start build that a push plans. A plan's facts describe only this build.
     Import,
     /// The stop build that a push plans.
     Stop,
@@ -39,11 +39,11 @@ pub(crate) enum BuildKind {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Scenario {
     pub(crate) kind: BuildKind,
-    /// By the parameter's `name`. The others take their default.
+    /// The values by the parameter's `name`. Other parameters take their default.
     pub(crate) parameters: BTreeMap<SmolStr, Choice>,
-    /// Present when the others are unknown, as under a preset that cannot be evaluated.
+    /// Why the other parameters are unknown, as under a preset that cannot be evaluated.
     pub(crate) unknown_parameters: Option<Unknown>,
-    /// Those of the root that do not have their value from the files or the user's inputs.
+    /// The root variables whose value comes from neither the files nor the user's inputs.
     pub(crate) variables: BTreeMap<SmolStr, Choice>,
     pub(crate) ownership: Ownership,
     /// Whether made-up names stand for those that differ between workspaces. Values can then be
@@ -79,8 +79,8 @@ impl<'a> Build<'a> {
         Build { root, kind, provisioner, orders: Orders::default(), evaluation }
     }
 
-    /// Goes on under a scenario with other parameters, groups or roles. What those have no say in
-    /// is not worked out again.
+    /// Switches to a scenario with other parameters, groups or roles. Values that do not depend on
+    /// those are not computed again.
     pub(crate) fn choose(&mut self, scenario: Scenario) {
         debug_assert!(
             self.kind == scenario.kind
@@ -95,7 +95,7 @@ impl<'a> Build<'a> {
         &self.provisioner.scenario
     }
 
-    /// All imports of a root for its own owner share the root's.
+    /// An import with the root's own owner shares the root's cached orders.
     fn orders(&self) -> &Orders {
         let is_own = self.scenario().ownership == self.root.scenario.ownership;
         if self.kind == BuildKind::Import && is_own { &self.root.orders } else { &self.orders }

@@ -1,7 +1,7 @@
 //! The one search of a template's inputs, for `check`, `diff` and the refactorings.
 //!
-//! It is breadth first, so the first choice that shows something is a smallest one. A choice grows
-//! only by an input that one thing in question rests on together with all of the choice.
+//! It is breadth first, so the first choice that shows a result is a smallest one. A choice grows
+//! by an input only if one thing under test depends both on that input and on all of the choice.
 
 mod offers;
 mod picks;
@@ -20,7 +20,7 @@ use crate::{build::NodeId, certainty::Basis, eval::Data, text::Span};
 
 pub(crate) const MAX_CHOICES: usize = 256;
 
-/// The choices that are yet to be tried. It starts after the one in which nothing is picked.
+/// The choices that are yet to be tried. The empty choice is not among them.
 #[derive(Default)]
 pub(crate) struct Search {
     pending: VecDeque<Step>,
@@ -30,12 +30,12 @@ pub(crate) struct Search {
 
 pub(crate) struct Step {
     pub(crate) picks: Picks,
-    /// The parameter, variable or preset that it adds to a smaller choice.
+    /// The place of the parameter, variable or preset that this step adds to a smaller choice.
     pub(crate) added: (NodeId, Span),
 }
 
 impl Search {
-    /// `None` also once [`MAX_CHOICES`] have been tried.
+    /// Returns the next choice, or `None` if none is left or [`MAX_CHOICES`] have been tried.
     pub(crate) fn next(&mut self) -> Option<Step> {
         self.taken += 1;
         (self.taken < MAX_CHOICES).then(|| self.pending.pop_front()).flatten()
@@ -77,7 +77,7 @@ impl Search {
     }
 }
 
-/// Where the choices that were tried are not all that there are.
+/// The ways in which a search was incomplete.
 #[derive(Default)]
 pub(crate) struct Gaps {
     pub(crate) is_cut_short: bool,
@@ -86,9 +86,9 @@ pub(crate) struct Gaps {
 }
 
 impl Offers<'_> {
-    /// Gives `trial` a build of each choice that the first version takes, starting with the one in
-    /// which nothing is picked. `trial` tells what each thing in question rests on there, or ends
-    /// the search.
+    /// Gives `trial` a build of each choice that the first version accepts, starting with the empty
+    /// choice. `trial` returns what each thing under test rests on there, or an error to end the
+    /// search.
     pub(crate) fn explore<T>(
         &self,
         mut trial: impl FnMut(&Picks, &Build<'_>) -> Result<Vec<Basis>, T>,
@@ -121,7 +121,8 @@ impl Offers<'_> {
 }
 
 impl Picks {
-    /// The inputs to widen it by, given what each thing in question rests on under it.
+    /// Returns the inputs to extend this choice by, given the inputs that each thing under test
+    /// depends on.
     pub(crate) fn growth(
         &self,
         things: impl IntoIterator<Item = BTreeSet<Input>>,

@@ -17,7 +17,8 @@ pub(super) struct LazyCompanion {
 }
 
 impl Root {
-    /// Those of all the user's own modules in it that have a file which `is_wanted`.
+    /// Returns the companions of the user's own modules in this root, if `is_wanted` accepts one of
+    /// their files.
     pub(crate) fn companions(
         &self,
         is_wanted: impl Fn(&Path) -> bool,
@@ -47,12 +48,12 @@ impl Root {
     }
 }
 
-/// As [`Root::run_names`], for a folder whose inputs are yet to be settled.
+/// Does the same as [`Root::run_names`], for a folder whose inputs are not decided yet.
 pub(crate) fn run_names(root: &Configuration) -> Vec<String> {
     runs_of(root, &tests_of(root)).into_iter().map(|it| it.name).collect()
 }
 
-/// `None` where the root has no such run.
+/// Returns the variables of the named run, or `None` if the root has no such run.
 pub(super) fn variables_of(root: &Configuration, name: &str) -> Option<Vec<VariableSource>> {
     let tests = tests_of(root);
     let chosen = runs_of(root, &tests).into_iter().find(|it| it.name == name)?;

@@ -10,10 +10,11 @@ const LOG_FOLDER: &str = "/tmp";
 
 pub(crate) struct Conduct {
     pub(crate) cron: Known<Option<Arc<str>>>,
-    /// In seconds.
+    /// The timeout in seconds.
     pub(crate) timeout: Known<Option<u64>>,
     pub(crate) blocks_login: Known<bool>,
-    /// `None` for the file that the agent names after the script's identifier.
+    /// The log file, or `None` for the default, which the agent names after the script's
+    /// identifier.
     pub(crate) log_path: Known<Option<String>>,
     pub(crate) basis: Basis,
 }

@@ -16,12 +16,12 @@ use crate::{
 
 pub(crate) struct Field<'a> {
     pub(crate) block: BlockView<'a>,
-    /// `None` where it is unknown, or no type at all.
+    /// The parameter's type, or `None` if it is unknown or invalid.
     pub(crate) ty: Option<ParameterType>,
     pub(crate) form_type: Argument,
     /// The `option` blocks that exist if the parameter does, each with its `value`.
     pub(crate) options: Vec<(BlockView<'a>, Argument)>,
-    /// False where there may be more.
+    /// Whether `options` is certainly complete.
     pub(crate) has_all_options: bool,
     /// What the type, the form type and the options rest on.
     pub(crate) basis: Basis,
@@ -117,11 +117,11 @@ pub(crate) fn parse_list(json: &str) -> Option<Vec<String>> {
     Some(list.into_iter().flatten().map(Option::unwrap_or_default).collect())
 }
 
-/// The parameters, presets or apps of any build, whether or not they exist in this one.
+/// The parameters, presets or apps that any build may have, whether or not they exist in this one.
 pub(crate) struct DeclaredNames<'a> {
-    /// Each with its `name`, or for an app its `slug`.
+    /// The blocks, each with its `name`, or for an app its `slug`.
     pub(crate) known: Vec<(Arc<str>, BlockView<'a>)>,
-    /// False where there may be other names.
+    /// Whether `known` certainly has all names.
     pub(crate) is_complete: bool,
 }
 
@@ -147,7 +147,7 @@ impl<'a> DeclaredNames<'a> {
         DeclaredNames { known, is_complete }
     }
 
-    /// Of several with one name, one that the build has.
+    /// Finds a block by name. Of several, it prefers one that exists in this build.
     pub(crate) fn block(&self, name: &str) -> Option<&BlockView<'a>> {
         let namesakes = self.known.iter().filter(|it| *it.0 == *name).map(|it| &it.1);
         namesakes.min_by_key(|it| it.existence == Existence::SwitchedOff)

@@ -19,7 +19,7 @@ use crate::{
 };
 
 pub(crate) struct Form<'a> {
-    /// In the form's order.
+    /// The fields, in the form's order.
     pub(crate) entries: Vec<Entry<'a>>,
     /// The parameters that have no `name` which can be shown, each with that argument.
     pub(crate) nameless: Vec<(BlockView<'a>, Argument)>,
@@ -29,7 +29,7 @@ pub(crate) struct Form<'a> {
 pub(crate) struct Entry<'a> {
     pub(crate) name: Arc<str>,
     pub(crate) field: Field<'a>,
-    /// `None` where the field is empty.
+    /// The value, or `None` if the field is empty.
     pub(crate) value: Known<Option<Arc<str>>>,
     pub(crate) origin: InputOrigin,
 }
@@ -37,11 +37,11 @@ pub(crate) struct Entry<'a> {
 /// What keeps a form from being submitted.
 pub(crate) enum Problem {
     Required,
-    /// The default is there, and has no value.
+    /// The `default` is set, but the form has no value for it.
     BlankDefault(Unknown),
-    /// With the value, which the type, the options or the `validation` refuse.
+    /// The type, the options or the `validation` refuse this value.
     Refused(Arc<str>),
-    /// The `name` of an option is no string.
+    /// The `name` of an option is not a string.
     OptionName(Argument),
     /// The `value` of an option has no text.
     OptionValue(Argument),
@@ -154,12 +154,12 @@ impl<'a> Entry<'a> {
         self.block().block.body.attribute("default").is_none()
     }
 
-    /// Only a real bool counts.
+    /// The form ignores a flag that is not a bool, such as `"true"`.
     pub(crate) fn is(&self, flag: &str) -> bool {
         matches!(self.block().argument(flag).evaluated.value.data, Data::Bool(true))
     }
 
-    /// Only a real number counts.
+    /// The form ignores an `order` that is not a number.
     pub(crate) fn order(&self) -> i64 {
         match &self.block().argument("order").evaluated.value.data {
             Data::Number(order) => order.to_i64().unwrap_or_default(),
@@ -167,7 +167,7 @@ impl<'a> Entry<'a> {
         }
     }
 
-    /// The `form_type` that counts, or `None` where the written one does not suit.
+    /// The `form_type` that applies, or `None` if the written one does not suit the field.
     pub(crate) fn control(&self) -> Option<Arc<str>> {
         let written = string(&self.field.form_type).filter(|it| !it.is_empty());
         match (written, self.field.controls()) {

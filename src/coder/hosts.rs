@@ -1,7 +1,7 @@
 //! Which resource Coder shows an agent or a `coder_metadata` on.
 //!
-//! It goes by the engine's graph alone. That graph is transitively reduced, so a reference to a
-//! resource does not count when another reference also leads there.
+//! Coder decides by the engine's graph alone. That graph is transitively reduced, so a reference to
+//! a resource does not count when another reference also leads there.
 
 use std::rc::Rc;
 
@@ -29,7 +29,7 @@ pub(crate) fn runs_on(block: &BlockView<'_>, agents: &[BlockView<'_>]) -> bool {
     agent.is_some_and(|agent| agents.iter().any(|it| it.address() == *agent))
 }
 
-/// Whether a declaration reads what starts an agent that is wanted: its token or its script.
+/// Whether a declaration reads the token or the init script of an agent that `is_wanted` accepts.
 pub(crate) fn starts_agent(
     root: &Configuration,
     reader: Vertex,
@@ -64,7 +64,7 @@ pub(crate) fn hands_out_agent(root: &Configuration) -> bool {
         && root.dependencies().is_some_and(|it| !it.vertices().iter().any(may_start))
 }
 
-/// Whether other inputs could attach something otherwise.
+/// Whether other inputs could change what is attached where.
 pub(crate) fn depends_on_inputs(basis: &Basis) -> bool {
     basis.assumptions().iter().any(|it| *it != Assumption::Transition)
 }
@@ -76,7 +76,7 @@ pub(crate) struct Hosts<'a> {
 }
 
 impl<'a> Hosts<'a> {
-    /// `None` where a caller, a syntax error or a wrong name may hide any reference.
+    /// Returns `None` if a caller, a syntax error or a wrong name may hide a reference.
     pub(crate) fn of(build: &'a Build<'a>) -> Option<Hosts<'a>> {
         let tree = &build.root.tree;
         let is_whole = build.root.role == Role::Template
@@ -87,7 +87,8 @@ impl<'a> Hosts<'a> {
         Some(Hosts { evaluation: build, graph })
     }
 
-    /// A call of a module that cannot be read. It is taken to depend on all its arguments.
+    /// Whether a vertex calls a module that cannot be read. Such a call is assumed to depend on all
+    /// its arguments.
     fn is_opaque(&self, vertex: Vertex) -> bool {
         let (root, Vertex::Declared(node, _)) = (self.evaluation.root, vertex) else {
             return false;
@@ -172,7 +173,7 @@ impl<'a> Hosts<'a> {
         None
     }
 
-    /// `None` for what is never a host.
+    /// Returns whether a host exists and what that rests on, or `None` for what is never a host.
     fn state(&self, vertex: Vertex) -> Option<(Existence, Basis)> {
         if !self.can_host(vertex) {
             return None;
@@ -189,7 +190,8 @@ impl<'a> Hosts<'a> {
         format!("{}{}", root.tree.prefix(host.node()), host.declaration(root).name)
     }
 
-    /// Then all of that provider's blocks depend on the resource, by edges that are not modelled.
+    /// Whether a provider's configuration may depend on a resource. All of that provider's blocks
+    /// then depend on the resource, by edges that are not modelled.
     pub(crate) fn has_provider_on_resource(&self) -> bool {
         let name = |vertex: Vertex| &vertex.declaration(self.evaluation.root).name;
         let providers = self

@@ -24,7 +24,8 @@ use crate::{
 pub(crate) struct Ordering {
     pub(crate) inventory: Inventory,
     pub(crate) outcome: Outcome,
-    /// The module of each of the inventory's namespaces. For one that only a plan knows, its caller.
+    /// The module of each of the inventory's namespaces. A namespace that only a plan knows gets
+    /// its caller.
     pub(crate) nodes: Vec<NodeId>,
     /// The first place where a plan made elsewhere differs from what the files say.
     pub(crate) contradiction: Option<Contradiction>,
@@ -34,7 +35,7 @@ pub(crate) struct Ordering {
 pub(crate) struct Contradiction {
     pub(crate) node: NodeId,
     pub(crate) span: Span,
-    /// Such as "the instances of `coder_script.a`".
+    /// What differs, such as "the instances of `coder_script.a`".
     pub(crate) subject: String,
 }
 
@@ -45,7 +46,7 @@ impl Ordering {
         script_gaps[build.gaps.clone()].iter().chain(rule_gaps).chain(&self.outcome.gaps)
     }
 
-    /// Those of `run` and those of `after`, for each entry that is resolved.
+    /// Returns the resolved entries of a rule's `run`, and those of its `after`.
     pub(crate) fn selections(
         &self,
         id: RuleId,
@@ -95,12 +96,13 @@ struct Lister<'a> {
     nodes: Vec<NodeId>,
     problems: Vec<Problem>,
     contradiction: Option<Contradiction>,
-    /// Left for last, so that their scripts fall outside the ranges of the real ones.
+    /// Stand-in modules are listed last, so that their scripts fall outside the ranges of the real
+    /// ones.
     stand_ins: Vec<Rc<ModuleInstance>>,
 }
 
 impl Lister<'_> {
-    /// All that `list` adds. It returns what that rests on.
+    /// Groups the scripts and gaps that `list` adds. `list` returns what they rest on.
     fn group(&mut self, list: impl FnOnce(&mut Self) -> Basis) -> Group {
         let Inventory { scripts, script_gaps, .. } = &self.inventory;
         let (first_script, first_gap) = (scripts.len(), script_gaps.len());
@@ -310,7 +312,7 @@ impl Lister<'_> {
         basis
     }
 
-    /// A module instance whose files are not there, wholly from the plan.
+    /// Lists a module instance whose files are missing, from the plan alone.
     fn unseen_module(&mut self, prefix: &str, plan: &PlannedModule, unseen: &Unseen) -> Basis {
         let id = self.open_namespace(unseen.node);
         let mut namespace = Namespace::new(Some(unseen.cause.clone()));
@@ -355,7 +357,7 @@ impl Lister<'_> {
     }
 }
 
-/// The call, in a module that is there, below which only a plan can see.
+/// A call whose module is missing, so that only a plan knows what is below it.
 struct Unseen {
     node: NodeId,
     span: Span,
@@ -376,7 +378,8 @@ pub(super) fn agent_of(evaluation: &Evaluation<'_>, agent_id: &Argument) -> Know
     })
 }
 
-/// Those of a `coder_script`, as Coder's import sees them: what is left to apply is false.
+/// Returns the triggers of a `coder_script` as Coder's import sees them: a value that is unknown
+/// until apply is false.
 pub(crate) fn triggers_of(script: &BlockView<'_>, basis: &mut Basis) -> Known<Triggers> {
     let mut flag = |name| {
         let argument = script.argument(name);

@@ -41,7 +41,7 @@ pub(crate) struct Outcome {
 pub(crate) struct RuleOutcome {
     /// One for each of [`Rule::entries`].
     pub(crate) resolutions: Vec<Resolution>,
-    /// `None` where it is unknown or at fault, or where the rule selects nothing.
+    /// The rule's phase. It is `None` if it is unknown or invalid, or if the rule selects nothing.
     pub(crate) phase: Option<(Phase, PhaseSource)>,
     /// The scripts that certainly wait, sorted. Empty, like `after`, if the rule adds no pair.
     pub(crate) run: Vec<ScriptId>,
@@ -97,8 +97,8 @@ impl OrderChecker<'_> {
         outcome
     }
 
-    /// Before any filtering, so a rule that orders nothing counts. A string that is repeated in
-    /// one list counts once.
+    /// Counts a rule's matches before any filtering, so a rule that orders nothing counts too. A
+    /// string that is repeated in one list counts once.
     fn count_matches(&mut self, id: RuleId, outcome: &RuleOutcome) {
         let rule = &self.inventory[id];
         if !rule.existence.is_certain() || self.is_over_limit() {
@@ -113,7 +113,7 @@ impl OrderChecker<'_> {
         self.check_limit(id, &outcome.basis);
     }
 
-    /// Tells whether the rule has kept within it.
+    /// Reports the rule if Coder's limit is exceeded, and returns true if it is not.
     fn check_limit(&mut self, id: RuleId, basis: &Basis) -> bool {
         if self.is_over_limit() {
             let rule = &self.inventory[id];
@@ -125,7 +125,7 @@ impl OrderChecker<'_> {
         !self.is_over_limit()
     }
 
-    /// Steps 3, 4 and 6: what needs the scripts of both sides.
+    /// Steps 3, 4 and 6: the checks that need the scripts of both `run` and `after`.
     fn pair(&mut self, id: RuleId, outcome: &mut RuleOutcome) {
         let rule = &self.inventory[id];
         let Some((phase, _)) = outcome.phase else { return };

@@ -17,13 +17,13 @@ pub(super) const EVERYONE: &str = "Everyone";
 pub(crate) struct Ownership {
     pub(crate) owner: Option<SmolStr>,
     pub(crate) groups: Option<Vec<SmolStr>>,
-    /// No user can choose these; the search of choices tries them.
+    /// The user cannot set roles. Only the search of choices does.
     pub(crate) roles: Option<Vec<SmolStr>>,
     pub(crate) prebuild: Option<bool>,
 }
 
 impl Ownership {
-    /// With what Coder's import takes in place of all that is not chosen.
+    /// Fills in all that is not chosen with the values of Coder's import.
     pub(crate) fn as_planned(&self) -> Ownership {
         Ownership {
             owner: self.owner.clone().or(Some("default".into())),
@@ -32,7 +32,7 @@ impl Ownership {
         }
     }
 
-    /// With the groups and roles of Coder's import in place of those that are not chosen.
+    /// Fills in the groups and roles that are not chosen with those of Coder's import.
     pub(crate) fn with_least_membership(&self) -> Ownership {
         Ownership {
             groups: self.groups.clone().or(Some(vec![EVERYONE.into()])),

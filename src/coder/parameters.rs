@@ -61,7 +61,7 @@ pub(crate) fn masked(parameter: &BlockView<'_>, value: Value) -> Value {
     value.marked(Marks { tainted: !is_empty && masks_input(parameter), ..Marks::default() })
 }
 
-/// The `parameters` of a preset, with those as secrets that the form would hide.
+/// Marks the values in a preset's `parameters` as secret where the form would hide them.
 pub(super) fn masked_by_name(evaluation: &Evaluation<'_>, values: Value) -> Value {
     let Data::Map(ty, entries) = &values.data else { return values };
     let declared = DeclaredNames::of(evaluation, CoderType::Parameter).known;
@@ -82,7 +82,8 @@ impl Build<'_> {
         named_blocks(self, CoderType::Preset)
     }
 
-    /// Those without a default, each as unknown. Only an import takes them for "".
+    /// Returns the parameters without a default, each with an unknown value. Only an import treats
+    /// them as "".
     pub(crate) fn required_parameters(&self) -> BTreeMap<SmolStr, Choice> {
         let declared = DeclaredNames::of(self, CoderType::Parameter).known.into_iter();
         let required = declared.filter(|(_, it)| it.argument("default").evaluated.value.is_null());

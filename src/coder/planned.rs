@@ -26,9 +26,9 @@ pub(crate) struct Facts {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum PlanOrigin {
-    /// Made from these very files, so it wins over what they seem to say.
+    /// The plan was made from these same files, so it wins over what they seem to say.
     Local,
-    /// With no proof of freshness, so it only fills in what the files leave unknown.
+    /// The plan may be stale, so it only fills in what the files leave unknown.
     Elsewhere,
 }
 
@@ -42,7 +42,7 @@ pub(crate) struct Fact<T> {
 /// The instances of one block, with what is known inside each.
 pub(crate) type PlannedBlock<T> = Fact<BTreeMap<InstanceKey, T>>;
 
-/// One module instance. The maps go by the blocks' names.
+/// One module instance. The maps are keyed by the blocks' names.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct PlannedModule {
     /// A plan does not list the instances of a call that hold no resource.

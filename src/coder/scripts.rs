@@ -51,14 +51,14 @@ pub(crate) struct ScriptView<'a> {
     pub(crate) slot: ScriptSlot,
 }
 
-/// What the workspace gets.
+/// The text of a script as the workspace gets it.
 pub(crate) struct ScriptText {
     pub(crate) rendering: Rendering,
     pub(crate) argument: Argument,
 }
 
 impl<'a> Build<'a> {
-    /// Those that exist or may, callers first.
+    /// Returns the scripts that exist or may, callers first.
     pub(crate) fn scripts(
         &'a self,
         is_wanted: &dyn Fn(NodeId, &Declaration) -> bool,
@@ -113,7 +113,7 @@ impl<'a> Build<'a> {
 pub(crate) struct AgentSystems(FxHashMap<Arc<str>, Arc<str>>);
 
 impl AgentSystems {
-    /// `None` where it is unknown.
+    /// Returns `None` if the `os` of the script's agent is unknown.
     pub(crate) fn is_windows(&self, script: &ScriptView<'_>) -> Option<bool> {
         Some(&**self.0.get(&script.agent().ok()?)? == "windows")
     }
@@ -122,8 +122,8 @@ impl AgentSystems {
         self.0.get(agent).is_some_and(|it| &**it == "linux")
     }
 
-    /// `None` for another language, and where that cannot be told. Without a shebang the agent
-    /// takes the user's shell, which outside Windows is nearly always bash or one like it.
+    /// Returns `None` if the script is in another language, or an unknown one. Without a shebang
+    /// the agent uses the user's shell, which outside Windows is nearly always bash or one like it.
     pub(crate) fn dialect(
         &self,
         script: &ScriptView<'_>,
@@ -139,7 +139,7 @@ impl AgentSystems {
 }
 
 impl ScriptText {
-    /// What it does with folders, if it is a shell script.
+    /// What the script does with folders, if it is a shell script.
     pub(crate) fn accesses(&self) -> Vec<Access> {
         let texts = self.rendering.with_encoded();
         let texts: Vec<_> = texts.iter().map(|(text, encoded)| (&*text.text, *encoded)).collect();
@@ -148,12 +148,12 @@ impl ScriptText {
 }
 
 impl ScriptView<'_> {
-    /// As in `coder_script.a[0]` or `coder_agent.main.startup_script`.
+    /// Returns an address such as `coder_script.a[0]` or `coder_agent.main.startup_script`.
     pub(crate) fn address(&self) -> String {
         self.with_slot(self.instance_address())
     }
 
-    /// The same without any key.
+    /// Returns the address without instance keys.
     pub(crate) fn declared_address(&self) -> String {
         let Frame { evaluation, instance, .. } = &self.block.frame;
         let name = instance.as_ref().map(|it| it.declaration.name.to_string()).unwrap_or_default();
@@ -197,7 +197,8 @@ impl ScriptView<'_> {
         }
     }
 
-    /// `None` where it is null, or an agent's own is empty: Coder then makes no script of it.
+    /// Returns `None` if the text is null, or an agent's own script is empty. Coder then makes no
+    /// script.
     pub(crate) fn text(&self) -> Option<ScriptText> {
         let argument = self.block.argument(self.slot.argument());
         let value = &argument.evaluated.value;

@@ -31,9 +31,10 @@ use crate::{
 /// All use of sync in one build.
 #[derive(Debug, Default)]
 pub(crate) struct Units {
-    /// Those that are switched off too. Empty unless some script names the command.
+    /// The scripts that may use sync, including those that are switched off. The list is empty
+    /// unless some script names the command.
     pub(crate) members: Vec<Member>,
-    /// Those of the members that certainly exist, in the order of their steps.
+    /// The waits of the members that certainly exist, in the order of their steps.
     pub(crate) waits: Vec<UnitWait>,
     pub(crate) cyclic_wants: Vec<CyclicWant>,
     /// By a unit's name, each member's first step that completes it.
@@ -44,7 +45,7 @@ pub(crate) struct Units {
 #[derive(Debug)]
 pub(crate) struct Member {
     pub(crate) address: String,
-    /// `None` for an agent's own script, and one that does not certainly exist.
+    /// An agent's own script has no id, nor has a script that may not exist.
     pub(crate) id: Option<ScriptId>,
     pub(crate) node: NodeId,
     pub(crate) span: Span,
@@ -53,7 +54,7 @@ pub(crate) struct Member {
     pub(crate) existence: Existence,
     pub(crate) basis: Basis,
     pub(crate) steps: Vec<Step>,
-    /// False where only an unknown part of it may use sync.
+    /// Whether the text names the command. If not, only an unknown part of it may use sync.
     names_sync: bool,
 }
 
@@ -63,7 +64,7 @@ pub(crate) struct StepId {
     pub(crate) index: usize,
 }
 
-/// A `want` that certainly runs, of a unit that in the end wants `unit` back.
+/// A `want` that certainly runs, and whose target wants `unit` too, directly or not.
 #[derive(Debug)]
 pub(crate) struct CyclicWant {
     pub(crate) member: usize,
@@ -78,13 +79,13 @@ pub(crate) struct UnitWait {
     /// The unit that starts.
     pub(crate) waiter: SmolStr,
     pub(crate) unit: SmolStr,
-    /// As the `want` names it.
+    /// The awaited unit as the `want` names it.
     pub(crate) wanted: UnitName,
     pub(crate) timeout: Option<SmolStr>,
     pub(crate) is_certain: bool,
     /// Whether the units want each other in a cycle, whose last `want` Coder refuses.
     pub(crate) is_cyclic: bool,
-    /// The steps that can end it.
+    /// The steps that can end the wait.
     pub(crate) ends: Vec<StepId>,
 }
 
@@ -139,7 +140,7 @@ impl Member {
             && (starts(waiter), starts(self)) != (Some(true), Some(false))
     }
 
-    /// Whether it may start or complete a unit whose name is not known here.
+    /// Whether the script may start or complete a unit whose name is unknown.
     pub(crate) fn has_unknown_unit(&self) -> bool {
         self.steps.iter().any(|step| match &step.action {
             Action::Start { unit, .. } | Action::Complete { unit } => unit.text.is_err(),
@@ -193,7 +194,8 @@ impl Units {
         &self.members[id.member].steps[id.index]
     }
 
-    /// On any agent, and in scripts that are switched off too.
+    /// Returns the steps that complete a unit, on any agent and even in scripts that are switched
+    /// off.
     pub(crate) fn completions(&self, unit: &str) -> &[StepId] {
         self.completions.get(unit).map_or(&[], Vec::as_slice)
     }
@@ -294,7 +296,7 @@ impl Units {
         }
     }
 
-    /// Each wait of one script for another, with that other.
+    /// Returns each wait between two scripts, with the waiting script and the awaited one.
     pub(crate) fn pairs(&self) -> impl Iterator<Item = (&UnitWait, &Member, &Member)> {
         self.waits.iter().filter_map(|wait| {
             let end = self.end_of(wait).ok()?.filter(|it| it.member != wait.start.member)?;

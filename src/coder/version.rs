@@ -5,14 +5,15 @@ use std::str::FromStr;
 use derive_more::Display;
 use serde::Deserialize;
 
-/// A patch release changes nothing that is checked.
+/// A major and minor version. A patch release changes nothing that is checked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, Display)]
 #[display("{_0}.{_1}")]
 #[serde(try_from = "String")]
 pub(crate) struct ServerVersion(u32, u32);
 
 impl ServerVersion {
-    /// The first that runs scripts by `coder_script_order`, and the newest that coder-ls knows.
+    /// The first version that orders scripts by `coder_script_order`, and the newest that coder-ls
+    /// knows.
     pub(crate) const WITH_RULES: ServerVersion = ServerVersion(2, 39);
 }
 

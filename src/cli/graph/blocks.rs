@@ -1,4 +1,4 @@
-//! Which blocks refer to which, with the modules laid open.
+//! Which blocks refer to which, including the blocks inside called modules.
 //!
 //! One block leads to another here when it does in the engines' own graph.
 
@@ -24,9 +24,9 @@ const ROOT: &str = "root";
 
 #[derive(Serialize)]
 pub(super) struct BlockGraph {
-    /// Sorted by address.
+    /// The nodes, sorted by address.
     pub(super) nodes: Vec<GraphNode>,
-    /// Sorted.
+    /// The edges, sorted.
     pub(super) edges: Vec<GraphEdge>,
     /// What keeps the lists from being complete.
     pub(super) unknown: Vec<GraphGap>,
@@ -36,7 +36,7 @@ pub(super) struct BlockGraph {
 pub(super) struct GraphNode {
     pub(super) address: String,
     pub(super) kind: GraphKind,
-    /// Of an orphan: its addresses in the state.
+    /// An orphan's addresses in the state.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) instances: Vec<String>,
     /// The part of `address` that names the module.
@@ -71,7 +71,7 @@ pub(super) struct GraphGap {
 }
 
 impl BlockGraph {
-    /// `None` for a root that is past the limit of a graph's size.
+    /// Returns `None` if the root's dependency graph is over the size limit.
     pub(super) fn new(root: &Root, state: Option<&State>) -> Option<BlockGraph> {
         let prefixes = root.tree.nodes().iter().map(|node| root.tree.prefix(node.id)).collect();
         let mut builder = Builder {
@@ -99,7 +99,7 @@ impl BlockGraph {
         self.nodes.partition_point(|node| *node.address < *address)
     }
 
-    /// The positions of the nodes that the one at a position has an edge to.
+    /// Returns the positions of the nodes that `node` has an edge to.
     pub(super) fn awaited(&self, node: usize) -> impl Iterator<Item = usize> {
         let from = &self.nodes[node].address;
         let edges = &self.edges[self.edges.partition_point(|it| it.from < *from)..];
@@ -109,7 +109,7 @@ impl BlockGraph {
 
 struct Builder<'a> {
     root: &'a Root,
-    /// By node.
+    /// The address prefix of each node of the module tree.
     prefixes: Vec<String>,
     providers: ProviderConfigurations<'a>,
     nodes: BTreeMap<String, GraphNode>,
@@ -138,8 +138,8 @@ impl Builder<'_> {
             if matches!(vertex, Vertex::Start(..)) {
                 continue;
             }
-            // A start is no node: what waits for it gets its edges. Behind a reference, it comes
-            // with a link to the whole call, which says all.
+            // A `Vertex::Start` is not drawn, so what waits for it inherits its edges. A reference
+            // to it also links to the whole call, which makes those edges redundant.
             let mut pending = vec![vertex];
             while let Some(next) = pending.pop() {
                 for link in graph.links(next) {
@@ -176,7 +176,7 @@ impl Builder<'_> {
         self.node(&self.prefixes[vertex.node().index()].clone(), &name.to_string(), kind)
     }
 
-    /// That of a resource, or those that a call passes.
+    /// Returns the provider configuration of a resource, or those that a call passes.
     fn providers_of(&mut self, vertex: Vertex) -> Vec<ProviderConfiguration> {
         let (node, declaration) = (vertex.node(), vertex.declaration(self.root));
         if let Some(provider) = self.providers.of_resource(node, declaration) {
@@ -229,7 +229,7 @@ impl Builder<'_> {
         }
     }
 
-    /// The root leads to all that nothing else leads to, and so to everything.
+    /// Links the root to each node that nothing else leads to, so that it reaches every node.
     fn root(&mut self) {
         let addresses = self.nodes.keys().collect_vec();
         let index = |address| addresses.partition_point(|it| *it < address) as u32;

@@ -10,11 +10,11 @@ use serde::{Deserialize, de::IgnoredAny};
 use crate::address::{InstanceAddress, InstanceKey, ResourceAddress, ResourceMode};
 
 pub(super) struct State {
-    /// Sorted by address.
+    /// The instances, sorted by address.
     pub(super) resources: Vec<StateResource>,
 }
 
-/// One instance.
+/// One instance of a resource.
 pub(super) struct StateResource {
     pub(super) address: InstanceAddress,
     pub(super) provider: Option<Provider>,
@@ -24,7 +24,8 @@ pub(super) struct StateResource {
 
 #[derive(Clone)]
 pub(super) struct Provider {
-    /// Nothing, or the module of the configuration and a dot.
+    /// The address of the module that configures the provider, with a final dot. It is empty for
+    /// the root.
     pub(super) prefix: String,
     pub(super) source: String,
     pub(super) alias: Option<String>,
@@ -118,7 +119,7 @@ enum Mode {
 #[derive(Deserialize)]
 struct StoredInstance {
     index_key: Option<StoredKey>,
-    /// OpenTofu's, where the provider has a `for_each`.
+    /// OpenTofu sets this if the provider has a `for_each`.
     provider: Option<String>,
     #[serde(default)]
     dependencies: Vec<String>,
@@ -189,7 +190,7 @@ struct ShownModule {
 struct ShownResource {
     address: String,
     mode: Mode,
-    /// The source alone: this form does not tell which configuration.
+    /// The provider's source. `show -json` does not tell which configuration is used.
     provider_name: Option<String>,
     #[serde(default)]
     depends_on: Vec<String>,

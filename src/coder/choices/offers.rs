@@ -20,9 +20,9 @@ use crate::{
 /// What one input can be in one build.
 pub(crate) struct Offer {
     pub(super) picks: Vec<Pick>,
-    /// Whether `picks` are all that it can be.
+    /// Whether `picks` are all the values that the input can have.
     pub(super) is_complete: bool,
-    /// What its existence and its options rest on.
+    /// What the input's existence and options rest on.
     pub(super) basis: Basis,
     pub(super) current: Option<Arc<str>>,
     pub(super) place: (NodeId, Span),
@@ -31,18 +31,18 @@ pub(crate) struct Offer {
 pub(crate) struct Offers<'a> {
     /// The versions whose comparisons count.
     roots: Vec<&'a Root>,
-    /// Whether a text or number is also tried at a value that nothing names.
+    /// Whether a text or number is also tried with a value that the template does not name.
     tries_unnamed: bool,
     compared: OnceCell<BTreeMap<Input, Vec<Arc<str>>>>,
 }
 
 impl<'a> Offers<'a> {
-    /// Only values that the template names, so that a fault under one is the author's.
+    /// Offers only values that the template names, so that a fault under one is the author's.
     pub(crate) fn named_in(root: &'a Root) -> Offers<'a> {
         Offers { roots: vec![root], tries_unnamed: false, compared: OnceCell::new() }
     }
 
-    /// Values that lead down each branch in any of the versions.
+    /// Offers values that reach each branch in any of the versions.
     pub(crate) fn for_each_branch(roots: Vec<&'a Root>) -> Offers<'a> {
         Offers { roots, tries_unnamed: true, compared: OnceCell::new() }
     }
@@ -51,7 +51,7 @@ impl<'a> Offers<'a> {
         self.roots[0]
     }
 
-    /// `None` where the build has no such input, or the user has fixed its value.
+    /// Returns `None` if the build has no such input, or the user has fixed its value.
     pub(crate) fn of(&self, build: &Build<'_>, input: &Input) -> Option<Offer> {
         match input {
             Input::Parameter(name) => self.of_parameter(build, input, name),
@@ -60,7 +60,7 @@ impl<'a> Offers<'a> {
         }
     }
 
-    /// Each group or role that the template names.
+    /// Offers each group or role that the template names.
     fn of_membership(&self, root: &Root, input: &Input, kind: Membership) -> Option<Offer> {
         if kind == Membership::Group && root.inputs.ownership.groups.is_some() {
             return None;
@@ -84,7 +84,8 @@ impl<'a> Offers<'a> {
         let has_all = field.has_all_options && values.len() == field.options.len();
         let (mut picks, is_complete) = match (field.is_multi_select(), field.ty) {
             (None, _) => (Vec::new(), false),
-            // There are too many subsets to try: it gets none, each option alone, and all.
+            // A multi-select has too many subsets, so only none, each option alone and all are
+            // tried.
             (Some(true), _) => {
                 let alone = values.iter().map(|value| vec![Arc::clone(value)]);
                 let subsets = [Vec::new()].into_iter().chain(alone).chain([values.clone()]);
@@ -104,7 +105,7 @@ impl<'a> Offers<'a> {
                 let alone = self.texts(input).into_iter().map(|it| vec![it.value()]);
                 ([Vec::new()].into_iter().chain(alone).map(Pick::Several).collect(), false)
             }
-            // What it is compared with would show in a message.
+            // The constants that a masked parameter is compared with must not reach a message.
             _ if masks_input(&block) => (self.other().into_iter().collect(), false),
             _ => (self.texts(input), false),
         };
@@ -168,7 +169,7 @@ impl<'a> Offers<'a> {
         self.compared(input).iter().cloned().map(Pick::One).chain(self.other()).collect()
     }
 
-    /// Each with its neighbours.
+    /// Returns the numbers to try for an input, each with the one above and the one below.
     fn numbers(&self, input: &Input, default: Option<i64>) -> Vec<Pick> {
         let compared = self.compared(input).iter().filter_map(|it| it.parse::<i64>().ok());
         let named = compared.chain(self.tries_unnamed.then_some(default.unwrap_or(1)));

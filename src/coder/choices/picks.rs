@@ -120,7 +120,8 @@ impl Picks {
         smaller
     }
 
-    /// Whether it supposes that a variable was once set to something which the files do not name.
+    /// Whether this choice assumes that a variable was once set to a value that the files do not
+    /// name.
     pub(crate) fn supposes_a_variable(&self) -> bool {
         self.picks.iter().any(|(input, pick)| !input.is_parameter() && *pick == Pick::Other)
     }
@@ -138,7 +139,7 @@ impl Picks {
         }
     }
 
-    /// The workspaces that were made with it, as the subject of a sentence.
+    /// Describes the workspaces that were made with this choice, as the subject of a sentence.
     pub(crate) fn workspaces(&self) -> String {
         let preset = self.preset.iter().map(|name| format!("the preset `{name}`"));
         let picks = self.picks.iter().map(|(name, pick)| match pick {

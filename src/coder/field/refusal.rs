@@ -16,7 +16,7 @@ use crate::{
 
 pub(crate) enum Refusal {
     WrongType(ParameterType),
-    /// With the part that is none: all of the value, or an element of a multi-select.
+    /// This holds what is not an option: the whole value, or an element of a multi-select.
     NoOption(String),
     /// A `validation` takes fewer spellings than the type does.
     NotTrueOrFalse,
@@ -27,10 +27,11 @@ pub(crate) enum Refusal {
 }
 
 impl<'a> Field<'a> {
-    /// With what it rests on.
+    /// Returns why the provider refuses a value, and what that rests on.
     pub(crate) fn refusal(&self, value: &str) -> Option<(Refusal, Basis)> {
         let ty = self.ty?;
-        // Before 2.4 the provider takes an empty value for none, and only validates it.
+        // Before 2.4 the provider treats an empty value as unset, and applies only the
+        // `validation`.
         let provider = self.block.frame.evaluation.configuration.providers().coder();
         let is_none = value.is_empty()
             && provider.and_then(|it| it.release).is_some_and(|it| it < Release(2, 4, 0));
@@ -57,14 +58,14 @@ impl<'a> Field<'a> {
     }
 }
 
-/// The form's evaluator passes over a limit that is text.
+/// The form's evaluator ignores a limit that is a string.
 fn limit(validation: &BlockView<'_>, name: &str) -> Option<i64> {
     let argument = validation.argument(name);
     let is_number = matches!(argument.evaluated.value.data, Data::Number(_));
     argument.integer().filter(|_| is_number || !validation.frame.evaluation.is_form())
 }
 
-/// With the argument that refuses the value.
+/// Returns why a `validation` refuses the value, and which of its arguments does.
 fn validate(
     value: &str,
     ty: ParameterType,
@@ -91,7 +92,8 @@ fn validate(
     }
 }
 
-/// The engines' `regexall` has the provider's syntax, and the evaluator knows where it can follow.
+/// Matches by evaluating `regexall`, which has the provider's syntax and is unknown for a pattern
+/// that the evaluator does not support.
 fn is_match(block: &BlockView<'_>, pattern: &str, value: &str) -> Option<bool> {
     let call = format!("regexall({}, {})", syntax::quote(pattern), syntax::quote(value));
     let (expr, _) = syntax::parse_expression(&call);
@@ -101,7 +103,7 @@ fn is_match(block: &BlockView<'_>, pattern: &str, value: &str) -> Option<bool> {
     }
 }
 
-/// By Go's `strconv`.
+/// Whether the value parses as the type. Bools and numbers follow Go's `strconv`.
 pub(crate) fn is_of_type(value: &str, ty: ParameterType) -> bool {
     match ty {
         ParameterType::String => true,

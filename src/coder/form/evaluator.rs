@@ -27,7 +27,7 @@ const WRONG_FOLDER: Reason =
 const OWNER_ATTRIBUTES: [&str; 8] =
     ["id", "name", "full_name", "email", "login_type", "ssh_public_key", "groups", "rbac_roles"];
 
-/// In a called module a path starts at that module, so `path.module` leads astray.
+/// In a called module a path starts at that module, so a path with `path.module` is wrong there.
 pub(in crate::coder) fn lacks_function(name: &str, module: NodeId) -> Option<Reason> {
     match name {
         "templatefile" | "templatestring" => Some(NO_FUNCTION),
@@ -81,7 +81,7 @@ pub(in crate::coder) fn untouched(
     }
 }
 
-/// A number as the form prints it. Any other value stays.
+/// Formats a number as the form prints it. Any other value is returned unchanged.
 pub(in crate::coder) fn printed(value: Value) -> Value {
     match (&value.data, value.to_string().parse()) {
         (Data::Number(_), Ok(number)) => Value::string(&ten_digits(number)),
@@ -95,7 +95,7 @@ pub(crate) fn text(argument: &Argument) -> Known<Option<Arc<str>>> {
     text.or_else(|cause: Unknown| if cause.is_unknown_to_form() { Ok(None) } else { Err(cause) })
 }
 
-/// As Go's `%.10g`.
+/// Formats a number like Go's `%.10g`.
 fn ten_digits(number: f64) -> String {
     let scientific = format!("{number:.9e}");
     let Some((digits, Ok(exponent))) =

@@ -26,7 +26,8 @@ impl Lister<'_> {
             rules.iter().partition(|rule| rule.existence == Existence::SwitchedOff);
         let planned = &fact.value;
 
-        // The rules before the first doubtful one and after the last have their place in the plan.
+        // The rules before the first uncertain one, and after the last, match the plan's by
+        // position.
         let is_certain = |rule: &&&Rule| rule.existence.is_certain();
         let head = written.iter().take_while(is_certain).count();
         let tail = written[head..].iter().rev().take_while(is_certain).count();

@@ -103,7 +103,7 @@ impl RuleReader<'_> {
     fn rule(&mut self, data_source: &Arc<str>) -> Rule {
         self.refuse_strays(&schema::order_rule().argument_names().collect_vec(), &[]);
         let requires = self.choice("requires", Requirement::ALL);
-        // Coder's import takes what is left to apply for absent.
+        // Coder's import treats a value that is unknown until apply as absent.
         let at_import = match requires.value {
             Err(cause) if cause.is_after_apply() => Ok(None),
             value => value,
@@ -122,7 +122,7 @@ impl RuleReader<'_> {
         }
     }
 
-    /// Tells whether there were none.
+    /// Refuses unknown arguments and blocks, and returns true if there were none.
     fn refuse_strays(&mut self, arguments: &[&'static str], blocks: &[&str]) -> bool {
         let (body, before) = (&self.block.block.body, self.problems.len());
         for attribute in &body.attributes {
@@ -205,7 +205,7 @@ impl RuleReader<'_> {
             (_, Some(expr)) => argument.span.with_range(expr.range),
             _ => argument.span.clone(),
         };
-        // A literal in the list assumes nothing, whatever its neighbours do.
+        // A literal in the list rests on no assumption, even if other elements do.
         let is_plain = written.is_some_and(|expr| expr.as_string().is_some());
         let basis = if is_plain { Basis::default() } else { argument.basis().clone() };
 

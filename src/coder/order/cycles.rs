@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Dependency, Graph, Inventory, Problem, ProblemKind, RuleOutcome, ScriptId};
 use crate::search::{components, numbered, shortest_cycle};
 
-/// Each cycle costs a search of its component, and more than this help nobody.
+/// Each cycle costs a search of its component, and reporting more would not help.
 const MAX_CYCLES: usize = 100;
 
 /// A shortest cycle through every rule that lies on one.
@@ -41,7 +41,8 @@ pub(super) fn find(inventory: &Inventory, graph: &Graph, rules: &[RuleOutcome]) 
 }
 
 impl Graph {
-    /// A dependency lies on a cycle when its two scripts have the same number.
+    /// Numbers the strongly connected components. A dependency lies on a cycle when its two scripts
+    /// have the same number.
     pub(crate) fn components(&self) -> FxHashMap<ScriptId, usize> {
         let next = |script| self.prerequisites(script).iter().map(|it| it.after);
         numbered(components(self.dependencies().iter().map(|it| it.run), next))

@@ -14,7 +14,7 @@ pub(crate) struct Dependency {
     pub(crate) after: ScriptId,
     /// The first rule that declares the pair.
     pub(crate) rule: RuleId,
-    /// `None` where it is unknown.
+    /// The requirement, if it is known.
     pub(crate) requires: Option<Requirement>,
 }
 
@@ -57,7 +57,7 @@ impl Graph {
         Graph { by_run, by_after }
     }
 
-    /// Sorted, and each pair once.
+    /// Returns the dependencies sorted, with each pair once.
     pub(crate) fn dependencies(&self) -> &[Dependency] {
         &self.by_run
     }

@@ -60,7 +60,7 @@ ids!(NamespaceId: namespaces of Namespace, ScriptId: scripts of Script, RuleId: 
 pub(crate) struct Namespace {
     pub(crate) scripts: BTreeMap<SmolStr, Group>,
     pub(crate) calls: BTreeMap<SmolStr, Group>,
-    /// Present when more names may be declared.
+    /// Why the module may declare more names than these.
     pub(crate) damage: Option<Unknown>,
     script_names: OnceLock<NameIndex>,
     call_names: OnceLock<NameIndex>,
@@ -83,11 +83,11 @@ impl Namespace {
 /// The scripts of one `coder_script` block, or all those under one module call.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Group {
-    /// Those of a script block are sorted by key.
+    /// Positions in the inventory's `scripts`. The instances of a script block are sorted by key.
     pub(crate) scripts: Range<usize>,
     pub(crate) gaps: Range<usize>,
     pub(crate) basis: Basis,
-    /// No script is declared under it, whatever the inputs.
+    /// Whether no script is declared in the group, whatever the inputs.
     pub(crate) is_barren: bool,
 }
 
@@ -107,7 +107,7 @@ pub(crate) struct Script {
     /// The address of a `coder_agent` or `coder_devcontainer` instance.
     pub(crate) agent: Known<Arc<str>>,
     pub(crate) agent_basis: Basis,
-    /// Its `agent_id`, where that is certainly no agent's.
+    /// The script's `agent_id`, if that is certainly not the id of an agent.
     pub(crate) stray_agent_id: Option<Span>,
 }
 
@@ -124,12 +124,12 @@ pub(crate) struct Triggers {
 }
 
 impl Triggers {
-    /// `None` for a script that cannot be ordered.
+    /// Returns `None` for a script that cannot be ordered.
     pub(crate) fn phase(self) -> Option<Phase> {
         (self.start != self.stop).then_some(if self.start { Phase::Start } else { Phase::Stop })
     }
 
-    /// Completes "runs".
+    /// Returns a phrase that can follow "runs".
     pub(crate) fn occasion(self) -> &'static str {
         match (self.start, self.stop) {
             (true, false) => "on start",
@@ -169,7 +169,7 @@ pub(crate) struct Entry {
     pub(crate) value: Known<Arc<str>>,
     /// The string's characters, or the expression in the rule that yields it.
     pub(crate) span: Span,
-    /// The literal that it comes from, wherever that is.
+    /// The literal that the string comes from, which may be outside the rule.
     pub(crate) literal: Option<Span>,
     pub(crate) basis: Basis,
 }
@@ -177,7 +177,7 @@ pub(crate) struct Entry {
 #[derive(Debug, Clone)]
 pub(crate) struct Setting<T> {
     pub(crate) value: Known<T>,
-    /// `None` where it is left out.
+    /// This is `None` if the argument is left out.
     pub(crate) span: Option<Span>,
     pub(crate) basis: Basis,
 }

@@ -1,7 +1,7 @@
 //! Step 2: the phase of a rule.
 //!
-//! Inference is not monotonic: one more script behind a script selector can overrule all the
-//! module selectors. So those decide only when the script selectors certainly match nothing.
+//! Inference is not monotonic: one more script behind a script selector can overrule all the module
+//! selectors. So module selectors decide only when the script selectors certainly match nothing.
 
 use std::ops::Range;
 

@@ -1,4 +1,4 @@
-//! What can be wrong with a rule, as data. The wording is the diagnostics' business.
+//! What can be wrong with a rule, as data. The wording is in `diagnostics`.
 
 use std::sync::Arc;
 
@@ -51,12 +51,13 @@ pub(crate) enum ProblemKind {
     Undeclared(Selector),
     UnknownInstance(SmolStr, InstanceKey),
     ModuleNotInstalled(Unknown),
-    /// With a phase, the selector matches only scripts that the rule's phase filters out.
+    /// The selector orders no script. If a phase is given, it matches only scripts that the rule's
+    /// phase filters out.
     OrdersNothing(Selector, Option<Phase>),
     Unorderable(ScriptId),
     /// A start script and a stop script, both from script selectors.
     MixedPhases([ScriptId; 2]),
-    /// With the rule's declared phase.
+    /// The script does not run in the phase that the rule declares, which is given here.
     PhaseContradicted(ScriptId, Phase),
     /// A start script and a stop script, both from module selectors.
     AmbiguousPhase([ScriptId; 2]),
@@ -75,7 +76,7 @@ pub(crate) enum ProblemKind {
     /// Each step's `after` is the next one's `run`.
     Cycle(Arc<[Dependency]>),
     CrossAgent([ScriptId; 2]),
-    /// The script's `agent_id` is no agent's.
+    /// The script's `agent_id` is not the id of an agent.
     Unbound(ScriptId),
 }
 
@@ -86,7 +87,7 @@ pub(crate) enum InvalidRule {
     NoRule,
     Missing(&'static str),
     Empty(&'static str),
-    /// `is_string` when one selector stands where a list of them should.
+    /// `is_string` is true if a single selector stands where a list should.
     NotAList {
         side: &'static str,
         is_string: bool,

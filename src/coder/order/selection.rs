@@ -144,7 +144,7 @@ impl OrderChecker<'_> {
         Resolution::Selected(selection)
     }
 
-    /// Whether no input could change the group. Below the root, another call could.
+    /// Whether no input could change the group. In a called module, another call could.
     fn is_fixed(&self, id: RuleId, group: &Group) -> bool {
         self.inventory[id].namespace.0 == 0
             && group.gaps.is_empty()

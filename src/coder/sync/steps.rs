@@ -13,7 +13,7 @@ use crate::{
     text::Span,
 };
 
-/// That of `coder exp sync start`.
+/// The default timeout of `coder exp sync start`.
 const DEFAULT_TIMEOUT: &str = "5m";
 
 static MENTION: LazyLock<Regex> = LazyLock::new(|| {
@@ -23,7 +23,7 @@ static MENTION: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Debug)]
 pub(crate) struct Step {
     pub(crate) action: Action,
-    /// False under a condition that only the running script can decide.
+    /// This is false if the step is under a condition that only the running script can decide.
     pub(crate) is_certain: bool,
     pub(crate) is_background: bool,
     /// The word after `sync`.
@@ -52,7 +52,7 @@ pub(crate) enum Action {
 #[derive(Debug, Clone)]
 pub(crate) struct UnitName {
     pub(crate) text: Known<SmolStr>,
-    /// In the command where that can be told, and else as near to the name as one can get.
+    /// The name's place in the command if that is known, and otherwise the nearest known place.
     pub(crate) span: Span,
     /// Where the name is spelt out.
     pub(crate) literal: Option<Span>,
@@ -81,7 +81,8 @@ pub(super) fn mentions_sync(script: &Rendering) -> bool {
         || script.encoded().any(|(_, inner)| mentions_sync(inner))
 }
 
-/// In the order in which they run. The last is an end. `at` is the script's place.
+/// Returns a script's steps in the order in which they run. The last is an [`Action::End`]. `at` is
+/// the script's place.
 pub(super) fn read(script: &Rendering, at: &Span) -> Vec<Step> {
     let texts = script.with_encoded();
     let survey = Survey {
@@ -99,7 +100,7 @@ pub(super) fn read(script: &Rendering, at: &Span) -> Vec<Step> {
     unread.into_iter().chain(events.iter().filter_map(|it| reader.step(it))).collect()
 }
 
-/// Those after `coder exp sync`.
+/// Returns the words after `coder exp sync`, if that is the command.
 fn arguments(words: &[Traced]) -> Option<&[Traced]> {
     let [program, exp, sync, rest @ ..] = words else { return None };
     let may_be_coder = program.text.rsplit('/').next()?.starts_with("coder")
@@ -135,7 +136,7 @@ impl StepReader<'_> {
         Some(Step { action, is_certain: reach == Reach::Certain, is_background, span })
     }
 
-    /// With the time-out, where that is known.
+    /// Returns the operands, and the timeout if it is known.
     fn without_flags<'w>(&self, words: &'w [Traced]) -> (Vec<&'w Traced>, Option<SmolStr>) {
         let (mut operands, mut timeout) = (Vec::new(), Some(DEFAULT_TIMEOUT.into()));
         let mut words = words.iter();
@@ -157,7 +158,8 @@ impl StepReader<'_> {
         (operands, timeout)
     }
 
-    /// Where all of a command's name is one unknown part, which can be any number of commands.
+    /// Returns a step if a command's whole name is one unknown part, which can be any number of
+    /// commands.
     fn unknown_code(&self, word: &Traced) -> Option<Step> {
         let Provenance { text, range } = word.origins().exactly_one().ok()?;
         let [piece] = self.texts[*text].0.pieces_in(range) else { return None };
@@ -165,7 +167,7 @@ impl StepReader<'_> {
         Some(aside(Action::Unknown(cause.clone()), self.places(word).swap_remove(0)))
     }
 
-    /// The commands that are in the text, and that the flow did not take for code.
+    /// Finds the sync commands that are in the text but that `shell::flow` did not see as code.
     fn unread(&self, followed: &[&Provenance]) -> Vec<Step> {
         let mut steps = Vec::new();
         for (index, (rendering, _)) in self.texts.iter().enumerate() {
@@ -219,13 +221,13 @@ impl StepReader<'_> {
         Some((self.texts[*text].0, range.clone()))
     }
 
-    /// Never empty.
+    /// Returns at least one place.
     fn places(&self, word: &Traced) -> Vec<Span> {
         self.origin(word).map_or_else(|| vec![self.at.clone()], |(text, range)| text.places(&range))
     }
 }
 
-/// A step that is no command of the script.
+/// Makes a step that is not a command of the script.
 fn aside(action: Action, span: Span) -> Step {
     Step { action, is_certain: false, is_background: false, span }
 }

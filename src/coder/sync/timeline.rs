@@ -14,7 +14,7 @@ use crate::{
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Point {
-    /// For a script without steps it is the end too.
+    /// The start of a script. For a script without steps it is the end too.
     Start(ScriptId),
     Step(StepId),
 }
@@ -37,7 +37,7 @@ pub(crate) enum LinkKind<'a> {
 pub(crate) struct Timeline<'a> {
     ordering: &'a Ordering,
     units: &'a Units,
-    /// Whether it has the links that may hold, beside those that certainly do.
+    /// Whether the graph includes possible links as well as certain ones.
     is_wary: bool,
     member_of: FxHashMap<ScriptId, usize>,
 }
@@ -89,7 +89,8 @@ impl<'a> Timeline<'a> {
         self.links(point).into_iter().map(|it| it.to)
     }
 
-    /// What a rule waits for: at the earliest, or for a wary timeline at the latest.
+    /// Returns the point that a rule waits for: the script's earliest end, or its latest if
+    /// `is_wary`.
     fn end(&self, script: ScriptId) -> Point {
         let Some(&member) = self.member_of.get(&script) else { return Point::Start(script) };
         let steps = self.units.members[member].steps.iter();
@@ -133,8 +134,8 @@ impl<'a> Timeline<'a> {
         reach(chosen, |it| self.needs(it)).into_iter().map(|it| self.address(it)).collect()
     }
 
-    /// By address, the length of the longest chain of waits before a script's end. `None` for one
-    /// that is on a cycle or behind one.
+    /// Returns the length of the longest chain of waits before each script's end, by address. It is
+    /// `None` for a script that is on a cycle or waits for one.
     pub(crate) fn waves(&self) -> FxHashMap<&'a str, Option<usize>> {
         let mut depths = FxHashMap::<Point, usize>::default();
         for component in components(self.last_points(), |it| self.needs(it)) {
@@ -158,7 +159,7 @@ impl<'a> Timeline<'a> {
         })
     }
 
-    /// A shortest one that starts with the link of an endless wait.
+    /// Returns a shortest cycle that starts with `first`, a link from [`Self::endless_waits`].
     pub(crate) fn cycle(&self, first: Link<'a>) -> Vec<Link<'a>> {
         shortest_cycle(first, |it| (it.from, it.to), |it| self.links(it).into_iter())
     }
