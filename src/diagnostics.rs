@@ -35,10 +35,11 @@ use crate::{
     model::FileKind,
 };
 
-/// How much of a root is checked. Other choices of parameters are in neither.
+/// How much of a root is checked. Neither pass tries other choices of parameters.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Pass {
-    /// What answers a keystroke: the import, as far as it is written in the user's own files.
+    /// The pass that follows a keystroke. It checks the import, as far as it is written in the
+    /// user's own files.
     Quick,
     Whole,
 }
@@ -58,7 +59,8 @@ pub(crate) fn check_in(
     checks::run(import, &mut report, |it| it.pass <= pass && !is_cancelled());
     let kind = root.module().kind;
     let mut found = report.finish();
-    // The faults of what a companion calls are found there, and with all of that module's inputs.
+    // The faults of a module that a companion calls are found when that module is checked, with all
+    // of its inputs.
     found.retain(|it| !kind.is_companion() || FileKind::of(it.span.path()) == Some(kind));
     found
 }

@@ -118,7 +118,7 @@ impl Dependencies {
                     Some((_, it)) if it.argument == "depends_on" => false,
                     Some((_, it)) if is_sought(link.to, it) => return true,
                     Some(_) => !name.is_managed(),
-                    // Where a reference shows no output, it may read any.
+                    // A reference that names no output may read any of them.
                     None => matches!(name, Name::Output(_)),
                 };
                 pending.extend((is_read && seen.insert(link.to)).then_some(link.to));

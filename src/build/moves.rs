@@ -28,8 +28,8 @@ impl Moves<'_> {
     pub(crate) fn apply(&self, state: Vec<InstanceAddress>) -> Vec<InstanceAddress> {
         let mut addresses: Vec<_> = state.into_iter().map(|it| self.implied(it)).collect();
         let mut taken: FxHashSet<_> = addresses.iter().cloned().collect();
-        // Each statement moves an object once, which also ends a cycle of moves. One that is blocked
-        // by an object at its target is tried again, since that object may move on.
+        // Each statement moves an object once, which also ends a cycle of moves. A move that is
+        // blocked by an object at its target is tried again, since that object may move on.
         let mut applied = FxHashSet::default();
         loop {
             let before = applied.len();

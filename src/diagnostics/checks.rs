@@ -12,10 +12,11 @@ use crate::coder::{Build, Role, Root};
 
 pub(super) struct Check {
     subject: Subject,
-    /// The first pass that has it.
+    /// The first pass that runs the check.
     pub(super) pass: Pass,
     pub(super) repeat: Repeat,
-    /// Whether it says nothing of a place that has an error already, as a likely consequence.
+    /// Whether the check skips places that have an error already, where its fault is likely a
+    /// consequence.
     yields: bool,
     function: Function,
 }
@@ -36,9 +37,10 @@ enum Subject {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Repeat {
     Once,
-    /// It compares blocks, so it runs whole whenever a parameter is picked that such a check read.
+    /// The check compares blocks, so it runs over all of them whenever a parameter that such a
+    /// check read is picked.
     Together,
-    /// It runs for the declarations that rest on a picked parameter.
+    /// The check runs only for the declarations that rest on a picked parameter.
     Apart,
 }
 
@@ -46,7 +48,7 @@ pub(super) enum Repeat {
 enum Function {
     Text(fn(&mut Report<'_>)),
     Values(fn(&Build<'_>, &mut Report<'_>)),
-    /// Its faults fail the import, unless they name another stage.
+    /// The check's faults fail the import, unless they name another stage.
     Push(fn(&mut push::Push<'_, '_>)),
 }
 
@@ -121,7 +123,7 @@ const CHECKS: &[Check] = &[
     row(Any,       Quick, Apart,    Values(language::repetition::check_budget)),
 ];
 
-/// Runs the checks that are about the build's root and that `is_wanted`.
+/// Runs the checks that apply to the build's root and that `is_wanted` accepts.
 pub(super) fn run(build: &Build<'_>, report: &mut Report<'_>, is_wanted: impl Fn(&Check) -> bool) {
     for check in CHECKS.iter().filter(|it| it.subject.includes(build.root) && is_wanted(it)) {
         report.yields = check.yields;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::nearest_name;
 
-/// Sorts from the mildest.
+/// Severities sort from the mildest to the most severe.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Display)]
 #[serde(rename_all = "lowercase")]
 #[display(rename_all = "lowercase")]
@@ -21,19 +21,22 @@ pub(crate) enum Severity {
 /// What holds for some codes and not for others.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Trait {
-    /// It is about the text that a script renders to.
+    /// The code is about the text that a script renders to.
     OfScript,
-    /// It is a warning that other choices of parameters are tried for, as every error is.
+    /// The code is a warning that is also looked for under other choices of parameters, as every
+    /// error is.
     UnderChoices,
-    /// The plan itself finds it, so it fails an import whatever later builds would have.
+    /// The plan itself finds the fault, so it fails an import whatever values later builds have.
     AtPlan,
-    /// terraform-ls and tofu-ls report it too.
+    /// terraform-ls and tofu-ls report the same fault.
     General,
-    /// A syntax error or an unclosed heredoc hides it.
+    /// A syntax error or an unclosed heredoc hides the fault.
     NeedsSoundSyntax,
-    /// Whether it is found depends on who asks, so a comment that ignores it is never unused.
+    /// Only some commands or settings look for the fault, so a comment that ignores it is never
+    /// reported as unused.
     OnRequest,
-    /// Its cause lies in the disk, in a setting, in Git or in a run of a program, so the manual has no example.
+    /// The cause lies on the disk, in a setting, in Git or in a run of a program, so the manual has
+    /// no example.
     BeyondText,
 }
 

@@ -1,4 +1,4 @@
-//! What Coder refuses, or takes otherwise than its author meant.
+//! What Coder refuses, or reads differently from what the author meant.
 
 mod chains;
 pub(super) mod choices;

@@ -17,7 +17,8 @@ pub(super) const MAX_RELATED: usize = 20;
 pub(crate) struct Diagnostic {
     pub(crate) code: Code,
     pub(crate) severity: Severity,
-    /// Says what is wrong and what would work. Starts in lower case and has no full stop.
+    /// The message says what is wrong and what would work. It starts in lower case and has no full
+    /// stop.
     pub(crate) message: String,
     pub(crate) span: Span,
     pub(crate) related: Vec<Related>,
@@ -34,12 +35,13 @@ pub(crate) struct Related {
 pub(crate) struct Fix {
     pub(crate) title: String,
     pub(super) edits: Vec<Edit>,
-    /// The only right answer, which `check --fix` may apply unasked.
+    /// Whether this is the only right answer, which `check --fix` may apply.
     pub(crate) is_certain: bool,
 }
 
 impl Diagnostic {
-    /// As it stands after an edit elsewhere, without the places and fixes that the edit touched.
+    /// Returns the diagnostic as it stands after an edit elsewhere, without the related places and
+    /// fixes that the edit touched.
     pub(crate) fn moved(&self, retyping: &Retyping) -> Option<Diagnostic> {
         let related =
             |it: &Related| Some(Related { span: retyping.moved(&it.span)?, ..it.clone() });
@@ -58,13 +60,13 @@ impl Diagnostic {
 }
 
 impl Fix {
-    /// One that the user has to pick.
+    /// Makes a fix that the user has to pick.
     pub(crate) fn suggestion(title: String, edits: Vec<Edit>) -> Fix {
         Fix { title, edits, is_certain: false }
     }
 
-    /// With the spacing that keeps a file formatted. That takes a pass over the file, so it waits
-    /// until the fix is wanted.
+    /// Returns the edits, with the spacing that keeps a file formatted. That takes a pass over the
+    /// file, so it is done only when the fix is wanted.
     pub(crate) fn edits(&self) -> Vec<Edit> {
         let (in_code, in_text) =
             self.edits.iter().cloned().partition(|it| FileKind::of(it.span.path()).is_some());
@@ -76,7 +78,7 @@ impl Fix {
     }
 }
 
-/// Sorts, and makes one of the same fault as seen through several instances or roots.
+/// Sorts diagnostics, and merges those that report one fault through several instances or roots.
 pub(crate) fn merge(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     diagnostics.sort_by(|a, b| (&a.span, a.code, &a.message).cmp(&(&b.span, b.code, &b.message)));
     let mut merged: Vec<Diagnostic> = Vec::new();

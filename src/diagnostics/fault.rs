@@ -22,7 +22,7 @@ pub(super) enum Stage {
     FirstBuild,
     /// The build of a workspace whose owner made other choices.
     Workspace,
-    /// The problem's own words tell what follows from it.
+    /// The problem's text already says what follows from it.
     Other,
 }
 
@@ -32,7 +32,7 @@ pub(crate) struct Fault {
     pub(super) span: Span,
     pub(super) problem: String,
     pub(super) stage: Option<Stage>,
-    /// Each with its module, where it may lie in another than the fault.
+    /// The related places, each with its module if that may differ from the fault's.
     pub(super) related: Vec<(Option<NodeId>, Related)>,
     remedy: Option<String>,
     caveat: Option<String>,
@@ -78,12 +78,12 @@ impl Fault {
         self.remedy.is_some()
     }
 
-    /// The texts that its fixes would put in place of its own.
+    /// The texts that the fixes would put in place of the fault's span.
     pub(super) fn meant(&self) -> impl Iterator<Item = &str> {
         self.fixes.iter().filter_map(|it| it.replacement_of(&self.span))
     }
 
-    /// The remedy, if there is anything that may have been meant.
+    /// Adds a "did you mean" remedy, unless `meant` is empty.
     pub(crate) fn suggesting(self, meant: &[impl Display]) -> Fault {
         if meant.is_empty() {
             self
@@ -127,12 +127,12 @@ impl Fault {
         Fault { severity: self.severity.min(severity), ..self }
     }
 
-    /// Makes it an error, for a code that is otherwise a warning.
+    /// Makes the fault an error, for a code that is otherwise a warning.
     pub(super) fn refused_at(self, stage: Stage) -> Fault {
         Fault { severity: Severity::Error, ..self.failing(stage) }
     }
 
-    /// Makes it a warning, and says why it is not certain.
+    /// Makes the fault a warning, and says why it is not certain.
     pub(super) fn uncertain(self, caveat: String) -> Fault {
         Fault { caveat: Some(caveat), ..self }.at_most(Severity::Warning)
     }
@@ -178,7 +178,9 @@ impl From<Fault> for Diagnostic {
         message.extend(fault.remedy.map(|it| format!("; {it}")));
         message.extend(fault.caveat.map(|it| format!(" ({it})")));
 
-        // Every check is of a start build unless it says otherwise, and a plan is never left out.
+        // The transition is not named, since a start build is assumed unless the message says
+        // otherwise. Assumptions without a place sort first, so that a plan is not cut from the
+        // list.
         let assumptions =
             fault.basis.assumptions().iter().filter(|it| **it != Assumption::Transition);
         let assumptions = assumptions.sorted_by_key(|it| it.span().is_some()).collect_vec();
@@ -208,7 +210,7 @@ pub(super) fn quoted(text: &str) -> String {
     Value::string(text).to_string()
 }
 
-/// As in `"a", "b" or "c"`.
+/// Formats values like `"a", "b" or "c"`.
 pub(super) fn alternatives<T: AsRef<str>>(values: &[T]) -> String {
     const MAX_SHOWN: usize = 6;
 

@@ -1,7 +1,8 @@
 //! A heredoc that is being typed ends at the marker of the next one, and swallows all between.
 //!
 //! That is often valid syntax, which may be meant. So the heredoc gets a syntax error only in place
-//! of errors that go away with the other reading, which shows that the engines refuse the module.
+//! of errors that go away when it is parsed as unclosed. Those errors show that the engines refuse
+//! the module.
 
 use std::sync::Arc;
 
@@ -12,7 +13,8 @@ use crate::{
     model::{File, Module},
 };
 
-/// The user's files in which a heredoc is likelier to be unclosed, each in that reading.
+/// Returns the user's files in which a heredoc is more likely unclosed than not, each parsed that
+/// way.
 pub(crate) fn with_unclosed_heredocs(configuration: &Configuration) -> Vec<Arc<File>> {
     let mut chosen = Vec::new();
     for node in configuration.tree.distinct_nodes().filter(|it| !it.is_downloaded) {

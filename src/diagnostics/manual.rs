@@ -38,13 +38,13 @@ mod tests {
     };
 
     impl Code {
-        /// The texts in its section: the fault, and then its fix.
+        /// Returns the examples in the code's section: the fault, and then its fix.
         pub(in crate::diagnostics) fn examples(self) -> impl Iterator<Item = &'static str> {
             let blocks = self.documentation().split("```tf\n").skip(1);
             blocks.map(|block| block.split_once("```").unwrap().0)
         }
 
-        /// One of them, with the files that its page takes for granted.
+        /// Makes a fixture of one example, with the files that its page takes for granted.
         pub(in crate::diagnostics) fn example(self, text: &str) -> Fixture {
             let padding = "-- 1 MiB of data";
             let fixture = Fixture::new(&text.replace(padding, &padding.repeat(1 << 16)));
@@ -94,12 +94,13 @@ mod tests {
         #[derive(Deserialize)]
         struct Verdicts {
             judged: BTreeMap<Code, Verdict>,
-            /// Each with the reason that Coder 2.35 cannot judge it.
+            /// The codes that Coder 2.35 cannot judge, each with the reason.
             unjudged: BTreeMap<Code, String>,
         }
         #[derive(Deserialize)]
         struct Verdict {
-            /// Tells that the faulty and the fixed example are still those that were run.
+            /// These digests show that the faulty and the fixed example are still those that were
+            /// run.
             digests: Vec<String>,
             faulty_refused_at: Option<String>,
             fixed_refused_at: Option<String>,

@@ -1,4 +1,4 @@
-//! The user's say on findings: by code in the settings, and by place in a comment.
+//! How the user overrides findings: by code in the settings, and by place in a comment.
 //!
 //! `# coder-ls-ignore: CODE, CODE` covers its own line or, on a line of its own, the next argument
 //! or block. A reason may follow after `--`.
@@ -33,7 +33,8 @@ pub(crate) enum Rating {
 pub(crate) struct Ratings(pub(crate) BTreeMap<Code, Rating>);
 
 impl Ratings {
-    /// Gives the ignore comments that have hidden something, each with the code.
+    /// Applies the ratings and ignore comments, and returns each comment that hid something, with
+    /// the code.
     pub(crate) fn apply(
         &self,
         root: &Root,
@@ -45,7 +46,7 @@ impl Ratings {
         ignored.values_mut().for_each(|all| all.sort_by_key(|it| it.covered.range.start()));
         let mut used = Vec::new();
         let mut is_ignored = |diagnostic: &Diagnostic| {
-            // A script's own file takes no such comment, so one on its argument counts.
+            // A script's own file cannot hold an ignore comment, so one on its argument counts.
             let script = diagnostic.related.first().filter(|_| diagnostic.code.is(Trait::OfScript));
             let found =
                 script.map(|it| &it.span).into_iter().chain([&diagnostic.span]).find_map(|place| {
@@ -65,7 +66,7 @@ impl Ratings {
         used
     }
 
-    /// `None` where its code is switched off.
+    /// Returns `None` if the diagnostic's code is switched off.
     pub(crate) fn rate(&self, diagnostic: Diagnostic) -> Option<Diagnostic> {
         Some(Diagnostic {
             severity: self.severity(diagnostic.code, diagnostic.severity)?,
@@ -73,7 +74,8 @@ impl Ratings {
         })
     }
 
-    /// What the user makes of a finding that would have the severity `own`.
+    /// Returns the user's severity for a finding whose default is `own`, or `None` if its code is
+    /// switched off.
     pub(crate) fn severity(&self, code: Code, own: Severity) -> Option<Severity> {
         match self.0.get(&code) {
             None => Some(own),
@@ -86,8 +88,8 @@ impl Ratings {
     }
 }
 
-/// Each code that a comment names which the old version lacks, with what it covers. One that stays
-/// in the file must not hide the next change.
+/// Returns each code in an ignore comment that the old version lacks, with what it covers. A
+/// comment that stays in the file must not hide the next change.
 pub(crate) fn newly_ignored(old: &Root, new: &Root) -> Vec<(Code, Span)> {
     let key = |it: &Ignore| (it.code, it.comment.text().to_owned());
     let mut earlier = ignore_comments(old).flatten().map(|it| key(&it)).counts();
@@ -104,7 +106,8 @@ pub(super) fn check_comments(report: &mut Report<'_>) {
     }
 }
 
-/// Those of the root's own module, since one in a module that it calls may serve another caller.
+/// Reports the unused ignore comments of the root's own module. One in a called module may serve
+/// another caller.
 pub(crate) fn unused_ignores(root: &Root, used: &BTreeSet<(Code, Span)>) -> Vec<Diagnostic> {
     let all = root.module().files.iter().flat_map(|it| comments_of(it)).flatten();
     let unused = all.filter(|it| {

@@ -27,7 +27,7 @@ pub(super) struct Report<'a> {
     /// Under a choice of parameters, the declarations that rest on it.
     touched: Option<&'a Filter<'a>>,
     diagnostics: Vec<Diagnostic>,
-    /// Those that other builds than the root's own have passed.
+    /// The limits that builds other than the root's own have exceeded.
     limits: Vec<(NodeId, Fault)>,
     /// Where the errors are, before any is moved to a call.
     errors: BTreeSet<Span>,
@@ -51,12 +51,14 @@ impl<'a> Report<'a> {
         Report { pass, ..Report::new(root) }
     }
 
-    /// Its messages will be told together with the choice that they rest on.
+    /// Makes the report of one choice. Its messages leave the choice out, since they are shown
+    /// together with it.
     pub(super) fn of_choice(root: &'a Root, touched: &'a Filter<'a>) -> Report<'a> {
         Report { touched: Some(touched), ..Report::new(root) }
     }
 
-    /// One call of each module whose text is checked. What a test or a stack calls is checked by itself.
+    /// One call of each module whose text is checked. What a test or a stack calls is checked by
+    /// itself.
     pub(super) fn modules(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
         let Report { root, pass, .. } = *self;
         root.tree
@@ -68,8 +70,8 @@ impl<'a> Report<'a> {
         self.pass.covers(&self.root.tree[node]) && self.is_touched(node, declaration)
     }
 
-    /// The variables of any module count too, since they judge what they are passed, and a value that
-    /// one refuses explains other faults.
+    /// The variables of every module are evaluated, since they validate what they are passed, and a
+    /// refused value explains other faults.
     pub(super) fn evaluates(&self, node: NodeId, declaration: &Declaration) -> bool {
         match declaration.name {
             Name::Variable(_) => self.is_touched(node, declaration),
@@ -101,7 +103,8 @@ impl<'a> Report<'a> {
             || block.body.blocks.iter().any(|it| self.has_typo_of(meant, it))
     }
 
-    /// Whether it is open if a block has keys, which every reference to it then gets wrong.
+    /// Whether an error leaves it unclear if a block has instance keys, which would make every
+    /// reference to it look wrong.
     pub(super) fn has_broken_repetition(&self, declaration: &Declaration) -> bool {
         declaration.repetitions.iter().any(|(_, it)| self.has_error_in(&it.span))
             || declaration.block().is_some_and(|it| self.has_typo_of(&["count", "for_each"], it))
@@ -125,7 +128,7 @@ impl<'a> Report<'a> {
             || found.any(|it| it.code == fault.code && it.span == fault.span)
     }
 
-    /// Whether an error lies in the span, or the span in the error before it.
+    /// Whether an error lies inside the span, or the nearest error before it contains the span.
     pub(super) fn has_error_at(&self, span: &Span) -> bool {
         let up_to =
             span.with_range(TextRange::new(span.range.start(), TextSize::of(span.source.text())));
@@ -133,7 +136,7 @@ impl<'a> Report<'a> {
             || self.errors.range(..=up_to).next_back().is_some_and(|it| it.contains(span))
     }
 
-    /// A fault of one call of a module, which becomes related information.
+    /// Adds a fault of one call of a module, with that call as related information.
     pub(super) fn add(&mut self, node: NodeId, fault: Fault) {
         let (module, mut diagnostic) = (&self.root.tree[node], self.word(fault));
         if let Some((_, call)) = module.caller.as_ref().filter(|_| !module.is_downloaded) {
@@ -145,7 +148,7 @@ impl<'a> Report<'a> {
         self.place(node, diagnostic);
     }
 
-    /// A fault of a module's text.
+    /// Adds a fault of a module's text, which holds for every call.
     pub(super) fn add_for_any_call(&mut self, node: NodeId, fault: Fault) {
         self.place(node, self.word(fault));
     }
@@ -179,7 +182,8 @@ impl<'a> Report<'a> {
         fault.into()
     }
 
-    /// One in a downloaded module moves to the nearest call in the user's own files.
+    /// Records a diagnostic. One in a downloaded module moves to the nearest call in the user's own
+    /// files.
     fn place(&mut self, node: NodeId, mut diagnostic: Diagnostic) {
         if self.yields && self.has_error_at(&diagnostic.span) {
             return;
@@ -197,7 +201,8 @@ impl<'a> Report<'a> {
         self.diagnostics.push(diagnostic);
     }
 
-    /// A limit that another build passes. It is shown unless the root's own build passes one.
+    /// Adds a limit that another build exceeds. It is shown unless the root's own build exceeds
+    /// one.
     pub(super) fn add_limit(&mut self, node: NodeId, fault: Fault) {
         self.limits.push((node, fault));
     }

@@ -40,7 +40,8 @@ pub(super) fn status(session: &Session, root: &Root) -> Json {
         })
     });
     let runs = root.run_names();
-    // A choice outlasts a rename, and a setting is meant for every template.
+    // A chosen name may match nothing: a choice survives a rename, and a setting applies to every
+    // template.
     let (preset, run) = (root.inputs.preset.as_deref(), root.inputs.run.as_deref());
     let unmatched_preset = preset.filter(|name| !presets.iter().any(|it| **it == **name));
     let unmatched_run = run.filter(|name| !runs.iter().any(|it| it == name));
@@ -102,7 +103,7 @@ pub(super) fn form(session: &Session, root: &Root) -> Json {
 
 #[derive(Serialize)]
 pub(super) struct Order {
-    /// There can be 100,000, which as JSON values take gigabytes.
+    /// There can be 100,000 dependencies, which would take gigabytes as JSON values.
     dependencies: Vec<Dependency>,
     #[serde(flatten)]
     rest: Json,
@@ -194,7 +195,7 @@ pub(super) fn order_text(analysis: &Analysis) -> String {
     describe(&Schedule::new(&analysis.root), &errors(analysis))
 }
 
-/// A limit of coder-ls keeps nothing from running.
+/// Leaves out the limits of coder-ls, which keep nothing from running.
 fn errors(analysis: &Analysis) -> Vec<Diagnostic> {
     analysis.errors().into_iter().filter(|it| it.code != Code::InputLimit).collect()
 }

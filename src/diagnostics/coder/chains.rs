@@ -90,7 +90,8 @@ impl<'a> Chains<'a> {
         )))
     }
 
-    /// A script that the rule holds back and one of `earlier`, of which neither waits for the other.
+    /// Finds a script in the rule's `run` and one in `earlier`, neither of which waits for the
+    /// other.
     fn unordered_pair(&self, rule: RuleId, earlier: &Selection) -> Option<(ScriptId, ScriptId)> {
         let Ordering { inventory, outcome, .. } = self.ordering;
         let phase = outcome.rules[rule.0].phase?.0;

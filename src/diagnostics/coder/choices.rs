@@ -1,6 +1,6 @@
 //! `fails-with-choice`: faults that only some choice of parameters brings out.
 //!
-//! Only the checks that rest on a choice are made under it.
+//! Under each choice, only the checks that rest on it run again.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -26,13 +26,13 @@ use crate::{
     text::Span,
 };
 
-/// In all evaluations together.
+/// The limit on instances in all evaluations together.
 const MAX_INSTANCES: usize = 150_000;
 pub(in crate::diagnostics) const CUT_SHORT: &str = "the template has more choices";
 const MEMBERSHIPS: [&str; 3] = ["groups", "owner_groups", "rbac_roles"];
 
-/// What takes many evaluations, and may follow later. `found` is what the quick checks gave.
-/// Gives up, with a partial result, once `is_cancelled` says so.
+/// Runs the checks that take many evaluations. `found` holds the findings of the other checks. The
+/// result is partial if `is_cancelled` returns true.
 pub(crate) fn check(
     import: Build<'_>,
     found: &[Diagnostic],
@@ -59,7 +59,7 @@ pub(crate) fn check(
         report: Report::new(root),
     };
     let mut found = Vec::new();
-    // The other checks take these for unknown, since they differ between workspaces.
+    // The other checks treat these values as unknown, since they differ between workspaces.
     if reads_membership {
         found.extend(search.import(false, is_sought));
     }
@@ -73,14 +73,15 @@ pub(crate) fn check(
 
 struct ChoiceSearch<'a, 'c> {
     root: &'a Root,
-    /// That of the last choice.
+    /// The build of the last choice that was tried.
     build: Build<'a>,
     is_cancelled: &'c dyn Fn() -> bool,
     search: Search,
     offers: Offers<'a>,
     /// The faults of the defaults, and those that are reported already.
     known: FxHashSet<(Code, Span)>,
-    /// What the required parameters are until they are picked. Only an import takes them for "".
+    /// The values of the required parameters until they are picked. Only an import treats them as
+    /// "".
     required: BTreeMap<SmolStr, Choice>,
     evaluations: usize,
     instances: usize,
@@ -95,7 +96,7 @@ struct Footing {
     declarations: Coverage,
 }
 
-/// The variables are those of the push, and no user picks them.
+/// Variables are left out, since the push sets them and no user picks them.
 fn choices_in(basis: &Basis) -> BTreeSet<Input> {
     basis.inputs().into_iter().filter(|it| !matches!(it, Input::Variable(_))).collect()
 }
@@ -119,12 +120,13 @@ fn compared<'a>(
 
 struct Trial {
     faults: Vec<Diagnostic>,
-    /// The parameters that the choice can grow by.
+    /// The parameters that can be added to the choice.
     growth: Vec<(Input, Offer)>,
 }
 
 impl ChoiceSearch<'_, '_> {
-    /// The new faults of an import with the group `Everyone` and no role, as a push has it.
+    /// Returns the new faults of an import whose owner has the group `Everyone` and no role, as in
+    /// a push.
     fn import(&mut self, is_blank: bool, counts: fn(&Diagnostic) -> bool) -> Vec<Diagnostic> {
         let ownership = self.root.scenario.ownership.with_least_membership();
         let import = Build::owning(

@@ -47,7 +47,8 @@ pub(in crate::diagnostics) fn check(report: &mut Report<'_>) {
     }
 }
 
-/// Whether both have scripts in one phase on one agent, and certainly none waits for the other's.
+/// Whether `run` and `after` have scripts in one phase on one agent, and certainly no script of
+/// `run` waits for one of `after`.
 fn runs_unordered(ordering: &Ordering, node: &Node, run: &Name, after: &Name) -> bool {
     let Ordering { inventory, outcome, nodes, .. } = ordering;
     let mut namespaces = inventory.namespaces.iter().zip(nodes).filter(|(_, id)| **id == node.id);

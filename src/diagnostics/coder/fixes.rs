@@ -24,7 +24,7 @@ pub(super) fn replace_literal(place: &Span, literal: &Expr, text: &str) -> Optio
     Some(Fix::suggestion(format!("Change to {}", quoted(text)), vec![edit]))
 }
 
-/// `value` is source text.
+/// Sets an argument to `value`, which is source text, unless the argument is computed.
 pub(super) fn set(block: &BlockView<'_>, name: &str, value: &str) -> Option<Fix> {
     let is_open = block.block.body.attribute(name).is_none_or(|it| is_literal(&it.value));
     let edits = || edit::set_argument(&block.block, name, value);
@@ -37,7 +37,7 @@ pub(super) fn remove(block: &BlockView<'_>, argument: &Argument) -> Option<Fix> 
     Some(Fix::suggestion(format!("Remove `{}`", attribute.name.text), edits))
 }
 
-/// Puts a number or bool that is written out in quotes. `place` is any span of its file.
+/// Puts a number or bool literal in quotes. `place` is any span of its file.
 pub(super) fn quoting(place: &Span, literal: &Expr) -> Option<Edit> {
     let span = place.with_range(literal.range);
     matches!(literal.kind, ExprKind::Bool(_) | ExprKind::Number(_))
@@ -54,7 +54,8 @@ pub(super) fn stringify(argument: &Argument) -> Option<Fix> {
         .or_else(|| convert(argument, "tostring"))
 }
 
-/// Gives a value the type that `function` converts to. A string that is written out loses its quotes.
+/// Gives a value the type that `function` converts to. A string literal loses its quotes instead,
+/// if that is enough.
 pub(super) fn convert(argument: &Argument, function: &str) -> Option<Fix> {
     let value = &argument.attribute.as_ref()?.value;
     let is_bare = |text: &str| text.parse::<i32>().is_ok() || text.parse::<bool>().is_ok();

@@ -29,7 +29,7 @@ fn withheld(argument: &Argument) -> Option<&Unknown> {
     argument.evaluated.value.first_unknown().filter(|it| it.is_withheld())
 }
 
-/// Whether it stays so whatever the user fills in.
+/// Whether the value stays unknown to the form whatever the user fills in.
 fn is_final(cause: &Unknown) -> bool {
     cause.is_withheld() && *cause.reason() != evaluator::UNSET
 }
@@ -49,7 +49,8 @@ impl Fault {
     }
 }
 
-/// Relabels an owner, or leads its references to the `me` that the module has already.
+/// Renames a `coder_workspace_owner` to `me`, or points its references at the `me` that the module
+/// already has.
 fn use_owner_me(root: &Root, label: &Span) -> Option<Fix> {
     let module = &root.tree.owner_of(label.path()).filter(|_| root.tree.is_own(label))?.module;
     let owner = module.resources(CoderType::Owner).find(|it| it.name_span() == *label)?;

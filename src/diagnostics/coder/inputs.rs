@@ -83,7 +83,8 @@ fn parameter_fault(
     Some(fault.assuming(&basis.and(&block.basis)))
 }
 
-/// At the value where a file holds it, and else at what refuses it.
+/// Places the fault at the value if a file holds it, and otherwise at the declaration that refuses
+/// it.
 fn fault(value: Option<Span>, declaration: Span, message: String) -> Fault {
     match value {
         Some(value) => {

@@ -1,4 +1,4 @@
-//! Words Coder's verdict on the rules: phases, conflicts, cycles and agents.
+//! The messages for Coder's verdict on the rules: phases, conflicts, cycles and agents.
 
 use std::iter::repeat_n;
 
@@ -28,7 +28,8 @@ pub(in crate::diagnostics) fn check(evaluation: &Build<'_>, report: &mut Report<
     let ordering = evaluation.ordering();
     let problems =
         ordering.outcome.problems.iter().filter(|problem| !is_off_with_its_rule(problem));
-    // One rule in a repeated block can fail for each of many instances; a few tell the story.
+    // One rule in a repeated block can fail for each of many instances, and a few are enough to
+    // show.
     let by_place = problems.into_group_map_by(|it| (&it.span, std::mem::discriminant(&it.kind)));
     for problem in by_place.into_values().flat_map(|mut same| {
         same.sort_by_key(|problem| !problem.existence.is_certain());

@@ -21,7 +21,7 @@ use crate::{
     schema::Persistence,
 };
 
-/// A build with made-up names, whose values tell which of those they rest on.
+/// Returns a scenario with made-up names, so that a value's basis shows which names it depends on.
 fn sample(root: &Root, kind: BuildKind) -> Scenario {
     Scenario { kind, ownership: Ownership::default(), is_sample: true, ..root.scenario.clone() }
 }

@@ -1,4 +1,4 @@
-//! Rules in a template that is held to a provider or a server from before `coder_script_order`.
+//! Rules in a template whose provider or server is too old for `coder_script_order`.
 
 use semver::Version;
 

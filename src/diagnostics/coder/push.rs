@@ -40,7 +40,7 @@ use crate::{
 
 pub(in crate::diagnostics) struct Push<'a, 'r> {
     evaluation: &'a Build<'a>,
-    /// Those that certainly exist, callers first.
+    /// The module instances that certainly exist, callers first.
     modules: Vec<Rc<ModuleInstance>>,
     report: &'a mut Report<'r>,
 }
@@ -53,12 +53,12 @@ impl<'a, 'r> Push<'a, 'r> {
         Push { evaluation, modules: evaluation.certain_modules(), report }
     }
 
-    /// False for a module on its own, of which a template holds more than can be seen.
+    /// This is false for a module on its own, whose template may hold blocks that cannot be seen.
     fn is_template(&self) -> bool {
         self.evaluation.root.role == Role::Template
     }
 
-    /// False for the build of a workspace whose owner made other choices.
+    /// This is false for the build of a workspace whose owner made other choices.
     fn is_import(&self) -> bool {
         self.evaluation.kind == BuildKind::Import
     }
@@ -71,7 +71,8 @@ impl<'a, 'r> Push<'a, 'r> {
         self.add_in(block.node(), fault.assuming(&block.basis));
     }
 
-    /// A fault that arises when Coder stores the block, which it does not for a dropped agent.
+    /// Adds a fault that arises when Coder stores the block. Coder stores nothing of a dropped
+    /// agent.
     fn add_if_stored(&mut self, block: &BlockView<'_>, fault: Fault) {
         let dropped = self.evaluation.dropped_agents();
         if !runs_on(block, &dropped)
@@ -81,7 +82,7 @@ impl<'a, 'r> Push<'a, 'r> {
         }
     }
 
-    /// It fails the import, unless it says otherwise.
+    /// Adds a fault, which fails the import unless it names another stage.
     fn add_in(&mut self, node: NodeId, fault: Fault) {
         if self.evaluation.kind == BuildKind::Stop {
             // The import plans a stop too, and stores what that plan has.
@@ -129,7 +130,7 @@ impl Fault {
     }
 }
 
-/// Each item whose key came before, after the first with that key.
+/// Returns each item whose key came before, as the key, the first item with that key, and the item.
 fn repeats<K: Clone + Eq + Hash, T: Clone>(
     items: impl IntoIterator<Item = (K, T)>,
 ) -> Vec<(K, T, T)> {
@@ -163,7 +164,8 @@ fn title(block: &BlockView<'_>) -> String {
     }
 }
 
-/// Whether a place is in a file that Coder's own parser reads, which knows nothing of OpenTofu's.
+/// Whether a place is in a file that Coder's own parser reads. That parser knows nothing of
+/// OpenTofu's files.
 pub(super) fn is_read_by_coder(place: &Span) -> bool {
     place.path().extension().is_some_and(|it| it == "tf")
 }
@@ -172,7 +174,7 @@ fn is_true(argument: &Argument) -> bool {
     argument.flag() == Ok(Some(true))
 }
 
-/// Also where it is left out, but not where it is unknown.
+/// An argument that is left out counts as false, and an unknown one does not.
 fn is_false(argument: &Argument) -> bool {
     matches!(argument.flag(), Ok(None | Some(false)))
 }

@@ -16,14 +16,15 @@ use crate::{
     text::{Span, nearest_name},
 };
 
-/// Whether one key was missed, added, mistaken or swapped with the next. Case and `-` for `_` alone
-/// make no other word either.
+/// Whether one character was left out, added, replaced or swapped with the next. A difference only
+/// in case, or in `-` for `_`, also counts.
 pub(super) fn is_one_typo(written: &str, meant: &str) -> bool {
     let fold = |name: &str| name.to_lowercase().replace('-', "_");
     strsim::osa_distance(written, meant) == 1 || fold(written) == fold(meant)
 }
 
-/// A fix for each selector that may have been meant. `is_plain` when only one can be.
+/// Returns a fix for each selector that may have been meant. `is_plain` says that a single
+/// candidate is not a guess.
 pub(super) fn respell(
     problem: &Problem,
     meant: &[Selector],
@@ -47,7 +48,8 @@ pub(super) fn respell(
     meant.iter().map(fix).collect()
 }
 
-/// For every fault but a selector that names the wrong thing.
+/// Returns the fixes of any fault but a selector that names the wrong thing, which [`respell`]
+/// fixes.
 pub(super) fn fix(problem: &Problem, ordering: &Ordering, root: &Root) -> Vec<Fix> {
     let file = root.files.file(problem.rule_span.path());
     let (span, rule) = (&problem.span, written_rule(&file, &problem.rule_span));
@@ -111,8 +113,8 @@ pub(super) fn fix(problem: &Problem, ordering: &Ordering, root: &Root) -> Vec<Fi
     fix.into_iter().collect()
 }
 
-/// Makes the scripts of a rule wait for more. With `is_weaker` they wait only for an end, which
-/// takes a rule of its own.
+/// Makes the scripts of a rule also wait for `more`. With `is_weaker` they wait for completion and
+/// not success, which takes a separate rule.
 pub(super) fn also_after(
     rule: &Rule,
     more: &[&Selector],
@@ -234,7 +236,7 @@ fn choose_trigger(
         .collect()
 }
 
-/// The one that the rule states, or that the scripts have which it names.
+/// Returns the phase that the rule states, or else the one that all its scripts share.
 fn phase_of_rule(problem: &Problem, ordering: &Ordering) -> Option<Phase> {
     let Ordering { inventory, outcome, .. } = ordering;
     let (rule, outcome) =

@@ -83,7 +83,7 @@ struct Text<'a> {
     view: &'a ScriptView<'a>,
     script: &'a ScriptText,
     rendering: &'a Rendering,
-    /// `None` for another language.
+    /// The shell dialect, or `None` for another language.
     dialect: Option<ShellDialect>,
     is_windows: bool,
 }
@@ -143,7 +143,7 @@ impl Text<'_> {
         !self.rendering.pieces_in(range).iter().any(|it| it.is_hole())
     }
 
-    /// `None` where the place is not the user's to fix.
+    /// Returns `None` if the place is not in the user's own files.
     fn fault(&self, code: Code, range: &Range<usize>, problem: impl Into<String>) -> Option<Fault> {
         let tree = &self.root.tree;
         let span = self.rendering.places(range).into_iter().next().filter(|it| tree.is_own(it))?;

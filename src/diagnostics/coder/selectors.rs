@@ -28,7 +28,7 @@ pub(super) struct Unresolved<'a> {
 }
 
 impl Unresolved<'_> {
-    /// `is_plain` where a lone selector in `meant` is no guess.
+    /// `is_plain` says that a single selector in `meant` is not a guess.
     fn fault(
         &self,
         code: Code,
@@ -195,7 +195,7 @@ fn near_selectors(name: &str, namespace: &Namespace) -> Vec<Selector> {
         .collect()
 }
 
-/// Nothing for no items.
+/// Returns an empty string if there are no items.
 fn listing(lead: &str, items: impl ExactSizeIterator<Item = impl std::fmt::Display>) -> String {
     let shown = listed(items.map(|item| format!("`{item}`")), MAX_LISTED);
     if shown.is_empty() { shown } else { format!("; {lead} {shown}") }

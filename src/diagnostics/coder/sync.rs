@@ -1,6 +1,6 @@
 //! Waits of `coder exp sync` that cannot end.
 //!
-//! Something else in the workspace could complete a unit, so all are warnings.
+//! Something else in the workspace could complete a unit, so all these faults are warnings.
 
 #[cfg(test)]
 mod tests;
@@ -21,12 +21,13 @@ use crate::{
     text::{Span, cut_short, near_miss, nearest_name},
 };
 
-/// Each costs a search, and more help nobody.
+/// Each cycle costs a search, and reporting more would not help.
 const MAX_CYCLES: usize = 100;
 const MAX_CYCLE_SHOWN: usize = 8;
 
 pub(in crate::diagnostics) fn check(build: &Build<'_>, report: &mut Report<'_>) {
-    // Listing the units renders every script, which a choice that brings in no sync can do without.
+    // Listing the units renders every script, so it is skipped for a choice that adds no use of
+    // sync.
     let brings_sync = || {
         build.scripts(&|node, it| report.is_about(node, it)).iter().any(ScriptView::mentions_sync)
     };
@@ -67,7 +68,7 @@ impl<'a> SyncChecker<'a, '_> {
         members.filter(|it| it.existence != Existence::SwitchedOff && it.may_share_agent(member))
     }
 
-    /// Whether what cannot be read may start or complete any unit.
+    /// Whether an unread module or unknown code may start or complete any unit.
     fn is_blind(&self, member: &'a Member) -> bool {
         !self.build.root.tree.is_wholly_seen(self.build.root.tree.root())
             || self.peers(member).any(Member::has_unknown_unit)
@@ -232,7 +233,7 @@ impl<'a> SyncChecker<'a, '_> {
         );
     }
 
-    /// At the `want`, and at each rule on the cycle.
+    /// Reports a cycle at the `want`, and at each rule on it.
     fn report_cycle(&mut self, wait: &UnitWait, timeline: &Timeline<'_>, cycle: &[Link<'_>]) {
         let (member, ordering) = (&self.units.members[wait.start.member], self.build.ordering());
         if self.peers(member).any(Member::has_unknown_unit) {

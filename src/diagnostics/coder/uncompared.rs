@@ -1,4 +1,5 @@
-//! `destroys-resource` where the text in `HEAD` is unknown, so that silence is no all-clear.
+//! `destroys-resource` where the text in `HEAD` is unknown, so that silence is not mistaken for
+//! safety.
 
 use super::{Code, Diagnostic, Fault, Report};
 use crate::{

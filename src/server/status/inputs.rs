@@ -22,11 +22,11 @@ use crate::{
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Input {
-    /// `None` where it is unknown or secret.
+    /// The value, or `None` if it is unknown or secret.
     value: Option<Arc<str>>,
     is_chosen: bool,
     options: Vec<NamedValue>,
-    /// Whether it takes nothing but `options`.
+    /// Whether the input accepts nothing but `options`.
     #[serde(skip_serializing_if = "Not::not")]
     is_closed: bool,
     #[serde(skip_serializing_if = "Not::not")]
@@ -55,7 +55,7 @@ pub(super) struct ParameterStatus {
 #[serde(rename_all = "camelCase")]
 pub(in crate::server) struct VariableStatus {
     pub(in crate::server) name: SmolStr,
-    /// Whether a plan would find no value for it.
+    /// Whether a plan would find no value for the variable.
     #[serde(skip_serializing_if = "Not::not")]
     pub(in crate::server) is_missing: bool,
     #[serde(flatten)]
@@ -185,7 +185,7 @@ enum InputKind {
 }
 
 impl ProposedChoice {
-    /// The message of the error that choosing it would bring.
+    /// Returns the message of the error that this choice would cause.
     pub(in crate::server) fn objection(self, root: &Root) -> Option<String> {
         let input = match self.kind {
             InputKind::Parameters => choices::Input::Parameter(self.name),

@@ -40,7 +40,7 @@ fn switch(name: &str) -> String {
     parameter(name, "type = \"bool\"\ndefault = false", &[])
 }
 
-/// Each message without its remedy.
+/// Returns each `fails-with-choice` message without its remedy.
 fn findings(fixture: &Fixture) -> Vec<String> {
     let found = fixture.diagnostics().into_iter().filter(|it| it.code == Code::FailsWithChoice);
     found.map(|it| it.message.split([':', ';']).next().unwrap().to_owned()).collect()

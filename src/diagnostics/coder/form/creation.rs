@@ -1,4 +1,4 @@
-//! `unusable-form`: a field with an error that no value clears, so that the form is never submitted.
+//! `unusable-form`: a field with an error that no value clears, so the form cannot be submitted.
 
 use super::{Code, Fault, Report, declares, fixes, is_final, withheld};
 use crate::{
@@ -18,7 +18,7 @@ pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>)
     }
     let build = Build::owning(root, root.form_scenario(BuildKind::Form));
     for block in build.form_blocks(CoderType::Parameter) {
-        // A field that is hidden now is looked at as it would be shown.
+        // A field that is hidden now is checked as if it were shown.
         let name = string(&block.argument("name")).unwrap_or_default();
         let entry = Entry::new(name, &block, build.scenario());
         if let Some(mut fault) = entry.problems().iter().find_map(|it| fault(it, &entry, root)) {
@@ -34,7 +34,7 @@ pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>)
     }
 }
 
-/// `None` for what the user can clear, and for what Terraform refuses too.
+/// Returns `None` for a problem that the user can clear, or that Terraform refuses too.
 fn fault(problem: &Problem, entry: &Entry<'_>, root: &Root) -> Option<Fault> {
     match problem {
         Problem::OptionName(name)

@@ -58,7 +58,7 @@ fn own_parameters<'a>(build: &'a Build<'a>) -> impl Iterator<Item = BlockView<'a
     blocks.filter(|it| !build.root.tree[it.node()].is_downloaded)
 }
 
-/// Tells the same instance in two builds, and a block's stand-in from its instances.
+/// Identifies an instance across two builds, and tells a block's stand-in from its instances.
 fn key(block: &BlockView<'_>) -> (String, bool) {
     (block.address(), block.existence.is_certain())
 }
@@ -222,7 +222,7 @@ fn lacking(parameter: &BlockView<'_>, root: &Root) -> impl Iterator<Item = Fault
     faults.collect_vec().into_iter()
 }
 
-/// The arguments that Terraform converts from text, and the form passes over.
+/// Finds the strings that Terraform converts to a bool or number, and that the form ignores.
 fn mistyped(parameter: &BlockView<'_>) -> Vec<Fault> {
     let fault = |argument: Argument, function: &str, effect: String| {
         let is_idle = &*argument.known_text()? == "false";

@@ -51,7 +51,8 @@ fn early_read(read: &EarlyRead<'_>) -> Fault {
         .fixed_by(fix)
 }
 
-/// Only where null would do as the fallback: a `try` that is compared with another string.
+/// Suggests a splat only where null would do as the fallback: in a `try` that is compared with
+/// another string.
 fn splat_for(EarlyRead { attribute, call, parameter }: &EarlyRead<'_>) -> Option<String> {
     let ExprKind::Call(function) = &call.kind else { return None };
     let [value, fallback] = &function.arguments[..] else { return None };
@@ -69,7 +70,8 @@ fn splat_for(EarlyRead { attribute, call, parameter }: &EarlyRead<'_>) -> Option
         .then(|| format!("one({parameter}[*].value)"))
 }
 
-/// Options or a default from another provider's data source, which a parameter steers.
+/// Finds options or a default that come from another provider's data source, which in turn depends
+/// on a parameter.
 fn frozen_data(import: &Build<'_>, block: &BlockView<'_>) -> Option<Fault> {
     let options = block.nested("option");
     let of_options =

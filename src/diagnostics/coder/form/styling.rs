@@ -1,4 +1,4 @@
-//! `ignored-styling`: the form passes over what it does not understand in a parameter's `styling`.
+//! `ignored-styling`: the form ignores what it does not understand in a parameter's `styling`.
 
 use itertools::Itertools;
 use serde_json::{Map, Value as Json};

@@ -47,7 +47,7 @@ pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>)
     }
 }
 
-/// For a refusal that looks like a bug.
+/// Makes a refusal a warning, because it looks like a bug that a later Coder may fix.
 fn of_this_version(fault: Fault) -> Fault {
     fault.uncertain("in Coder 2.35; a later version may take it".to_owned())
 }
@@ -74,7 +74,7 @@ fn default_fault(preset: &BlockView<'_>) -> Option<Fault> {
     })
 }
 
-/// A `sensitive` variable does no harm: the form's evaluator passes over that flag.
+/// A `sensitive` variable does no harm, since the form's evaluator ignores that flag.
 fn marked_fault(parameter: &BlockView<'_>) -> Option<Fault> {
     let calls = &parameter.frame.instance.as_ref()?.declaration.calls;
     let is_marked = |call: &Span, argument: Argument| {
@@ -93,7 +93,8 @@ fn marked_fault(parameter: &BlockView<'_>) -> Option<Fault> {
     Some(of_this_version(fault.remedy("hide it with `mask_input` in `styling`")))
 }
 
-/// Two parameters of one name, where the form takes a `count` that it cannot read for 1.
+/// Reports two parameters of one name that both exist only because the form treats a `count` that
+/// it cannot evaluate as 1.
 fn clash(first: &BlockView<'_>, last: &BlockView<'_>, root: &Root) -> Option<Fault> {
     let cause = unread_repetition(last).or_else(|| unread_repetition(first))?;
     let name = last.argument("name");
@@ -155,7 +156,7 @@ fn twin_faults(root: &Root) -> impl Iterator<Item = Fault> {
     })
 }
 
-/// The names that are written out, of parameters that are not repeated.
+/// Returns the literal `name` of each parameter that has no `count` or `for_each`.
 fn parameter_names(file: &File) -> impl Iterator<Item = Span> + Clone {
     file.body().blocks.iter().filter_map(|block| {
         Name::of_block(block).filter(|it| it.is(CoderType::Parameter))?;

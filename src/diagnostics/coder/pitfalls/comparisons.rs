@@ -58,7 +58,8 @@ pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>)
     }
 }
 
-/// The variable that an expression is, or the parameter or provisioner with its attribute.
+/// Returns the variable, parameter or provisioner that an expression reads, with the attribute. It
+/// follows locals.
 fn source_of<'a>(
     node: &'a Node,
     expr: &'a Expr,
@@ -154,7 +155,8 @@ fn shapes_form(node: &Node, place: &Span) -> bool {
     around.is_some_and(|it| !it.name.is_managed() && !matches!(it.name, Name::Output(_)))
 }
 
-/// All values of a parameter and the one that was meant, if `text` is certainly none of them.
+/// Returns a parameter's values and the one that was likely meant, if `text` is certainly none of
+/// them.
 fn options(
     import: &Build<'_>,
     node: &Node,

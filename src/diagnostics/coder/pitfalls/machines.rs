@@ -37,7 +37,7 @@ pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>)
     }
 }
 
-/// Whether nothing can switch it off.
+/// Whether no `count` or `for_each`, on the block or on a call above it, can switch the block off.
 fn always_exists(root: &Root, vertex: Vertex) -> bool {
     let declaration = vertex.declaration(root);
     declaration.repetitions.is_empty()
@@ -50,7 +50,7 @@ fn always_exists(root: &Root, vertex: Vertex) -> bool {
 }
 
 fn outlives_stop(root: &Root, container: Vertex) -> Option<Fault> {
-    // An argument such as `replicas` may stop it.
+    // An argument such as `replicas` may stop the container.
     let is_transition = |to: Vertex, reference: &Reference| {
         to.declaration(root).name.is(CoderType::Workspace)
             && reference
@@ -95,7 +95,8 @@ fn no_grace_period(
     Some(fault.assuming(&script.basis().clone().and(&owner.basis).and(seconds.basis())))
 }
 
-/// A helper that stops with the machine changes only the name above the agent, and is let be.
+/// A helper resource that stops with the machine changes only the name that the agent is shown
+/// under, so it is not reported.
 fn misplaced_agent(root: &Root, hosts: &Hosts<'_>, agent: Vertex) -> Option<(Vertex, Fault)> {
     let (helper, basis) = hosts.adjacent_host(agent)?;
     let starts = |it: Vertex| starts_agent(root, it, |to| to == agent);

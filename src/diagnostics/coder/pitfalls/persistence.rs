@@ -1,4 +1,5 @@
-//! What costs a workspace its state, its agent or its deletion at some later build.
+//! Faults that make a workspace lose its state or its agent, or fail to be deleted, at a later
+//! build.
 
 use rustc_hash::FxHashSet;
 

@@ -21,7 +21,8 @@ use crate::{
     text::Span,
 };
 
-/// Few providers can change these in place. They count where the table does not tell.
+/// Few providers can change these arguments in place. They count as replacing where the table of
+/// effects has no answer.
 const IDENTITIES: [&str; 8] = [
     "bucket",
     "identifier",
@@ -35,7 +36,7 @@ const IDENTITIES: [&str; 8] = [
 
 /// An argument that rests on something which can change, and then replaces its resource.
 struct Trigger {
-    /// As `ignore_changes` takes it.
+    /// The argument's name as `ignore_changes` takes it.
     name: String,
     span: Span,
     is_identity: bool,
@@ -165,7 +166,7 @@ fn unstable_identity(build: &Build<'_>, resource: &Rc<Instance>) -> Vec<Fault> {
     of_ignorable.or(of_kept).into_iter().chain(of_size).collect()
 }
 
-/// A parameter that only grows shrinks nothing, and an ephemeral one is there to ask for a reset.
+/// A parameter that only grows shrinks nothing, and an ephemeral one is meant to ask for a reset.
 fn can_replace(build: &Build<'_>, parameter: &str, effect: Effect) -> bool {
     let Some(block) = build.parameters_read().get(parameter).map(|it| build.view(it)) else {
         return false;
@@ -195,7 +196,8 @@ fn replaced_at_claim(build: &Build<'_>, resource: &Rc<Instance>) -> Option<Fault
     Some(Fault::at(Code::ReplacedAtClaim, &first.span, problem).remedy(remedy))
 }
 
-/// Changing the name instead would replace the resource in existing workspaces.
+/// The fix adds `ignore_changes`, since changing the name would replace the resource in existing
+/// workspaces.
 fn ignore_changes(resource: &Declaration, names: &str) -> Option<Fix> {
     let block: &Arc<_> = resource.block().filter(|it| !is_json(it.span.path()))?;
     let list = format!("[{names}]");

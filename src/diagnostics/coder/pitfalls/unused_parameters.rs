@@ -6,7 +6,7 @@ use super::{Code, Fault, Report};
 use crate::{model::Reference, schema::CoderType};
 
 pub(in crate::diagnostics) fn check(report: &mut Report<'_>) {
-    /// Coder itself reads it, for a task.
+    /// Coder itself reads this parameter, for a task.
     const PROMPT: &str = "AI Prompt";
 
     let own =

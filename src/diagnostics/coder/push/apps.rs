@@ -28,7 +28,7 @@ fn check_url(push: &mut Push<'_, '_>, app: &BlockView<'_>) {
     let text = text.unwrap_or_default();
     let Some(flaw) = urls::external_flaw(&text) else { return };
     let mut fault = if text.is_empty() {
-        // The server skips an empty URL, and so do providers up to 2.17 at least.
+        // The server skips an empty URL, and so do providers up to at least 2.17.
         Fault::of(
             Code::InvalidAppUrl,
             &url,

@@ -51,7 +51,7 @@ pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
         }
     }
     check_labels(push);
-    // These often rest on parameters, and no choice is likely to bring such a fault.
+    // These texts often rest on parameters, and no choice is likely to cause such a fault.
     if push.is_import() {
         check_texts(push);
     }

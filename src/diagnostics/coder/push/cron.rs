@@ -19,7 +19,7 @@ const FIELDS: [Field; 6] = [
     Field { name: "month", min: 1, max: 12, names: MONTHS },
     Field { name: "weekday", min: 0, max: 6, names: WEEKDAYS },
 ];
-/// Each with the fields that it stands for.
+/// Each descriptor with the fields that it stands for.
 const DESCRIPTORS: [(&str, &str); 7] = [
     ("@yearly", "0 0 0 1 1 *"),
     ("@annually", "0 0 0 1 1 *"),
@@ -53,13 +53,13 @@ pub(super) fn schedule_flaw(cron: &str) -> Option<String> {
     }
 }
 
-/// Whether Unix's cron would take it, starting with the minute.
+/// Whether Unix's cron, which starts with the minute, would accept the expression.
 pub(super) fn is_unix_style(cron: &str) -> bool {
     let cron = without_zone(cron);
     cron.split_whitespace().count() == 5 && field_flaw(cron, &FIELDS[1..]).is_none()
 }
 
-/// Whether it has a word with `@` in place of fields.
+/// Whether the expression is a descriptor such as `@daily`, in place of fields.
 pub(super) fn is_descriptor(cron: &str) -> bool {
     without_zone(cron).starts_with('@')
 }
@@ -99,7 +99,7 @@ impl Field {
     }
 }
 
-/// Go's: numbers, each with a unit.
+/// Whether the text is a Go duration: numbers, each with a unit.
 fn is_duration(text: &str) -> bool {
     const UNITS: &[&str] = &["ns", "us", "\u{b5}s", "\u{3bc}s", "ms", "s", "m", "h"];
 

@@ -1,4 +1,4 @@
-//! Environment variables that refuse to be set twice, or that break every process.
+//! Environment variables that conflict when set twice, or that break every process.
 
 use itertools::Itertools;
 
@@ -124,7 +124,8 @@ pub(in crate::diagnostics) fn check_path(push: &mut Push<'_, '_>) {
     }
 }
 
-/// What it rests on that a `coder_env` adds to `PATH`, and brings none of the system's folders.
+/// If a `coder_env` adds to `PATH` and includes none of the system's folders, returns what that
+/// rests on.
 fn mere_addition(build: &Build<'_>, env: &BlockView<'_>) -> Option<Basis> {
     let arguments = ["name", "value", "merge_strategy", "agent_id"].map(|it| env.argument(it));
     let [name, value, strategy, agent] = &arguments;

@@ -35,7 +35,8 @@ pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     }
 }
 
-/// A parameter that depends on no other, nor on the owner, has the same faults under every choice, and may have hundreds of options.
+/// A parameter that depends on no other, nor on the owner, has the same faults under every choice,
+/// and may have hundreds of options.
 fn depends_on_parameter(push: &Push<'_, '_>, block: &BlockView<'_>) -> bool {
     let root = push.evaluation.root;
     let Some((graph, vertex)) = root.dependencies().zip(Vertex::of(block)) else { return true };
@@ -102,8 +103,8 @@ fn default_fault(field: &Field<'_>) -> Option<Fault> {
     Some(remedy.into_iter().fold(fault, Fault::remedy))
 }
 
-/// The user can give another value, so the form only starts with an error. That is expected where
-/// a field that is always there gets other options.
+/// The user can give another value, so the form only starts with an error. That is expected, and
+/// not reported, when a field that is always shown gets other options.
 fn default_fault_under_choice(push: &Push<'_, '_>, field: &Field<'_>) -> Option<Fault> {
     let name = field.block.argument("name").known_text()?;
     field.block.argument("default").known_text()?;
@@ -130,9 +131,9 @@ fn missing_default_fault(field: &Field<'_>, default: &Argument) -> Option<Fault>
 
 /// Why a parameter certainly refuses a value.
 pub(crate) struct Objection {
-    /// The code it has when the value is the default.
+    /// The code to report when the value is the default.
     code: Code,
-    /// About the value.
+    /// A clause whose subject is the value.
     pub(crate) clause: String,
     pub(crate) remedy: Option<String>,
     /// The option that was likely meant.
@@ -170,7 +171,8 @@ impl Objection {
     }
 }
 
-/// The value of the option that has `written` for its name, or else of a likely typo.
+/// Returns the value of the option whose name is `written`, or else the value that `written` is
+/// likely a typo of.
 fn option_meant(written: &str, field: &Field<'_>) -> Option<String> {
     let mut options = field.options.iter();
     match options.find(|(it, _)| it.argument("name").known_text().as_deref() == Some(written)) {

@@ -94,12 +94,12 @@ struct Preset<'a> {
     block: &'a BlockView<'a>,
     parameters: Argument,
     values: Arc<Entries>,
-    /// Present when Coder builds workspaces from the preset unattended.
+    /// The number of prebuilds, if Coder builds any from the preset.
     prebuilds: Option<Argument>,
 }
 
 impl<'a> Preset<'a> {
-    /// `None` where it is unknown which parameters the preset sets.
+    /// Returns `None` if it is unknown which parameters the preset sets.
     fn new(block: &'a BlockView<'a>) -> Option<Preset<'a>> {
         let parameters = block.argument("parameters");
         let values = match &parameters.evaluated.value.data {
@@ -203,7 +203,7 @@ impl<'a> Preset<'a> {
         }
     }
 
-    /// Here and below, `effect` ends the problem's words.
+    /// Here and below, `effect` is appended to the problem's text.
     fn name_fault(&self, key: &str, declared: &DeclaredNames<'_>, effect: &str) -> Fault {
         let names = declared.known.iter().map(|(name, _)| &**name);
         let labelled = declared.known.iter().find(|(_, block)| block.span.text() == key);

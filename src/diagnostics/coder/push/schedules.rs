@@ -43,7 +43,8 @@ pub(super) fn check(push: &mut Push<'_, '_>, preset: &BlockView<'_>) {
     }
 }
 
-/// `None` where the provider fails on a field. It reads one only while the answer is open.
+/// Returns `None` if the provider fails on a field. It reads a field only while the result is
+/// undecided.
 fn overlap(one: &str, other: &str) -> Option<bool> {
     let fields = [one, other].map(|it| it.split_whitespace().collect_vec());
     let is_open = |(index, _): (usize, u32)| fields.iter().any(|it| it[index] == "*");
@@ -58,7 +59,7 @@ fn overlap(one: &str, other: &str) -> Option<bool> {
     Some(shared(MONTH)? && days()? && shared(HOUR)?)
 }
 
-/// One bit for each value.
+/// Returns the values that a field matches, with one bit for each.
 fn values(field: &str, max: u32) -> Option<u64> {
     if field == "*" {
         return Some(u64::MAX);

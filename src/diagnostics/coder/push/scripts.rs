@@ -21,7 +21,7 @@ pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     }
 }
 
-/// The provider checks these when it creates the script, which an import never does.
+/// The provider checks these arguments when it creates the script, which an import never does.
 fn check_without_start(
     push: &mut Push<'_, '_>,
     script: &BlockView<'_>,

@@ -1,5 +1,5 @@
-//! The builds after the start: the stop, which the import plans too, and the deletion. In both, most
-//! resources have no instances.
+//! The builds after the start: the stop, which the import plans too, and the deletion. In both,
+//! most resources have no instances.
 
 use std::{rc::Rc, sync::Arc};
 
@@ -51,7 +51,7 @@ pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     }
 }
 
-/// Nothing else tells a deletion from a stop.
+/// Only `transition` distinguishes a deletion from a stop.
 fn reads_transition(root: &Root) -> bool {
     root.reads(|name| name.is(CoderType::Workspace), &["transition"])
 }

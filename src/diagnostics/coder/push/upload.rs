@@ -99,7 +99,7 @@ fn read_fault(root: &Root, frame: &Frame<'_>, place: &Span, path: &Expr) -> Opti
     let evaluated = frame.evaluate_expr(path, &place.source, "path");
     let argument = Argument { attribute: None, span: place.with_range(path.range), evaluated };
     let text = argument.known_text()?;
-    // These are on the provisioner, whatever was uploaded.
+    // These paths are on the provisioner, whatever was uploaded.
     if text.starts_with(['/', '~']) || text.starts_with(".terraform/") || text.contains([':', '\\'])
     {
         return None;

@@ -5,7 +5,7 @@ pub(super) fn flaw(url: &str) -> Option<&'static str> {
     parse(url).err()
 }
 
-/// The same for a URL that must lead to another site.
+/// Why a text is not a URL that leads to another site, as a clause about it.
 pub(super) fn external_flaw(url: &str) -> Option<&'static str> {
     match parse(url) {
         Err(flaw) => Some(flaw),

@@ -1,4 +1,4 @@
-//! A parameter's `validation` block: whether it is sound.
+//! The faults of a parameter's `validation` block.
 
 use super::{Fault, Objection, Stage, fixes, is_true, quoted};
 use crate::{
@@ -16,7 +16,7 @@ pub(super) fn faults(field: &Field<'_>) -> Vec<Fault> {
     };
     let fault = |(name, fits): (&str, ParameterType)| {
         let argument = block.argument(name);
-        // The provider takes an empty string for none.
+        // The provider treats an empty string as unset.
         let text = argument.known_text().filter(|it| !it.is_empty())?;
         let fault = |problem: String| Fault::of(Code::InvalidValidation, &argument, problem);
         Some(match name {
@@ -38,7 +38,7 @@ pub(super) fn faults(field: &Field<'_>) -> Vec<Fault> {
     faults.map(|fault| fault.assuming(&block.basis)).collect()
 }
 
-/// What the push lets through, and some option or later build can never meet.
+/// Finds validations that pass the push, but that some option or later build can never meet.
 fn unmet(field: &Field<'_>, block: &BlockView<'_>) -> Vec<Fault> {
     let options = field.options.iter().filter(|_| field.is_multi_select() == Some(false));
     let default = field.block.argument("default").known_text();

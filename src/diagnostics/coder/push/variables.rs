@@ -47,7 +47,7 @@ pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
             push.add_in(NodeId::ROOT, fault);
         }
     }
-    // Coder takes a default of null for none.
+    // Coder treats a default of null as no default.
     let is_required = |variable: &&Arc<Declaration>| {
         variable.argument("default").is_none_or(|it| matches!(it.value.kind, ExprKind::Null))
     };

@@ -60,14 +60,14 @@ impl Held {
 #[derive(Default)]
 struct Search<'a> {
     script: &'a str,
-    /// Each is taken out while it is being called.
+    /// A function is removed from the map during its call, which ends recursion.
     functions: FxHashMap<&'a str, &'a Command>,
     calls: usize,
-    /// The `&` of each.
+    /// The `&` of each job that holds the output open.
     jobs: Vec<&'a Range<usize>>,
 }
 
-/// Functions that each call the next twice would take for ever.
+/// Without a limit, functions that each call the next twice would take exponential time.
 const MAX_CALLS: usize = 1000;
 
 impl<'a> Search<'a> {
@@ -120,7 +120,8 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// As `(exec >log 2>&1; serve)` and `sh -c 'serve >log 2>&1'` do, and an unknown end may.
+    /// Whether a command may redirect its own output, as `(exec >log 2>&1; serve)` and
+    /// `sh -c 'serve >log 2>&1'` do. A command with an unknown end may too.
     fn may_redirect_itself(&self, command: &Command) -> bool {
         let starts_with_exec = |command: &Command| {
             let first = command

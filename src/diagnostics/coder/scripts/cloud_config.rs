@@ -12,7 +12,8 @@ use crate::{
 pub(in crate::diagnostics) fn check(build: &Build<'_>, report: &mut Report<'_>) {
     let (tree, mut faults) = (&build.root.tree, Vec::new());
     for module in build.certain_modules().iter().filter(|it| !tree[it.node].is_downloaded) {
-        // What a local or a call gets may still be changed before a provider has it.
+        // The value of a local or of a call's argument may still be changed before a provider gets
+        // it.
         let declarations = build.declarations(module).declarations.iter();
         let resources = declarations.filter(|it| {
             it.name.has_instances() && !matches!(it.name, Name::Call(_)) && it.coder_type.is_none()
@@ -51,7 +52,8 @@ fn fault(rendering: &Rendering) -> Option<Fault> {
     text.trim_start().lines().next().filter(|it| it.trim_end() == "#cloud-config")?;
     let (flaw, range) = yaml_flaw(text)?;
     let line_start = |offset: usize| text[..offset].rfind('\n').map_or(0, |it| it + 1);
-    // An unknown part that starts a line may be any structure, and one at the fault may be its cause.
+    // An unknown part that starts a line may be any structure, and one at the fault may be its
+    // cause.
     let may_mend = rendering.pieces.iter().any(|piece| {
         let PieceKind::Hole { is_directive, .. } = piece.kind else { return false };
         let start = piece.range.start;

@@ -51,7 +51,7 @@ fn log_folder(build: &Build<'_>, script: &ScriptView<'_>, all: &[ScriptView<'_>]
         texts
             .is_some_and(|it| it.rendering.with_encoded().iter().any(|it| it.0.text.contains(name)))
     };
-    // A mount or an entry point can make it too.
+    // A mount or an entry point can create the folder too.
     let in_resource = |node: &Node| {
         let others = node.module.declarations.iter();
         let mut others = others.filter(|it| it.name.is_managed() && it.coder_type.is_none());

@@ -6,11 +6,11 @@ use crate::{
     shell::Shebang,
 };
 
-/// Only the first is shown, since one setting of the editor makes them all.
+/// Only the first carriage return is reported, since one editor setting causes them all.
 pub(super) fn carriage_return(text: &Text<'_>) -> Option<Fault> {
     text.dialect.filter(|_| !text.is_windows)?;
     let script = &text.rendering.text;
-    // The agent trims the shebang's own, and in a comment it does no harm.
+    // The agent trims the shebang's carriage return, and one in a comment does no harm.
     let is_harmless = |line: &str| line.trim_start().starts_with('#') && !text.is_encoded();
     let problem =
         "this line reaches the shell with a carriage return, which becomes part of its last word";

@@ -36,7 +36,7 @@ pub(in crate::diagnostics) fn check(build: &Build<'_>, report: &mut Report<'_>) 
         let made = made.filter(|(_, it)| is_made_anew(it)).take(MAX_ALIKE).collect_vec();
         let races = user.accesses.iter().take(MAX_ALIKE).filter_map(|used| {
             let makers = made.iter().filter(|(_, made)| needs(used, made)).collect_vec();
-            // The clone says more than the `mkdir` before it.
+            // A clone makes a clearer message than the `mkdir` before it.
             let &&(maker, made) = makers.iter().min_by_key(|it| it.1.kind != AccessKind::Clones)?;
             let is_safe = makers.iter().any(|(maker, made)| {
                 user.looks_after(&made.path) || may_be_ordered(build, user, maker)
@@ -60,14 +60,14 @@ impl<'a> Starter<'a> {
         Some(Starter { accesses: text.accesses(), view, text, agent, basis })
     }
 
-    /// Whether it tests for a folder or makes it itself, or has unknown code that may.
+    /// Whether the script tests for a folder or makes it itself, or has unknown code that may.
     fn looks_after(&self, folder: &str) -> bool {
         let is_care = |it: &&Access| !matches!(it.kind, AccessKind::Enters | AccessKind::Reads);
         self.accesses.iter().filter(is_care).any(|it| is_within(&it.path, folder))
             || super::may_hide_code(&self.text.rendering)
     }
 
-    /// Its block, and then each call that leads to it, with the modules that they are in.
+    /// Returns the script's block and then each call that leads to it, each with its module.
     fn blocks(&self, build: &Build<'_>) -> Vec<(NodeId, Arc<Declaration>)> {
         let own = self.view.block.frame.instance.as_ref();
         let own = own.map(|it| (self.view.block.node(), Arc::clone(&it.declaration)));
@@ -75,7 +75,8 @@ impl<'a> Starter<'a> {
     }
 }
 
-/// Scripts often make sure of a folder that an image has, such as `/workspace` or `~/.config`.
+/// Whether an access makes a new folder. Scripts often create one that the image already has, such
+/// as `/workspace` or `~/.config`.
 fn is_made_anew(access: &Access) -> bool {
     let depth = access.path.matches('/').count();
     match access.kind {
@@ -104,7 +105,7 @@ fn may_be_ordered(build: &Build<'_>, user: &Starter<'_>, maker: &Starter<'_>) ->
     let [user, maker] = [user, maker].map(|it| it.view.address());
     let timeline = Timeline::possible(ordering, units);
     let awaited = timeline.awaited_by(|it| it == user);
-    // What completes such a unit is not seen, and may itself wait for the folder.
+    // No visible script completes such a unit, and whatever does may itself wait for the folder.
     let is_open = |wait: &UnitWait| {
         wait.ends.is_empty() && awaited.contains(&*units.members[wait.start.member].address)
     };
@@ -117,7 +118,8 @@ fn may_be_ordered(build: &Build<'_>, user: &Starter<'_>, maker: &Starter<'_>) ->
         || units.gaps().iter().any(|it| it.address == maker || awaited.contains(&*it.address))
 }
 
-/// It lies in the block that a rule would hold back, and points first at the one to wait for.
+/// The fault is placed in the block that should wait. Its first related place is the block to wait
+/// for.
 fn fault(
     build: &Build<'_>,
     user: &Starter<'_>,

@@ -12,10 +12,11 @@ use crate::{
     text::{ColumnUnit, LineColumn, Source},
 };
 
-/// These call a test or a loop constant, which it is only because a value was rendered into it.
+/// These codes report a constant test or loop, which is constant only because a value was rendered
+/// into it.
 const CAUSED_BY_RENDERING: [u32; 9] = [2043, 2050, 2066, 2078, 2157, 2158, 2193, 2194, 2195];
 
-/// Stands before a script that has no shebang.
+/// This line is put before a script that has no shebang.
 const DIRECTIVE: &str = "# shellcheck shell=bash\n";
 
 #[derive(Deserialize)]
@@ -59,7 +60,8 @@ pub(crate) fn check(
     Ok(report.finish())
 }
 
-/// It ends as the rendered text does. `None` for a script whose first fault would hide all else.
+/// Returns ShellCheck's input, which ends as the rendered text does, or `None` for a script whose
+/// first fault would hide all others.
 fn input(text: &Text<'_>) -> Option<String> {
     let script = &text.rendering.text;
     let is_broken = |it: &Fault| matches!(it.code, Code::CarriageReturn | Code::ScriptSyntax);

@@ -1,4 +1,4 @@
-//! Words that the shell reads otherwise than their author meant.
+//! Words that the shell reads differently from what the author meant.
 
 use std::{ops::Range, sync::LazyLock};
 

@@ -10,7 +10,7 @@ pub(super) fn on_agent(type_name: &str, label: &str, body: &str) -> String {
     resource(type_name, label, &format!("agent_id = coder_agent.main.id; {body}"))
 }
 
-/// With a resource that runs it.
+/// Returns an agent, and a resource that runs it.
 pub(super) fn agent(label: &str, body: &str) -> String {
     resource("coder_agent", label, body)
         + &resource("terraform_data", "box", &format!("input = coder_agent.{label}"))

@@ -88,7 +88,7 @@ fn the_archive_is_under_a_mebibyte() {
         fixture.write(name, vec![0; size]);
         summary(&fixture.diagnostics())
     };
-    // Two small files, and the header of this one.
+    // The rest of the archive is two small files and the header of this one.
     let room = (1 << 20) - 2 * 1024 - 512;
     assert_eq!(found("blob", room - 512), "");
     assert!(found("blob", room - 511).starts_with("error: template-too-large"));
