@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from registry import Registry
 
 HERE = Path(__file__).resolve().parent
 PROVIDER = Path(sys.prefix) / "bin" / "terraform-provider-coder"
@@ -63,6 +64,14 @@ def engine(request, tool):
 def scratch_env(tmp_path_factory):
     """An environment with a new home and none of the user's settings."""
     return isolated_env(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture
+def registry():
+    """An empty registry of modules on the loopback address."""
+    server = Registry()
+    yield server
+    server.close()
 
 
 @pytest.fixture(scope="session")
