@@ -3,6 +3,7 @@
 //! An error means that someone loses data or cannot update. No change at all is reported only where
 //! every workspace that could exist has been compared.
 
+mod interfaces;
 mod modules;
 mod order;
 mod parameters;
@@ -73,6 +74,7 @@ pub(crate) fn changes(old: &Root, new: &Root, ratings: &Ratings) -> Vec<Change> 
                 parameters::changes,
                 variables::changes,
                 modules::changes,
+                interfaces::changes,
                 order::changes,
             ];
             resources.chain(others.into_iter().flat_map(|it| it(old, new))).collect()

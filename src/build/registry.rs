@@ -62,15 +62,21 @@ impl RegistryCall {
         }
     }
 
+    /// Whether the call's `version` names one release.
+    pub(crate) fn is_pinned(&self) -> bool {
+        Constraint::parse(&self.constraint).is_some_and(|it| it.exact().is_some())
+    }
+
     pub(crate) fn has_fresh_listing(&self) -> bool {
         self.listing.iter().flat_map(|it| &it.fresh_for).any(|it| **it == *self.constraint)
     }
 
     /// Returns the cached version if a push may get a newer one, which could declare more.
     pub(crate) fn possibly_outdated(&self) -> Option<&Version> {
-        let is_exact = Constraint::parse(&self.constraint).is_some_and(|it| it.exact().is_some());
         match &self.download {
-            Download::Cached(version) if !is_exact && !self.has_fresh_listing() => Some(version),
+            Download::Cached(version) if !self.is_pinned() && !self.has_fresh_listing() => {
+                Some(version)
+            }
             _ => None,
         }
     }

@@ -239,6 +239,7 @@ codes! {
     Parameter = "parameter", Error, OnRequest, BeyondText;
     Variable = "variable", Error, OnRequest, BeyondText;
     Unknown = "unknown", Warning, OnRequest, BeyondText;
+    ModuleInterface = "module-interface", Information, OnRequest, BeyondText;
     Order = "order", Information, OnRequest, BeyondText;
 }
 

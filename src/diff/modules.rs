@@ -8,7 +8,7 @@ use std::{
 use super::Change;
 use crate::{
     address::InstanceAddress,
-    build::{Meaning, Meanings},
+    build::{Meaning, Meanings, RegistryCall},
     certainty::{Existence, Reason, Unknown},
     coder::{Build, BuildKind, Root, Scenario, update::kept},
     diagnostics::{Code, Severity},
@@ -20,6 +20,8 @@ struct Call {
     cause: Option<Unknown>,
     /// The texts of a downloaded module.
     download: Option<Vec<Arc<Source>>>,
+    /// Whether its `version` names one release.
+    is_pinned: bool,
     arguments: BTreeMap<String, Option<Meaning>>,
     /// Whether some workspace has the call while it is stopped.
     persists: bool,
@@ -43,8 +45,14 @@ fn change(address: &InstanceAddress, old: Option<&Call>, new: Option<&Call>) -> 
         Some((_, cause)) if *cause.reason() == Reason::ModuleNotInstalled && !has_changed => {
             return None;
         }
+        Some((which, cause)) if *cause.reason() == Reason::ModuleNotInstalled => {
+            format!(
+                "in the {which} version {cause}; `coder-ls get --against` downloads both versions"
+            )
+        }
         Some((which, cause)) => format!("in the {which} version {cause}"),
         None if differs("version")
+            && !old?.is_pinned
             && is_same_download(old?.download.as_ref()?, new?.download.as_ref()?) =>
         {
             "the old `version` may have chosen another release than the one that is installed"
@@ -96,6 +104,10 @@ fn calls(root: &Root, scenario: Scenario) -> BTreeMap<InstanceAddress, Call> {
                     .filter(|it| it.is_downloaded)
                     .map(|it| it.module.files.iter().map(|it| Arc::clone(&it.source)).collect()),
                 cause: callee.err(),
+                is_pinned: root.tree[module.node]
+                    .registry_calls
+                    .get(&declaration.name)
+                    .is_some_and(RegistryCall::is_pinned),
                 arguments: arguments.collect(),
                 persists: stop.instances_like(&address).iter().any(|it| is_there(&it.existence)),
                 place: root

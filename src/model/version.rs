@@ -6,7 +6,11 @@ use semver::Version;
 
 /// Such as `~> 1.2, != 1.4.0`.
 #[derive(Debug)]
-pub(crate) struct Constraint(Vec<Bound>);
+pub(crate) struct Constraint {
+    bounds: Vec<Bound>,
+    /// The engines take a pre-release of a module only for `1.0.0-rc.1` or `=1.0.0-rc.1`.
+    takes_pre_release: bool,
+}
 
 /// A version, and how an allowed one may compare with it.
 type Bound = (Version, &'static [Ordering]);
@@ -41,21 +45,22 @@ impl Constraint {
             bounds
                 .extend(limit.map(|it| (it, &[Less][..])).into_iter().chain([(version, allowed)]));
         }
-        Some(Constraint(bounds))
+        let takes_pre_release = Version::parse(text.trim().trim_start_matches('=')).is_ok();
+        Some(Constraint { bounds, takes_pre_release })
     }
 
     pub(crate) fn allows(&self, version: &Version) -> bool {
-        self.0.iter().all(|(bound, allowed)| allowed.contains(&version.cmp_precedence(bound)))
+        self.bounds.iter().all(|(bound, allowed)| allowed.contains(&version.cmp_precedence(bound)))
     }
 
     /// The one version that the constraint names, as `1.2.0` and `= 1.2.0` do.
     pub(crate) fn exact(&self) -> Option<&Version> {
-        self.0.iter().find(|(_, allowed)| *allowed == [Equal]).map(|(version, _)| version)
+        self.bounds.iter().find(|(_, allowed)| *allowed == [Equal]).map(|(version, _)| version)
     }
 
-    /// The version that the engines download. They take a pre-release only if it is named.
+    /// The version that the engines download.
     pub(crate) fn pick<'a>(&self, offered: &'a [Version]) -> Option<&'a Version> {
-        let is_eligible = |it: &&Version| it.pre.is_empty() || self.exact().is_some();
+        let is_eligible = |it: &&Version| it.pre.is_empty() || self.takes_pre_release;
         offered.iter().filter(is_eligible).filter(|it| self.allows(it)).max()
     }
 
@@ -63,7 +68,7 @@ impl Constraint {
     /// their samples does.
     pub(crate) fn samples(&self) -> impl Iterator<Item = Version> {
         let above = |it: &Version| Version::new(it.major, it.minor, it.patch.saturating_add(1));
-        let near = self.0.iter().flat_map(move |(it, _)| {
+        let near = self.bounds.iter().flat_map(move |(it, _)| {
             [it.clone(), Version::new(it.major, it.minor, it.patch), above(it)]
         });
         near.chain([Version::new(0, 0, 0)])
@@ -71,7 +76,7 @@ impl Constraint {
 
     /// Whether every version that the constraint allows is older than `version`.
     pub(crate) fn stays_below(&self, version: &Version) -> bool {
-        let mut limits = self.0.iter().filter(|(_, allowed)| !allowed.contains(&Greater));
+        let mut limits = self.bounds.iter().filter(|(_, allowed)| !allowed.contains(&Greater));
         limits.any(|(bound, allowed)| match bound.cmp_precedence(version) {
             Equal => *allowed == [Less],
             order => order == Less,

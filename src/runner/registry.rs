@@ -153,7 +153,7 @@ fn download(client: &Client, cache: &ModuleCache, (package, constraint): &Wish) 
         .store_listing(package, &versions, [&**constraint])
         .map_err(|error| Setback::new(Failure::cannot_write(&cache.folder, &error).message))?;
     let version = bounds.pick(&versions).ok_or_else(|| {
-        Setback::new(match versions.iter().max() {
+        Setback::new(match versions.iter().max_by_key(|it| (it.pre.is_empty(), *it)) {
             None => format!("`{}` has no module `{package}`", package.host),
             Some(newest) => {
                 format!("no version of `{package}` fits `{constraint}`; the newest is {newest}")

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from author import Author
 from registry import Registry
 
 HERE = Path(__file__).resolve().parent
@@ -93,6 +94,11 @@ def filesystem_mirror_env(tmp_path_factory):
         folder.mkdir(parents=True)
         shutil.copy(PROVIDER, folder / f"{PROVIDER.name}_v{PROVIDER_VERSION}")
     return engine_env(home, f'filesystem_mirror {{ path = "{mirror}" }}')
+
+
+@pytest.fixture
+def author(coder_ls, tmp_path, filesystem_mirror_env):
+    return Author(coder_ls, tmp_path, filesystem_mirror_env)
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ use std::{
 };
 
 use flate2::read::MultiGzDecoder;
-use itertools::Itertools;
 
 pub(super) const MAX_PACKED_SIZE: u64 = 32 << 20;
 const MAX_UNPACKED_SIZE: u64 = 128 << 20;
@@ -56,22 +55,10 @@ pub(super) fn unpack(bytes: &[u8], format: Format, top: &Path) -> io::Result<()>
     if writer.files == 0 { Err(io::Error::other("the archive is empty")) } else { Ok(()) }
 }
 
-/// Returns the one folder below `top` that matches `pattern`, in which `*` stands for any name.
-pub(super) fn find_folder(top: &Path, pattern: &str) -> io::Result<PathBuf> {
-    let mut folder = PathBuf::new();
-    for name in &inside(Path::new(pattern))? {
-        let glob = globset::Glob::new(&name.to_string_lossy())
-            .map_err(io::Error::other)?
-            .compile_matcher();
-        let folders = fs::read_dir(top.join(&folder))?.flatten().filter(|it| it.path().is_dir());
-        let found = folders.map(|it| it.file_name()).filter(|it| glob.is_match(it)).exactly_one();
-        folder.push(
-            found.map_err(|_| {
-                io::Error::other(format!("not just one folder matches `{pattern}`"))
-            })?,
-        );
-    }
-    Ok(folder)
+/// Returns the place of the module among the unpacked files.
+pub(super) fn find_folder(top: &Path, subfolder: &str) -> io::Result<PathBuf> {
+    let folder = Some(inside(Path::new(subfolder))?).filter(|it| top.join(it).is_dir());
+    folder.ok_or_else(|| io::Error::other(format!("the archive has no folder `{subfolder}`")))
 }
 
 /// Returns a path as one that stays below the folder that it is joined to.

@@ -7,7 +7,7 @@ use super::archive::Format;
 pub(super) struct Location {
     pub(super) url: Url,
     pub(super) format: Format,
-    /// The module's place in the archive. It may be a pattern, as in `*`.
+    /// The module's place in the archive.
     pub(super) subfolder: String,
     /// Whether the registry asks for its token with the download.
     pub(super) takes_token: bool,
@@ -54,7 +54,7 @@ mod tests {
         for (text, expected) in [
             ("/m.tar.gz", "https://example.com/m.tar.gz TarGz "),
             ("./m.zip//a/b", "https://example.com/v1/a/b/c/1.0.0/m.zip Zip a/b"),
-            ("http://example.org/m//*?archive=tgz", "http://example.org/m TarGz *"),
+            ("http://example.org/m//a?archive=tgz", "http://example.org/m TarGz a"),
             (
                 "https::https://example.org/m.zip?s=a%2Fb+c&archive=tar.gz",
                 "https://example.org/m.zip?s=a%2Fb+c TarGz ",
