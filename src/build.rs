@@ -53,10 +53,10 @@ pub(crate) use instances::{
     Instance, Instances, MAX_INSTANCES, ModuleInstance, RepetitionFault, about,
 };
 use itertools::Itertools;
-pub(crate) use meaning::{ArgumentMeaning, ArgumentMeanings, Meaning, Meanings};
+pub(crate) use meaning::{ArgumentMeaning, ArgumentMeanings, Identity, Meaning, Meanings};
 pub(crate) use moves::Moves;
 pub(crate) use overlay::Overlay;
-pub(crate) use platform::{Platform, Presence};
+pub(crate) use platform::{Platform, Presence, Symbol};
 pub(crate) use provider_configurations::{
     ProviderConfiguration, ProviderConfigurations, configuration_name, provider_address,
 };

@@ -1,4 +1,4 @@
-//! What the change from one version of a template to another does to existing workspaces.
+//! Reports what the change from one version of a template to another does to existing workspaces.
 //!
 //! An error means that someone loses data or cannot update. No change at all is reported only where
 //! every workspace that could exist has been compared.
@@ -18,7 +18,7 @@ use serde::Serialize;
 
 pub(crate) use self::resources::losses;
 use crate::{
-    coder::{Root, update},
+    coder::Root,
     diagnostics::{Code, Ratings, Severity, newly_ignored},
     text::{Span, relative_path},
 };
@@ -29,10 +29,10 @@ pub(crate) struct Change {
     pub(crate) severity: Severity,
     pub(crate) address: String,
     pub(crate) message: String,
-    /// The block that would save the resource.
+    /// This block would save the resource.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) moved: Option<String>,
-    /// Where a comment in the new version can accept it.
+    /// A comment at this place in the new version can accept the change.
     #[serde(skip)]
     place: Option<Span>,
 }
@@ -64,11 +64,13 @@ impl Change {
 
 /// Returns the changes, the most severe first.
 pub(crate) fn changes(old: &Root, new: &Root, ratings: &Ratings) -> Vec<Change> {
+    let say = UsersSay::new(old, new, ratings);
     let all = match broken(old, "old").or_else(|| broken(new, "new")) {
         Some(broken) => vec![broken],
         None => {
-            let resources =
-                update::outcomes(old, new).into_iter().map(|it| resources::change(new, &it));
+            let resources = resources::outcomes(old, new, &say)
+                .into_iter()
+                .map(|it| resources::change(new, &it));
             let others = [
                 providers::changes,
                 parameters::changes,
@@ -80,7 +82,6 @@ pub(crate) fn changes(old: &Root, new: &Root, ratings: &Ratings) -> Vec<Change> 
             resources.chain(others.into_iter().flat_map(|it| it(old, new))).collect()
         }
     };
-    let say = UsersSay::new(old, new, ratings);
     let all = all.into_iter().filter_map(|it| say.on(it));
     all.sorted_by_key(|it| (std::cmp::Reverse(it.severity), it.kind)).collect()
 }

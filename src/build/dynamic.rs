@@ -7,9 +7,9 @@ use smol_str::SmolStr;
 use super::{Argument, BlockView, Evaluation, Frame, MAX_INSTANCES, evaluation::invalid};
 use crate::{
     certainty::{Basis, Existence, Known, Reason, Unknown},
-    eval::{self, Type, Value},
+    eval::{self, Data, Type, Value},
     model::dynamic_iterator,
-    syntax::{Block, Body},
+    syntax::{Attribute, Block, Body},
 };
 
 /// What the iterator of a `dynamic` stands for in one of its blocks.
@@ -18,26 +18,55 @@ pub(super) struct Element {
     pub(super) varies: bool,
     iterator: Option<SmolStr>,
     value: Value,
+    /// This is the `for_each` that the value comes from.
+    collection: Option<Arc<Attribute>>,
     outer: Option<Rc<Element>>,
 }
 
 impl Element {
     /// The value of this or an enclosing iterator.
     pub(super) fn bound_to(&self, name: &str) -> Option<&Value> {
+        self.named(name).map(|it| &it.value)
+    }
+
+    fn named(&self, name: &str) -> Option<&Element> {
         let mut elements = successors(Some(self), |it| it.outer.as_deref());
-        elements.find(|it| it.iterator.as_deref() == Some(name)).map(|it| &it.value)
+        elements.find(|it| it.iterator.as_deref() == Some(name))
     }
 }
 
 impl<'a> Frame<'a> {
     /// The same frame, in which `name` stands for `value` as an iterator would.
     pub(crate) fn binding(&self, name: &str, value: Value) -> Frame<'a> {
-        Frame { element: Some(self.inner_element(Some(name.into()), value)), ..self.clone() }
+        Frame { element: Some(self.inner_element(Some(name.into()), value, None)), ..self.clone() }
     }
 
-    fn inner_element(&self, iterator: Option<SmolStr>, value: Value) -> Rc<Element> {
+    /// Returns the `for_each` behind an iterator with its frame, and the current key if it is known.
+    pub(super) fn iteration(
+        &self,
+        name: &str,
+    ) -> Option<(Frame<'a>, Arc<Attribute>, Option<String>)> {
+        let element = self.element.as_ref()?.named(name)?;
+        let key = match &element.value.data {
+            Data::Object(pair) => pair.get("key").and_then(|it| it.convert(&Type::String).ok()),
+            _ => None,
+        };
+        let key = key.and_then(|it| match it.data {
+            Data::String(text) => Some(text.to_string()),
+            _ => None,
+        });
+        let outer = Frame { element: element.outer.clone(), ..self.clone() };
+        Some((outer, element.collection.clone()?, key))
+    }
+
+    fn inner_element(
+        &self,
+        iterator: Option<SmolStr>,
+        value: Value,
+        collection: Option<Arc<Attribute>>,
+    ) -> Rc<Element> {
         let (id, varies) = (self.evaluation.new_id(), self.evaluation.variance.varies());
-        Rc::new(Element { id, varies, iterator, value, outer: self.element.clone() })
+        Rc::new(Element { id, varies, iterator, value, collection, outer: self.element.clone() })
     }
 }
 
@@ -93,7 +122,9 @@ impl<'a> BlockView<'a> {
             Ok(pairs) => (pairs.into_iter().map(object).collect(), Existence::Certain),
         };
         let iterator = dynamic_iterator(dynamic).map(|name| name.text);
-        let element = |value| self.frame.inner_element(iterator.clone(), value);
+        let collection = dynamic.body.attribute("for_each");
+        let element =
+            |value| self.frame.inner_element(iterator.clone(), value, collection.cloned());
         DynamicBlocks {
             dynamic: Arc::clone(dynamic),
             elements: values.into_iter().map(element).collect(),

@@ -1,39 +1,44 @@
-//! What an expression comes to, as a text that is the same for the same value, known or not.
+//! Reduces an expression to a text that is equal for equal values, whether they are known or not.
 //!
-//! What is unknown is followed through locals, variables and outputs, so their names do not count.
-//! The text can hold secrets, and is only for comparing.
+//! Unknown values are followed through locals, variables and outputs, so renaming those changes
+//! nothing. The text can hold secrets, and is only for comparing.
+
+mod calls;
+mod notation;
 
 use std::{collections::BTreeMap, hash::BuildHasher, rc::Rc, sync::Arc};
 
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{BlockView, Evaluation, Frame, Instance};
+use self::notation::{NULL, SEPARATOR, converted};
+use super::{BlockView, Evaluation, Frame, Instance, Symbol};
 use crate::{
+    address::InstanceKey,
     certainty::{Basis, Reason},
-    eval::{Data, Scope as _, Type, Value},
+    eval::{Scope as _, Type},
     model::{Declaration, DeclarationId, Definition, Name, Target},
     syntax::{Attribute, Call, Expr, ExprKind, ObjectItem, Step, TemplatePart},
     text::{Edit, Source, apply_edits},
 };
 
 const MAX_DEPTH: usize = 200;
-/// A longer text stands as its hash, or a few locals could double one without end.
+/// A longer text is replaced by its hash, because a chain of locals can double it at each step.
 const MAX_LENGTH: usize = 4096;
 
-/// Each unknown part is in `⟦` and `⟧`.
+/// A value in the [`notation`], after the conversion that a typed argument applies to it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Meaning(String);
 
 impl Meaning {
-    /// Stands for a value that no earlier build had.
+    /// This stands for a value that no earlier build had.
     pub(crate) const FRESH: &str = "⟦fresh⟧";
 
     pub(crate) fn is_fresh(&self) -> bool {
         self.0.contains(Meaning::FRESH)
     }
 
-    /// Whether another provider's data source has a say, whose answer may change from day to day.
+    /// Whether it depends on another provider's data source, whose result may change at any time.
     pub(crate) fn reads_a_data_source(&self) -> bool {
         self.0.contains("⟦data ")
     }
@@ -44,7 +49,21 @@ impl Meaning {
 
     /// Whether it is certainly neither null nor an empty map.
     pub(crate) fn is_something(&self) -> bool {
-        self.is_fresh() || (self.0 != "{}" && !(self.0.starts_with('⟦') && self.0.ends_with('⟧')))
+        self.is_fresh() || (self.0 != "⦃⦄" && !(self.0.starts_with('⟦') && self.0.ends_with('⟧')))
+    }
+
+    /// Returns the value of a map's only entry, if it is known and has this key.
+    pub(crate) fn only_entry(&self, key: &str) -> Option<&str> {
+        let entry = notation::entries(self.known()?)?.into_iter().exactly_one().ok()?;
+        (entry.0 == key).then_some(entry.1)
+    }
+
+    /// Whether the two are equal but for the case of their letters and calls of `lower`.
+    pub(crate) fn equals_ignoring_case(&self, other: &Meaning) -> bool {
+        let folded = |it: &Meaning| {
+            notation::parts(&it.0).map(notation::unlowered).collect::<String>().to_lowercase()
+        };
+        folded(self) == folded(other)
     }
 
     /// Whether it is `other` with some letters in lower case.
@@ -68,21 +87,26 @@ impl Meaning {
 /// What one argument of a block comes to, in all the nested blocks that have it.
 #[derive(Debug, Default)]
 pub(crate) struct ArgumentMeaning {
-    /// Sorted, since repeated blocks are mostly sets. Null is left out.
+    /// These are sorted, because repeated blocks are mostly sets. Nulls are left out.
     pub(crate) meanings: Vec<Meaning>,
+    /// These are the types before any conversion. An untyped null is left out.
+    pub(crate) types: Vec<Type>,
+    pub(crate) is_sensitive: bool,
     pub(crate) basis: Basis,
 }
 
-/// By the argument's name after those of the blocks that it is in, with dots between.
+/// The key is the argument's path, such as `metadata.name`.
 pub(crate) type ArgumentMeanings = BTreeMap<String, ArgumentMeaning>;
 
-/// What tells an attribute of a managed resource from that of another, in two versions.
+/// This names the object behind a managed resource's attribute, in the same way in both versions.
 pub(crate) type Identity<'a> = dyn Fn(&Instance, Option<&str>) -> String + 'a;
 
-/// For one evaluation.
+/// This computes and caches the meanings of one evaluation.
 pub(crate) struct Meanings<'a> {
     identity: &'a Identity<'a>,
-    declared: FxHashMap<(usize, DeclarationId), String>,
+    declared: FxHashMap<(usize, DeclarationId, Option<usize>), String>,
+    /// These are the platform's symbols that were read so far, keyed by their text.
+    symbols: FxHashMap<String, Symbol>,
     depth: usize,
 }
 
@@ -94,31 +118,40 @@ impl Default for Meanings<'_> {
 
 impl<'a> Meanings<'a> {
     pub(crate) fn new(identity: &'a Identity<'a>) -> Meanings<'a> {
-        Meanings { identity, declared: FxHashMap::default(), depth: 0 }
+        Meanings {
+            identity,
+            declared: FxHashMap::default(),
+            symbols: FxHashMap::default(),
+            depth: 0,
+        }
     }
 
-    /// `None` for null.
+    /// Returns `None` for null.
     pub(crate) fn of_attribute(
         &mut self,
         frame: &Frame<'_>,
         attribute: &Attribute,
     ) -> Option<Meaning> {
-        self.of(frame, &attribute.value, attribute.source()).map(Meaning)
+        self.of(frame, &attribute.value, attribute.source()).map(|it| Meaning(converted(&it)))
     }
 
-    /// Of all that a block's provider gets.
+    /// Returns the meaning of each argument that a block's provider gets.
     pub(crate) fn of_arguments(&mut self, block: &BlockView<'_>) -> ArgumentMeanings {
         let mut all = ArgumentMeanings::new();
         block.for_each_argument(&mut |path, view, attribute| {
             let argument = all.entry(path.join(".")).or_default();
             argument.meanings.extend(self.of_attribute(&view.frame, attribute));
-            argument.basis.merge(&view.frame.argument(attribute).evaluated.basis.and(&view.basis));
+            let evaluated = view.frame.argument(attribute).evaluated;
+            let (value, ty) = (&evaluated.value, evaluated.value.ty());
+            argument.types.extend((!value.is_null() || ty != Type::Dynamic).then_some(ty));
+            argument.is_sensitive |= value.deep_marks().sensitive;
+            argument.basis.merge(&evaluated.basis.and(&view.basis));
         });
         all.values_mut().for_each(|it| it.meanings.sort());
         all
     }
 
-    /// Of what decides the instances of a block and of the calls around it.
+    /// Returns the meanings of `count`, `for_each` and `enabled` on a block and the calls around it.
     pub(crate) fn of_repetition(
         &mut self,
         evaluation: &Evaluation<'_>,
@@ -136,7 +169,7 @@ impl<'a> Meanings<'a> {
     fn of(&mut self, frame: &Frame<'_>, expr: &Expr, source: &Arc<Source>) -> Option<String> {
         let value = frame.evaluate_expr(expr, source, "value").value;
         let Some(cause) = value.first_unknown() else {
-            return (!value.is_null()).then(|| known(&value));
+            return (!value.is_null()).then(|| notation::of_known(&value));
         };
         if *cause.reason() == Reason::Impure
             && cause.span().is_some_and(|it| it.range == expr.range)
@@ -156,7 +189,7 @@ impl<'a> Meanings<'a> {
     }
 
     fn unknown(&mut self, frame: &Frame<'_>, expr: &Expr, source: &Arc<Source>) -> String {
-        let mut inner = |it: &Expr| self.of(frame, it, source).unwrap_or_default();
+        let mut inner = |it: &Expr| self.of(frame, it, source).unwrap_or_else(|| NULL.to_owned());
         let is_plain = |it: &TemplatePart| {
             matches!(it, TemplatePart::Text(_) | TemplatePart::Interpolation(_))
         };
@@ -165,30 +198,50 @@ impl<'a> Meanings<'a> {
             ExprKind::Template(parts) if parts.iter().all(is_plain) => {
                 let text = |part: &TemplatePart| match part {
                     TemplatePart::Text(text) => text.value.to_string(),
-                    TemplatePart::Interpolation(it) => inner(it),
+                    TemplatePart::Interpolation(it) => converted(&inner(it)),
                     _ => String::new(),
                 };
                 return parts.iter().map(text).collect();
             }
-            ExprKind::Conditional { condition, then, otherwise } => match &*inner(condition) {
-                "true" => return inner(then),
-                "false" => return inner(otherwise),
-                _ => "?".to_owned(),
-            },
-            ExprKind::Object(items) => {
-                let entries =
-                    items.iter().map(|it| format!("{}={}", inner(&it.key), inner(&it.value)));
-                return format!("{{{}}}", entries.sorted().join(","));
+            ExprKind::Conditional { condition, then, otherwise } => {
+                match &*converted(&inner(condition)) {
+                    "true" => return inner(then),
+                    "false" => return inner(otherwise),
+                    _ => "?".to_owned(),
+                }
             }
+            ExprKind::Object(items) => {
+                let entries = items.iter().map(|it| (converted(&inner(&it.key)), inner(&it.value)));
+                return notation::object(entries);
+            }
+            ExprKind::Tuple(elements) => return notation::sequence(elements.iter().map(inner)),
             ExprKind::Variable { root, steps } => {
                 let (target, length) = Target::of(root, steps);
-                return self.reference(frame, &target, &steps[length..], source).unwrap_or_else(
-                    || format!("⟦{}⟧", source.text()[expr.range].split_whitespace().join("")),
-                );
+                let text = match (frame.iteration(&root.text), &target, &frame.instance) {
+                    (Some((outer, collection, key)), ..) => self
+                        .iterated(&outer, &collection, key, steps)
+                        .map(|(text, rest)| self.selected(frame, text, rest, source)),
+                    (None, Target::Each(_), Some(instance)) => {
+                        let key = match &instance.key {
+                            InstanceKey::Name(key) => Some(key.to_string()),
+                            _ => None,
+                        };
+                        let outer = frame.evaluation.frame(&frame.module);
+                        let collection = instance.declaration.repetitions.first();
+                        let element =
+                            collection.and_then(|it| self.iterated(&outer, &it.1, key, steps));
+                        element.map(|(text, rest)| self.selected(frame, text, rest, source))
+                    }
+                    _ => self.reference(frame, &target, &steps[length..], source),
+                };
+                return text.unwrap_or_else(|| {
+                    format!("⟦{}⟧", source.text()[expr.range].split_whitespace().join(""))
+                });
             }
             ExprKind::Call(call) if let Some(text) = self.template_file(frame, call, source) => {
                 return text;
             }
+            ExprKind::Call(call) if call.expands_last => format!("{}...", call.function()),
             ExprKind::Call(call) => call.function().to_owned(),
             ExprKind::Traversal { steps, .. } => names(steps),
             ExprKind::Unary { operator, .. } => format!("{operator:?}"),
@@ -198,13 +251,59 @@ impl<'a> Meanings<'a> {
         };
         let mut children = Vec::new();
         expr.for_each_child(&mut |it| {
-            children.push(self.of(frame, it, source).unwrap_or_default())
+            children.push(self.of(frame, it, source).unwrap_or_else(|| NULL.to_owned()))
         });
-        format!("⟦{head}({})⟧", children.join(","))
+        self.simplified(&head, &children)
+            .unwrap_or_else(|| format!("⟦{head}({})⟧", children.join(SEPARATOR)))
     }
 
-    /// The text of the file that a `templatefile` reads, with what each variable is given in place
-    /// of its name.
+    /// Resolves the `key` or `value` of `each` or of an iterator, and returns the steps after it.
+    fn iterated<'s>(
+        &mut self,
+        frame: &Frame<'_>,
+        collection: &Attribute,
+        key: Option<String>,
+        steps: &'s [Step],
+    ) -> Option<(String, &'s [Step])> {
+        let all = self.of(frame, &collection.value, collection.source())?;
+        let key = key.unwrap_or_else(|| "⟦key⟧".to_owned());
+        let value =
+            notation::member(&all, &key).map_or_else(|| format!("⟦{all}{key}[]⟧"), Into::into);
+        Some(match steps {
+            [Step::Attribute(name), rest @ ..] if name.text == "value" => (value, rest),
+            [Step::Attribute(name), rest @ ..] if name.text == "key" => (key, rest),
+            _ => (
+                notation::object([("key".into(), key), ("value".into(), value)].into_iter()),
+                steps,
+            ),
+        })
+    }
+
+    /// Applies attribute and index steps. A member of a literal collection stands for itself, so
+    /// that a change to another member does not count.
+    fn selected(
+        &mut self,
+        frame: &Frame<'_>,
+        mut text: String,
+        steps: &[Step],
+        source: &Arc<Source>,
+    ) -> String {
+        for step in steps {
+            let key = match step {
+                Step::Attribute(name) => name.text.to_string(),
+                Step::Index { key, .. } => {
+                    converted(&self.of(frame, key, source).unwrap_or_default())
+                }
+                Step::Splat { each, .. } => self.selected(frame, "⟦*⟧".to_owned(), each, source),
+            };
+            text =
+                notation::member(&text, &key).map_or_else(|| format!("⟦{text}.{key}⟧"), Into::into);
+        }
+        text
+    }
+
+    /// Returns the text of the file that a `templatefile` reads, with each variable replaced by the
+    /// meaning of its value.
     fn template_file(
         &mut self,
         frame: &Frame<'_>,
@@ -224,7 +323,9 @@ impl<'a> Meanings<'a> {
             let is_named =
                 |it: &&ObjectItem| it.key.as_string().is_some_and(|it| *it.value == *name);
             match items.iter().rfind(is_named) {
-                Some(item) => self.of(frame, &item.value, source).unwrap_or_default(),
+                Some(item) => {
+                    self.of(frame, &item.value, source).unwrap_or_else(|| NULL.to_owned())
+                }
                 None => format!("{}.{name}", self.of(frame, variables, source).unwrap_or_default()),
             }
         };
@@ -254,10 +355,32 @@ impl<'a> Meanings<'a> {
         let (key, steps) =
             steps.split_at(usize::from(declaration.keyed_by().is_some() && !steps.is_empty()));
         let key = match key {
-            [Step::Index { key, .. }] => self.of(frame, key, source).filter(|it| it != "0"),
+            [Step::Index { key, .. }] => {
+                self.of(frame, key, source).map(|it| converted(&it)).filter(|it| it != "0")
+            }
             _ => None,
         };
+        // The instance that a known key selects has its own arguments.
+        let is_selected = |it: &&Rc<Instance>| match (&it.key, &key) {
+            (InstanceKey::Name(own), Some(key)) => **own == **key,
+            (InstanceKey::Index(own), Some(key)) => own.to_string() == *key,
+            _ => false,
+        };
+        let selected = instances.as_ref().and_then(|it| it.listed.iter().find(is_selected));
+        let instance = selected.or(instance);
         let (head, steps) = match (name, steps) {
+            (Name::Resource(_), [Step::Attribute(attribute), rest @ ..])
+                if let Some(symbol) = evaluation.platform.symbol(instance?, &attribute.text) =>
+            {
+                // The user may have chosen the value of an attribute that the provider has dropped.
+                let value = evaluation.resource_attribute(instance?, &attribute.text).value;
+                let text = match value.first_unknown() {
+                    Some(_) => format!("⟦{}⟧", symbol.name),
+                    None => notation::of_known(&value),
+                };
+                self.symbols.insert(text.clone(), symbol);
+                (text, rest)
+            }
             (Name::Call(_), [Step::Attribute(output), rest @ ..]) => {
                 let module = evaluation.called_module(instance?).ok()?;
                 let output =
@@ -278,16 +401,20 @@ impl<'a> Meanings<'a> {
                     _ => None,
                 });
                 let type_name = &name.as_resource()?.type_name;
-                (format!("⟦{type_name} {}⟧", (self.identity)(instance?, attribute)), steps)
+                let identity = (self.identity)(instance?, attribute);
+                // The `output` of a `terraform_data` follows its `input`, with no replacement.
+                let input = declaration.argument("input").filter(|_| {
+                    (&**type_name, attribute) == ("terraform_data", Some("output"))
+                        && !declaration.ignores_changes_to(&["input"])
+                });
+                let own = evaluation.view(instance?).frame;
+                let input = input.and_then(|it| self.of(&own, &it.value, it.source()));
+                (format!("⟦{type_name} {identity}{}⟧", input.unwrap_or_default()), steps)
             }
             _ => (self.declared(frame, declaration, instance), steps),
         };
-        let keys = steps.iter().filter_map(|step| match step {
-            Step::Index { key, .. } => self.of(frame, key, source),
-            _ => None,
-        });
-        let picked = key.into_iter().chain(keys).collect::<String>() + &names(steps);
-        Some(if picked.is_empty() { head } else { format!("⟦{head}{picked}⟧") })
+        let head = key.map_or_else(|| head.clone(), |key| format!("⟦{head}{key}⟧"));
+        Some(self.selected(frame, head, steps, source))
     }
 
     fn declared(
@@ -296,7 +423,8 @@ impl<'a> Meanings<'a> {
         declaration: &Declaration,
         instance: Option<&Rc<Instance>>,
     ) -> String {
-        let (evaluation, key) = (frame.evaluation, (frame.module.id, declaration.id));
+        let (evaluation, key) =
+            (frame.evaluation, (frame.module.id, declaration.id, instance.map(|it| it.id)));
         if let Some(known) = self.declared.get(&key) {
             return known.clone();
         }
@@ -313,7 +441,7 @@ impl<'a> Meanings<'a> {
         };
         let meaning = match (written, name.as_resource().zip(instance)) {
             (Some((frame, it)), _) => self.of(&frame, &it.value, it.source()).unwrap_or_default(),
-            // A parameter's value goes by its name.
+            // A parameter's value is identified by its `name` alone.
             (None, Some((resource, instance))) => {
                 let counts = |it: &str| declaration.coder_type.is_none() || it == "name";
                 let mut arguments = Vec::new();
@@ -346,23 +474,4 @@ fn names(steps: &[Step]) -> String {
         Step::Splat { each, .. } => format!("[*]{}", names(each)),
     };
     steps.iter().map(name).collect()
-}
-
-/// A provider converts, so `1` is `"1"`, and a tuple is a list.
-fn known(value: &Value) -> String {
-    match &value.data {
-        Data::Tuple(all) | Data::List(_, all) | Data::Set(_, all) => {
-            format!("[{}]", all.iter().map(known).join(","))
-        }
-        Data::Object(all) | Data::Map(_, all) => {
-            format!(
-                "{{{}}}",
-                all.iter().map(|(key, it)| format!("{key}={}", known(it))).sorted().join(",")
-            )
-        }
-        _ => match value.convert(&Type::String).map(|it| it.data) {
-            Ok(Data::String(text)) => text.to_string(),
-            _ => String::new(),
-        },
-    }
 }

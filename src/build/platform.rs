@@ -9,6 +9,13 @@ use crate::{
     schema::BlockSchema,
 };
 
+/// A value of the platform that is the same through whichever block it is read.
+pub(crate) struct Symbol {
+    pub(crate) name: String,
+    pub(crate) max_length: Option<usize>,
+    pub(crate) is_lower_case: bool,
+}
+
 /// The default methods describe an engine that is run by hand.
 pub(crate) trait Platform {
     /// Whether the top module stands for one that an unknown caller calls.
@@ -41,6 +48,11 @@ pub(crate) trait Platform {
     /// Whether the platform gives this attribute even under a provider release that has dropped it.
     fn has_former_attribute(&self, _instance: &Instance, _name: &str) -> bool {
         false
+    }
+
+    /// Returns the symbol that an attribute stands for in a [`Meaning`](super::Meaning), if any.
+    fn symbol(&self, _instance: &Instance, _name: &str) -> Option<Symbol> {
+        None
     }
 
     /// Whether the root's variables all arrive as `-var` text.

@@ -1,4 +1,4 @@
-//! `coder-ls diff`.
+//! Runs `coder-ls diff` and formats its result.
 
 use std::{fmt::Write, path::PathBuf, sync::Mutex};
 
@@ -48,7 +48,7 @@ enum DiffFormat {
     Markdown,
 }
 
-/// Each with its folder.
+/// Each entry is a template's folder and its changes.
 type Templates = Vec<(String, Vec<Change>)>;
 
 pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
@@ -57,7 +57,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     let workspace = args.inputs.without_plans().workspace(vec![top.clone()])?;
     let (templates, compare) =
         (Mutex::new(Templates::new()), |it: &Analysis| compare(&earlier, it, &args.against));
-    let faults = workspace.check(&workspace.discover(&top), |analysis| {
+    let faults = workspace.check_against(Some(&earlier), &workspace.discover(&top), |analysis| {
         if analysis.root.role == Role::Template {
             let compared = compare(analysis);
             lock(&templates).push(compared);

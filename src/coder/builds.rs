@@ -6,11 +6,13 @@ use derive_more::Deref;
 use smol_str::SmolStr;
 
 use super::{
-    Choice, Obstacle, Ordering, Orders, Ownership, Role, Root, archive, form::evaluator,
+    Choice, Obstacle, Ordering, Orders, Ownership, Role, Root, archive, form::evaluator, provider,
     sync::Units,
 };
 use crate::{
-    build::{AttributeLookup, Configuration, Evaluation, Instance, NodeId, Platform, Presence},
+    build::{
+        AttributeLookup, Configuration, Evaluation, Instance, NodeId, Platform, Presence, Symbol,
+    },
     certainty::{InputOrigin, Known, Reason, Unknown},
     eval::Value,
     schema::{BlockSchema, CoderType},
@@ -157,6 +159,10 @@ impl Platform for Provisioner<'_> {
         self.scenario.is_sample
             && instance.declaration.name.is(CoderType::Workspace)
             && matches!(name, "owner" | "owner_id" | "owner_email" | "owner_name")
+    }
+
+    fn symbol(&self, instance: &Instance, name: &str) -> Option<Symbol> {
+        provider::symbol(instance.declaration.coder_type?, name)
     }
 
     /// The upload has not read the defaults yet, and so leaves them as they are written.

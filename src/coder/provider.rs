@@ -9,13 +9,13 @@ use super::{
 };
 use crate::{
     address::ResourceMode,
-    build::{AttributeLookup, BlockView, Evaluation, Platform as _},
+    build::{AttributeLookup, BlockView, Evaluation, Platform as _, Symbol},
     certainty::{Assumption, Existence, Known, Reason},
     eval::{Data, Type, Value},
     schema::{ArgumentSchema, CoderType, Secrecy, Supplier},
 };
 
-/// The attributes that only the build of a workspace has a value for.
+/// These attributes have a value only in the build of a workspace.
 pub(crate) const EMPTY_AT_IMPORT: [&str; 7] = [
     "access_token",
     "oidc_access_token",
@@ -25,6 +25,11 @@ pub(crate) const EMPTY_AT_IMPORT: [&str; 7] = [
     "template_name",
     "template_version",
 ];
+
+/// An identifier is a UUID.
+const ID_LENGTH: usize = 36;
+/// Coder limits the names of users, workspaces and templates to this length.
+const MAX_NAME_LENGTH: usize = 32;
 
 impl Provisioner<'_> {
     pub(super) fn coder_attribute(&self, lookup: &AttributeLookup<'_>) -> Known<Value> {
@@ -58,7 +63,7 @@ impl Provisioner<'_> {
             (_, name) if self.scenario.is_blank && EMPTY_AT_IMPORT.contains(&name) => {
                 let phrase = format!("`{name}` empty, as in every push");
                 lookup.evaluation.assume(Assumption::Ownership(phrase.into()));
-                // No secret is in it, and so a condition on it can be told.
+                // The empty value holds no secret, so a condition on it can be evaluated.
                 return Ok(Value::string(""));
             }
             (Some(ty @ (Workspace | Owner)), name)
@@ -99,9 +104,9 @@ impl Provisioner<'_> {
     }
 }
 
-/// One that can change in the life of a workspace is noted as an assumption.
-fn sample(evaluation: &Evaluation<'_>, ty: CoderType, name: &str) -> Value {
-    let (subject, name) = match (ty, name) {
+/// Returns whose attribute it is and its name there, since a workspace repeats some of its owner's.
+fn canonical(ty: CoderType, name: &str) -> (&str, &str) {
+    match (ty, name) {
         (CoderType::Owner, _) => ("owner", name),
         (_, "owner") => ("owner", "name"),
         (_, "owner_name") => ("owner", "full_name"),
@@ -109,14 +114,37 @@ fn sample(evaluation: &Evaluation<'_>, ty: CoderType, name: &str) -> Value {
             .split_once('_')
             .filter(|it| matches!(it.0, "owner" | "template"))
             .unwrap_or(("workspace", name)),
-    };
+    }
+}
+
+/// Returns the symbol for an attribute of the workspace or its owner.
+pub(super) fn symbol(ty: CoderType, name: &str) -> Option<Symbol> {
+    matches!(ty, CoderType::Workspace | CoderType::Owner).then(|| {
+        let (subject, name) = canonical(ty, name);
+        let max_length = match name {
+            "id" => Some(ID_LENGTH),
+            "name" => Some(MAX_NAME_LENGTH),
+            _ => None,
+        };
+        Symbol { name: format!("{subject} {name}"), max_length, is_lower_case: name == "id" }
+    })
+}
+
+/// Returns a made-up value, which can show that two expressions differ but not that they are equal.
+/// An attribute that can change in the life of a workspace is noted as an assumption.
+fn sample(evaluation: &Evaluation<'_>, ty: CoderType, name: &str) -> Value {
+    let (subject, name) = canonical(ty, name);
     if matches!(name, "name" | "full_name" | "email" | "version") {
         let phrase = format!("the {subject}'s {}", name.replace('_', " "));
         evaluation.assume(Assumption::Ownership(phrase.into()));
     }
-    // Each has its own start, and is as long and as varied as it can be, so that a function which
-    // cuts or cleans it has an effect. Identifiers are in lower case, and names need not be.
-    let (start, length) = if name == "id" { ("id".into(), 36) } else { (name.to_uppercase(), 32) };
+    // Each sample has its own prefix, and is as long and varied as it can be, so that a function
+    // which truncates or sanitises it has an effect. Identifiers are in lower case, and names need not be.
+    let (start, length) = if name == "id" {
+        ("id".into(), ID_LENGTH)
+    } else {
+        (name.to_uppercase(), MAX_NAME_LENGTH)
+    };
     let text = format!("{start}-{subject}-0123456789abcdefghijklmnopqrstuvwxyz");
     let end = match name {
         "email" => ".a@example.com",
@@ -126,7 +154,7 @@ fn sample(evaluation: &Evaluation<'_>, ty: CoderType, name: &str) -> Value {
     Value::string(&[&text[..length], end].concat())
 }
 
-/// The address of the `coder_agent` or `coder_devcontainer` instance that an `agent_id` names.
+/// Returns the address of the `coder_agent` or `coder_devcontainer` that an `agent_id` names.
 pub(crate) fn agent_behind(evaluation: &Evaluation<'_>, value: &Value) -> Option<Arc<str>> {
     let it = evaluation.identifier_behind(value)?;
     let held = (it.declaration.coder_type?, it.attribute.as_str());
@@ -134,8 +162,8 @@ pub(crate) fn agent_behind(evaluation: &Evaluation<'_>, value: &Value) -> Option
         .then(|| Arc::clone(&it.address))
 }
 
-/// Whether an `agent_id` certainly names no agent. Their identifiers are made at apply, but a text
-/// that is chosen for a module stands for one.
+/// Whether an `agent_id` certainly names no agent. An agent's identifier is made at apply, so
+/// a known string is none, unless the user has set it in place of a module's caller.
 pub(crate) fn is_no_agent(evaluation: &Evaluation<'_>, value: &Value) -> bool {
     (matches!(value.data, Data::String(_)) && !evaluation.configuration.options.stands_for_caller)
         || (evaluation.identifier_behind(value).is_some()
@@ -179,7 +207,7 @@ fn argument(lookup: &AttributeLookup<'_>, schema: Option<&ArgumentSchema>) -> Kn
         Data::Map(_, entries) => entries.is_empty(),
         _ => false,
     };
-    // A data source gives what is empty back as null, or not, by the provider's version.
+    // Whether a data source returns an empty value as null depends on the provider's version.
     if is_empty && lookup.address.mode == ResourceMode::Data {
         return Err(needs_provider());
     }

@@ -1,4 +1,4 @@
-//! The scripts and waits that come or go.
+//! Finds the scripts and waits that come or go.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,4 @@
-//! The parameters whose stored values the new version refuses or drops.
+//! Finds the parameters whose stored values the new version refuses or drops.
 //!
 //! The server gives an update the values of the last build, and refuses it while one does not fit.
 //! The owner can then pick another, unless the parameter is immutable.
@@ -35,19 +35,30 @@ pub(super) fn changes(old: &Root, new: &Root) -> Vec<Change> {
                 old.inputs.parameters.get(&**name).filter(|it| it.origin != InputOrigin::Plan);
             let given = given.and_then(|it| it.value.as_deref().ok());
             let found = Versions { name, given, before: &before, after: &after, picks }.change();
-            let is_settled = found.as_ref().is_some_and(|it| it.severity > Severity::Information);
+            // Only a parameter that both versions have, and that is immutable, can give an error.
+            let may_block = before.block(name).is_some()
+                && after.block(name).is_some_and(|it| {
+                    let mutable = it.argument("mutable");
+                    mutable.flag() != Ok(Some(true)) || !mutable.basis().inputs().is_empty()
+                });
+            let worst = if may_block { Severity::Error } else { Severity::Warning };
+            let is_settled = found.as_ref().is_some_and(|it| it.severity >= worst);
             changes.extend(found.map(|it| (Arc::clone(name), it)));
             !is_settled
         });
         let basis = |name: &Arc<str>| {
             let blocks = [&before, &after].into_iter().filter_map(|it| it.block(name));
-            blocks.map(|it| Field::of(it).basis.and(&it.basis)).collect_vec().iter().collect()
+            blocks
+                .map(|it| Field::of(it).basis.and(&it.basis).and(it.argument("mutable").basis()))
+                .collect_vec()
+                .iter()
+                .collect()
         };
         Ok::<_, Infallible>(suspects.iter().map(basis).collect())
     });
     let changes = changes.into_iter().sorted_by_key(|it| std::cmp::Reverse(it.1.severity));
     let mut changes = changes.unique_by(|it| Arc::clone(&it.0)).map(|it| it.1).collect_vec();
-    if gaps.is_cut_short {
+    if gaps.is_cut_short && !suspects.is_empty() {
         let names = suspects.iter().join("`, `");
         let message =
             format!("`{names}` were not compared under all choices, because there are too many");
@@ -69,7 +80,7 @@ fn suspects(old: &Root, new: &Root) -> BTreeSet<Arc<str>> {
     before.symmetric_difference(&after).map(|it| Arc::clone(&it.0)).collect()
 }
 
-/// All that decides which workspaces have a parameter, and which values it takes.
+/// Returns all that decides which workspaces have a parameter, and which values it takes.
 fn contract(parameter: &BlockView<'_>) -> Vec<(String, Vec<Meaning>)> {
     let mut meanings = Meanings::default();
     let instance = parameter.frame.instance.iter();
@@ -86,7 +97,7 @@ fn contract(parameter: &BlockView<'_>) -> Vec<(String, Vec<Meaning>)> {
 /// One parameter, for the workspaces that were made with one choice.
 struct Versions<'a> {
     name: &'a str,
-    /// The value that the user has set, which is then the only one that workspaces have.
+    /// If the user has set a value, it is the only one that workspaces have.
     given: Option<&'a str>,
     before: &'a DeclaredNames<'a>,
     after: &'a DeclaredNames<'a>,
@@ -230,7 +241,7 @@ fn doubt(before: &Field<'_>, after: &Field<'_>) -> Option<&'static str> {
         .then_some("has another `regex`, so whether the stored values still fit is unknown")
 }
 
-/// The parameter in `others` that has the same block, under a name that `own` lacks.
+/// Returns the parameter in `others` that has the same block, under a name that `own` lacks.
 fn successor<'a>(
     parameter: &BlockView<'_>,
     others: &'a DeclaredNames<'a>,

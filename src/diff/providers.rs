@@ -1,4 +1,4 @@
-//! The providers that a workspace's state names, and that the new version no longer requires.
+//! Finds the providers that a workspace's state names, and that the new version no longer requires.
 //!
 //! Coder runs `init` before it writes the state, so it does not install them, and the plan fails.
 

@@ -1,4 +1,4 @@
-//! What becomes of the resources that outlive a stop, for `diff` and as `destroys-resource`.
+//! Words what becomes of the resources that outlive a stop, for `diff` and as `destroys-resource`.
 
 use itertools::Itertools;
 
@@ -39,9 +39,19 @@ pub(super) fn change(new: &Root, outcome: &Outcome) -> Change {
         .at(place(new, outcome))
 }
 
-/// `diff`'s errors about resources. `old` is the version in `HEAD`.
+/// Returns the worst outcome of each instance, taking ratings and ignore comments into account.
+pub(super) fn outcomes(old: &Root, new: &Root, say: &UsersSay<'_>) -> Vec<Outcome> {
+    update::outcomes_accepting(old, new, &|outcome| {
+        let change = change(new, outcome);
+        let severity = change.severity;
+        say.on(change).is_none_or(|it| it.severity < severity)
+    })
+}
+
+/// Returns `diff`'s errors about resources. `old` is the version in `HEAD`.
 pub(crate) fn losses(old: &Root, new: &Root, ratings: &Ratings) -> Vec<Diagnostic> {
-    let (outcomes, say) = (update::outcomes(old, new), UsersSay::new(old, new, ratings));
+    let say = UsersSay::new(old, new, ratings);
+    let outcomes = outcomes(old, new, &say);
     let errors = outcomes.iter().filter_map(|outcome| {
         let change = say.on(change(new, outcome)).filter(|it| it.severity == Severity::Error)?;
         Some((change.place?, (change.message, outcome)))

@@ -505,7 +505,7 @@ fn what_only_some_workspaces_would_notice_is_no_all_clear() {
         (&with("ME.name"), &with("substr(ME.name, 0, 32)"), ""),
         (&with("substr(ME.id, 0, 8)"), &with("substr(OWNER.id, 0, 8)"), "error replaced a"),
         (&with("OWNER.email"), &with("split(\"@\", OWNER.email)[0]"), "error replaced a"),
-        (&with("1"), &with("OWNER.name == \"bob\" ? 2 : 1"), "warning may-be-replaced a"),
+        (&with("1"), &with("OWNER.name == \"bob\" ? 2 : 1"), "warning unknown a"),
         (&variable("type = number"), &validated, "information variable var.v"),
         (&validated, &variable("type = number"), ""),
     ]);
@@ -524,6 +524,182 @@ fn a_provider_is_needed_while_a_state_names_it() {
             &format!("{SWITCH}data acme a {{ count = ON ? 1 : 0 }}"),
             SWITCH,
             "warning update-fails data.acme.a",
+        ),
+    ]);
+}
+
+/// In the values, `NAME`, `ID` and `USER` are the workspace's name and id and its owner's name.
+#[track_caller]
+fn check_values(template: &str, cases: &[(&str, &str, &str)]) {
+    for (old, new, expected) in cases {
+        let [old, new] = [old, new].map(|it| {
+            template
+                .replace("VALUE", it)
+                .replace("NAME", "data.coder_workspace.me.name")
+                .replace("ID", "data.coder_workspace.me.id")
+                .replace("USER", "data.coder_workspace_owner.me.name")
+        });
+        check(&[(&old, &new, expected)]);
+    }
+}
+
+#[test]
+fn a_dynamically_typed_argument_keeps_its_type() {
+    let retyped = [
+        ("1", r#""1""#),
+        ("true", r#""true""#),
+        ("[1]", "tolist([1])"),
+        ("tolist([1])", "toset([1])"),
+        ("{a = 1}", "tomap({a = 1})"),
+        ("[NAME, 1]", r#"[NAME, "1"]"#),
+        (r#"["a,b"]"#, r#"["a", "b"]"#),
+        ("null", "{}"),
+    ];
+    let all = |expected| retyped.map(|(old, new)| (old, new, expected));
+    let (direct, triggered) = (
+        "disk a { triggers_replace = VALUE }",
+        "disk b { input = VALUE }; disk a { lifecycle { replace_triggered_by = [terraform_data.b] } }",
+    );
+    check_values(direct, &all("error replaced a"));
+    check_values(direct, &[("1", "1.0", ""), ("1", "sensitive(1)", "")]);
+    check_values(triggered, &all("warning may-be-replaced a"));
+    check_values(
+        triggered,
+        &[("1", "sensitive(1)", "warning may-be-replaced a"), ("1", "1.0", "")],
+    );
+    check_values(
+        "disk b { input = VALUE }; disk a { triggers_replace = terraform_data.b.output }",
+        &[("1", r#""1""#, "warning may-be-replaced a"), ("1", "2", "warning may-be-replaced a")],
+    );
+    check_values(
+        &format!("{SWITCH}{direct}"),
+        &[("{true = 1, false = 2}[ON]", r#"{true = "1", false = 2}[ON]"#, "error replaced a")],
+    );
+    check_values("resource random_pet a { keepers = {k = VALUE} }", &[("1", r#""1""#, "")]);
+    check_values(
+        "disk b {}; resource docker_volume a { name = VALUE }",
+        &[
+            ("1", r#""1""#, ""),
+            (
+                "md5(jsonencode([terraform_data.b.id, 1]))",
+                r#"md5(jsonencode([terraform_data.b.id, "1"]))"#,
+                "warning may-be-replaced docker_volume.a",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn equal_samples_prove_nothing() {
+    let unproven = [
+        ("NAME", r#"replace(NAME, "x", "y")"#),
+        (r#"replace(USER, "--", "-")"#, r#"replace(USER, "--", "_")"#),
+        ("ID", r#"trimprefix(ID, "0")"#),
+    ];
+    for template in [
+        "disk a { triggers_replace = VALUE }",
+        "locals { all = {v = VALUE} }; disk a { triggers_replace = local.all.v }",
+        "data acme b { name = VALUE }; disk a { triggers_replace = data.acme.b.id }",
+    ] {
+        check_values(template, &unproven.map(|(old, new)| (old, new, "warning unknown a")));
+    }
+    for (template, expected) in [
+        (
+            "disk a { for_each = {j = 1, k = VALUE}; triggers_replace = each.value }",
+            "warning unknown a[\"k\"]",
+        ),
+        (
+            "resource docker_volume a { dynamic labels { for_each = [VALUE]; content { value = labels.value } } }",
+            "warning unknown docker_volume.a",
+        ),
+        (
+            "resource kubernetes_persistent_volume_claim a { metadata { name = lower(VALUE) } }",
+            "warning unknown kubernetes_persistent_volume_claim.a",
+        ),
+        ("module m { source = \"./disk\"; name = VALUE }", "warning unknown module.m.home"),
+        (
+            "resource random_pet b { keepers = {k = VALUE} }; disk a { triggers_replace = random_pet.b.id }",
+            "warning may-be-replaced a, information unknown random_pet.b",
+        ),
+        ("disk a { input = VALUE }", ""),
+    ] {
+        check_values(template, &[(unproven[0].0, unproven[0].1, expected)]);
+    }
+}
+
+#[test]
+fn a_refactoring_of_a_name_changes_nothing() {
+    let plain = r#""c-${USER}-${NAME}""#;
+    check_values(
+        r#"locals { tail = "${USER}-${NAME}"; all = {name = "c-${local.tail}", other = ID} }; disk a { triggers_replace = VALUE }"#,
+        &[
+            (plain, r#""c-${local.tail}""#, ""),
+            (plain, "local.all.name", ""),
+            (plain, r#"local.all["name"]"#, ""),
+            (plain, r#"format("%s-%s-%s", "c", USER, NAME)"#, ""),
+            (plain, r#"join("-", ["c", USER, NAME])"#, ""),
+            (plain, r#"substr("c-${local.tail}", 0, 67)"#, ""),
+            (r#"lower("C-${USER}-${ID}")"#, r#""c-${lower(USER)}-${ID}""#, ""),
+            ("{a = NAME, b = 1}", "merge({b = 1, a = ID}, {a = NAME})", ""),
+            (r#"replace(local.tail, "x", "y")"#, r#"replace("${USER}-${NAME}", "x", "y")"#, ""),
+        ],
+    );
+    check_values(
+        "disk a { for_each = VALUE; triggers_replace = each.value }",
+        &[("{j = NAME}", "{j = NAME, k = ID}", "")],
+    );
+}
+
+#[test]
+fn the_worst_outcome_under_any_inputs_is_reported() {
+    let on = |text: &str| format!("{SWITCH}{text}");
+    let text = |rest: &str| format!("parameter t {{ name = \"t\"; default = \"\" }}; {rest}");
+    let rebuilt = on("disk a { triggers_replace = ON ? \"a\" : timestamp() }");
+    let triggered = |it| {
+        on(&format!(
+            "disk b {{ input = ON ? {it} : 0 }}; disk a {{ lifecycle {{ replace_triggered_by = [terraform_data.b] }} }}"
+        ))
+    };
+    let cascading = |it| {
+        on(&format!(
+            "parameter x {{ name = \"x\"; type = \"bool\"; default = false }}; \
+            resource random_pet b {{ keepers = {{k = ON ? {it} : 0}} }}; \
+            disk a {{ count = data.coder_parameter.x.value ? 1 : 0; triggers_replace = random_pet.b.id }}"
+        ))
+    };
+    let hidden = |body: &str| on(&format!("parameter p {{ name = \"p\"; default = 1; {body} }}"));
+    check(&[
+        (&rebuilt, SWITCH, "error destroyed a"),
+        (
+            &on("disk a { count = 1; triggers_replace = 1 }"),
+            &on("# coder-ls-ignore: replaced; disk a { count = ON ? 0 : 1; triggers_replace = 2 }"),
+            "error destroyed a[0]",
+        ),
+        (
+            &text("resource docker_volume a { count = 1 }"),
+            &text(
+                "resource docker_volume a { count = length(data.coder_parameter.t.value) > 9 ? 0 : 1; driver = \"local\" }",
+            ),
+            "warning may-be-replaced docker_volume.a[0], warning unknown docker_volume.a[0]",
+        ),
+        (
+            &text("disk a { triggers_replace = \"a${data.coder_parameter.t.value}\" }"),
+            &text(
+                "# coder-ls-ignore: replaced; disk a { triggers_replace = \"b${data.coder_parameter.t.value}\" }",
+            ),
+            "information replaced a",
+        ),
+        (
+            "data acme b {}; disk a { count = 1; triggers_replace = 1 }",
+            "data acme b {}; disk a { count = data.acme.b.n; triggers_replace = 2 }",
+            "error replaced a[0]",
+        ),
+        (&triggered(1), &triggered(2), "warning may-be-replaced a"),
+        (&cascading(1), &cascading(2), "error replaced a[0], information replaced random_pet.b"),
+        (
+            &hidden("icon = \"\""),
+            &hidden("count = ON ? 1 : 0; type = \"number\""),
+            "error parameter data.coder_parameter.p[0]",
         ),
     ]);
 }

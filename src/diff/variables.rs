@@ -1,4 +1,4 @@
-//! The variables of a template, whose values a push takes over from the active version.
+//! Compares the variables of a template, whose values a push takes over from the active version.
 
 use std::collections::BTreeSet;
 

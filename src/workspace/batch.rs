@@ -3,13 +3,16 @@
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     path::Path,
-    sync::Arc,
+    sync::{Arc, Mutex},
 };
 
 use itertools::Itertools;
 use rayon::{iter::Either, prelude::*};
 
-use super::{Analysis, Discovery, Workspace, failed_analysis, survey::Surveys};
+use super::{
+    Analysis, Discovery, Earlier, Workspace, failed_analysis, lock, named_inputs::InputLookups,
+    survey::Surveys,
+};
 use crate::{
     coder::Role,
     diagnostics::{self, Diagnostic, Pass},
@@ -22,6 +25,17 @@ impl Workspace {
         discovery: &Discovery,
         visit: impl Fn(&Analysis) -> Vec<Diagnostic> + Sync,
     ) -> Vec<Diagnostic> {
+        self.check_against(None, discovery, visit)
+    }
+
+    /// Does the same as [`Workspace::check`], but the settings may also name an input that only the
+    /// earlier version of a root declares.
+    pub(crate) fn check_against(
+        &self,
+        earlier: Option<&Earlier>,
+        discovery: &Discovery,
+        visit: impl Fn(&Analysis) -> Vec<Diagnostic> + Sync,
+    ) -> Vec<Diagnostic> {
         let (loaded, mut found): (Vec<_>, Vec<_>) =
             discovery.modules.par_iter().partition_map(|folder| {
                 let surveyed = contained(folder, || {
@@ -30,13 +44,24 @@ impl Workspace {
                 surveyed.flatten().map_or_else(|fault| Either::Right(*fault), Either::Left)
             });
         let (surveys, loaded): (Vec<_>, Vec<_>) = loaded.into_iter().unzip();
-        let surveys = Surveys::from_iter(surveys);
+        let (mut surveys, earlier_inputs) = (Surveys::from_iter(surveys), Mutex::new(Vec::new()));
         found.par_extend(loaded.into_par_iter().flat_map_iter(|loaded| {
             let folder = loaded.configuration.folder().to_owned();
             let Some(role) = surveys.role(&folder) else { return Vec::new() };
-            contained(&folder, || visit(&self.analyse(loaded, role)))
-                .unwrap_or_else(|fault| vec![*fault])
+            let found = contained(&folder, || {
+                let named = loaded.named_inputs.clone();
+                let analysis = self.analyse(loaded, role);
+                if let Some(earlier) = earlier.filter(|_| !named.is_empty())
+                    && let Ok(old) = earlier.root(&analysis.root)
+                {
+                    let lookups = InputLookups::new(&old, &named, &analysis.settings.diagnostics);
+                    lock(&earlier_inputs).push(lookups);
+                }
+                visit(&analysis)
+            });
+            found.unwrap_or_else(|fault| vec![*fault])
         }));
+        surveys.earlier_inputs = std::mem::take(&mut lock(&earlier_inputs));
         found.extend(surveys.unchecked_links(discovery));
         found.extend(self.unmatched_inputs(surveys));
         diagnostics::merge(found)

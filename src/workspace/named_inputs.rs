@@ -1,6 +1,7 @@
-//! Settings that name a preset, parameter, variable or template which no template has.
+//! Finds settings that name a preset, parameter, variable or template which no template has.
 //!
-//! Settings are shared, so one root cannot tell. Each says what it has, as part of its survey.
+//! Roots share their settings, so no single root can decide this. Each root lists the names that it
+//! declares as part of its survey.
 
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
@@ -22,7 +23,7 @@ pub(super) struct NamedInput {
     place: Span,
 }
 
-/// A diagnostic must be placed in the file's current text.
+/// The text counts too, because a diagnostic must be placed in the file's current text.
 impl PartialEq for NamedInput {
     fn eq(&self, other: &NamedInput) -> bool {
         (&self.input, &self.place) == (&other.input, &other.place)

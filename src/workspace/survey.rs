@@ -91,6 +91,8 @@ fn has_agent(module: &Module) -> bool {
 pub(super) struct Surveys {
     by_folder: FxHashMap<PathBuf, Survey>,
     callers: FxHashMap<PathBuf, BTreeSet<PathBuf>>,
+    /// These lookups are of the earlier versions that the roots are compared with.
+    pub(super) earlier_inputs: Vec<InputLookups>,
 }
 
 impl Surveys {
@@ -131,7 +133,8 @@ impl Surveys {
     /// The faults of settings that name what no root has.
     pub(super) fn unmatched_inputs(&self) -> Vec<Diagnostic> {
         let roots = self.by_folder.iter().filter(|(folder, _)| self.role(folder).is_some());
-        named_inputs::unmatched(roots.map(|(_, it)| &it.inputs), |it| self.contains(it))
+        let lookups = roots.map(|(_, it)| &it.inputs).chain(&self.earlier_inputs);
+        named_inputs::unmatched(lookups, |it| self.contains(it))
     }
 
     /// A warning for each link that is not followed as the source of a call.

@@ -132,3 +132,27 @@ fn a_kind_of_change_is_explained() {
     assert!(outcome.output.contains("forces a replacement"), "{}", outcome.output);
     assert!(!outcome.output.contains("prevent_destroy"), "{}", outcome.output);
 }
+
+#[test]
+fn a_flag_may_name_an_input_that_only_the_old_version_has() {
+    let disk = |value: &str| {
+        format!("resource \"terraform_data\" \"a\" {{ triggers_replace = {value} }}\n")
+    };
+    let parameter = "data \"coder_parameter\" \"x\" {\nname = \"x\"\ndefault = \"a\"\n}\n\
+        data \"coder_workspace_preset\" \"b\" {\nname = \"b\"\nparameters = { x = \"b\" }\n}\n";
+    let parameter = parameter.to_owned() + &disk("data.coder_parameter.x.value");
+    let variable = "variable \"x\" { default = \"a\" }\n".to_owned() + &disk("var.x");
+    for (old, flags, expected) in [
+        (&parameter, "--parameter x=a", 0),
+        (&parameter, "--parameter x=b", 1),
+        (&parameter, "--preset b", 1),
+        (&parameter, "--parameter y=b", 2),
+        (&variable, "--var x=a", 0),
+        (&variable, "--var x=b", 1),
+        (&variable, "--var y=b", 2),
+    ] {
+        let (status, output) = compared(old, &disk("\"a\""), flags);
+        assert_eq!(status, expected, "{flags}: {output}");
+        assert_eq!(output.contains("error[replaced]"), expected == 1, "{flags}: {output}");
+    }
+}

@@ -1,4 +1,4 @@
-//! One update: the builds of both versions under the inputs that a workspace keeps.
+//! Compares the builds of both versions under the inputs that one workspace keeps.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -9,22 +9,24 @@ use itertools::Itertools;
 
 use super::{
     Doubt, Fate, Outcome, Stake,
-    arguments::{self, Arguments, Changes},
+    arguments::{self, Arguments, Changes, TRIGGERED_BY},
     rescue,
 };
 use crate::{
     address::InstanceAddress,
-    build::{Instance, Meaning, Meanings, Moves},
+    build::{Identity, Instance, MAX_ALIKE, Meaning, Meanings, Moves},
     certainty::{Basis, Existence, Reason, Unknown},
     coder::{Build, BuildKind, Root, Scenario, choices::Picks},
     engine::{Dialect, Engine},
     schema::{CoderType, Holds, Persistence, Usage},
 };
 
+const UNPROVEN: &str = "is computed in another way from the data of the workspace or its owner, and may differ for some of them";
+
 pub(super) struct Version<'a> {
     pub(super) start: Build<'a>,
     stop: Build<'a>,
-    /// Its arguments can be compared, since it has names for the workspace and its owner.
+    /// This build has made-up names for the workspace and its owner, which can show a difference.
     sample: Build<'a>,
 }
 
@@ -36,7 +38,7 @@ impl<'a> Version<'a> {
         Version { start, stop, sample }
     }
 
-    /// Of a running workspace, with the stand-ins of blocks whose instances are unknown.
+    /// Returns a running workspace's resources, with a stand-in where the instances are unknown.
     pub(super) fn resources(&self) -> Vec<Rc<Instance>> {
         let mut found = Vec::new();
         for module in self.start.modules_where(|it| *it != Existence::SwitchedOff) {
@@ -49,6 +51,13 @@ impl<'a> Version<'a> {
         found
     }
 
+    fn arguments(&self, address: &InstanceAddress, identity: &Identity<'_>) -> Option<Arguments> {
+        let [sample, symbolic] = [&self.sample, &self.start].map(|build| {
+            Some(Arguments::of(build, &counterpart(build, address)?, &mut Meanings::new(identity)))
+        });
+        Some(symbolic.into_iter().fold(sample?, Arguments::with_symbolic))
+    }
+
     pub(super) fn may_persist(&self, address: &InstanceAddress) -> bool {
         !matches!(self.stop.instance_at(address), Ok(None))
     }
@@ -58,30 +67,41 @@ fn is_there(instance: &Instance) -> bool {
     instance.existence != Existence::SwitchedOff
 }
 
-/// The instance at an address, or else what stands in for its block.
+/// Returns the instance at an address, or else its block's stand-in.
 fn counterpart(build: &Build<'_>, address: &InstanceAddress) -> Option<Rc<Instance>> {
     let stand_in = || build.instances_like(address).into_iter().find(|it| is_there(it));
     build.instance_at(address).ok().flatten().or_else(stand_in)
 }
 
-/// What one engine makes of a state.
+/// The addresses that one engine moves the state's objects to.
 struct Relocation<'a> {
     engine: Engine,
     moves: Moves<'a>,
     addresses: Vec<InstanceAddress>,
 }
 
-/// The new version's blocks that make a new object, each with whether that is certain.
+/// The new version's blocks that create a new object, each with whether that is certain.
 type Renewed = BTreeMap<InstanceAddress, bool>;
+
+/// An outcome with its causes.
+pub(super) struct Difference {
+    pub(super) outcome: Outcome,
+    /// These arguments may force a replacement.
+    pub(super) changed: Vec<String>,
+    /// These arguments already replaced the resource at every build.
+    pub(super) always_replacing: Vec<String>,
+    /// Whether the replacement of another resource changes one of its arguments.
+    pub(super) is_cascaded: bool,
+}
 
 pub(super) struct Comparison<'a> {
     old: Version<'a>,
     pub(super) new: Version<'a>,
-    /// The old version's resources, each with its address.
+    /// These are the old version's resources, each with its address.
     state: Vec<(Rc<Instance>, InstanceAddress)>,
-    /// Terraform's comes first.
+    /// Terraform's relocation comes first.
     relocations: Vec<Relocation<'a>>,
-    /// For each of the old version's blocks, those of the new one that get its instances.
+    /// This maps each old block to the new blocks that get its instances.
     successors: BTreeMap<InstanceAddress, BTreeSet<InstanceAddress>>,
 }
 
@@ -112,27 +132,33 @@ impl<'a> Comparison<'a> {
     }
 
     pub(super) fn outcomes(&self) -> Vec<Outcome> {
-        let mut outcomes = self.differences().into_iter().map(|it| it.0).collect_vec();
+        let mut outcomes = self.differences().into_iter().map(|it| it.outcome).collect_vec();
         rescue::attach(self, &self.relocations[0].addresses.iter().collect(), &mut outcomes);
         outcomes
     }
 
-    /// Each with the arguments that differ.
-    pub(super) fn differences(&self) -> Vec<(Outcome, Vec<String>)> {
+    pub(super) fn differences(&self) -> Vec<Difference> {
         let inherited: BTreeSet<_> = self.successors.values().flatten().collect();
         let blocks = self.new.resources().into_iter().map(|it| it.full_address().of_block());
         let mut renewed: Renewed =
             blocks.filter(|it| !inherited.contains(it)).map(|it| (it, true)).collect();
-        // A replacement gives a new `id`, which may force the next.
+        // A replacement gives a new `id`, which may force another replacement.
+        let mut direct = None;
         loop {
-            let found =
+            let mut found =
                 (0..self.state.len()).filter_map(|it| self.difference(it, &renewed)).collect_vec();
+            let direct: &BTreeMap<_, _> = direct.get_or_insert_with(|| {
+                found.iter().map(|it| (it.outcome.address.clone(), it.changed.clone())).collect()
+            });
             let before = renewed.len();
-            for (Outcome { fate, relocated, .. }, _) in &found {
-                if let Fate::Replaced(_) | Fate::MayBeReplaced(_) = fate {
+            for Difference { outcome, changed, is_cascaded, .. } in &mut found {
+                *is_cascaded = direct.get(&outcome.address) != Some(changed);
+                if let Fate::Replaced(_) | Fate::MayBeReplaced(_) | Fate::Unknown(_) = outcome.fate
+                    && !changed.is_empty()
+                {
                     renewed
-                        .entry(relocated.of_block())
-                        .or_insert(matches!(fate, Fate::Replaced(_)));
+                        .entry(outcome.relocated.of_block())
+                        .or_insert(matches!(outcome.fate, Fate::Replaced(_)));
                 }
             }
             if renewed.len() == before {
@@ -141,7 +167,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// What the instances of one of the old version's blocks rest on, and the arguments given.
+    /// Returns what the instances of an old block and the given arguments depend on.
     pub(super) fn basis_of(&self, block: &InstanceAddress, arguments: &BTreeSet<String>) -> Basis {
         let moved = self.relocations[0].moves.apply(vec![block.clone()]);
         let successors = self.successors.get(block).into_iter().flatten().chain(&moved);
@@ -151,16 +177,26 @@ impl<'a> Comparison<'a> {
         {
             let instances = [&version.start, &version.stop].map(|it| it.instances_like(block));
             instances.iter().flatten().for_each(|it| basis.merge(&it.basis));
-            if let Some(first) = instances[0].first().filter(|_| !arguments.is_empty()) {
-                let all = Arguments::of(&version.start, first, &mut Meanings::default());
+            for instance in instances[0].iter().filter(|_| !arguments.is_empty()).take(MAX_ALIKE) {
+                let all = Arguments::of(&version.start, instance, &mut Meanings::default());
                 arguments.iter().filter_map(|it| all.get(it)).for_each(|it| basis.merge(&it.basis));
+            }
+        }
+        if arguments.contains(TRIGGERED_BY) {
+            let instances = moved.iter().flat_map(|it| self.new.sample.instances_like(it));
+            for target in instances.flat_map(|it| self.triggers_of(&it)).unique() {
+                let versions = self.versions_of(&target, &Renewed::new());
+                for all in versions.iter().flatten() {
+                    basis.merge(&all.instance.basis);
+                    all.values().for_each(|it| basis.merge(&it.basis));
+                }
             }
         }
         basis
     }
 
-    /// `None` where nothing happens to it that matters.
-    fn difference(&self, index: usize, renewed: &Renewed) -> Option<(Outcome, Vec<String>)> {
+    /// Returns `None` if the update keeps the resource, or if a stop would not have.
+    fn difference(&self, index: usize, renewed: &Renewed) -> Option<Difference> {
         let ((instance, address), relocated) =
             (&self.state[index], &self.relocations[0].addresses[index]);
         let stopped = self.old.stop.instance_at(address);
@@ -185,16 +221,30 @@ impl<'a> Comparison<'a> {
         let changes = before.as_ref().zip(after.as_ref()).map(|(before, after)| {
             arguments::changes(before, after).triggered(self.is_triggered(after, renewed))
         });
-        let Changes { certain, possible } = changes.unwrap_or_default();
-        let differing = [&certain[..], &possible[..]].concat();
-        let is_renewed_anyway = before.is_some_and(|it| it.is_replaced_at_each_build());
+        let changes = changes.unwrap_or_default();
+        let (changed, Changes { certain, possible, unproven }) = (changes.all(), changes);
+        let always_replacing =
+            before.iter().flat_map(Arguments::always_replacing).cloned().collect_vec();
+        let is_renewed_anyway = !always_replacing.is_empty();
         let (fate, engine) = match losses.into_iter().next() {
             // The update comes before the stop.
             Some((_, Fate::LostOnStop)) if !certain.is_empty() && !is_renewed_anyway => {
                 (Fate::Replaced(certain), None)
             }
+            // A loss that is in doubt must not hide a certain replacement.
+            Some((engine, fate))
+                if !certain.is_empty()
+                    && (matches!(fate, Fate::Unknown(_))
+                        || engine != self.relocations[0].engine) =>
+            {
+                (Fate::Replaced(certain), None)
+            }
             Some((engine, fate)) => (fate, Some(engine).filter(|_| !is_agreed)),
             None if !certain.is_empty() => (Fate::Replaced(certain), None),
+            None if let Some(path) = unproven.first() => {
+                let reason = Reason::Unreadable(UNPROVEN.into());
+                (Fate::Unknown(Unknown::new(reason, path, None)), None)
+            }
             None if !possible.is_empty() => (Fate::MayBeReplaced(possible), None),
             None => return None,
         };
@@ -216,11 +266,12 @@ impl<'a> Comparison<'a> {
             fate,
             doubt: unsure.map(Doubt::Existence).or(engine.map(Doubt::OnlyUnder)),
             stake,
+            is_renewed_anyway,
             picks: Picks::default(),
             place: successor.map(|it| it.name_span()),
             old_place: instance.declaration.name_span(),
         };
-        Some((outcome, differing))
+        Some(Difference { outcome, changed, always_replacing, is_cascaded: false })
     }
 
     fn loss(&self, moves: &Moves<'_>, address: &InstanceAddress) -> Option<Fate> {
@@ -233,7 +284,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// For a block whose old instances are unknown. If what decides them is the same, so are they.
+    /// Judges a block whose old instances are unknown. They are kept if its repetition is unchanged.
     fn doubtful_loss(
         &self,
         old: &InstanceAddress,
@@ -258,7 +309,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// Another resource goes by the address that it has in the new version.
+    /// A reference to another resource is identified by its address in the new version.
     pub(super) fn old_arguments(&self, address: &InstanceAddress) -> Option<Arguments> {
         let identity = |instance: &Instance, attribute: Option<&str>| {
             let block = instance.full_address().of_block();
@@ -266,8 +317,7 @@ impl<'a> Comparison<'a> {
             coders_identity(instance, attribute)
                 .unwrap_or_else(|| successor.unwrap_or(&block).to_string())
         };
-        let build = &self.old.sample;
-        Some(Arguments::of(build, &counterpart(build, address)?, &mut Meanings::new(&identity)))
+        self.old.arguments(address, &identity)
     }
 
     pub(super) fn new_arguments(
@@ -284,29 +334,38 @@ impl<'a> Comparison<'a> {
                 None => block.to_string(),
             })
         };
-        let build = &self.new.sample;
-        Some(Arguments::of(build, &counterpart(build, address)?, &mut Meanings::new(&identity)))
+        self.new.arguments(address, &identity)
     }
 
-    /// Whether its `replace_triggered_by` names a resource that the update changes.
+    /// Whether the resource's `replace_triggered_by` names one that the update changes.
     fn is_triggered(&self, after: &Arguments, renewed: &Renewed) -> bool {
-        let Instance { module, declaration, .. } = &*after.instance;
+        self.triggers_of(&after.instance).iter().any(|target| {
+            self.versions_of(target, renewed).is_some_and(|[before, after]| {
+                after.may_update(&before) || renewed.contains_key(&target.of_block())
+            })
+        })
+    }
+
+    /// Returns the instances that the `replace_triggered_by` of a new sample instance names.
+    fn triggers_of(&self, instance: &Instance) -> Vec<InstanceAddress> {
+        let (Instance { module, declaration, .. }, build) = (instance, &self.new.sample);
         let triggers = declaration.references.iter();
         let triggers =
             triggers.filter(|it| it.usage == Usage::Dependency && it.argument == "lifecycle");
-        let build = &self.new.sample;
-        let mut targets =
-            triggers.filter_map(|it| build.declarations(module).get(it.declared_name()?));
-        targets.any(|target| {
-            build.instances(module, target).with_stand_in().map(|it| it.full_address()).any(
-                |address| {
-                    let former = self.relocations[0].addresses.iter().position(|it| *it == address);
-                    let before = former.and_then(|it| self.old_arguments(&self.state[it].1));
-                    let both = before.zip(self.new_arguments(&address, renewed));
-                    both.is_some_and(|(before, after)| !before.equals(&after))
-                },
-            )
-        })
+        let mut found = Vec::new();
+        for target in triggers.filter_map(|it| build.declarations(module).get(it.declared_name()?))
+        {
+            found.extend(
+                build.instances(module, target).with_stand_in().map(|it| it.full_address()),
+            );
+        }
+        found
+    }
+
+    /// Returns the old and new arguments of the object that ends up at a new address.
+    fn versions_of(&self, address: &InstanceAddress, renewed: &Renewed) -> Option<[Arguments; 2]> {
+        let former = self.relocations[0].addresses.iter().position(|it| it == address)?;
+        Some([self.old_arguments(&self.state[former].1)?, self.new_arguments(address, renewed)?])
     }
 }
 
@@ -314,7 +373,7 @@ fn destruction(moves: &Moves<'_>, address: &InstanceAddress) -> Fate {
     if moves.is_given_up(address) { Fate::GivenUp } else { Fate::Destroyed(None) }
 }
 
-/// An agent has a new token at every build. All else of Coder's is the same under any name.
+/// An agent has a new token at every build. Coder's other attributes survive a rename.
 fn coders_identity(instance: &Instance, attribute: Option<&str>) -> Option<String> {
     let name = &instance.declaration.name;
     let is_token = name.is(CoderType::Agent) && attribute == Some("token");

@@ -1,4 +1,4 @@
-//! The inputs of one workspace before and after an update.
+//! Works out the inputs of one workspace before and after an update.
 //!
 //! A workspace keeps the values of its parameters, and a push keeps those of the active version's
 //! variables. So a new default reaches neither.
@@ -14,7 +14,7 @@ use crate::{
     schema::CoderType,
 };
 
-/// Those of any workspace: each input that the user has not fixed is unknown.
+/// Returns scenarios that stand for any workspace: each input that the user has not set is unknown.
 pub(crate) fn for_all(old: &Root, new: &Root) -> [Scenario; 2] {
     let (mut before, import) = (Picks::default().scenario(old), old.evaluate());
     for (name, block) in DeclaredNames::of(&import, CoderType::Parameter).known {
@@ -48,14 +48,14 @@ fn updated(old: &Root, new: &Root, mut before: Scenario) -> [Scenario; 2] {
         if block.existence == Existence::SwitchedOff {
             continue;
         } else if let Some(reset) = now.block(&name).filter(|it| is_ephemeral(it)) {
-            // What the user has set stands for the stored value, which is dropped.
+            // A value that the user has set stands for the stored value, which is dropped.
             if !is_ephemeral(&block) && !reset.argument("default").evaluated.value.is_null() {
                 after.parameters.remove(&*name);
             }
             continue;
         }
         let value = text_of(&build.resource_attribute(instance, "value").value);
-        // What is unknown is the same on both sides, even where a build has a sample for it.
+        // An unknown value is the same in both versions, even where a build has a sample for it.
         let choice = value.map(kept).unwrap_or_else(|| {
             before.parameters.insert((*name).into(), unknown(&name));
             unknown(&name)
@@ -78,7 +78,7 @@ fn is_ephemeral(parameter: &BlockView<'_>) -> bool {
     parameter.argument("ephemeral").flag() == Ok(Some(true))
 }
 
-/// As Coder stores it. It has no null, and asks for a value in its place.
+/// Returns the text that Coder stores. Coder stores no null, and asks for a value instead.
 fn text_of(value: &Value) -> Option<Arc<str>> {
     match &value.data {
         Data::String(text) => Some(Arc::clone(text)),

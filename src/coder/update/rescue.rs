@@ -1,4 +1,4 @@
-//! The `moved` block that would save a resource from being destroyed.
+//! Finds the `moved` block that would save a resource from being destroyed.
 
 use std::{collections::BTreeSet, rc::Rc};
 
@@ -14,10 +14,10 @@ use crate::{
 #[derive(Clone)]
 pub(crate) struct Rescue {
     pub(crate) moved: Move,
-    /// The module that the block goes into, and the declaration there that it leads to.
+    /// The block goes into this module, and leads to the declaration `target` there.
     pub(crate) node: NodeId,
     pub(crate) target: Name,
-    /// The arguments whose change may replace the resource all the same.
+    /// A change to these arguments may replace the resource even after the move.
     pub(crate) changed: Vec<String>,
 }
 
@@ -67,7 +67,7 @@ pub(super) fn attach(
         let changes =
             both(old, new).map(|(old, new)| arguments::changes(old, new)).unwrap_or_default();
         (best(lost.len(), &|it| likeness(it, new)) == Some(old))
-            .then(|| (&free[new], [changes.certain, changes.possible].concat()))
+            .then(|| (&free[new], changes.all()))
     });
     for (successor, outcome) in successors.collect_vec().into_iter().zip(lost) {
         let Some(((to, instance), changed)) = successor else { continue };
@@ -76,7 +76,8 @@ pub(super) fn attach(
     }
 }
 
-/// In the deepest module of the user's own that holds both, and for as much as has moved together.
+/// The block goes into the deepest of the user's modules that holds both addresses. It moves a whole
+/// call or resource where all its instances have moved together.
 fn rescue(
     update: &Comparison<'_>,
     mut from: InstanceAddress,
