@@ -10,6 +10,7 @@ use std::{collections::BTreeMap, hash::BuildHasher, rc::Rc, sync::Arc};
 
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smol_str::SmolStr;
 
 use self::notation::{NULL, SEPARATOR, converted};
 use super::{BlockView, Evaluation, Frame, Instance, Symbol};
@@ -18,7 +19,7 @@ use crate::{
     certainty::{Basis, Reason},
     eval::{Scope as _, Type},
     model::{Declaration, DeclarationId, Definition, Name, Target},
-    syntax::{Attribute, Call, Expr, ExprKind, ObjectItem, Step, TemplatePart},
+    syntax::{Attribute, Call, Expr, ExprKind, For, ObjectItem, Step, TemplatePart},
     text::{Edit, Source, apply_edits},
 };
 
@@ -107,6 +108,8 @@ pub(crate) struct Meanings<'a> {
     declared: FxHashMap<(usize, DeclarationId, Option<usize>), String>,
     /// These are the platform's symbols that were read so far, keyed by their text.
     symbols: FxHashMap<String, Symbol>,
+    /// The enclosing `for` expressions bind these names, the innermost last.
+    bound: Vec<Option<SmolStr>>,
     depth: usize,
 }
 
@@ -122,6 +125,7 @@ impl<'a> Meanings<'a> {
             identity,
             declared: FxHashMap::default(),
             symbols: FxHashMap::default(),
+            bound: Vec::new(),
             depth: 0,
         }
     }
@@ -179,7 +183,7 @@ impl<'a> Meanings<'a> {
             return Some("⟦⟧".to_owned());
         }
         self.depth += 1;
-        let text = self.unknown(frame, expr, source);
+        let text = notation::with_type(self.unknown(frame, expr, source), &value.ty());
         self.depth -= 1;
         if text.len() <= MAX_LENGTH {
             return Some(text);
@@ -215,6 +219,14 @@ impl<'a> Meanings<'a> {
                 return notation::object(entries);
             }
             ExprKind::Tuple(elements) => return notation::sequence(elements.iter().map(inner)),
+            ExprKind::For(it) => return self.for_expression(frame, it, source),
+            // A bound name is identified by its position, so that renaming it changes nothing.
+            ExprKind::Variable { root, steps }
+                if let Some(at) =
+                    self.bound.iter().rev().position(|it| it.as_ref() == Some(&root.text)) =>
+            {
+                return self.selected(frame, format!("⟦bound {at}⟧"), steps, source);
+            }
             ExprKind::Variable { root, steps } => {
                 let (target, length) = Target::of(root, steps);
                 let text = match (frame.iteration(&root.text), &target, &frame.instance) {
@@ -255,6 +267,17 @@ impl<'a> Meanings<'a> {
         });
         self.simplified(&head, &children)
             .unwrap_or_else(|| format!("⟦{head}({})⟧", children.join(SEPARATOR)))
+    }
+
+    fn for_expression(&mut self, frame: &Frame<'_>, it: &For, source: &Arc<Source>) -> String {
+        let collection = self.of(frame, &it.collection, source).unwrap_or_default();
+        let names = [it.bindings.key.as_ref(), Some(&it.bindings.value)];
+        self.bound.extend(names.map(|name| Some(name?.text.clone())));
+        let parts = [it.key.as_ref(), Some(&it.value), it.condition.as_ref()]
+            .map(|part| self.of(frame, part?, source));
+        self.bound.truncate(self.bound.len() - names.len());
+        let parts = parts.iter().map(|it| it.as_deref().unwrap_or(NULL)).join(SEPARATOR);
+        format!("⟦for {}({collection}{SEPARATOR}{parts})⟧", it.is_grouped)
     }
 
     /// Resolves the `key` or `value` of `each` or of an iterator, and returns the steps after it.

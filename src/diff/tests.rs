@@ -575,6 +575,15 @@ fn a_dynamically_typed_argument_keeps_its_type() {
         &format!("{SWITCH}{direct}"),
         &[("{true = 1, false = 2}[ON]", r#"{true = "1", false = 2}[ON]"#, "error replaced a")],
     );
+    for (value, expected) in
+        [("var.v", ""), ("jsonencode(var.v)", "error replaced docker_volume.a")]
+    {
+        let variable = "variable v { type = VALUE; default = 1 }";
+        check_values(
+            &format!("{variable}; resource docker_volume a {{ name = {value} }}"),
+            &[("number", "string", expected)],
+        );
+    }
     check_values("resource random_pet a { keepers = {k = VALUE} }", &[("1", r#""1""#, "")]);
     check_values(
         "disk b {}; resource docker_volume a { name = VALUE }",
@@ -622,9 +631,21 @@ fn equal_samples_prove_nothing() {
             "warning may-be-replaced a, information unknown random_pet.b",
         ),
         ("disk a { input = VALUE }", ""),
+        (
+            "disk a { count = USER == \"bob\" ? 1 : 0; triggers_replace = VALUE }",
+            "warning may-be-replaced a",
+        ),
     ] {
         check_values(template, &[(unproven[0].0, unproven[0].1, expected)]);
     }
+}
+
+#[test]
+fn a_resource_that_the_sample_workspace_lacks_is_compared() {
+    check_values(
+        r#"disk a { count = USER == "bob" ? 1 : 0; triggers_replace = VALUE }"#,
+        &[("1", "2", "error replaced a"), ("NAME", r#""${NAME}""#, "")],
+    );
 }
 
 #[test]
@@ -640,6 +661,7 @@ fn a_refactoring_of_a_name_changes_nothing() {
             (plain, r#"join("-", ["c", USER, NAME])"#, ""),
             (plain, r#"substr("c-${local.tail}", 0, 67)"#, ""),
             (r#"lower("C-${USER}-${ID}")"#, r#""c-${lower(USER)}-${ID}""#, ""),
+            ("[for a in [NAME] : upper(a)]", "[for b in [NAME] : upper(b)]", ""),
             ("{a = NAME, b = 1}", "merge({b = 1, a = ID}, {a = NAME})", ""),
             (r#"replace(local.tail, "x", "y")"#, r#"replace("${USER}-${NAME}", "x", "y")"#, ""),
         ],

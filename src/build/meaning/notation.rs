@@ -39,6 +39,15 @@ pub(super) fn of_known(value: &Value) -> String {
     format!("⟪{tag}⟫{text}")
 }
 
+/// Gives the text of an unknown value the tag of its primitive type, which a variable may have set.
+pub(super) fn with_type(text: String, ty: &Type) -> String {
+    match ty {
+        Type::String => converted(&text),
+        Type::Bool | Type::Number => format!("⟪{ty}⟫{}", converted(&text)),
+        _ => text,
+    }
+}
+
 pub(super) fn sequence(mut elements: impl Iterator<Item = String>) -> String {
     format!("⟬{}⟭", elements.join(SEPARATOR))
 }

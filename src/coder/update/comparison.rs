@@ -55,7 +55,11 @@ impl<'a> Version<'a> {
         let [sample, symbolic] = [&self.sample, &self.start].map(|build| {
             Some(Arguments::of(build, &counterpart(build, address)?, &mut Meanings::new(identity)))
         });
-        Some(symbolic.into_iter().fold(sample?, Arguments::with_symbolic))
+        match (sample, symbolic) {
+            (Some(sample), Some(symbolic)) => Some(sample.with_symbolic(symbolic)),
+            // The sample workspace may lack a resource that other workspaces have.
+            (sample, symbolic) => sample.or(symbolic),
+        }
     }
 
     pub(super) fn may_persist(&self, address: &InstanceAddress) -> bool {
@@ -183,7 +187,7 @@ impl<'a> Comparison<'a> {
             }
         }
         if arguments.contains(TRIGGERED_BY) {
-            let instances = moved.iter().flat_map(|it| self.new.sample.instances_like(it));
+            let instances = moved.iter().flat_map(|it| self.new.start.instances_like(it));
             for target in instances.flat_map(|it| self.triggers_of(&it)).unique() {
                 let versions = self.versions_of(&target, &Renewed::new());
                 for all in versions.iter().flatten() {
@@ -219,7 +223,7 @@ impl<'a> Comparison<'a> {
         let is_agreed = losses.len() == self.relocations.len();
         let (before, after) = (self.old_arguments(address), self.new_arguments(relocated, renewed));
         let changes = before.as_ref().zip(after.as_ref()).map(|(before, after)| {
-            arguments::changes(before, after).triggered(self.is_triggered(after, renewed))
+            arguments::changes(before, after).triggered(self.is_triggered(relocated, renewed))
         });
         let changes = changes.unwrap_or_default();
         let (changed, Changes { certain, possible, unproven }) = (changes.all(), changes);
@@ -338,17 +342,18 @@ impl<'a> Comparison<'a> {
     }
 
     /// Whether the resource's `replace_triggered_by` names one that the update changes.
-    fn is_triggered(&self, after: &Arguments, renewed: &Renewed) -> bool {
-        self.triggers_of(&after.instance).iter().any(|target| {
+    fn is_triggered(&self, address: &InstanceAddress, renewed: &Renewed) -> bool {
+        let instance = counterpart(&self.new.start, address);
+        instance.iter().flat_map(|it| self.triggers_of(it)).collect_vec().iter().any(|target| {
             self.versions_of(target, renewed).is_some_and(|[before, after]| {
                 after.may_update(&before) || renewed.contains_key(&target.of_block())
             })
         })
     }
 
-    /// Returns the instances that the `replace_triggered_by` of a new sample instance names.
+    /// Returns the instances that the `replace_triggered_by` of a new instance names.
     fn triggers_of(&self, instance: &Instance) -> Vec<InstanceAddress> {
-        let (Instance { module, declaration, .. }, build) = (instance, &self.new.sample);
+        let (Instance { module, declaration, .. }, build) = (instance, &self.new.start);
         let triggers = declaration.references.iter();
         let triggers =
             triggers.filter(|it| it.usage == Usage::Dependency && it.argument == "lifecycle");
