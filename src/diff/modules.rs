@@ -78,7 +78,7 @@ fn is_same_download(old: &[Arc<Source>], new: &[Arc<Source>]) -> bool {
 
 /// Returns the calls, keyed by their address without instance keys.
 fn calls(root: &Root, scenario: Scenario) -> BTreeMap<InstanceAddress, Call> {
-    let start = Build::owning(root, Scenario { is_sample: true, ..scenario.clone() });
+    let start = Build::owning(root, scenario.clone());
     let stop = Build::owning(root, Scenario { kind: BuildKind::Stop, ..scenario });
     let is_there = |it: &Existence| *it != Existence::SwitchedOff;
     let mut found = BTreeMap::new();

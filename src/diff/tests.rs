@@ -725,3 +725,17 @@ fn the_worst_outcome_under_any_inputs_is_reported() {
         ),
     ]);
 }
+
+#[test]
+fn a_changed_input_of_a_module_that_is_not_downloaded_is_unknown() {
+    let call = |name: &str| format!("module far {{ source = \"a/b/c\"; name = {name} }}");
+    let name = "data.coder_workspace.me.name";
+    check(&[
+        (&call(name), &call(&format!("\"${{{name}}}\"")), ""),
+        (
+            &call(name),
+            &call(&format!("replace({name}, \"_\", \"\")")),
+            "warning unknown module.far",
+        ),
+    ]);
+}
