@@ -3,6 +3,7 @@
 //! All have one shape.
 
 mod builder;
+mod bundled;
 mod coder;
 mod enriched;
 mod exported;
@@ -15,6 +16,7 @@ mod test_files;
 
 use std::{ops::Range, sync::Arc};
 
+pub(crate) use bundled::BundledSchema;
 pub(crate) use coder::{CoderType, DIRECTIONS, ICONS, ParameterType, Release, order_rule};
 use derive_more::{Deref, DerefMut};
 pub(crate) use exported::pack_schemas;

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     engine::{Dialect, Engine},
     model::{Constraint, Declaration, Module, Name, locked_providers, parse_version},
-    schema::{BlockSchema, ProviderSchema, Release},
+    schema::{BlockSchema, BundledSchema, ProviderSchema, Release},
     syntax::{Attribute, Expr},
     text::Span,
 };
@@ -27,7 +27,7 @@ pub(crate) struct Provider {
     /// With its place in the lock file.
     pub(crate) locked: Option<(Version, Span)>,
     pub(crate) schema: Option<Arc<ProviderSchema>>,
-    /// Whether `schema` is one that the engine gave.
+    /// Whether `schema` is one that the user's engine gave.
     pub(crate) is_cached: bool,
     /// Whether `schema` is that of a build under `dev_overrides`, and not of a release.
     pub(crate) is_overridden: bool,
@@ -131,6 +131,12 @@ impl Provider {
         source == "terraform.io/builtin/terraform"
     }
 
+    /// Whether a later release may be installed, of a provider whose history is not known as that
+    /// of Coder's and the engines' own is.
+    pub(crate) fn may_have_grown(&self) -> bool {
+        self.may_know_more && self.release.is_none() && !Provider::is_built_in(&self.source)
+    }
+
     /// Whether neither the lock file nor a constraint keeps `init` from the newest release.
     pub(crate) fn takes_latest(&self) -> bool {
         self.pinned().is_none() && self.allows(&Version::new(u64::MAX, 0, 0))
@@ -176,8 +182,25 @@ impl Provider {
         let own = root.files.cached_schema(&override_key(self.name(), root.folder()), &|_| true);
         let shared = || root.files.cached_schema(self.name(), &|it| self.is_served_by(it));
         if let Some(cached) = own.or_else(shared) {
+            self.is_cached = true;
             self.adopt(cached);
+        } else if let Some(bundled) = self.bundled_schema() {
+            self.adopt(bundled);
         }
+    }
+
+    /// The newest one stands for the latest release, as a cached one does until the next fetch.
+    fn bundled_schema(&self) -> Option<CachedSchema> {
+        BundledSchema::all_of(self.name()).enumerate().find_map(|(position, bundled)| {
+            let version = bundled.version();
+            let is_left_behind = bundled.is_outgrown
+                && self.pinned().is_none()
+                && self.allows(&Version::new(version.major, version.minor + 1, 0));
+            let edition = Edition::Numbered { version, is_latest: position == 0 };
+            let schema =
+                (self.is_served_by(&edition) && !is_left_behind).then(|| bundled.open())??;
+            Some(CachedSchema { edition, schema })
+        })
     }
 
     /// Whether the version that would be installed takes all that this edition takes. Within a
@@ -213,7 +236,6 @@ impl Provider {
             .ends_with("/coder")
             .then(|| ProviderSchema::of_coder(self.release.unwrap_or(Release::NEWEST)));
         self.schema = Some(table.into_iter().fold(schema, ProviderSchema::enriched));
-        self.is_cached = true;
     }
 
     fn coder_release(&self) -> Release {

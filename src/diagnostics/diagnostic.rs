@@ -23,6 +23,8 @@ pub(crate) struct Diagnostic {
     pub(crate) span: Span,
     pub(crate) related: Vec<Related>,
     pub(crate) fixes: Vec<Fix>,
+    /// Whether it tells that the search of choices stopped with some left untried.
+    pub(crate) ends_search: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

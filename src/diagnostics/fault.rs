@@ -40,6 +40,7 @@ pub(crate) struct Fault {
     /// The literal that the value at `span` was passed on from.
     origin: Option<Span>,
     fixes: Vec<Fix>,
+    ends_search: bool,
 }
 
 impl Fault {
@@ -56,6 +57,7 @@ impl Fault {
             basis: Basis::default(),
             origin: None,
             fixes: Vec::new(),
+            ends_search: false,
         }
     }
 
@@ -103,6 +105,11 @@ impl Fault {
     pub(super) fn replaced_by(self, span: &Span, text: &str) -> Fault {
         let edit = Edit { span: span.clone(), text: text.to_owned() };
         self.fixed_by([Fix::suggestion(format!("Change to `{text}`"), vec![edit])])
+    }
+
+    /// Marks the notice that the search of choices stopped with some left untried.
+    pub(super) fn ending_search(self) -> Fault {
+        Fault { ends_search: true, ..self }
     }
 
     pub(super) fn without_fixes(self) -> Fault {
@@ -166,7 +173,8 @@ impl From<Fault> for Diagnostic {
     fn from(fault: Fault) -> Diagnostic {
         const MAX_NAMED: usize = 3;
 
-        let Fault { code, mut severity, span, problem: mut message, fixes, .. } = fault;
+        let Fault { code, mut severity, span, problem: mut message, fixes, ends_search, .. } =
+            fault;
         message += match fault.stage {
             None | Some(Stage::Other) => "",
             Some(Stage::Workspace) => ", so the workspace's build fails",
@@ -201,7 +209,7 @@ impl From<Fault> for Diagnostic {
         related.extend(assumptions.iter().take(MAX_RELATED).filter_map(|it| {
             Some(Related { span: it.span()?.clone(), message: format!("assumes {it}") })
         }));
-        Diagnostic { code, severity, message, span, related, fixes }
+        Diagnostic { code, severity, message, span, related, fixes, ends_search }
     }
 }
 

@@ -4,7 +4,7 @@ use derive_more::Display;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Code, Diagnostic, coder::choices::CUT_SHORT};
+use super::{Code, Diagnostic};
 use crate::{coder::Root, text::Span};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,7 +61,7 @@ pub(crate) fn unchecked(root: &Root, found: &[Diagnostic]) -> Vec<Unchecked> {
     let notices = found.iter().filter_map(|it| {
         let kind = match it.code {
             Code::UncheckedModule => UncheckedKind::IgnoredModule,
-            Code::FailsWithChoice if it.message.contains(CUT_SHORT) => UncheckedKind::Inputs,
+            _ if it.ends_search => UncheckedKind::Inputs,
             _ => return None,
         };
         let address = it.span.text().trim_matches('"').to_owned();

@@ -1,9 +1,10 @@
-//! The output of `providers schema -json`, and the packed form in which it is cached.
+//! The output of `providers schema -json`, and the packed form in which it is cached or bundled.
 //!
 //! A packed schema is a line of JSON that lists the types, and then each type compressed on its
 //! own. So opening one reads only names, and a type costs nothing until a template uses it.
 
 use std::{
+    borrow::Cow,
     collections::BTreeMap,
     io::{self, BufReader, Read, Write},
     sync::Arc,
@@ -41,7 +42,8 @@ pub(crate) fn pack_schemas(output: impl Read) -> serde_json::Result<Vec<(SmolStr
 
 impl ProviderSchema {
     /// `packed` is what [`pack_schemas`] gave.
-    pub(crate) fn unpack(packed: Vec<u8>) -> Option<ProviderSchema> {
+    pub(crate) fn unpack(packed: impl Into<Cow<'static, [u8]>>) -> Option<ProviderSchema> {
+        let packed = packed.into();
         let mut end = memchr::memchr(b'\n', &packed)? + 1;
         let index: Index = serde_json::from_slice(&packed[..end]).ok()?;
         let (mut types, mut places) = (Vec::new(), Vec::new());

@@ -294,6 +294,12 @@ function cases.health_describes_the_open_template()
   editor.expect(report:match("ERROR.*") or report:match("WARNING.*"), nil)
 end
 
+function cases.health_names_a_provider_with_no_schema()
+  vim.fn.writefile({ 'resource "aws_vpc" "main" {}' }, "network.tf")
+  editor.open("scripts.tf")
+  expect_part(health(), "WARNING The blocks of hashicorp/aws are unchecked")
+end
+
 function cases.health_names_a_missing_server()
   vim.lsp.config("coder_ls", { cmd = { "no-server" } })
   expect_part(health(), "ERROR `no-server` was not found")

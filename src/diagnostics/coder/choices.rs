@@ -28,7 +28,6 @@ use crate::{
 
 /// The limit on instances in all evaluations together.
 const MAX_INSTANCES: usize = 150_000;
-pub(in crate::diagnostics) const CUT_SHORT: &str = "the template has more choices";
 const MEMBERSHIPS: [&str; 3] = ["groups", "owner_groups", "rbac_roles"];
 
 /// Runs the checks that take many evaluations. `found` holds the findings of the other checks. The
@@ -168,10 +167,10 @@ impl ChoiceSearch<'_, '_> {
         }
         if let Some(Step { added: (node, span), .. }) = self.search.untried() {
             let message = format!(
-                "{CUT_SHORT} than the {} that were tried, the smallest first; some with this one are unchecked",
+                "the template has more choices than the {} that were tried, the smallest first; some with this one are unchecked",
                 self.evaluations
             );
-            let notice = Fault::at(Code::FailsWithChoice, span, message);
+            let notice = Fault::at(Code::FailsWithChoice, span, message).ending_search();
             self.report.add_for_any_call(*node, notice.at_most(Severity::Information));
         }
     }

@@ -14,15 +14,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(super) use variables::authors_words;
 pub(in crate::diagnostics) use wording::describe;
 
+use super::schema::names::unless_added;
 use crate::{
     build::{
-        BlockView, Evaluated, MAX_ALIKE, ModuleInstance, NodeId, ProviderConfigurations, Visited,
+        BlockView, Evaluated, MAX_ALIKE, ModuleInstance, NodeId, Provider, ProviderConfigurations,
+        Visited,
     },
     certainty::{Assumption, Basis, InputOrigin},
     coder::{Build, BuildKind, Role, Scenario},
     diagnostics::{Code, Fault, Severity, report::Report},
-    eval::Data,
+    eval::{Data, Error, ErrorKind},
     model::{Declaration, DeclarationId, Module, Name},
+    text::near_miss,
 };
 
 /// For each declaration that was checked, the different assumptions that its parts depend on.
@@ -191,7 +194,11 @@ impl<'a, 'r> Checker<'a, 'r> {
             let fault = match &result.error {
                 _ if is_stopped => None,
                 Some(error) => {
-                    Some(describe(error, &visited.frame, &visited.attribute, &result.basis))
+                    let fault = describe(error, &visited.frame, &visited.attribute, &result.basis);
+                    Some(match self.provider_that_may_add(node, declaration, error) {
+                        Some(provider) => unless_added(fault, Some(provider)),
+                        None => fault,
+                    })
                 }
                 None => arguments::fault(build, declaration, visited, &result.value)
                     .or_else(|| self.branch_fault(visited, result)),
@@ -201,6 +208,24 @@ impl<'a, 'r> Checker<'a, 'r> {
                 self.add(node, fault, &result.basis);
             }
         }
+    }
+
+    /// Where the error is an unknown name in a part of a resource, and may be no fault in a later
+    /// release of its provider.
+    fn provider_that_may_add(
+        &self,
+        node: NodeId,
+        holder: &Declaration,
+        error: &Error,
+    ) -> Option<&'a Provider> {
+        let ErrorKind::NoSuchKey { key, entries } = &error.kind else { return None };
+        let (root, traversal) = (self.build.root, error.span.as_ref()?);
+        let module = &root.tree[node].module;
+        let mut within = holder.references.iter().filter(|it| it.span.path() == traversal.path());
+        let start = within.find(|it| it.span.range.start() == traversal.range.start())?;
+        let provider = root.providers().of(module, module.get(start.declared_name()?)?)?;
+        let is_typo = near_miss(key, entries.keys().map(|it| it.as_str())).is_some();
+        (provider.may_have_grown() && !is_typo).then_some(provider)
     }
 
     fn branch_fault(&self, visited: &Visited<'_>, result: &Evaluated) -> Option<Fault> {

@@ -206,7 +206,20 @@ impl<'a> Checker<'a> {
             let problem = format!("this `{title}` needs {}", Omission::list(&omitted));
             let unset = omitted.iter().filter_map(|it| shape.argument(it.name)).collect_vec();
             let fixes = super::missing::add_arguments(self.root, self.node, block, &unset);
-            self.add(Fault::at(Code::MissingArgument, &block.name_span(), problem).fixed_by(fixes));
+            let fault =
+                Fault::at(Code::MissingArgument, &block.name_span(), problem).fixed_by(fixes);
+            // A release that adds another way to say a thing no longer requires the first.
+            let is_new =
+                |it: &Fault| it.code == Code::UnknownArgument && it.severity < Severity::Error;
+            let may_be_replaced =
+                shape.provider.and(self.provider).is_some_and(Provider::may_have_grown)
+                    && self.faults[faults_before..].iter().any(is_new);
+            self.add(match may_be_replaced {
+                true => {
+                    fault.uncertain("unless a newer provider takes the unknown name instead".into())
+                }
+                false => fault,
+            });
         }
     }
 

@@ -45,6 +45,7 @@ fn the_best_come_first() {
         ("variable \"a\" {; type = list(§); }".into(), "string number ", "lower"),
         ("variable \"a\" {; §; }".into(), "type default ", "count"),
         ("terraform {; required_providers {; §; }; }".into(), "coder ", "count"),
+        ("resource \"kubernetes_pod_v1\" \"a\" {; §; }".into(), "metadata spec ", "name"),
         ("res§".into(), "resource data variable ", "template"),
         ("data \"§".into(), "coder_external_auth ", "coder_app"),
         ("resource \"coder_§\" \"a\" {}".into(), "coder_agent ", "coder_workspace"),

@@ -5,9 +5,9 @@ use serde_json::{Value as Json, json};
 use super::*;
 use crate::{
     build::override_key,
-    diagnostics::Code,
+    diagnostics::{Code, unchecked},
     fixture::{Fixture, PROVIDER},
-    schema::pack_schemas,
+    schema::{BundledSchema, pack_schemas},
     workspace::watch::{Change, ChangeKind},
 };
 
@@ -169,6 +169,91 @@ fn the_version_that_counts() {
         let fixture = pinned(constraint, lock, more);
         store_editions(&fixture, cached);
         assert_eq!(chosen(&fixture).as_deref(), expected, "{cached} for {constraint}");
+    }
+}
+
+const DOCKER: &str = "kreuzwerker/docker";
+
+fn require_docker(fixture: &Fixture, constraint: &str) {
+    let entry = format!("docker = {{ source = \"{DOCKER}\", version = \"{constraint}\" }}");
+    fixture
+        .write("versions.tf", format!("terraform {{\n required_providers {{\n {entry}\n }}\n}}"));
+}
+
+#[test]
+fn the_bundled_version_that_counts() {
+    let unread = "module \"m\" { source = \"a/b/c\" }";
+    for (constraint, lock, more, expected) in [
+        (">= 0", "", "", Some("4.2.0+")),
+        ("~> 3.0", "", "", Some("3.9.0+")),
+        ("< 4", "", "", Some("3.9.0+")),
+        ("3.9.0", "", "", Some("3.9.0")),
+        ("~> 3.0.1", "", "", None),
+        ("< 4.2", "", "", None),
+        (">= 4.3", "", "", None),
+        (">= 0", "3.9.0", unread, Some("3.9.0")),
+        (">= 0", "3.6.2", "", None),
+        (">= 0", "", unread, None),
+        ("~> 4.0", "", unread, Some("4.2.0+")),
+        ("~> 2.23", "", "", None),
+        ("~> 2.23.0", "", "", Some("2.23.1+")),
+        ("~> 2.23", "2.23.1", "", Some("2.23.1")),
+    ] {
+        let fixture = Fixture::new(&format!("resource \"docker_volume\" \"a\" {{}}\n{more}"));
+        require_docker(&fixture, constraint);
+        if !lock.is_empty() {
+            let text =
+                format!("provider \"registry.terraform.io/{DOCKER}\" {{ version = \"{lock}\" }}");
+            fixture.write(".terraform.lock.hcl", text);
+        }
+        let analysis = fixture.analysis();
+        let provider = &analysis.root.providers().all[0];
+        let chosen = provider.schema.as_ref().map(|schema| {
+            let mut all = BundledSchema::all_of(DOCKER);
+            let bundled = all.find(|it| Arc::ptr_eq(&it.open().unwrap(), schema)).unwrap();
+            format!("{}{}", bundled.version(), if provider.may_know_more { "+" } else { "" })
+        });
+        assert_eq!(chosen.as_deref(), expected, "{constraint}, locked at {lock}");
+        assert_eq!(
+            unchecked(&analysis.root, &[]).iter().any(|it| it.address == DOCKER),
+            expected.is_none()
+        );
+    }
+}
+
+#[test]
+fn a_cached_schema_wins_over_a_bundled_one() {
+    let fixture = Fixture::new("");
+    require_docker(&fixture, "~> 3.0");
+    let schema = json!({"data_source_schemas": {"cached": {"block": {}}}});
+    store(&fixture, DOCKER, &numbered("3.6.2", false), schema);
+    assert_eq!(chosen(&fixture).as_deref(), Some("cached+"));
+}
+
+#[test]
+fn what_a_later_release_may_take_is_an_error_only_in_a_pinned_one() {
+    let text = r#"
+        resource "docker_config" "a" {
+        #                         ^ DOUBTFUL: missing-argument: `data`
+          name     = docker_container.a.network_data[0].zone
+        #                                               ^^^^ DOUBTFUL: invalid-expression
+          data_raw = docker_container.a.network_data[0].gatewy
+        # ^^^^^^^^ DOUBTFUL: unknown-argument
+        #                                               ^^^^^^ error: invalid-expression: `gateway`
+        }
+        data "docker_volume" "a" {}
+        #     ^^^^^^^^^^^^^ DOUBTFUL: unknown-type: `resource`
+        resource "docker_container" "a" {
+        #                            ^ error: missing-argument: `image`
+          name    = "a"
+          hostnme = "a"
+        # ^^^^^^^ error: unknown-argument: `hostname`
+        }
+        "#;
+    for (constraint, severity) in [("~> 4.0", "warning"), ("4.2.0", "error")] {
+        let fixture = Fixture::new(&text.replace("DOUBTFUL", severity)).unabridged();
+        require_docker(&fixture, constraint);
+        fixture.check();
     }
 }
 

@@ -57,6 +57,9 @@ local function check_open_roots()
       for _, address in ipairs(status.missingModules) do
         health.warn(address .. " is not downloaded", { "Run :CoderLs get" })
       end
+      for _, name in ipairs(status.uncheckedProviders or {}) do
+        health.warn(("The blocks of %s are unchecked"):format(name), { "Run :CoderLs providers" })
+      end
       if status.plan and status.plan.isStale then
         health.warn("The plan is out of date", { "Run :CoderLs plan" })
       end

@@ -27,6 +27,7 @@ local M = {}
 ---@field variables coder_ls.Input[]?
 ---@field ownership coder_ls.Input[]
 ---@field missingModules string[]
+---@field uncheckedProviders string[]?
 ---@field plan { isStale: boolean }?
 
 --- A script or a README belongs to a template though no server is attached to it.

@@ -4,7 +4,7 @@ use crate::{
     build::Evaluated,
     certainty::InputOrigin,
     coder::{Build, Choice, Scenario},
-    diagnostics::Code,
+    diagnostics::{Code, UncheckedKind, unchecked},
     fixture::Fixture,
 };
 
@@ -111,6 +111,11 @@ fn a_search_that_is_cut_short_says_so() {
         findings(&template(&parameters, &all(9))),
         ["the template has more choices than the 256 that were tried, the smallest first"]
     );
+    for (count, expected) in [(7, false), (9, true)] {
+        let analysis = template(&parameters, &all(count)).analysis();
+        let named = unchecked(&analysis.root, &analysis.all_diagnostics());
+        assert_eq!(named.iter().any(|it| it.kind == UncheckedKind::Inputs), expected);
+    }
 }
 
 #[test]

@@ -80,10 +80,17 @@ fn unlisted(
     }
     let names = || names.iter().copied();
     let fault = Fault::at(code, span, problem).respelt(nearest_name(name, names()).as_slice());
+    if near_miss(name, names()).is_some() { fault } else { unless_added(fault, provider) }
+}
+
+/// Makes a warning of the fault where a later release may have added the name.
+pub(in crate::diagnostics::language) fn unless_added(
+    fault: Fault,
+    provider: Option<&Provider>,
+) -> Fault {
     match provider {
-        _ if near_miss(name, names()).is_some() => fault,
         Some(provider) if !provider.may_know_more => fault,
-        Some(_) if is_overridden => {
+        Some(provider) if provider.is_overridden => {
             fault.uncertain("unless that override is no longer in use".into())
         }
         Some(provider) if provider.is_cached => {
@@ -146,11 +153,11 @@ pub(super) fn type_fault(
         let kind = block.span.with_range(block.kind.range);
         let fault =
             Fault::at(Code::UnknownType, &span, problem).replaced_by(&kind, other.keyword());
-        return Some(without_lone_fix(fault.remedy(format!(
-            "write `{}` for `{}`",
-            other.keyword(),
-            mode.keyword()
-        ))));
+        let fault = fault.remedy(format!("write `{}` for `{}`", other.keyword(), mode.keyword()));
+        // Minor releases often give a resource a data source of the same name.
+        let fault =
+            if provider.may_have_grown() { unless_added(fault, Some(provider)) } else { fault };
+        return Some(without_lone_fix(fault));
     }
     let problem = format!(
         "`{}` has no {} `{type_name}`",

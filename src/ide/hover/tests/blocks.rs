@@ -171,6 +171,24 @@ fn calls_and_their_scripts() {
 }
 
 #[test]
+fn a_bundled_schema_tells_types_and_needs() {
+    check(
+        r#"
+        resource "kubernetes_secret_v1" "a" {
+          immu§table = true
+          metadata { u§id = "a" }
+        }
+        "#,
+        expect![[r#"
+            --- on immutable
+            `immutable`: `bool`, optional
+            --- on uid
+            `uid`: `string`, computed
+        "#]],
+    );
+}
+
+#[test]
 fn repetition_lists_instances() {
     check(
         r#"
