@@ -95,6 +95,15 @@ fn may_wait_for_apply(view: &BlockView<'_>) -> bool {
     names.any(|it| !matches!(it, Name::Variable(_)))
 }
 
+/// The engines read a `connection` only for a provisioner, whose own may override the resource's.
+fn is_used_connection(connection: &Arc<Block>, resource: &Block) -> bool {
+    resource.body.blocks_of("provisioner").any(|provisioner| {
+        let own = provisioner.body.blocks_of("connection");
+        let nearest = own.chain(resource.body.blocks_of("connection")).next();
+        nearest.is_some_and(|it| Arc::ptr_eq(it, connection))
+    })
+}
+
 /// Adds the arguments of a block in `top`, and tells whether the blocks inside it count.
 fn visit<'a>(
     view: &BlockView<'a>,
@@ -107,7 +116,7 @@ fn visit<'a>(
     let kind = view.block.kind.text.as_str();
     match kind {
         "lifecycle" => return true,
-        "connection" => return false,
+        "connection" if !is_validating || !is_used_connection(&view.block, top) => return false,
         // The other blocks of a `run` refer to names in the module under test.
         _ if name.is_run() && !is_top && kind != "variables" => return false,
         "provisioner" if !is_validating => return false,

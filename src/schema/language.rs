@@ -11,6 +11,7 @@ use super::{
     builder::*,
 };
 use crate::engine::Engine::{Terraform, Tofu};
+use crate::eval::Type;
 
 pub(super) const NAME: &[&str] = &["NAME"];
 pub(super) const TYPE: &[&str] = &["TYPE"];
@@ -179,8 +180,40 @@ fn provisioner() -> BlockSchema {
     ]).labelled(TYPE).holding([connection(), escape()]).and(OfProvider)
 }
 
+#[rustfmt::skip]
 fn connection() -> BlockSchema {
-    block("connection", "How provisioners reach the machine", []).and(Values).at_most(1)
+    let port = |name, description| argument(name, Type::Number, description);
+    block("connection", "How provisioners reach the machine", [
+        text("host", "The machine's address"),
+        text("type", "`ssh` or `winrm`"),
+        port("port", "The machine's port"),
+        text("user", "Who logs in"),
+        text("password", "That user's password"),
+        text("timeout", "How long to keep trying, such as `5m`"),
+        text("script_path", "Where scripts are put on the machine"),
+        text("target_platform", "`unix` or `windows`"),
+        text("private_key", "The text of an SSH key"),
+        text("certificate", "The text of that key's certificate"),
+        text("host_key", "The public key that the machine must have"),
+        flag("agent", "Asks the SSH agent for keys"),
+        text("agent_identity", "Which of the agent's keys to try first"),
+        text("proxy_scheme", "The proxy's protocol"),
+        text("proxy_host", "The address of a proxy to go through"),
+        port("proxy_port", "The proxy's port"),
+        text("proxy_user_name", "Who logs in to the proxy"),
+        text("proxy_user_password", "The password for the proxy"),
+        text("bastion_host", "The address of a jump host"),
+        text("bastion_host_key", "The public key that the jump host must have"),
+        port("bastion_port", "The jump host's port"),
+        text("bastion_user", "Who logs in to the jump host"),
+        text("bastion_password", "The password for the jump host"),
+        text("bastion_private_key", "The text of an SSH key for the jump host"),
+        text("bastion_certificate", "The text of that key's certificate"),
+        flag("https", "Runs WinRM over TLS"),
+        flag("insecure", "Takes any certificate for WinRM"),
+        text("cacert", "The authority that WinRM's certificate must come from"),
+        flag("use_ntlm", "Logs in to WinRM with NTLM"),
+    ]).and(Values).at_most(1)
 }
 
 pub(super) fn precondition() -> BlockSchema {
