@@ -62,7 +62,8 @@ fn layers_import_only_from_above() {
     let test_code = Regex::new(r"(?ms)^#\[cfg\(test\)\]\n[^\n]*\{\n.*?^\}").unwrap();
     let edges: Vec<_> = EDGES.iter().map(|(it, layer)| (Regex::new(it).unwrap(), layer)).collect();
     let (mut faults, mut imports) = (Vec::new(), 0);
-    for entry in ignore::Walk::new(&source).map(Result::unwrap).filter(|it| it.path().is_file()) {
+    let entries = ignore::Walk::new(&source).map(Result::unwrap);
+    for entry in entries.filter(|it| it.path().extension().is_some_and(|it| it == "rs")) {
         let path = entry.path().strip_prefix(&source).unwrap().with_extension("");
         let layer = path.iter().next().unwrap().to_str().unwrap();
         let is_test = path.iter().any(|part| part == "tests" || part == "fixture");
