@@ -18,6 +18,7 @@ mod ownership;
 mod parameters;
 mod planned;
 mod provider;
+pub(crate) mod registry;
 mod scripts;
 pub(crate) mod sync;
 pub(crate) mod update;

@@ -17,7 +17,9 @@ mod test_files;
 use std::{ops::Range, sync::Arc};
 
 pub(crate) use bundled::BundledSchema;
-pub(crate) use coder::{CoderType, DIRECTIONS, ICONS, ParameterType, Release, order_rule};
+pub(crate) use coder::{
+    CoderModule, CoderType, DIRECTIONS, ICONS, ParameterType, Release, order_rule,
+};
 use derive_more::{Deref, DerefMut};
 pub(crate) use exported::pack_schemas;
 pub(crate) use language::{configuration_file, provider_block, variables_file};

@@ -4,6 +4,7 @@ mod insertion;
 mod items;
 mod labels;
 mod line;
+mod modules;
 mod parameters;
 mod paths;
 mod possible_values;
@@ -23,7 +24,7 @@ use super::Document;
 use crate::{
     model::Cursor,
     schema::Heading,
-    text::{TextRange, TextSize},
+    text::{Edit, TextRange, TextSize},
 };
 
 const LITERALS: [&str; 3] = ["true", "false", "null"];
@@ -40,6 +41,8 @@ pub(crate) struct Completion {
     pub(crate) text: String,
     /// `text` with tab stops, for editors that take them.
     pub(crate) snippet: Option<String>,
+    /// The edits that go with the completion. None touches `range`.
+    pub(crate) other_edits: Vec<Edit>,
     pub(crate) is_deprecated: bool,
     /// Whether the list may lack the right name, so that the editor must ask again for each letter.
     pub(crate) is_guess: bool,
@@ -55,6 +58,7 @@ impl Completion {
             detail: None,
             range,
             snippet: None,
+            other_edits: Vec::new(),
             is_deprecated: false,
             is_guess: false,
         }
@@ -100,11 +104,14 @@ pub(crate) fn completions(document: &Document<'_>, offset: TextSize) -> Vec<Comp
         return Vec::new();
     } else if let Some(paths) = paths::complete(document, cursor) {
         return paths;
+    } else if let Some(modules) = modules::complete(document, cursor) {
+        return modules;
     }
+    let calls = modules::whole_calls(document, cursor);
     let own = rules::complete(document, cursor).or_else(|| presets::complete(document, cursor));
     let is_whole = |all: &Vec<Completion>| all.iter().all(|it| it.kind != CompletionKind::Snippet);
     if !document.general_features || own.as_ref().is_some_and(is_whole) {
-        return own.unwrap_or_default();
+        return own.into_iter().flatten().chain(calls).collect();
     }
     let general = labels::complete(document, cursor)
         .or_else(|| items::inputs(document, cursor))
@@ -119,5 +126,5 @@ pub(crate) fn completions(document: &Document<'_>, offset: TextSize) -> Vec<Comp
     if cursor.blocks.is_empty() {
         parts.reverse();
     }
-    parts.into_iter().flatten().unique_by(|it| (it.label.clone(), it.range)).collect()
+    parts.into_iter().flatten().chain(calls).unique_by(|it| (it.label.clone(), it.range)).collect()
 }

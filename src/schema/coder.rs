@@ -2,6 +2,7 @@
 
 mod data_sources;
 mod icons;
+mod modules;
 mod resources;
 
 use std::{
@@ -12,6 +13,7 @@ use std::{
 use derive_more::Display;
 pub(crate) use icons::ICONS;
 use itertools::Itertools;
+pub(crate) use modules::CoderModule;
 use semver::Version;
 
 use super::{BlockSchema, Heading, ProviderSchema};

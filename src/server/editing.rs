@@ -32,7 +32,11 @@ pub(super) fn completions(question: &Question<'_>, offset: TextSize) -> Option<C
 }
 
 fn completion_item(question: &Question<'_>, rank: usize, completion: Completion) -> CompletionItem {
-    let Completion { label, kind, detail, range, text, snippet, is_deprecated, .. } = completion;
+    let Completion {
+        label, kind, detail, range, text, snippet, other_edits, is_deprecated, ..
+    } = completion;
+    let other_edits =
+        other_edits.into_iter().map(|it| TextEdit::new(question.range(it.span.range), it.text));
     let filter_text = Some(if snippet.is_some() { label.clone() } else { text.clone() });
     let snippet = snippet.filter(|_| question.session.capabilities.snippets);
     CompletionItem {
@@ -60,6 +64,7 @@ fn completion_item(question: &Question<'_>, rank: usize, completion: Completion)
         filter_text,
         insert_text_format: snippet.is_some().then_some(InsertTextFormat::SNIPPET),
         text_edit: Some(TextEdit::new(question.range(range), snippet.unwrap_or(text)).into()),
+        additional_text_edits: Some(other_edits.collect_vec()).filter(|it| !it.is_empty()),
         ..Default::default()
     }
 }

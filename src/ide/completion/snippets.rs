@@ -29,7 +29,7 @@ pub(super) fn value(document: &Document<'_>, argument: &ArgumentSchema, stop: us
 }
 
 /// Returns the ID of the module's only agent, or of the agent that is passed to it.
-fn agent_id(document: &Document<'_>) -> Option<String> {
+pub(super) fn agent_id(document: &Document<'_>) -> Option<String> {
     document.module()?.agent_ids().into_iter().exactly_one().ok()?
 }
 
