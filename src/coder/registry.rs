@@ -3,7 +3,11 @@
 use itertools::Itertools;
 use semver::Version;
 
-use crate::{build::Listing, model::Package, schema::CoderModule};
+use crate::{
+    build::{Listing, RegistryCall},
+    model::Package,
+    schema::CoderModule,
+};
 
 pub(crate) const HOST: &str = "registry.coder.com";
 const SYSTEM: &str = "coder";
@@ -30,6 +34,12 @@ pub(crate) fn current_modules() -> impl Iterator<Item = &'static CoderModule> {
 pub(crate) fn newest_known(package: &Package, listing: Option<&Listing>) -> Option<Version> {
     let built_in = || CoderModule::all().iter().find(|it| package_of(it) == *package);
     listing.map_or_else(|| built_in().map(|it| &it.newest), Listing::newest).cloned()
+}
+
+/// An engine may have installed a version that is newer than any in a list.
+pub(crate) fn newest_for(call: &RegistryCall) -> Option<Version> {
+    let installed = call.version().filter(|it| it.pre.is_empty()).cloned();
+    newest_known(&call.package, call.listing.as_deref()).max(installed)
 }
 
 /// Returns the constraint that allows `version`, and the later ones of its major version.

@@ -70,6 +70,7 @@ const CHECKS: &[Check] = &[
     row(Companion, Quick, Once,     Values(language::evaluation::check_companion)).yielding(),
     row(Companion, Quick, Once,     Values(language::assertions::check)).yielding(),
 
+    row(Module,    Quick, Once,     Text(coder::modules::check)),
     row(Module,    Quick, Once,     Text(coder::provider_version::check)),
     row(Module,    Quick, Once,     Text(coder::depends_on::check)),
     row(Module,    Quick, Once,     Values(coder::inputs::check)),

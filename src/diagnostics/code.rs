@@ -99,6 +99,10 @@ codes! {
     SensitiveOutput = "sensitive-output", Error;
     InvalidMove = "invalid-move", Error;
     InvalidModuleCall = "invalid-module-call", Error;
+    UnpublishedModule = "unpublished-module", Error, BeyondText;
+    UnpinnedModule = "unpinned-module", Hint;
+    OutdatedModule = "outdated-module", Hint;
+    OldModuleAddress = "old-module-address", Hint;
     InvalidRepetition = "invalid-repetition", Error, AtPlan;
     UndeclaredReference = "undeclared-reference", Error, General;
     OutOfScopeReference = "out-of-scope-reference", Error, General;

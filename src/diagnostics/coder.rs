@@ -6,6 +6,7 @@ pub(super) mod depends_on;
 mod fixes;
 pub(super) mod form;
 pub(super) mod inputs;
+pub(super) mod modules;
 pub(super) mod ordering;
 pub(super) mod pitfalls;
 pub(super) mod provider_version;

@@ -34,6 +34,8 @@ pub(crate) struct Fault {
     pub(super) stage: Option<Stage>,
     /// The related places, each with its module if that may differ from the fault's.
     pub(super) related: Vec<(Option<NodeId>, Related)>,
+    /// The modules of which another release might not have the fault.
+    pub(super) curable_by: Vec<NodeId>,
     remedy: Option<String>,
     caveat: Option<String>,
     basis: Basis,
@@ -52,6 +54,7 @@ impl Fault {
             problem: problem.into(),
             stage: None,
             related: Vec::new(),
+            curable_by: Vec::new(),
             remedy: None,
             caveat: None,
             basis: Basis::default(),
@@ -142,6 +145,12 @@ impl Fault {
     /// Makes the fault a warning, and says why it is not certain.
     pub(super) fn uncertain(self, caveat: String) -> Fault {
         Fault { caveat: Some(caveat), ..self }.at_most(Severity::Warning)
+    }
+
+    /// Notes that the fault rests on what a module declares, which a newer release can change.
+    pub(super) fn curable_by_release_of(mut self, module: NodeId) -> Fault {
+        self.curable_by.push(module);
+        self
     }
 
     pub(super) fn assuming(mut self, basis: &Basis) -> Fault {

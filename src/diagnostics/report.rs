@@ -138,6 +138,7 @@ impl<'a> Report<'a> {
 
     /// Adds a fault of one call of a module, with that call as related information.
     pub(super) fn add(&mut self, node: NodeId, fault: Fault) {
+        let doubt = self.doubt_about(&fault);
         let (module, mut diagnostic) = (&self.root.tree[node], self.word(fault));
         if let Some((_, call)) = module.caller.as_ref().filter(|_| !module.is_downloaded) {
             diagnostic.related.push(Related {
@@ -145,17 +146,32 @@ impl<'a> Report<'a> {
                 message: format!("called as `{}`", call.name),
             });
         }
-        self.place(node, diagnostic);
+        self.place(node, diagnostic, doubt);
     }
 
     /// Adds a fault of a module's text, which holds for every call.
     pub(super) fn add_for_any_call(&mut self, node: NodeId, fault: Fault) {
-        self.place(node, self.word(fault));
+        let doubt = self.doubt_about(&fault);
+        self.place(node, self.word(fault), doubt);
     }
 
     /// A fault that lies in the user's own files, whichever module it arose in.
     pub(super) fn add_in_own_text(&mut self, fault: Fault) {
         self.add_for_any_call(NodeId::ROOT, fault);
+    }
+
+    /// Returns the caveat for a fault that rests on a release which a push may no longer get.
+    fn doubt_about(&self, fault: &Fault) -> Option<String> {
+        let tree = &self.root.tree;
+        let mut modules = fault.curable_by.iter().flat_map(|&it| tree.ancestors(it));
+        modules.find_map(|module| {
+            let (caller, call) = module.caller.as_ref()?;
+            let version = tree[*caller].registry_calls.get(&call.name)?.possibly_outdated()?;
+            Some(format!(
+                "with version {version} of `{}`, which may no longer be the newest that fits; run `coder-ls get`",
+                call.name
+            ))
+        })
     }
 
     fn word(&self, mut fault: Fault) -> Diagnostic {
@@ -184,11 +200,17 @@ impl<'a> Report<'a> {
 
     /// Records a diagnostic. One in a downloaded module moves to the nearest call in the user's own
     /// files.
-    fn place(&mut self, node: NodeId, mut diagnostic: Diagnostic) {
+    fn place(&mut self, node: NodeId, mut diagnostic: Diagnostic, doubt: Option<String>) {
         if self.yields && self.has_error_at(&diagnostic.span) {
             return;
         } else if diagnostic.severity == Severity::Error {
             self.errors.insert(diagnostic.span.clone());
+        }
+        // The place still counts as an error's, or what follows from the fault would become one.
+        if let Some(doubt) = doubt {
+            diagnostic.severity = diagnostic.severity.min(Severity::Warning);
+            diagnostic.message += &format!(" ({doubt})");
+            diagnostic.fixes.iter_mut().for_each(|it| it.is_certain = false);
         }
         if let Some(call) = self.root.tree.nearest_own_call(node) {
             diagnostic.message = format!("in `module.{}`: {}", call.text(), diagnostic.message);

@@ -4,6 +4,7 @@ mod block;
 mod certainty;
 mod documentation;
 mod form;
+mod module_source;
 mod order;
 mod rule;
 mod scripts;
@@ -52,6 +53,7 @@ pub(crate) fn hover(
         .or_else(|| cx.with_attribute(cx.on_reference()))
         .or_else(|| cx.on_computed_selectors())
         .or_else(|| cx.on_function())
+        .or_else(|| cx.on_module_source())
         .or_else(|| cx.on_rule())
         .or_else(|| cx.on_repetition())
         .or_else(|| cx.on_form())

@@ -15,6 +15,7 @@ use crate::{
         Build, Contradiction, Ordering, Root,
         order::{ORDER_LIMIT, Problem, ProblemKind, Script, ScriptId},
     },
+    model::Name,
     text::{cut_short, listed},
 };
 
@@ -116,7 +117,11 @@ fn describe(problem: &Problem, ordering: &Ordering, root: &Root) -> Fault {
         ProblemKind::OrdersNothing(selector, phase) => {
             let scripts = phase.map_or("script".to_owned(), |phase| format!("{phase} script"));
             let message = format!("`{selector}` never matches a {scripts}, so it orders nothing");
-            new(Code::RuleOrdersNothing, message)
+            let caller = ordering.nodes[problem.namespace.0];
+            let callee = root.tree.callee(caller, &Name::selected_by(selector)).map(|it| it.id);
+            callee
+                .into_iter()
+                .fold(new(Code::RuleOrdersNothing, message), Fault::curable_by_release_of)
         }
         ProblemKind::Unorderable(script) => {
             let has_both = inventory[*script].triggers.as_ref().is_ok_and(|it| it.start);

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod documentation;
+mod module_sources;
 mod plans;
 mod selectors;
 mod values;

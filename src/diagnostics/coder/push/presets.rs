@@ -199,7 +199,12 @@ impl<'a> Preset<'a> {
 
     fn check_names(&self, push: &mut Push<'_, '_>, declared: &DeclaredNames<'_>) {
         for key in self.values.keys().filter(|key| declared.block(key).is_none()) {
-            push.add(self.block, self.name_fault(key, declared, ", so Coder ignores it"));
+            let fault = self.name_fault(key, declared, ", so Coder ignores it");
+            let downloaded = push.evaluation.root.tree.nodes().iter().filter(|it| it.is_downloaded);
+            push.add(
+                self.block,
+                downloaded.map(|it| it.id).fold(fault, Fault::curable_by_release_of),
+            );
         }
     }
 

@@ -75,10 +75,12 @@ pub(super) fn check_arguments<'a>(node: &'a Node, speller: &Speller, report: &mu
     for call in calls.filter(|call| call.duplicate.is_none()) {
         let is_of_module = matches!(call.name, Name::Call(_));
         let mut faults = Vec::from_iter(is_of_module.then(|| source_arguments(call)).flatten());
-        if let Some(&Callee::Loaded(callee)) = node.callees.get(&call.name) {
-            let callee = &root.tree[callee].module;
+        if let Some(&Callee::Loaded(id)) = node.callees.get(&call.name) {
+            let callee = &root.tree[id].module;
             let found = variables(root, node, call, callee, speller).into_iter();
-            faults.extend(found.map(|it| it.at_most(severity_in(callee, root))));
+            faults.extend(
+                found.map(|it| it.at_most(severity_in(callee, root)).curable_by_release_of(id)),
+            );
         }
         for fault in faults {
             report.add_for_any_call(node.id, fault.at_most(severity_in(&node.module, root)));

@@ -340,8 +340,8 @@ impl Judge<'_> {
 
     /// Unlike a name, an output is looked up only when the expression is evaluated.
     fn output(&self, reference: &Reference, call: &Declaration) -> Option<Fault> {
-        let &Callee::Loaded(callee) = self.node.callees.get(&call.name)? else { return None };
-        let callee = &self.root.tree[callee].module;
+        let &Callee::Loaded(id) = self.node.callees.get(&call.name)? else { return None };
+        let callee = &self.root.tree[id].module;
         let output = reference.member_of(call)?;
         if reference.is_guarded
             || reference.usage != Usage::Value
@@ -356,7 +356,7 @@ impl Judge<'_> {
         let span = reference.span.with_range(output.range);
         let fault = format!("`{}` has no output `{}`", call.name, output.text);
         let fault = misnamed(Code::UndeclaredReference, span, &fault, &meant);
-        Some(fault.at_most(severity_in(callee, self.root)))
+        Some(fault.at_most(severity_in(callee, self.root)).curable_by_release_of(id))
     }
 
     /// The engines refuse it when they plan an instance, so a block that may have none is spared.
