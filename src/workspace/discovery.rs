@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Workspace, history::Checkout, settings};
 use crate::{
+    build::MODULE_CACHE_FOLDER,
     model::{FileKind, SETTINGS_FILE, TEST_FOLDER, is_code, is_configuration, is_skipped_folder},
     text::Source,
 };
@@ -68,7 +69,7 @@ impl Search<'_> {
         let walk = WalkBuilder::new(top)
             .hidden(false)
             .ignore(false)
-            .filter_entry(move |entry| !is_skipped_folder(entry.file_name()) && !is_left_out(entry))
+            .filter_entry(move |entry| !is_skipped(entry.file_name()) && !is_left_out(entry))
             .build();
         for entry in walk {
             match entry {
@@ -91,7 +92,7 @@ impl Search<'_> {
             let Ok(below) = file.strip_prefix(top) else { continue };
             let folder = file.parent().unwrap_or(top);
             if !self.found.modules.contains(folder)
-                && !below.iter().any(is_skipped_folder)
+                && !below.iter().any(is_skipped)
                 && file.exists()
                 && dunce::canonicalize(folder).is_ok_and(|it| it == folder)
             {
@@ -155,6 +156,11 @@ pub(crate) fn module_folder(file: &Path) -> Option<&Path> {
 
 pub(crate) fn is_module(folder: &Path) -> bool {
     folder.read_dir().into_iter().flatten().flatten().any(|it| is_configuration(it.path()))
+}
+
+/// The module cache can lie in the workspace, as it often does in CI.
+fn is_skipped(name: &std::ffi::OsStr) -> bool {
+    is_skipped_folder(name) || name == MODULE_CACHE_FOLDER
 }
 
 fn is_folder(entry: &DirEntry) -> bool {

@@ -167,7 +167,7 @@ def test_get_downloads_a_module(author, engine, data_folder):
         "main.tf", HEAD + call + script("shell") + rule("coder_script.shell", "module.tools")
     )
     author.env |= {"TF_DATA_DIR": data_folder} if data_folder else {}
-    assert author.codes() == ["module-not-installed"]
+    assert author.codes() == ["module-not-installed"] * 2
 
     author.run("get", "--engine-path", engine)
     assert author.codes() == []

@@ -85,7 +85,7 @@ fn a_download_shows_progress_and_its_modules_count_at_once() {
     project.write("../download/modules/tools/main.tf", MODULE);
     let mut editor =
         with_engine(&project, "echo Downloading tools; mv \"$here/download\" .terraform");
-    editor.expect(&["order.tf: module-not-installed"]);
+    editor.expect(&["order.tf: module-not-installed", "tools.tf: module-not-installed"]);
     assert!(project.path("../download").exists(), "the engine ran unasked");
 
     let sentence = editor.request("workspace/executeCommand", command(&project, "get"));

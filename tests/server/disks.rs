@@ -140,7 +140,7 @@ fn a_later_download_is_noticed_and_gets_answers_but_no_diagnostics_or_edits() {
     let project = Project::ordered("module.tools");
     project.write("tools.tf", call(source, "b"));
     let mut editor = Editor::start(&project);
-    editor.expect(&["order.tf: module-not-installed"]);
+    editor.expect(&["order.tf: module-not-installed", "tools.tf: module-not-installed"]);
 
     let file = ".terraform/modules/tools/main.tf";
     project.write(file, MODULE);

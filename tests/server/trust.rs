@@ -148,7 +148,7 @@ fn opening_and_checking_run_no_program() {
     let mut editor = Editor::spawn(&project, program(&[]));
     editor.initialize(json!({}));
     editor.open("order.tf");
-    editor.expect(&["order.tf: module-not-installed"]);
+    editor.expect(&["order.tf: module-not-installed", "tools.tf: module-not-installed"]);
     assert_ne!(editor.request("coder-ls/status", editor.document("order.tf")), Json::Null);
     for command in ["check", "order", "graph"] {
         assert!(program(&[command]).output().unwrap().status.success());

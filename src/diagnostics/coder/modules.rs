@@ -76,19 +76,19 @@ impl Call<'_> {
         Some(fault.fixed_by(rewrite(self.source, &successor.to_string())))
     }
 
+    /// The hint waits until a version is known, so that it has a fix.
     fn unpinned(&self, found: &RegistryCall) -> Option<Fault> {
         // A syntax error may hide the argument.
         let block = self.call.block().filter(|it| !it.body.is_damaged)?;
-        let fix = registry::newest_for(found).map(|newest| {
-            let constraint = format!("\"{}\"", registry::compatible_with(&newest));
-            let edits = edit::set_argument(block, "version", &constraint);
-            Fix::suggestion(format!("Add `version = {constraint}`"), edits)
-        });
+        let newest = registry::newest_for(found)?;
+        let constraint = format!("\"{}\"", registry::compatible_with(&newest));
+        let edits = edit::set_argument(block, "version", &constraint);
+        let fix = Fix::suggestion(format!("Add `version = {constraint}`"), edits);
         let problem = format!(
             "`{}` has no `version`, so each push takes the newest release, even a breaking one",
             self.call.name
         );
-        Some(Fault::at(Code::UnpinnedModule, &self.source.value_span(), problem).fixed_by(fix))
+        Some(Fault::at(Code::UnpinnedModule, &self.source.value_span(), problem).fixed_by([fix]))
     }
 
     fn unpublished(&self, found: &RegistryCall) -> Fault {

@@ -95,7 +95,7 @@ fn what_a_later_version_may_have_or_no_build_evaluates_is_a_warning() {
         (r#"resource "grafana_folder" "a" {}"#, "hashicorp/grafana"),
         (r#"variable "a" { default = "x" }; locals {; b = tonumber(var.a); }"#, "at its default"),
         (
-            r#"module "m" { source = "a/b/c" }; data "coder_git_auth" "a" { id = "a" }"#,
+            r#"# coder-ls-ignore: module-not-installed; module "m" { source = "a/b/c" }; data "coder_git_auth" "a" { id = "a" }"#,
             "a module that is not downloaded",
         ),
     ] {

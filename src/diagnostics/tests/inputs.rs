@@ -76,6 +76,7 @@ fn a_name_that_a_missing_module_may_declare_is_no_error() {
     with_inputs(
         r#"
         module "presets" { source = "example.com/a/presets/coder" }
+        #       ^^^^^^^ hint: module-not-installed
         #- .coder-ls.toml
         preset = "Huge"
         #        ^^^^^^ warning: invalid-setting: in the parts that can be read

@@ -179,6 +179,7 @@ fn only_a_selector_that_can_never_match_orders_nothing() {
         }
         module "icons" { source = "./icons" }
         module "remote" { source = "registry.coder.com/coder/dotfiles/coder" }
+        #       ^^^^^^ hint: module-not-installed
         data "coder_script_order" "boot" {
           rule {
             run   = ["coder_script.build"]

@@ -40,7 +40,6 @@ fn hints_with_nothing_cached() {
         hint module-not-installed at a: `module.a` is not downloaded, so it is unchecked; run `coder-ls get`
         ---
         hint module-not-installed at a: `module.a` is not downloaded, so it is unchecked; run `coder-ls get`
-        hint unpinned-module at "example.com/a/b/c": `module.a` has no `version`, so each push takes the newest release, even a breaking one
         ---
         hint module-not-installed at a: `module.a` is not downloaded, so it is unchecked; run `coder-ls get`
         hint old-module-address at "registry.coder.com/modules/nodejs/coder": this address is from before Coder's registry had namespaces; the module is now `registry.coder.com/thezoker/nodejs/coder`
@@ -110,10 +109,6 @@ fn a_downloaded_module_shows_only_what_is_missing_below_it() {
     let fixture = Fixture::template(&call(ZED, "\"7.2.3\""));
     fixture.download(ZED, "7.2.3", &VERSIONS, &call("registry.coder.com/modules/mux/coder", ""));
     expect![[r#"
-        hint module-not-installed at a: `module.a` is not downloaded, so it is unchecked; run `coder-ls get`
-        hint unpinned-module at "registry.coder.com/modules/mux/coder": `module.a` has no `version`, so each push takes the newest release, even a breaking one
-        hint old-module-address at "registry.coder.com/modules/mux/coder": this address is from before Coder's registry had namespaces; the module is now `registry.coder.com/coder/mux/coder`
-          > source = "registry.coder.com/coder/mux/coder"
         hint module-not-installed at a: in `module.a`: `module.a` is not downloaded, so it is unchecked; run `coder-ls get`
     "#]].assert_eq(&findings(&fixture));
 }

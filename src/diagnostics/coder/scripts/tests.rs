@@ -136,9 +136,10 @@ fn a_downloaded_modules_own_text_is_not_judged() {
     Fixture::template(
         r##"
         module "tool" {
-          source = "example.com/a/tool/coder"
-          extra  = "cd $$A"
-          #            ^^^ warning: double-dollar
+          source  = "example.com/a/tool/coder"
+          version = "1.0.0"
+          extra   = "cd $$A"
+          #             ^^^ warning: double-dollar
         }
         #- .terraform/modules/modules.json
         {"Modules": [{"Key": "tool", "Source": "example.com/a/tool/coder", "Version": "1.0.0", "Dir": ".terraform/modules/tool"}]}

@@ -26,7 +26,7 @@ fn a_module_that_is_called_twice_points_at_both_calls() {
 fn a_fault_in_a_downloaded_module_is_shown_at_the_call() {
     let manifest = r#"{"Modules": [{"Key": "editor", "Source": "example.com/a/b/c", "Version": "1.0.0", "Dir": ".terraform/modules/editor"}]}"#;
     let fixture = template(&format!(
-        r#"{}module "editor" {{ source = "example.com/a/b/c" }}
+        r#"{}module "editor" {{; source = "example.com/a/b/c"; version = "1.0.0"; }}
 #- .terraform/modules/modules.json; {manifest}; #- .terraform/modules/editor/main.tf; {EDITOR}"#,
         on_agent("coder_app", "own", r#"slug = lower("IDE")"#)
     ));

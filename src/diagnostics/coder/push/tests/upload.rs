@@ -6,7 +6,7 @@ use crate::fixture::{Fixture, SCRIPTS};
 #[test]
 fn tags_need_no_plan() {
     let text = r#"data "http" "zone" {}; data "coder_workspace_tags" "t" { tags = { zone = @ } }
-module "remote" { source = "example.com/a/b/c" }"#;
+module "remote" { source = "example.com/a/b/c" } # coder-ls-ignore: module-not-installed"#;
     let failing = [
         ("data.http.zone.body", "`data.http.zone.body`"),
         ("lower(terraform_data.machine.output)", "unknown to Coder's form"),

@@ -28,6 +28,7 @@ fn sources_that_lead_nowhere() {
         module "bare" {}
         #       ^^^^ error: invalid-module-call: needs a `source`
         module "remote" {
+        #       ^^^^^^ hint: module-not-installed
           source   = "a/b/c"
           anything = module.remote.anything
         }
@@ -138,14 +139,17 @@ fn a_cycle_through_an_unread_module_must_not_need_its_files() {
     check(
         r#"
         module "a" {
+        #       ^ hint: module-not-installed
           source = "a/b/c"
           input  = module.b.out
         }
         module "b" {
+        #       ^ hint: module-not-installed
           source = "a/b/c"
           input  = module.a.out
         }
         module "c" {
+        #       ^ hint: module-not-installed
           source     = "a/b/c"
           depends_on = [t.d]
           #             ^^^ error: reference-cycle: `module.c` → `t.d` → `module.c`
