@@ -19,7 +19,11 @@ use std::{io, process::ExitCode};
 use clap::{CommandFactory, Parser, Subcommand};
 use tracing_subscriber::{filter::Targets, prelude::*};
 
-use crate::{server, text::printable, workspace::STACK_SIZE};
+use crate::{
+    server,
+    text::printable,
+    workspace::{STACK_SIZE, settings_schema},
+};
 
 /// Checks Coder's Terraform and OpenTofu templates.
 ///
@@ -51,12 +55,14 @@ enum Command {
     Diff(diff::Args),
     /// Show which blocks refer to which
     Graph(graph::Args),
-    /// Download the template's modules with the engine
+    /// Download the modules of a template, or of all below a folder
     Get(get::Args),
     /// Plan with the engine, and cache what the analysis needs
     Plan(plan::Args),
     /// Explain a diagnostic, or list them all
     Explain(explain::Args),
+    /// Print the JSON Schema of .coder-ls.toml
+    Schema,
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     #[command(name = crate::runner::GUARD_COMMAND, hide = true)]
@@ -105,6 +111,7 @@ fn execute(command: Command) -> anyhow::Result<Verdict> {
         Command::Get(args) => get::run(args),
         Command::Plan(args) => plan::run(args),
         Command::Explain(args) => explain::run(args),
+        Command::Schema => Ok(print(&to_json(&settings_schema())).map(|()| Verdict::Passed)?),
         Command::Guard => Ok(crate::runner::guard().map(|()| Verdict::Passed)?),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -86,8 +86,8 @@ pub(crate) struct Inputs {
     pub(crate) ownership: Ownership,
     /// The server's version, or `None` for the newest.
     pub(crate) coder_version: Option<ServerVersion>,
-    /// The `.coder-ls.toml` that applies.
-    pub(crate) settings_file: Option<PathBuf>,
+    /// Each `.coder-ls.toml` that applies, the nearest first.
+    pub(crate) settings_files: Vec<PathBuf>,
     /// Where a settings file has the values of `variables` and `parameters`.
     pub(crate) places: BTreeMap<InputName, Span>,
 }

@@ -8,6 +8,7 @@ mod coder;
 mod diagnostic;
 mod fault;
 mod heredocs;
+mod identity;
 mod language;
 mod manual;
 mod ratings;
@@ -23,8 +24,9 @@ pub(crate) use coder::{
 pub(crate) use diagnostic::{Diagnostic, Fix, Related, merge};
 pub(crate) use fault::Fault;
 pub(crate) use heredocs::with_unclosed_heredocs;
+pub(crate) use identity::{identities, old_and_new};
 pub(crate) use language::files::check_file;
-pub(crate) use ratings::{Ratings, newly_ignored, unused_ignores};
+pub(crate) use ratings::{Rating, Ratings, newly_ignored, unused_ignores};
 pub(crate) use unchecked::{Unchecked, UncheckedKind, unchecked};
 
 use self::report::Report;

@@ -31,13 +31,13 @@ use std::{
 pub(crate) use consent::{Consent, ConsentFile};
 pub(crate) use discovery::{Discovery, is_module, module_folder};
 pub(crate) use disk::Disk;
-pub(crate) use history::Earlier;
+pub(crate) use history::{Baseline, Earlier};
 pub(crate) use live::{Extent, FileDiagnostics, Live, is_downloaded};
 pub(crate) use modules::{ModuleCache, package_folder};
 pub(crate) use plans::{PlanCache, hash_of_sources, read_plan};
 pub(crate) use programs::{find_program, find_shellcheck};
 pub(crate) use schemas::SchemaCache;
-pub(crate) use settings::{EngineChoice, Settings};
+pub(crate) use settings::{EngineChoice, Settings, settings_schema};
 pub(crate) use snapshot::Snapshot;
 
 use self::named_inputs::NamedInput;
@@ -119,7 +119,7 @@ impl Workspace {
         let templates = self.settings.templates.iter().filter(|_| self.folders.len() == 1);
         let in_person = in_person.chain(templates.cloned().map(InputName::Template));
         named_inputs.extend(in_person.map(|it| (it, Source::new("", "").first_line()).into()));
-        let mut inputs = settings.inputs(folder, snapshot);
+        let mut inputs = settings.inputs(folder, &**snapshot);
         // Variables from a project's file, or set for a whole tree, are meant for the templates.
         let has_variables =
             !self.settings.variables.is_empty() || !self.settings.var_files.is_empty();
@@ -156,7 +156,7 @@ impl Workspace {
         let Loaded { configuration, inputs, snapshot, settings, settings_fault, .. } = loaded;
         // Settings that cannot be read may have set any input.
         let role = if settings_fault.is_some() { Role::Alone } else { role };
-        let mut input_faults = Vec::from_iter(settings_fault);
+        let mut input_faults = Vec::from_iter(settings_fault.or_else(|| settings.notice.clone()));
         let root = Root::new(configuration, role, inputs);
         let root = plans::attach(root, self, &settings, &snapshot, &mut input_faults);
         Analysis { root, snapshot, settings, input_faults, used_ignores: Mutex::default() }

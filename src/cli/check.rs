@@ -1,5 +1,8 @@
 //! `coder-ls check`.
 
+mod output;
+mod selection;
+
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
@@ -9,17 +12,19 @@ use std::{
 use anyhow::{bail, ensure};
 use itertools::Itertools;
 
+use self::{output::OutputArgs, selection::Selection};
 use super::{
     Verdict, fix,
     inputs::{InputArgs, folder_of, refuse_flags},
-    print,
-    report::{self, ReportFormat},
+    report,
 };
 use crate::{
     diagnostics::{self, Code, Diagnostic, Severity, Unchecked},
     model::{FileKind, SETTINGS_FILE},
-    text::printable,
-    workspace::{Discovery, Workspace, find_shellcheck, is_module, lock, module_folder},
+    workspace::{
+        Analysis, Baseline, Discovery, Earlier, Workspace, find_shellcheck, is_module, lock,
+        module_folder,
+    },
 };
 
 /// One fix can uncover the next, as when a string is put in a list and is then seen to be misspelt.
@@ -30,8 +35,9 @@ pub(super) struct Args {
     /// Folders to search, or files, which stand for their folder
     #[arg(default_value = ".", value_name = "PATH")]
     paths: Vec<PathBuf>,
-    #[arg(long, default_value = "text")]
-    format: ReportFormat,
+    /// Report only what is new since a Git revision, REVISION:PATH, or a folder
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
     /// Fail on warnings too
     #[arg(long)]
     deny_warnings: bool,
@@ -45,6 +51,10 @@ pub(super) struct Args {
     #[arg(long)]
     shellcheck: bool,
     #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
     inputs: InputArgs,
 }
 
@@ -53,37 +63,51 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     if args.shellcheck {
         find_shellcheck().map_err(anyhow::Error::msg)?;
     }
-    let workspace = args.inputs.workspace(tops.iter().unique().cloned().collect())?;
-    let mut subjects = Subjects { runs_shellcheck: args.shellcheck, ..Subjects::default() };
+    let workspace =
+        args.selection.applied_to(args.inputs.workspace(tops.iter().unique().cloned().collect())?);
+    let baselines = args.since.iter().cartesian_product(&*workspace.folders);
+    let mut subjects = Subjects {
+        runs_shellcheck: args.shellcheck,
+        baselines: baselines
+            .map(|(old, top)| Earlier::named(old, top).map(Baseline::new))
+            .try_collect()?,
+        selection: args.selection,
+        ..Subjects::default()
+    };
     for (path, top) in args.paths.iter().zip(&tops) {
         subjects.add(&workspace, path, top)?;
     }
-    let (mut diagnostics, unchecked) = subjects.check(&workspace)?;
-    refuse_flags(&mut diagnostics)?;
-    let refusal = diagnostics.iter().find(|it| it.code == Code::InvalidPlan);
+    let mut outcome = subjects.check(&workspace)?;
+    refuse_flags(&mut outcome.diagnostics)?;
+    let refusal = outcome.diagnostics.iter().find(|it| it.code == Code::InvalidPlan);
     if let Some(fault) = refusal.filter(|_| workspace.settings.plan.is_some()) {
         bail!(report::in_one_line(fault));
     }
     for _ in (0..MAX_FIX_ROUNDS).filter(|_| args.fix) {
-        if fix::apply(&diagnostics, &workspace.folders)? == 0 {
+        if fix::apply(&outcome.diagnostics, &workspace.folders)? == 0 {
             break;
         }
-        diagnostics = subjects.check(&workspace)?.0;
-        diagnostics.retain(|it| it.span.source.is_file());
+        outcome = subjects.check(&workspace)?;
+        outcome.diagnostics.retain(|it| it.span.source.is_file());
     }
 
-    print(&report::render(&diagnostics, &unchecked, args.format))?;
-    let gaps = printable(&report::unchecked_summary(&unchecked));
-    if args.format == ReportFormat::Text {
-        let (folders, files) = (subjects.folders.modules.len(), subjects.variable_files.len());
-        print(&(report::summary(&diagnostics, folders, files) + &gaps))?;
-    } else {
-        eprint!("{gaps}");
-    }
     let threshold = if args.deny_warnings { Severity::Warning } else { Severity::Error };
-    let has_failed = diagnostics.iter().any(|it| it.severity >= threshold)
-        || (args.deny_unchecked && !unchecked.is_empty());
+    args.output.print(&outcome, &subjects.selection, threshold)?;
+    let has_failed = outcome.diagnostics.iter().any(|it| it.severity >= threshold)
+        || (args.deny_unchecked && !outcome.unchecked.is_empty());
     Ok(if has_failed { Verdict::Failed } else { Verdict::Passed })
+}
+
+/// What a run has found.
+struct Outcome {
+    diagnostics: Vec<Diagnostic>,
+    unchecked: Vec<Unchecked>,
+    folders: usize,
+    variable_files: usize,
+    /// How many findings `--since` has left out.
+    older: usize,
+    /// How many findings `--select` and `--ignore` have left out.
+    unselected: usize,
 }
 
 /// The canonical folder that a path stands for. A script in a folder of its own stands for the
@@ -107,6 +131,9 @@ struct Subjects {
     folders: Discovery,
     variable_files: BTreeSet<PathBuf>,
     runs_shellcheck: bool,
+    /// With `--since`, there is one for each path.
+    baselines: Vec<Baseline>,
+    selection: Selection,
 }
 
 impl Subjects {
@@ -135,24 +162,46 @@ impl Subjects {
         Ok(())
     }
 
-    fn check(&self, workspace: &Workspace) -> anyhow::Result<(Vec<Diagnostic>, Vec<Unchecked>)> {
-        let (unchecked, failure) = (Mutex::new(BTreeSet::new()), OnceLock::new());
-        let mut found = workspace.check(&self.folders, |analysis| {
+    fn check(&self, workspace: &Workspace) -> anyhow::Result<Outcome> {
+        let failure = OnceLock::new();
+        let check = |analysis: &Analysis| {
             let mut found = analysis.all_diagnostics();
-            lock(&unchecked).extend(diagnostics::unchecked(&analysis.root, &found));
             match self.runs_shellcheck.then(|| analysis.shellcheck(&|| false)) {
                 Some(Ok(more)) => found.extend(more),
                 Some(Err(why)) => drop(failure.set(why)),
                 None => {}
             }
             found
+        };
+        let (unchecked, older) = (Mutex::new(BTreeSet::new()), Mutex::new(Vec::new()));
+        let mut found = workspace.check(&self.folders, |analysis| {
+            let found = check(analysis);
+            lock(&unchecked).extend(diagnostics::unchecked(&analysis.root, &found));
+            let Some(baseline) = self.baselines.iter().find(|it| it.covers(analysis.root.folder()))
+            else {
+                return found;
+            };
+            let (old, new) = baseline.old_and_new(workspace, analysis, found, &check);
+            lock(&older).extend(old);
+            new
         });
         if let Some(why) = failure.into_inner() {
             bail!(why);
         }
         found.extend(self.variable_files.iter().flat_map(|it| workspace.check_variable_file(it)));
+        let (diagnostics, unselected): (Vec<_>, Vec<_>) =
+            diagnostics::merge(found).into_iter().partition(|it| self.selection.includes(it));
         // A call in a shared module has another address in each root.
-        let unchecked = std::mem::take(&mut *lock(&unchecked)).into_iter();
-        Ok((diagnostics::merge(found), unchecked.unique_by(|it| it.span.clone()).collect()))
+        let unchecked =
+            std::mem::take(&mut *lock(&unchecked)).into_iter().unique_by(|it| it.span.clone());
+        let older = diagnostics::merge(std::mem::take(&mut *lock(&older)));
+        Ok(Outcome {
+            diagnostics,
+            unchecked: unchecked.collect(),
+            folders: self.folders.modules.len(),
+            variable_files: self.variable_files.len(),
+            older: older.iter().filter(|it| self.selection.includes(it)).count(),
+            unselected: unselected.len(),
+        })
     }
 }

@@ -8,6 +8,7 @@ mod text;
 
 use std::{
     fs::File,
+    io::{self, IsTerminal},
     path::{Path, PathBuf},
 };
 
@@ -30,8 +31,9 @@ pub(super) struct Args {
     /// The template or module
     #[arg(default_value = ".", value_name = "DIR")]
     folder: PathBuf,
-    #[arg(long, default_value = "json")]
-    format: GraphFormat,
+    /// [default: text on a terminal, and else json]
+    #[arg(long)]
+    format: Option<GraphFormat>,
     /// A state file or its `show -json`; what it holds and the files do not appears as orphans
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
@@ -45,7 +47,8 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     let graph = BlockGraph::new(&analysis.root, state.as_ref()).with_context(|| {
         format!("the graph is over the limit of {MAX_GRAPH_SIZE} blocks and references")
     })?;
-    print(&match args.format {
+    let default = if io::stdout().is_terminal() { GraphFormat::Text } else { GraphFormat::Json };
+    print(&match args.format.unwrap_or(default) {
         GraphFormat::Text => text::render(&graph),
         GraphFormat::Json => to_json(&graph),
         GraphFormat::Dot => drawing(&graph).dot(),

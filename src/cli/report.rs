@@ -2,17 +2,23 @@
 
 mod excerpt;
 mod github;
+mod gitlab;
+mod json;
+mod junit;
 mod sarif;
 
-use std::path::Path;
+use std::{
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
 
 use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Verdict, to_json};
 use crate::{
-    diagnostics::{Diagnostic, Severity, Unchecked, UncheckedKind},
-    text::{ColumnUnit, Span, listed, relative_path},
+    diagnostics::{Diagnostic, Severity, Unchecked},
+    text::{ColumnUnit, Span, printable, relative_path},
     workspace::Analysis,
 };
 
@@ -20,32 +26,52 @@ use crate::{
 pub(super) enum ReportFormat {
     /// Source excerpts, for people
     Text,
+    /// One line for each finding
+    Concise,
     Json,
     /// Annotations for GitHub Actions
     Github,
+    /// A Code Quality report for GitLab
+    Gitlab,
+    /// JUnit's XML
+    Junit,
     /// SARIF 2.1.0, for code scanning
     Sarif,
 }
 
+/// A finding fails the run from `threshold` on.
 pub(super) fn render(
-    diagnostics: &[Diagnostic],
+    mut findings: Vec<&Diagnostic>,
     unchecked: &[Unchecked],
     format: ReportFormat,
+    threshold: Severity,
 ) -> String {
-    let sorted =
-        diagnostics.iter().sorted_by_cached_key(|it| shown_path(it.span.path())).collect_vec();
+    findings.sort_by_cached_key(|it| shown_path(it.span.path()));
     match format {
-        ReportFormat::Text => excerpt::render(&sorted),
-        ReportFormat::Json => json(&sorted, unchecked),
-        ReportFormat::Github => sorted.into_iter().map(github::annotation).collect(),
-        ReportFormat::Sarif => to_json(&sarif::log(&sorted, unchecked)),
+        ReportFormat::Text => excerpt::render(&findings),
+        ReportFormat::Concise => findings.into_iter().map(|it| concise(it) + "\n").collect(),
+        ReportFormat::Json => json::render(&findings, unchecked),
+        ReportFormat::Github => findings.into_iter().map(github::annotation).collect(),
+        ReportFormat::Gitlab => gitlab::render(&findings, unchecked),
+        ReportFormat::Junit => junit::render(&findings, unchecked, threshold),
+        ReportFormat::Sarif => to_json(&sarif::log(&findings, unchecked)),
     }
+}
+
+fn concise(Diagnostic { code, severity, message, span, .. }: &Diagnostic) -> String {
+    let Place { file, start, .. } = Place::from(span);
+    let line = format!("{file}:{}:{}: {severity}[{code}]: {message}", start.line, start.column);
+    printable(&line).replace('\n', "\\n")
+}
+
+fn unchecked_message(it: &Unchecked) -> String {
+    format!("Unchecked: the {} `{}`, {}", it.kind, it.address, it.kind.reason())
 }
 
 /// Prints the errors to standard error, for the commands whose output is not diagnostics.
 pub(super) fn errors_of(analysis: &Analysis) -> Verdict {
     let errors = analysis.errors();
-    anstream::eprint!("{}", render(&errors, &[], ReportFormat::Text));
+    anstream::eprint!("{}", excerpt::render(&errors.iter().collect_vec()));
     if errors.is_empty() { Verdict::Passed } else { Verdict::Failed }
 }
 
@@ -59,40 +85,14 @@ pub(super) fn in_one_line(fault: &Diagnostic) -> String {
     }
 }
 
-pub(super) fn summary(diagnostics: &[Diagnostic], folders: usize, files: usize) -> String {
-    let with = |severity| diagnostics.iter().filter(|it| it.severity == severity).count();
-    let (errors, warnings) =
-        (counted(with(Severity::Error), "error"), counted(with(Severity::Warning), "warning"));
-    let subjects =
-        [(folders, "folder"), (files, "file")].into_iter().filter(|(count, _)| *count > 0);
-    let subjects = subjects.map(|(count, noun)| counted(count, noun)).join(" and ");
-    format!("Checked {subjects}: {errors}, {warnings}\n")
-}
-
-/// Returns a line for each kind. `unchecked` must be sorted.
-pub(super) fn unchecked_summary(unchecked: &[Unchecked]) -> String {
-    const MAX_NAMED: usize = 5;
-
-    let lines = unchecked.chunk_by(|a, b| a.kind == b.kind).map(|all| {
-        let kind = all[0].kind;
-        let names = all.iter().map(|it| format!("`{}`", it.address)).unique().collect_vec();
-        let count = match kind {
-            UncheckedKind::Module | UncheckedKind::IgnoredModule => counted(all.len(), "module"),
-            UncheckedKind::Provider => counted(names.len(), "provider"),
-            UncheckedKind::Inputs => counted(all.len(), "template"),
-        };
-        format!("Unchecked: {count} {} ({})\n", kind.reason(), listed(names.into_iter(), MAX_NAMED))
-    });
-    lines.collect()
-}
-
 pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Returns the path relative to the working directory.
 pub(super) fn shown_path(path: &Path) -> String {
-    Some(relative_path(path, &dunce::canonicalize(".").unwrap_or_default()))
+    static HERE: LazyLock<PathBuf> = LazyLock::new(|| dunce::canonicalize(".").unwrap_or_default());
+    Some(relative_path(path, &HERE))
         .filter(|path| !path.is_empty())
         .unwrap_or_else(|| ".".to_owned())
 }
@@ -122,55 +122,4 @@ impl From<&Span> for Place {
             end: position(span.range.end()),
         }
     }
-}
-
-fn json(diagnostics: &[&Diagnostic], unchecked: &[Unchecked]) -> String {
-    #[derive(Serialize)]
-    struct Output<'a> {
-        diagnostics: Vec<Finding<'a>>,
-        unchecked: Vec<Gap<'a>>,
-    }
-
-    #[derive(Serialize)]
-    struct Gap<'a> {
-        kind: UncheckedKind,
-        address: &'a str,
-        reason: &'a str,
-        #[serde(flatten)]
-        place: Place,
-    }
-
-    #[derive(Serialize)]
-    struct Finding<'a> {
-        code: &'a str,
-        severity: Severity,
-        #[serde(flatten)]
-        note: Note<'a>,
-        related: Vec<Note<'a>>,
-    }
-
-    #[derive(Serialize)]
-    struct Note<'a> {
-        message: &'a str,
-        #[serde(flatten)]
-        place: Place,
-    }
-
-    let findings = diagnostics.iter().map(|it| Finding {
-        code: it.code.name(),
-        severity: it.severity,
-        note: Note { message: &it.message, place: Place::from(&it.span) },
-        related: it
-            .related
-            .iter()
-            .map(|it| Note { message: &it.message, place: Place::from(&it.span) })
-            .collect(),
-    });
-    let unchecked = unchecked.iter().map(|it| Gap {
-        kind: it.kind,
-        address: &it.address,
-        reason: it.kind.reason(),
-        place: Place::from(&it.span),
-    });
-    to_json(&Output { diagnostics: findings.collect(), unchecked: unchecked.collect() })
 }

@@ -30,6 +30,8 @@ pub(crate) enum Trait {
     AtPlan,
     /// terraform-ls and tofu-ls report the same fault.
     General,
+    /// It keeps other findings from being made, so no selection of codes leaves it out.
+    HidesOthers,
     /// A syntax error or an unclosed heredoc hides the fault.
     NeedsSoundSyntax,
     /// Only some commands or settings look for the fault, so a comment that ignores it is never
@@ -76,8 +78,8 @@ macro_rules! codes {
 }
 
 codes! {
-    SyntaxError = "syntax-error", Error, General;
-    UnreadableFile = "unreadable-file", Error, BeyondText;
+    SyntaxError = "syntax-error", Error, HidesOthers, General;
+    UnreadableFile = "unreadable-file", Error, HidesOthers, BeyondText;
     HiddenFile = "hidden-file", Hint;
     DuplicateDeclaration = "duplicate-declaration", Error;
     UnknownArgument = "unknown-argument", Error, General, NeedsSoundSyntax;
@@ -109,9 +111,10 @@ codes! {
     ReferenceCycle = "reference-cycle", Error;
     FailedAssertion = "failed-assertion", Warning;
     MissingFailure = "missing-failure", Warning;
-    InputLimit = "input-limit", Error;
-    InternalError = "internal-error", Error, BeyondText;
-    InvalidSetting = "invalid-setting", Error;
+    InputLimit = "input-limit", Error, HidesOthers;
+    InternalError = "internal-error", Error, HidesOthers, BeyondText;
+    InvalidSetting = "invalid-setting", Error, HidesOthers;
+    HiddenSettings = "hidden-settings", Information, BeyondText;
     InvalidPlan = "invalid-plan", Error;
     PlanFailed = "plan-failed", Warning, BeyondText;
     PlanOutOfDate = "plan-out-of-date", Warning, BeyondText;

@@ -42,6 +42,10 @@ pub(crate) struct Fix {
 }
 
 impl Diagnostic {
+    pub(crate) fn certain_fix(&self) -> Option<&Fix> {
+        self.fixes.iter().filter(|fix| fix.is_certain).exactly_one().ok()
+    }
+
     /// Returns the diagnostic as it stands after an edit elsewhere, without the related places and
     /// fixes that the edit touched.
     pub(crate) fn moved(&self, retyping: &Retyping) -> Option<Diagnostic> {

@@ -27,6 +27,8 @@ pub(crate) enum Rating {
     Information,
     Warning,
     Error,
+    /// This undoes the rating of weaker settings.
+    Default,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -78,7 +80,7 @@ impl Ratings {
     /// switched off.
     pub(crate) fn severity(&self, code: Code, own: Severity) -> Option<Severity> {
         match self.0.get(&code) {
-            None => Some(own),
+            None | Some(Rating::Default) => Some(own),
             Some(Rating::Off) => None,
             Some(Rating::Hint) => Some(Severity::Hint),
             Some(Rating::Information) => Some(Severity::Information),

@@ -43,6 +43,8 @@ pub(crate) struct Completion {
     pub(crate) snippet: Option<String>,
     /// The edits that go with the completion. None touches `range`.
     pub(crate) other_edits: Vec<Edit>,
+    /// What the editor matches the typed text against, in place of `text` or `label`.
+    pub(crate) keyword: Option<String>,
     pub(crate) is_deprecated: bool,
     /// Whether the list may lack the right name, so that the editor must ask again for each letter.
     pub(crate) is_guess: bool,
@@ -59,6 +61,7 @@ impl Completion {
             range,
             snippet: None,
             other_edits: Vec::new(),
+            keyword: None,
             is_deprecated: false,
             is_guess: false,
         }

@@ -115,7 +115,7 @@ fn reloaded(analysis: &Analysis, files: Arc<dyn Files>) -> Result<Root, Failure>
     if let Some(fault) = analysis.input_faults().iter().find(|it| it.code == Code::InvalidSetting) {
         return Err(Failure::new(format!("{}: {}", fault.span.path().display(), fault.message)));
     }
-    let inputs = settings.inputs(root.folder(), snapshot);
+    let inputs = settings.inputs(root.folder(), &**snapshot);
     Root::load(root.folder(), root.role, inputs, files)
         .map_err(|error| Failure::new(format!("the folder `{}` {error}", name_of(root))))
 }

@@ -33,11 +33,21 @@ pub(super) fn completions(question: &Question<'_>, offset: TextSize) -> Option<C
 
 fn completion_item(question: &Question<'_>, rank: usize, completion: Completion) -> CompletionItem {
     let Completion {
-        label, kind, detail, range, text, snippet, other_edits, is_deprecated, ..
+        label,
+        kind,
+        detail,
+        range,
+        text,
+        snippet,
+        other_edits,
+        keyword,
+        is_deprecated,
+        ..
     } = completion;
     let other_edits =
         other_edits.into_iter().map(|it| TextEdit::new(question.range(it.span.range), it.text));
-    let filter_text = Some(if snippet.is_some() { label.clone() } else { text.clone() });
+    let filter_text =
+        keyword.or_else(|| Some(if snippet.is_some() { &label } else { &text }.clone()));
     let snippet = snippet.filter(|_| question.session.capabilities.snippets);
     CompletionItem {
         label,

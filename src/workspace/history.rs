@@ -1,5 +1,6 @@
 //! An earlier version of a template, from Git's objects or from another folder. No program runs.
 
+mod baseline;
 mod checkout;
 mod conversion;
 mod files;
@@ -12,6 +13,7 @@ use std::{
 
 use anyhow::{anyhow, bail};
 
+pub(crate) use self::baseline::Baseline;
 pub(super) use self::checkout::Checkout;
 use self::{files::EarlierFiles, revision::Revision};
 use super::Analysis;

@@ -35,7 +35,7 @@ pub(super) fn attach(
 ) -> Root {
     if let Some(path) = &settings.plan {
         let refusal;
-        (root, refusal) = attach_named(root, path, workspace, snapshot);
+        (root, refusal) = attach_named(root, path, workspace, settings, snapshot);
         // The plan's text may be huge and secret, so the fault shows none of it.
         let place = || Source::new(path, "").first_line();
         faults
@@ -70,9 +70,10 @@ fn attach_named(
     root: Root,
     path: &Path,
     workspace: &Workspace,
+    settings: &Settings,
     snapshot: &Snapshot,
 ) -> (Root, Option<String>) {
-    let claim = claim(&root, path, workspace, snapshot);
+    let claim = claim(&root, path, workspace, settings, snapshot);
     if claim == Claim::None {
         return (root, None);
     }
@@ -111,12 +112,18 @@ enum Claim {
     None,
 }
 
-fn claim(root: &Root, plan: &Path, workspace: &Workspace, snapshot: &Snapshot) -> Claim {
+fn claim(
+    root: &Root,
+    plan: &Path,
+    workspace: &Workspace,
+    settings: &Settings,
+    snapshot: &Snapshot,
+) -> Claim {
     let folder = root.folder();
     let mut opened = workspace.folders.iter().filter(|top| folder.starts_with(top));
     let is_named_here = match workspace.settings.plan {
         Some(_) => opened.clone().any(|top| top == folder) || workspace.folders.is_empty(),
-        None => root.inputs.settings_file.as_deref().and_then(Path::parent) == Some(folder),
+        None => settings.plan_named_in.as_deref() == Some(folder),
     };
     let is_root = |top: &PathBuf| snapshot.module(top, true).is_ok_and(|it| !it.files.is_empty());
     if is_named_here {

@@ -2,28 +2,29 @@
 //!
 //! A project's file comes with the repository, so it can never name a program to run.
 
+mod project_file;
+mod schema;
+
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
-    sync::Arc,
 };
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value as Json;
 use smol_str::SmolStr;
-use toml::Spanned;
 
+pub(super) use self::project_file::exclusions;
+pub(crate) use self::schema::settings_schema;
 use super::Snapshot;
 use crate::{
     build::{EngineOptions, Files, VariableSource},
     certainty::InputOrigin,
     coder::{Choice, InputName, Inputs, Ownership, ServerVersion},
-    diagnostics::{Code, Diagnostic, Fault, Ratings},
+    diagnostics::{Code, Diagnostic, Rating, Ratings},
     engine::Engine,
-    model::SETTINGS_FILE,
-    text::{Source, Span, without_dots},
+    text::{Span, without_dots},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, clap::ValueEnum)]
@@ -70,11 +71,23 @@ pub(crate) struct Settings {
     pub(crate) run: Option<SmolStr>,
     #[serde(skip)]
     pub(crate) has_chosen_variables: bool,
+    /// These codes are on, even if weaker settings switch them off.
+    #[serde(skip)]
+    pub(crate) selected: Vec<Code>,
     #[serde(skip)]
     pub(crate) ignores_cache: bool,
     /// Where the project's file sets each of its inputs.
     #[serde(skip)]
     pub(crate) places: BTreeMap<InputName, InputPlace>,
+    /// The project's files that count, the nearest first.
+    #[serde(skip)]
+    pub(super) files: Vec<PathBuf>,
+    /// The folder of the project's file that names `plan`.
+    #[serde(skip)]
+    pub(super) plan_named_in: Option<PathBuf>,
+    /// This tells of a file further up that does not count.
+    #[serde(skip)]
+    pub(super) notice: Option<Diagnostic>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -105,117 +118,7 @@ enum OwnershipPart {
     Prebuild,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct ProjectFile {
-    engine: Option<EngineChoice>,
-    plan: Option<PathBuf>,
-    templates: Vec<Spanned<PathBuf>>,
-    exclude: Vec<Spanned<String>>,
-    preset: Option<Spanned<SmolStr>>,
-    parameters: BTreeMap<Spanned<SmolStr>, Spanned<Json>>,
-    variables: BTreeMap<Spanned<SmolStr>, Spanned<Json>>,
-    var_files: Vec<PathBuf>,
-    owner: Option<SmolStr>,
-    groups: Option<Vec<SmolStr>>,
-    prebuild: Option<bool>,
-    coder_version: Option<ServerVersion>,
-    diagnostics: Ratings,
-}
-
-impl ProjectFile {
-    fn parse(source: &Arc<Source>) -> Result<ProjectFile, Box<Diagnostic>> {
-        if let Some(byte) = source.stray_bytes().next() {
-            return Err(unusable(source.span(byte), "the file is not UTF-8"));
-        }
-        toml::from_str(source.text()).map_err(|error| {
-            unusable(source.byte_span(error.span().unwrap_or_default()), error.message())
-        })
-    }
-
-    fn exclusions(&self, source: &Arc<Source>) -> Result<Gitignore, Box<Diagnostic>> {
-        let fault =
-            |range, error: ignore::Error| unusable(source.byte_span(range), &error.to_string());
-        let mut builder = GitignoreBuilder::new(source.path().parent().unwrap_or(source.path()));
-        for pattern in &self.exclude {
-            builder.add_line(None, pattern.get_ref()).map_err(|it| fault(pattern.span(), it))?;
-        }
-        builder.build().map_err(|error| fault(0..0, error))
-    }
-
-    fn into_settings(self, source: &Arc<Source>) -> Settings {
-        let folder = source.path().parent().unwrap_or(source.path());
-        let mut places = BTreeMap::new();
-        let mut place = |input, name, value| {
-            let (name, value) = (source.byte_span(name), source.byte_span(value));
-            places.insert(input, InputPlace { name, value });
-        };
-        let mut values = |written: BTreeMap<Spanned<SmolStr>, Spanned<Json>>, input: fn(_) -> _| {
-            let entries = written.into_iter().map(|(name, value)| {
-                place(input(name.get_ref().clone()), name.span(), value.span());
-                (name.into_inner(), value.into_inner())
-            });
-            entries.collect()
-        };
-        let parameters = values(self.parameters, InputName::Parameter);
-        let variables = values(self.variables, InputName::Variable);
-        let preset = self.preset.map(|name| {
-            place(InputName::Preset(name.get_ref().clone()), name.span(), name.span());
-            name.into_inner()
-        });
-        let templates = self.templates.iter().map(|written| {
-            let path = without_dots(&folder.join(written.get_ref()));
-            let path = dunce::canonicalize(&path).unwrap_or(path);
-            place(InputName::Template(path.clone()), written.span(), written.span());
-            path
-        });
-        let settings = Settings {
-            engine: self.engine,
-            plan: self.plan,
-            templates: templates.collect(),
-            preset,
-            parameters,
-            variables,
-            var_files: self.var_files,
-            owner: self.owner,
-            groups: self.groups,
-            prebuild: self.prebuild,
-            coder_version: self.coder_version,
-            diagnostics: self.diagnostics,
-            places,
-            ..Settings::default()
-        };
-        settings.anchored_at(folder)
-    }
-}
-
-fn unusable(span: Span, fault: &str) -> Box<Diagnostic> {
-    let message = format!("{fault}; until the settings are fixed, all inputs count as unknown");
-    Box::new(Fault::at(Code::InvalidSetting, &span, message).into())
-}
-
-/// Returns the patterns that a project's file excludes from the search, or `None` if the file is
-/// invalid.
-pub(super) fn exclusions(source: &Arc<Source>) -> Option<Gitignore> {
-    ProjectFile::parse(source).and_then(|file| file.exclusions(source)).ok()
-}
-
 impl Settings {
-    pub(super) fn of_project(
-        folder: &Path,
-        snapshot: &Snapshot,
-    ) -> Result<Settings, Box<Diagnostic>> {
-        let Some(path) = project_file(folder, snapshot) else { return Ok(Settings::default()) };
-        snapshot.admit(path.clone());
-        let bytes = snapshot.bytes(&path).map_err(|error| {
-            unusable(Source::new(&path, "").first_line(), &format!("the file {error}"))
-        })?;
-        let source = Source::from_bytes(path, bytes.to_vec());
-        let file = ProjectFile::parse(&source)?;
-        file.exclusions(&source)?;
-        Ok(file.into_settings(&source))
-    }
-
     /// The preset, run, parameters and variables that are set.
     pub(super) fn input_names(&self) -> impl Iterator<Item = InputName> {
         let preset = self.preset.iter().cloned().map(InputName::Preset);
@@ -235,10 +138,14 @@ impl Settings {
     pub(super) fn overridden_by(mut self, stronger: &Settings) -> Settings {
         let stronger = stronger.clone();
         stronger.input_names().for_each(|input| drop(self.places.remove(&input)));
+        self.places.extend(stronger.places);
         self.templates.extend(stronger.templates);
         self.parameters.extend(stronger.parameters);
         self.variables.extend(stronger.variables);
         self.var_files.extend(stronger.var_files);
+        self.diagnostics
+            .0
+            .retain(|code, it| *it != Rating::Off || !stronger.selected.contains(code));
         self.diagnostics.0.extend(stronger.diagnostics.0);
         Settings {
             engine: stronger.engine.or(self.engine),
@@ -254,6 +161,9 @@ impl Settings {
             var_files: self.var_files,
             diagnostics: self.diagnostics,
             places: self.places,
+            files: [stronger.files, self.files].concat(),
+            plan_named_in: stronger.plan_named_in.or(self.plan_named_in),
+            notice: self.notice,
             ..stronger
         }
     }
@@ -302,9 +212,8 @@ impl Settings {
             .for_each(|it| snapshot.admit(it));
     }
 
-    pub(crate) fn inputs(&self, folder: &Path, snapshot: &Snapshot) -> Inputs {
-        let files =
-            self.var_files.iter().map(|path| snapshot.file(&without_dots(&folder.join(path))));
+    pub(crate) fn inputs(&self, folder: &Path, files: &dyn Files) -> Inputs {
+        let files = self.var_files.iter().map(|path| files.file(&without_dots(&folder.join(path))));
         let variables = self.variables.iter().map(|(name, value)| match value {
             Json::String(text) => VariableSource::Text { name: name.clone(), text: text.clone() },
             _ => VariableSource::Json {
@@ -319,7 +228,7 @@ impl Settings {
             (name.clone(), Choice { value: Ok(text.into()), origin: InputOrigin::Chosen })
         });
         Inputs {
-            settings_file: project_file(folder, snapshot),
+            settings_files: self.files.clone(),
             options: EngineOptions {
                 engine: match self.engine {
                     None | Some(EngineChoice::Auto) => None,
@@ -347,11 +256,6 @@ impl Settings {
                 .collect(),
         }
     }
-}
-
-/// Finds the nearest settings file at or above `folder`.
-fn project_file(folder: &Path, snapshot: &Snapshot) -> Option<PathBuf> {
-    folder.ancestors().map(|it| it.join(SETTINGS_FILE)).find(|it| snapshot.is_file(it))
 }
 
 pub(super) fn data_folder() -> Option<PathBuf> {

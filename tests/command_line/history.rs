@@ -22,7 +22,7 @@ locals {
 resource "terraform_data" "cache" { for_each = toset([md5(local.text)]) }
 "#;
 
-fn git(folder: impl AsRef<Path>, commands: &str) {
+pub(crate) fn git(folder: impl AsRef<Path>, commands: &str) {
     for arguments in commands.split("; ") {
         let settings =
             "user.name=a user.email=a@example.com commit.gpgsign=false protocol.file.allow=always";
@@ -33,13 +33,13 @@ fn git(folder: impl AsRef<Path>, commands: &str) {
     }
 }
 
-fn write(folder: impl AsRef<Path>, name: &str, content: impl AsRef<[u8]>) {
+pub(crate) fn write(folder: impl AsRef<Path>, name: &str, content: impl AsRef<[u8]>) {
     let path = folder.as_ref().join(name);
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, content).unwrap();
 }
 
-fn replace(folder: impl AsRef<Path>, name: &str, from: &str, to: &str) {
+pub(crate) fn replace(folder: impl AsRef<Path>, name: &str, from: &str, to: &str) {
     let text = fs::read_to_string(folder.as_ref().join(name)).unwrap();
     assert!(text.contains(from), "{text}");
     write(folder, name, text.replace(from, to));
@@ -54,7 +54,7 @@ fn shop(files: &[(&str, &str)]) -> TempDir {
     folder
 }
 
-fn committed(files: &[(&str, &str)]) -> TempDir {
+pub(crate) fn committed(files: &[(&str, &str)]) -> TempDir {
     let folder = shop(files);
     git(&folder, "init -b main; add .; commit -m first");
     folder

@@ -1,5 +1,6 @@
 //! The real binary, as a person or a CI job runs it.
 
+mod adoption;
 mod diff;
 mod history;
 mod unchecked;

@@ -5,7 +5,9 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import tomllib
 from pathlib import Path
+from xml.etree import ElementTree
 
 import jsonschema
 import pytest
@@ -35,6 +37,41 @@ def test_sarif_fits_its_schema(coder_ls, repository, scratch_env, sarif_schema, 
     log = json.loads(done.stdout)
     jsonschema.validate(log, sarif_schema)
     assert len(log["runs"][0]["results"]) >= at_least
+
+
+def test_a_templates_text_stays_text_in_every_format(author):
+    hostile = "]]><a b='&amp;'>\x1b[2J\uffff"
+    author.write(f"{hostile}\nb.tf", f'output "a" {{ value = {{}}[{json.dumps(hostile)}] }}\n')
+    author.write("main.tf", 'module "far" {\n  source = "git::https://example.com/a"\n}\n')
+
+    def report(name):
+        output, _ = author.run("check", "--format", name, status=1)
+        assert "\x1b" not in output
+        return output
+
+    findings = json.loads(report("json"))["diagnostics"]
+    assert len(report("concise").splitlines()) == len(findings) == 2
+
+    issues = json.loads(report("gitlab"))
+    assert [it["check_name"] for it in issues] == [it["code"] for it in findings] + ["unchecked"]
+    assert issues[0]["location"] == {"path": findings[0]["file"], "lines": {"begin": 1, "end": 1}}
+
+    suites = ElementTree.fromstring(report("junit"))
+    cases = [it.tag for it in suites.iterfind("testsuite/testcase/*")]
+    assert cases == ["failure", "system-out", "skipped"]
+    assert "]]><a b='&amp;'>" in suites[0].get("name")
+    assert "]]><a b='&amp;'>" in suites.find(".//failure").text
+
+
+def test_the_schema_of_the_settings_takes_the_manuals_examples(repository):
+    schema = json.loads((repository / "coder-ls.schema.json").read_text())
+    jsonschema.Draft7Validator.check_schema(schema)
+    examples = (repository / "docs/settings.md").read_text().split("```toml\n")[1:]
+    assert examples
+    for example in examples:
+        jsonschema.validate(tomllib.loads(example.partition("```")[0]), schema)
+    for wrong in [{"egine": "tofu"}, {"diagnostics": {"unknown-script": "of"}}]:
+        assert not jsonschema.Draft7Validator(schema).is_valid(wrong)
 
 
 def test_the_hook_is_valid_and_its_command_fails_on_a_fault(

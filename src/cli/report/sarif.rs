@@ -4,7 +4,7 @@ use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::Place;
+use super::{Place, unchecked_message};
 use crate::{
     diagnostics::{Diagnostic, Severity, Unchecked},
     text::Span,
@@ -15,8 +15,7 @@ const ESCAPED_IN_PATH: &AsciiSet =
 
 pub(super) fn log(diagnostics: &[&Diagnostic], unchecked: &[Unchecked]) -> Value {
     let notifications = unchecked.iter().map(|it| {
-        let text = format!("Unchecked: the {} `{}`, {}", it.kind, it.address, it.kind.reason());
-        json!({"level": "note", "message": message(&text), "locations": [{"physicalLocation": location(&it.span)}]})
+        json!({"level": "note", "message": message(&unchecked_message(it)), "locations": [{"physicalLocation": location(&it.span)}]})
     });
     let rules = diagnostics.iter().map(|it| it.code).sorted().dedup().map(|code| {
         json!({

@@ -167,6 +167,11 @@ impl SourcePlace<'_> {
         let (value, detail) = (offer.source.clone(), offer.version.to_string());
         let candidate = Candidate { value, kind: CompletionKind::Module, detail };
         let plain = self.slot.fill(vec![candidate]).pop()?;
+        // Some editors match only from the start, and people type a module's name.
+        let typed = &self.document.file.source.text()[plain.range];
+        let keyword = (!offer.source.starts_with(typed) && offer.name.starts_with(typed))
+            .then(|| offer.name.to_owned());
+        let plain = Completion { keyword, ..plain };
         let call = Name::of_block(self.block).and_then(|it| self.document.module()?.get(&it));
         // An override file may set the argument.
         let has =

@@ -102,12 +102,14 @@ impl Writer<'_> {
     }
 }
 
-/// Of the mode only the right to run the file is kept, which a plan may need.
+/// The file is read-only, since an edit would reach every template. A plan may need to run it.
 #[cfg(unix)]
 fn create(path: &Path, mode: Option<u32>) -> io::Result<fs::File> {
     use std::os::unix::fs::OpenOptionsExt;
-    let mode = 0o644 | (mode.unwrap_or_default() & 0o111);
-    fs::File::options().write(true).create(true).truncate(true).mode(mode).open(path)
+    let mode = 0o444 | (mode.unwrap_or_default() & 0o111);
+    // An archive may hold a path twice, and the last one counts.
+    drop(fs::remove_file(path));
+    fs::File::options().write(true).create_new(true).mode(mode).open(path)
 }
 
 #[cfg(not(unix))]

@@ -111,8 +111,7 @@ impl Live {
                 analyses.extend(complete(sharing, &workspace));
             }
             let with_variables = analyses.iter().filter(|it| !it.settings.variables.is_empty());
-            let project_files =
-                with_variables.filter_map(|it| it.root.inputs.settings_file.clone());
+            let project_files = with_variables.flat_map(|it| it.root.inputs.settings_files.clone());
             let sharing = self.other_readers(&project_files.collect(), &analyses, revision);
             analyses.extend(complete(sharing, &workspace));
         }
