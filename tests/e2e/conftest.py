@@ -15,6 +15,8 @@ from registry import Registry
 HERE = Path(__file__).resolve().parent
 PROVIDER = Path(sys.prefix) / "bin" / "terraform-provider-coder"
 PROVIDER_VERSION = "2.20.0"
+# Completion writes a constraint on the version in src/schema/coder/modules.txt.
+GIT_CLONE_VERSION = "2.0.3"
 
 
 @pytest.fixture(scope="session")
@@ -102,10 +104,18 @@ def author(coder_ls, tmp_path, filesystem_mirror_env):
 
 
 @pytest.fixture
-def editor_env(scratch_env, filesystem_mirror_env, terraform):
-    """A new home, in which an editor's server can plan with Terraform and the stand-in provider."""
+def editor_env(scratch_env, filesystem_mirror_env, terraform, registry):
+    """A new home, in which an editor's server can plan with Terraform and the stand-in provider.
+
+    The registry on the loopback address stands for Coder's, and has one module.
+    """
+    module = (HERE / "git-clone/main.tf").read_text("utf-8")
+    registry.publish("coder/git-clone/coder", GIT_CLONE_VERSION, {"main.tf": module})
+    config = Path(scratch_env["HOME"]) / "cli.tfrc"
+    providers = Path(filesystem_mirror_env["TF_CLI_CONFIG_FILE"]).read_text("utf-8")
+    config.write_text(providers + registry.host_block("registry.coder.com"), encoding="utf-8")
     path = os.pathsep.join([str(terraform.parent), scratch_env["PATH"]])
-    return filesystem_mirror_env | scratch_env | {"PATH": path}
+    return filesystem_mirror_env | scratch_env | {"PATH": path, "TF_CLI_CONFIG_FILE": str(config)}
 
 
 @pytest.fixture(scope="session")

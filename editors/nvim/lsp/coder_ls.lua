@@ -23,7 +23,15 @@ return {
   root_dir = function(buffer, attach)
     local files = require("coder_ls.files")
     local path = vim.api.nvim_buf_get_name(buffer)
-    if files.is_served(path) then
+    if not files.is_served(path) then
+      return
+    elseif files.is_cached(path) then
+      -- A cached module is in no workspace, so it stays with the template that led to it.
+      local previous = vim.fn.bufnr("#")
+      local origin = previous > 0 and require("coder_ls.server").target_of(previous) or nil
+      vim.b[buffer].coder_ls_template = origin and origin.uri
+      attach(origin and origin.client.root_dir)
+    else
       attach(files.workspace_of(path))
     end
   end,
@@ -33,6 +41,9 @@ return {
     params.initializationOptions = require("coder_ls.settings").initial(config)
   end,
   handlers = {
+    ["window/showMessageRequest"] = function(...)
+      return require("coder_ls.question").ask(...)
+    end,
     ["coder-ls/didAnalyse"] = function(_, params, context)
       require("coder_ls.view").refresh(context.client_id, params.root)
       require("coder_ls.script").refresh(context.client_id)

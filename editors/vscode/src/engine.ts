@@ -1,4 +1,4 @@
-// Has the server run Terraform or OpenTofu. It reports progress and success by itself.
+// Has the server download or plan. It reports progress and success by itself.
 
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
@@ -14,7 +14,7 @@ export async function runEngine(
   status: Status,
 ): Promise<void> {
   if (!vscode.workspace.isTrusted) {
-    const message = "coder-ls runs Terraform and OpenTofu only in a trusted workspace.";
+    const message = "coder-ls downloads and plans only in a trusted workspace.";
     if (await vscode.window.showWarningMessage(message, "Manage Workspace Trust")) {
       await vscode.commands.executeCommand("workbench.trust.manage");
     }

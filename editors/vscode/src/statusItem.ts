@@ -58,7 +58,9 @@ function showStatus(item: vscode.StatusBarItem, status: Status): void {
     ...(status.uncheckedProviders ?? []).map(
       (name) => `The blocks of ${name} are unchecked; run \`coder-ls get --providers\``,
     ),
-    ...(vscode.workspace.isTrusted ? [] : ["Restricted Mode: no engine is run"]),
+    ...(vscode.workspace.isTrusted
+      ? []
+      : ["Restricted Mode: nothing is downloaded, and no engine is run"]),
   ].join("\n");
   item.backgroundColor = undefined;
   item.show();

@@ -138,7 +138,7 @@ function write(path: string, text: string): void {
   writeFileSync(path, text);
 }
 
-function variable(name: string): string {
+export function variable(name: string): string {
   const value = process.env[name];
   if (!value) {
     throw new Error(`${name} is not set; start the tests with tests/e2e/run`);

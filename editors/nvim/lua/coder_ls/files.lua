@@ -20,6 +20,13 @@ function M.is_served(path)
     or vim.fs.basename(path) == ".coder-ls.toml"
 end
 
+--- Whether the file is in the cache of modules, which all templates share.
+---@param path string
+---@return boolean
+function M.is_cached(path)
+  return vim.fs.normalize(path):find("/coder%-ls/registry%-modules%-%d+/") ~= nil
+end
+
 --- Files outside every project share one server without a workspace folder.
 ---@param path string
 ---@return string?
