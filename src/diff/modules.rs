@@ -20,8 +20,7 @@ struct Call {
     cause: Option<Unknown>,
     /// The texts of a downloaded module.
     download: Option<Vec<Arc<Source>>>,
-    /// Whether its `version` names one release.
-    is_pinned: bool,
+    of_registry: Option<RegistryCall>,
     arguments: BTreeMap<String, Option<Meaning>>,
     /// Whether some workspace has the call while it is stopped.
     persists: bool,
@@ -45,14 +44,17 @@ fn change(address: &InstanceAddress, old: Option<&Call>, new: Option<&Call>) -> 
         Some((_, cause)) if *cause.reason() == Reason::ModuleNotInstalled && !has_changed => {
             return None;
         }
-        Some((which, cause)) if *cause.reason() == Reason::ModuleNotInstalled => {
+        Some((which, cause))
+            if *cause.reason() == Reason::ModuleNotInstalled
+                && old.into_iter().chain(new).all(|it| it.of_registry.is_some()) =>
+        {
             format!(
                 "in the {which} version {cause}; `coder-ls get --against` downloads both versions"
             )
         }
         Some((which, cause)) => format!("in the {which} version {cause}"),
         None if differs("version")
-            && !old?.is_pinned
+            && !old?.of_registry.as_ref().is_some_and(RegistryCall::is_pinned)
             && is_same_download(old?.download.as_ref()?, new?.download.as_ref()?) =>
         {
             "the old `version` may have chosen another release than the one that is installed"
@@ -104,10 +106,7 @@ fn calls(root: &Root, scenario: Scenario) -> BTreeMap<InstanceAddress, Call> {
                     .filter(|it| it.is_downloaded)
                     .map(|it| it.module.files.iter().map(|it| Arc::clone(&it.source)).collect()),
                 cause: callee.err(),
-                is_pinned: root.tree[module.node]
-                    .registry_calls
-                    .get(&declaration.name)
-                    .is_some_and(RegistryCall::is_pinned),
+                of_registry: root.tree[module.node].registry_calls.get(&declaration.name).cloned(),
                 arguments: arguments.collect(),
                 persists: stop.instances_like(&address).iter().any(|it| is_there(&it.existence)),
                 place: root

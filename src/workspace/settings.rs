@@ -81,13 +81,13 @@ pub(crate) struct Settings {
     pub(crate) places: BTreeMap<InputName, InputPlace>,
     /// The project's files that count, the nearest first.
     #[serde(skip)]
-    pub(super) files: Vec<PathBuf>,
+    pub(crate) files: Vec<PathBuf>,
     /// The folder of the project's file that names `plan`.
     #[serde(skip)]
-    pub(super) plan_named_in: Option<PathBuf>,
+    pub(crate) plan_named_in: Option<PathBuf>,
     /// This tells of a file further up that does not count.
     #[serde(skip)]
-    pub(super) notice: Option<Diagnostic>,
+    pub(crate) notice: Option<Diagnostic>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

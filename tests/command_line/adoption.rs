@@ -1,7 +1,7 @@
 //! What lets an old repository start to use `check`: `--since`, selections, counts and nested settings.
 
 use expect_test::expect;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::{
@@ -10,11 +10,17 @@ use crate::{
 };
 
 const OLD_FAULT: &str = "output \"old\" { value = var.gone }\n";
+const CALL: &str = "module \"disk\" { source = \"./disk\" }\n";
 const DISK: &str = "variable \"size\" { default = 1 }\noutput \"size\" { value = var.size }\n";
 
 fn with_old_fault() -> TempDir {
     let user = "output \"size\" { value = module.disk.size }\n";
-    committed(&[("shop/old.tf", OLD_FAULT), ("shop/user.tf", user), ("disk/main.tf", DISK)])
+    committed(&[
+        ("shop/old.tf", OLD_FAULT),
+        ("shop/user.tf", user),
+        ("shop/main.tf", CALL),
+        ("shop/disk/main.tf", DISK),
+    ])
 }
 
 /// Gives the place and code of each finding.
@@ -26,9 +32,12 @@ fn found(folder: &TempDir, arguments: &str) -> Vec<String> {
 
 #[test]
 fn an_old_finding_passes_and_is_counted() {
-    let outcome = run(with_old_fault(), "check --since HEAD --deny-warnings");
+    let outcome = run(&with_old_fault(), "check --since HEAD --deny-warnings");
     assert_eq!(outcome.status, 0);
-    expect![[""]].assert_eq(&outcome.output);
+    expect![[r#"
+        Checked 2 folders: 0 errors, 0 warnings
+        Not shown: 1 older finding (`--since`)
+    "#]].assert_eq(&outcome.output);
 }
 
 #[test]
@@ -39,7 +48,7 @@ fn a_finding_that_only_moved_is_not_new() {
     assert_eq!(found(&folder, "--since HEAD"), [""; 0]);
     git(&folder, "add .; mv shop store");
     assert_eq!(found(&folder, "--since HEAD"), [""; 0]);
-    assert_eq!(found(&folder, ""), ["store/other.tf:5:17: error[undeclared-reference]"]);
+    assert_eq!(found(&folder, ""), ["store/other.tf:5:13: error[undeclared-reference]"]);
 }
 
 #[test]
@@ -50,8 +59,8 @@ fn the_same_fault_in_another_block_or_template_is_new() {
     assert_eq!(
         found(&folder, "--since HEAD"),
         [
-            "copy/main.tf:1:28: error[undeclared-reference]",
-            "shop/old.tf:1:28: error[undeclared-reference]"
+            "copy/main.tf:1:24: error[undeclared-reference]",
+            "shop/old.tf:1:24: error[undeclared-reference]"
         ]
     );
 }
@@ -59,7 +68,7 @@ fn the_same_fault_in_another_block_or_template_is_new() {
 #[test]
 fn a_finding_that_a_change_elsewhere_causes_is_new() {
     let folder = with_old_fault();
-    replace(&folder, "disk/main.tf", "output \"size\"", "output \"bytes\"");
+    replace(&folder, "shop/disk/main.tf", "output \"size\"", "output \"bytes\"");
     assert_eq!(
         found(&folder, "shop --since HEAD"),
         ["shop/user.tf:1:37: error[undeclared-reference]"]
@@ -79,7 +88,7 @@ fn the_earlier_version_has_its_own_inputs() {
 
 #[test]
 fn an_unknown_revision_ends_the_run() {
-    assert_eq!(run(with_old_fault(), "check --since nowhere").status, 2);
+    assert_eq!(run(&with_old_fault(), "check --since nowhere").status, 2);
 }
 
 #[test]
@@ -89,7 +98,7 @@ fn codes_are_selected_and_ignored() {
     write(&folder, ".coder-ls.toml", "[diagnostics]\nundeclared-reference = \"off\"\n");
     assert_eq!(
         found(&folder, "--select undeclared-reference"),
-        ["old.tf:1:28: error[undeclared-reference]"]
+        ["old.tf:1:24: error[undeclared-reference]"]
     );
     assert_eq!(found(&folder, "--ignore unknown-script,unknown-module"), [""; 0]);
     assert!(
@@ -110,7 +119,12 @@ fn text_counts_hints_and_fixes() {
     let folder = misspelt();
     write(&folder, "hint.tf", "# coder-ls-ignore: unknown-module\nlocals {}\n");
     let output = run(&folder, "check").output;
-    expect![[""]].assert_eq(&output[output.find("Checked").unwrap()..]);
+    expect![[r#"
+        Checked 1 folder: 1 error, 0 warnings
+        Not shown: 1 hint (`--hints`)
+        Fixable: 1 finding (`--diff` shows how, `--fix` applies it)
+    "#]]
+    .assert_eq(&output[output.find("Checked").unwrap()..]);
     for (arguments, shows_hint) in
         [("", false), (" --hints", true), (" --select unused-ignore", true)]
     {
@@ -120,17 +134,11 @@ fn text_counts_hints_and_fixes() {
         );
     }
     assert!(!run(&folder, "check --quiet").output.contains("Checked"));
-    expect![[""]].assert_eq(&run(&folder, "check --statistics --quiet").output);
-}
-
-#[test]
-fn json_has_the_edits_of_each_fix() {
-    let output: Value =
-        serde_json::from_str(&run(misspelt(), "check --format json").output).unwrap();
-    let fix = &output["diagnostics"][0]["fixes"][0];
-    let (start, end) = (json!({"line": 4, "column": 23}), json!({"line": 4, "column": 41}));
-    let edit = json!({"file": "main.tf", "start": start, "end": end, "text": "coder_script.clone"});
-    assert_eq!((&fix["safe"], &fix["edits"]), (&json!(true), &json!([edit])));
+    expect![[r#"
+        1  error        unknown-script (1 fixable)
+        1  hint         unused-ignore
+    "#]]
+    .assert_eq(&run(&folder, "check --statistics --quiet").output);
 }
 
 #[test]
@@ -156,8 +164,8 @@ fn a_settings_file_can_extend_the_one_above() {
     let folder = with_old_fault();
     write(&folder, ".coder-ls.toml", "[diagnostics]\nundeclared-reference = \"warning\"\n");
     let (error, warning) = (
-        "shop/old.tf:1:28: error[undeclared-reference]",
-        "shop/old.tf:1:28: warning[undeclared-reference]",
+        "shop/old.tf:1:24: error[undeclared-reference]",
+        "shop/old.tf:1:24: warning[undeclared-reference]",
     );
     for (lower, expected) in [
         ("owner = \"kim\"", &["shop/.coder-ls.toml:1:1: information[hidden-settings]", error][..]),

@@ -101,6 +101,7 @@ fn a_fault_in_each_format() {
           |                        ^^^^^^^^^^^^^^^^^^
 
         Checked 1 folder: 1 error, 0 warnings
+        Fixable: 1 finding (`--diff` shows how, `--fix` applies it)
     "#]]
     .assert_eq(&text.output);
     expect![[r#"
@@ -116,6 +117,12 @@ fn a_fault_in_each_format() {
         "start": {"line": 4, "column": 23},
         "end": {"line": 4, "column": 41},
         "related": [],
+        "fixes": [{"title": "Change to `coder_script.clone`", "safe": true, "edits": [{
+            "file": "main.tf",
+            "start": {"line": 4, "column": 23},
+            "end": {"line": 4, "column": 41},
+            "text": "coder_script.clone",
+        }]}],
     }], "unchecked": []});
     assert_eq!(report, expected);
 }

@@ -16,6 +16,16 @@ use crate::{
 
 const SOURCE: &str = "git::https://example.com/tools.git";
 
+/// A template with a call that only an engine can download.
+fn needing_an_engine() -> Project {
+    let project = Project::ordered("coder_script.clone");
+    project.write(
+        "tools.tf",
+        "# coder-ls-ignore: module-not-installed\n".to_owned() + &call(SOURCE, "b"),
+    );
+    project
+}
+
 /// `$here` in the script is the folder above the project.
 fn with_engine<'a>(project: &'a Project, script: &str) -> Editor<'a> {
     let engine = project.path("../engine");
@@ -199,7 +209,7 @@ fn a_picker_learns_which_values_an_input_takes() {
 
 #[test]
 fn the_engines_advice_to_pass_a_flag_is_left_out() {
-    let project = Project::ordered("coder_script.clone");
+    let project = needing_an_engine();
     let said = "Error: No value\n\nIt is not set. Use a -var or\n-var-file argument.";
     let mut editor = with_engine(&project, &format!("echo '{said}' >&2; exit 1"));
     let error = editor.error("workspace/executeCommand", command(&project, "get"));
@@ -229,7 +239,7 @@ fn the_order_tells_what_is_refused_even_where_the_code_is_switched_off() {
 
 #[test]
 fn the_engines_error_is_shown_until_its_file_changes_or_a_run_succeeds() {
-    let project = Project::ordered("coder_script.clone");
+    let project = needing_an_engine();
     let fail = "printf 'Error: No luck\\n\\n  on clone.tf line 2:\\n' >&2; exit 1";
     let mut editor = with_engine(&project, &format!("[ -e \"$here/fixed\" ] && exit; {fail}"));
     let fail = |editor: &mut Editor<'_>| {
@@ -252,7 +262,7 @@ fn the_engines_error_is_shown_until_its_file_changes_or_a_run_succeeds() {
 
 #[test]
 fn nothing_runs_in_a_workspace_that_is_not_trusted() {
-    let project = Project::ordered("coder_script.clone");
+    let project = needing_an_engine();
     let mut editor = with_engine(&project, "touch \"$here/ran\"");
     editor.configure(json!({ "trusted": false }));
     for name in ["get", "getProviders", "plan"] {
@@ -264,7 +274,7 @@ fn nothing_runs_in_a_workspace_that_is_not_trusted() {
 
 #[test]
 fn the_server_keeps_answering_while_the_engine_runs() {
-    let project = Project::ordered("coder_script.clone");
+    let project = needing_an_engine();
     let (mut editor, _stuck) = Stuck::start(&project);
     editor.open("order.tf");
     editor.replace("order.tf", "clone", "missing");
@@ -277,7 +287,7 @@ fn the_server_keeps_answering_while_the_engine_runs() {
 #[test]
 fn a_run_is_cancelled_through_its_request_or_its_progress() {
     for method in ["$/cancelRequest", "window/workDoneProgress/cancel"] {
-        let project = Project::ordered("coder_script.clone");
+        let project = needing_an_engine();
         let (mut editor, stuck) = Stuck::start(&project);
         editor.notify(method, json!({ "id": stuck.request, "token": stuck.token }));
         assert_eq!(editor.answer(stuck.request)["error"]["code"], -32800);
@@ -289,7 +299,7 @@ fn a_run_is_cancelled_through_its_request_or_its_progress() {
 #[test]
 fn no_process_outlives_the_editor_or_the_server() {
     for signal in [None, Some(Signal::TERM), Some(Signal::KILL)] {
-        let project = Project::ordered("coder_script.clone");
+        let project = needing_an_engine();
         let (mut editor, stuck) = Stuck::start(&project);
         match signal {
             None => drop(editor.process.stdin.take()),
@@ -311,7 +321,7 @@ fn a_download_that_brings_nothing_says_so() {
 
 #[test]
 fn a_wrong_engine_path_names_its_setting() {
-    let project = Project::ordered("coder_script.clone");
+    let project = needing_an_engine();
     let mut editor = Editor::start(&project);
     for path in [json!(project.path("absent")), json!(project.path("main.tf")), json!("bin/tofu")] {
         editor.configure(json!({ "enginePath": path }));

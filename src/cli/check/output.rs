@@ -43,8 +43,12 @@ impl OutputArgs {
     ) -> anyhow::Result<()> {
         let is_text = self.format == ReportFormat::Text;
         let counts_hints = is_text && !self.hints && !self.statistics;
+        // A hidden file is unchecked, and so is always named.
         let (counted_hints, shown): (Vec<_>, Vec<_>) = outcome.diagnostics.iter().partition(|it| {
-            counts_hints && it.severity == Severity::Hint && !selection.names(it.code)
+            counts_hints
+                && it.severity == Severity::Hint
+                && !selection.names(it.code)
+                && it.code != Code::HiddenFile
         });
         print(&match self.statistics {
             true => statistics(&outcome.diagnostics, self.format)?,
