@@ -9,12 +9,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 
 use crate::subject::Subject;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Client {
     server: Child,
@@ -55,20 +55,37 @@ impl Client {
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> anyhow::Result<(Duration, Value)> {
+        let (start, end, answer) = self.timed_request(method, params)?;
+        Ok((end - start, answer))
+    }
+
+    /// Tells when the request was sent, and when its answer came.
+    pub fn timed_request(
+        &mut self,
+        method: &str,
+        params: Value,
+    ) -> anyhow::Result<(Instant, Instant, Value)> {
         self.next_id += 1;
         let id = self.next_id;
-        let start = self.send(json!({"id": id, "method": method, "params": params}))?;
-        let (end, mut answer) = self.wait(|it| it["id"] == id && it["method"].is_null())?;
-        Ok((end - start, answer["result"].take()))
+        let mut request = json!({"id": id, "method": method});
+        if !params.is_null() {
+            request["params"] = params;
+        }
+        let start = self.send(request)?;
+        let (end, mut answer) =
+            self.wait(PATIENCE, |it| it["id"] == id && it["method"].is_null())?;
+        ensure!(answer["error"].is_null(), "`{method}` failed: {}", answer["error"]);
+        Ok((start, end, answer["result"].take()))
     }
 
     /// Answers the server's own requests meanwhile, with nothing.
     pub fn wait(
         &mut self,
+        patience: Duration,
         is_awaited: impl Fn(&Value) -> bool,
     ) -> anyhow::Result<(Instant, Value)> {
         loop {
-            let (time, body) = self.messages.recv_timeout(PATIENCE).context("no answer came")?;
+            let (time, body) = self.messages.recv_timeout(patience).context("no answer came")?;
             let message: Value = serde_json::from_slice(&body)?;
             if is_awaited(&message) {
                 return Ok((time, message));

@@ -11,22 +11,23 @@ use std::{
     time::{Duration, Instant},
 };
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 use tower_lsp::lsp_types::Url;
 
 use crate::{
     ROUNDS,
-    client::Client,
+    client::{Client, PATIENCE},
     generate::SHARED_MODULE,
     samples::{Samples, mebibytes},
     subject::Subject,
 };
 
 const HEADER: &str = "| | Start | Edit, median | Edit, 99th | Edit, no pause | Coder block | Script \
-                      | Late | Completion | Hover | Peak memory | Idle CPU |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|";
+                      | Late | Form | Completion | Hover | Peak memory | Idle CPU |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|";
 
 /// A fast typist's.
-const KEYSTROKE_GAP: Duration = Duration::from_millis(50);
+pub const KEYSTROKE_GAP: Duration = Duration::from_millis(50);
 const STARTS_PER_TURN: usize = 3;
 const EDITS_PER_TURN: usize = 30;
 const BLOCK_EDITS_PER_TURN: usize = 10;
@@ -41,17 +42,18 @@ struct Figures {
     coder_blocks: Samples,
     scripts: Samples,
     late: Samples,
+    forms: Samples,
     completions: Samples,
     hovers: Samples,
 }
 
-struct Session {
-    client: Client,
+pub struct Session {
+    pub client: Client,
     uri: Url,
-    /// All but the ending, which is what changes.
+    /// The start of the text, which [`Session::retype`] keeps.
+    head: String,
     text: String,
-    ending_lines: usize,
-    version: usize,
+    pub version: usize,
     capabilities: Value,
 }
 
@@ -85,6 +87,7 @@ pub fn print_table(subjects: &[(Subject, &Path)]) -> anyhow::Result<()> {
             figures.coder_blocks.percentile(50),
             figures.scripts.percentile(50),
             figures.late.percentile(50),
+            figures.forms.percentile(50),
             figures.completions.percentile(50),
             figures.hovers.percentile(50),
             mebibytes(session.client.peak_memory()),
@@ -112,13 +115,10 @@ pub fn print_order_table(subjects: &[(Subject, &Path)]) -> anyhow::Result<()> {
 }
 
 impl Session {
-    /// With the time from the start of the process to its first diagnostics.
-    fn open(subject: &Subject, file: &Path) -> anyhow::Result<(Session, Duration)> {
+    /// Starts a server, and opens a file with `text`.
+    pub fn start(subject: &Subject, file: &Path, text: String) -> anyhow::Result<Session> {
         let workspace = &subject.workspace;
         let uri = |path: &Path| Url::from_file_path(path).expect("the workspace is absolute");
-        let text = fs::read_to_string(workspace.join(file))?
-            + "\nvariable \"bench\" { default = 1 }\nlocals { typed = var.bench }\n";
-        let start = Instant::now();
         let mut client = Client::start(subject)?;
         let (_, mut answer) = client.request(
             "initialize",
@@ -134,16 +134,19 @@ impl Session {
         )?;
         client.notify("initialized", json!({}))?;
         let (uri, capabilities) = (uri(&workspace.join(file)), answer["capabilities"].take());
-        let mut session = Session { client, uri, text, ending_lines: 1, version: 0, capabilities };
-        let document = json!({
-            "uri": session.uri,
-            "languageId": "terraform",
-            "version": 0,
-            "text": session.text.clone() + &probing_line(0),
-        });
-        session.client.notify("textDocument/didOpen", json!({"textDocument": document}))?;
-        let elapsed = session.diagnosed()? - start;
-        Ok((session, elapsed))
+        let document = json!({"uri": uri, "languageId": "terraform", "version": 0, "text": text});
+        client.notify("textDocument/didOpen", json!({"textDocument": document}))?;
+        Ok(Session { client, uri, head: String::new(), text, version: 0, capabilities })
+    }
+
+    /// Opens a file with a probe at its end, and tells the time to its first diagnostics.
+    fn open(subject: &Subject, file: &Path) -> anyhow::Result<(Session, Duration)> {
+        let head = fs::read_to_string(subject.workspace.join(file))?
+            + "\nvariable \"bench\" { default = 1 }\nlocals { typed = var.bench }\n";
+        let start = Instant::now();
+        let mut session = Session::start(subject, file, head.clone() + &probing_line(0))?;
+        let elapsed = session.diagnosed_within(PATIENCE)? - start;
+        Ok((Session { head, ..session }, elapsed))
     }
 
     fn take_turn(&mut self, figures: &mut Figures) -> anyhow::Result<()> {
@@ -175,6 +178,9 @@ impl Session {
             self.retype("# A comment\n")?;
             self.published("")?;
             self.wait_until_settled();
+            figures.forms.0.push(
+                self.client.request("coder-ls/form", json!({"textDocument": {"uri": self.uri}}))?.0,
+            );
         }
         Ok(())
     }
@@ -196,41 +202,49 @@ impl Session {
             let params = &message["params"];
             params["version"] == version && params["diagnostics"].to_string().contains(code)
         };
-        Ok(self.client.wait(is_awaited)?.0)
+        Ok(self.client.wait(PATIENCE, is_awaited)?.0)
     }
 
     fn edit(&mut self, ending: fn(usize) -> String) -> anyhow::Result<Duration> {
         let start = self.retype(&ending(self.version + 1))?;
-        Ok(self.diagnosed()? - start)
+        Ok(self.diagnosed_within(PATIENCE)? - start)
     }
 
-    /// Replaces the ending, and tells when.
+    /// Replaces what follows the head, and tells when.
     fn retype(&mut self, ending: &str) -> anyhow::Result<Instant> {
+        self.set_text(&(self.head.clone() + ending))
+    }
+
+    /// Sends the lines that differ, and tells when.
+    pub fn set_text(&mut self, text: &str) -> anyhow::Result<Instant> {
         const INCREMENTAL: u8 = 2;
 
         self.version += 1;
         let sync = &self.capabilities["textDocumentSync"];
         let change = if *sync == INCREMENTAL || sync["change"] == INCREMENTAL {
+            let [old, new] = [&*self.text, text].map(|it| it.split_inclusive('\n').collect_vec());
+            let first = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
+            let rest = old[first..].iter().rev().zip(new[first..].iter().rev());
+            let kept = rest.take_while(|(a, b)| a == b).count();
             let position = |line| json!({"line": line, "character": 0});
-            let line = self.text.lines().count();
-            let range = json!({"start": position(line), "end": position(line + self.ending_lines)});
-            json!({"range": range, "text": ending})
+            let range = json!({"start": position(first), "end": position(old.len() - kept)});
+            json!({"range": range, "text": new[first..new.len() - kept].concat()})
         } else {
-            json!({"text": self.text.clone() + ending})
+            json!({"text": text})
         };
-        self.ending_lines = ending.lines().count();
+        text.clone_into(&mut self.text);
         let document = json!({"uri": self.uri, "version": self.version});
         let params = json!({"textDocument": document, "contentChanges": [change]});
         self.client.notify("textDocument/didChange", params)
     }
 
-    fn diagnosed(&mut self) -> anyhow::Result<Instant> {
+    pub fn diagnosed_within(&mut self, patience: Duration) -> anyhow::Result<Instant> {
         let name = probe(self.version);
         let is_fresh = |message: &Value| {
             message["method"] == "textDocument/publishDiagnostics"
                 && message["params"]["diagnostics"].to_string().contains(&name)
         };
-        Ok(self.client.wait(is_fresh)?.0)
+        Ok(self.client.wait(patience, is_fresh)?.0)
     }
 
     /// Nothing if the server has no such feature, or no answer.
@@ -242,7 +256,7 @@ impl Session {
             return Ok(None);
         }
         let position =
-            json!({"line": self.text.lines().count() - 1, "character": before_cursor.len()});
+            json!({"line": self.head.lines().count() - 1, "character": before_cursor.len()});
         let params = json!({"textDocument": {"uri": self.uri}, "position": position});
         let (time, answer) = self.client.request(&format!("textDocument/{feature}"), params)?;
         Ok(answer.to_string().contains("bench").then_some(time))
@@ -255,12 +269,12 @@ impl Session {
     }
 
     /// Until it has indexed the workspace, or for a minute.
-    fn wait_until_settled(&self) {
-        (0..120).find(|_| self.busy_share(Duration::from_millis(500)) < 0.1);
+    pub fn wait_until_settled(&self) {
+        (0..600).find(|_| self.busy_share(Duration::from_millis(100)) < 0.1);
     }
 }
 
-fn probe(version: usize) -> String {
+pub fn probe(version: usize) -> String {
     format!("probe_{version:05}")
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Memory and processor time are read from `/proc`, so it runs on Linux.
 
+mod changed_copy;
 mod client;
 mod commands;
 mod editing;
@@ -9,6 +10,7 @@ mod generate;
 mod provider;
 mod samples;
 mod subject;
+mod templates;
 
 use std::path::{Path, PathBuf};
 
@@ -31,6 +33,9 @@ struct Args {
     /// The file to edit, relative to the workspace
     #[arg(long)]
     file: Option<PathBuf>,
+    /// The folder that `templates` searches for templates [default: the workspace]
+    #[arg(long, value_name = "DIR")]
+    templates: Option<PathBuf>,
     /// Another language server
     #[arg(long = "server", value_name = "NAME=COMMAND")]
     servers: Vec<Program>,
@@ -49,8 +54,12 @@ struct Args {
 enum Part {
     /// Each server on one workspace
     Servers,
+    /// Each server on edits to every template, opened alone, and with the workspace if it is in it
+    Templates,
     /// Each checker on one workspace
     Checkers,
+    /// `form`, `diff`, `fmt`, `check --since` and `check --diff` on a changed copy of the workspace
+    Commands,
     /// coder-ls on more and more templates, and on a module that many call
     Scale,
     /// coder-ls on single inputs that are very large
@@ -72,9 +81,18 @@ fn main() -> anyhow::Result<()> {
         None => (generate::repository(folder, 40)?, Path::new(generate::FIRST_TEMPLATE)),
     };
     for part in if args.parts.is_empty() { Part::value_variants() } else { &args.parts } {
+        let servers = chain([Program::coder_ls("coder-ls", &[])], args.servers.clone());
         match part {
+            Part::Templates => {
+                let servers = servers.collect_vec();
+                let top = dunce::canonicalize(args.templates.as_ref().unwrap_or(&workspace))?;
+                templates::print_table(&servers, &top, None)?;
+                if top.starts_with(&workspace) {
+                    templates::print_table(&servers, &top, Some(&workspace))?;
+                }
+            }
+            Part::Commands => changed_copy::print_table(folder, &workspace, file)?,
             Part::Servers => {
-                let servers = chain([Program::coder_ls("coder-ls", &[])], args.servers.clone());
                 editing::print_table(&servers.map(|it| (it.at(&workspace), file)).collect_vec())?;
             }
             Part::Checkers => {

@@ -37,7 +37,8 @@ fn an_old_finding_passes_and_is_counted() {
     expect![[r#"
         Checked 2 folders: 0 errors, 0 warnings
         Not shown: 1 older finding (`--since`)
-    "#]].assert_eq(&outcome.output);
+    "#]]
+    .assert_eq(&outcome.output);
 }
 
 #[test]
