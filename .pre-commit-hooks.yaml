@@ -7,3 +7,9 @@
   # name can be a script or a template file, so any text file starts the check.
   pass_filenames: false
   types: [text]
+- id: coder-ls-fmt
+  name: coder-ls fmt
+  description: Format Terraform and OpenTofu files
+  language: rust
+  entry: coder-ls fmt
+  files: '(^|/)[^./][^/]*\.(tf|tofu|tfvars|(tftest|tofutest|tfmock|tfquery|tfcomponent|tfstack|tfdeploy)\.hcl)$'

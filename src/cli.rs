@@ -5,6 +5,7 @@ mod diff;
 mod drawing;
 mod explain;
 mod fix;
+mod fmt;
 mod form;
 mod get;
 mod graph;
@@ -13,6 +14,7 @@ mod order;
 mod plan;
 mod render;
 mod report;
+mod rewrites;
 
 use std::{io, process::ExitCode};
 
@@ -45,6 +47,8 @@ struct Cli {
 enum Command {
     /// Report the faults of every template and module under each path
     Check(check::Args),
+    /// Format the files under each path, as `terraform fmt` does
+    Fmt(fmt::Args),
     /// Show what runs when
     Order(order::Args),
     /// Show the form for a new workspace
@@ -103,6 +107,7 @@ pub fn run() -> ExitCode {
 fn execute(command: Command) -> anyhow::Result<Verdict> {
     match command {
         Command::Check(args) => check::run(args),
+        Command::Fmt(args) => fmt::run(args),
         Command::Order(args) => order::run(args),
         Command::Form(args) => form::run(args),
         Command::Render(args) => render::run(args),
@@ -128,8 +133,8 @@ fn print(text: &str) -> io::Result<()> {
 }
 
 /// A reader such as `head` may leave early.
-fn write_out(mut output: impl io::Write, text: &str) -> io::Result<()> {
-    match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
+fn write_out(mut output: impl io::Write, text: impl AsRef<[u8]>) -> io::Result<()> {
+    match output.write_all(text.as_ref()).and_then(|()| output.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result,
     }

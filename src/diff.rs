@@ -86,6 +86,22 @@ pub(crate) fn changes(old: &Root, new: &Root, ratings: &Ratings) -> Vec<Change> 
     all.sorted_by_key(|it| (std::cmp::Reverse(it.severity), it.kind)).collect()
 }
 
+/// Returns the worst change that keeps an edit from being made unasked: one that fails `diff`, or
+/// that may replace a resource. What the old version does to itself at every build does not count.
+pub(crate) fn risk(old: &Root, new: &Root) -> Option<Change> {
+    use Code::{Destroyed, LostOnStop, MayBeReplaced, Replaced, UpdateFails};
+
+    let ratings = Ratings::default();
+    let mut risks = changes(old, new, &ratings);
+    risks.retain(|it| {
+        it.fails_the_run()
+            || matches!(it.kind, Destroyed | LostOnStop | MayBeReplaced | Replaced | UpdateFails)
+    });
+    let anyway = if risks.is_empty() { Vec::new() } else { changes(old, old, &ratings) };
+    let is_new = |risk: &Change| anyway.iter().all(|it| it.message != risk.message);
+    risks.into_iter().find(|it| it.kind == Code::Unknown || is_new(it))
+}
+
 /// The ratings in the settings, and the comments that accept a change.
 struct UsersSay<'a> {
     ratings: &'a Ratings,

@@ -28,7 +28,7 @@ pub(crate) use declaration::{
 pub(crate) use file::{File, MAX_FILE_SIZE, ReadError, is_json};
 pub(crate) use file_name::{
     FileKind, FileSelection, HiddenFile, SETTINGS_FILE, TEST_FOLDER, auto_loaded_variable_files,
-    is_code, is_configuration, is_override, is_skipped_folder, schema_of,
+    is_code, is_configuration, is_formattable, is_override, is_skipped_folder, schema_of,
 };
 pub(crate) use lock_file::{LOCK_FILE, locked_providers};
 pub(crate) use manifest::{InstalledModule, Manifest};

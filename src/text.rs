@@ -17,7 +17,7 @@ use std::{
 pub(crate) use edit::{Edit, apply_edits};
 pub(crate) use lines::{ColumnUnit, LineColumn};
 pub(crate) use retyping::{Retyping, common_start};
-pub(crate) use spelling::{NameIndex, near_miss, nearest_name, nearest_names};
+pub(crate) use spelling::{NameIndex, near_miss, nearest_name, nearest_names, plain_typo_of};
 pub(crate) use text_size::{TextRange, TextSize};
 
 /// One version of one file.

@@ -9,6 +9,8 @@ mod cache_folder;
 mod consent;
 mod discovery;
 mod disk;
+mod drafts;
+mod fixing;
 mod history;
 mod live;
 mod memo;
@@ -30,7 +32,9 @@ use std::{
 
 pub(crate) use consent::{Consent, ConsentFile};
 pub(crate) use discovery::{Discovery, is_module, module_folder};
-pub(crate) use disk::Disk;
+pub(crate) use disk::{Disk, read_file};
+pub(crate) use drafts::{FileId, Rewrite, edited_bytes, real_path};
+pub(crate) use fixing::{FixNote, Fixed};
 pub(crate) use history::{Baseline, Earlier};
 pub(crate) use live::{Extent, FileDiagnostics, Live, is_downloaded};
 pub(crate) use modules::{ModuleCache, package_folder};

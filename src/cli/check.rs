@@ -14,7 +14,8 @@ use itertools::Itertools;
 
 use self::{output::OutputArgs, selection::Selection};
 use super::{
-    Verdict, fix,
+    Verdict,
+    fix::FixArgs,
     inputs::{InputArgs, folder_of, refuse_flags},
     report,
 };
@@ -26,9 +27,6 @@ use crate::{
         module_folder,
     },
 };
-
-/// One fix can uncover the next, as when a string is put in a list and is then seen to be misspelt.
-const MAX_FIX_ROUNDS: usize = 10;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -44,9 +42,8 @@ pub(super) struct Args {
     /// Fail if a module, a provider's blocks or some choices could not be checked
     #[arg(long)]
     deny_unchecked: bool,
-    /// Apply the fixes that have only one right answer
-    #[arg(long)]
-    fix: bool,
+    #[command(flatten)]
+    fix: FixArgs,
     /// Also run `shellcheck`, from PATH, on the rendered scripts
     #[arg(long)]
     shellcheck: bool,
@@ -83,12 +80,9 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     if let Some(fault) = refusal.filter(|_| workspace.settings.plan.is_some()) {
         bail!(report::in_one_line(fault));
     }
-    for _ in (0..MAX_FIX_ROUNDS).filter(|_| args.fix) {
-        if fix::apply(&outcome.diagnostics, &workspace.folders)? == 0 {
-            break;
-        }
-        outcome = subjects.check(&workspace)?;
-        outcome.diagnostics.retain(|it| it.span.source.is_file());
+    let find = |workspace: &Workspace| Ok(subjects.check(workspace)?.diagnostics);
+    if let Some(verdict) = args.fix.run(&workspace, &mut outcome.diagnostics, find)? {
+        return Ok(verdict);
     }
 
     let threshold = if args.deny_warnings { Severity::Warning } else { Severity::Error };

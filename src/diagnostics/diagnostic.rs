@@ -42,8 +42,10 @@ pub(crate) struct Fix {
 }
 
 impl Diagnostic {
+    /// Returns the fix that `check --fix` applies, unless that would add an error or risk a resource.
     pub(crate) fn certain_fix(&self) -> Option<&Fix> {
-        self.fixes.iter().filter(|fix| fix.is_certain).exactly_one().ok()
+        let certain = self.fixes.iter().filter(|it| it.is_certain && !it.edits.is_empty());
+        certain.exactly_one().ok()
     }
 
     /// Returns the diagnostic as it stands after an edit elsewhere, without the related places and
@@ -74,9 +76,22 @@ impl Fix {
     /// Returns the edits, with the spacing that keeps a file formatted. That takes a pass over the
     /// file, so it is done only when the fix is wanted.
     pub(crate) fn edits(&self) -> Vec<Edit> {
+        Fix::aligned(self.edits.clone())
+    }
+
+    /// Fixes that are applied together are aligned together, by [`Fix::aligned`].
+    pub(crate) fn unaligned_edits(&self) -> &[Edit] {
+        &self.edits
+    }
+
+    pub(crate) fn aligned(edits: Vec<Edit>) -> Vec<Edit> {
         let (in_code, in_text) =
-            self.edits.iter().cloned().partition(|it| FileKind::of(it.span.path()).is_some());
+            edits.into_iter().partition(|it| FileKind::of(it.span.path()).is_some());
         [aligned(in_code), in_text].concat()
+    }
+
+    pub(crate) fn certain_if(self, is_certain: bool) -> Fix {
+        Fix { is_certain, ..self }
     }
 
     pub(super) fn replacement_of(&self, span: &Span) -> Option<&str> {

@@ -9,7 +9,7 @@ use crate::{
     build::{Argument, NodeId},
     certainty::{Assumption, Basis},
     eval::Value,
-    text::{Edit, Span, cut_short},
+    text::{Edit, Span, cut_short, nearest_name, plain_typo_of},
 };
 
 /// When Coder fails.
@@ -103,6 +103,22 @@ impl Fault {
         meant
             .iter()
             .fold(self.suggesting(meant), |fault, it| fault.replaced_by(&span, &it.to_string()))
+    }
+
+    /// Suggests the nearest of the names that the language or a provider has. The names of the
+    /// user's own blocks take [`Fault::respelt`], since one may be yet to be declared.
+    pub(super) fn corrected<'a>(self, names: impl Iterator<Item = &'a str> + Clone) -> Fault {
+        let span = self.span.clone();
+        let is_certain = plain_typo_of(span.text(), names.clone()).is_some();
+        self.respelt(nearest_name(span.text(), names).as_slice()).with_certain_fix_if(is_certain)
+    }
+
+    /// Says whether the fix that was added last is the only right answer.
+    pub(super) fn with_certain_fix_if(mut self, is_certain: bool) -> Fault {
+        if let Some(fix) = self.fixes.last_mut() {
+            fix.is_certain = is_certain;
+        }
+        self
     }
 
     pub(super) fn replaced_by(self, span: &Span, text: &str) -> Fault {

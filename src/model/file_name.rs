@@ -89,6 +89,14 @@ pub(crate) fn is_configuration(path: impl AsRef<Path>) -> bool {
     FileKind::of(path.as_ref()) == Some(FileKind::Configuration)
 }
 
+/// Whether the file is in the native syntax, and of a kind that an engine formats. Neither takes a
+/// hidden file.
+pub(crate) fn is_formattable(path: &Path) -> bool {
+    let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
+    let is_known = FileKind::of(path).is_some() || name.ends_with(".tfquery.hcl");
+    is_known && !name.starts_with('.') && !name.ends_with(".json")
+}
+
 /// Whether every search skips a folder of this name.
 pub(crate) fn is_skipped_folder(name: impl AsRef<OsStr>) -> bool {
     [".terraform", ".git", "node_modules"].iter().any(|skipped| name.as_ref() == *skipped)

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 use tower_lsp::{jsonrpc::Request, lsp_types::*};
 
-use super::commands;
+use super::{commands, editing::FIX_ALL};
 use crate::text::ColumnUnit;
 
 /// The client's capabilities. Whatever it did not announce is false.
@@ -96,8 +96,7 @@ impl Capabilities {
     }
 
     pub(super) fn of_server(&self) -> ServerCapabilities {
-        let actions =
-            json!({ "codeActionKinds": [CodeActionKind::QUICKFIX, CodeActionKind::REFACTOR] });
+        let actions = json!({ "codeActionKinds": [CodeActionKind::QUICKFIX, CodeActionKind::REFACTOR, FIX_ALL] });
         let if_able = |is_able, options| if is_able { options } else { json!(true) };
         let offered = json!({
             "positionEncoding": if self.unit == ColumnUnit::Utf8 { "utf-8" } else { "utf-16" },

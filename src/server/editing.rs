@@ -4,6 +4,7 @@ use std::{fs, sync::Arc};
 
 use itertools::Itertools;
 use serde_json::json;
+use similar::{Algorithm, DiffTag};
 use tower_lsp::{jsonrpc::Result, lsp_types::*};
 
 use super::{
@@ -13,9 +14,11 @@ use super::{
 use crate::{
     diagnostics::{self, Code},
     ide::{self, Action, Completion, CompletionKind, Document},
-    text::{Edit, TextSize},
+    text::{Edit, Source, TextSize},
     workspace::{Extent, is_downloaded},
 };
+
+pub(super) const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.coder-ls");
 
 pub(super) fn completions(question: &Question<'_>, offset: TextSize) -> Option<CompletionResponse> {
     if is_downloaded(question.document.file.path()) {
@@ -102,7 +105,39 @@ pub(super) fn actions(question: &Question<'_>, params: CodeActionParams) -> Code
         let refactorings = for_all_readers(question, offer, edits_of).into_iter();
         actions.extend(refactorings.map(|it| action(question, it, CodeActionKind::REFACTOR)));
     }
+    // This one takes several analyses, so it is left out unless its kind or one above is named.
+    let is_above = |kind: &CodeActionKind| {
+        let rest = FIX_ALL.as_str().strip_prefix(kind.as_str()).map(|it| it.chars().next());
+        matches!(rest, Some(None | Some('.')))
+    };
+    if params.context.only.iter().flatten().any(is_above) {
+        actions.extend(fix_all(question));
+    }
     actions.into_iter().filter_map(|action| as_client_takes_it(question, action)).collect()
+}
+
+fn fix_all(question: &Question<'_>) -> Option<CodeAction> {
+    let source = &question.document.file.source;
+    let mut fixed = question.session.live.fix_file(source);
+    for (note, why) in &fixed.withheld {
+        let place = ide::place(&question.document, &note.span);
+        tracing::warn!("not fixed {place}: {}: {why}", note.title);
+    }
+    let edits = line_edits(source, &String::from_utf8(fixed.files.pop()?.new).ok()?);
+    let title = "Fix all that has one right answer".to_owned();
+    Some(action(question, Action { title, edits, refusal: None }, FIX_ALL))
+}
+
+/// Returns edits that touch only the lines which differ, so that cursors stay.
+fn line_edits(source: &Arc<Source>, new: &str) -> Vec<Edit> {
+    let [old, new] = [source.text(), new].map(|it| it.split_inclusive('\n').collect_vec());
+    let offset = |line: usize| old[..line].iter().map(|it| it.len()).sum::<usize>();
+    let steps = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
+    let changes = steps.iter().filter(|it| it.tag() != DiffTag::Equal).map(|step| Edit {
+        span: source.byte_span(offset(step.old_range().start)..offset(step.old_range().end)),
+        text: new[step.new_range()].concat(),
+    });
+    changes.collect()
 }
 
 fn quick_fixes(

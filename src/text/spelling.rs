@@ -118,9 +118,39 @@ pub(crate) fn near_miss<'a>(
     nearest_within(typos, written, candidates).into_iter().next().filter(|it| *it != written)
 }
 
+/// The candidate that `written` can only be meant for. It differs in case or dashes, by two swapped
+/// letters, or by one that is left out or added. Another letter, a digit or a plural can make another
+/// word, as `public_ip` is beside `public_id`.
+pub(crate) fn plain_typo_of<'a>(
+    written: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    const SHORTEST: usize = 4;
+
+    let meant = nearest_within(1, written, candidates).into_iter().exactly_one().ok()?;
+    let [a, b] = [written, meant].map(|it| String::from_iter(fold(it)));
+    let digits = |it: &str| String::from_iter(it.matches(char::is_numeric));
+    let is_replaced = a.len() == b.len() && !a.chars().sorted().eq(b.chars().sorted());
+    let is_plural = a.strip_suffix('s') == Some(&b) || b.strip_suffix('s') == Some(&a);
+    let is_slip = a.len().min(b.len()) >= SHORTEST && !is_replaced && !is_plural;
+    (written != meant && (a == b || is_slip && digits(&a) == digits(&b))).then_some(meant)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_typo_is_plain_only_if_it_makes_no_other_word() {
+        let names = ["name", "os", "public_id", "label", "ipv4", "mode", "node", "run_on_start"];
+        for written in ["nmae", "namme", "OS", "publc_id", "run-on-start", "run_onstart"] {
+            assert!(plain_typo_of(written, names).is_some(), "{written}");
+        }
+        for written in ["name", "so", "public_ip", "labels", "ipv46", "mnode", "nam", "rn_on_strt"]
+        {
+            assert_eq!(plain_typo_of(written, names), None, "{written}");
+        }
+    }
 
     #[test]
     fn only_likely_typos_are_matched() {

@@ -115,7 +115,7 @@ impl Analysis {
 }
 
 /// Catches a panic, so that a bug fails one folder and not the others.
-fn contained<T>(folder: &Path, work: impl FnOnce() -> T) -> Result<T, Box<Diagnostic>> {
+pub(super) fn contained<T>(folder: &Path, work: impl FnOnce() -> T) -> Result<T, Box<Diagnostic>> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|_| Box::new(failed_analysis(folder)))
 }
 

@@ -11,7 +11,10 @@ use rustc_hash::FxHashMap;
 use super::{Workspace, history::Checkout, settings};
 use crate::{
     build::MODULE_CACHE_FOLDER,
-    model::{FileKind, SETTINGS_FILE, TEST_FOLDER, is_code, is_configuration, is_skipped_folder},
+    model::{
+        FileKind, SETTINGS_FILE, TEST_FOLDER, is_code, is_configuration, is_formattable,
+        is_skipped_folder,
+    },
     text::Source,
 };
 
@@ -42,6 +45,22 @@ impl Workspace {
         search.add_tracked(top);
         search.found
     }
+
+    /// Searches as [`Workspace::discover`] does, for the files that can be formatted. A link counts
+    /// only if it stays in the workspace.
+    pub(crate) fn formattable_files(&self, top: &Path) -> BTreeSet<PathBuf> {
+        let mut search = Search { formattable: Some(BTreeSet::new()), ..Search::new(self) };
+        search.walk(top, None);
+        search.add_tracked(top);
+        let mut files = search.formattable.unwrap_or_default();
+        files.retain(|it| {
+            dunce::canonicalize(it)
+                .is_ok_and(|it| self.folders.iter().any(|top| it.starts_with(top)))
+        });
+        // These are the folders that cannot be listed. Reading one fails, so it does not look clean.
+        files.extend(search.found.modules);
+        files
+    }
 }
 
 pub(super) struct Search<'a> {
@@ -49,11 +68,22 @@ pub(super) struct Search<'a> {
     /// The exclusion patterns, keyed by the folder of the settings file that would hold them.
     exclusions: FxHashMap<PathBuf, Option<Gitignore>>,
     pub(super) found: Discovery,
+    /// If this is set, the search is for these files and not for modules.
+    formattable: Option<BTreeSet<PathBuf>>,
 }
 
 impl Search<'_> {
     pub(super) fn new(workspace: &Workspace) -> Search<'_> {
-        Search { workspace, exclusions: FxHashMap::default(), found: Discovery::default() }
+        Search {
+            workspace,
+            exclusions: FxHashMap::default(),
+            found: Discovery::default(),
+            formattable: None,
+        }
+    }
+
+    fn seeks(&self, file: &Path) -> bool {
+        if self.formattable.is_some() { is_formattable(file) } else { is_code(file) }
     }
 
     /// Walks the tree at `top`. If `only` is given, the other folders directly in `top` are
@@ -77,7 +107,7 @@ impl Search<'_> {
                     self.workspace.disk.watch(entry.path());
                     self.found.visited.insert(entry.into_path());
                 }
-                Ok(entry) if is_code(entry.path()) => self.add_file(entry.path()),
+                Ok(entry) if self.seeks(entry.path()) => self.add_file(entry.path()),
                 Ok(entry) if entry.path_is_symlink() => self.add_link(entry.path()),
                 Ok(_) => {}
                 Err(error) => self.found.modules.extend(unlisted_folder(&error)),
@@ -88,7 +118,7 @@ impl Search<'_> {
     /// Git ignores no file that it tracks, whatever `.gitignore` says.
     pub(super) fn add_tracked(&mut self, top: &Path) {
         let Ok(checkout) = Checkout::around(top) else { return };
-        for file in checkout.tracked_files(top, |it| is_code(it)).unwrap_or_default() {
+        for file in checkout.tracked_files(top, |it| self.seeks(it)).unwrap_or_default() {
             let Ok(below) = file.strip_prefix(top) else { continue };
             let folder = file.parent().unwrap_or(top);
             if !self.found.modules.contains(folder)
@@ -102,6 +132,10 @@ impl Search<'_> {
     }
 
     fn add_file(&mut self, file: &Path) {
+        if self.formattable.is_some() {
+            let included = (!self.is_excluded(file, false)).then(|| file.to_owned());
+            return self.formattable.get_or_insert_default().extend(included);
+        }
         let is_inside = |it: &&Path| self.workspace.folders.iter().any(|top| it.starts_with(top));
         let Some(folder) = module_folder(file).filter(is_inside).or(file.parent()) else { return };
         if !self.found.modules.contains(folder) && !self.is_excluded(file, false) {

@@ -12,7 +12,7 @@ use std::{
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{ModuleCache, SchemaCache, plans::ParsedPlans, watch::Watcher};
+use super::{FileId, ModuleCache, SchemaCache, drafts::Drafts, plans::ParsedPlans, watch::Watcher};
 use crate::{
     build::{EntryKind, FolderEntry},
     model::{File, HiddenFile, MAX_FILE_SIZE, Module, ReadError},
@@ -22,15 +22,18 @@ use crate::{
 #[derive(Default)]
 pub(crate) struct Disk {
     buffers: DashMap<PathBuf, Buffer, FxBuildHasher>,
+    /// The texts that fixes would write. They win over buffers and files.
+    drafts: Drafts,
     files: DashMap<PathBuf, Weak<File>, FxBuildHasher>,
     folders: DashMap<PathBuf, Weak<Module>, FxBuildHasher>,
-    pub(super) plans: ParsedPlans,
+    pub(super) plans: Arc<ParsedPlans>,
     /// The cache of provider schemas, or `None` if cached schemas are not used.
-    pub(super) schemas: Option<SchemaCache>,
+    pub(super) schemas: Option<Arc<SchemaCache>>,
     pub(super) modules: Option<ModuleCache>,
     watcher: Option<Arc<Watcher>>,
 }
 
+#[derive(Clone)]
 struct Buffer {
     source: Arc<Source>,
     version: i32,
@@ -67,7 +70,26 @@ impl OnDisk {
 
 impl Disk {
     pub(crate) fn with_caches(schemas: Option<SchemaCache>, modules: Option<ModuleCache>) -> Disk {
-        Disk { schemas, modules, ..Disk::default() }
+        Disk { schemas: schemas.map(Arc::new), modules, ..Disk::default() }
+    }
+
+    /// Returns a view with more drafts, and with the buffers as they are now.
+    pub(super) fn with_drafts(&self, drafts: Drafts) -> Disk {
+        Disk {
+            buffers: self.buffers.clone(),
+            drafts: self.drafts.clone().into_iter().chain(drafts).collect(),
+            files: self.files.clone(),
+            folders: self.folders.clone(),
+            plans: Arc::clone(&self.plans),
+            schemas: self.schemas.clone(),
+            modules: self.modules.clone(),
+            watcher: None,
+        }
+    }
+
+    fn draft(&self, path: &Path) -> Option<&[u8]> {
+        let file = (!self.drafts.is_empty()).then(|| FileId::of(path))?;
+        self.drafts.get(&file).map(|it| &**it)
     }
 
     pub(super) fn watched_by(watcher: Arc<Watcher>) -> Disk {
@@ -123,6 +145,9 @@ impl Disk {
     }
 
     pub(super) fn read(&self, path: &Path) -> Result<Vec<u8>, ReadError> {
+        if let Some(draft) = self.draft(path) {
+            return Ok(draft.into());
+        }
         match self.buffer(path) {
             Some(it) if it.text().len() as u64 > MAX_FILE_SIZE => Err(ReadError::TooLarge),
             Some(buffer) => Ok(buffer.text().into()),
@@ -131,6 +156,9 @@ impl Disk {
     }
 
     pub(super) fn size(&self, path: &Path) -> Result<u64, ReadError> {
+        if let Some(draft) = self.draft(path) {
+            return Ok(draft.len() as u64);
+        }
         self.buffer(path).map_or_else(|| file_size(path), |it| Ok(it.text().len() as u64))
     }
 
@@ -203,7 +231,7 @@ impl Disk {
 }
 
 /// Checks the file's type before opening it, since opening a pipe blocks.
-fn read_file(path: &Path) -> Result<Vec<u8>, ReadError> {
+pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>, ReadError> {
     if file_size(path)? > MAX_FILE_SIZE {
         return Err(ReadError::TooLarge);
     }

@@ -3,6 +3,7 @@
 mod adoption;
 mod diff;
 mod history;
+mod rewrites;
 mod unchecked;
 
 use std::{fs, path::Path, process::Command};

@@ -222,6 +222,38 @@ fn a_quick_fix_is_an_action_or_else_a_command_that_sends_its_edit() {
 }
 
 #[test]
+fn fix_all_has_every_round_of_the_open_text_and_comes_only_by_its_kind() {
+    let project = Project::ordered("coder_script.clone");
+    let saved = project.read("order.tf");
+    let mut editor = capable(&project);
+    editor.open_with(
+        "order.tf",
+        &saved.replace(r#"["coder_script.clone"]"#, r#""coder_script.clon""#),
+    );
+    let mut fix_all = |only: Json| {
+        let mut params = editor.at("order.tf", "rule");
+        params["context"]["only"] = only;
+        let actions = editor.request("textDocument/codeAction", params);
+        actions
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|it| it["kind"] == "source.fixAll.coder-ls")
+            .cloned()
+    };
+    for only in [Json::Null, json!(["quickfix"]), json!(["source.fix"]), json!(["source.fixAll.x"])]
+    {
+        assert_eq!(fix_all(only), None);
+    }
+    let line = saved.split_inclusive('\n').find(|it| it.contains("coder_script.clone")).unwrap();
+    for kind in ["source", "source.fixAll", "source.fixAll.coder-ls"] {
+        let action = fix_all(json!([kind])).expect(kind);
+        let edits = action["edit"]["documentChanges"][0]["edits"].as_array().unwrap();
+        assert_eq!(Vec::from_iter(edits.iter().map(|it| &it["newText"])), [line]);
+    }
+}
+
+#[test]
 fn a_module_that_is_not_installed_offers_the_download() {
     let project = Project::ordered("module.tools");
     project.write("tools.tf", call("git::https://example.com/tools.git", "b"));

@@ -3,9 +3,9 @@
 use crate::{
     build::{Argument, BlockView},
     diagnostics::{Fix, fault::quoted},
-    model::is_json,
+    model::{is_configuration, is_json},
     syntax::{self, Expr, ExprKind, edit},
-    text::{Edit, Span},
+    text::{Edit, Span, nearest_name, plain_typo_of},
 };
 
 /// `text` as a string in the syntax of the file at `place`.
@@ -15,6 +15,13 @@ pub(super) fn string_at(place: &Span, text: &str) -> String {
 
 pub(super) fn replace_text(argument: &Argument, text: &str) -> Option<Fix> {
     replace_literal(&argument.span, &argument.attribute.as_ref()?.value, text)
+}
+
+/// Replaces a text with the nearest of the values that the provider takes.
+pub(super) fn correct(argument: &Argument, values: &[&str]) -> Option<Fix> {
+    let (text, values) = (argument.known_text()?, values.iter().copied());
+    let is_certain = plain_typo_of(&text, values.clone()).is_some();
+    Some(replace_text(argument, nearest_name(&text, values)?)?.certain_if(is_certain))
 }
 
 /// `place` is any span of the file that holds `literal`.
@@ -46,7 +53,13 @@ pub(super) fn quoting(place: &Span, literal: &Expr) -> Option<Edit> {
 
 pub(super) fn quote_literal(place: &Span, literal: &Expr) -> Option<Fix> {
     let edit = quoting(place, literal)?;
-    Some(Fix::suggestion(format!("Change to {}", edit.text), vec![edit]))
+    // The engines spell a number such as `1.0` in another way, and a variable's type may rest on
+    // the type of its value.
+    let written = edit.span.text();
+    let is_same = matches!(literal.kind, ExprKind::Bool(_))
+        || written.parse::<u64>().is_ok_and(|it| it.to_string() == written);
+    let is_certain = is_same && is_configuration(place.path());
+    Some(Fix::suggestion(format!("Change to {}", edit.text), vec![edit]).certain_if(is_certain))
 }
 
 pub(super) fn stringify(argument: &Argument) -> Option<Fix> {
@@ -67,7 +80,9 @@ pub(super) fn convert(argument: &Argument, function: &str) -> Option<Fix> {
         _ => format!("{function}({})", argument.span.text()),
     };
     let title = format!("Change to `{text}`");
-    Some(Fix::suggestion(title, vec![Edit { span: argument.span.clone(), text }]))
+    // The engines make the same conversion unasked.
+    let fix = Fix::suggestion(title, vec![Edit { span: argument.span.clone(), text }]);
+    Some(fix.certain_if(is_configuration(argument.span.path())))
 }
 
 fn is_literal(expr: &Expr) -> bool {

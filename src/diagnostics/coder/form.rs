@@ -61,7 +61,7 @@ fn use_owner_me(root: &Root, label: &Span) -> Option<Fix> {
     let places = places.chain((!has_me).then(|| label.clone()));
     let edits = Vec::from_iter(places.map(|span| Edit { span, text: "me".to_owned() }));
     (module.damage.is_none() && !module.files.iter().any(|it| is_json(it.path())))
-        .then(|| Fix::suggestion("Use the owner `me`".to_owned(), edits))
+        .then(|| Fix::suggestion("Use the owner `me`".to_owned(), edits).certain_if(true))
 }
 
 /// A problem of a field, as a sentence for the form's user.

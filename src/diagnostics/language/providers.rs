@@ -16,7 +16,7 @@ use crate::{
         Expr, ExprKind,
         edit::{self, NewBlock},
     },
-    text::{near_miss, nearest_name},
+    text::near_miss,
 };
 
 const KEYS: [&str; 3] = ["source", "version", "configuration_aliases"];
@@ -74,7 +74,7 @@ fn entry_fault(requirement: &ProviderRequirement<'_>) -> Option<Fault> {
             let problem = format!("no argument `{}` in a provider's requirement", key.value);
             let fault =
                 Fault::at(Code::UnknownArgument, &entry.span.with_range(key.content), problem);
-            return Some(fault.respelt(nearest_name(&key.value, KEYS).as_slice()));
+            return Some(fault.corrected(KEYS.into_iter()));
         }
     }
     if let Some(version) = requirement.version {
@@ -169,6 +169,8 @@ fn unrequired(root: &Root, node: &Node, user: &Declaration) -> Option<Fault> {
         None => fault.remedy("name it in `required_providers`"),
     };
     let fix = entry.filter(|_| requirement.is_none()).and_then(|it| require(node, user, name, &it));
+    // Several publishers may have a provider of one name.
+    let fix = fix.map(|it| it.certain_if(meant == Some("coder/coder")));
     // Some providers have moved, and are still found under their old name.
     Some(fault.fixed_by(fix).at_most(if source.is_some() {
         Severity::Error

@@ -348,7 +348,8 @@ fn argument_for_block(attribute: &Attribute) -> Fault {
         && between.text().trim() == "="
         && parse_native(&as_block).errors.is_empty();
     let edits = || vec![Edit { span: between.clone(), text: " ".to_owned() }];
-    let fix = is_fixable.then(|| Fix::suggestion("Remove `=`".to_owned(), edits()));
+    let fix =
+        is_fixable.then(|| Fix::suggestion("Remove `=`".to_owned(), edits()).certain_if(true));
     Fault::at(Code::InvalidBlock, &attribute.name_span(), format!("`{}` is a block", name.text))
         .remedy(format!("write `{} {{ … }}`, without `=`", name.text))
         .fixed_by(fix)

@@ -72,7 +72,7 @@ fn shell_arguments(template: &Expr, source: &Arc<Source>) -> Vec<Fault> {
                 let problem = format!("`${{{digits}}}` renders as `{digits}`");
                 let fault = Fault::at(Code::InterpolatedArgument, &span, problem)
                     .remedy(format!("for the shell's argument, write `$${{{digits}}}`"));
-                faults.push(fault.fixed_by(escape(&span).map(|it| it.1)));
+                faults.push(fault.fixed_by(escape(&span).map(|it| it.1.certain_if(true))));
             }
             TemplatePart::If { then, otherwise, .. } => {
                 pending.extend(then.iter().chain(otherwise))

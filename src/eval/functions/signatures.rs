@@ -28,9 +28,13 @@ impl Signature {
 
     /// Finds the function that an unknown name was probably meant to be.
     pub(crate) fn meant_by(name: &str) -> Option<&'static Signature> {
-        let names = || ALL.iter().map(|it| it.name);
+        let names = Signature::names;
         let shortened = || names().filter(|it| it.starts_with(name)).min_by_key(|it| it.len());
         Signature::of(nearest_name(name, names()).or_else(shortened)?)
+    }
+
+    pub(crate) fn names<'a>() -> impl Iterator<Item = &'a str> {
+        ALL.iter().map(|it| it.name)
     }
 
     pub(crate) fn parameter_names(&self) -> impl Iterator<Item = &'static str> {

@@ -23,7 +23,7 @@ static INDEXES: LazyLock<FileMemo<Result<index::File, ReadError>>> =
 pub(in crate::workspace) struct Checkout {
     pub(super) repository: gix::ThreadSafeRepository,
     /// The canonical path of the work tree.
-    pub(super) top: PathBuf,
+    pub(in crate::workspace) top: PathBuf,
 }
 
 impl Checkout {
@@ -53,7 +53,7 @@ impl Checkout {
     pub(in crate::workspace) fn tracked_files(
         &self,
         path: &Path,
-        is_wanted: fn(&Path) -> bool,
+        is_wanted: impl Fn(&Path) -> bool,
     ) -> Result<Vec<PathBuf>, ReadError> {
         self.with_index(|index| {
             let names = self.entries_at(index, path).filter_map(|it| it.path(index).to_str().ok());

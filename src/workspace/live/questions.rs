@@ -18,7 +18,7 @@ use crate::{
     diagnostics::Diagnostic,
     model::Module,
     text::Source,
-    workspace::{Analysis, EngineChoice, Workspace, lock},
+    workspace::{Analysis, EngineChoice, Fixed, Workspace, lock},
 };
 
 /// Most workspaces are surveyed this soon after the start, and the answer is better then.
@@ -130,6 +130,13 @@ impl Live {
         snapshot.pin(source);
         let loaded = workspace.load_through(&snapshot, folder).ok()?;
         Some(Arc::new(workspace.analyse(loaded, later.root.role)))
+    }
+
+    /// Returns what `check --fix` would do within one open file, for the text that is given.
+    pub(crate) fn fix_file(&self, source: &Source) -> Fixed {
+        let readers = self.analyses(source.path(), Extent::All);
+        let workspace = lock(&self.state).workspace().clone();
+        workspace.fix_file(source, &readers)
     }
 
     /// The roots that read one of `files` and are not among `analyses`.

@@ -77,10 +77,12 @@ fn descriptor_fault(argument: &Argument) -> Option<Fault> {
         quoted(&text)
     );
     let fault = Fault::of(Code::CronDescriptor, argument, problem).failing(Stage::Other);
+    // Fields count from the clock, and an interval from the start.
+    let is_exact = !text.contains("@every");
     Some(match cron::spelt_out(&text) {
         Some(fields) => fault
             .remedy(format!("write {}", quoted(&fields)))
-            .fixed_by(fixes::replace_text(argument, &fields)),
+            .fixed_by(fixes::replace_text(argument, &fields).map(|it| it.certain_if(is_exact))),
         None => fault.remedy("write six fields, from second to weekday"),
     })
 }

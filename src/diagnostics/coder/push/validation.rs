@@ -7,7 +7,6 @@ use crate::{
     diagnostics::{Code, Severity},
     eval,
     schema::{DIRECTIONS, ParameterType},
-    text::nearest_name,
 };
 
 pub(super) fn faults(field: &Field<'_>) -> Vec<Fault> {
@@ -24,9 +23,8 @@ pub(super) fn faults(field: &Field<'_>) -> Vec<Fault> {
                 .remedy(format!("set `type = \"{}\"`, or remove it", fits.name()))
                 .assuming(field.block.argument("type").basis()),
             "monotonic" if !DIRECTIONS.contains(&&*text) => {
-                let meant = nearest_name(&text, DIRECTIONS);
                 fault(format!("{} is neither \"increasing\" nor \"decreasing\"", quoted(&text)))
-                    .fixed_by(meant.and_then(|it| fixes::replace_text(&argument, it)))
+                    .fixed_by(fixes::correct(&argument, &DIRECTIONS))
             }
             "regex" => return regex_fault(&block, &argument, &text),
             _ => return None,

@@ -27,7 +27,8 @@ pub(super) fn faults(text: &Text<'_>, program: &Program) -> Vec<Fault> {
         Oddity::RedirectToFileOne => {
             let fault =
                 text.fault(Code::MisspeltRedirection, range, "this writes to a file named `1`")?;
-            Some(fault.remedy("write `2>&1`").fixed_by(text.rewrite(range, "2>&1".to_owned())))
+            let fix = text.rewrite(range, "2>&1".to_owned()).map(|it| it.certain_if(true));
+            Some(fault.remedy("write `2>&1`").fixed_by(fix))
         }
         Oddity::OwnFileName if text.is_encoded() => None,
         Oddity::OwnFileName => {

@@ -5,7 +5,7 @@ use crate::{
     engine::Dialect,
     eval::{self, ErrorKind, Signature},
     model::{FunctionCall, StatementKind},
-    text::Span,
+    text::{Span, plain_typo_of},
 };
 
 pub(super) fn check(report: &mut Report<'_>) {
@@ -55,5 +55,8 @@ fn fault(call: &FunctionCall, is_evaluated: bool, dialect: Dialect) -> Option<Fa
 pub(super) fn unknown_function(name: &Span) -> Fault {
     let written = name.text().trim_start_matches("core::");
     let fault = Fault::at(Code::UnknownFunction, name, format!("there is no function `{written}`"));
-    fault.respelt(Signature::meant_by(written).map(|it| it.name).as_slice())
+    let is_certain = plain_typo_of(written, Signature::names()).is_some();
+    fault
+        .respelt(Signature::meant_by(written).map(|it| it.name).as_slice())
+        .with_certain_fix_if(is_certain)
 }

@@ -83,10 +83,13 @@ fn key_fault(
         }
         (Access::LiteralKey(name), None) if !is_call || name.is_none() => {
             let fix = written_index(&after).filter(|_| name.is_none()).map(|span| {
+                // Any other index asks for an instance that the block does not have.
+                let is_certain = span.text() == "[0]";
                 Fix::suggestion(
                     format!("Remove `{}`", span.text()),
                     vec![Edit { span, text: String::new() }],
                 )
+                .certain_if(is_certain)
             });
             let problem =
                 format!("`{}` has no `count` or `for_each`, so it takes no index", target.name);

@@ -398,10 +398,11 @@ fn shell_variable(reference: &Reference, opening: Span, meant: &[String]) -> Fau
     let word = reference.span.text();
     let fault =
         format!("`{word}` names nothing here; for the shell's variable, write `$${{{word}}}`");
-    undeclared(reference, &fault, meant).fixed_by([Fix::suggestion(
-        format!("Change to `$${{{word}}}`"),
-        vec![Edit { span: opening, text: "$${".to_owned() }],
-    )])
+    // A word in lower case may as well be a variable that is yet to be declared.
+    let is_certain = meant.is_empty() && !word.contains(char::is_lowercase);
+    let edits = vec![Edit { span: opening, text: "$${".to_owned() }];
+    let fix = Fix::suggestion(format!("Change to `$${{{word}}}`"), edits);
+    undeclared(reference, &fault, meant).fixed_by([fix.certain_if(is_certain)])
 }
 
 fn out_of_scope(reference: &Reference) -> Fault {

@@ -10,7 +10,7 @@ use crate::{
     model::Module,
     schema::{Heading, Release, Successor},
     syntax::{Attribute, Block},
-    text::{Span, near_miss, nearest_name},
+    text::{Span, near_miss},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Display)]
@@ -79,7 +79,7 @@ fn unlisted(
         }
     }
     let names = || names.iter().copied();
-    let fault = Fault::at(code, span, problem).respelt(nearest_name(name, names()).as_slice());
+    let fault = Fault::at(code, span, problem).corrected(names());
     if near_miss(name, names()).is_some() { fault } else { unless_added(fault, provider) }
 }
 
