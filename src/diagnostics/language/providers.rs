@@ -169,8 +169,6 @@ fn unrequired(root: &Root, node: &Node, user: &Declaration) -> Option<Fault> {
         None => fault.remedy("name it in `required_providers`"),
     };
     let fix = entry.filter(|_| requirement.is_none()).and_then(|it| require(node, user, name, &it));
-    // Several publishers may have a provider of one name.
-    let fix = fix.map(|it| it.certain_if(meant == Some("coder/coder")));
     // Some providers have moved, and are still found under their old name.
     Some(fault.fixed_by(fix).at_most(if source.is_some() {
         Severity::Error
