@@ -12,6 +12,7 @@ mod conduct;
 mod field;
 pub(crate) mod form;
 pub(crate) mod hosts;
+pub(crate) mod input_files;
 mod listing;
 pub(crate) mod order;
 mod ownership;

@@ -14,6 +14,7 @@ mod manual;
 mod ratings;
 mod report;
 mod unchecked;
+mod unused;
 
 pub(crate) use code::{Code, Severity, Trait};
 pub(crate) use coder::{

@@ -68,6 +68,16 @@ resource "coder_script" "install" { run_on_start = true }
 resource "coder_script" "clean" { run_on_stop = true }
 "#;
 
+/// What a short case causes by leaving things out.
+pub(crate) const OMISSIONS: [Code; 6] = [
+    Code::MissingArgument,
+    Code::MissingProvider,
+    Code::UnusedParameter,
+    Code::UnusedVariable,
+    Code::UnusedLocal,
+    Code::UnusedDataSource,
+];
+
 pub(crate) struct Fixture {
     /// Canonical.
     pub(crate) folder: PathBuf,
@@ -244,13 +254,7 @@ impl Fixture {
         });
         let mut found =
             POOL.install(|| self.workspace().check(&self.modules(), Analysis::all_diagnostics));
-        found.retain(|it| {
-            !self.is_abridged
-                || !matches!(
-                    it.code,
-                    Code::MissingArgument | Code::MissingProvider | Code::UnusedParameter
-                )
-        });
+        found.retain(|it| !self.is_abridged || !OMISSIONS.contains(&it.code));
         found
     }
 

@@ -57,15 +57,28 @@ pub(crate) enum Successor {
     Renamed(&'static str),
     /// An attribute of `coder_workspace_owner`.
     OfOwner(&'static str),
+    /// A flag that means the opposite.
+    Opposite(&'static str),
+    /// An agent's `startup_script_behavior`, which is `blocking` where the flag has this value.
+    BlockingIf(bool),
+    /// A parameter's `default`.
+    Default,
+    /// An argument that takes the `id` of the block.
+    IdAs(&'static str),
+    /// Nothing, since the name has no effect. The text is the advice.
+    Needless(&'static str),
     Advice(&'static str),
 }
 
 impl Successor {
     pub(crate) fn advice(self) -> String {
         match self {
-            Successor::Renamed(name) => format!("use `{name}`"),
+            Successor::Renamed(name) | Successor::IdAs(name) => format!("use `{name}`"),
+            Successor::Opposite(name) => format!("use `{name}`, which means the opposite"),
+            Successor::BlockingIf(_) => "use `startup_script_behavior`".to_owned(),
+            Successor::Default => "use `default`".to_owned(),
             Successor::OfOwner(name) => format!("use `{name}` of a `coder_workspace_owner`"),
-            Successor::Advice(advice) => advice.to_owned(),
+            Successor::Needless(advice) | Successor::Advice(advice) => advice.to_owned(),
         }
     }
 }

@@ -19,6 +19,7 @@ use crate::{
     certainty::{Basis, Reason},
     eval::{Scope as _, Type},
     model::{Declaration, DeclarationId, Definition, Name, Target},
+    schema::CoderType,
     syntax::{Attribute, Call, Expr, ExprKind, For, ObjectItem, Step, TemplatePart},
     text::{Edit, Source, apply_edits},
 };
@@ -479,7 +480,11 @@ impl<'a> Meanings<'a> {
                 let kind = if declaration.coder_type.is_some() { "platform" } else { "data" };
                 format!(
                     "⟦{kind} {} {:?} {presence:?}⟧",
-                    resource.type_name,
+                    // The provider renamed this type, and kept its values.
+                    match declaration.coder_type {
+                        Some(CoderType::GitAuth) => CoderType::ExternalAuth.name(),
+                        _ => resource.type_name.as_str(),
+                    },
                     arguments.into_iter().sorted().format("")
                 )
             }

@@ -158,7 +158,7 @@ impl Platform for Provisioner<'_> {
     fn has_former_attribute(&self, instance: &Instance, name: &str) -> bool {
         self.scenario.is_sample
             && instance.declaration.name.is(CoderType::Workspace)
-            && matches!(name, "owner" | "owner_id" | "owner_email" | "owner_name")
+            && CoderType::Workspace.moved_to_owner(name).is_some()
     }
 
     fn symbol(&self, instance: &Instance, name: &str) -> Option<Symbol> {

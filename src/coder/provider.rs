@@ -36,12 +36,17 @@ impl Provisioner<'_> {
         use CoderType::{Owner, Parameter, Preset, ScriptOrder, Task, Workspace};
 
         let ty = lookup.instance.declaration.coder_type;
+        let in_owner = ty.and_then(|it| it.moved_to_owner(lookup.name));
         // A provider from another source is taken for a fork.
         let schema = lookup
             .block
             .schema
             .or(ty.map(CoderType::schema))
-            .and_then(|it| it.argument(lookup.name));
+            .and_then(|it| it.argument(lookup.name))
+            .or_else(|| {
+                let is_former = self.has_former_attribute(lookup.instance, lookup.name);
+                Owner.schema().argument(in_owner.filter(|_| is_former)?)
+            });
         let supplier = schema.map(|it| it.supplier);
         let transition = || {
             lookup.evaluation.assume(Assumption::Transition);
@@ -67,8 +72,7 @@ impl Provisioner<'_> {
                 return Ok(Value::string(""));
             }
             (Some(ty @ (Workspace | Owner)), name)
-                if (self.scenario.is_sample && schema.is_some_and(|it| it.ty == Type::String))
-                    || self.has_former_attribute(lookup.instance, name) =>
+                if self.scenario.is_sample && schema.is_some_and(|it| it.ty == Type::String) =>
             {
                 sample(lookup.evaluation, ty, name)
             }
@@ -106,14 +110,10 @@ impl Provisioner<'_> {
 
 /// Returns whose attribute it is and its name there, since a workspace repeats some of its owner's.
 fn canonical(ty: CoderType, name: &str) -> (&str, &str) {
-    match (ty, name) {
+    match (ty, ty.moved_to_owner(name)) {
         (CoderType::Owner, _) => ("owner", name),
-        (_, "owner") => ("owner", "name"),
-        (_, "owner_name") => ("owner", "full_name"),
-        _ => name
-            .split_once('_')
-            .filter(|it| matches!(it.0, "owner" | "template"))
-            .unwrap_or(("workspace", name)),
+        (_, Some(name)) => ("owner", name),
+        _ => name.split_once('_').filter(|it| it.0 == "template").unwrap_or(("workspace", name)),
     }
 }
 

@@ -6,7 +6,7 @@ use super::{
     Report,
     coder::{self, form, pitfalls, push},
     language::{self, references},
-    ratings,
+    ratings, unused,
 };
 use crate::coder::{Build, Role, Root};
 
@@ -120,6 +120,7 @@ const CHECKS: &[Check] = &[
     row(Template,  Whole, Once,     Values(pitfalls::kubernetes::check)).yielding(),
     row(ForCoder,  Whole, Once,     Text(pitfalls::module_paths::check)).yielding(),
     row(ForCoder,  Whole, Once,     Text(pitfalls::tasks::check)),
+    row(Module,    Whole, Once,     Text(unused::check)),
 
     row(Any,       Quick, Apart,    Values(language::repetition::check_budget)),
 ];

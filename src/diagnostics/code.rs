@@ -211,6 +211,9 @@ codes! {
     ConstantComparison = "constant-comparison", Warning;
     UnknownIcon = "unknown-icon", Warning;
     UnusedParameter = "unused-parameter", Hint;
+    UnusedVariable = "unused-variable", Hint;
+    UnusedLocal = "unused-local", Hint;
+    UnusedDataSource = "unused-data-source", Hint;
     UnusedIgnore = "unused-ignore", Hint, OnRequest;
 
     UnusedTemplateVariable = "unused-template-variable", Hint;

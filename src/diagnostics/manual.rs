@@ -34,7 +34,7 @@ mod tests {
     use super::*;
     use crate::{
         diagnostics::{Severity, Trait},
-        fixture::{AGENT, Fixture, PROVIDER, SCRIPTS},
+        fixture::{AGENT, Fixture, OMISSIONS, PROVIDER, SCRIPTS},
     };
 
     impl Code {
@@ -48,10 +48,7 @@ mod tests {
         pub(in crate::diagnostics) fn example(self, text: &str) -> Fixture {
             let padding = "-- 1 MiB of data";
             let fixture = Fixture::new(&text.replace(padding, &padding.repeat(1 << 16)));
-            let is_of_omission = matches!(
-                self,
-                Code::MissingArgument | Code::MissingProvider | Code::UnusedParameter
-            );
+            let is_of_omission = OMISSIONS.contains(&self);
             let fixture = if is_of_omission { fixture.unabridged() } else { fixture };
             if is_of_omission && self != Code::MissingProvider {
                 fixture.write("provider.tf", PROVIDER);

@@ -470,6 +470,30 @@ fn a_value_that_is_spelt_another_way_replaces_nothing() {
 }
 
 #[test]
+fn a_name_that_the_provider_replaced_keeps_its_value() {
+    let disk = |value: &str| format!("disk a {{ triggers_replace = {value} }}; ");
+    let owner = |name: &str| disk(&format!("data.coder_workspace_owner.me.{name}"));
+    for (old, new) in [
+        ("owner", "name"),
+        ("owner_id", "id"),
+        ("owner_email", "email"),
+        ("owner_name", "full_name"),
+        ("owner_groups", "groups"),
+        ("owner_session_token", "session_token"),
+        ("owner_oidc_access_token", "oidc_access_token"),
+    ] {
+        check(&[(&disk(&format!("data.coder_workspace.me.{old}")), &owner(new), "")]);
+    }
+    let token = |ty: &str| {
+        format!("data {ty} a {{ id = \"a\" }}; {}", disk(&format!("data.{ty}.a.access_token")))
+    };
+    check(&[
+        (&token("coder_git_auth"), &token("coder_external_auth"), ""),
+        (&disk("data.coder_workspace.me.owner_name"), &owner("name"), "error replaced a"),
+    ]);
+}
+
+#[test]
 fn a_parameter_that_is_set_is_the_stored_value() {
     let with = |body: &str, value: u8| {
         format!(

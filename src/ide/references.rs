@@ -1,19 +1,18 @@
 //! Find references, and highlight them.
 
-mod input_files;
 mod lookup;
 mod occurrences;
 mod spelt_selectors;
 #[cfg(test)]
 mod tests;
 
-pub(super) use input_files::{files_and_inputs_of, stray_inputs, tests_of};
 use itertools::Itertools;
 pub(super) use lookup::{everywhere, home, modules_that_see, occurrences_in, under_cursor};
-pub(super) use occurrences::{Occurrence, Sense, Subject, files_of, whole_calls};
+pub(super) use occurrences::{Occurrence, Sense, Subject, whole_calls};
 pub(super) use spelt_selectors::spelt_name;
 
 use super::{Document, template_files, units};
+pub(super) use crate::coder::input_files::{files_and_inputs_of, files_of, stray_inputs, tests_of};
 use crate::text::{Span, TextSize};
 
 pub(crate) struct Mention {

@@ -45,6 +45,12 @@ pub(super) trait Described: DerefMut<Target = Heading> + Sized {
         self
     }
 
+    /// For a name that was removed without being deprecated first.
+    fn succeeded_by(mut self, successor: Successor) -> Self {
+        self.successor = Some(successor);
+        self
+    }
+
     fn of(mut self, engine: Engine) -> Self {
         self.engine = Some(engine);
         self

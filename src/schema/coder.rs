@@ -16,7 +16,7 @@ use itertools::Itertools;
 pub(crate) use modules::CoderModule;
 use semver::Version;
 
-use super::{BlockSchema, Heading, ProviderSchema};
+use super::{BlockSchema, Heading, ProviderSchema, Successor};
 use crate::address::ResourceMode;
 
 macro_rules! coder_types {
@@ -172,6 +172,14 @@ impl CoderType {
         let gone =
             || &TABLE.iter().rfind(|(_, it)| it.name == self.name()).expect("all are listed").1;
         NEWEST.resource(self.mode(), self.name()).unwrap_or_else(gone)
+    }
+
+    /// Returns the name in `coder_workspace_owner` of an attribute that `coder_workspace` once had.
+    pub(crate) fn moved_to_owner(self, name: &str) -> Option<&'static str> {
+        self.schema().absent.iter().filter(|it| it.name == name).find_map(|it| match it.successor {
+            Some(Successor::OfOwner(new)) => Some(new),
+            _ => None,
+        })
     }
 
     fn describe(self) -> Vec<BlockSchema> {

@@ -54,7 +54,10 @@ impl Session {
         let has_related = self.capabilities.related_information && !diagnostic.related.is_empty();
         let tag = match diagnostic.code {
             Code::Deprecated => Some(lsp::DiagnosticTag::DEPRECATED),
-            Code::UnusedTemplateVariable => Some(lsp::DiagnosticTag::UNNECESSARY),
+            Code::UnusedTemplateVariable
+            | Code::UnusedVariable
+            | Code::UnusedLocal
+            | Code::UnusedDataSource => Some(lsp::DiagnosticTag::UNNECESSARY),
             _ => None,
         };
         lsp::Diagnostic {

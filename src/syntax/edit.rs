@@ -76,14 +76,7 @@ pub(crate) fn remove_argument(block: &Block, attribute: &Attribute) -> Vec<Edit>
 
 /// Does what [`remove_argument`] does, for several arguments in one file.
 pub(crate) fn remove_arguments(block: &Block, attributes: &[&Attribute]) -> Vec<Edit> {
-    let spans = attributes.iter().map(|attribute| attribute.span.clone()).sorted();
-    let runs = spans.coalesce(|a, b| {
-        let between = &a.source.text()[TextRange::new(a.range.end(), b.range.start())];
-        match between.trim().trim_matches(',').is_empty() {
-            true => Ok(a.with_range(a.range.cover(b.range))),
-            false => Err((a, b)),
-        }
-    });
+    let runs = runs_of(attributes.iter().map(|attribute| attribute.span.clone()));
     let remove = |run: Span| {
         if is_json(&run.source) {
             remove_with_comma(&run)
@@ -97,6 +90,28 @@ pub(crate) fn remove_arguments(block: &Block, attributes: &[&Attribute]) -> Vec<
     let edits = runs.map(remove).collect_vec();
     let is_here = edits.iter().all(|edit| block.span.contains(&edit.span));
     if is_here { aligned_in(block, edits) } else { aligned(edits) }
+}
+
+/// Removes blocks or arguments of one native file, but for their comments. The edits are not
+/// aligned yet.
+pub(crate) fn remove_items(items: impl IntoIterator<Item = Span>) -> Vec<Edit> {
+    runs_of(items).map(|run| remove_lines(&run)).collect()
+}
+
+/// Joins the items that follow each other directly.
+fn runs_of(items: impl IntoIterator<Item = Span>) -> impl Iterator<Item = Span> {
+    items.into_iter().sorted().coalesce(|a, b| {
+        let between = &a.source.text()[TextRange::new(a.range.end(), b.range.start())];
+        match between.trim().trim_matches(',').is_empty() {
+            true => Ok(a.with_range(a.range.cover(b.range))),
+            false => Err((a, b)),
+        }
+    })
+}
+
+/// Whether native code holds a comment.
+pub(crate) fn has_comment(code: &str) -> bool {
+    tokens::comments(code).next().is_some()
 }
 
 /// Adds a block at the end of a block of a native file.

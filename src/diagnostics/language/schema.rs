@@ -4,6 +4,7 @@
 
 mod forms;
 pub(super) mod names;
+pub(super) mod successors;
 
 use std::sync::Arc;
 
@@ -95,7 +96,7 @@ impl<'a> Checker<'a> {
         if let Some((known, address)) =
             self.provider.zip(declaration.name.as_resource()).filter(|_| !is_of_rules)
         {
-            self.faults.extend(names::type_fault(known, address, block, module));
+            self.faults.extend(names::type_fault(self.root, self.node, known, address, block));
         }
         if let Some(schema) = provider {
             let names = Names {
@@ -106,7 +107,13 @@ impl<'a> Checker<'a> {
             self.faults.extend(forms::unknown_ignored(block, schema, &names));
         }
         let language = schema_of(block);
+        let faults_before = self.faults.len();
         self.body(block, Shape { language, provider });
+        if let Some((provider, schema)) = self.provider.zip(provider) {
+            let site = successors::Site { module, declaration, block, provider, schema };
+            let found = self.faults.split_off(faults_before);
+            self.faults.extend(found.into_iter().map(|it| site.with_fix(it)));
+        }
     }
 
     fn has_its_labels(&mut self, block: &Block, schema: &BlockSchema) -> bool {

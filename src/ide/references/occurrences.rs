@@ -4,13 +4,11 @@
 
 mod test_files;
 
-use std::sync::Arc;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{files_and_inputs_of, tests_of};
 use crate::{
-    build::{Node, file_names},
+    build::Node,
     coder::Root,
     eval::Repetition,
     model::{
@@ -64,27 +62,7 @@ pub(in crate::ide) struct Occurrence<'a> {
     pub(in crate::ide) extent: TextRange,
 }
 
-/// The files of the node's folder, those that only the other engine reads included, and the files
-/// of variables that apply to it.
-pub(in crate::ide) fn files_of(root: &Root, node: &Node) -> Vec<Arc<File>> {
-    let mut files = node.module.files.clone();
-    if node.module.kind.is_companion() {
-        return files;
-    }
-    files.extend(root.variable_files().filter(|_| node.caller.is_none()).cloned());
-    let folder = &node.module.folder;
-    let entries = root.files.list(folder).unwrap_or_default();
-    for path in file_names(&entries).into_iter().map(|name| folder.join(name)) {
-        if FileKind::of(&path).is_some_and(|it| !it.is_companion())
-            && files.iter().all(|file| file.path() != path)
-        {
-            files.push(root.files.file(&path));
-        }
-    }
-    files
-}
-
-/// Returns all occurrences except selectors. `file` is one of [`files_of`] the node.
+/// Returns all occurrences except selectors. `file` is one of [`super::files_of`] the node.
 pub(super) fn in_file<'a>(root: &'a Root, node: &'a Node, file: &File) -> Vec<Occurrence<'a>> {
     List::of_file(root, node, file).found
 }

@@ -4,7 +4,10 @@
 //! and what a rule reads only under other inputs: all that its text can reach through locals,
 //! variables and outputs.
 
-use super::occurrences::{Occurrence, Sense, Subject, files_of};
+use super::{
+    files_of,
+    occurrences::{Occurrence, Sense, Subject},
+};
 use crate::{
     build::Node,
     coder::Root,

@@ -7,7 +7,7 @@ use crate::{
         ArgumentSchema, BlockSchema,
         Restriction::*,
         Secrecy::{Sensitive, Unmarked},
-        Successor::{Advice, OfOwner, Renamed},
+        Successor::{self, OfOwner, Renamed},
         Supplier::{Provider, Workspace},
         builder::*,
     },
@@ -85,7 +85,6 @@ pub(super) fn parameter() -> BlockSchema {
         text("icon", ICON).only(Url),
     ]);
     let legacy = |name| text(name, "A variable that the parameter takes the place of");
-    let remove = Advice("remove it");
     block("coder_parameter", "A question in the form for a new workspace", [
         text("name", "What identifies it, also in presets; a new name makes a new parameter").required(),
         text("display_name", "Its label in the form").since(0, 6, 22),
@@ -99,9 +98,9 @@ pub(super) fn parameter() -> BlockSchema {
         text("icon", ICON).only(Url),
         integer("order", "Its place in the form; the lowest comes first").since(0, 9, 0),
         legacy("legacy_variable").since(0, 6, 16).before(0, 9, 0),
-        legacy("legacy_variable").deprecated(remove).since(0, 9, 0).before(0, 11, 0),
+        legacy("legacy_variable").deprecated(Successor::Default).since(0, 9, 0).before(0, 11, 0),
         legacy("legacy_variable_name").since(0, 6, 17).before(0, 9, 0),
-        legacy("legacy_variable_name").deprecated(remove).since(0, 9, 0).before(0, 11, 0),
+        legacy("legacy_variable_name").deprecated(Successor::Default).since(0, 9, 0).before(0, 11, 0),
         text("value", "What the user chose, as a string").from(Provider),
         flag("optional", "Whether it has a default").from(Provider).since(0, 6, 15),
         id(),

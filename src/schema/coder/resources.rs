@@ -4,7 +4,7 @@ use crate::schema::{
     ArgumentSchema, BlockSchema,
     Restriction::*,
     Secrecy::Sensitive,
-    Successor::{Advice, Renamed},
+    Successor::{Advice, BlockingIf, IdAs, Needless, Opposite, Renamed},
     Supplier::{Apply, Provider},
     builder::*,
 };
@@ -21,7 +21,7 @@ fn agent_id() -> ArgumentSchema {
 
 #[rustfmt::skip]
 pub(super) fn agent() -> BlockSchema {
-    let use_a_script = Advice("set `timeout` on a `coder_script`");
+    let no_effect = Needless("remove it, since only the `timeout` of a `coder_script` has an effect");
     let behavior = || text("startup_script_behavior", "Whether login waits for `startup_script`").only(OneOf(&["blocking", "non-blocking"]));
     let dir = || text("dir", "Where shells and scripts start; by default the home folder");
     let login = || flag("login_before_ready", "Whether login is open while `startup_script` runs").or("true");
@@ -49,13 +49,13 @@ pub(super) fn agent() -> BlockSchema {
         text("troubleshooting_url", "A page for when the agent does not connect").since(0, 6, 1),
         text("motd_file", "A file in the workspace that SSH shows at login").since(0, 6, 4),
         integer("order", "Its place among the agents; the lowest comes first").since(0, 17, 0),
-        flag("delay_login_until_ready", "Whether login waits for `startup_script`").or("false").since(0, 6, 7).before(0, 6, 10),
+        flag("delay_login_until_ready", "Whether login waits for `startup_script`").or("false").succeeded_by(BlockingIf(true)).since(0, 6, 7).before(0, 6, 10),
         login().since(0, 6, 10).before(0, 8, 3),
-        login().deprecated(Advice("use `startup_script_behavior`")).since(0, 8, 3).before(2, 0, 0),
+        login().deprecated(BlockingIf(false)).since(0, 8, 3).before(2, 0, 0),
         startup_timeout().since(0, 6, 7).before(0, 14, 2),
-        startup_timeout().deprecated(use_a_script).since(0, 14, 2).before(2, 0, 0),
+        startup_timeout().deprecated(no_effect).since(0, 14, 2).before(2, 0, 0),
         shutdown_timeout().since(0, 6, 12).before(0, 14, 2),
-        shutdown_timeout().deprecated(use_a_script).since(0, 14, 2).before(2, 0, 0),
+        shutdown_timeout().deprecated(no_effect).since(0, 14, 2).before(2, 0, 0),
         id(),
         text("init_script", "Downloads and starts the agent; the workspace's machine must run it").from(Apply),
         text("token", "What the agent logs in with, as `CODER_AGENT_TOKEN`").from(Apply).secret(Sensitive),
@@ -101,7 +101,7 @@ pub(super) fn ai_task() -> BlockSchema {
         id(),
     ]).holding([
         sidebar().required().before(2, 12, 0),
-        sidebar().deprecated(Advice("use `app_id`")).since(2, 12, 0),
+        sidebar().deprecated(IdAs("app_id")).since(2, 12, 0),
     ]).since(2, 7, 0)
 }
 
@@ -131,7 +131,7 @@ pub(super) fn app() -> BlockSchema {
         open_in().only(OneOf(&["tab", "slim-window"])).since(2, 1, 2),
         text("tooltip", "Markdown that the button shows on hover").only(MaxBytes(2048)).since(2, 11, 0),
         text("name", "The button's label").deprecated(Renamed("display_name")).without(&["display_name"]).before(2, 0, 0),
-        flag("relative_path", "Serves it under a path").deprecated(Advice("use `subdomain`, which means the opposite")).without(&["subdomain"]).before(2, 0, 0),
+        flag("relative_path", "Serves it under a path").deprecated(Opposite("subdomain")).without(&["subdomain"]).before(2, 0, 0),
         id(),
     ]).holding([
         block("healthcheck", "Keeps the button off until the app answers", [
@@ -182,7 +182,7 @@ pub(super) fn metadata() -> BlockSchema {
         flag("hide", "Leaves the resource out of the dashboard"),
         text("icon", ICON).only(Url),
         integer("daily_cost", "What a day of it counts towards the owner's quota").since(0, 6, 3),
-        integer("cost", "What it counts towards the owner's quota").since(0, 6, 2).before(0, 6, 3),
+        integer("cost", "What it counts towards the owner's quota").succeeded_by(Renamed("daily_cost")).since(0, 6, 2).before(0, 6, 3),
         id(),
     ]).holding([item().required().before(0, 6, 3), item().since(0, 6, 3)])
 }
@@ -210,6 +210,6 @@ pub(super) fn configuration() -> BlockSchema {
     block("", "Coder's provider", [
         text("url", "The deployment's address; Coder sets it for each build"),
         managed().since(0, 6, 12).before(0, 11, 0),
-        managed().or("true").deprecated(Advice("remove it, since Coder always does")).since(0, 11, 0).before(2, 0, 0),
+        managed().or("true").deprecated(Needless("remove it, since Coder always does")).since(0, 11, 0).before(2, 0, 0),
     ])
 }

@@ -5,19 +5,20 @@
 
 use std::{rc::Rc, sync::Arc};
 
-use itertools::Itertools;
-
 use crate::{
     build::{ModuleInstance, Node},
     coder::{Build, BuildKind, Root, Scenario},
     diagnostics::{
         Code, Edit, Fault, Fix, Severity,
-        language::schema::names::{Names, deprecated},
+        language::schema::{
+            names::{Names, deprecated},
+            successors,
+        },
     },
     eval::Repetition,
-    model::{Access, Declaration, Name, Reference, is_json},
-    schema::{CoderType, Successor, Usage},
-    syntax::edit::{self, NewBlock},
+    model::{Access, Declaration, Reference, is_json},
+    schema::{Successor, Usage},
+    syntax::edit,
     text::{Span, TextRange, TextSize},
 };
 
@@ -182,30 +183,6 @@ fn attribute_fault(
     let Some(Successor::OfOwner(attribute)) = heading.and_then(|it| it.successor) else {
         return Some(fault);
     };
-    Some(fault.fixed_by(to_owner(
-        node,
-        target,
-        reference.span.with_range(reference.span.range.cover(name.range)),
-        attribute,
-    )))
-}
-
-/// Declares the data source too, if the module has none.
-fn to_owner(node: &Node, workspace: &Declaration, span: Span, attribute: &str) -> Option<Fix> {
-    let declared = node.module.resources(CoderType::Owner).collect_vec();
-    let (name, mut edits) = match declared.iter().find(|it| !it.is_repeated() && it.check.is_none())
-    {
-        Some(owner) => (owner.name.clone(), Vec::new()),
-        None => {
-            let beside = workspace.block().filter(|it| {
-                declared.is_empty() && workspace.check.is_none() && !is_json(it.span.path())
-            })?;
-            let block = NewBlock::new(format!("data \"{}\" \"me\"", CoderType::Owner.name()));
-            (Name::of_coder(CoderType::Owner, "me"), edit::insert_after(beside, &[block]))
-        }
-    };
-    let text = format!("{name}.{attribute}");
-    let title = format!("Change to `{text}`");
-    edits.push(Edit { span, text });
-    Some(Fix::suggestion(title, edits))
+    let provider = providers.of(&node.module, target)?;
+    Some(fault.fixed_by(successors::to_owner(&node.module, provider, reference, name, attribute)))
 }

@@ -3,11 +3,12 @@
 use derive_more::Display;
 use itertools::Itertools;
 
+use super::successors;
 use crate::{
     address::{ResourceAddress, ResourceMode},
-    build::Provider,
+    build::{Node, Provider},
+    coder::Root,
     diagnostics::{Code, Fault, Severity},
-    model::Module,
     schema::{Heading, Release, Successor},
     syntax::{Attribute, Block},
     text::{Span, near_miss},
@@ -115,9 +116,7 @@ pub(in crate::diagnostics::language) fn deprecated(
     attribute: Option<&Attribute>,
 ) -> Fault {
     let fault = Fault::at(Code::Deprecated, span, format!("`{}` is deprecated", heading.name));
-    // An agent that starts in the home folder loses nothing by it.
-    let text = attribute.and_then(|it| it.value.as_string()).map(|it| &*it.value);
-    let is_harmless = heading.name == "dir" && matches!(text, Some("" | "~" | "$HOME"));
+    let is_harmless = attribute.is_some_and(successors::is_home_folder);
     succeeded(fault, heading, span).at_most(if is_harmless {
         Severity::Hint
     } else {
@@ -126,23 +125,29 @@ pub(in crate::diagnostics::language) fn deprecated(
 }
 
 pub(super) fn type_fault(
+    root: &Root,
+    node: &Node,
     provider: &Provider,
     address: &ResourceAddress,
     block: &Block,
-    module: &Module,
 ) -> Option<Fault> {
     let (schema, ResourceAddress { mode, type_name, .. }) = (provider.schema.as_ref()?, address);
     let span = block.span.with_range(block.labels[0].range);
     // The references to the block would be left behind by a new type.
     let is_referred_to = || {
-        let mut references = module.declarations.iter().flat_map(|it| &it.references);
+        let mut references = node.module.declarations.iter().flat_map(|it| &it.references);
         references.any(|it| it.declared_name().and_then(|it| it.as_resource()) == Some(address))
     };
     let without_lone_fix =
         |fault: Fault| if is_referred_to() { fault.without_fixes() } else { fault };
+    let with_successor =
+        |fault: Fault| match successors::of_type(root, node, provider, address, &span) {
+            Some(fix) => fault.without_fixes().fixed_by([fix]),
+            None => without_lone_fix(fault),
+        };
     if schema.has(*mode, type_name) {
         let found = schema.resource(*mode, type_name).filter(|it| it.is_deprecated)?;
-        return Some(without_lone_fix(deprecated(found, &span, None)));
+        return Some(with_successor(deprecated(found, &span, None)));
     }
     // An engine that has no ephemeral resources leaves them out of a schema.
     if provider.is_cached && *mode == ResourceMode::Ephemeral {
@@ -166,7 +171,7 @@ pub(super) fn type_fault(
     );
     let absent = schema.absent.iter().filter(|it| it.0 == *mode).map(|it| &it.1).collect_vec();
     let names = schema.type_names(*mode).collect_vec();
-    Some(without_lone_fix(unlisted(
+    Some(with_successor(unlisted(
         Code::UnknownType,
         &span,
         problem,

@@ -7,15 +7,34 @@ use std::{
 
 use itertools::Itertools;
 
-use super::files_of;
+use super::Root;
 use crate::{
-    build::{EntryKind, Node, holds_configuration},
-    coder::Root,
+    build::{EntryKind, Node, file_names, holds_configuration},
     model::{File, FileKind, is_skipped_folder},
 };
 
+/// The files of the node's folder, those that only the other engine reads included, and the files
+/// of variables that apply to it.
+pub(crate) fn files_of(root: &Root, node: &Node) -> Vec<Arc<File>> {
+    let mut files = node.module.files.clone();
+    if node.module.kind.is_companion() {
+        return files;
+    }
+    files.extend(root.variable_files().filter(|_| node.caller.is_none()).cloned());
+    let folder = &node.module.folder;
+    let entries = root.files.list(folder).unwrap_or_default();
+    for path in file_names(&entries).into_iter().map(|name| folder.join(name)) {
+        if FileKind::of(&path).is_some_and(|it| !it.is_companion())
+            && files.iter().all(|file| file.path() != path)
+        {
+            files.push(root.files.file(&path));
+        }
+    }
+    files
+}
+
 /// Returns [`files_of`] the node, and the files of variables in folders such as `env`.
-pub(in crate::ide) fn files_and_inputs_of(root: &Root, node: &Node) -> Vec<Arc<File>> {
+pub(crate) fn files_and_inputs_of(root: &Root, node: &Node) -> Vec<Arc<File>> {
     if node.module.kind.is_companion() {
         return files_of(root, node);
     }
@@ -25,7 +44,7 @@ pub(in crate::ide) fn files_and_inputs_of(root: &Root, node: &Node) -> Vec<Arc<F
 }
 
 /// Files of variables near the root that are in no module, so that any root may be given them.
-pub(in crate::ide) fn stray_inputs(root: &Root) -> Vec<Arc<File>> {
+pub(crate) fn stray_inputs(root: &Root) -> Vec<Arc<File>> {
     const DEPTH: usize = 2;
 
     let above = root
@@ -38,7 +57,7 @@ pub(in crate::ide) fn stray_inputs(root: &Root) -> Vec<Arc<File>> {
 }
 
 /// The tests that may run the node's module, each with the folder that they are run in.
-pub(in crate::ide) fn tests_of<'a>(root: &Root, node: &'a Node) -> Vec<(&'a Path, Arc<File>)> {
+pub(crate) fn tests_of<'a>(root: &Root, node: &'a Node) -> Vec<(&'a Path, Arc<File>)> {
     let mut found = Vec::new();
     for folder in node.module.folder.ancestors().filter(|_| !node.module.kind.is_companion()) {
         let Some(is_module) = holds_configuration(&*root.files, folder) else { break };
