@@ -54,7 +54,22 @@ resource "coder_agent" "c" {
   delay_login_until_ready = true
 }
 "#,
-        expect![[""]],
+        expect![[r#"
+            provider "coder" {}
+            variable "early" { default = true }
+            resource "coder_agent" "a" {
+              os                      = "linux"
+              startup_script_behavior = "blocking" # Waits for the clone.
+              # Slow disk.
+            }
+            resource "coder_agent" "b" {
+              startup_script_behavior = var.early ? "non-blocking" : "blocking"
+              dir                     = "/srv"
+            }
+            resource "coder_agent" "c" {
+              startup_script_behavior = "blocking"
+            }
+        "#]],
     );
 }
 
@@ -96,7 +111,37 @@ data "coder_parameter" "b" {
   legacy_variable      = var.size
 }
 "#,
-        expect![[""]],
+        expect![[r#"
+            variable "size" { default = 1 }
+            resource "coder_app" "code" {
+              slug         = "code"
+              display_name = "Code"
+              subdomain    = false
+            }
+            resource "coder_app" "web" {
+              slug      = "w"
+              subdomain = !(var.size > 1)
+              tooltip   = coder_app.code.display_name
+            }
+            resource "coder_app" "top" {
+              slug    = "top"
+              command = "top"
+            }
+            resource "coder_metadata" "m" {
+              daily_cost = 2
+            }
+            resource "coder_ai_task" "t" {
+              app_id = coder_app.code.id
+            }
+            data "coder_parameter" "a" {
+              name    = "a"
+              default = var.size
+            }
+            data "coder_parameter" "b" {
+              name    = "b"
+              default = var.size != null ? var.size : 4
+            }
+        "#]],
     );
 }
 
@@ -116,7 +161,22 @@ locals {
   all   = data.coder_workspace.b[*].owner
 }
 "#,
-        expect![[""]],
+        expect![[r#"
+            data "coder_workspace" "a" {}
+
+            data "coder_workspace_owner" "me" {}
+            data "coder_workspace" "b" {
+              count = 1
+            }
+            data "coder_external_auth" "github" {
+              id = "github"
+            }
+            locals {
+              user  = "${data.coder_workspace_owner.me.name}-${data.coder_workspace_owner.me.id}"
+              token = data.coder_external_auth.github.access_token
+              all   = data.coder_workspace.b[*].owner
+            }
+        "#]],
     );
 }
 

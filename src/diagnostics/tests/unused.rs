@@ -103,6 +103,14 @@ fn a_data_source_that_acts_is_not_unused() {
     ]);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_file_that_modules_share_keeps_its_declarations() {
+    let fixture = template("#- shared/a.tf; locals { a = 1 }");
+    std::os::unix::fs::symlink("shared/a.tf", fixture.folder.join("a.tf")).unwrap();
+    assert_eq!(unused(&fixture), "a a?");
+}
+
 #[test]
 fn a_removal_keeps_the_file_formatted() {
     let fixture = template(
@@ -125,5 +133,14 @@ output "o" {
   value = local.b
 }"#,
     );
-    expect![[""]].assert_eq(&fixed(&fixture));
+    expect![[r#"
+        locals {
+          b = 2
+        }
+
+        output "o" {
+          value = local.b
+        }
+    "#]]
+    .assert_eq(&fixed(&fixture));
 }

@@ -30,6 +30,8 @@ pub(super) struct Removals<'a> {
     mentions: FxHashMap<&'a str, Vec<Span>>,
     /// How often each name is declared.
     counts: FxHashMap<Name, usize>,
+    /// A module that makes and returns nothing is likely a part that others link to or copy.
+    has_effect: bool,
     /// The certain fix of each local that has one.
     of_locals: FxHashMap<Name, Fix>,
 }
@@ -42,8 +44,17 @@ impl<'a> Removals<'a> {
         unused: &[&Declaration],
     ) -> Removals<'a> {
         let (mentions, counts) = (mentions_in(files), declarations_in(files));
-        let mut removals =
-            Removals { root, node, files, mentions, counts, of_locals: FxHashMap::default() };
+        let has_effect = (node.module.declarations.iter())
+            .any(|it| it.name.is_managed() || matches!(it.name, Name::Output(_) | Name::Call(_)));
+        let mut removals = Removals {
+            root,
+            node,
+            files,
+            mentions,
+            counts,
+            has_effect,
+            of_locals: FxHashMap::default(),
+        };
         removals.of_locals = removals.of_safe_locals(unused);
         removals
     }
@@ -128,9 +139,12 @@ impl<'a> Removals<'a> {
             module.provider_requirement(name).is_some()
                 || others.any(|it| it.provider_name() == Some(name))
         });
+        // Another module may read the declaration through a link to the same file.
+        let path = declaration.definition.span().path();
         keeps_provider
+            && self.root.files.canonical(path).is_ok_and(|it| it == path)
             && self.counts.get(&declaration.name) == Some(&1)
-            && !is_json(declaration.definition.span().path())
+            && !is_json(path)
     }
 
     fn is_safe(&self, declaration: &Declaration) -> bool {
@@ -151,6 +165,7 @@ impl<'a> Removals<'a> {
         let mentions = self.mentions.get(&*declaration.name.to_string());
         let sole_local = self.locals_around(declaration).filter(|it| it.body.attributes.len() == 1);
         is_inert
+            && self.has_effect
             && mentions.into_iter().flatten().all(|it| span.contains(it))
             && !self.is_commented(span)
             && sole_local.is_none_or(|it| !self.is_commented(&it.span))

@@ -74,6 +74,7 @@ impl NewBlock {
         let Style { line_end, .. } = style;
         let body = arguments.chain(blocks).map(|item| format!("{inner}{item}{line_end}")).join("");
         let comment = self.comment.map(|it| [it, line_end, outer].concat()).unwrap_or_default();
-        format!("{comment}{} {{{line_end}{body}{outer}}}", self.header)
+        let inside = if body.is_empty() { body } else { [line_end, &body, outer].concat() };
+        format!("{comment}{} {{{inside}}}", self.header)
     }
 }
