@@ -69,14 +69,11 @@ resource "coder_script" "clean" { run_on_stop = true }
 "#;
 
 /// What a short case causes by leaving things out.
-pub(crate) const OMISSIONS: [Code; 6] = [
-    Code::MissingArgument,
-    Code::MissingProvider,
-    Code::UnusedParameter,
-    Code::UnusedVariable,
-    Code::UnusedLocal,
-    Code::UnusedDataSource,
-];
+pub(crate) const OMISSIONS: [Code; 3] =
+    [Code::MissingArgument, Code::MissingProvider, Code::UnusedParameter];
+/// Nearly every case declares something only to have it checked.
+pub(crate) const UNUSED: [Code; 3] =
+    [Code::UnusedVariable, Code::UnusedLocal, Code::UnusedDataSource];
 
 pub(crate) struct Fixture {
     /// Canonical.
@@ -84,6 +81,7 @@ pub(crate) struct Fixture {
     pub(crate) cursor: Option<(PathBuf, TextSize)>,
     pub(crate) settings: Settings,
     is_abridged: bool,
+    shows_unused: bool,
     marks: Vec<Mark>,
     _scratch: tempfile::TempDir,
 }
@@ -135,6 +133,7 @@ impl Fixture {
             cursor: None,
             settings: Settings::default(),
             is_abridged: true,
+            shows_unused: false,
             marks,
             _scratch: scratch,
         };
@@ -168,6 +167,11 @@ impl Fixture {
     /// For a case that leaves out nothing that the engines require.
     pub(crate) fn unabridged(self) -> Fixture {
         Fixture { is_abridged: false, ..self }
+    }
+
+    /// For a case about the codes in [`UNUSED`].
+    pub(crate) fn showing_unused(self) -> Fixture {
+        Fixture { shows_unused: true, ..self }
     }
 
     /// More files, with no marks or cursor.
@@ -255,6 +259,7 @@ impl Fixture {
         let mut found =
             POOL.install(|| self.workspace().check(&self.modules(), Analysis::all_diagnostics));
         found.retain(|it| !self.is_abridged || !OMISSIONS.contains(&it.code));
+        found.retain(|it| self.shows_unused || !UNUSED.contains(&it.code));
         found
     }
 

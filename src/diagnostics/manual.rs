@@ -34,7 +34,7 @@ mod tests {
     use super::*;
     use crate::{
         diagnostics::{Severity, Trait},
-        fixture::{AGENT, Fixture, OMISSIONS, PROVIDER, SCRIPTS},
+        fixture::{AGENT, Fixture, OMISSIONS, PROVIDER, SCRIPTS, UNUSED},
     };
 
     impl Code {
@@ -48,6 +48,7 @@ mod tests {
         pub(in crate::diagnostics) fn example(self, text: &str) -> Fixture {
             let padding = "-- 1 MiB of data";
             let fixture = Fixture::new(&text.replace(padding, &padding.repeat(1 << 16)));
+            let fixture = if UNUSED.contains(&self) { fixture.showing_unused() } else { fixture };
             let is_of_omission = OMISSIONS.contains(&self);
             let fixture = if is_of_omission { fixture.unabridged() } else { fixture };
             if is_of_omission && self != Code::MissingProvider {

@@ -4,21 +4,17 @@ use expect_test::expect;
 use itertools::Itertools;
 
 use super::successors::fixed;
-use crate::{
-    diagnostics::Code,
-    fixture::{Fixture, PROVIDER},
-};
+use crate::fixture::{Fixture, PROVIDER, UNUSED};
 
 fn template(text: &str) -> Fixture {
-    let fixture = Fixture::template(&(text.replace("; ", "\n") + "\n")).unabridged();
+    let fixture = Fixture::template(&(text.replace("; ", "\n") + "\n")).showing_unused();
     fixture.write("provider.tf", PROVIDER);
     fixture
 }
 
 /// Lists the unused names, with `!` for a certain fix and `?` for a suggestion.
 fn unused(fixture: &Fixture) -> String {
-    let codes = [Code::UnusedVariable, Code::UnusedLocal, Code::UnusedDataSource];
-    let found = fixture.diagnostics().into_iter().filter(|it| codes.contains(&it.code));
+    let found = fixture.diagnostics().into_iter().filter(|it| UNUSED.contains(&it.code));
     let mark = |is_certain| if is_certain { "!" } else { "?" };
     let mut marked = found.map(|it| {
         let best = it.fixes.iter().map(|it| it.is_certain).max();
@@ -58,7 +54,7 @@ fn a_variable_goes_only_if_nothing_can_miss_it() {
         (&call(""), "a?"),
         (&call("a = 2"), "a"),
     ]);
-    assert_eq!(unused(&Fixture::new("variable a { default = 1 }\n").unabridged()), "a?");
+    assert_eq!(unused(&Fixture::new("variable a { default = 1 }\n").showing_unused()), "a?");
 }
 
 #[test]
