@@ -170,6 +170,9 @@ impl PartialOrd for Span {
     }
 }
 
+/// A class for the characters of a name in a pattern. It compiles much sooner than Unicode's `\w`.
+pub(crate) const NAME_CHARACTER: &str = r"[0-9A-Za-z_\x{80}-\x{10FFFF}]";
+
 /// `path` as seen from `folder`, with `/` on every platform.
 pub(crate) fn relative_path(path: &Path, folder: &Path) -> String {
     let relative = pathdiff::diff_paths(path, folder).unwrap_or_else(|| path.to_owned());

@@ -67,7 +67,11 @@ impl<'a> Report<'a> {
     }
 
     pub(super) fn is_about(&self, node: NodeId, declaration: &Declaration) -> bool {
-        self.pass.covers(&self.root.tree[node]) && self.is_touched(node, declaration)
+        self.covers(node) && self.is_touched(node, declaration)
+    }
+
+    pub(super) fn covers(&self, node: NodeId) -> bool {
+        self.pass.covers(&self.root.tree[node])
     }
 
     /// The variables of every module are evaluated, since they validate what they are passed, and a

@@ -27,7 +27,7 @@ pub(crate) enum Input {
 }
 
 impl Input {
-    pub(super) fn of(assumption: &Assumption) -> Option<Input> {
+    pub(crate) fn of(assumption: &Assumption) -> Option<Input> {
         match assumption {
             Assumption::Parameter { name, .. } => Some(Input::Parameter(name.clone())),
             Assumption::Variable { name, .. } => Some(Input::Variable(name.clone())),

@@ -5,13 +5,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use super::{Code, Diagnostic, Report, Severity, form};
 use crate::{
     build::NodeId,
-    certainty::Basis,
+    certainty::{Assumption, Basis},
     coder::{
         Build, Choice, EMPTY_AT_IMPORT, Field, Role, Root, Scenario,
         choices::{Input, MAX_CHOICES, Offer, Offers, Picks, Search, Step},
@@ -21,7 +21,7 @@ use crate::{
         checks::{self, Repeat},
         language::evaluation::Coverage,
     },
-    model::{Declaration, Name},
+    model::{Declaration, DeclarationId, Name},
     schema::CoderType,
     text::Span,
 };
@@ -85,19 +85,33 @@ struct ChoiceSearch<'a, 'c> {
     evaluations: usize,
     instances: usize,
     /// What the checks rested on with nothing chosen.
-    defaults: Option<Footing>,
+    defaults: Option<Dependencies>,
     report: Report<'a>,
 }
 
-struct Footing {
+struct Dependencies {
     /// The parameters that Coder's own checks read. They compare blocks, and so count as one.
     of_coder: BTreeSet<Input>,
-    declarations: Coverage,
+    /// The inputs that each checked declaration rests on.
+    of_declarations: FxHashMap<(NodeId, DeclarationId), BTreeSet<Input>>,
+    /// The different sets among those.
+    distinct: BTreeSet<BTreeSet<Input>>,
+}
+
+impl Dependencies {
+    fn new(of_coder: BTreeSet<Input>, coverage: &Coverage) -> Dependencies {
+        let inputs = |all: &Vec<Basis>| all.iter().flat_map(choices_in).collect();
+        let of_declarations: FxHashMap<_, BTreeSet<_>> =
+            coverage.iter().map(|(key, all)| (*key, inputs(all))).collect();
+        let distinct = of_declarations.values().unique().cloned().collect();
+        Dependencies { of_coder, of_declarations, distinct }
+    }
 }
 
 /// Variables are left out, since the push sets them and no user picks them.
 fn choices_in(basis: &Basis) -> BTreeSet<Input> {
-    basis.inputs().into_iter().filter(|it| !matches!(it, Input::Variable(_))).collect()
+    let chosen = basis.assumptions().iter().filter(|it| !matches!(it, Assumption::Variable { .. }));
+    chosen.filter_map(Input::of).collect()
 }
 
 /// The sets of parameters that a finding of Coder's own checks can rest on. They compare blocks two
@@ -105,14 +119,14 @@ fn choices_in(basis: &Basis) -> BTreeSet<Input> {
 fn compared<'a>(
     root: &Root,
     read: &BTreeSet<Input>,
-    blocks: impl Iterator<Item = &'a Vec<Basis>>,
-) -> Vec<BTreeSet<Input>> {
+    blocks: impl Iterator<Item = &'a BTreeSet<Input>>,
+) -> BTreeSet<BTreeSet<Input>> {
     const MAX_PAIRED: usize = 64;
 
-    let of_blocks = blocks.map(|all| &choices_in(&all.iter().collect()) & read);
-    let sets: BTreeSet<_> = of_blocks.chain(read.iter().map(|it| [it.clone()].into())).collect();
+    let alone = read.iter().map(|it| [it.clone()].into());
+    let sets: BTreeSet<_> = blocks.map(|it| it & read).chain(alone).collect();
     if root.has_rules() || sets.len() > MAX_PAIRED {
-        return vec![read.clone()];
+        return [read.clone()].into();
     }
     sets.iter().combinations_with_replacement(2).map(|pair| pair[0] | pair[1]).collect()
 }
@@ -195,8 +209,8 @@ impl ChoiceSearch<'_, '_> {
         let picked = selection.inputs();
         let defaults = self.defaults.as_ref().filter(|_| selection.preset.is_none());
         let is_touched = |node, declaration: &Declaration| {
-            let bases = defaults.and_then(|it| it.declarations.get(&(node, declaration.id)));
-            bases.is_none_or(|all| all.iter().any(|it| !choices_in(it).is_disjoint(&picked)))
+            let inputs = defaults.and_then(|it| it.of_declarations.get(&(node, declaration.id)));
+            inputs.is_none_or(|it| !it.is_disjoint(&picked))
         };
         let mut report = Report::of_choice(self.root, &is_touched);
         let is_of_owner = picked.iter().any(|it| !it.is_parameter());
@@ -208,13 +222,14 @@ impl ChoiceSearch<'_, '_> {
         checks::run(evaluation, &mut report, |it| it.repeat == Repeat::Apart);
         let declarations = std::mem::take(&mut report.coverage);
         self.instances += evaluation.instance_count();
-        let earlier = defaults.iter().flat_map(|it| it.declarations.values());
-        let compared = compared(self.root, &of_coder, declarations.values().chain(earlier));
+        let dependencies = Dependencies::new(of_coder, &declarations);
+        let blocks = defaults.into_iter().chain([&dependencies]).flat_map(|it| &it.distinct);
+        let compared = compared(self.root, &dependencies.of_coder, blocks);
         let together = declarations.values().flatten().map(choices_in).chain(compared);
         let growth = selection.growth(together).into_iter();
         let growth = growth.filter_map(|it| Some((it.clone(), self.offers.of(evaluation, &it)?)));
         let mut trial = Trial { growth: growth.collect(), faults: report.finish() };
-        self.defaults.get_or_insert(Footing { of_coder, declarations });
+        self.defaults.get_or_insert(dependencies);
         trial.faults.retain(is_sought);
         if *selection != Picks::default() && !trial.faults.is_empty() && !is_offered(evaluation) {
             trial.faults.retain(|it| it.code == Code::DefaultNotAnOption);

@@ -67,6 +67,13 @@ impl<'a, 'r> Push<'a, 'r> {
         self.evaluation.blocks_in(&self.modules, ty)
     }
 
+    /// Returns the blocks that this pass checks one by one. A check that compares needs all of them.
+    fn blocks_of_pass(&self, ty: CoderType) -> Vec<BlockView<'a>> {
+        let mut blocks = self.blocks(ty);
+        blocks.retain(|it| self.report.covers(it.node()));
+        blocks
+    }
+
     fn add(&mut self, block: &BlockView<'_>, fault: Fault) {
         self.add_in(block.node(), fault.assuming(&block.basis));
     }

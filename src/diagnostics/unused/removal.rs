@@ -15,6 +15,7 @@ use crate::{
     diagnostics::{Fault, Fix},
     model::{CallInputs, Declaration, Definition, File, FileKind, Name, is_json},
     syntax::{Block, ExprKind, Step, edit},
+    text::NAME_CHARACTER,
     text::Span,
 };
 
@@ -194,7 +195,8 @@ fn may_assert(local: &Declaration) -> bool {
 
 fn mentions_in(files: &[Arc<File>]) -> FxHashMap<&str, Vec<Span>> {
     static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:var|local|data\.[\w-]+)\.[\w-]+").expect("the pattern is valid")
+        Regex::new(&format!(r"(?:var|local|data\.[{NAME_CHARACTER}-]+)\.[{NAME_CHARACTER}-]+"))
+            .expect("the pattern is valid")
     });
     let mut mentions: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for source in files.iter().map(|it| &it.source) {

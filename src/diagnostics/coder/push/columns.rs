@@ -16,7 +16,7 @@ const ICON: usize = 256;
 const AGENT_METADATA: usize = 127;
 
 pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
-    for app in push.blocks(CoderType::App) {
+    for app in push.blocks_of_pass(CoderType::App) {
         let stage = storing_stage(&app);
         if let Some(fault) = too_long("icon", &app.argument("icon"), ICON) {
             push.add_if_stored(&app, fault.failing(stage));
@@ -28,14 +28,16 @@ pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
             push.add_if_stored(&app, fault.failing(stage).assuming(display_name.basis()));
         }
     }
-    for item in push.blocks(CoderType::Agent).iter().flat_map(|agent| nested(agent, "metadata")) {
+    for item in
+        push.blocks_of_pass(CoderType::Agent).iter().flat_map(|agent| nested(agent, "metadata"))
+    {
         for name in ["key", "display_name"] {
             if let Some(fault) = too_long(name, &item.argument(name), AGENT_METADATA) {
                 push.add_if_stored(&item, fault);
             }
         }
     }
-    for metadata in push.blocks(CoderType::Metadata) {
+    for metadata in push.blocks_of_pass(CoderType::Metadata) {
         let mut faults = Vec::from_iter(too_long("icon", &metadata.argument("icon"), ICON));
         for item in nested(&metadata, "item").iter().filter(|_| push.is_import()) {
             let limits = [("key", 1024), ("value", 65_536)].into_iter();
@@ -74,7 +76,7 @@ fn check_texts(push: &mut Push<'_, '_>) {
     ];
 
     for (ty, columns) in TEXTS {
-        for (block, &(name, most)) in iproduct!(&push.blocks(ty), columns) {
+        for (block, &(name, most)) in iproduct!(&push.blocks_of_pass(ty), columns) {
             let argument = block.argument(name);
             let with_nul = argument.known_text().filter(|it| it.contains('\0')).map(|_| {
                 let problem = format!("the {name} holds a NUL, which Coder cannot store");

@@ -17,7 +17,7 @@ use crate::{
 pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     let parameters = push.blocks(CoderType::Parameter);
     push.require_distinct(Code::DuplicateParameterName, &parameters, "name");
-    for block in &parameters {
+    for block in &push.blocks_of_pass(CoderType::Parameter) {
         if !push.is_import() && !depends_on_parameter(push, block) {
             continue;
         }

@@ -19,7 +19,7 @@ pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     for &ty in CoderType::ALL.iter().filter(|it| **it != CoderType::ScriptOrder) {
         // An `arch` often follows a list of machine types, each of which would cost an evaluation.
         if ty != CoderType::Agent || push.is_import() {
-            for (block, fault) in push.blocks(ty).iter().flat_map(violations) {
+            for (block, fault) in push.blocks_of_pass(ty).iter().flat_map(violations) {
                 push.add(&block, fault);
             }
         }

@@ -8,7 +8,7 @@ use crate::{
 };
 
 pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
-    for script in push.blocks(CoderType::Script) {
+    for script in push.blocks_of_pass(CoderType::Script) {
         let (start, cron) = (script.argument("run_on_start"), script.argument("cron"));
         if is_false(&start) {
             check_without_start(push, &script, &start, &cron);

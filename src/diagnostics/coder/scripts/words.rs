@@ -11,6 +11,7 @@ use crate::{
     model::{Name, Target, is_configuration},
     shell::{Oddity, Program, ShellDialect},
     syntax::{ExprKind, parse_expression},
+    text::NAME_CHARACTER,
 };
 
 pub(super) fn faults(text: &Text<'_>, program: &Program) -> Vec<Fault> {
@@ -73,7 +74,7 @@ fn bash_only(text: &Text<'_>, range: &Range<usize>, name: &str) -> Option<Fault>
 fn reference(text: &Text<'_>, word: &Range<usize>) -> Option<Fault> {
     static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r#"(?:^|[="'/:@(])(\$?\{?((?:var|local|data|module|coder_\w+)(?:\.[A-Za-z_][\w-]*|\[\d+\])+)\}?)"#;
-        Regex::new(pattern).expect("the pattern is valid")
+        Regex::new(&pattern.replace(r"\w", NAME_CHARACTER)).expect("the pattern is valid")
     });
     let written = &text.rendering.text[word.clone()];
     // Most templates never need the pattern compiled.
