@@ -212,7 +212,10 @@ fn a_setting_is_wrong_while_no_template_of_its_project_has_the_name() {
     let mut editor = Editor::start(&project);
     editor.expect(&[".coder-ls.toml: invalid-setting"]);
 
-    project.write("b/size.tf", "variable \"size\" { default = \"2\" }\n");
+    project.write(
+        "b/size.tf",
+        "variable \"size\" { default = \"2\" }\noutput \"size\" { value = var.size }\n",
+    );
     editor.expect(&[]);
     on_one_template().expect(&[]);
 }
@@ -262,7 +265,7 @@ fn the_stop_build_follows_the_quick_pass_and_its_fault_goes_when_it_is_fixed() {
     let blocks = r#"
         data "coder_workspace" "me" {}
         resource "terraform_data" "up" { count = data.coder_workspace.me.start_count }
-        locals { id = terraform_data.up[0].id }
+        output "id" { value = terraform_data.up[0].id }
     "#;
     project.write("main.tf", AGENT.to_owned() + blocks);
     let mut editor = Editor::start(&project);

@@ -56,10 +56,10 @@ fn a_loss_is_marked_when_only_a_file_that_is_read_has_changed() {
 #[test]
 fn a_file_whose_earlier_text_is_unknown_is_marked() {
     let project = Project::ordered("coder_script.clone");
-    project.write("disk.tf", "locals { a = 1 }\n");
+    project.write("disk.tf", "output \"a\" { value = 1 }\n");
     project.write(".gitattributes", "disk.tf filter=secret\n");
     commit(&project);
-    project.write("disk.tf", "locals { a = 12 }\n");
+    project.write("disk.tf", "output \"a\" { value = 12 }\n");
     let mut editor = Editor::start_with(&project, json!({ "capabilities": {} }));
     editor.open("disk.tf");
     editor.expect(&["disk.tf: destroys-resource"]);
