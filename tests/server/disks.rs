@@ -249,7 +249,10 @@ mod unix {
     #[test]
     fn the_engines_error_goes_when_a_file_that_it_read_is_fixed() {
         let project = Project::ordered("coder_script.clone");
-        project.write("locals.tf", "locals { text = templatefile(\"scripts/run.sh\", {}) }\n");
+        project.write(
+            "locals.tf",
+            "output \"text\" { value = templatefile(\"scripts/run.sh\", {}) }\n",
+        );
         project.write("scripts/run.sh", "echo one");
         let fail = "printf 'Error: No luck\\n\\n  on locals.tf line 1:\\n' >&2; exit 1";
         project.write("../engine", format!("#!/bin/sh\n{fail}\n"));
