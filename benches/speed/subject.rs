@@ -4,9 +4,12 @@ use std::{
     path::{Path, PathBuf},
     process::{Command, Stdio},
     str::FromStr,
+    sync::LazyLock,
 };
 
-const CODER_LS: &str = env!("CARGO_BIN_EXE_coder-ls");
+/// The variable of this name can point to another build, such as an installed one.
+static CODER_LS: LazyLock<String> =
+    LazyLock::new(|| std::env::var("CODER_LS").unwrap_or(env!("CARGO_BIN_EXE_coder-ls").into()));
 
 #[derive(Clone)]
 pub struct Program {
@@ -21,12 +24,12 @@ pub struct Subject {
 
 impl Program {
     pub fn coder_ls(name: &str, arguments: &[&str]) -> Program {
-        let words = [CODER_LS].iter().chain(arguments).map(|word| word.to_string());
+        let words = [&**CODER_LS].into_iter().chain(arguments.iter().copied()).map(str::to_owned);
         Program { name: name.to_owned(), words: words.collect() }
     }
 
     pub fn is_coder_ls(&self) -> bool {
-        self.words[0] == CODER_LS
+        self.words[0] == *CODER_LS
     }
 
     pub fn at(self, workspace: &Path) -> Subject {

@@ -213,7 +213,10 @@ fn the_engines_advice_to_pass_a_flag_is_left_out() {
     let said = "Error: No value\n\nIt is not set. Use a -var or\n-var-file argument.";
     let mut editor = with_engine(&project, &format!("echo '{said}' >&2; exit 1"));
     let error = editor.error("workspace/executeCommand", command(&project, "get"));
-    assert_eq!(error["message"], "`engine get` failed\nNo value: It is not set");
+    assert_eq!(
+        error["message"],
+        "`module.tools` is not downloaded: only an engine can fetch its source\n`engine get` failed\nNo value: It is not set"
+    );
 }
 
 #[test]
@@ -335,7 +338,10 @@ fn an_engine_that_takes_variables_only_for_its_plan_still_plans() {
     let project = Project::new();
     project.write_planned_template(".");
     project.rename("plan.json", "../plan.json");
-    project.write("variables.tf", "variable \"untyped\" { default = 1 }\n");
+    project.write(
+        "variables.tf",
+        "variable \"untyped\" { default = 1 }\noutput \"o\" { value = var.untyped }\n",
+    );
     let script = r#"case "$*" in
         plan*-var-file*) ;;
         plan*) exit 1 ;;

@@ -259,7 +259,7 @@ impl Model<'_> {
             fs::create_dir_all(copy.path(folder)).unwrap();
         }
         // `check` refuses a folder without configuration, and a flag that no template takes.
-        copy.write("spare/main.tf", "variable \"key\" {}\n");
+        copy.write("spare/main.tf", "variable \"key\" {}\noutput \"key\" { value = var.key }\n");
         copy
     }
 

@@ -15,8 +15,7 @@ use crate::{
     diagnostics::{Fault, Fix},
     model::{CallInputs, Declaration, Definition, File, FileKind, Name, is_json},
     syntax::{Block, ExprKind, Step, edit},
-    text::NAME_CHARACTER,
-    text::Span,
+    text::{NAME_CHARACTER, Span},
 };
 
 /// Each of the locals that go together has the whole fix, whose size must therefore be bounded.

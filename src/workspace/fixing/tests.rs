@@ -141,7 +141,11 @@ fn which_findings_have_one_right_answer() {
     };
     let parameter =
         |line: &str| format!("data \"coder_parameter\" \"a\" {{\n  name = \"a\"\n\n  {line}\n}}\n");
-    let local = |value: &str| format!("locals {{\n  name = 1\n  a    = {value}\n}}\n");
+    let local = |value: &str| {
+        format!(
+            "locals {{\n  name = 1\n  a    = {value}\n}}\noutput \"o\" {{ value = [local.name, local.a] }}\n"
+        )
+    };
     let in_line = |write: &dyn Fn(&str) -> String, old, new| (write(old), write(new));
     for (old, new) in [
         in_line(&script, "scirpt = \"true\"", "script = \"true\""),
