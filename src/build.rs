@@ -69,11 +69,12 @@ pub(crate) use tree::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, ModuleTr
 pub(crate) use variables::VariableSource;
 pub(crate) use walk::{MAX_ALIKE, Visited};
 
+use self::mocks::Overrides;
 use crate::{
     address::InstanceAddress,
     engine::{Dialect, Engine},
     model::{self, Declaration, File, LOCK_FILE, Module, Name, ReadError},
-    syntax::{Block, TemplateFile},
+    syntax::TemplateFile,
     text::{Source, without_dots},
 };
 
@@ -105,9 +106,11 @@ pub(crate) struct Configuration {
     pub(crate) files: Arc<dyn Files>,
     /// The variable files that the engines load automatically, weakest first.
     pub(crate) auto_loaded: Vec<VariableSource>,
-    /// For a test, the top-level override blocks of the other test files. OpenTofu leaves them in
-    /// place for the files that it runs later.
-    stray_overrides: Vec<Arc<Block>>,
+    /// For a test, the top-level override blocks of all test files. OpenTofu leaves them in place
+    /// for the files that it runs later.
+    stray_overrides: Arc<Overrides>,
+    /// Whether a test has only one obvious folder to run in. A flag can name any other.
+    knows_what_is_tested: bool,
     dependencies: OnceLock<Option<Dependencies>>,
     providers: OnceLock<Providers>,
     /// The parsed template files. Each build renders them again.
@@ -122,24 +125,29 @@ impl Configuration {
         files: Arc<dyn Files>,
     ) -> Result<Configuration, ReadError> {
         let module = files.module(folder, options.reads_tofu_files())?;
-        let mut configuration = Configuration::new(module, options, files);
+        let found = FoundFiles::in_folder(&*files, &module.folder);
+        let mut configuration = Configuration::new(module, found, options, files);
         loader::follow_calls(&mut configuration, Rc::new(platform::Bare));
         Ok(configuration)
     }
 
     /// Makes the configuration of one module, without following its calls.
-    fn new(module: Arc<Module>, options: EngineOptions, files: Arc<dyn Files>) -> Configuration {
-        let entries = files.list(&module.folder).unwrap_or_default();
-        let has_lock_file = file_names(&entries).contains(&LOCK_FILE);
-        let lock_file = has_lock_file.then(|| files.file(&module.folder.join(LOCK_FILE)));
+    fn new(
+        module: Arc<Module>,
+        found: FoundFiles,
+        options: EngineOptions,
+        files: Arc<dyn Files>,
+    ) -> Configuration {
+        let FoundFiles { lock_file, auto_loaded } = found;
         Configuration {
             dialect: dialect(options.engine, &module, lock_file.as_deref()),
-            auto_loaded: auto_loaded(&*files, &module.folder),
+            auto_loaded,
             tree: ModuleTree::new(module),
             options,
             lock_file,
             files,
-            stray_overrides: Vec::new(),
+            stray_overrides: Arc::default(),
+            knows_what_is_tested: true,
             dependencies: OnceLock::new(),
             providers: OnceLock::new(),
             templates: DashMap::with_shard_amount(2),
@@ -242,6 +250,24 @@ impl Configuration {
     /// Returns the dependency graph, or `None` if it is larger than [`MAX_GRAPH_SIZE`].
     pub(crate) fn dependencies(&self) -> Option<&Dependencies> {
         self.dependencies.get_or_init(|| Dependencies::new(self)).as_ref()
+    }
+}
+
+/// What the engines read without being told, in the folder that they are run in.
+#[derive(Clone)]
+struct FoundFiles {
+    lock_file: Option<Arc<File>>,
+    auto_loaded: Vec<VariableSource>,
+}
+
+impl FoundFiles {
+    fn in_folder(files: &dyn Files, folder: &Path) -> FoundFiles {
+        let entries = files.list(folder).unwrap_or_default();
+        let has_lock_file = file_names(&entries).contains(&LOCK_FILE);
+        FoundFiles {
+            lock_file: has_lock_file.then(|| files.file(&folder.join(LOCK_FILE))),
+            auto_loaded: auto_loaded(files, folder),
+        }
     }
 }
 

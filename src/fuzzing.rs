@@ -1,18 +1,24 @@
 //! What the targets in `fuzz/` run. Each panics where something does not hold for its input.
 
-use std::{ops::Range, path::PathBuf, sync::LazyLock};
+use std::{
+    ops::Range,
+    path::{Component, Path, PathBuf},
+    sync::LazyLock,
+};
 
 use crate::{
     address::{InstanceAddress, Selector},
+    engine::Dialect,
     ide::{self, Document, Schedule},
-    model::{Constraint, parse_version},
+    model::{Constraint, ModuleSource, Package, RegistryAddress, SETTINGS_FILE, parse_version},
+    runner,
     shell::{
         self,
         flow::{Survey, follow},
     },
     syntax::TemplateFile,
     text::{Source, TextSize},
-    workspace::{STACK_SIZE, Settings, Workspace},
+    workspace::{Analysis, STACK_SIZE, Settings, Workspace},
 };
 
 pub fn syntax(text: &str) {
@@ -59,6 +65,42 @@ pub fn shell(text: &str) {
     });
 }
 
+pub fn archive(bytes: &[u8]) {
+    runner::invariants::check_archive(bytes);
+}
+
+/// The text as a module's `source`, and as the place where a registry says that a release is.
+pub fn source(text: &str) {
+    runner::invariants::check_location(text);
+    let (kind, address) = (ModuleSource::of(text), RegistryAddress::parse(text, Dialect::Either));
+    assert_eq!(kind == Some(ModuleSource::Registry), address.is_some());
+    // The parts go into URLs and the names of files.
+    if let Some(Package { host, namespace, name, system }) = address.map(|it| it.package) {
+        for part in [host, namespace, name, system] {
+            assert!(!part.contains(['/', '\\', '?', '#', '@', '%']));
+            assert!(
+                Path::new(part.as_str())
+                    .components()
+                    .eq([Component::Normal(part.as_str().as_ref())])
+            );
+        }
+    }
+}
+
+pub fn cli_configuration(marked: &str) {
+    with_full_stack(|| runner::invariants::check_cli_configuration(marked));
+}
+
+pub fn settings(text: &str) {
+    const TEMPLATE: &str = r#"
+        variable "name" { type = string }
+        data "coder_parameter" "size" { name = "size" }
+        data "coder_workspace_preset" "small" { name = "small" }
+        resource "coder_agent" "main" { os = var.name }
+    "#;
+    with_full_stack(|| drop(checked(SETTINGS_FILE, text, TEMPLATE)));
+}
+
 pub fn template(marked: &str) {
     let is_json = marked.trim_start_matches('§').starts_with('{');
     in_editor(if is_json { "main.tf.json" } else { "main.tf" }, marked, "");
@@ -83,23 +125,9 @@ pub fn companion(marked: &str) {
 
 /// The text as an open buffer: every check, then every request at each `§` and at its end.
 fn in_editor(name: &str, marked: &str, module: &str) {
-    static FOLDER: LazyLock<PathBuf> =
-        LazyLock::new(|| dunce::canonicalize(tempfile::tempdir().unwrap().keep()).unwrap());
-
-    let (text, path) = (marked.replace('§', ""), FOLDER.join(name));
-    let settings = Settings { ignores_cache: true, ..Settings::default() }.into();
-    let workspace =
-        Workspace { disk: Default::default(), folders: [FOLDER.clone()].into(), settings };
-    workspace.disk.set_buffer(Source::new(FOLDER.join("module.tf"), module));
-    workspace.disk.set_buffer(Source::new(&path, text));
     with_full_stack(|| {
-        let analysis = workspace.analyse_folder(&FOLDER).unwrap();
-        for diagnostic in analysis.all_diagnostics() {
-            ide::invariants::check_span(&diagnostic.span);
-            diagnostic.related.iter().for_each(|it| ide::invariants::check_span(&it.span));
-            diagnostic.fixes.iter().for_each(|fix| ide::invariants::check_edits(&fix.edits()));
-        }
-        let root = &analysis.root;
+        let root = &checked(name, &marked.replace('§', ""), module).root;
+        let path = root.folder().join(name);
         Schedule::new(root).to_string();
         let roots = Document::roots_of(&path, [root].into_iter());
         let document = Document { file: root.files.file(&path), roots, general_features: true };
@@ -113,6 +141,25 @@ fn in_editor(name: &str, marked: &str, module: &str) {
             }
         }
     });
+}
+
+/// Runs every check on a text that is open beside a module.
+fn checked(name: &str, text: &str, module: &str) -> Analysis {
+    static FOLDER: LazyLock<PathBuf> =
+        LazyLock::new(|| dunce::canonicalize(tempfile::tempdir().unwrap().keep()).unwrap());
+
+    let settings = Settings { ignores_cache: true, ..Settings::default() }.into();
+    let workspace =
+        Workspace { disk: Default::default(), folders: [FOLDER.clone()].into(), settings };
+    workspace.disk.set_buffer(Source::new(FOLDER.join("module.tf"), module));
+    workspace.disk.set_buffer(Source::new(FOLDER.join(name), text));
+    let analysis = workspace.analyse_folder(&FOLDER).unwrap();
+    for diagnostic in analysis.all_diagnostics() {
+        ide::invariants::check_span(&diagnostic.span);
+        diagnostic.related.iter().for_each(|it| ide::invariants::check_span(&it.span));
+        diagnostic.fixes.iter().for_each(|fix| ide::invariants::check_edits(&fix.edits()));
+    }
+    analysis
 }
 
 fn with_full_stack(run: impl FnOnce() + Send) {

@@ -21,6 +21,8 @@ pub(crate) use downloads::{
 };
 pub(crate) use process::{GUARD_COMMAND, guard, is_running};
 pub(crate) use registry::Registries;
+#[cfg(fuzzing)]
+pub(crate) use registry::invariants;
 
 use crate::{diagnostics::Diagnostic, workspace::Analysis};
 

@@ -20,7 +20,7 @@ use std::{fmt::Display, ops::Range, sync::Arc};
 
 pub(crate) use ast::*;
 use parser::Parser;
-pub(crate) use strings::{Spelling, is_identifier, quote, quote_for};
+pub(crate) use strings::{Locator, Spelling, is_identifier, quote, quote_for};
 pub(crate) use template_file::TemplateFile;
 
 use crate::text::{Source, TextRange, TextSize};

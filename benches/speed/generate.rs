@@ -4,6 +4,7 @@ use std::{
     fs::{self, File},
     io::{self, BufWriter, Write},
     path::{Path, PathBuf},
+    process::{Command, Stdio},
 };
 
 use serde_json::{Map, json};
@@ -199,6 +200,78 @@ pub fn ignore_comments(folder: &Path, count: usize) -> io::Result<PathBuf> {
     let local = |n| format!("  l{n} = var.missing_{n} # coder-ls-ignore: undeclared-reference\n");
     let text = format!("locals {{\n{}}}\n", (0..count).map(local).collect::<String>());
     template(folder.join(format!("ignores-{count}")), &text)
+}
+
+pub fn test_files(folder: &Path, count: usize) -> io::Result<PathBuf> {
+    let folder = folder.join(format!("tests-{count}"));
+    let module = "variable \"name\" { type = string }\noutput \"name\" { value = var.name }\n";
+    write(folder.join("main.tf"), module)?;
+    for n in 0..count {
+        let run = format!(
+            "run \"r{n}\" {{\n  variables {{ name = \"n{n}\" }}\n  assert {{\n    \
+             condition = output.name == \"n{n}\"\n    error_message = \"It differs.\"\n  }}\n}}\n"
+        );
+        write(folder.join(format!("case_{n}.tftest.hcl")), &run)?;
+    }
+    Ok(folder)
+}
+
+/// Each unit wants the one before it.
+pub fn sync_units(folder: &Path, count: usize) -> io::Result<PathBuf> {
+    let unit = |n| {
+        let want = format!("coder exp sync want u{} u{n}\n", n + 1);
+        format!("{want}coder exp sync start u{n}\ncoder exp sync complete u{n}\n")
+    };
+    long_script(folder.join(format!("sync-{count}")), (0..count).map(unit))
+}
+
+pub fn faulty_lines(folder: &Path, pairs: usize) -> io::Result<PathBuf> {
+    let pair = |n| format!("echo $$HOME_{n}\nstep_{n} 2>1\n");
+    long_script(folder.join(format!("faulty-{pairs}")), (0..pairs).map(pair))
+}
+
+fn long_script(folder: PathBuf, lines: impl Iterator<Item = String>) -> io::Result<PathBuf> {
+    let heredoc = format!("<<EOT\n#!/bin/bash\n{}EOT", lines.collect::<String>());
+    template(folder, &script("long", "").replace("\"./long.sh\"", &heredoc))
+}
+
+/// Each fix renames an argument, and so has to line up its block.
+pub fn fixable_findings(folder: &Path, count: usize) -> io::Result<PathBuf> {
+    let block = |n| {
+        format!(
+            "resource \"coder_env\" \"e{n}\" {{\n  agent_id = coder_agent.main.id\n  \
+             name     = \"E{n}\"\n  valu     = \"x\"\n}}\n"
+        )
+    };
+    template(folder.join(format!("fixable-{count}")), &(0..count).map(block).collect::<String>())
+}
+
+/// A template with a tfvars file, in a Git repository. The other files are not checked out.
+pub fn in_monorepo(folder: &Path, other_files: usize) -> io::Result<PathBuf> {
+    let top = folder.join(format!("monorepo-{other_files}"));
+    let template = template(top.join("template"), "variable \"size\" { type = number }\n")?;
+    write(template.join("terraform.tfvars"), "size = 1\n")?;
+    let git = |arguments: &str, input: Stdio| {
+        let mut command = Command::new("git");
+        command.args(["-c", "user.name=bench", "-c", "user.email=bench@example.com"]);
+        let output = command.args(arguments.split(' ')).current_dir(&top).stdin(input).output()?;
+        match output.status.success() {
+            true => Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned()),
+            false => Err(io::Error::other(format!("`git {arguments}` failed"))),
+        }
+    };
+    git("init", Stdio::null())?;
+    let blob = git("hash-object -w --stdin", Stdio::null())?;
+    let list = top.join(".git/other-files");
+    let mut entries = BufWriter::new(File::create(&list)?);
+    for n in 0..other_files {
+        writeln!(entries, "100644 {blob}\tsrc/package_{:04}/file_{n:06}.go", n / 100)?;
+    }
+    entries.flush()?;
+    git("update-index --index-info", File::open(list)?.into())?;
+    git("add template", Stdio::null())?;
+    git("commit --allow-empty --no-gpg-sign --no-verify -m Start", Stdio::null())?;
+    Ok(template)
 }
 
 /// One variable's list, with more elements than a value may have.

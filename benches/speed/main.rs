@@ -153,17 +153,35 @@ fn extremes(folder: &Path) -> anyhow::Result<()> {
 fn growth(folder: &Path) -> anyhow::Result<()> {
     type Generator = fn(&Path, usize) -> std::io::Result<PathBuf>;
 
-    let inputs: [(usize, &str, Generator); 4] = [
+    let inputs: [(usize, &str, Generator); 7] = [
         (90, "options from a YAML file", generate::yaml_options),
         (500, "errors in a one-line `.tf.json`", generate::errors_in_one_line),
         (2000, "tfvars entries", generate::variable_entries),
         (1000, "ignore comments", generate::ignore_comments),
+        (30, "test files beside a module", generate::test_files),
+        (100, "sync units in one script", generate::sync_units),
+        (200, "pairs of faulty lines in one script", generate::faulty_lines),
     ];
     let check = |name: &str, path: PathBuf| Program::coder_ls(name, &["check"]).at(&path);
     let mut checks = Vec::new();
     for ((small, what, generate), factor) in inputs.into_iter().cartesian_product([1, 10]) {
         checks
             .push(check(&format!("{} {what}", small * factor), generate(folder, small * factor)?));
+    }
+    for count in [200, 2000] {
+        let json =
+            Program::coder_ls(&format!("{count} fixes as JSON"), &["check", "--format", "json"]);
+        checks.push(json.at(&generate::fixable_findings(folder, count)?));
+    }
+    let mut monorepos = Vec::new();
+    for count in [10, 100_000] {
+        let (name, path) =
+            (format!("among {count} files in Git"), generate::in_monorepo(folder, count)?);
+        for arguments in [&["check"][..], &["check", "--since", "HEAD"], &["diff"]] {
+            let name = format!("`{}` {name}", arguments.join(" "));
+            checks.push(Program::coder_ls(&name, arguments).at(&path));
+        }
+        monorepos.push((format!("A template {name}"), path));
     }
     for name in ["terraform.tfvars", "terraform.tfvars.json"] {
         let template = generate::huge_variable(folder, name, 15)?;
@@ -186,6 +204,7 @@ fn growth(folder: &Path) -> anyhow::Result<()> {
             generate::product(folder, count, count)?,
         ));
     }
+    typed.extend(monorepos.into_iter().map(|(name, path)| server(name, path)));
     editing::print_table(&typed)?;
     editing::print_order_table(&ordered)
 }

@@ -5,21 +5,19 @@
 use std::{
     path::{Path, PathBuf},
     rc::Rc,
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 use super::{
-    Configuration, EngineOptions, Files, auto_loaded, file_names, holds_configuration, loader,
-    platform,
+    Configuration, EngineOptions, Files, FoundFiles, Overrides, VariableSource, auto_loaded,
+    file_names, holds_configuration, loader, platform,
 };
 use crate::{
     engine::{Dialect, Engine},
     model::{FileKind, HiddenFile, Module, TEST_FOLDER},
-    syntax::Block,
 };
 
 /// The paths of the files that are read together as one companion.
-#[derive(Debug, Clone)]
 pub(crate) struct Companion {
     pub(crate) kind: FileKind,
     /// The folder that the engine is run in.
@@ -27,6 +25,18 @@ pub(crate) struct Companion {
     pub(crate) paths: Vec<PathBuf>,
     /// The test file that OpenTofu ignores in favour of this one.
     hides: Option<HiddenFile>,
+    shared: Arc<Shared>,
+}
+
+/// What is the same for all companions of a folder, of which there can be hundreds.
+#[derive(Default)]
+struct Shared {
+    found: OnceLock<FoundFiles>,
+    /// The variable files in the folder of tests.
+    variables_below: OnceLock<Vec<VariableSource>>,
+    overrides: OnceLock<Arc<Overrides>>,
+    is_module: OnceLock<bool>,
+    is_module_below: OnceLock<bool>,
 }
 
 impl Companion {
@@ -38,6 +48,7 @@ impl Companion {
             folder: folder.to_owned(),
             paths,
             hides: None,
+            shared: Arc::default(),
         })
     }
 
@@ -60,29 +71,35 @@ impl Configuration {
             files.list(folder).is_ok_and(|all| all.iter().any(|it| it.name == TEST_FOLDER));
         let below = (has_tests && holds_configuration(files, folder) == Some(true))
             .then(|| folder.join(TEST_FOLDER));
+        let shared = Arc::default();
         for place in (!is_of_parent).then(|| folder.to_owned()).into_iter().chain(below) {
             for kind in [FileKind::Test, FileKind::Mock] {
                 let all = paths_of(files, &place, kind);
-                found.extend(all.iter().filter_map(|path| self.single(kind, folder, path, &all)));
+                found.extend(
+                    all.iter().filter_map(|path| self.single(kind, folder, path, &all, &shared)),
+                );
             }
         }
         found
     }
 
     /// Returns `None` for a file that the engine does not read. While the engine is unknown, a test
-    /// file and its OpenTofu variant both count.
+    /// file and its OpenTofu variant both count. `all` is sorted.
     fn single(
         &self,
         kind: FileKind,
         folder: &Path,
         path: &Path,
         all: &[PathBuf],
+        shared: &Arc<Shared>,
     ) -> Option<Companion> {
         let relative = |it: &Path| crate::text::relative_path(it, folder);
         let twin = |from, to| {
             let twin = path.with_file_name(path.file_name()?.to_str()?.replace(from, to));
-            (twin != path && all.contains(&twin) && !self.dialect.allows(Engine::Terraform))
-                .then_some(twin)
+            (twin != path
+                && all.binary_search(&twin).is_ok()
+                && !self.dialect.allows(Engine::Terraform))
+            .then_some(twin)
         };
         let is_unread = is_tofu_test(path) && !self.dialect.allows(Engine::Tofu);
         let hides = twin(".tofutest.", ".tftest.")
@@ -92,12 +109,13 @@ impl Configuration {
             folder: folder.to_owned(),
             paths: vec![path.to_owned()],
             hides,
+            shared: Arc::clone(shared),
         })
     }
 
     /// A companion does not inherit the variables that the user chose for this configuration.
     pub(crate) fn load_companion(&self, companion: &Companion) -> Configuration {
-        let (files, Companion { kind, folder, paths, .. }) = (&self.files, companion);
+        let (files, Companion { kind, folder, paths, shared, .. }) = (&self.files, companion);
         let (engine, dialect) = match kind {
             FileKind::Stack | FileKind::Deployments => {
                 (Some(Engine::Terraform), Dialect::Only(Engine::Terraform))
@@ -109,35 +127,34 @@ impl Configuration {
         };
         let data_folder = self.options.data_folder.clone();
         let options = EngineOptions { engine, data_folder, ..EngineOptions::default() };
+        let found = shared.found.get_or_init(|| FoundFiles::in_folder(&**files, folder)).clone();
         let mut configuration =
-            Configuration::new(companion.module(&**files), options, Arc::clone(files));
+            Configuration::new(companion.module(&**files), found, options, Arc::clone(files));
         configuration.dialect = dialect;
-        match paths[0].parent().filter(|it| it != folder) {
+        let below = paths[0].parent().filter(|it| it != folder);
+        match below {
             _ if *kind != FileKind::Test => configuration.auto_loaded.clear(),
-            Some(tests) => configuration.auto_loaded.extend(auto_loaded(&**files, tests)),
+            Some(tests) => configuration.auto_loaded.extend_from_slice(
+                shared.variables_below.get_or_init(|| auto_loaded(&**files, tests)),
+            ),
             None => {}
         }
         if *kind == FileKind::Test && dialect.allows(Engine::Tofu) {
-            configuration.stray_overrides = self.overrides_beside(companion);
+            let overrides = shared.overrides.get_or_init(|| self.overrides_in(folder).into());
+            configuration.stray_overrides = Arc::clone(overrides);
         }
+        let is_module = |known: &OnceLock<bool>, place: &Path| {
+            *known.get_or_init(|| holds_configuration(&**files, place) == Some(true))
+        };
+        configuration.knows_what_is_tested = is_module(&shared.is_module, folder)
+            && below.is_none_or(|it| !is_module(&shared.is_module_below, it));
         loader::follow_calls(&mut configuration, Rc::new(platform::Bare));
         configuration
     }
 
-    fn overrides_beside(&self, test: &Companion) -> Vec<Arc<Block>> {
-        let tests =
-            self.companions_in(&test.folder).into_iter().filter(|it| it.kind == FileKind::Test);
-        let others =
-            tests.filter(|it| it.paths != test.paths).map(|it| self.files.file(&it.paths[0]));
-        let blocks = others.flat_map(|it| it.body().blocks.clone());
-        blocks.filter(|it| it.kind.text.starts_with("override_")).collect()
-    }
-
-    /// Whether a test has only one obvious folder to run in. A flag can name any other.
-    pub(super) fn knows_what_is_tested(&self) -> bool {
-        let is_module = |it: &Path| holds_configuration(&*self.files, it) == Some(true);
-        let mut places = self.module().files.iter().filter_map(|it| it.path().parent());
-        is_module(self.folder()) && places.all(|it| it == self.folder() || !is_module(it))
+    fn overrides_in(&self, folder: &Path) -> Overrides {
+        let tests = self.companions_in(folder).into_iter().filter(|it| it.kind == FileKind::Test);
+        Overrides::among(tests.flat_map(|it| self.files.file(&it.paths[0]).body().blocks.clone()))
     }
 }
 

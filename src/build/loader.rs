@@ -53,7 +53,7 @@ impl Loader<'_> {
             Callee::Opaque { cause, fault }
         };
         let unknown = |cause| Callee::Opaque { cause, fault: None };
-        if call.name.is_run() && !self.root.knows_what_is_tested() {
+        if call.name.is_run() && !self.root.knows_what_is_tested {
             return Err(opaque(
                 Reason::Unreadable("may be run in more than one folder".into()),
                 None,

@@ -2,6 +2,8 @@
 
 use std::{rc::Rc, sync::Arc};
 
+use rustc_hash::FxHashMap;
+
 use super::{
     Argument, AttributeLookup, Instance, ProviderConfigurations, Run, instances::about,
     runs::says_plan,
@@ -23,6 +25,22 @@ struct StandIn<'a> {
     provider: Option<&'a Arc<Block>>,
     /// Whether the block certainly applies to the instance.
     is_certain: bool,
+}
+
+/// The first override block for each target, whatever its instance keys.
+#[derive(Default)]
+pub(super) struct Overrides(FxHashMap<InstanceAddress, Arc<Block>>);
+
+impl Overrides {
+    pub(super) fn among(blocks: impl Iterator<Item = Arc<Block>>) -> Overrides {
+        let mut first = FxHashMap::default();
+        for block in blocks.filter(|it| it.kind.text.starts_with("override_")) {
+            if let Some(target) = address_in(&block, "target") {
+                first.entry(without_keys(target)).or_insert(block);
+            }
+        }
+        Overrides(first)
+    }
 }
 
 impl Run<'_> {
@@ -111,7 +129,7 @@ impl Run<'_> {
         let in_mocks = || {
             mocks.iter().flat_map(|&mock| mock.body.blocks.iter().map(move |it| (it, Some(mock))))
         };
-        let stray = &self.evaluation.configuration.stray_overrides;
+        let stray = self.evaluation.configuration.stray_overrides.0.get(&address);
         let mut blocks = own.chain(stray).map(|it| (it, None)).chain(in_mocks());
         let by_address = blocks.find_map(|(block, provider)| {
             let target = address_in(block, "target")?;

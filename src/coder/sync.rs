@@ -56,6 +56,9 @@ pub(crate) struct Member {
     pub(crate) steps: Vec<Step>,
     /// Whether the text names the command. If not, only an unknown part of it may use sync.
     names_sync: bool,
+    /// By a unit's name, the steps that want for it or start it.
+    registrations: FxHashMap<SmolStr, Vec<usize>>,
+    has_unknown_unit: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -121,10 +124,25 @@ impl ScriptView<'_> {
             triggers: self.triggers(&mut basis),
             existence: self.block.existence.clone(),
             basis,
+            registrations: registrations(&steps),
+            has_unknown_unit: steps.iter().any(|step| match &step.action {
+                Action::Start { unit, .. } | Action::Complete { unit } => unit.text.is_err(),
+                action => matches!(action, Action::Unknown(_)),
+            }),
             steps,
             names_sync,
         })
     }
+}
+
+fn registrations(steps: &[Step]) -> FxHashMap<SmolStr, Vec<usize>> {
+    let named = steps.iter().enumerate().filter_map(|(index, step)| match &step.action {
+        Action::Want { unit, .. } | Action::Start { unit, .. } => {
+            Some((unit.text.clone().ok()?, index))
+        }
+        _ => None,
+    });
+    named.into_group_map().into_iter().collect()
 }
 
 impl Member {
@@ -142,25 +160,20 @@ impl Member {
 
     /// Whether the script may start or complete a unit whose name is unknown.
     pub(crate) fn has_unknown_unit(&self) -> bool {
-        self.steps.iter().any(|step| match &step.action {
-            Action::Start { unit, .. } | Action::Complete { unit } => unit.text.is_err(),
-            action => matches!(action, Action::Unknown(_)),
-        })
+        self.has_unknown_unit
     }
 
     pub(crate) fn starts(&self, name: &str) -> impl Iterator<Item = &UnitName> {
-        self.steps.iter().filter_map(move |step| match &step.action {
-            Action::Start { unit, .. } if unit.is(name) => Some(unit),
+        let steps = self.registrations.get(name).into_iter().flatten();
+        steps.filter_map(|&index| match &self.steps[index].action {
+            Action::Start { unit, .. } => Some(unit),
             _ => None,
         })
     }
 
     /// Coder knows a unit from its first `want` or `start`.
     pub(crate) fn registers(&self, name: &str) -> bool {
-        self.steps.iter().any(|step| match &step.action {
-            Action::Want { unit, .. } | Action::Start { unit, .. } => unit.is(name),
-            _ => false,
-        })
+        self.registrations.contains_key(name)
     }
 }
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Code, Severity};
 use crate::{
     model::FileKind,
-    syntax::edit::aligned,
+    syntax::edit::Aligner,
     text::{Edit, Retyping, Span},
 };
 
@@ -76,7 +76,12 @@ impl Fix {
     /// Returns the edits, with the spacing that keeps a file formatted. That takes a pass over the
     /// file, so it is done only when the fix is wanted.
     pub(crate) fn edits(&self) -> Vec<Edit> {
-        Fix::aligned(self.edits.clone())
+        self.edits_through(&mut Aligner::default())
+    }
+
+    /// Does the same as [`Fix::edits`] for one of many fixes, which then share that pass.
+    pub(crate) fn edits_through(&self, aligner: &mut Aligner) -> Vec<Edit> {
+        Fix::aligned_by(aligner, self.edits.clone())
     }
 
     /// Fixes that are applied together are aligned together, by [`Fix::aligned`].
@@ -85,9 +90,13 @@ impl Fix {
     }
 
     pub(crate) fn aligned(edits: Vec<Edit>) -> Vec<Edit> {
+        Fix::aligned_by(&mut Aligner::default(), edits)
+    }
+
+    fn aligned_by(aligner: &mut Aligner, edits: Vec<Edit>) -> Vec<Edit> {
         let (in_code, in_text) =
             edits.into_iter().partition(|it| FileKind::of(it.span.path()).is_some());
-        [aligned(in_code), in_text].concat()
+        [aligner.aligned(in_code), in_text].concat()
     }
 
     pub(crate) fn certain_if(self, is_certain: bool) -> Fix {

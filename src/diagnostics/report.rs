@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::{
     Code, Diagnostic, Fault, Pass, Related, Severity, diagnostic,
@@ -27,6 +28,8 @@ pub(super) struct Report<'a> {
     /// Under a choice of parameters, the declarations that rest on it.
     touched: Option<&'a Filter<'a>>,
     diagnostics: Vec<Diagnostic>,
+    /// The code and place of each diagnostic.
+    placed: FxHashSet<(Code, Span)>,
     /// The limits that builds other than the root's own have exceeded.
     limits: Vec<(NodeId, Fault)>,
     /// Where the errors are, before any is moved to a call.
@@ -42,6 +45,7 @@ impl<'a> Report<'a> {
             coverage: Coverage::default(),
             touched: None,
             diagnostics: Vec::new(),
+            placed: FxHashSet::default(),
             limits: Vec::new(),
             errors: BTreeSet::new(),
         }
@@ -127,9 +131,7 @@ impl<'a> Report<'a> {
 
     /// Whether the fault's place has an error, or a finding of the same code.
     pub(super) fn has_like(&self, fault: &Fault) -> bool {
-        let mut found = self.diagnostics.iter();
-        self.has_error_at(&fault.span)
-            || found.any(|it| it.code == fault.code && it.span == fault.span)
+        self.has_error_at(&fault.span) || self.placed.contains(&(fault.code, fault.span.clone()))
     }
 
     /// Whether an error lies inside the span, or the nearest error before it contains the span.
@@ -224,6 +226,7 @@ impl<'a> Report<'a> {
                 .insert(0, Related { span, message: "in the downloaded module".into() });
             diagnostic.fixes.clear();
         }
+        self.placed.insert((diagnostic.code, diagnostic.span.clone()));
         self.diagnostics.push(diagnostic);
     }
 

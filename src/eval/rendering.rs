@@ -2,7 +2,13 @@
 //!
 //! A rendering holds no secret. A hole stands in its text as a plain word, so a parser can read on.
 
-use std::{fmt, hash::BuildHasher, ops::Range, path::Path, sync::Arc};
+use std::{
+    fmt,
+    hash::BuildHasher,
+    ops::Range,
+    path::Path,
+    sync::{Arc, OnceLock},
+};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
@@ -15,7 +21,7 @@ use super::{
 };
 use crate::{
     certainty::{Reason, Unknown},
-    syntax::Spelling,
+    syntax::{Locator, Spelling},
     text::{Source, Span, without_dots},
 };
 
@@ -31,14 +37,18 @@ pub(crate) struct Rendering {
     pub(crate) text: String,
     /// The pieces follow each other and cover the text.
     pub(crate) pieces: Vec<Piece>,
-    /// The expressions that put a part of the text there, each before those around it.
+    /// The expressions that put a part of the text there, each before those around it. So
+    /// they are sorted by their ends.
     inclusions: Vec<(Range<usize>, Span)>,
+    /// For each inclusion, the index of the next one that starts earlier.
+    next_earlier: OnceLock<Vec<usize>>,
 }
 
 #[derive(Debug)]
 pub(crate) struct Piece {
     pub(crate) range: Range<usize>,
     pub(crate) kind: PieceKind,
+    locator: OnceLock<Box<Locator>>,
 }
 
 #[derive(Debug)]
@@ -146,19 +156,47 @@ impl Rendering {
     /// Returns the closest known source of a part of the text, and then each expression that brings
     /// it here. The list is never empty.
     pub(crate) fn places(&self, range: &Range<usize>) -> Vec<Span> {
-        let holds = |outer: &Range<usize>| outer.start <= range.start && range.end <= outer.end;
-        let around = || self.inclusions.iter().filter(|(outer, _)| holds(outer));
+        let around = || self.inclusions_around(range);
         let pieces = self.pieces_in(range);
         let is_one_value = pieces.len() > 1 && around().any(|(outer, _)| outer == range);
         let written = pieces.iter().filter(|_| !is_one_value).find_map(|it| it.locate(range));
         written.into_iter().chain(around().map(|(_, at)| at.clone())).collect()
     }
 
+    fn inclusions_around(
+        &self,
+        range: &Range<usize>,
+    ) -> impl Iterator<Item = &(Range<usize>, Span)> + use<'_> {
+        let all = &self.inclusions;
+        let next_earlier = self.next_earlier.get_or_init(|| {
+            let (mut next, mut waiting) = (vec![all.len(); all.len()], Vec::<usize>::new());
+            for (index, (outer, _)) in all.iter().enumerate() {
+                while let Some(later) = waiting.pop_if(|it| all[*it].0.start > outer.start) {
+                    next[later] = index;
+                }
+                waiting.push(index);
+            }
+            next
+        });
+        let (mut index, start) = (all.partition_point(|it| it.0.end < range.end), range.start);
+        std::iter::from_fn(move || {
+            while all.get(index)?.0.start > start {
+                index = next_earlier[index];
+            }
+            index += 1;
+            all.get(index - 1)
+        })
+    }
+
     fn push(&mut self, text: &str, kind: PieceKind) {
         if !text.is_empty() {
             let start = self.text.len();
             self.text += text;
-            self.pieces.push(Piece { range: start..self.text.len(), kind });
+            self.pieces.push(Piece {
+                range: start..self.text.len(),
+                kind,
+                locator: OnceLock::new(),
+            });
         }
     }
 
@@ -170,7 +208,7 @@ impl Rendering {
     fn append(&mut self, other: Rendering, kept: Range<usize>) {
         let start = self.text.len();
         let clip = |offset: usize| offset.clamp(kept.start, kept.end);
-        for Piece { range, mut kind } in other.pieces {
+        for Piece { range, mut kind, .. } in other.pieces {
             if let PieceKind::Written { skipped, .. } = &mut kind {
                 *skipped += kept.start.saturating_sub(range.start);
             }
@@ -188,7 +226,9 @@ impl Piece {
         let PieceKind::Written { span, spelling, value, skipped } = &self.kind else { return None };
         let own = &self.range;
         let inside = |offset: usize| offset.clamp(own.start, own.end) - own.start + skipped;
-        let found = spelling.locate(span.text(), value, inside(range.start)..inside(range.end));
+        let locator =
+            self.locator.get_or_init(|| Locator::new(*spelling, span.text(), value).into());
+        let found = locator.locate(span.text(), value, inside(range.start)..inside(range.end));
         span.source.is_file().then(|| span.with_range(found + span.range.start()))
     }
 }

@@ -3,6 +3,8 @@
 mod archive;
 mod client;
 mod configuration;
+#[cfg(fuzzing)]
+pub(crate) mod invariants;
 mod location;
 
 use std::{

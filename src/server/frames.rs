@@ -7,7 +7,7 @@ use std::{
 
 use regex::{Captures, Regex};
 use serde::Serialize;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, value::RawValue};
 use tower_lsp::jsonrpc::{Error, Id, Request, Response};
 
 pub(super) enum Message {
@@ -15,6 +15,27 @@ pub(super) enum Message {
     Response(Response),
     /// The message is malformed, and this is the response to send.
     Malformed(Response),
+}
+
+/// A response of the server.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(super) enum Answer {
+    Plain(Response),
+    Written { jsonrpc: &'static str, result: Box<RawValue>, id: Id },
+}
+
+impl Answer {
+    /// Takes a result that is a string for the JSON text of the real one.
+    pub(super) fn with_text_result(response: Response) -> Answer {
+        match response.into_parts() {
+            (id, Ok(Json::String(text))) => match RawValue::from_string(text) {
+                Ok(result) => Answer::Written { jsonrpc: "2.0", result, id },
+                Err(_) => Answer::Plain(Response::from_error(id, Error::internal_error())),
+            },
+            (id, other) => Answer::Plain(Response::from_parts(id, other)),
+        }
+    }
 }
 
 /// Reads one message, or returns `None` at the end of the input.
@@ -38,9 +59,10 @@ pub(super) fn read(input: &mut impl BufRead) -> Option<Message> {
 
 pub(super) fn write(message: &impl Serialize) -> io::Result<()> {
     // Standard output is flushed by line. Without this line end, the editor would be woken twice.
-    let body = serde_json::to_string(message)? + "\n";
+    let mut frame = serde_json::to_string(message)? + "\n";
+    frame.insert_str(0, &format!("Content-Length: {}\r\n\r\n", frame.len()));
     let mut output = io::stdout().lock();
-    output.write_all(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes())?;
+    output.write_all(frame.as_bytes())?;
     output.flush()
 }
 

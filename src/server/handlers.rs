@@ -9,7 +9,7 @@ use tower_lsp::{Client, ClientSocket, LanguageServer, LspService, jsonrpc::Resul
 use super::{
     documents::OpenDocument,
     editing, layout, navigation, overview,
-    session::{Session, refusal},
+    session::{Session, internal_error, refusal},
     status,
 };
 use crate::{
@@ -40,6 +40,10 @@ struct RenderParams {
     address: String,
 }
 
+/// The handler of this method gives its result as JSON text, in a string. tower-lsp would make a
+/// tree of values of any other result, which for a large order takes ten times the memory.
+pub(super) const METHOD_WITH_TEXT_RESULT: &str = "coder-ls/order";
+
 pub(super) fn service() -> (LspService<Handlers>, ClientSocket) {
     LspService::build(|client| Handlers {
         client,
@@ -47,7 +51,7 @@ pub(super) fn service() -> (LspService<Handlers>, ClientSocket) {
         offers_formatting: false.into(),
     })
     .custom_method("coder-ls/status", Handlers::status)
-    .custom_method("coder-ls/order", Handlers::order)
+    .custom_method(METHOD_WITH_TEXT_RESULT, Handlers::order)
     .custom_method("coder-ls/form", Handlers::form)
     .custom_method("coder-ls/render", Handlers::render)
     .custom_method("coder-ls/waitUntilIdle", Handlers::wait_until_idle)
@@ -87,9 +91,12 @@ impl Handlers {
         self.session().ask_root(&uri, |session, it| status::status(session, &it.root)).await
     }
 
-    async fn order(&self, params: DocumentParams) -> Result<Option<status::Order>> {
+    async fn order(&self, params: DocumentParams) -> Result<Option<String>> {
         let uri = params.text_document.uri;
-        self.session().ask_root(&uri, |session, it| status::order(session, it)).await
+        let text = self
+            .session()
+            .ask_root(&uri, |session, it| serde_json::to_string(&status::order(session, it)));
+        text.await?.transpose().map_err(|_| internal_error())
     }
 
     async fn form(&self, params: DocumentParams) -> Result<Option<Json>> {

@@ -12,7 +12,7 @@ use tower_lsp::jsonrpc::{Error, Request, Response};
 
 use super::{
     capabilities,
-    frames::{self, Message},
+    frames::{self, Answer, Message},
     handlers::{self, Handlers},
     session::internal_error,
 };
@@ -99,10 +99,14 @@ fn end_with(client_process: u32, inbox: Inbox) {
 fn dispatch(
     service: &mut tower_lsp::LspService<Handlers>,
     request: Request,
-    answers: &mpsc::UnboundedSender<Response>,
+    answers: &mpsc::UnboundedSender<Answer>,
 ) {
     let request = capabilities::readable(request);
     let (id, answers) = (request.id().cloned(), answers.clone());
+    let to_answer = match request.method() {
+        handlers::METHOD_WITH_TEXT_RESULT => Answer::with_text_result,
+        _ => Answer::Plain,
+    };
     let handled = AssertUnwindSafe(service.call(request)).catch_unwind();
     let mut task = Box::pin(async move {
         let answer = match handled.await {
@@ -111,7 +115,7 @@ fn dispatch(
                 .or_else(|| Some(Response::from_error(id?, Error::method_not_found()))),
             Err(_panic) => id.map(|id| Response::from_error(id, internal_error())),
         };
-        answer.map(|answer| answers.send(answer));
+        answer.map(|answer| answers.send(to_answer(answer)));
     });
     if task.as_mut().now_or_never().is_none() {
         tokio::spawn(task);

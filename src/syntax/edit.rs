@@ -15,8 +15,8 @@ mod tokens;
 
 use std::sync::Arc;
 
-pub(crate) use alignment::aligned;
 use alignment::aligned_in;
+pub(crate) use alignment::{Aligner, aligned};
 pub(crate) use format::{formatted, quote_labels, unwrap_interpolation};
 use itertools::Itertools;
 pub(crate) use style::NewBlock;

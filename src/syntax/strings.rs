@@ -1,6 +1,6 @@
 //! How text is spelled in strings: reading escapes, writing them, and tracing a value back to them.
 
-use std::{borrow::Cow, fmt::Write, ops::Range};
+use std::{borrow::Cow, fmt::Write, iter::successors, ops::Range};
 
 use super::{lexer, text_range};
 use crate::text::TextRange;
@@ -97,28 +97,17 @@ impl Spelling {
 
     /// Where in `raw` a part of its `value` is written.
     pub(crate) fn locate(self, raw: &str, value: &str, part: Range<usize>) -> TextRange {
-        if self.is_in_json {
-            let decoded: String = serde_json::from_str(&format!("\"{raw}\"")).unwrap_or_default();
-            let inner = Spelling { is_in_json: false, ..self }.locate(&decoded, value, part);
-            return Placement::new(raw, 0).range(inner.into());
-        }
-        let (mut offset, mut value_offset, mut start) = (0, 0, None);
-        while let Some((character, length)) = self.first_unit(&raw[offset..])
-            && (start.is_none() || value_offset < part.end)
-        {
-            // `<<-` and strip markers take away nothing but white space.
-            let is_kept = !character.is_whitespace()
-                || value.get(value_offset..).is_some_and(|it| it.starts_with(character));
-            value_offset += if is_kept { character.len_utf8() } else { 0 };
-            if value_offset > part.start && start.is_none() {
-                start = Some(offset);
-                if part.is_empty() {
-                    break;
-                }
-            }
-            offset += length;
-        }
-        text_range(start.unwrap_or(offset)..offset)
+        Locator::new(self, raw, value).locate(raw, value, part)
+    }
+
+    /// Returns the position after the next character of `raw`.
+    fn step(self, raw: &str, value: &str, from: Position) -> Option<Position> {
+        let (character, length) = self.first_unit(&raw[from.in_raw..])?;
+        // `<<-` and strip markers take away nothing but white space.
+        let is_kept = !character.is_whitespace()
+            || value.get(from.in_value..).is_some_and(|it| it.starts_with(character));
+        let kept = if is_kept { character.len_utf8() } else { 0 };
+        Some(Position { in_raw: from.in_raw + length, in_value: from.in_value + kept })
     }
 
     /// The first character of the value of `rest`, and its length as written.
@@ -131,7 +120,62 @@ impl Spelling {
     }
 }
 
+/// One place in a string, as it is written and in its value.
+#[derive(Debug, Clone, Copy, Default)]
+struct Position {
+    in_raw: usize,
+    in_value: usize,
+}
+
+/// Traces many parts of one string's value back, without reading it from its start for each.
+#[derive(Debug)]
+pub(crate) struct Locator {
+    spelling: Spelling,
+    /// For a JSON string, its text without JSON's escapes. The milestones count in that text.
+    json: Option<(String, Placement)>,
+    milestones: Vec<Position>,
+}
+
+const CHARACTERS_PER_MILESTONE: usize = 32;
+
+impl Locator {
+    pub(crate) fn new(spelling: Spelling, raw: &str, value: &str) -> Locator {
+        let json: Option<(String, _)> = spelling.is_in_json.then(|| {
+            let decoded = serde_json::from_str(&format!("\"{raw}\"")).unwrap_or_default();
+            (decoded, Placement::new(raw, 0))
+        });
+        let raw = json.as_ref().map_or(raw, |(decoded, _)| decoded);
+        let positions = successors(Some(Position::default()), |it| spelling.step(raw, value, *it));
+        let milestones = positions.step_by(CHARACTERS_PER_MILESTONE).collect();
+        Locator { spelling, json, milestones }
+    }
+
+    /// `raw` and `value` are those that the locator was made of.
+    pub(crate) fn locate(&self, raw: &str, value: &str, part: Range<usize>) -> TextRange {
+        let raw = self.json.as_ref().map_or(raw, |(decoded, _)| decoded);
+        let passed = self.milestones.partition_point(|it| it.in_value <= part.start);
+        let (mut at, mut start) = (self.milestones[passed - 1], None);
+        while let Some(next) = self.spelling.step(raw, value, at)
+            && (start.is_none() || at.in_value < part.end)
+        {
+            if next.in_value > part.start && start.is_none() {
+                start = Some(at.in_raw);
+                if part.is_empty() {
+                    break;
+                }
+            }
+            at = next;
+        }
+        let found = start.unwrap_or(at.in_raw)..at.in_raw;
+        match &self.json {
+            Some((_, placement)) => placement.range(found),
+            None => text_range(found),
+        }
+    }
+}
+
 /// Where the value of a JSON string is written in its file.
+#[derive(Debug)]
 pub(super) struct Placement {
     /// An offset in the value and its offset in the file: at the start, and after each escape.
     anchors: Vec<(usize, usize)>,
@@ -164,5 +208,23 @@ impl Placement {
             file + offset - value
         };
         text_range(place(range.start)..place(range.end))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_part_of_a_long_string_is_located() {
+        for (is_in_json, written) in [(false, r"é\n$${"), (true, r"\u00e9\\n$${")] {
+            let spelling = Spelling { has_escapes: true, has_markers: true, is_in_json };
+            let (raw, value) = (format!("  {written}").repeat(50), "é\n${".repeat(50));
+            let (locator, length) = (Locator::new(spelling, &raw, &value), 2 + written.len());
+            for index in 0..50 {
+                let found = locator.locate(&raw, &value, 5 * index..5 * (index + 1));
+                assert_eq!(found, text_range(length * index + 2..length * (index + 1)));
+            }
+        }
     }
 }

@@ -21,8 +21,11 @@ pub(crate) fn nearest_names<'a>(
     written: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Vec<&'a str> {
-    let length = fold(written).count();
-    nearest_within((length / 3).clamp(1, 3), written, candidates)
+    nearest_within(likely_typos(written), written, candidates)
+}
+
+fn likely_typos(written: &str) -> usize {
+    (fold(written).count() / 3).clamp(1, 3)
 }
 
 /// For names among which many are looked for. Those that are one typo away are found directly.
@@ -43,10 +46,32 @@ impl NameIndex {
 
     /// As [`nearest_names`].
     pub(crate) fn nearest(&self, written: &str) -> Vec<&str> {
+        self.nearest_of(written, |_| true)
+    }
+
+    /// As [`nearest_names`], among the names that `is_wanted` accepts.
+    pub(crate) fn nearest_of(&self, written: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<&str> {
+        self.within(likely_typos(written), written, is_wanted)
+    }
+
+    /// As [`near_miss`], among the names that `is_wanted` accepts.
+    pub(crate) fn near_miss(
+        &self,
+        written: &str,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Option<&str> {
+        let nearest = self.within(certain_typos(written), written, is_wanted);
+        nearest.into_iter().next().filter(|it| *it != written)
+    }
+
+    fn within(&self, typos: usize, written: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<&str> {
         let close = remnants(written).filter_map(|it| self.by_remnant.get(&it)).flatten();
         let close = close.unique().map(|&it| self.names[it].as_str());
-        match nearest_within(1, written, close) {
-            none if none.is_empty() => nearest_names(written, self.names.iter().map(|it| &**it)),
+        match nearest_within(1, written, close.filter(|it| is_wanted(it))) {
+            none if none.is_empty() && typos > 1 => {
+                let all = self.names.iter().map(|it| &**it);
+                nearest_within(typos, written, all.filter(|it| is_wanted(it)))
+            }
             found => found,
         }
     }
@@ -114,8 +139,12 @@ pub(crate) fn near_miss<'a>(
     written: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
-    let typos = if written.len() < 10 { 1 } else { 2 };
-    nearest_within(typos, written, candidates).into_iter().next().filter(|it| *it != written)
+    let nearest = nearest_within(certain_typos(written), written, candidates);
+    nearest.into_iter().next().filter(|it| *it != written)
+}
+
+fn certain_typos(written: &str) -> usize {
+    if written.len() < 10 { 1 } else { 2 }
 }
 
 /// The candidate that `written` can only be meant for. It differs in case or dashes, by two swapped
@@ -169,6 +198,8 @@ mod tests {
         ] {
             assert_eq!(nearest_names(written, names), expected, "{written}");
             assert_eq!(index.nearest(written), expected, "{written}");
+            let others = names.into_iter().filter(|it| *it != "db1");
+            assert_eq!(index.near_miss(written, |it| it != "db1"), near_miss(written, others));
         }
     }
 }

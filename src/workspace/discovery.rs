@@ -42,7 +42,10 @@ impl Workspace {
     pub(crate) fn discover(&self, top: &Path) -> Discovery {
         let mut search = Search::new(self);
         search.walk(top, None);
-        search.add_tracked(top);
+        // Git's index lists the whole repository, however little of it is searched.
+        if search.may_have_missed_code() {
+            search.add_tracked(top);
+        }
         search.found
     }
 
@@ -113,6 +116,22 @@ impl Search<'_> {
                 Err(error) => self.found.modules.extend(unlisted_folder(&error)),
             }
         }
+    }
+
+    /// Whether a folder that was walked holds a folder that was not, or code of no known module.
+    fn may_have_missed_code(&self) -> bool {
+        let Discovery { modules, visited, .. } = &self.found;
+        let is_missed = |entry: std::fs::DirEntry| {
+            let path = entry.path();
+            let may_be_folder = !entry.file_type().is_ok_and(|it| !it.is_dir());
+            !is_skipped(&entry.file_name())
+                && (may_be_folder && !visited.contains(&path)
+                    || is_code(&path)
+                        && !module_folder(&path).is_some_and(|it| modules.contains(it)))
+        };
+        let is_covered =
+            |folder: &PathBuf| folder.read_dir().is_ok_and(|it| !it.flatten().any(is_missed));
+        !visited.iter().all(is_covered)
     }
 
     /// Git ignores no file that it tracks, whatever `.gitignore` says.

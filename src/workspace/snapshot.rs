@@ -180,10 +180,14 @@ impl Snapshot {
 impl Files for Snapshot {
     fn module(&self, folder: &Path, reads_tofu_files: bool) -> Result<Arc<Module>, ReadError> {
         let entries = self.list_canonical(folder)?;
-        let FileSelection { counted, hidden } =
-            FileSelection::new(&file_names(&entries), reads_tofu_files);
+        let select = || Arc::new(FileSelection::new(&file_names(&entries), reads_tofu_files));
+        let selection = match reads_tofu_files {
+            true => self.pinned(|it| &mut it.tofu_files, folder, select),
+            false => self.pinned(|it| &mut it.terraform_files, folder, select),
+        };
+        let FileSelection { counted, hidden } = &*selection;
         let files = counted.iter().map(|name| self.file(&folder.join(name))).collect();
-        Ok(self.disk.module(folder, files, hidden))
+        Ok(self.disk.module(folder, files, hidden.clone()))
     }
 
     fn follow_source(&self, caller: &Path, source: &str) -> Result<PathBuf, ReadError> {

@@ -6,6 +6,7 @@ use super::Place;
 use crate::{
     cli::to_json,
     diagnostics::{Code, Diagnostic, Severity, Unchecked, UncheckedKind},
+    syntax::edit::Aligner,
 };
 
 #[derive(Serialize)]
@@ -61,17 +62,18 @@ pub(super) fn render(diagnostics: &[&Diagnostic], unchecked: &[Unchecked]) -> St
         reason: it.kind.reason(),
         place: Place::from(&it.span),
     });
-    let diagnostics = diagnostics.iter().copied().map(finding).collect();
+    let mut aligner = Aligner::default();
+    let diagnostics = diagnostics.iter().map(|it| finding(it, &mut aligner)).collect();
     to_json(&Output { diagnostics, unchecked: unchecked.collect() })
 }
 
-fn finding(diagnostic: &Diagnostic) -> Finding<'_> {
+fn finding<'a>(diagnostic: &'a Diagnostic, aligner: &mut Aligner) -> Finding<'a> {
     let Diagnostic { code, severity, message, span, related, fixes, .. } = diagnostic;
     let related =
         related.iter().map(|it| Note { message: &it.message, place: Place::from(&it.span) });
     let fixes = fixes.iter().map(|fix| {
-        let edits =
-            fix.edits().into_iter().map(|it| Edit { place: Place::from(&it.span), text: it.text });
+        let edits = fix.edits_through(aligner).into_iter();
+        let edits = edits.map(|it| Edit { place: Place::from(&it.span), text: it.text });
         Fix {
             title: &fix.title,
             safe: diagnostic.certain_fix() == Some(fix),

@@ -1,6 +1,6 @@
 //! Reads the `coder exp sync` commands of a rendered script.
 
-use std::{ops::Range, sync::LazyLock};
+use std::{collections::BTreeSet, ops::Range, sync::LazyLock};
 
 use itertools::Itertools;
 use regex::Regex;
@@ -96,7 +96,7 @@ pub(super) fn read(script: &Rendering, at: &Span) -> Vec<Step> {
         Event::Sought { words, .. } => arguments(words).map(|_| words[2].origins()),
         Event::End => None,
     });
-    let unread = reader.unread(&followed.flatten().collect_vec());
+    let unread = reader.unread(&followed.flatten().map(|it| (it.text, it.range.start)).collect());
     unread.into_iter().chain(events.iter().filter_map(|it| reader.step(it))).collect()
 }
 
@@ -168,18 +168,18 @@ impl StepReader<'_> {
     }
 
     /// Finds the sync commands that are in the text but that `shell::flow` did not see as code.
-    fn unread(&self, followed: &[&Provenance]) -> Vec<Step> {
+    /// `followed` has the text and the offset of those that it saw.
+    fn unread(&self, followed: &BTreeSet<(usize, usize)>) -> Vec<Step> {
         let mut steps = Vec::new();
         for (index, (rendering, _)) in self.texts.iter().enumerate() {
             for found in MENTION.captures_iter(&rendering.text) {
                 let range = found.get_match().range();
                 let line = rendering.text[..range.start].rsplit('\n').next().unwrap_or_default();
-                let is_followed =
-                    |it: &&Provenance| it.text == index && range.contains(&it.range.start);
+                let mut inside = followed.range((index, range.start)..(index, range.end));
                 if !matches!(found.get(1).map(|it| it.as_str()), Some("ping" | "status" | "list"))
                     && !line.trim_start().starts_with('#')
                     && !line.contains(" # ")
-                    && !followed.iter().any(is_followed)
+                    && inside.next().is_none()
                 {
                     let span = rendering.places(&range).swap_remove(0);
                     let reason =

@@ -5,6 +5,8 @@
 #[cfg(test)]
 mod tests;
 
+use std::cell::OnceCell;
+
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -18,7 +20,7 @@ use crate::{
         },
     },
     coder::{BuildKind, ScriptView},
-    text::{Span, cut_short, near_miss, nearest_name},
+    text::{NameIndex, Span, cut_short, nearest_name},
 };
 
 /// Each cycle costs a search, and reporting more would not help.
@@ -45,8 +47,9 @@ pub(in crate::diagnostics) fn check(build: &Build<'_>, report: &mut Report<'_>) 
     for want in &checker.units.cyclic_wants {
         checker.report_cyclic_want(want);
     }
-    for wait in &checker.units.waits {
-        checker.check_wait(wait);
+    for waits in checker.units.waits.chunk_by(|a, b| a.start.member == b.start.member) {
+        let completed = OnceCell::new();
+        waits.iter().for_each(|it| checker.check_wait(it, &completed));
     }
     let timeline = Timeline::certain(build.ordering(), checker.units);
     for (wait, first) in timeline.endless_waits().take(MAX_CYCLES) {
@@ -188,17 +191,22 @@ impl<'a> SyncChecker<'a, '_> {
         self.add(&self.units.members[*member], Fault::at(Code::EndlessWait, &wanted.span, problem));
     }
 
-    fn check_wait(&mut self, wait: &UnitWait) {
+    /// `completed` keeps the units that the waiting script can wait for.
+    fn check_wait(&mut self, wait: &UnitWait, completed: &OnceCell<NameIndex>) {
         let (member, name) = (&self.units.members[wait.start.member], &wait.unit);
         if wait.is_cyclic || !wait.ends.is_empty() || self.is_blind(member) {
             return;
         }
-        let known = self.units.completed_for(member);
-        let known = || known.iter().map(|it| it.as_str()).filter(|it| *it != wait.waiter);
+        let known =
+            completed.get_or_init(|| NameIndex::new(self.units.completed_for(member).into_iter()));
+        let is_other = |it: &str| it != wait.waiter;
         // A module's caller may add the script, and a condition may ask whether it is there.
         let is_doubtful = self.build.root.role != Role::Template || !wait.is_certain;
-        let meant =
-            if is_doubtful { near_miss(name, known()) } else { nearest_name(name, known()) };
+        let meant = if is_doubtful {
+            known.near_miss(name, is_other)
+        } else {
+            known.nearest_of(name, is_other).first().copied()
+        };
         let other = self.units.completions(name).first().map(|it| &self.units.members[it.member]);
         let mut starts = self.peers(member).flat_map(|it| it.starts(name));
         if is_doubtful && (meant.is_none() || other.is_some())

@@ -55,10 +55,14 @@ impl CliConfiguration {
         Ok(all)
     }
 
-    /// The error never quotes the file, which may hold tokens.
     fn read(path: &Path) -> Result<CliConfiguration, String> {
         let source = Source::from_bytes(path, fs::read(path).map_err(|it| it.to_string())?);
-        let text = source.text().trim_start_matches('\u{feff}');
+        CliConfiguration::parse(source.text())
+    }
+
+    /// The error never quotes the text, which may hold tokens.
+    pub(super) fn parse(text: &str) -> Result<CliConfiguration, String> {
+        let text = text.trim_start_matches('\u{feff}');
         let at_line = |line| format!("line {line} is not valid");
         let json: Json = if text.trim_start().starts_with('{') {
             serde_json::from_str(text).map_err(|error| at_line(error.line()))?

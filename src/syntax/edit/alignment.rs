@@ -2,14 +2,15 @@
 //!
 //! Lines that were out of line before an edit are their author's, and stay as they are.
 
-use std::{ops::Range, sync::Arc};
+use std::{ops::Range, path::PathBuf, sync::Arc};
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::{
     is_json,
-    rows::{Row, rows},
+    rows::{Row, dividers, rows},
 };
 use crate::{
     syntax::{Block, text_range},
@@ -17,16 +18,54 @@ use crate::{
 };
 
 /// The same edits, with the changes of spacing that they call for. They may be in many files.
-pub(crate) fn aligned(mut edits: Vec<Edit>) -> Vec<Edit> {
-    edits.sort_by(|a, b| a.span.cmp(&b.span));
-    let in_file = |edits: &[Edit]| {
-        let source = &edits[0].span.source;
-        if edits.iter().all(moves_no_column) {
-            return edits.to_vec();
+pub(crate) fn aligned(edits: Vec<Edit>) -> Vec<Edit> {
+    Aligner::default().aligned(edits)
+}
+
+/// Aligns many sets of edits, each on its own, and reads a whole file only once for all of them.
+#[derive(Default)]
+pub(crate) struct Aligner {
+    dividers: FxHashMap<PathBuf, (Arc<Source>, Vec<Range<usize>>)>,
+}
+
+impl Aligner {
+    /// As [`aligned`].
+    pub(crate) fn aligned(&mut self, mut edits: Vec<Edit>) -> Vec<Edit> {
+        edits.sort_by(|a, b| a.span.cmp(&b.span));
+        let in_file = |edits: &[Edit]| {
+            let source = &edits[0].span.source;
+            if is_json(source) || edits.iter().all(moves_no_column) {
+                return edits.to_vec();
+            }
+            align(source, self.window(source, edits), edits.to_vec())
+        };
+        edits.chunk_by(|a, b| a.span.path() == b.span.path()).flat_map(in_file).collect()
+    }
+
+    /// Returns the part of the file whose columns the sorted edits can move.
+    fn window(&mut self, source: &Arc<Source>, edits: &[Edit]) -> Range<usize> {
+        let (text, all) = (source.text(), self.dividers_of(source));
+        let changes: Vec<Replacement> =
+            edits.iter().map(|it| (it.span.range.into(), it.text.clone())).collect();
+        let (first, last) = (changes[0].0.start, changes[changes.len() - 1].0.end);
+        let start =
+            all[..all.partition_point(|it| it.end <= first)].last().map_or(0, |it| it.start);
+        // An edit may open or close a string, which changes how all the rest is read.
+        let still_divides = |divider: &&Range<usize>| {
+            let new = apply(text, start..divider.end, &changes);
+            dividers(&new).last() == Some(&(new.len() - divider.len()..new.len()))
+        };
+        let next = all.get(all.partition_point(|it| it.start <= last)).filter(still_divides);
+        start..next.map_or(text.len(), |it| it.end)
+    }
+
+    fn dividers_of(&mut self, source: &Arc<Source>) -> &[Range<usize>] {
+        let path = source.path();
+        if self.dividers.get(path).is_none_or(|(known, _)| !Arc::ptr_eq(known, source)) {
+            self.dividers.insert(path.to_owned(), (Arc::clone(source), dividers(source.text())));
         }
-        align(source, 0..source.text().len(), edits.to_vec())
-    };
-    edits.chunk_by(|a, b| a.span.path() == b.span.path()).flat_map(in_file).collect()
+        &self.dividers[path].1
+    }
 }
 
 /// Whether the edit swaps one word for another, with nothing after it to line up. Most fixes do,
@@ -151,4 +190,25 @@ pub(super) fn compose(
         composed.push((start..whole.end.strict_sub_signed(growth), apply(new, whole, &inside)));
     }
     composed
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_window_gives_what_the_whole_file_does() {
+        let text = "b {\n  a  = 1 # c\n  bb = 2 # d\n\n  h = <<E\n\nx = 1\nyy = ${f({\n\nk = 1\n})}\nE\n  i = 3\n}\n\n/*\n\n*/\nc {\n  m = 1\n  nn = 2\n}\n";
+        let (source, mut aligner) = (Source::new("a.tf", text), Aligner::default());
+        let insertions =
+            ["", "long ", "\n", "\nlong = 1", "\"${", "<<E\n", "\nE\n", "/*", "*/", "}"];
+        for ((start, length), new) in
+            (0..text.len()).cartesian_product([0, 1, 4]).cartesian_product(insertions)
+        {
+            let edits =
+                vec![Edit { span: source.byte_span(start..start + length), text: new.into() }];
+            let whole = align(&source, 0..text.len(), edits.clone());
+            assert_eq!(aligner.aligned(edits), whole, "{new:?} for {length} bytes at {start}");
+        }
+    }
 }

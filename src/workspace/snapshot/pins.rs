@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     build::{FolderEntry, Listing},
-    model::{File, ReadError},
+    model::{File, FileSelection, ReadError},
 };
 
 pub(super) type Pinned<T> = FxHashMap<PathBuf, T>;
@@ -20,6 +20,9 @@ pub(super) struct Pins {
     /// Where a path leads once its links are followed.
     pub(super) targets: Pinned<Result<PathBuf, ReadError>>,
     pub(super) listings: Pinned<Result<Arc<[FolderEntry]>, ReadError>>,
+    /// The files of a listing that Terraform reads. Each test of a module asks for them again.
+    pub(super) terraform_files: Pinned<Arc<FileSelection>>,
+    pub(super) tofu_files: Pinned<Arc<FileSelection>>,
     pub(super) files: Pinned<Arc<File>>,
     pub(super) bytes: Pinned<Result<Arc<[u8]>, ReadError>>,
     pub(super) sizes: Pinned<Result<u64, ReadError>>,

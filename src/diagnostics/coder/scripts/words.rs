@@ -3,6 +3,7 @@
 use std::{ops::Range, sync::LazyLock};
 
 use regex::Regex;
+use rustc_hash::FxHashSet;
 
 use super::Text;
 use crate::{
@@ -16,12 +17,9 @@ use crate::{
 
 pub(super) fn faults(text: &Text<'_>, program: &Program) -> Vec<Fault> {
     let oddities = program.oddities.iter().filter(|(range, _)| text.is_known(range));
-    let is_typo = |range: &Range<usize>| {
-        program
-            .oddities
-            .iter()
-            .any(|(typo, it)| *it == Oddity::RedirectToFileOne && typo.contains(&range.start))
-    };
+    let typos = program.oddities.iter().filter(|(_, it)| *it == Oddity::RedirectToFileOne);
+    let in_typos: FxHashSet<_> = typos.flat_map(|(range, _)| range.clone()).collect();
+    let is_typo = |range: &Range<usize>| in_typos.contains(&range.start);
     let mut has_shown_bash = false;
     let faults = oddities.filter_map(|(range, oddity)| match oddity {
         Oddity::ProcessIdBeforeName => double_dollar(text, range),
