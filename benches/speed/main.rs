@@ -172,6 +172,11 @@ fn growth(folder: &Path) -> anyhow::Result<()> {
         let json =
             Program::coder_ls(&format!("{count} fixes as JSON"), &["check", "--format", "json"]);
         checks.push(json.at(&generate::fixable_findings(folder, count)?));
+        let json = Program::coder_ls(
+            &format!("{count} pairs of faulty lines as JSON"),
+            &["check", "--format", "json"],
+        );
+        checks.push(json.at(&generate::faulty_lines(folder, count)?));
     }
     let mut monorepos = Vec::new();
     for count in [10, 100_000] {

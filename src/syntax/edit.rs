@@ -6,6 +6,7 @@
 
 mod alignment;
 mod format;
+mod outline;
 mod rows;
 mod spacing;
 mod style;

@@ -33,6 +33,8 @@ fn likely_typos(written: &str) -> usize {
 pub(crate) struct NameIndex {
     names: Vec<SmolStr>,
     by_remnant: FxHashMap<u64, Vec<usize>>,
+    /// For each name, its [`letters_of`].
+    letters: Vec<u64>,
 }
 
 impl NameIndex {
@@ -41,7 +43,7 @@ impl NameIndex {
         for (position, name) in names.iter().enumerate() {
             remnants(name).for_each(|it| Vec::push(by_remnant.entry(it).or_default(), position));
         }
-        NameIndex { names, by_remnant }
+        NameIndex { letters: names.iter().map(|it| letters_of(it)).collect(), names, by_remnant }
     }
 
     /// As [`nearest_names`].
@@ -69,7 +71,9 @@ impl NameIndex {
         let close = close.unique().map(|&it| self.names[it].as_str());
         match nearest_within(1, written, close.filter(|it| is_wanted(it))) {
             none if none.is_empty() && typos > 1 => {
-                let all = self.names.iter().map(|it| &**it);
+                let (own, limit) = (letters_of(written), 2 * typos as u32);
+                let alike = self.letters.iter().positions(|it| (it ^ own).count_ones() <= limit);
+                let all = alike.map(|it| self.names[it].as_str());
                 nearest_within(typos, written, all.filter(|it| is_wanted(it)))
             }
             found => found,
@@ -132,6 +136,11 @@ fn tally_of(name: &str) -> [u8; 64] {
         *count = count.saturating_add(1);
     }
     tally
+}
+
+/// A bit for each count of [`tally_of`] that is not zero, which rules out names at still less cost.
+fn letters_of(name: &str) -> u64 {
+    tally_of(name).iter().fold(0, |bits, count| bits << 1 | u64::from(*count > 0))
 }
 
 /// The candidate that `written` is so close to that nobody would give it a meaning of its own.

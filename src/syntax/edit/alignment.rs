@@ -10,7 +10,8 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::{
     is_json,
-    rows::{Row, dividers, rows},
+    outline::Outline,
+    rows::{Row, rows},
 };
 use crate::{
     syntax::{Block, text_range},
@@ -25,7 +26,7 @@ pub(crate) fn aligned(edits: Vec<Edit>) -> Vec<Edit> {
 /// Aligns many sets of edits, each on its own, and reads a whole file only once for all of them.
 #[derive(Default)]
 pub(crate) struct Aligner {
-    dividers: FxHashMap<PathBuf, (Arc<Source>, Vec<Range<usize>>)>,
+    outlines: FxHashMap<PathBuf, (Arc<Source>, Outline)>,
 }
 
 impl Aligner {
@@ -37,34 +38,22 @@ impl Aligner {
             if is_json(source) || edits.iter().all(moves_no_column) {
                 return edits.to_vec();
             }
-            align(source, self.window(source, edits), edits.to_vec())
+            let changes: Vec<Replacement> =
+                edits.iter().map(|it| (it.span.range.into(), it.text.clone())).collect();
+            match self.outline_of(source).window(source.text(), &changes) {
+                Some(window) => align(source, window, edits.to_vec()),
+                None => edits.to_vec(),
+            }
         };
         edits.chunk_by(|a, b| a.span.path() == b.span.path()).flat_map(in_file).collect()
     }
 
-    /// Returns the part of the file whose columns the sorted edits can move.
-    fn window(&mut self, source: &Arc<Source>, edits: &[Edit]) -> Range<usize> {
-        let (text, all) = (source.text(), self.dividers_of(source));
-        let changes: Vec<Replacement> =
-            edits.iter().map(|it| (it.span.range.into(), it.text.clone())).collect();
-        let (first, last) = (changes[0].0.start, changes[changes.len() - 1].0.end);
-        let start =
-            all[..all.partition_point(|it| it.end <= first)].last().map_or(0, |it| it.start);
-        // An edit may open or close a string, which changes how all the rest is read.
-        let still_divides = |divider: &&Range<usize>| {
-            let new = apply(text, start..divider.end, &changes);
-            dividers(&new).last() == Some(&(new.len() - divider.len()..new.len()))
-        };
-        let next = all.get(all.partition_point(|it| it.start <= last)).filter(still_divides);
-        start..next.map_or(text.len(), |it| it.end)
-    }
-
-    fn dividers_of(&mut self, source: &Arc<Source>) -> &[Range<usize>] {
+    fn outline_of(&mut self, source: &Arc<Source>) -> &Outline {
         let path = source.path();
-        if self.dividers.get(path).is_none_or(|(known, _)| !Arc::ptr_eq(known, source)) {
-            self.dividers.insert(path.to_owned(), (Arc::clone(source), dividers(source.text())));
+        if self.outlines.get(path).is_none_or(|(known, _)| !Arc::ptr_eq(known, source)) {
+            self.outlines.insert(path.to_owned(), (Arc::clone(source), Outline::of(source.text())));
         }
-        &self.dividers[path].1
+        &self.outlines[path].1
     }
 }
 
@@ -198,10 +187,22 @@ mod tests {
 
     #[test]
     fn a_window_gives_what_the_whole_file_does() {
-        let text = "b {\n  a  = 1 # c\n  bb = 2 # d\n\n  h = <<E\n\nx = 1\nyy = ${f({\n\nk = 1\n})}\nE\n  i = 3\n}\n\n/*\n\n*/\nc {\n  m = 1\n  nn = 2\n}\n";
+        let text = "b {\n  a  = 1 # c\n  bb = 2 # d\n\n  h = <<E\n\nx = 1\nyy = ${f({\n\nk = 1\n})}\nE\n  i = 3\n}\n\n/*\n\n*/\nc {\n  m = 1\n  p  = <<E\n  a ${b}\nE E\n\n  E\n  nn = 2\n}\n";
         let (source, mut aligner) = (Source::new("a.tf", text), Aligner::default());
-        let insertions =
-            ["", "long ", "\n", "\nlong = 1", "\"${", "<<E\n", "\nE\n", "/*", "*/", "}"];
+        let insertions = [
+            "",
+            "long ",
+            "\n",
+            "\nlong = 1",
+            "\"${",
+            "<<E\n",
+            "\nE\n",
+            "/*",
+            "*/",
+            "}",
+            "${(}",
+            "${{a = 1}}",
+        ];
         for ((start, length), new) in
             (0..text.len()).cartesian_product([0, 1, 4]).cartesian_product(insertions)
         {

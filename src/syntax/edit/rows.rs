@@ -50,24 +50,6 @@ pub(super) fn rows(text: &str) -> Vec<Row> {
     rows
 }
 
-/// Returns the rows, with their line ends, that belong to no column and lie outside every string.
-/// The text between two of them is read and lined up without regard to the rest.
-pub(super) fn dividers(text: &str) -> Vec<Range<usize>> {
-    let mut depth = 0;
-    let dividers = rows(text).into_iter().filter_map(|row| {
-        let starts_outside = depth == 0;
-        for token in &row.tokens {
-            // A comment that nothing closes would take in all up to a `*/` that is added later.
-            depth += isize::from(matches!(token.kind, Kind::OpenCode | Kind::OpenComment));
-            depth -= isize::from(token.kind == Kind::CloseCode);
-        }
-        let end = row.tokens.last().filter(|it| it.kind == Kind::Newline)?.range.end;
-        let has_column = row.before_assign.is_some() || row.before_comment.is_some();
-        (starts_outside && depth == 0 && !has_column).then_some(row.start..end)
-    });
-    dividers.collect()
-}
-
 /// How many more brackets the tokens open than they close.
 pub(super) fn opened_by<'a>(tokens: impl IntoIterator<Item = &'a Token>) -> isize {
     tokens.into_iter().map(Token::nesting).sum()
