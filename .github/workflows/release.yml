@@ -30,8 +30,7 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
       PLATFORMS: ${{ matrix.vsix }}
-      PROGRAM: target/${{ matrix.target }}/dist/coder-ls${{ matrix.suffix }}
-      CARGO_PROFILE_DIST_STRIP: symbols
+      PROGRAM: target/${{ matrix.target }}/release/coder-ls${{ matrix.suffix }}
       CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
     steps:
       - uses: actions/checkout@v5
@@ -44,7 +43,7 @@ jobs:
       - name: Build the program
         run: |
           rustup toolchain install 1.95.0 --profile minimal --target "$TARGET"
-          cargo +1.95.0 build --profile dist --locked --target "$TARGET"
+          cargo +1.95.0 build --release --locked --target "$TARGET"
       - name: Check the example with it
         run: '"$PROGRAM" check --deny-warnings examples/ordered-workspace'
       - name: Compare the versions with the tag
@@ -69,7 +68,7 @@ jobs:
           if [[ $RUNNER_OS == Linux ]]; then
             tags=(--compatibility manylinux2014 musllinux_1_1)
           fi
-          pipx run maturin==1.17.2 build --profile dist --locked --target "$TARGET" --out dist "${tags[@]}"
+          pipx run maturin==1.17.2 build --release --locked --target "$TARGET" --out dist "${tags[@]}"
       - name: Pack the extension
         working-directory: editors/vscode
         run: |
