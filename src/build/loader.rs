@@ -39,11 +39,13 @@ pub(super) fn follow_calls(root: &mut Configuration, platform: Rc<dyn Platform +
 /// What is called, from which folder, and by which `source`.
 type LocalSource = (FileKind, PathBuf, Arc<str>);
 
+type LoadedModule = Result<Arc<Module>, ReadError>;
+
 struct Loader<'a> {
     root: &'a mut Configuration,
     platform: Rc<dyn Platform + 'a>,
     manifest: Option<Manifest>,
-    local: FxHashMap<LocalSource, Result<Arc<Module>, ReadError>>,
+    local: FxHashMap<LocalSource, LoadedModule>,
 }
 
 impl Loader<'_> {
@@ -125,12 +127,7 @@ impl Loader<'_> {
             })
     }
 
-    fn local_module(
-        &mut self,
-        kind: FileKind,
-        caller: NodeId,
-        source: Arc<str>,
-    ) -> Result<Arc<Module>, ReadError> {
+    fn local_module(&mut self, kind: FileKind, caller: NodeId, source: Arc<str>) -> LoadedModule {
         let Configuration { tree, files, options, .. } = &*self.root;
         let entry = self.local.entry((kind, tree[caller].module.folder.clone(), source));
         let module = entry.or_insert_with_key(|(_, folder, source)| {
@@ -152,7 +149,7 @@ impl Loader<'_> {
         call: &Name,
         source: Arc<str>,
         constraint: Arc<str>,
-    ) -> Option<Result<Arc<Module>, ReadError>> {
+    ) -> Option<LoadedModule> {
         let key = self.root.tree.manifest_key(caller, call);
         let installed = self.installed_module(&key, &source, &constraint);
         let Some(RegistryAddress { package, subfolder }) =
@@ -178,7 +175,7 @@ impl Loader<'_> {
         &self,
         call: &RegistryCall,
         subfolder: &str,
-    ) -> Option<(Download, Option<Result<Arc<Module>, ReadError>>)> {
+    ) -> Option<(Download, Option<LoadedModule>)> {
         let offered = &call.listing.as_ref()?.versions;
         let Some(version) = Constraint::parse(&call.constraint)?.pick(offered) else {
             return call.has_fresh_listing().then_some((Download::Unpublished, None));
@@ -213,7 +210,7 @@ impl Loader<'_> {
         Some((self.module_at(&folder).ok().filter(|it| !it.files.is_empty())?, version))
     }
 
-    fn module_at(&self, folder: &Path) -> Result<Arc<Module>, ReadError> {
+    fn module_at(&self, folder: &Path) -> LoadedModule {
         let Configuration { files, options, .. } = &*self.root;
         files.module(&files.canonical(folder)?, options.reads_tofu_files())
     }

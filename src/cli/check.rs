@@ -98,7 +98,7 @@ struct Outcome {
     unchecked: Vec<Unchecked>,
     folders: usize,
     variable_files: usize,
-    /// How many findings `--since` has left out.
+    /// How many findings `--since` has left out, not counting hints.
     older: usize,
     /// How many findings `--select` and `--ignore` have left out.
     unselected: usize,
@@ -194,7 +194,10 @@ impl Subjects {
             unchecked: unchecked.collect(),
             folders: self.folders.modules.len(),
             variable_files: self.variable_files.len(),
-            older: older.iter().filter(|it| self.selection.includes(it)).count(),
+            older: older
+                .iter()
+                .filter(|it| it.severity > Severity::Hint && self.selection.includes(it))
+                .count(),
             unselected: unselected.len(),
         })
     }

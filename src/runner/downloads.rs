@@ -119,6 +119,9 @@ fn success(root: &Root, registries: &Registries) -> String {
     let cached =
         root.tree.registry_calls().filter(|(.., it)| matches!(it.download, Download::Cached(_)));
     match cached.filter_map(|(.., call)| registries.setback(call)).next() {
+        None if root.tree.nodes().iter().all(|it| !it.is_downloaded) => {
+            format!("`{}` has no module to download.", name_of(root))
+        }
         None => format!("The modules of `{}` are downloaded.", name_of(root)),
         Some(Setback { message, .. }) => {
             format!(

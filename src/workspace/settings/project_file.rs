@@ -22,6 +22,8 @@ use crate::{
     workspace::Snapshot,
 };
 
+type Reader<'a> = &'a dyn Fn(&Path) -> Result<Arc<[u8]>, ReadError>;
+
 impl Settings {
     pub(in crate::workspace) fn of_project(
         folder: &Path,
@@ -34,7 +36,7 @@ impl Settings {
     pub(in crate::workspace) fn of_project_with(
         folder: &Path,
         snapshot: &Snapshot,
-        read: &dyn Fn(&Path) -> Result<Arc<[u8]>, ReadError>,
+        read: Reader<'_>,
     ) -> Result<Settings, Box<Diagnostic>> {
         let Some(path) =
             folder.ancestors().map(|it| it.join(SETTINGS_FILE)).find(|it| snapshot.is_file(it))
