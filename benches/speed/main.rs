@@ -182,7 +182,9 @@ fn growth(folder: &Path) -> anyhow::Result<()> {
     for count in [10, 100_000] {
         let (name, path) =
             (format!("among {count} files in Git"), generate::in_monorepo(folder, count)?);
-        for arguments in [&["check"][..], &["check", "--since", "HEAD"], &["diff"]] {
+        for arguments in
+            [&["check"][..], &["check", "--since", "HEAD"], &["diff", "--against", "HEAD"]]
+        {
             let name = format!("`{}` {name}", arguments.join(" "));
             checks.push(Program::coder_ls(&name, arguments).at(&path));
         }
