@@ -91,10 +91,16 @@ pub fn run() -> ExitCode {
         Targets::new().with_default(level.min(tracing::Level::WARN)).with_target("coder_ls", level);
     let output = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
     tracing_subscriber::registry().with(output).with(filter).init();
-    let Some(command) = cli.command else { return server::serve(cli.client_process_id) };
-
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build();
-    match pool.map_err(anyhow::Error::from).and_then(|pool| pool.install(|| execute(command))) {
+    // The server has threads of its own, and needs only one that searches choices beside them.
+    let threads = if cli.command.is_some() { 0 } else { 1 };
+    let pool =
+        rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_SIZE).build_global();
+    let outcome = match (pool, cli.command) {
+        (Err(error), _) => Err(error.into()),
+        (Ok(()), None) => return server::serve(cli.client_process_id),
+        (Ok(()), Some(command)) => rayon::scope(|_| execute(command)),
+    };
+    match outcome {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::Failed) => ExitCode::FAILURE,
         Err(error) => {

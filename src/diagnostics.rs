@@ -18,8 +18,11 @@ mod unused;
 
 pub(crate) use code::{Code, Severity, Trait};
 pub(crate) use coder::{
-    choices::check as check_choices, form::word_problem as form_problem, inputs::objection_to,
-    is_slug, scripts::shellcheck::check as check_with_shellcheck,
+    choices::{ChoiceFindings, check as check_choices},
+    form::word_problem as form_problem,
+    inputs::objection_to,
+    is_slug,
+    scripts::shellcheck::check as check_with_shellcheck,
     uncompared::check as not_compared,
 };
 pub(crate) use diagnostic::{Diagnostic, Fix, Related, merge};

@@ -6,17 +6,18 @@ mod faults;
 pub(crate) mod flow;
 pub(crate) mod folders;
 mod lower;
+mod memo;
 mod quoted;
 #[cfg(test)]
 mod tests;
 mod words;
 
-use std::{cell::RefCell, ops::Range, panic::catch_unwind, rc::Rc};
+use std::{ops::Range, panic::catch_unwind, rc::Rc};
 
 use brush_parser::{ParserOptions, SourcePosition, SourceSpan};
-use rustc_hash::FxHashMap;
 
 pub(crate) use self::faults::Unparsed;
+use self::memo::TextMemo;
 
 pub(crate) struct Program {
     pub(crate) statements: Vec<Statement>,
@@ -148,23 +149,12 @@ impl Command {
     }
 }
 
-/// Parses a script as bash does. Results are cached, since each keystroke and each choice of
-/// parameters asks for the same scripts again.
+/// Parses a script as bash does.
 pub(crate) fn parse(text: &str) -> Parsed {
-    const MAX_CACHED_BYTES: usize = 128 << 10;
     thread_local! {
-        static PARSED: RefCell<(usize, FxHashMap<Box<str>, Parsed>)> = RefCell::default();
+        static PARSED: TextMemo<String, Parsed> = TextMemo::default();
     }
-    PARSED.with_borrow_mut(|(bytes, known)| {
-        if !known.contains_key(text) {
-            if *bytes > MAX_CACHED_BYTES {
-                (*bytes, *known) = Default::default();
-            }
-            *bytes += text.len();
-            known.insert(text.into(), parse_anew(text).map(Rc::new));
-        }
-        known[text].clone()
-    })
+    PARSED.with(|memo| memo.get(text, text.len(), || parse_anew(text).map(Rc::new)))
 }
 
 type Parsed = Result<Rc<Program>, Unparsed>;

@@ -16,6 +16,7 @@ mod live;
 mod memo;
 mod modules;
 mod named_inputs;
+mod passes;
 mod plans;
 mod programs;
 mod schemas;
@@ -47,8 +48,8 @@ pub(crate) use snapshot::Snapshot;
 use self::named_inputs::NamedInput;
 use crate::{
     build::{Configuration, Files},
-    coder::{Build, InputName, Inputs, Role, Root},
-    diagnostics::{self, Code, Diagnostic, Fault, Pass, Severity, Trait},
+    coder::{InputName, Inputs, Role, Root},
+    diagnostics::{self, Code, Diagnostic, Fault, Severity, Trait},
     model::{ReadError, is_code},
     text::{Source, Span},
 };
@@ -168,24 +169,6 @@ impl Workspace {
 }
 
 impl Analysis {
-    /// Returns all diagnostics except those of [`Analysis::late_diagnostics`].
-    pub(crate) fn diagnostics(&self) -> Vec<Diagnostic> {
-        self.diagnostics_in(Pass::Whole, &self.root.evaluate(), &|| false)
-    }
-
-    fn diagnostics_in(
-        &self,
-        pass: Pass,
-        import: &Build<'_>,
-        is_cancelled: &dyn Fn() -> bool,
-    ) -> Vec<Diagnostic> {
-        let check =
-            |it: &Build<'_>| self.rated(it.root, diagnostics::check_in(pass, it, is_cancelled));
-        let open = self.root.companions(|path| self.snapshot.is_open(path));
-        let of_roots = check(import).into_iter().chain(open.flat_map(|it| check(&it.evaluate())));
-        of_roots.chain(self.rated(&self.root, self.input_faults.clone())).collect()
-    }
-
     /// The errors that keep the order from running. A rule that Coder refuses counts whatever the
     /// user's ratings are, since the order that is shown would be false.
     pub(crate) fn errors(&self) -> Vec<Diagnostic> {
@@ -199,30 +182,6 @@ impl Analysis {
         let others =
             self.rated(&self.root, others).into_iter().filter(|it| it.severity == Severity::Error);
         diagnostics::merge(of_rules.into_iter().chain(others).collect())
-    }
-
-    /// Runs the slower checks, whose results may be published later. `found` is what
-    /// [`Analysis::diagnostics`] gave.
-    pub(crate) fn late_diagnostics(
-        &self,
-        import: Build<'_>,
-        found: &[Diagnostic],
-        is_cancelled: &dyn Fn() -> bool,
-    ) -> Vec<Diagnostic> {
-        let mut late =
-            self.rated(&self.root, diagnostics::check_choices(import, found, is_cancelled));
-        let is_open =
-            |root: &Root| root.module().files.iter().any(|it| self.snapshot.is_open(it.path()));
-        for root in
-            self.root.companions(|_| true).take_while(|_| !is_cancelled()).chain([&self.root])
-        {
-            if root.module().kind.is_companion() && !is_open(root) {
-                late.extend(self.rated(root, diagnostics::check(root)));
-            }
-            let unused = diagnostics::unused_ignores(root, &lock(&self.used_ignores));
-            late.extend(self.rated(root, unused));
-        }
-        late
     }
 
     /// Faults of the settings and of the plan, which any answer about the root may suffer from.

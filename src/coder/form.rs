@@ -109,18 +109,21 @@ impl<'a> Form<'a> {
     pub(crate) fn entry(&self, name: &str) -> Option<&Entry<'a>> {
         self.entries.iter().find(|it| *it.name == *name)
     }
-
-    /// What the browser sends: the value of each field, as text.
-    pub(crate) fn submitted(&self) -> BTreeMap<SmolStr, Choice> {
-        let choices = self.entries.iter().filter_map(|it| {
-            let value = it.value.clone().transpose()?;
-            Some((SmolStr::new(&it.name), Choice { value, origin: it.origin.clone() }))
-        });
-        choices.collect()
-    }
 }
 
 impl Build<'_> {
+    /// What the browser sends for this build's form: the value of each field, as text.
+    pub(crate) fn submitted_values(&self) -> BTreeMap<SmolStr, Choice> {
+        let blocks = self.form_blocks(CoderType::Parameter).into_iter();
+        let choices =
+            blocks.filter(|it| it.existence != Existence::SwitchedOff).filter_map(|block| {
+                let name = string(&block.argument("name"))?;
+                let (value, origin) = value_in_form(&name, &block, self.scenario());
+                Some((SmolStr::new(&name), Choice { value: value.transpose()?, origin }))
+            });
+        choices.collect()
+    }
+
     /// All instances of a type in all modules, and the stand-ins of blocks that have none.
     pub(crate) fn form_blocks(&self, ty: CoderType) -> Vec<BlockView<'_>> {
         let mut blocks = Vec::new();
@@ -136,13 +139,7 @@ impl Build<'_> {
 
 impl<'a> Entry<'a> {
     pub(crate) fn new(name: Arc<str>, block: &BlockView<'a>, scenario: &Scenario) -> Entry<'a> {
-        let choice = scenario.parameters.get(&*name);
-        let value = match (choice, &scenario.unknown_parameters) {
-            (Some(choice), _) => choice.value.clone().map(Some),
-            (None, Some(cause)) => Err(cause.clone()),
-            (None, None) => evaluator::text(&block.argument("default")),
-        };
-        let origin = choice.map_or(InputOrigin::Default, |it| it.origin.clone());
+        let (value, origin) = value_in_form(&name, block, scenario);
         Entry { name, field: Field::of(block), value, origin }
     }
 
@@ -203,6 +200,20 @@ impl<'a> Entry<'a> {
             None => default.value.first_unknown().cloned().map(Problem::BlankDefault),
         }
     }
+}
+
+fn value_in_form(
+    name: &str,
+    block: &BlockView<'_>,
+    scenario: &Scenario,
+) -> (Known<Option<Arc<str>>>, InputOrigin) {
+    let choice = scenario.parameters.get(name);
+    let value = match (choice, &scenario.unknown_parameters) {
+        (Some(choice), _) => choice.value.clone().map(Some),
+        (None, Some(cause)) => Err(cause.clone()),
+        (None, None) => evaluator::text(&block.argument("default")),
+    };
+    (value, choice.map_or(InputOrigin::Default, |it| it.origin.clone()))
 }
 
 /// The text of an argument that the form takes only as a string.

@@ -13,7 +13,7 @@ use std::{mem, rc::Rc};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::traced::{Provenance, Traced};
-use super::{Command, CommandKind, Pipeline, Shebang, Statement, Word, parse};
+use super::{Command, CommandKind, Pipeline, Shebang, Statement, Word, memo::TextMemo, parse};
 
 /// The limit on the bytes that are copied or parsed. Functions can call each other without end.
 const MAX_WORK: usize = 32 << 20;
@@ -47,7 +47,20 @@ pub(crate) enum Reach {
     Certain,
 }
 
-pub(crate) fn follow(survey: &Survey<'_>) -> Vec<Event> {
+pub(crate) fn follow(survey: &Survey<'_>) -> Rc<[Event]> {
+    /// All of a survey, with its functions by their addresses.
+    type Key = (Vec<String>, [usize; 2]);
+    thread_local! {
+        static FOLLOWED: TextMemo<Key, Rc<[Event]>> = TextMemo::default();
+    }
+    let Survey { texts, program, is_sought, has_hole } = *survey;
+    let texts = texts.iter().flat_map(|&(text, encoded)| [text, encoded]).chain([program]);
+    let key: Key = (texts.map(str::to_owned).collect(), [is_sought as usize, has_hole as usize]);
+    let bytes = key.0.iter().map(String::len).sum();
+    FOLLOWED.with(|memo| memo.get(&key, bytes, || follow_anew(survey).into()))
+}
+
+fn follow_anew(survey: &Survey<'_>) -> Vec<Event> {
     let mut flow = Flow {
         survey,
         events: Vec::new(),

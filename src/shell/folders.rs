@@ -38,9 +38,9 @@ pub(crate) fn accesses(texts: &[(&str, &str)], has_hole: fn(&str) -> bool) -> Ve
     };
     let mut reader =
         Reader { texts, has_hole, folder: Some(".".to_owned()), may_wait: false, found: vec![] };
-    for event in flow::follow(&Survey { texts, program: "git", is_sought, has_hole }) {
+    for event in &*flow::follow(&Survey { texts, program: "git", is_sought, has_hole }) {
         if let Event::Sought { words, reach, .. } = event {
-            reader.command(&words, reach);
+            reader.command(words, *reach);
         }
     }
     reader.found

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     coder::Role,
-    diagnostics::{self, Diagnostic, Pass},
+    diagnostics::{self, Diagnostic},
 };
 
 impl Workspace {
@@ -103,14 +103,6 @@ impl Workspace {
         let role =
             Surveys::from_iter([(folder, loaded.survey())]).role(folder).unwrap_or(Role::Alone);
         Ok(self.analyse(loaded, role))
-    }
-}
-
-impl Analysis {
-    pub(crate) fn all_diagnostics(&self) -> Vec<Diagnostic> {
-        let import = self.root.evaluate();
-        let found = self.diagnostics_in(Pass::Whole, &import, &|| false);
-        [self.late_diagnostics(import, &found, &|| false), found].concat()
     }
 }
 

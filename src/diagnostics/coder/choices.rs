@@ -20,6 +20,7 @@ use crate::{
         Fault, Trait,
         checks::{self, Repeat},
         language::evaluation::Coverage,
+        merge,
     },
     model::{Declaration, DeclarationId, Name},
     schema::CoderType,
@@ -30,19 +31,31 @@ use crate::{
 const MAX_INSTANCES: usize = 150_000;
 const MEMBERSHIPS: [&str; 3] = ["groups", "owner_groups", "rbac_roles"];
 
-/// Runs the checks that take many evaluations. `found` holds the findings of the other checks. The
-/// result is partial if `is_cancelled` returns true.
-pub(crate) fn check(
-    import: Build<'_>,
-    found: &[Diagnostic],
-    is_cancelled: &dyn Fn() -> bool,
-) -> Vec<Diagnostic> {
+/// What the search of choices has found. Each finding has the identity of the fault behind it.
+#[derive(Default)]
+pub(crate) struct ChoiceFindings(Vec<(Option<(Code, Span)>, Diagnostic)>);
+
+impl ChoiceFindings {
+    /// Leaves out the faults that the import has too, as `found` tells.
+    pub(crate) fn beyond(self, found: &[Diagnostic]) -> Vec<Diagnostic> {
+        let known: FxHashSet<_> = found.iter().filter(|it| is_sought(it)).map(identity).collect();
+        let new = self
+            .0
+            .into_iter()
+            .filter(|(fault, _)| fault.as_ref().is_none_or(|it| !known.contains(it)));
+        merge(new.map(|(_, finding)| finding).collect())
+    }
+}
+
+/// Runs the checks that take many evaluations. It needs no result of another check, so it can run
+/// beside them. The result is partial if `is_cancelled` returns true.
+pub(crate) fn check(import: Build<'_>, is_cancelled: &dyn Fn() -> bool) -> ChoiceFindings {
     let root = import.root;
     let reads_membership = root.reads(Name::is_coder_block, &MEMBERSHIPS);
     let reads_blank = root.reads(Name::is_coder_block, &EMPTY_AT_IMPORT);
     let has_parameters = form::declares(root, CoderType::Parameter);
     if root.role != Role::Template || !(reads_membership || reads_blank || has_parameters) {
-        return Vec::new();
+        return ChoiceFindings::default();
     }
     let mut search = ChoiceSearch {
         root,
@@ -50,24 +63,22 @@ pub(crate) fn check(
         is_cancelled,
         search: Search::default(),
         offers: Offers::named_in(root),
-        known: found.iter().filter(|it| is_sought(it)).map(identity).collect(),
+        known: FxHashSet::default(),
         required: BTreeMap::new(),
         evaluations: 0,
         instances: 0,
         defaults: None,
-        report: Report::new(root),
+        found: ChoiceFindings::default(),
     };
-    let mut found = Vec::new();
     // The other checks treat these values as unknown, since they differ between workspaces.
     if reads_membership {
-        found.extend(search.import(false, is_sought));
+        search.import(false, is_sought);
     }
     if reads_blank {
-        found.extend(search.import(true, |it| is_sought(it) && it.code.is(Trait::AtPlan)));
+        search.import(true, |it| is_sought(it) && it.code.is(Trait::AtPlan));
     }
     search.run();
-    found.extend(search.report.finish());
-    found
+    search.found
 }
 
 struct ChoiceSearch<'a, 'c> {
@@ -86,7 +97,7 @@ struct ChoiceSearch<'a, 'c> {
     instances: usize,
     /// What the checks rested on with nothing chosen.
     defaults: Option<Dependencies>,
-    report: Report<'a>,
+    found: ChoiceFindings,
 }
 
 struct Dependencies {
@@ -138,9 +149,9 @@ struct Trial {
 }
 
 impl ChoiceSearch<'_, '_> {
-    /// Returns the new faults of an import whose owner has the group `Everyone` and no role, as in
+    /// Adds the faults of an import whose owner has the group `Everyone` and no role, as in
     /// a push.
-    fn import(&mut self, is_blank: bool, counts: fn(&Diagnostic) -> bool) -> Vec<Diagnostic> {
+    fn import(&mut self, is_blank: bool, counts: fn(&Diagnostic) -> bool) {
         let ownership = self.root.scenario.ownership.with_least_membership();
         let import = Build::owning(
             self.root,
@@ -148,9 +159,15 @@ impl ChoiceSearch<'_, '_> {
         );
         let mut report = Report::new(self.root);
         checks::run(&import, &mut report, |it| it.repeat != Repeat::Once);
-        let mut found = report.finish();
-        found.retain(|it| counts(it) && self.known.insert(identity(it)));
-        found
+        let found =
+            report.finish().into_iter().filter(|it| counts(it) && self.known.insert(identity(it)));
+        self.found.0.extend(found.map(|it| (Some(identity(&it)), it)));
+    }
+
+    fn add(&mut self, behind: Option<(Code, Span)>, node: NodeId, fault: Fault) {
+        let mut report = Report::new(self.root);
+        report.add_for_any_call(node, fault);
+        self.found.0.extend(report.finish().into_iter().map(|it| (behind.clone(), it)));
     }
 
     fn run(&mut self) {
@@ -175,7 +192,11 @@ impl ChoiceSearch<'_, '_> {
             for error in faults {
                 if self.known.insert(identity(&error)) {
                     let (picks, error) = self.shrink(picks.clone(), error);
-                    self.report.add(NodeId::ROOT, describe(&picks, error, &added.1));
+                    self.add(
+                        Some(identity(&error)),
+                        NodeId::ROOT,
+                        describe(&picks, error, &added.1),
+                    );
                 }
             }
         }
@@ -185,7 +206,7 @@ impl ChoiceSearch<'_, '_> {
                 self.evaluations
             );
             let notice = Fault::at(Code::FailsWithChoice, span, message).ending_search();
-            self.report.add_for_any_call(*node, notice.at_most(Severity::Information));
+            self.add(None, *node, notice.at_most(Severity::Information));
         }
     }
 

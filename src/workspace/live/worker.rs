@@ -116,12 +116,14 @@ impl Live {
 
 fn late_pass(LateJob { analysis, found, pass }: LateJob, is_outdated: &AtomicBool) -> Done {
     let is_cancelled = || is_outdated.load(Ordering::Relaxed);
-    let import = analysis.root.evaluate();
-    let whole = match pass {
-        Pass::Quick => analysis.diagnostics_in(Pass::Whole, &import, &is_cancelled),
+    let whole = || match pass {
+        Pass::Quick => {
+            analysis.diagnostics_in(Pass::Whole, &analysis.root.evaluate(), &is_cancelled)
+        }
         Pass::Whole => found.clone(),
     };
-    let late = analysis.late_diagnostics(import, &whole, &is_cancelled);
+    let (whole, choices) = analysis.beside_choices(whole, &is_cancelled);
+    let late = analysis.late_diagnostics(choices, &whole, &is_cancelled);
     let shown: FxHashSet<_> = found.iter().map(|it| (it.code, &it.span)).collect();
     let (confirmed, more): (Vec<_>, Vec<_>) =
         whole.into_iter().partition(|it| shown.contains(&(it.code, &it.span)));

@@ -121,8 +121,9 @@ fn a_search_that_is_cut_short_says_so() {
 #[test]
 fn a_cancelled_search_gives_up() {
     let analysis = template(&switch("x"), "local.x").analysis();
-    assert_eq!(analysis.late_diagnostics(analysis.root.evaluate(), &[], &|| false).len(), 1);
-    assert_eq!(analysis.late_diagnostics(analysis.root.evaluate(), &[], &|| true), []);
+    let search =
+        |is_cancelled| super::check(analysis.root.evaluate(), &|| is_cancelled).beyond(&[]);
+    assert_eq!((search(false).len(), search(true)), (1, vec![]));
 }
 
 #[test]

@@ -9,10 +9,7 @@ use super::{Code, Fault, Report, declares, fixes, is_final, withheld};
 use crate::{
     build::{Argument, BlockView, ModuleInstance, NodeId},
     certainty::{Assumption, Basis, InputOrigin},
-    coder::{
-        Build, BuildKind, Field, Root, Scenario,
-        form::{Form, evaluator},
-    },
+    coder::{Build, BuildKind, Field, Root, Scenario, form::evaluator},
     eval::Data,
     model::Declaration,
     schema::CoderType,
@@ -29,7 +26,7 @@ pub(in crate::diagnostics) fn check(import: &Build<'_>, report: &mut Report<'_>)
         Scenario { ownership: ownership.clone(), ..root.form_scenario(BuildKind::Form) };
     let engine = Scenario { kind: BuildKind::Choice, ownership, ..root.scenario.clone() };
     let (form, engine) = (Build::new(root, &untouched), Build::new(root, &engine));
-    let submitted = Scenario { parameters: Form::of(&form).submitted(), ..untouched.clone() };
+    let submitted = Scenario { parameters: form.submitted_values(), ..untouched.clone() };
     let submitted = Build::new(root, &submitted);
 
     let comparison = Comparison { root, form: &form, engine: &engine };
