@@ -30,6 +30,7 @@ resource "coder_agent" "main" {
 }
 resource "terraform_data" "machine" { input = coder_agent.main.init_script }
 data "coder_workspace_owner" "me" {}
+output "owner" { value = data.coder_workspace_owner.me.name }
 """
 
 
@@ -369,7 +370,7 @@ def test_other_outputs_of_the_engine_are_refused(developer, engine, repository):
 
 
 def test_no_file_of_the_repository_is_taken_for_the_engine(author):
-    author.write("main.tf", HEAD)
+    author.write("main.tf", HEAD + author.publish(MODULE))
     for name in ("terraform", "tofu"):
         author.write(name, "#!/bin/sh\n: > ran\n").chmod(0o755)
     author.env |= {"PATH": f".::{author.scratch}"}
