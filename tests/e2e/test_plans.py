@@ -206,7 +206,7 @@ def test_a_plan_sees_into_a_module_that_is_not_downloaded(author, engine):
     author.write("main.tf", HEAD + call.replace("ref=v1", "ref=v2"))
     assert author.scripts() == []
     _, reason = author.run("get", "--engine-path", engine, status=2)
-    assert "main.tf:13: Failed to download module" in reason and "v2" in reason
+    assert "main.tf:14: Failed to download module" in reason and "v2" in reason
 
 
 def test_a_plan_uses_what_init_has_installed(author, engine, tmp_path):
@@ -318,7 +318,7 @@ def test_a_plan_from_elsewhere_is_imported_without_its_values(author, engine, pl
     author.run("plan", "--from", saved)
     saved.unlink()
     assert author.scripts() == named
-    assert author.codes() == ["unknown-instance"]
+    assert author.codes() == ["unknown-instance", "unused-variable"]
     assert "coder_script.many[2]" in author.scripts("--var", "n=3")
     assert not any(MARKER.encode() in (it or b"") for it in author.cache_files().values())
 

@@ -16,7 +16,7 @@ vim.lsp.config("coder_ls", {
     -- Otherwise the dash in a module's name closes the list.
     vim.bo[buffer].iskeyword = vim.bo[buffer].iskeyword .. ",-"
     vim.lsp.completion.enable(true, client.id, buffer, { autotrigger = true })
-    vim.notify("attached")
+    vim.notify("attached to " .. vim.fs.basename(vim.api.nvim_buf_get_name(buffer)))
   end,
 })
 vim.lsp.enable("coder_ls")
@@ -75,7 +75,7 @@ function cases.a_module_is_completed_downloaded_and_ordered()
   editor.expect(answers, { '"registry.coder.com" = "always"' })
 
   press("<Esc>:write | edit scripts.tf<CR>")
-  await_screen('after = ["module.checkout"]')
+  await_screen("attached to scripts.tf")
   press('/module.checkout<CR>f]i, "')
   await_screen("module.clone")
   press("clone<C-n><C-y>")
