@@ -112,7 +112,7 @@ impl Lister<'_> {
             scripts: first_script..scripts.len(),
             gaps: first_gap..script_gaps.len(),
             basis,
-            is_barren: false,
+            is_scriptless: false,
         }
     }
 
@@ -150,9 +150,9 @@ impl Lister<'_> {
                 let fact = plan.and_then(|plan| plan.calls.get(name));
                 let group = self.group(|it| it.call(module, declaration, fact));
                 let callee = self.evaluation.root.tree.callee(module.node, &declaration.name);
-                let is_barren =
+                let is_scriptless =
                     callee.is_ok_and(|node| !self.evaluation.root.may_hold_scripts(node));
-                namespace.calls.insert(name.clone(), Group { is_barren, ..group });
+                namespace.calls.insert(name.clone(), Group { is_scriptless, ..group });
             } else if declaration.coder_type == Some(CoderType::ScriptOrder) {
                 let fact = plan.and_then(|plan| plan.orders.get(name));
                 self.order_block(id, module, declaration, fact);

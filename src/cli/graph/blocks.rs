@@ -237,11 +237,11 @@ impl Builder<'_> {
         addresses.iter().for_each(|_| _ = graph.add_node(()));
         graph.extend_with_edges(self.edges.iter().map(|edge| (index(&edge.from), index(&edge.to))));
         let mut tops = Vec::new();
-        for knot in kosaraju_scc(&graph) {
-            let knot = BTreeSet::from_iter(knot);
-            let mut users = knot.iter().flat_map(|&it| graph.neighbors_directed(it, Incoming));
-            if users.all(|user| knot.contains(&user)) {
-                tops.extend(knot.first().map(|it| addresses[it.index()].clone()));
+        for component in kosaraju_scc(&graph) {
+            let component = BTreeSet::from_iter(component);
+            let mut users = component.iter().flat_map(|&it| graph.neighbors_directed(it, Incoming));
+            if users.all(|user| component.contains(&user)) {
+                tops.extend(component.first().map(|it| addresses[it.index()].clone()));
             }
         }
         self.node("", ROOT, GraphKind::Root);

@@ -88,7 +88,7 @@ pub(crate) struct Group {
     pub(crate) gaps: Range<usize>,
     pub(crate) basis: Basis,
     /// Whether no script is declared in the group, whatever the inputs.
-    pub(crate) is_barren: bool,
+    pub(crate) is_scriptless: bool,
 }
 
 #[derive(Debug, Clone)]

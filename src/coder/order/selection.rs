@@ -130,7 +130,7 @@ impl OrderChecker<'_> {
         if let Some(script) = self.outcome.by_trigger.first_unorderable(scripts) {
             self.report_entry(id, entry, ProblemKind::Unorderable(script), Some(&group.basis));
         }
-        if group.is_barren || (scripts.is_empty() && self.is_fixed(id, group)) {
+        if group.is_scriptless || (scripts.is_empty() && self.is_fixed(id, group)) {
             let fault = ProblemKind::OrdersNothing(selector, None);
             self.report_entry(id, entry, fault, None);
         } else if let Ok(Some(phase)) = self.inventory[id].phase.value

@@ -38,7 +38,7 @@ pub(crate) struct Timeline<'a> {
     ordering: &'a Ordering,
     units: &'a Units,
     /// Whether the graph includes possible links as well as certain ones.
-    is_wary: bool,
+    has_possible_links: bool,
     member_of: FxHashMap<ScriptId, usize>,
 }
 
@@ -46,11 +46,11 @@ impl<'a> Timeline<'a> {
     pub(crate) fn certain(ordering: &'a Ordering, units: &'a Units) -> Timeline<'a> {
         let members = units.members.iter().enumerate();
         let member_of = members.filter_map(|(index, it)| Some((it.id?, index))).collect();
-        Timeline { ordering, units, is_wary: false, member_of }
+        Timeline { ordering, units, has_possible_links: false, member_of }
     }
 
     pub(crate) fn possible(ordering: &'a Ordering, units: &'a Units) -> Timeline<'a> {
-        Timeline { is_wary: true, ..Timeline::certain(ordering, units) }
+        Timeline { has_possible_links: true, ..Timeline::certain(ordering, units) }
     }
 
     pub(crate) fn address(&self, point: Point) -> &'a str {
@@ -75,7 +75,7 @@ impl<'a> Timeline<'a> {
         };
         let waits = &self.units.waits[self.units.waits.partition_point(|it| it.start < step)..];
         let waits = waits.iter().take_while(|it| it.start == step).flat_map(|wait| {
-            let ends = match self.is_wary {
+            let ends = match self.has_possible_links {
                 true => wait.ends.clone(),
                 false if self.units.step(step).is_background => Vec::new(),
                 false => self.units.end_of(wait).into_iter().flatten().collect(),
@@ -90,12 +90,12 @@ impl<'a> Timeline<'a> {
     }
 
     /// Returns the point that a rule waits for: the script's earliest end, or its latest if
-    /// `is_wary`.
+    /// `has_possible_links`.
     fn end(&self, script: ScriptId) -> Point {
         let Some(&member) = self.member_of.get(&script) else { return Point::Start(script) };
         let steps = self.units.members[member].steps.iter();
         let mut ends = steps.positions(|it| matches!(it.action, Action::End));
-        let index = if self.is_wary { ends.next_back() } else { ends.next() };
+        let index = if self.has_possible_links { ends.next_back() } else { ends.next() };
         Point::Step(StepId { member, index: index.unwrap_or_default() })
     }
 

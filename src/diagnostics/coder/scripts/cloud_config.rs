@@ -54,13 +54,13 @@ fn fault(rendering: &Rendering) -> Option<Fault> {
     let line_start = |offset: usize| text[..offset].rfind('\n').map_or(0, |it| it + 1);
     // An unknown part that starts a line may be any structure, and one at the fault may be its
     // cause.
-    let may_mend = rendering.pieces.iter().any(|piece| {
+    let may_be_valid = rendering.pieces.iter().any(|piece| {
         let PieceKind::Hole { is_directive, .. } = piece.kind else { return false };
         let start = piece.range.start;
         let starts_line = text[line_start(start)..start].trim_matches([' ', '-']).is_empty();
         start <= range.end && (is_directive || starts_line || start >= line_start(range.start))
     });
-    if may_mend {
+    if may_be_valid {
         return None;
     }
     let start = range.start.min(text.floor_char_boundary(text.trim_end().len() - 1));

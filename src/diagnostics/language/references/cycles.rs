@@ -21,9 +21,9 @@ type Hop = (Vertex, Link);
 pub(super) fn check(report: &mut Report<'_>) {
     let root = report.root;
     let Some(graph) = root.dependencies() else { return over_limit(report) };
-    for knot in knots(graph) {
-        let leaving = |from| steps(graph, from).filter(|(_, link)| knot.contains(&link.to));
-        let inside = knot.iter().copied().flat_map(leaving);
+    for component in strong_components(graph) {
+        let leaving = |from| steps(graph, from).filter(|(_, link)| component.contains(&link.to));
+        let inside = component.iter().copied().flat_map(leaving);
         let written = inside.filter_map(|step| Some((step, step.1.reference(&root.tree)?)));
         // A call repeats the references of its arguments; the variable's link tells more.
         let first = written.min_by_key(|((from, _), (node, reference))| {
@@ -59,7 +59,7 @@ fn steps(graph: &Dependencies, from: Vertex) -> impl Iterator<Item = Hop> {
 }
 
 /// Returns the strongly connected components.
-fn knots(graph: &Dependencies) -> Vec<FxHashSet<Vertex>> {
+fn strong_components(graph: &Dependencies) -> Vec<FxHashSet<Vertex>> {
     let vertices = graph.vertices();
     let links = vertices.iter().flat_map(|&from| steps(graph, from));
     let edges = links.map(|(from, link)| (graph.index(from) as u32, graph.index(link.to) as u32));

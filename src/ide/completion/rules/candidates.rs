@@ -89,7 +89,7 @@ pub(super) fn selectors(document: &Document<'_>, place: &SelectorPlace<'_>) -> V
         let described = module.iter().filter(|_| name.is_script() || all.scripts.len() <= 1);
         let blocks =
             described.flat_map(|it| script_blocks(&evaluation, it, declaration)).collect_vec();
-        let is_barren = matches!(name, Name::Call(_))
+        let is_scriptless = matches!(name, Name::Call(_))
             && root.tree.callee(place.node.id, name).is_ok_and(|it| !root.may_hold_scripts(it));
         let keys = all.scripts.iter().map(|&script| &inventory[script].key);
         let keys = keys.filter(|key| name.is_script() && **key != InstanceKey::None).unique();
@@ -104,7 +104,7 @@ pub(super) fn selectors(document: &Document<'_>, place: &SelectorPlace<'_>) -> V
             if rule.closes_sync_cycle(&matches) {
                 continue;
             }
-            let fit = if is_barren { Fit::NoScripts } else { rule.fit(&selector, &matches) };
+            let fit = if is_scriptless { Fit::NoScripts } else { rule.fit(&selector, &matches) };
             let scripts = matches.scripts.iter().map(|&script| &inventory[script]).collect_vec();
             let mut parts = describe(&selector, &scripts, &blocks);
             parts.extend(fit.remark().map(Into::into));
