@@ -32,7 +32,7 @@ fn found(folder: &TempDir, arguments: &str) -> Vec<String> {
 
 #[test]
 fn an_old_finding_passes_and_is_counted() {
-    let outcome = run(&with_old_fault(), "check --since HEAD --deny-warnings");
+    let outcome = run(with_old_fault(), "check --since HEAD --deny-warnings");
     assert_eq!(outcome.status, 0);
     expect![[r#"
         Checked 2 folders: 0 errors, 0 warnings
@@ -89,7 +89,7 @@ fn the_earlier_version_has_its_own_inputs() {
 
 #[test]
 fn an_unknown_revision_ends_the_run() {
-    assert_eq!(run(&with_old_fault(), "check --since nowhere").status, 2);
+    assert_eq!(run(with_old_fault(), "check --since nowhere").status, 2);
 }
 
 #[test]

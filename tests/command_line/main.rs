@@ -61,7 +61,7 @@ fn run(folder: impl AsRef<Path>, arguments: &str) -> Outcome {
     let cache = TempDir::new().unwrap();
     let done = Command::new(env!("CARGO_BIN_EXE_coder-ls"))
         .args(arguments.split(' '))
-        .current_dir(folder)
+        .current_dir(folder.as_ref())
         .env("XDG_CACHE_HOME", cache.path())
         .env_remove("CLICOLOR_FORCE")
         .output()

@@ -143,7 +143,8 @@ fn which_findings_have_one_right_answer() {
         |line: &str| format!("data \"coder_parameter\" \"a\" {{\n  name = \"a\"\n\n  {line}\n}}\n");
     let local = |value: &str| {
         format!(
-            "locals {{\n  name = 1\n  a    = {value}\n}}\noutput \"o\" {{ value = [local.name, local.a] }}\n"
+            "locals {{\n  name = 1\n  a    = {value}\n}}\n\
+            output \"o\" {{\n  value     = [local.name, local.a]\n  sensitive = true\n}}\n"
         )
     };
     let in_line = |write: &dyn Fn(&str) -> String, old, new| (write(old), write(new));
