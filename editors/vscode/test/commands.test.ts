@@ -94,7 +94,7 @@ test("a wrong path of the engine leads to its setting", async (code) => {
   // No event tells when VS Code has read the settings, but this one shows in the status item.
   code.changeSetting("coder-ls.engine", "tofu");
   await code.status("OpenTofu");
-  await code.command("coder-ls: Download Modules");
+  await code.command("coder-ls: Plan Template");
   await code.notification("the setting `enginePath`");
   await code.openSetting("Open Setting", "coder-ls.enginePath");
 });

@@ -36,7 +36,7 @@ function peer(publisher: string, name: string, id: string, ending: string): Reco
 }
 
 const test = inWindow({
-  files: { "main.tf": "locals {a=1}\n", "prod.tfvars": "b=2\n" },
+  files: { "main.tf": 'output "a" {value=1}\n', "prod.tfvars": "b=2\n" },
   extensions: {
     ...peer("hashicorp", "terraform", "terraform", ".tf"),
     ...peer("opentofu", "vscode-opentofu", "opentofu-vars", ".tfvars"),
@@ -45,7 +45,7 @@ const test = inWindow({
 });
 
 for (const [publisher, id, name, line] of [
-  ["hashicorp", "terraform", "main.tf", "locals {a=1}"],
+  ["hashicorp", "terraform", "main.tf", 'output "a" {value=1}'],
   ["opentofu", "opentofu-vars", "prod.tfvars", "b=2"],
 ] as const) {
   test(`the extension of ${publisher} stays in charge`, async (code) => {

@@ -142,7 +142,7 @@ test("a plan asks for the variables that it needs", async (code) => {
 });
 
 test("a missing value has a quick fix", async (code) => {
-  code.write("alpha/zone.tf", 'variable "zone" {}\n');
+  code.write("alpha/zone.tf", 'variable "zone" {}\noutput "zone" { value = var.zone }\n');
   await code.find("alpha/zone.tf");
   await code.page.locator(".squiggly-hint").waitFor({ state: "attached" });
   await code.goTo("one");

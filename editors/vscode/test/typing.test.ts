@@ -57,6 +57,7 @@ locals {
 resource "docker_container" "main" {
   count      = data.coder_workspace.me.start_count
   name       = "coder-\${data.coder_workspace.me.id}"
+  image      = "ubuntu"
   privileged = false
   command = [
     coder_agent.main.init_script
@@ -67,6 +68,7 @@ resource "docker_container" "main" {
 }
 
 resource "docker_image" "main" {
+  name          = "ubuntu"
   pull_triggers = []
 }
 
@@ -182,11 +184,12 @@ test("each empty string of a snippet opens its list", async (code) => {
   await code.page.keyboard.press("Enter");
   await first(code, "coder_script.build");
   await code.page.keyboard.press("Enter");
-  await eventually(() => code.line(), 'run   = ["coder_script.build"]');
+  const withoutHint = async () => (await code.line())?.replace(" 1 script", "");
+  await eventually(withoutHint, 'run   = ["coder_script.build"]');
   await code.page.keyboard.press("Tab");
   await first(code, "coder_script.clone");
   await code.page.keyboard.press("Enter");
-  await eventually(() => code.line(), 'after = ["coder_script.clone"]');
+  await eventually(withoutHint, 'after = ["coder_script.clone"]');
 });
 
 test("a quick fix adds the required arguments", async (code) => {
