@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use itertools::Itertools;
 use regex::Regex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     build::Node,
@@ -30,6 +30,8 @@ pub(super) struct Removals<'a> {
     mentions: FxHashMap<&'a str, Vec<Span>>,
     /// How often each name is declared.
     counts: FxHashMap<Name, usize>,
+    /// The variables that a call or a test sets, or `None` if one may set any.
+    passed: Option<FxHashSet<&'a str>>,
     /// A module that makes and returns nothing is likely a part that others link to or copy.
     has_effect: bool,
     /// The certain fix of each local that has one.
@@ -52,6 +54,7 @@ impl<'a> Removals<'a> {
             files,
             mentions,
             counts,
+            passed: passed_to(root, node, files),
             has_effect,
             of_locals: FxHashMap::default(),
         };
@@ -111,22 +114,9 @@ impl<'a> Removals<'a> {
     /// Whether a caller, a file of variables, a test or a setting gives a variable a value.
     fn is_set(&self, name: &Name) -> bool {
         let Name::Variable(name) = name else { return false };
-        let passes = |call: &Block| {
-            let inputs = CallInputs::of(call);
-            inputs.computed.is_some() || inputs.named(name).is_some()
-        };
-        let sets = |block: &Arc<Block>| match block.kind.text.as_str() {
-            "variables" => block.body.has(name),
-            kind => kind == "run" && passes(block),
-        };
         let (root, is_root) = (self.root, self.node.caller.is_none());
-        let mut calls =
-            root.tree.nodes_like(self.node).filter_map(|it| it.caller.as_ref()?.1.block());
-        calls.any(|it| passes(it))
-            || self
-                .files
-                .iter()
-                .any(|it| it.entry(name).is_some() || it.body().blocks.iter().any(sets))
+        self.passed.as_ref().is_none_or(|it| it.contains(name.as_str()))
+            || self.files.iter().any(|it| it.entry(name).is_some())
             || is_root && root.sets_variable(name)
             || is_root && root.inputs.places.contains_key(&InputName::Variable(name.clone()))
     }
@@ -178,6 +168,26 @@ impl<'a> Removals<'a> {
         let next = comments.partition_point(|it| line(it.end()) + 1 < line(span.range.start()));
         comments.get(next).is_some_and(|it| line(it.start()) <= line(span.range.end()))
     }
+}
+
+fn passed_to<'a>(
+    root: &'a Root,
+    node: &'a Node,
+    files: &'a [Arc<File>],
+) -> Option<FxHashSet<&'a str>> {
+    let blocks = |kind| files.iter().flat_map(move |it| it.body().blocks_of(kind));
+    let mut passed: FxHashSet<_> = blocks("variables")
+        .flat_map(|it| &it.body.attributes)
+        .map(|it| it.name.text.as_str())
+        .collect();
+    let calls = root.tree.nodes_like(node).filter_map(|it| it.caller.as_ref()?.1.block());
+    for inputs in calls.chain(blocks("run")).map(|it| CallInputs::of(it)) {
+        if inputs.computed.is_some() {
+            return None;
+        }
+        passed.extend(inputs.listed.iter().map(|it| it.name));
+    }
+    Some(passed)
 }
 
 /// The engines evaluate every local, so a call or a lookup that fails can serve as an assertion.
