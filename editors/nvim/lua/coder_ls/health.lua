@@ -36,7 +36,10 @@ local function check_setup()
   elseif named then
     health.error(("There is no program `%s`"):format(named), { "Correct the setting `enginePath`" })
   else
-    health.warn("No engine was found", { "For :CoderLs plan, and for modules from Git, install terraform or tofu" })
+    health.warn(
+      "No engine was found",
+      { "For :CoderLs plan, and for modules from Git, install terraform or tofu" }
+    )
   end
   local general = require("coder_ls.settings").general_server()
   if general then
