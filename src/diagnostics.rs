@@ -31,50 +31,52 @@ pub(crate) use heredocs::with_unclosed_heredocs;
 pub(crate) use identity::{identities, old_and_new};
 pub(crate) use language::files::check_file;
 pub(crate) use ratings::{Rating, Ratings, newly_ignored, unused_ignores};
+pub(crate) use report::Progress;
 pub(crate) use unchecked::{Unchecked, UncheckedKind, unchecked};
 
 use self::report::Report;
 pub(crate) use crate::text::Edit;
 use crate::{
-    build::Node,
     coder::{Build, Root},
     model::FileKind,
 };
 
-/// How much of a root is checked. Neither pass tries other choices of parameters.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Pass {
+/// Which checks of the import run. Neither pass tries other choices of parameters.
+#[derive(Clone, Copy)]
+enum Pass {
     /// The pass that follows a keystroke. It checks the import, as far as it is written in the
     /// user's own files.
     Quick,
-    Whole,
+    /// The pass that goes on with the downloaded modules, and with the other builds.
+    Late,
 }
 
+/// Runs both passes.
 pub(crate) fn check(root: &Root) -> Vec<Diagnostic> {
-    check_in(Pass::Whole, &root.evaluate(), &|| false)
-}
-
-/// Gives up, with a partial result, once `is_cancelled` says so.
-pub(crate) fn check_in(
-    pass: Pass,
-    import: &Build<'_>,
-    is_cancelled: &dyn Fn() -> bool,
-) -> Vec<Diagnostic> {
-    let root = import.root;
-    let mut report = Report::in_pass(pass, root);
-    checks::run(import, &mut report, |it| it.pass <= pass && !is_cancelled());
-    let kind = root.module().kind;
-    let mut found = report.finish();
+    let (import, kind) = (root.evaluate(), root.module().kind);
+    let mut found = late_pass(&import, quick_pass(&import, &|| false), &|| false);
     // The faults of a module that a companion calls are found when that module is checked, with all
     // of its inputs.
     found.retain(|it| !kind.is_companion() || FileKind::of(it.span.path()) == Some(kind));
     found
 }
 
-impl Pass {
-    fn covers(self, node: &Node) -> bool {
-        self == Pass::Whole || !node.is_downloaded
-    }
+/// Either pass gives up, with a partial result, once `is_cancelled` says so.
+pub(crate) fn quick_pass(import: &Build<'_>, is_cancelled: &dyn Fn() -> bool) -> Progress {
+    let mut report = Report::in_pass(Pass::Quick, import.root, Progress::default());
+    checks::run(import, &mut report, |_| !is_cancelled());
+    report.progress
+}
+
+/// Returns the findings of both passes.
+pub(crate) fn late_pass(
+    import: &Build<'_>,
+    quick: Progress,
+    is_cancelled: &dyn Fn() -> bool,
+) -> Vec<Diagnostic> {
+    let mut report = Report::in_pass(Pass::Late, import.root, quick);
+    checks::run(import, &mut report, |_| !is_cancelled());
+    report.finish()
 }
 
 #[cfg(test)]

@@ -12,7 +12,11 @@ mod quoted;
 mod tests;
 mod words;
 
-use std::{ops::Range, panic::catch_unwind, rc::Rc};
+use std::{
+    ops::Range,
+    panic::catch_unwind,
+    sync::{Arc, LazyLock},
+};
 
 use brush_parser::{ParserOptions, SourcePosition, SourceSpan};
 
@@ -82,7 +86,7 @@ pub(crate) enum CommandKind {
     },
     /// The arms of a `case`, or the parts of another loop: each may or may not run.
     Maybe(Vec<Vec<Statement>>),
-    Function(String, Rc<Command>),
+    Function(String, Arc<Command>),
 }
 
 #[derive(Debug)]
@@ -111,7 +115,7 @@ pub(crate) enum WordPart {
         is_quoted: bool,
     },
     /// `$(…)`. `None` where it cannot be read.
-    Substitution(Option<Rc<[Statement]>>),
+    Substitution(Option<Arc<[Statement]>>),
     Other,
 }
 
@@ -151,13 +155,11 @@ impl Command {
 
 /// Parses a script as bash does.
 pub(crate) fn parse(text: &str) -> Parsed {
-    thread_local! {
-        static PARSED: TextMemo<String, Parsed> = TextMemo::default();
-    }
-    PARSED.with(|memo| memo.get(text, text.len(), || parse_anew(text).map(Rc::new)))
+    static PARSED: LazyLock<TextMemo<String, Parsed>> = LazyLock::new(TextMemo::default);
+    PARSED.get(text, text.len(), || parse_anew(text).map(Arc::new))
 }
 
-type Parsed = Result<Rc<Program>, Unparsed>;
+type Parsed = Result<Arc<Program>, Unparsed>;
 
 fn parse_anew(text: &str) -> Result<Program, Unparsed> {
     let mut lowering = lower::Lowering::new(text);

@@ -1,19 +1,19 @@
 //! Every check, in the order in which they run: from the text to the values.
 
-use self::{Function::*, Repeat::*, Subject::*};
+use self::{Function::*, Repeat::*, Subject::*, Timing::*};
 use super::{
-    Pass::{self, Quick, Whole},
-    Report,
+    Pass, Report,
     coder::{self, form, pitfalls, push},
     language::{self, references},
-    ratings, unused,
+    ratings,
+    report::Modules,
+    unused,
 };
 use crate::coder::{Build, Role, Root};
 
 pub(super) struct Check {
     subject: Subject,
-    /// The first pass that runs the check.
-    pub(super) pass: Pass,
+    timing: Timing,
     pub(super) repeat: Repeat,
     /// Whether the check skips places that have an error already, where its fault is likely a
     /// consequence.
@@ -31,6 +31,15 @@ enum Subject {
     /// A template, or a module that is written for one.
     ForCoder,
     Template,
+}
+
+/// Which pass runs a check. No pass does what the other has done.
+#[derive(Clone, Copy)]
+enum Timing {
+    Quick,
+    /// The quick pass takes the user's own modules, and the late pass the downloaded ones.
+    Split,
+    Late,
 }
 
 /// Whether a check runs again under other choices of parameters.
@@ -52,18 +61,20 @@ enum Function {
     Push(fn(&mut push::Push<'_, '_>)),
 }
 
-const fn row(subject: Subject, pass: Pass, repeat: Repeat, function: Function) -> Check {
-    Check { subject, pass, repeat, yields: false, function }
+const fn row(subject: Subject, timing: Timing, repeat: Repeat, function: Function) -> Check {
+    Check { subject, timing, repeat, yields: false, function }
 }
 
 #[rustfmt::skip]
 const CHECKS: &[Check] = &[
     row(Any,       Quick, Once,     Text(ratings::check_comments)),
-    row(Any,       Quick, Once,     Text(language::files::check)),
-    row(Any,       Quick, Once,     Text(language::schema::check)),
-    row(Any,       Quick, Once,     Text(language::providers::check)),
-    row(Any,       Quick, Once,     Text(references::check_calls)),
-    row(Any,       Quick, Once,     Text(references::check_names)).yielding(),
+    row(Any,       Split, Once,     Text(language::files::check)),
+    row(Any,       Quick, Once,     Text(language::files::check_other_files)),
+    row(Any,       Split, Once,     Text(language::schema::check)),
+    row(Any,       Split, Once,     Text(language::providers::check)),
+    row(Any,       Quick, Once,     Text(references::check_sources)),
+    row(Any,       Split, Once,     Text(references::check_calls)),
+    row(Any,       Split, Once,     Text(references::check_names)).yielding(),
     row(Any,       Quick, Once,     Text(references::check_cycles)),
 
     row(Companion, Quick, Once,     Text(language::components::check)),
@@ -74,60 +85,75 @@ const CHECKS: &[Check] = &[
     row(Module,    Quick, Once,     Text(coder::provider_version::check)),
     row(Module,    Quick, Once,     Text(coder::depends_on::check)),
     row(Module,    Quick, Once,     Values(coder::inputs::check)),
-    row(Module,    Quick, Together, Values(language::repetition::check)),
+    row(Module,    Split, Together, Values(language::repetition::check)),
     row(Module,    Quick, Together, Values(language::moves::check)),
     row(Module,    Quick, Together, Values(coder::ordering::check)),
 
     row(ForCoder,  Quick, Together, Push(push::agent_ids::check)),
     row(ForCoder,  Quick, Together, Push(push::agents::check)),
-    row(ForCoder,  Quick, Together, Push(push::apps::check)),
+    row(ForCoder,  Quick, Together, Push(push::apps::check_slugs)),
+    row(ForCoder,  Split, Together, Push(push::apps::check)),
     row(ForCoder,  Quick, Together, Push(push::attachment::check)),
-    row(ForCoder,  Quick, Together, Push(push::columns::check)),
+    row(ForCoder,  Split, Together, Push(push::columns::check)),
     row(ForCoder,  Quick, Together, Push(push::envs::check)),
-    row(ForCoder,  Quick, Together, Push(push::parameters::check)),
-    row(ForCoder,  Quick, Together, Push(push::provider_values::check)).yielding(),
-    row(ForCoder,  Quick, Together, Push(push::scripts::check)),
+    row(ForCoder,  Quick, Together, Push(push::parameters::check_names)),
+    row(ForCoder,  Split, Together, Push(push::parameters::check)),
+    row(ForCoder,  Split, Together, Push(push::provider_values::check)).yielding(),
+    row(ForCoder,  Split, Together, Push(push::scripts::check)),
     row(ForCoder,  Quick, Once,     Push(push::presets::check)),
-    row(ForCoder,  Quick, Once,     Push(push::provider_values::check_idle)),
-    row(Template,  Whole, Once,     Push(push::upload::check)),
+    row(ForCoder,  Split, Once,     Push(push::provider_values::check_idle)),
+    row(Template,  Quick, Once,     Push(push::upload::check)),
     row(Template,  Quick, Once,     Push(push::variables::check)),
     row(Template,  Quick, Once,     Push(push::provisioner::check)).yielding(),
 
-    row(Module,    Quick, Apart,    Values(language::evaluation::check)).yielding(),
+    row(Module,    Split, Apart,    Values(language::evaluation::check)).yielding(),
     row(Module,    Quick, Once,     Values(language::templates::check)),
-    row(ForCoder,  Quick, Apart,    Values(coder::scripts::check)).yielding(),
-    row(ForCoder,  Whole, Apart,    Values(coder::sync::check)).yielding(),
-    row(ForCoder,  Whole, Once,     Values(coder::scripts::races::check)).yielding(),
-    row(ForCoder,  Whole, Once,     Values(coder::scripts::launch::check)).yielding(),
-    row(ForCoder,  Whole, Once,     Push(push::envs::check_sizes)).yielding(),
-    row(Template,  Whole, Once,     Push(push::envs::check_path)).yielding(),
-    row(Module,    Whole, Once,     Values(coder::scripts::cloud_config::check)).yielding(),
-    row(Template,  Whole, Apart,    Push(push::stop::check)).yielding(),
-
+    row(ForCoder,  Split, Apart,    Values(coder::scripts::check)).yielding(),
     row(Template,  Quick, Once,     Values(form::tags::check)).yielding(),
-    row(Template,  Whole, Once,     Values(form::upload::check)).yielding(),
-    row(Template,  Whole, Once,     Values(form::creation::check)).yielding(),
-    row(Template,  Whole, Once,     Values(form::differences::check)).yielding(),
-    row(Template,  Whole, Once,     Values(form::patterns::check)).yielding(),
-    row(ForCoder,  Whole, Once,     Values(form::styling::check)).yielding(),
+    row(Any,       Quick, Once,     Values(language::repetition::check_budget)),
 
-    row(Module,    Whole, Once,     Values(pitfalls::comparisons::check)).yielding(),
-    row(ForCoder,  Whole, Once,     Values(pitfalls::icons::check)),
-    row(ForCoder,  Whole, Once,     Text(pitfalls::unused_parameters::check)),
-    row(Template,  Whole, Once,     Values(pitfalls::persistence::check)),
-    row(Template,  Whole, Once,     Values(pitfalls::replacements::check)),
-    row(Template,  Whole, Once,     Values(pitfalls::machines::check)),
-    row(Template,  Whole, Once,     Values(pitfalls::kubernetes::check)).yielding(),
-    row(ForCoder,  Whole, Once,     Text(pitfalls::module_paths::check)).yielding(),
-    row(ForCoder,  Whole, Once,     Text(pitfalls::tasks::check)),
-    row(Module,    Whole, Once,     Text(unused::check)),
+    row(Template,  Late,  Once,     Push(push::upload::check_size)),
+    row(ForCoder,  Late,  Apart,    Values(coder::sync::check)).yielding(),
+    row(ForCoder,  Late,  Once,     Values(coder::scripts::races::check)).yielding(),
+    row(ForCoder,  Late,  Once,     Values(coder::scripts::launch::check)).yielding(),
+    row(ForCoder,  Late,  Once,     Push(push::envs::check_sizes)).yielding(),
+    row(Template,  Late,  Once,     Push(push::envs::check_path)).yielding(),
+    row(Module,    Late,  Once,     Values(coder::scripts::cloud_config::check)).yielding(),
+    row(Template,  Late,  Apart,    Push(push::stop::check)).yielding(),
 
-    row(Any,       Quick, Apart,    Values(language::repetition::check_budget)),
+    row(Template,  Late,  Once,     Values(form::upload::check)).yielding(),
+    row(Template,  Late,  Once,     Values(form::creation::check)).yielding(),
+    row(Template,  Late,  Once,     Values(form::differences::check)).yielding(),
+    row(Template,  Late,  Once,     Values(form::patterns::check)).yielding(),
+    row(ForCoder,  Late,  Once,     Values(form::styling::check)).yielding(),
+
+    row(Module,    Late,  Once,     Values(pitfalls::comparisons::check)).yielding(),
+    row(ForCoder,  Late,  Once,     Values(pitfalls::icons::check)),
+    row(ForCoder,  Late,  Once,     Text(pitfalls::unused_parameters::check)),
+    row(Template,  Late,  Once,     Values(pitfalls::persistence::check)),
+    row(Template,  Late,  Once,     Values(pitfalls::replacements::check)),
+    row(Template,  Late,  Once,     Values(pitfalls::machines::check)),
+    row(Template,  Late,  Once,     Values(pitfalls::kubernetes::check)).yielding(),
+    row(ForCoder,  Late,  Once,     Text(pitfalls::module_paths::check)).yielding(),
+    row(ForCoder,  Late,  Once,     Text(pitfalls::tasks::check)),
+    row(Module,    Late,  Once,     Text(unused::check)),
+
+    row(Any,       Late,  Apart,    Values(language::repetition::check_budget)),
 ];
 
-/// Runs the checks that apply to the build's root and that `is_wanted` accepts.
+/// Runs the checks that apply to the build's root and the report's pass, if `is_wanted` accepts them.
 pub(super) fn run(build: &Build<'_>, report: &mut Report<'_>, is_wanted: impl Fn(&Check) -> bool) {
-    for check in CHECKS.iter().filter(|it| it.subject.includes(build.root) && is_wanted(it)) {
+    let has_downloads = build.root.tree.nodes().iter().any(|it| it.is_downloaded);
+    for check in CHECKS {
+        report.checked = match (check.timing, report.pass) {
+            (_, None) | (Quick, Some(Pass::Quick)) | (Late, Some(Pass::Late)) => Modules::All,
+            (Split, Some(Pass::Quick)) => Modules::Own,
+            (Split, Some(Pass::Late)) if has_downloads => Modules::Downloaded,
+            _ => continue,
+        };
+        if !check.subject.includes(build.root) || !is_wanted(check) {
+            continue;
+        }
         report.yields = check.yields;
         match check.function {
             Text(check) => check(report),
@@ -135,7 +161,7 @@ pub(super) fn run(build: &Build<'_>, report: &mut Report<'_>, is_wanted: impl Fn
             Push(check) => check(&mut push::Push::new(build, report)),
         }
     }
-    report.yields = false;
+    (report.checked, report.yields) = (Modules::All, false);
 }
 
 impl Check {

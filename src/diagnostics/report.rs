@@ -20,13 +20,29 @@ use crate::{
 
 pub(super) struct Report<'a> {
     pub(super) root: &'a Root,
-    pass: Pass,
+    /// This is `None` if the checks of both passes run in one go.
+    pub(super) pass: Option<Pass>,
+    /// The modules that the running check is about.
+    pub(super) checked: Modules,
     /// Whether a fault is left out where its place has an error already.
     pub(super) yields: bool,
-    /// What the declarations rested on when they were evaluated, for the builds that follow.
-    pub(super) coverage: Coverage,
     /// Under a choice of parameters, the declarations that rest on it.
     touched: Option<&'a Filter<'a>>,
+    pub(super) progress: Progress,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Modules {
+    All,
+    Own,
+    Downloaded,
+}
+
+/// What the checks have come to so far. The late pass goes on from that of the quick pass.
+#[derive(Default)]
+pub(crate) struct Progress {
+    /// What the declarations rested on when they were evaluated, for the builds that follow.
+    pub(super) coverage: Coverage,
     diagnostics: Vec<Diagnostic>,
     /// The code and place of each diagnostic.
     placed: FxHashSet<(Code, Span)>,
@@ -36,23 +52,26 @@ pub(super) struct Report<'a> {
     errors: BTreeSet<Span>,
 }
 
+impl Progress {
+    pub(crate) fn findings(&self) -> Vec<Diagnostic> {
+        diagnostic::merge(self.diagnostics.clone())
+    }
+}
+
 impl<'a> Report<'a> {
     pub(super) fn new(root: &'a Root) -> Report<'a> {
         Report {
             root,
-            pass: Pass::Whole,
+            pass: None,
+            checked: Modules::All,
             yields: false,
-            coverage: Coverage::default(),
             touched: None,
-            diagnostics: Vec::new(),
-            placed: FxHashSet::default(),
-            limits: Vec::new(),
-            errors: BTreeSet::new(),
+            progress: Progress::default(),
         }
     }
 
-    pub(super) fn in_pass(pass: Pass, root: &'a Root) -> Report<'a> {
-        Report { pass, ..Report::new(root) }
+    pub(super) fn in_pass(pass: Pass, root: &'a Root, progress: Progress) -> Report<'a> {
+        Report { pass: Some(pass), progress, ..Report::new(root) }
     }
 
     /// Makes the report of one choice. Its messages leave the choice out, since they are shown
@@ -64,10 +83,10 @@ impl<'a> Report<'a> {
     /// One call of each module whose text is checked. What a test or a stack calls is checked by
     /// itself.
     pub(super) fn modules(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
-        let Report { root, pass, .. } = *self;
+        let Report { root, checked, .. } = *self;
         root.tree
             .distinct_nodes()
-            .filter(move |it| it.module.kind == root.module().kind && pass.covers(it))
+            .filter(move |it| it.module.kind == root.module().kind && checked.include(it))
     }
 
     pub(super) fn is_about(&self, node: NodeId, declaration: &Declaration) -> bool {
@@ -75,16 +94,20 @@ impl<'a> Report<'a> {
     }
 
     pub(super) fn covers(&self, node: NodeId) -> bool {
-        self.pass.covers(&self.root.tree[node])
+        self.checked.include(&self.root.tree[node])
     }
 
-    /// The variables of every module are evaluated, since they validate what they are passed, and a
-    /// refused value explains other faults.
+    /// Some variables of other modules are evaluated too: those that validate what the user passes,
+    /// and the root's, since a refused value explains other faults.
     pub(super) fn evaluates(&self, node: NodeId, declaration: &Declaration) -> bool {
-        match declaration.name {
-            Name::Variable(_) => self.is_touched(node, declaration),
-            _ => self.is_about(node, declaration),
-        }
+        let is_input = || match (&declaration.name, &self.root.tree[node].caller) {
+            (Name::Variable(_), None) => true,
+            (Name::Variable(name), Some((caller, call))) => {
+                self.covers(*caller) && call.argument(name).is_some()
+            }
+            _ => false,
+        };
+        (self.covers(node) || is_input()) && self.is_touched(node, declaration)
     }
 
     pub(super) fn is_touched(&self, node: NodeId, declaration: &Declaration) -> bool {
@@ -94,6 +117,7 @@ impl<'a> Report<'a> {
     pub(super) fn has_error_in(&self, span: &Span) -> bool {
         let from = span.with_range(TextRange::empty(span.range.start()));
         let later = self
+            .progress
             .errors
             .range(from..)
             .take_while(|it| it.path() == span.path() && it.range.start() <= span.range.end());
@@ -104,7 +128,7 @@ impl<'a> Report<'a> {
     /// typo must have an error, which then explains what follows from the name's absence.
     pub(super) fn has_typo_of(&self, meant: &[&str], block: &Block) -> bool {
         let is_typo = |name: Span| {
-            self.errors.contains(&name)
+            self.progress.errors.contains(&name)
                 && nearest_name(name.text(), meant.iter().copied()).is_some()
         };
         block.body.names().any(is_typo)
@@ -131,7 +155,8 @@ impl<'a> Report<'a> {
 
     /// Whether the fault's place has an error, or a finding of the same code.
     pub(super) fn has_like(&self, fault: &Fault) -> bool {
-        self.has_error_at(&fault.span) || self.placed.contains(&(fault.code, fault.span.clone()))
+        self.has_error_at(&fault.span)
+            || self.progress.placed.contains(&(fault.code, fault.span.clone()))
     }
 
     /// Whether an error lies inside the span, or the nearest error before it contains the span.
@@ -139,7 +164,7 @@ impl<'a> Report<'a> {
         let up_to =
             span.with_range(TextRange::new(span.range.start(), TextSize::of(span.source.text())));
         self.has_error_in(span)
-            || self.errors.range(..=up_to).next_back().is_some_and(|it| it.contains(span))
+            || self.progress.errors.range(..=up_to).next_back().is_some_and(|it| it.contains(span))
     }
 
     /// Adds a fault of one call of a module, with that call as related information.
@@ -210,7 +235,7 @@ impl<'a> Report<'a> {
         if self.yields && self.has_error_at(&diagnostic.span) {
             return;
         } else if diagnostic.severity == Severity::Error {
-            self.errors.insert(diagnostic.span.clone());
+            self.progress.errors.insert(diagnostic.span.clone());
         }
         // The place still counts as an error's, or what follows from the fault would become one.
         if let Some(doubt) = doubt {
@@ -226,23 +251,29 @@ impl<'a> Report<'a> {
                 .insert(0, Related { span, message: "in the downloaded module".into() });
             diagnostic.fixes.clear();
         }
-        self.placed.insert((diagnostic.code, diagnostic.span.clone()));
-        self.diagnostics.push(diagnostic);
+        self.progress.placed.insert((diagnostic.code, diagnostic.span.clone()));
+        self.progress.diagnostics.push(diagnostic);
     }
 
     /// Adds a limit that another build exceeds. It is shown unless the root's own build exceeds
     /// one.
     pub(super) fn add_limit(&mut self, node: NodeId, fault: Fault) {
-        self.limits.push((node, fault));
+        self.progress.limits.push((node, fault));
     }
 
     pub(super) fn finish(mut self) -> Vec<Diagnostic> {
-        if self.diagnostics.iter().all(|it| it.code != Code::InputLimit) {
-            let limits = std::mem::take(&mut self.limits).into_iter();
+        if self.progress.diagnostics.iter().all(|it| it.code != Code::InputLimit) {
+            let limits = std::mem::take(&mut self.progress.limits).into_iter();
             for (node, limit) in limits.unique_by(|(_, it)| it.span.clone()) {
                 self.add_for_any_call(node, limit);
             }
         }
-        diagnostic::merge(self.diagnostics)
+        diagnostic::merge(self.progress.diagnostics)
+    }
+}
+
+impl Modules {
+    fn include(self, node: &Node) -> bool {
+        self == Modules::All || node.is_downloaded == (self == Modules::Downloaded)
     }
 }

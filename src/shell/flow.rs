@@ -8,7 +8,11 @@ mod commands;
 mod expansion;
 mod traced;
 
-use std::{mem, rc::Rc};
+use std::{
+    mem,
+    rc::Rc,
+    sync::{Arc, LazyLock},
+};
 
 use rustc_hash::FxHashMap;
 
@@ -47,17 +51,15 @@ pub(crate) enum Reach {
     Certain,
 }
 
-pub(crate) fn follow(survey: &Survey<'_>) -> Rc<[Event]> {
+pub(crate) fn follow(survey: &Survey<'_>) -> Arc<[Event]> {
     /// All of a survey, with its functions by their addresses.
     type Key = (Vec<String>, [usize; 2]);
-    thread_local! {
-        static FOLLOWED: TextMemo<Key, Rc<[Event]>> = TextMemo::default();
-    }
+    static FOLLOWED: LazyLock<TextMemo<Key, Arc<[Event]>>> = LazyLock::new(TextMemo::default);
     let Survey { texts, program, is_sought, has_hole } = *survey;
     let texts = texts.iter().flat_map(|&(text, encoded)| [text, encoded]).chain([program]);
     let key: Key = (texts.map(str::to_owned).collect(), [is_sought as usize, has_hole as usize]);
     let bytes = key.0.iter().map(String::len).sum();
-    FOLLOWED.with(|memo| memo.get(&key, bytes, || follow_anew(survey).into()))
+    FOLLOWED.get(&key, bytes, || follow_anew(survey).into())
 }
 
 fn follow_anew(survey: &Survey<'_>) -> Vec<Event> {
@@ -99,7 +101,7 @@ struct Flow<'a> {
 #[derive(Clone, Default)]
 struct Process {
     variables: FxHashMap<String, Rc<Traced>>,
-    functions: FxHashMap<String, (Rc<Traced>, Rc<Command>)>,
+    functions: FxHashMap<String, (Rc<Traced>, Arc<Command>)>,
     arguments: Option<Vec<Traced>>,
     /// The names that the current function has made local, with their outer values.
     shadowed: Vec<(String, Option<Rc<Traced>>)>,
@@ -223,7 +225,7 @@ impl Flow<'_> {
                 this.status = None;
             }),
             CommandKind::Function(name, body) => {
-                let function = (Rc::clone(&self.code), Rc::clone(body));
+                let function = (Rc::clone(&self.code), Arc::clone(body));
                 self.process.functions.insert(name.clone(), function);
             }
         }

@@ -1,26 +1,26 @@
-//! Keeps what was made of a script's text, since each keystroke and each choice of parameters asks
-//! about the same scripts again.
+//! Keeps what was made of a script's text, since each keystroke, each choice of parameters and each
+//! caller of a module asks about the same scripts again.
 
 use std::{
     borrow::Borrow,
-    cell::{Cell, RefCell},
     hash::Hash,
+    sync::atomic::{AtomicUsize, Ordering},
 };
 
-use rustc_hash::FxHashMap;
+use dashmap::DashMap;
+use rustc_hash::FxBuildHasher;
 
 /// Past this many bytes of text, all is forgotten.
-const MAX_BYTES: usize = 256 << 10;
+const MAX_BYTES: usize = 512 << 10;
 
-/// Each thread has its own.
 pub(super) struct TextMemo<K, V> {
-    bytes: Cell<usize>,
-    known: RefCell<FxHashMap<K, V>>,
+    bytes: AtomicUsize,
+    known: DashMap<K, V, FxBuildHasher>,
 }
 
-impl<K, V> Default for TextMemo<K, V> {
+impl<K: Hash + Eq, V> Default for TextMemo<K, V> {
     fn default() -> Self {
-        TextMemo { bytes: Cell::new(0), known: RefCell::default() }
+        TextMemo { bytes: AtomicUsize::new(0), known: DashMap::default() }
     }
 }
 
@@ -31,16 +31,15 @@ impl<K: Hash + Eq, V: Clone> TextMemo<K, V> {
         K: Borrow<Q>,
         Q: ToOwned<Owned = K> + Hash + Eq + ?Sized,
     {
-        if let Some(known) = self.known.borrow().get(key) {
+        if let Some(known) = self.known.get(key) {
             return known.clone();
         }
         let made = make();
-        if self.bytes.get() > MAX_BYTES {
-            self.bytes.take();
-            self.known.take();
+        if self.bytes.fetch_add(bytes, Ordering::Relaxed) > MAX_BYTES {
+            self.bytes.store(bytes, Ordering::Relaxed);
+            self.known.clear();
         }
-        self.bytes.update(|it| it + bytes);
-        self.known.borrow_mut().insert(key.to_owned(), made.clone());
+        self.known.insert(key.to_owned(), made.clone());
         made
     }
 }

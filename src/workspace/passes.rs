@@ -3,15 +3,23 @@
 use super::{Analysis, lock};
 use crate::{
     coder::{Build, Root},
-    diagnostics::{self, ChoiceFindings, Diagnostic, Pass},
+    diagnostics::{self, ChoiceFindings, Diagnostic, Progress},
 };
 
 type Cancellation<'a> = &'a (dyn Fn() -> bool + Sync);
 
+/// What the quick pass hands to the late pass.
+#[derive(Default)]
+pub(super) struct QuickPass {
+    of_import: Progress,
+    /// The rated findings of the inputs, and of the companions that are open.
+    of_others: Vec<Diagnostic>,
+}
+
 impl Analysis {
     /// Returns the findings under the chosen inputs.
     pub(crate) fn diagnostics(&self) -> Vec<Diagnostic> {
-        self.diagnostics_in(Pass::Whole, &self.root.evaluate(), &|| false)
+        self.check_import(&self.root.evaluate())
     }
 
     pub(crate) fn all_diagnostics(&self) -> Vec<Diagnostic> {
@@ -20,23 +28,43 @@ impl Analysis {
             self.beside_choices(|| self.diagnostics(), &|| false)
         } else {
             let import = self.root.evaluate();
-            let found = self.diagnostics_in(Pass::Whole, &import, &|| false);
-            (found, diagnostics::check_choices(import, &|| false))
+            (self.check_import(&import), diagnostics::check_choices(import, &|| false))
         };
-        [self.late_diagnostics(choices, &found, &|| false), found].concat()
+        [self.beyond_import(choices, &found, &|| false), found].concat()
     }
 
-    pub(super) fn diagnostics_in(
+    fn check_import(&self, import: &Build<'_>) -> Vec<Diagnostic> {
+        self.late_pass(import, self.quick_pass(import, &|| false), &|| false)
+    }
+
+    pub(super) fn quick_pass(
         &self,
-        pass: Pass,
         import: &Build<'_>,
         is_cancelled: &dyn Fn() -> bool,
-    ) -> Vec<Diagnostic> {
-        let check =
-            |it: &Build<'_>| self.rated(it.root, diagnostics::check_in(pass, it, is_cancelled));
+    ) -> QuickPass {
+        let of_import = diagnostics::quick_pass(import, is_cancelled);
         let open = self.root.companions(|path| self.snapshot.is_open(path));
-        let of_roots = check(import).into_iter().chain(open.flat_map(|it| check(&it.evaluate())));
-        of_roots.chain(self.rated(&self.root, self.input_faults.clone())).collect()
+        let open = open.take_while(|_| !is_cancelled());
+        let of_open = open.flat_map(|it| self.rated(it, diagnostics::check(it)));
+        let of_inputs = self.rated(&self.root, self.input_faults.clone());
+        QuickPass { of_import, of_others: of_open.chain(of_inputs).collect() }
+    }
+
+    pub(super) fn findings_of(&self, quick: &QuickPass) -> Vec<Diagnostic> {
+        [self.rated(&self.root, quick.of_import.findings()), quick.of_others.clone()].concat()
+    }
+
+    /// Ends the checks of the import. The findings include those of the quick pass.
+    pub(super) fn late_pass(
+        &self,
+        import: &Build<'_>,
+        QuickPass { of_import, of_others }: QuickPass,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Vec<Diagnostic> {
+        let mut found =
+            self.rated(&self.root, diagnostics::late_pass(import, of_import, is_cancelled));
+        found.extend(of_others);
+        found
     }
 
     /// Does `work` on this thread, while another searches the choices of parameters.
@@ -55,8 +83,8 @@ impl Analysis {
         (done, choices)
     }
 
-    /// Returns what is still to say after the whole pass, which has `found` the rest.
-    pub(super) fn late_diagnostics(
+    /// Returns what is still to say after what was `found` in the import.
+    pub(super) fn beyond_import(
         &self,
         choices: ChoiceFindings,
         found: &[Diagnostic],

@@ -241,7 +241,7 @@ impl ChoiceSearch<'_, '_> {
         let of_coder: BTreeSet<_> =
             evaluation.parameters_read().into_keys().map(Input::Parameter).collect();
         checks::run(evaluation, &mut report, |it| it.repeat == Repeat::Apart);
-        let declarations = std::mem::take(&mut report.coverage);
+        let declarations = std::mem::take(&mut report.progress.coverage);
         self.instances += evaluation.instance_count();
         let dependencies = Dependencies::new(of_coder, &declarations);
         let blocks = defaults.into_iter().chain([&dependencies]).flat_map(|it| &it.distinct);

@@ -67,11 +67,13 @@ impl<'a, 'r> Push<'a, 'r> {
         self.evaluation.blocks_in(&self.modules, ty)
     }
 
+    fn modules_of_pass(&self) -> Vec<Rc<ModuleInstance>> {
+        self.modules.iter().filter(|it| self.report.covers(it.node)).cloned().collect()
+    }
+
     /// Returns the blocks that this pass checks one by one. A check that compares needs all of them.
     fn blocks_of_pass(&self, ty: CoderType) -> Vec<BlockView<'a>> {
-        let mut blocks = self.blocks(ty);
-        blocks.retain(|it| self.report.covers(it.node()));
-        blocks
+        self.evaluation.blocks_in(&self.modules_of_pass(), ty)
     }
 
     fn add(&mut self, block: &BlockView<'_>, fault: Fault) {

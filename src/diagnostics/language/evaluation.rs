@@ -32,10 +32,11 @@ use crate::{
 pub(in crate::diagnostics) type Coverage = FxHashMap<(NodeId, DeclarationId), Vec<Basis>>;
 
 pub(in crate::diagnostics) fn check(build: &Build<'_>, report: &mut Report<'_>) {
-    report.coverage = match build.kind {
+    let coverage = match build.kind {
         BuildKind::Import => check_import(build, report),
         _ => check_build(build, &|_, _| true, report),
     };
+    report.progress.coverage.extend(coverage);
 }
 
 /// Checks the import, and then validates the code that the import does not reach.

@@ -27,6 +27,11 @@ pub(in crate::diagnostics) fn check(report: &mut Report<'_>) {
             );
         }
     }
+}
+
+/// Checks the files that are no part of a module.
+pub(in crate::diagnostics) fn check_other_files(report: &mut Report<'_>) {
+    let root = report.root;
     check_unread_tofu_files(report);
     for file in root.variable_files() {
         for fault in check_file(file).chain(computed_values(file, root.module())) {

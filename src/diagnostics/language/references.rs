@@ -14,6 +14,7 @@ mod tests;
 
 use std::cell::Cell;
 
+pub(in crate::diagnostics) use self::calls::check_sources;
 use self::dynamic::Expansions;
 use super::{Code, Edit, Fault, Fix, Report, Severity};
 use crate::{
@@ -26,7 +27,6 @@ use crate::{
 
 pub(in crate::diagnostics) fn check_calls(report: &mut Report<'_>) {
     let speller = Speller::default();
-    calls::check_sources(report);
     for node in readable_modules(report) {
         calls::check_arguments(node, &speller, report);
         run_variables::check(node, &speller, report);

@@ -14,7 +14,8 @@ use crate::{
 };
 
 pub(in crate::diagnostics) fn check(evaluation: &Build<'_>, report: &mut Report<'_>) {
-    let modules = evaluation.certain_modules();
+    let mut modules = evaluation.certain_modules();
+    modules.retain(|it| report.covers(it.node));
     for (node, fault) in refusals(evaluation, &modules) {
         report.add(node, fault);
     }
@@ -62,7 +63,7 @@ fn refusals(evaluation: &Build<'_>, modules: &[Rc<ModuleInstance>]) -> Vec<(Node
 
 /// The engines validate a module even where it has no instances.
 fn check_idle_modules(evaluation: &Build<'_>, busy: &FxHashSet<NodeId>, report: &mut Report<'_>) {
-    for node in report.root.tree.distinct_nodes().filter(|it| !busy.contains(&it.id)) {
+    for node in report.modules().filter(|it| !busy.contains(&it.id)) {
         let mut fixed = node.module.declarations.iter().filter(|it| is_fixed(it)).peekable();
         let modules = fixed.peek().map(|_| evaluation.instances_of_node(node.id));
         let Some(module) = modules.iter().flatten().next() else { continue };
@@ -75,7 +76,7 @@ fn check_idle_modules(evaluation: &Build<'_>, busy: &FxHashSet<NodeId>, report: 
     }
 }
 
-/// Runs last, since any check may have spent the budget.
+/// Runs last in each pass, since any check may have spent the budget.
 pub(in crate::diagnostics) fn check_budget(evaluation: &Build<'_>, report: &mut Report<'_>) {
     if let Some((node, fault)) = overrun(evaluation) {
         report.add_for_any_call(node, fault);

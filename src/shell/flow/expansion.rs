@@ -1,6 +1,6 @@
 //! What words and redirections come to.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Flow, Reach, Traced};
 use crate::shell::{Command, Redirect, Word, WordPart};
@@ -51,7 +51,7 @@ impl Flow<'_> {
                 Some(self.variable(name).unwrap_or_else(|| Traced::unknown(name)))
             }
             WordPart::Substitution(Some(body)) => {
-                let body = Rc::clone(body);
+                let body = Arc::clone(body);
                 let output = self.in_child(|this| this.statements(&body));
                 output.map(|it| it.slice(0..it.text.trim_end_matches('\n').len()))
             }

@@ -9,8 +9,8 @@ use std::{
 
 use super::{agenda::Revision, scans::Scan};
 use crate::{
-    diagnostics::{Diagnostic, Pass},
-    workspace::{Analysis, Workspace, discovery::Discovery, snapshot::Reads},
+    diagnostics::Diagnostic,
+    workspace::{Analysis, Workspace, discovery::Discovery, passes::QuickPass, snapshot::Reads},
 };
 
 /// A thread of work.
@@ -37,12 +37,9 @@ pub(super) enum Job {
 }
 
 /// The checks that follow those of a redone folder.
-#[derive(Clone)]
 pub(super) struct LateJob {
     pub(super) analysis: Arc<Analysis>,
-    pub(super) found: Vec<Diagnostic>,
-    /// The pass that gave `found`.
-    pub(super) pass: Pass,
+    pub(super) quick: QuickPass,
 }
 
 /// The names in the settings that no folder of the workspace declares, and the links that no folder
@@ -72,11 +69,12 @@ pub(super) enum Done {
     Nothing,
 }
 
+#[derive(Default)]
 pub(super) struct Redone {
     /// The analysis, or `None` for a folder that is not a root.
     pub(super) analysis: Option<Arc<Analysis>>,
     pub(super) found: Vec<Diagnostic>,
-    pub(super) pass: Pass,
+    pub(super) quick: QuickPass,
     pub(super) reads: Reads,
     /// The hash of the sources that the engine's errors are about, if those have changed since.
     pub(super) outdated_sources: Option<String>,

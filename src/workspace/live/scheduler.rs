@@ -24,7 +24,7 @@ use super::{
 };
 use crate::{
     coder::Role,
-    diagnostics::{Diagnostic, Pass},
+    diagnostics::Diagnostic,
     model::SETTINGS_FILE,
     text::Source,
     workspace::{
@@ -343,13 +343,7 @@ impl Scheduler {
                 if running.snapshot.is_none() {
                     self.take_role(folder, None, since);
                 }
-                let failed = Redone {
-                    analysis: None,
-                    found,
-                    pass: Pass::Whole,
-                    reads,
-                    outdated_sources: None,
-                };
+                let failed = Redone { found, reads, ..Redone::default() };
                 replaced = self.keep(folder, failed, &running);
             }
             (Done::Failure(reads, found), Some(folder), None) if !is_outdated => {
@@ -372,22 +366,22 @@ impl Scheduler {
     }
 
     fn keep(&mut self, folder: &Path, redone: Redone, running: &Running) -> Option<Arc<Analysis>> {
-        let Redone { analysis, found, pass, mut reads, outdated_sources } = redone;
+        let Redone { analysis, found, quick, mut reads, outdated_sources } = redone;
         let Some(entry) = self.folders.get_mut(folder) else { return analysis };
         if entry.failed_sources.take_if(|it| Some(&*it) == outdated_sources.as_ref()).is_some() {
             self.findings.set(folder, Finder::Engine, Vec::new());
         }
         // The late findings still depend on what the last late pass read.
-        if pass == Pass::Quick && analysis.is_some() {
+        if analysis.is_some() {
             reads.add(entry.reads());
         }
         self.keep_reads(folder, reads, running);
 
         let is_in_focus = self.focus.folders().contains(folder);
-        let late =
-            analysis.clone().map(|analysis| LateJob { analysis, found: found.clone(), pass });
         // A run of ShellCheck for each template of the workspace would keep the machine busy for long.
-        let shellcheck = late.clone().filter(|it| it.analysis.settings.shellcheck && is_in_focus);
+        let shellcheck = analysis.clone().filter(|it| it.settings.shellcheck && is_in_focus);
+        let shellcheck = shellcheck.map(|analysis| LateJob { analysis, quick: Default::default() });
+        let late = analysis.clone().map(|analysis| LateJob { analysis, quick });
         for (job, lane, finder) in [
             (late, Lane::Background, Finder::Late),
             (shellcheck, Lane::ShellCheck, Finder::ShellCheck),

@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     build::{Files, file_names},
-    diagnostics::{Code, Diagnostic, Fault, Pass},
+    diagnostics::{Code, Diagnostic, Fault},
     model::is_code,
     text::Source,
     workspace::{Workspace, failed_analysis, hash_of_sources, lock},
@@ -95,38 +95,35 @@ impl Live {
             is_overtaken.update(|it| it || lock(&self.state).is_edited_since(folder, revision));
             is_overtaken.get()
         };
-        let pass = if lane == Lane::Foreground { Pass::Quick } else { Pass::Whole };
-        let (analysis, found) = match (loaded, role) {
+        let mut redone = Redone::default();
+        match (loaded, role) {
             (Ok(loaded), Some(role)) => {
                 let analysis = workspace.analyse(loaded, role);
-                let found = analysis.diagnostics_in(pass, &analysis.root.evaluate(), &is_cancelled);
-                (Some(Arc::new(analysis)), found)
+                redone.quick = analysis.quick_pass(&analysis.root.evaluate(), &is_cancelled);
+                redone.found = analysis.findings_of(&redone.quick);
+                redone.analysis = Some(Arc::new(analysis));
             }
-            (Err(unreadable), _) if folder.is_dir() => (None, vec![*unreadable]),
-            _ => (None, Vec::new()),
-        };
+            (Err(unreadable), _) if folder.is_dir() => redone.found.push(*unreadable),
+            _ => {}
+        }
         if is_overtaken.get() {
             return Done::Overtaken;
         }
         let outdated_sources = failed_sources
-            .filter(|old| analysis.as_deref().is_none_or(|it| hash_of_sources(it) != old));
-        Done::Redo(Redone { analysis, found, pass, reads: snapshot.reads(), outdated_sources })
+            .filter(|old| redone.analysis.as_deref().is_none_or(|it| hash_of_sources(it) != old));
+        Done::Redo(Redone { reads: snapshot.reads(), outdated_sources, ..redone })
     }
 }
 
-fn late_pass(LateJob { analysis, found, pass }: LateJob, is_outdated: &AtomicBool) -> Done {
+fn late_pass(LateJob { analysis, quick }: LateJob, is_outdated: &AtomicBool) -> Done {
     let is_cancelled = || is_outdated.load(Ordering::Relaxed);
-    let whole = || match pass {
-        Pass::Quick => {
-            analysis.diagnostics_in(Pass::Whole, &analysis.root.evaluate(), &is_cancelled)
-        }
-        Pass::Whole => found.clone(),
-    };
-    let (whole, choices) = analysis.beside_choices(whole, &is_cancelled);
-    let late = analysis.late_diagnostics(choices, &whole, &is_cancelled);
-    let shown: FxHashSet<_> = found.iter().map(|it| (it.code, &it.span)).collect();
+    let shown: FxHashSet<_> =
+        analysis.findings_of(&quick).into_iter().map(|it| (it.code, it.span)).collect();
+    let check_import = || analysis.late_pass(&analysis.root.evaluate(), quick, &is_cancelled);
+    let (whole, choices) = analysis.beside_choices(check_import, &is_cancelled);
+    let late = analysis.beyond_import(choices, &whole, &is_cancelled);
     let (confirmed, more): (Vec<_>, Vec<_>) =
-        whole.into_iter().partition(|it| shown.contains(&(it.code, &it.span)));
+        whole.into_iter().partition(|it| shown.contains(&(it.code, it.span.clone())));
     let losses = if is_cancelled() { Default::default() } else { analysis.losses_since_head() };
     Done::Late {
         reads: analysis.snapshot.reads(),

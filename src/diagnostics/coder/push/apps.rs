@@ -10,9 +10,12 @@ use crate::{
 
 const FIRST_TO_REFUSE: Release = Release(2, 20, 0);
 
-pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
+pub(in crate::diagnostics) fn check_slugs(push: &mut Push<'_, '_>) {
     let apps = push.blocks(CoderType::App);
     push.require_distinct(Code::DuplicateAppSlug, &apps, "slug");
+}
+
+pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     for app in &push.blocks_of_pass(CoderType::App) {
         check_url(push, app);
     }

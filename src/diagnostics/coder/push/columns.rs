@@ -94,7 +94,7 @@ fn check_texts(push: &mut Push<'_, '_>) {
 
 fn check_labels(push: &mut Push<'_, '_>) {
     let evaluation = push.evaluation;
-    for module in push.modules.clone() {
+    for module in push.modules_of_pass() {
         for declaration in &evaluation.declarations(&module).declarations {
             let Some(resource) = declaration.name.as_resource() else { continue };
             let length = resource.name.chars().count();

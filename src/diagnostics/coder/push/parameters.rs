@@ -14,9 +14,12 @@ use crate::{
     text::nearest_name,
 };
 
-pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
+pub(in crate::diagnostics) fn check_names(push: &mut Push<'_, '_>) {
     let parameters = push.blocks(CoderType::Parameter);
     push.require_distinct(Code::DuplicateParameterName, &parameters, "name");
+}
+
+pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     for block in &push.blocks_of_pass(CoderType::Parameter) {
         if !push.is_import() && !depends_on_parameter(push, block) {
             continue;

@@ -31,7 +31,7 @@ pub(in crate::diagnostics) fn check_idle(push: &mut Push<'_, '_>) {
     let root = push.evaluation.root;
     let scenario = Scenario { kind: BuildKind::Validation, ..Scenario::default() };
     let validation = Build::new(root, &scenario);
-    for node in root.tree.distinct_nodes() {
+    for node in push.report.modules() {
         let busy = push.modules.iter().find(|it| it.node == node.id).cloned();
         let is_idle = |it: &Arc<Declaration>| {
             busy.as_ref()

@@ -32,7 +32,7 @@ pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     if !push.is_import() {
         return;
     }
-    let coverage = std::mem::take(&mut push.report.coverage);
+    let coverage = std::mem::take(&mut push.report.progress.coverage);
     // A refused variable explains other faults, so variables are always looked at.
     let may_differ = |node, declaration: &Declaration| {
         let is_of_start = |it: &Basis| it.assumptions().contains(&Assumption::Transition);
@@ -42,7 +42,8 @@ pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
     evaluation::check_build(&evaluation, &may_differ, push.report);
     check_limits(&evaluation, "the stop build", push.report);
     // Agents and metadata move to the resources that are left, and other blocks may appear.
-    for check in [agents::check, apps::check, attachment::check, columns::check] {
+    for check in [agents::check, apps::check_slugs, apps::check, attachment::check, columns::check]
+    {
         check(&mut Push::new(&evaluation, push.report));
     }
     if reads_transition(evaluation.root) {

@@ -28,6 +28,9 @@ pub(in crate::diagnostics) fn check(push: &mut Push<'_, '_>) {
             .remedy("add one, which may be empty");
         push.add_in(NodeId::ROOT, fault.failing(Stage::Other));
     }
+}
+
+pub(in crate::diagnostics) fn check_size(push: &mut Push<'_, '_>) {
     if let Some(fault) = size_fault(push.evaluation.root) {
         push.add_in(NodeId::ROOT, fault);
     }

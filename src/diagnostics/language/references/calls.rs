@@ -18,7 +18,7 @@ use crate::{
     text::{listed, near_miss},
 };
 
-pub(super) fn check_sources(report: &mut Report<'_>) {
+pub(in crate::diagnostics) fn check_sources(report: &mut Report<'_>) {
     let mut is_over_limit = false;
     let mut seen = FxHashSet::default();
     let nodes = report.root.tree.nodes().iter();
