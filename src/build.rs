@@ -62,7 +62,7 @@ pub(crate) use provider_configurations::{
 };
 pub(crate) use providers::{Provider, Providers, WrittenConstraint, provider_name};
 pub(crate) use registry::{
-    Download, Listing, MODULE_CACHE_FOLDER, RegistryCall, is_in_module_cache,
+    Download, Listing, MODULE_CACHE_FOLDER, RegistryCall, Wish, is_in_module_cache,
 };
 pub(crate) use runs::{Run, Verdict};
 pub(crate) use tree::{CallFault, Callee, MAX_MODULE_DEPTH, MAX_MODULES, ModuleTree, Node, NodeId};
@@ -75,7 +75,7 @@ use crate::{
     engine::{Dialect, Engine},
     model::{self, Declaration, File, LOCK_FILE, Module, Name, ReadError},
     syntax::TemplateFile,
-    text::{Source, without_dots},
+    text::without_dots,
 };
 
 /// What the engine is told besides the folder.
@@ -235,10 +235,8 @@ impl Configuration {
         if let Some(known) = self.templates.get(path) {
             return Ok(Arc::clone(&known));
         }
-        let source = Source::from_bytes(path, self.files.bytes(path)?.to_vec());
-        Ok(Arc::clone(
-            &self.templates.entry(path.to_owned()).or_insert(TemplateFile::parse(source).into()),
-        ))
+        let template = self.files.template(path)?;
+        Ok(Arc::clone(&self.templates.entry(path.to_owned()).or_insert(template)))
     }
 
     /// The template files that have been read so far. A check reads all those of the user's own

@@ -16,7 +16,7 @@ mod render;
 mod report;
 mod rewrites;
 
-use std::{io, process::ExitCode};
+use std::{io, process::ExitCode, thread};
 
 use clap::{CommandFactory, Parser, Subcommand};
 use tracing_subscriber::{filter::Targets, prelude::*};
@@ -26,6 +26,9 @@ use crate::{
     text::printable,
     workspace::{STACK_SIZE, settings_schema},
 };
+
+/// A late pass has no more parts that run side by side.
+const MAX_SERVER_POOL: usize = 4;
 
 /// Checks Coder's Terraform and OpenTofu templates.
 ///
@@ -91,8 +94,8 @@ pub fn run() -> ExitCode {
         Targets::new().with_default(level.min(tracing::Level::WARN)).with_target("coder_ls", level);
     let output = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
     tracing_subscriber::registry().with(output).with(filter).init();
-    // The server has threads of its own, and needs only one that searches choices beside them.
-    let threads = if cli.command.is_some() { 0 } else { 1 };
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let threads = if cli.command.is_some() { 0 } else { cores.min(MAX_SERVER_POOL) };
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_SIZE).build_global();
     let outcome = match (pool, cli.command) {

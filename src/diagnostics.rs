@@ -18,7 +18,7 @@ mod unused;
 
 pub(crate) use code::{Code, Severity, Trait};
 pub(crate) use coder::{
-    choices::{ChoiceFindings, check as check_choices},
+    choices::{ChoiceFindings, check as check_choices, check_other_imports},
     form::word_problem as form_problem,
     inputs::objection_to,
     is_slug,

@@ -15,6 +15,7 @@ mod expression;
 mod functions;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod invariants;
+mod memo;
 mod number;
 mod origin;
 mod rendering;
@@ -32,6 +33,7 @@ pub(crate) use error::{Error, ErrorKind};
 pub(crate) use expansion::{Expansion, Repetition, expand, expand_dynamic};
 pub(crate) use expression::excerpt;
 pub(crate) use functions::{Signature, call_fault, pattern_flaw, to_json, yaml_flaw};
+pub(crate) use memo::ExpressionMemo;
 pub(crate) use number::Number;
 pub(crate) use rendering::{PieceKind, Rendering};
 use smol_str::SmolStr;
@@ -93,7 +95,7 @@ pub(crate) fn evaluate(expr: &Expr, source: &Arc<Source>, scope: &dyn Scope) -> 
 }
 
 /// Evaluates, and also returns the first type error in a branch that an unknown value may choose.
-pub(crate) fn evaluate_with_branches(
+fn evaluate_with_branches(
     expr: &Expr,
     source: &Arc<Source>,
     scope: &dyn Scope,

@@ -210,7 +210,7 @@ impl Fixture {
         let package = RegistryAddress::parse(source, Dialect::Either).unwrap().package;
         let versions: Vec<_> = versions.iter().map(|it| it.parse().unwrap()).collect();
         let cache = self.module_cache();
-        cache.store_listing(&package, &versions, [constraint]).unwrap();
+        cache.store_listing(&package, &versions, constraint).unwrap();
         if let Some(version) = Constraint::parse(constraint).unwrap().pick(&versions) {
             let unpack =
                 |top: &Path| std::fs::write(top.join("main.tf"), main).map(|()| PathBuf::new());

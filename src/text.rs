@@ -63,6 +63,11 @@ impl Source {
         })
     }
 
+    /// Whether both have the same text, with the same stray bytes.
+    pub(crate) fn is_like(&self, other: &Source) -> bool {
+        self.text == other.text && self.stray_bytes == other.stray_bytes
+    }
+
     /// Whether the text differs from the file's bytes.
     pub(crate) fn is_lossy(&self) -> bool {
         !self.stray_bytes.is_empty()

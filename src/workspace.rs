@@ -35,7 +35,7 @@ pub(crate) use consent::{Consent, ConsentFile};
 pub(crate) use discovery::{Discovery, is_module, module_folder};
 pub(crate) use disk::{Disk, read_file};
 pub(crate) use drafts::{FileId, Rewrite, edited_bytes, real_path};
-pub(crate) use fixing::{FixNote, Fixed};
+pub(crate) use fixing::{Find, FixNote, Fixed};
 pub(crate) use history::{Baseline, Earlier};
 pub(crate) use live::{Extent, FileDiagnostics, Live, is_downloaded};
 pub(crate) use modules::{ModuleCache, package_folder};

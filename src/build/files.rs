@@ -11,6 +11,8 @@ use super::Listing;
 use crate::{
     model::{File, Module, Package, ReadError, is_configuration},
     schema::ProviderSchema,
+    syntax::TemplateFile,
+    text::Source,
 };
 
 /// Unsaved buffers win over the disk, every path asked for is recorded, and nothing outside the
@@ -29,6 +31,11 @@ pub(crate) trait Files: Send + Sync {
     fn file(&self, path: &Path) -> Arc<File>;
 
     fn bytes(&self, path: &Path) -> Result<Arc<[u8]>, ReadError>;
+
+    /// The file as `templatefile` reads it.
+    fn template(&self, path: &Path) -> Result<Arc<TemplateFile>, ReadError> {
+        Ok(TemplateFile::parse(Source::from_bytes(path, self.bytes(path)?.to_vec())).into())
+    }
 
     fn size(&self, path: &Path) -> Result<u64, ReadError>;
 

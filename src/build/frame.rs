@@ -180,8 +180,9 @@ impl Frame<'_> {
         source: &Arc<Source>,
         subject: &str,
     ) -> Evaluated {
+        let memo = &self.evaluation.declarations(&self.module).expressions;
         let ((result, branch_error), basis) =
-            self.evaluation.tracking(|| eval::evaluate_with_branches(expr, source, self));
+            self.evaluation.tracking(|| memo.evaluate(expr, source, self));
         match result {
             Ok(value) => {
                 Evaluated { value, basis, error: None, branch_error: branch_error.map(Rc::new) }

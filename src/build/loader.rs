@@ -198,7 +198,7 @@ impl Loader<'_> {
     ) -> Option<(Arc<Module>, Option<Version>)> {
         let root = &*self.root;
         let manifest = self.manifest.get_or_insert_with(|| {
-            let path = root.data_folder().join("modules").join("modules.json");
+            let path = Manifest::path_in(&root.data_folder());
             let Ok(json) = root.files.bytes(&path) else { return Manifest::default() };
             Manifest::parse(&json)
                 .inspect_err(|error| tracing::warn!("ignoring {}: {error}", path.display()))

@@ -23,6 +23,9 @@ pub(crate) struct Listing {
     pub(crate) fresh_for: Vec<String>,
 }
 
+/// A package, and a constraint on its version.
+pub(crate) type Wish = (Package, Arc<str>);
+
 /// A call whose source is a registry's address.
 #[derive(Debug, Clone)]
 pub(crate) struct RegistryCall {
@@ -53,6 +56,14 @@ impl Listing {
 }
 
 impl RegistryCall {
+    pub(crate) fn wish(&self) -> Wish {
+        (self.package.clone(), Arc::clone(&self.constraint))
+    }
+
+    pub(crate) fn is_cached(&self) -> bool {
+        matches!(self.download, Download::Cached(_))
+    }
+
     /// The version that is analysed.
     pub(crate) fn version(&self) -> Option<&Version> {
         match &self.download {

@@ -80,10 +80,17 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     if let Some(fault) = refusal.filter(|_| workspace.settings.plan.is_some()) {
         bail!(report::in_one_line(fault));
     }
-    let find = |workspace: &Workspace| Ok(subjects.check(workspace)?.diagnostics);
-    if let Some(verdict) = args.fix.run(&workspace, &mut outcome.diagnostics, find)? {
+    let mut after_fixes = None;
+    let mut find = |workspace: &Workspace| {
+        let outcome = after_fixes.insert(subjects.check(workspace)?);
+        // The faults of flags have been told already.
+        outcome.diagnostics.retain(|it| it.span.source.is_file());
+        Ok(outcome.diagnostics.clone())
+    };
+    if let Some(verdict) = args.fix.run(&workspace, &outcome.diagnostics, &mut find)? {
         return Ok(verdict);
     }
+    let outcome = after_fixes.unwrap_or(outcome);
 
     let threshold = if args.deny_warnings { Severity::Warning } else { Severity::Error };
     args.output.print(&outcome, &subjects.selection, threshold)?;

@@ -4,7 +4,7 @@ use super::{Verdict, report::shown_path, rewrites};
 use crate::{
     diagnostics::Diagnostic,
     text::printable,
-    workspace::{FixNote, Fixed, Rewrite, Workspace},
+    workspace::{Find, FixNote, Fixed, Rewrite, Workspace},
 };
 
 #[derive(clap::Args)]
@@ -19,18 +19,18 @@ pub(super) struct FixArgs {
 }
 
 impl FixArgs {
-    /// Fixes what `find` reports, and replaces `found` with what is left of that. A verdict means
-    /// that the diff was printed, and that the command is done.
+    /// Fixes what was `found`, and then what `find` reports of the fixed texts. A verdict means that
+    /// the diff was printed, and that the command is done.
     pub(super) fn run(
         &self,
         workspace: &Workspace,
-        found: &mut Vec<Diagnostic>,
-        find: impl Fn(&Workspace) -> anyhow::Result<Vec<Diagnostic>>,
+        found: &[Diagnostic],
+        find: Find<'_>,
     ) -> anyhow::Result<Option<Verdict>> {
         if !(self.fix || self.diff) || found.iter().all(|it| it.certain_fix().is_none()) {
             return Ok(self.diff.then_some(Verdict::Passed));
         }
-        let Fixed { files, applied, withheld, left } = workspace.fix_all(&find)?;
+        let Fixed { files, applied, withheld } = workspace.fix_all(found.to_vec(), find)?;
         if self.diff {
             rewrites::print_exactly(&Vec::from_iter(
                 files.iter().flat_map(rewrites::unified_diff),
@@ -42,8 +42,6 @@ impl FixArgs {
         for (note, why) in &withheld {
             eprintln!("not fixed {}: {}", described(note), printable(why));
         }
-        // The faults of flags have been told already.
-        *found = left.into_iter().filter(|it| it.span.source.is_file()).collect();
         Ok(self.diff.then_some(if files.is_empty() { Verdict::Passed } else { Verdict::Failed }))
     }
 }

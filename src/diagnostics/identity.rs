@@ -1,6 +1,6 @@
 //! What makes a finding the same one in another version of the files.
 
-use std::sync::Arc;
+use std::{hash::Hash, sync::Arc};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -57,10 +57,16 @@ pub(crate) fn old_and_new(
     today: Vec<Diagnostic>,
     earlier: &[Diagnostic],
 ) -> (Vec<Diagnostic>, Vec<Diagnostic>) {
-    let mut unmatched = identities(earlier).into_iter().counts();
-    let mut is_old = identities(&today).into_iter().map(|identity| {
-        let left = unmatched.entry(identity).or_default();
+    let (mut is_matched, mut identities) =
+        (matcher(identities(earlier)), identities(&today).into_iter());
+    today.into_iter().partition(|_| identities.next().is_some_and(&mut is_matched))
+}
+
+/// Returns a test of whether `earlier` has a key. Each of those matches only once.
+pub(super) fn matcher<K: Eq + Hash>(earlier: impl IntoIterator<Item = K>) -> impl FnMut(K) -> bool {
+    let mut unmatched = earlier.into_iter().counts();
+    move |key| {
+        let left = unmatched.entry(key).or_default();
         std::mem::replace(left, left.saturating_sub(1)) > 0
-    });
-    today.into_iter().partition(|_| is_old.next() == Some(true))
+    }
 }

@@ -94,12 +94,9 @@ impl Ratings {
 /// comment that stays in the file must not hide the next change.
 pub(crate) fn newly_ignored(old: &Root, new: &Root) -> Vec<(Code, Span)> {
     let key = |it: &Ignore| (it.code, it.comment.text().to_owned());
-    let mut earlier = ignore_comments(old).flatten().map(|it| key(&it)).counts();
-    let is_new = |it: &Ignore| {
-        let left = earlier.entry(key(it)).or_default();
-        std::mem::replace(left, left.saturating_sub(1)) == 0
-    };
-    ignore_comments(new).flatten().filter(is_new).map(|it| (it.code, it.covered)).collect()
+    let mut is_old = super::identity::matcher(ignore_comments(old).flatten().map(|it| key(&it)));
+    let new = ignore_comments(new).flatten().filter(|it| !is_old(key(it)));
+    new.map(|it| (it.code, it.covered)).collect()
 }
 
 pub(super) fn check_comments(report: &mut Report<'_>) {

@@ -6,6 +6,8 @@ use std::{
     rc::Rc,
 };
 
+use derive_more::{Add, Sub};
+
 use super::{Attempt, Stop, Value};
 use crate::text::Span;
 
@@ -35,6 +37,14 @@ struct Spent {
     memory: Account<MAX_ALLOCATED>,
     recursion: Cell<usize>,
     overrun: OnceCell<(String, Span)>,
+    /// The part of what is spent that [`Budget::measure`] leaves out.
+    apart: Cell<Cost>,
+}
+
+#[derive(Debug, Clone, Copy, Default, Add, Sub)]
+pub(super) struct Cost {
+    pub(super) steps: usize,
+    bytes: usize,
 }
 
 /// Beyond `MAX` lies a reserve, so that one runaway expression does not starve all that follow.
@@ -51,8 +61,12 @@ impl<const MAX: usize> Account<MAX> {
         self.ceiling.set(MAX.max(self.spent.get() + share_of_reserve));
     }
 
+    fn has(&self, amount: usize) -> bool {
+        amount <= self.ceiling.get() - self.spent.get()
+    }
+
     fn take(&self, amount: usize) -> bool {
-        let is_there = amount <= self.ceiling.get() - self.spent.get();
+        let is_there = self.has(amount);
         if is_there {
             self.spent.update(|spent| spent + amount);
         }
@@ -72,6 +86,35 @@ impl Budget {
     /// The first bound that was passed, such as "20,000,000 evaluation steps", and where.
     pub(crate) fn overrun(&self) -> Option<(String, Span)> {
         self.0.overrun.get().cloned()
+    }
+
+    pub(super) fn is_overrun(&self) -> bool {
+        self.0.overrun.get().is_some()
+    }
+
+    fn spent(&self) -> Cost {
+        Cost { steps: self.0.steps.spent.get(), bytes: self.0.memory.spent.get() }
+    }
+
+    /// Returns what `work` has cost, but for what it did [`apart`](Budget::apart).
+    pub(super) fn measure<T>(&self, work: impl FnOnce() -> T) -> (T, Cost) {
+        let own = || self.spent() - self.0.apart.get();
+        let before = own();
+        (work(), own() - before)
+    }
+
+    /// Does work that is paid for once, and not by each evaluation that needs it.
+    pub(super) fn apart<T>(&self, work: impl FnOnce() -> T) -> T {
+        let (spent, apart) = (self.spent(), self.0.apart.get());
+        let result = work();
+        self.0.apart.set(apart + (self.spent() - spent));
+        result
+    }
+
+    /// Pays for a remembered evaluation, so that limits do not depend on what is remembered. It
+    /// pays nothing if it cannot pay all.
+    pub(super) fn repay(&self, Cost { steps, bytes }: Cost) -> bool {
+        self.0.steps.has(steps) && self.0.memory.take(bytes) && self.0.steps.take(steps)
     }
 
     pub(crate) fn record(&self, limit: impl fmt::Display, at: &Span) {

@@ -27,7 +27,7 @@ pub(crate) struct Number {
     precision: u32,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 enum Repr {
     Small(i64),
     /// This equals zero, but prints as `-0`.
@@ -40,6 +40,11 @@ enum Repr {
 }
 
 impl Number {
+    /// Whether no operation can tell the two apart.
+    pub(super) fn is_identical(&self, other: &Number) -> bool {
+        (&self.repr, self.precision) == (&other.repr, other.precision)
+    }
+
     /// The value, if it is whole and fits.
     pub(crate) fn to_i64(&self) -> Option<i64> {
         match self.repr {

@@ -1,5 +1,7 @@
 //! `modules.json`: which modules the engine has downloaded, and whether they still fit their calls.
 
+use std::path::{Path, PathBuf};
+
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +26,10 @@ pub(crate) struct InstalledModule {
 }
 
 impl Manifest {
+    pub(crate) fn path_in(data_folder: &Path) -> PathBuf {
+        data_folder.join("modules").join("modules.json")
+    }
+
     pub(crate) fn parse(json: &[u8]) -> serde_json::Result<Manifest> {
         let mut manifest: Manifest = serde_json::from_slice(json)?;
         manifest.modules.sort_by(|a, b| a.key.cmp(&b.key));

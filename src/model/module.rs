@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     certainty::{Reason, Unknown},
+    eval::ExpressionMemo,
     schema::CoderType,
     syntax::{Attribute, Block},
     text::{Span, near_miss},
@@ -33,6 +34,8 @@ pub(crate) struct Module {
     pub(crate) duplicates: Vec<(DeclarationId, Span)>,
     /// This is present when a broken file may declare more than `declarations` holds.
     pub(crate) damage: Option<Unknown>,
+    /// What its costly expressions have come to. This lasts as long as its files are unchanged.
+    pub(crate) expressions: ExpressionMemo,
     is_flawless: bool,
     has_dangling_reference: OnceLock<bool>,
     ids: FxHashMap<Name, DeclarationId>,
@@ -89,6 +92,7 @@ impl Module {
             statements,
             duplicates,
             damage,
+            expressions: ExpressionMemo::default(),
             is_flawless,
             has_dangling_reference: OnceLock::new(),
             ids,

@@ -18,7 +18,7 @@ use crate::{
 /// Whether `get` has work to do. A cached module counts, since a newer version may fit by now.
 pub(crate) fn lacks_modules(root: &Root) -> bool {
     root.tree.missing_modules().next().is_some()
-        || root.tree.registry_calls().any(|(.., call)| matches!(call.download, Download::Cached(_)))
+        || root.tree.registry_calls().any(|(.., call)| call.is_cached())
 }
 
 /// On success it returns a sentence for the user.
@@ -53,7 +53,7 @@ pub(crate) fn download_from_registries(
     analysis: &Analysis,
     registries: &Registries,
     run: &Progress<'_>,
-) -> Result<String, Failure> {
+) -> Result<(), Failure> {
     let root = registries.complete(|| with_new_downloads(analysis), run, time_limit(analysis))?;
     // What is unpublished has a diagnostic, and is usually a name that is still being typed.
     let calls = root
@@ -63,7 +63,7 @@ pub(crate) fn download_from_registries(
         .filter(|it| it.download == Download::Missing);
     match calls.filter_map(|it| registries.setback(it)).next() {
         Some(setback) => Err(Failure::new(setback.message)),
-        None => Ok(success(&root, registries)),
+        None => Ok(()),
     }
 }
 
@@ -116,8 +116,7 @@ fn explain(missing: &[MissingCall]) -> String {
 }
 
 fn success(root: &Root, registries: &Registries) -> String {
-    let cached =
-        root.tree.registry_calls().filter(|(.., it)| matches!(it.download, Download::Cached(_)));
+    let cached = root.tree.registry_calls().filter(|(.., it)| it.is_cached());
     match cached.filter_map(|(.., call)| registries.setback(call)).next() {
         None if root.tree.nodes().iter().all(|it| !it.is_downloaded) => {
             format!("`{}` has no module to download.", name_of(root))

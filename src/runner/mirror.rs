@@ -15,7 +15,7 @@ use serde_json::Value as Json;
 
 use super::{Failure, process::Supervisor};
 use crate::{
-    build::{Download, Node, RegistryCall},
+    build::{Node, RegistryCall},
     coder::{Obstacle, Root},
     facts::fingerprint::named_paths,
     model::{File, InstalledModule, Manifest, is_local_source},
@@ -104,7 +104,7 @@ impl Mirror {
     /// Lists the cached modules in the manifest, so that the engine plans with the versions that
     /// were analysed, and needs no network for them.
     fn install_cached_modules(&self, root: &Root, data: &Path) -> io::Result<()> {
-        let path = self.of(data).join("modules").join("modules.json");
+        let path = Manifest::path_in(&self.of(data));
         let manifest = fs::read(&path).ok().and_then(|it| Manifest::parse(&it).ok());
         let mut manifest = manifest.unwrap_or_default();
         for (key, call, folder) in cached_calls(root) {
@@ -121,8 +121,7 @@ impl Mirror {
 
 /// Returns each call of a cached module, with its key in the manifest and the module's folder.
 fn cached_calls(root: &Root) -> impl Iterator<Item = (String, &RegistryCall, &Path)> {
-    let cached =
-        root.tree.registry_calls().filter(|(.., it)| matches!(it.download, Download::Cached(_)));
+    let cached = root.tree.registry_calls().filter(|(.., it)| it.is_cached());
     cached.filter_map(|(caller, name, call)| {
         let folder = &*root.tree.callee(caller, name).ok()?.module.folder;
         Some((root.tree.manifest_key(caller, name), call, folder))
@@ -150,7 +149,7 @@ pub(super) fn restore_relative_folders(root: &Root) -> io::Result<()> {
 /// Changes each module's folder for which `respell` gives another. A broken manifest is removed,
 /// and the engine writes a new one.
 fn respell_manifest(data: &Path, respell: impl Fn(&Path) -> Option<PathBuf>) -> io::Result<()> {
-    let path = data.join("modules").join("modules.json");
+    let path = Manifest::path_in(data);
     let Ok(bytes) = fs::read(&path) else { return Ok(()) };
     let Ok(mut manifest) = serde_json::from_slice::<Json>(&bytes) else {
         return fs::remove_file(path);

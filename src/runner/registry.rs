@@ -20,9 +20,9 @@ use itertools::Itertools;
 use self::client::Client;
 use super::{Failure, Progress};
 use crate::{
-    build::{Download, RegistryCall},
+    build::{Download, RegistryCall, Wish},
     coder::Root,
-    model::{Constraint, Package},
+    model::Constraint,
     workspace::ModuleCache,
 };
 
@@ -47,8 +47,6 @@ impl Setback {
     }
 }
 
-/// A package, and a constraint on its version.
-type Wish = (Package, Arc<str>);
 type Outcome = Result<(), Setback>;
 
 /// The registries during one command. It asks each question once, however many templates have it.
@@ -82,7 +80,8 @@ impl Registries {
         loop {
             let root = load()?;
             let calls = root.tree.registry_calls().map(|(.., call)| call);
-            let wishes: BTreeSet<_> = calls.filter(|it| self.is_due(it)).map(wish_of).collect();
+            let wishes: BTreeSet<_> =
+                calls.filter(|it| self.is_due(it)).map(RegistryCall::wish).collect();
             if wishes.is_empty() {
                 return Ok(root);
             }
@@ -96,13 +95,13 @@ impl Registries {
 
     /// Tells why the last attempt at a call failed.
     pub(super) fn setback(&self, call: &RegistryCall) -> Option<Setback> {
-        self.outcomes.borrow().get(&wish_of(call))?.clone().err()
+        self.outcomes.borrow().get(&call.wish())?.clone().err()
     }
 
     fn is_due(&self, call: &RegistryCall) -> bool {
         !matches!(call.download, Download::Installed(_))
             && self.host.as_ref().is_none_or(|host| *host == call.package.host)
-            && !self.outcomes.borrow().contains_key(&wish_of(call))
+            && !self.outcomes.borrow().contains_key(&call.wish())
     }
 
     /// A request cannot be interrupted, so a cancelled run leaves its threads to end by themselves.
@@ -142,17 +141,13 @@ impl Registries {
     }
 }
 
-fn wish_of(call: &RegistryCall) -> Wish {
-    (call.package.clone(), Arc::clone(&call.constraint))
-}
-
 fn download(client: &Client, cache: &ModuleCache, (package, constraint): &Wish) -> Outcome {
     let bounds = Constraint::parse(constraint).ok_or_else(|| {
         Setback::for_engine(format!("coder-ls cannot read the version `{constraint}`"))
     })?;
     let versions = client.versions(package)?;
     cache
-        .store_listing(package, &versions, [&**constraint])
+        .store_listing(package, &versions, constraint)
         .map_err(|error| Setback::new(Failure::cannot_write(&cache.folder, &error).message))?;
     let version = bounds.pick(&versions).ok_or_else(|| {
         Setback::new(match versions.iter().max_by_key(|it| (it.pre.is_empty(), *it)) {

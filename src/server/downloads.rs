@@ -11,7 +11,7 @@ use tower_lsp::lsp_types::{MessageActionItem, MessageType};
 
 use super::session::Session;
 use crate::{
-    build::{Download, RegistryCall},
+    build::{Download, Wish},
     model::Package,
     runner::{self, Registries},
     workspace::{Analysis, Consent, ConsentFile, Extent, lock},
@@ -28,7 +28,7 @@ const NEVER: &str = "Never";
 #[derive(Default)]
 struct History {
     /// Each package and constraint is tried once, so a registry that is down is not hammered.
-    tried: BTreeSet<(Package, Arc<str>)>,
+    tried: BTreeSet<Wish>,
     /// The hosts that the user was asked about.
     asked: BTreeSet<SmolStr>,
     /// The failures that the user was told of.
@@ -61,11 +61,10 @@ impl Session {
     }
 
     async fn download_for(self: &Arc<Self>, analysis: &Arc<Analysis>, history: &mut History) {
-        let wish_of = |call: &RegistryCall| (call.package.clone(), Arc::clone(&call.constraint));
         let mut by_host: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (.., call) in analysis.root.tree.registry_calls() {
             let is_due = call.download == Download::Missing || call.possibly_outdated().is_some();
-            if is_due && !history.tried.contains(&wish_of(call)) {
+            if is_due && !history.tried.contains(&call.wish()) {
                 by_host.entry(&call.package.host).or_default().push(call);
             }
         }
@@ -74,7 +73,7 @@ impl Session {
             let consent = ConsentFile::of_user().map(|it| (it.answer_for(host), it));
             match (consent, missing) {
                 (Some((Ok(Some(Consent::Always)), _)), _) => {
-                    history.tried.extend(calls.iter().copied().map(wish_of));
+                    history.tried.extend(calls.iter().map(|it| it.wish()));
                     if let Err(reason) = self.download_from(host, analysis).await
                         && history.reported.insert(reason.clone())
                     {
@@ -154,7 +153,7 @@ impl Session {
             let outcome =
                 runner::download_from_registries(&analysis, &Registries::only(&host), &run);
             session.live.caches_changed(&analysis);
-            Ok(outcome.map(drop).map_err(|it| it.message))
+            Ok(outcome.map_err(|it| it.message))
         });
         outcome.await.map_err(|it| it.message.into_owned())?
     }

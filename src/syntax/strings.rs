@@ -80,7 +80,7 @@ fn hexadecimal(digits: &str) -> Option<u32> {
 }
 
 /// The escapes that separate a string as written from its value.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Spelling {
     /// Whether native backslash escapes apply.
     pub(super) has_escapes: bool,

@@ -16,6 +16,7 @@ use super::{FileId, ModuleCache, SchemaCache, drafts::Drafts, plans::ParsedPlans
 use crate::{
     build::{EntryKind, FolderEntry},
     model::{File, HiddenFile, MAX_FILE_SIZE, Module, ReadError},
+    syntax::TemplateFile,
     text::{Source, common_start},
 };
 
@@ -24,14 +25,17 @@ pub(crate) struct Disk {
     buffers: DashMap<PathBuf, Buffer, FxBuildHasher>,
     /// The texts that fixes would write. They win over buffers and files.
     drafts: Drafts,
-    files: DashMap<PathBuf, Weak<File>, FxBuildHasher>,
-    folders: DashMap<PathBuf, Weak<Module>, FxBuildHasher>,
+    files: InUse<File>,
+    templates: InUse<TemplateFile>,
+    folders: InUse<Module>,
     pub(super) plans: Arc<ParsedPlans>,
     /// The cache of provider schemas, or `None` if cached schemas are not used.
     pub(super) schemas: Option<Arc<SchemaCache>>,
     pub(super) modules: Option<ModuleCache>,
     watcher: Option<Arc<Watcher>>,
 }
+
+type InUse<T> = DashMap<PathBuf, Weak<T>, FxBuildHasher>;
 
 #[derive(Clone)]
 struct Buffer {
@@ -79,6 +83,7 @@ impl Disk {
             buffers: self.buffers.clone(),
             drafts: self.drafts.clone().into_iter().chain(drafts).collect(),
             files: self.files.clone(),
+            templates: self.templates.clone(),
             folders: self.folders.clone(),
             plans: Arc::clone(&self.plans),
             schemas: self.schemas.clone(),
@@ -169,16 +174,18 @@ impl Disk {
             Err(error) => return Arc::new(File::unreadable(path, error)),
         };
         let source = Source::from_bytes(path, bytes);
-        let is_unchanged = |file: &Arc<File>| {
-            file.source.text() == source.text()
-                && file.source.stray_bytes().eq(source.stray_bytes())
-        };
-        if let Some(file) = self.files.get(path).and_then(|it| it.upgrade()).filter(is_unchanged) {
-            return file;
-        }
-        let file = Arc::new(File::parse(source));
-        self.files.insert(path.to_owned(), Arc::downgrade(&file));
-        file
+        reused(&self.files, path, source, |it, new| it.source.is_like(new), File::parse)
+    }
+
+    pub(super) fn template(&self, source: Arc<Source>) -> Arc<TemplateFile> {
+        let is_unchanged = |it: &TemplateFile, new: &Arc<Source>| it.source.is_like(new);
+        reused(
+            &self.templates,
+            source.path(),
+            Arc::clone(&source),
+            is_unchanged,
+            TemplateFile::parse,
+        )
     }
 
     pub(super) fn module(
@@ -187,17 +194,12 @@ impl Disk {
         files: Vec<Arc<File>>,
         hidden: Vec<HiddenFile>,
     ) -> Arc<Module> {
-        let is_unchanged = |module: &Arc<Module>| {
-            module.hidden == hidden
+        let is_unchanged = |module: &Module, (files, hidden): &(Vec<_>, Vec<_>)| {
+            module.hidden == *hidden
                 && module.files.iter().map(Arc::as_ptr).eq(files.iter().map(Arc::as_ptr))
         };
-        let cached = self.folders.get(folder).and_then(|module| module.upgrade());
-        if let Some(module) = cached.filter(is_unchanged) {
-            return module;
-        }
-        let module = Arc::new(Module::new(folder, files, hidden));
-        self.folders.insert(folder.to_owned(), Arc::downgrade(&module));
-        module
+        let make = |(files, hidden)| Module::new(folder, files, hidden);
+        reused(&self.folders, folder, (files, hidden), is_unchanged, make)
     }
 
     /// Lists a folder, including the buffers that are not saved yet.
@@ -228,6 +230,22 @@ impl Disk {
             .filter_map(|buffer| entry(buffer.key()))
             .collect()
     }
+}
+
+/// Returns what was last made for a path, if it is still in use and of the same input.
+fn reused<Input, T>(
+    in_use: &InUse<T>,
+    path: &Path,
+    input: Input,
+    is_unchanged: impl FnOnce(&T, &Input) -> bool,
+    make: impl FnOnce(Input) -> T,
+) -> Arc<T> {
+    let known = in_use.get(path).and_then(|it| it.upgrade());
+    known.filter(|it| is_unchanged(it, &input)).unwrap_or_else(|| {
+        let made = Arc::new(make(input));
+        in_use.insert(path.to_owned(), Arc::downgrade(&made));
+        made
+    })
 }
 
 /// Checks the file's type before opening it, since opening a pipe blocks.

@@ -34,6 +34,9 @@ use crate::{
 /// This ends the run if two fixes should ever undo each other.
 const MAX_ROUNDS: usize = 100;
 
+/// Gives the findings of a version of the files.
+pub(crate) type Find<'a> = &'a mut dyn FnMut(&Workspace) -> anyhow::Result<Vec<Diagnostic>>;
+
 #[derive(Default)]
 pub(crate) struct Fixed {
     /// The files that change, by their real paths, sorted.
@@ -41,8 +44,6 @@ pub(crate) struct Fixed {
     pub(crate) applied: Vec<FixNote>,
     /// Each has the reason why it was not applied.
     pub(crate) withheld: Vec<(FixNote, String)>,
-    /// What is found in the new texts.
-    pub(crate) left: Vec<Diagnostic>,
 }
 
 /// The title of a fix, and the place of its finding in the text of its round.
@@ -52,16 +53,14 @@ pub(crate) struct FixNote {
 }
 
 impl Workspace {
-    /// Fixes what `find` reports, as far as it is in the workspace's folders. Nothing is written.
-    pub(crate) fn fix_all(
-        &self,
-        find: &dyn Fn(&Workspace) -> anyhow::Result<Vec<Diagnostic>>,
-    ) -> anyhow::Result<Fixed> {
+    /// Fixes what was `found`, as far as it is in the workspace's folders. `find` is called after
+    /// each round that changes a text. Nothing is written.
+    pub(crate) fn fix_all(&self, found: Vec<Diagnostic>, find: Find<'_>) -> anyhow::Result<Fixed> {
         let is_inside = |path: &Path| {
             let path = real_path(path);
             self.folders.iter().any(|it| path.starts_with(it))
         };
-        self.fix_in_rounds(Drafts::new(), find, &is_inside, &Workspace::readers_of)
+        self.clone().fix_in_rounds(found, find, &is_inside, &Workspace::readers_of)
     }
 
     /// Applies the fixes that lie wholly in one open file. `readers` are all roots that it is part of.
@@ -73,7 +72,7 @@ impl Workspace {
             let found = roots.iter().filter_map(|&(folder, role)| {
                 Some(workspace.analyse(workspace.load(folder).0.ok()?, role).all_diagnostics())
             });
-            Ok(diagnostics::merge(found.flatten().collect()))
+            diagnostics::merge(found.flatten().collect())
         };
         let readers = |_: &Workspace, _: &[&Path]| {
             let files = BTreeSet::from([file.clone()]);
@@ -85,21 +84,24 @@ impl Workspace {
             roots.iter().map(reader).collect()
         };
         let drafts = Drafts::from([(file.clone(), source.text().as_bytes().into())]);
-        self.fix_in_rounds(drafts, &find, &is_this, &readers).unwrap_or_default()
+        let workspace = self.with_drafts(drafts);
+        let found = find(&workspace);
+        workspace
+            .fix_in_rounds(found, &mut |it| Ok(find(it)), &is_this, &readers)
+            .unwrap_or_default()
     }
 
     fn fix_in_rounds(
-        &self,
-        drafts: Drafts,
-        find: &dyn Fn(&Workspace) -> anyhow::Result<Vec<Diagnostic>>,
+        self,
+        mut found: Vec<Diagnostic>,
+        find: Find<'_>,
         may_change: &dyn Fn(&Path) -> bool,
         readers_of: &dyn Fn(&Workspace, &[&Path]) -> Vec<Reader>,
     ) -> anyhow::Result<Fixed> {
-        let (mut workspace, mut fixed) = (self.with_drafts(drafts), Fixed::default());
+        let (mut workspace, mut fixed) = (self, Fixed::default());
         let mut files = BTreeMap::<FileId, Rewrite>::new();
-        fixed.left = find(&workspace)?;
         for _ in 0..MAX_ROUNDS {
-            let mut waiting = fixed.left.iter().filter_map(Candidate::of).collect_vec();
+            let mut waiting = found.iter().filter_map(Candidate::of).collect_vec();
             waiting.retain(|it| it.paths().all(|path| may_change(path) && !is_downloaded(path)));
             fixed.withheld.clear();
             if waiting.is_empty() {
@@ -125,7 +127,7 @@ impl Workspace {
                 let new = patch.rewrite.new.clone();
                 files.entry(file).or_insert(patch.rewrite).new = new;
             }
-            fixed.left = find(&workspace)?;
+            found = find(&workspace)?;
         }
         let changed = files.into_values().filter(|it| it.old != it.new);
         fixed.files = changed.sorted_by(|a, b| a.path.cmp(&b.path)).collect();

@@ -76,24 +76,50 @@ impl Earlier {
     }
 }
 
+/// A template's version in `HEAD`, compared as far as that needs no result of the checks.
+pub(super) struct Head {
+    old: Root,
+    /// This is `None` while the code is the same, so that only other files can differ.
+    losses: Option<Vec<Diagnostic>>,
+}
+
 impl Analysis {
-    /// Reports what the changes since `HEAD` would destroy. It reports nothing outside a
-    /// repository, or for a template that `HEAD` does not have.
-    pub(super) fn losses_since_head(&self) -> Vec<Diagnostic> {
-        let Some(old) = self.in_head() else { return Vec::new() };
+    /// Returns `None` outside a repository, or for a template that `HEAD` does not have.
+    pub(super) fn compare_with_head(&self, is_cancelled: &dyn Fn() -> bool) -> Option<Head> {
+        let old = self.in_head().filter(|_| !is_cancelled())?;
+        let losses = self.has_other_code(&old).then(|| self.losses_since(&old));
+        Some(Head { old, losses })
+    }
+
+    /// Reports what the changes since `HEAD` would destroy. The checks must have read their files.
+    pub(super) fn losses(&self, Head { old, losses }: Head) -> Vec<Diagnostic> {
+        let by_other_files = || self.has_read_other_files(&old).then(|| self.losses_since(&old));
         let mut found = diagnostics::not_compared(&old, &self.root);
-        if old.tree.nodes().iter().all(|it| it.module.is_flawless()) && self.differs_from(&old) {
-            found.extend(diff::losses(&old, &self.root, &self.settings.diagnostics));
-        }
+        found.extend(losses.or_else(by_other_files).unwrap_or_default());
         self.rated(&self.root, found)
     }
 
-    /// Whether `old` differs in its code, or in a file or folder that this analysis has read.
+    fn losses_since(&self, old: &Root) -> Vec<Diagnostic> {
+        match old.tree.nodes().iter().all(|it| it.module.is_flawless()) {
+            true => diff::losses(old, &self.root, &self.settings.diagnostics),
+            false => Vec::new(),
+        }
+    }
+
     fn differs_from(&self, old: &Root) -> bool {
-        let texts = |root: &Root| -> Vec<_> {
+        self.has_other_code(old) || self.has_read_other_files(old)
+    }
+
+    fn has_other_code(&self, old: &Root) -> bool {
+        fn texts(root: &Root) -> impl Iterator<Item = &str> {
             let files = root.tree.distinct_nodes().flat_map(|it| &it.module.files);
-            files.chain(root.variable_files()).map(|it| it.source.text().to_owned()).collect()
-        };
+            files.chain(root.variable_files()).map(|it| it.source.text())
+        }
+        !texts(old).eq(texts(&self.root))
+    }
+
+    /// Whether `old` differs in a file or folder that this analysis has read.
+    fn has_read_other_files(&self, old: &Root) -> bool {
         let (then, now, reads) = (&old.files, &self.root.files, self.snapshot.reads());
         let file_differs = |path: &PathBuf| match then.bytes(path) {
             Ok(bytes) => now.bytes(path) != Ok(bytes),
@@ -110,9 +136,7 @@ impl Analysis {
             (Err(ReadError::OutsideWorkspace), _) => false,
             (then, now) => then.is_ok() != now.is_ok(),
         };
-        texts(old) != texts(&self.root)
-            || reads.paths.iter().any(file_differs)
-            || reads.listed_folders.iter().any(folder_differs)
+        reads.paths.iter().any(file_differs) || reads.listed_folders.iter().any(folder_differs)
     }
 
     fn in_head(&self) -> Option<Root> {

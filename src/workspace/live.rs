@@ -19,7 +19,7 @@ mod worker;
 use std::{
     io,
     path::{Path, PathBuf},
-    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc},
     thread,
 };
 
@@ -27,7 +27,11 @@ pub(crate) use findings::FileDiagnostics;
 pub(crate) use focus::is_downloaded;
 pub(crate) use questions::Extent;
 
-use self::{findings::News, job::Lane, scheduler::Scheduler};
+use self::{
+    findings::News,
+    job::{Assignment, Lane},
+    scheduler::Scheduler,
+};
 use super::{
     Analysis, Disk, STACK_SIZE, Settings, Workspace,
     disk::OnDisk,
@@ -39,10 +43,14 @@ use crate::{diagnostics::Diagnostic, text::Source};
 /// All paths have a canonical folder.
 pub(crate) struct Live {
     state: Mutex<Scheduler>,
-    /// This is signalled when there may be a job to take, and when a job has ended.
+    /// This is signalled at each change of `state`, for the requests that wait.
     changed: Condvar,
-    on_news: Box<dyn Fn() + Send + Sync>,
+    /// Where each lane's thread waits for its next job, in the order of [`Lane::ALL`].
+    lanes: [mpsc::Sender<Assignment>; 3],
+    on_news: OnNews,
 }
+
+type OnNews = Box<dyn Fn() + Send + Sync>;
 
 impl Live {
     /// `on_news` is called, on any thread, when [`Live::take_news`] has something to give.
@@ -55,19 +63,15 @@ impl Live {
         let watcher = Arc::new(watcher);
         let disk = Arc::new(Disk::watched_by(Arc::clone(&watcher)));
         let workspace = Workspace { disk, folders: folders.into(), settings: settings.into() };
-        let state = Mutex::new(Scheduler::new(workspace));
-        let live = Arc::new(Live { state, changed: Condvar::new(), on_news: Box::new(on_news) });
+        let (live, jobs) = Live::new(workspace, Box::new(on_news));
+        let live = Arc::new(live);
 
-        let lanes = [
-            ("foreground", Lane::Foreground),
-            ("background", Lane::Background),
-            ("shellcheck", Lane::ShellCheck),
-        ];
-        for (name, lane) in lanes {
+        for (lane, jobs) in Lane::ALL.into_iter().zip(jobs) {
             let live = Arc::clone(&live);
-            let thread = thread::Builder::new().name(name.into()).stack_size(STACK_SIZE);
-            thread.spawn(move || live.work(lane))?;
+            let thread = thread::Builder::new().name(lane.to_string()).stack_size(STACK_SIZE);
+            thread.spawn(move || live.work(lane, jobs))?;
         }
+        live.update(|_| ());
         let watching = Arc::clone(&live);
         thread::Builder::new().name("watcher".into()).spawn(move || {
             loop {
@@ -75,6 +79,12 @@ impl Live {
             }
         })?;
         Ok(live)
+    }
+
+    fn new(workspace: Workspace, on_news: OnNews) -> (Live, [mpsc::Receiver<Assignment>; 3]) {
+        let [(a, of_a), (b, of_b), (c, of_c)] = Lane::ALL.map(|_| mpsc::channel());
+        let state = Mutex::new(Scheduler::new(workspace));
+        (Live { state, changed: Condvar::new(), lanes: [a, b, c], on_news }, [of_a, of_b, of_c])
     }
 
     /// Records the text of a file that was opened, edited or saved.
@@ -133,10 +143,16 @@ impl Live {
     fn update<T>(&self, change: impl FnOnce(&mut Scheduler) -> T) -> T {
         let mut state = lock(&self.state);
         let result = change(&mut state);
-        let has_news = state.has_news();
+        let (has_news, jobs) = (state.has_news(), Lane::ALL.map(|lane| state.assign(lane)));
         drop(state);
+        // The editor hears first, since the jobs may take every core.
         if has_news {
             (self.on_news)();
+        }
+        for (lane, job) in self.lanes.iter().zip(jobs) {
+            if let Some(job) = job {
+                lane.send(job).ok();
+            }
         }
         self.changed.notify_all();
         result

@@ -77,18 +77,18 @@ impl ModuleCache {
         Some(Listing { versions, fresh_for: fresh_for.collect() })
     }
 
-    /// Stores the answer that a registry has just given for the sake of `constraints`.
-    pub(crate) fn store_listing<'a>(
+    /// Stores the answer that a registry has just given for the sake of `constraint`.
+    pub(crate) fn store_listing(
         &self,
         package: &Package,
         versions: &[Version],
-        constraints: impl IntoIterator<Item = &'a str>,
+        constraint: &str,
     ) -> io::Result<()> {
         let (turn, path) = (Turn::take(&self.folder)?, self.listing_path(package));
         let mut listing: StoredListing = read_json(&path).unwrap_or_default();
         listing.versions = versions.iter().sorted().rev().dedup().cloned().collect();
         listing.asked.retain(|_, at| is_fresh(at));
-        listing.asked.extend(constraints.into_iter().map(|it| (it.to_owned(), SystemTime::now())));
+        listing.asked.insert(constraint.to_owned(), SystemTime::now());
         turn.write(&path, &serde_json::to_vec(&listing)?)
     }
 

@@ -28,7 +28,9 @@ impl Analysis {
             self.beside_choices(|| self.diagnostics(), &|| false)
         } else {
             let import = self.root.evaluate();
-            (self.check_import(&import), diagnostics::check_choices(import, &|| false))
+            let found = self.check_import(&import);
+            let imports = diagnostics::check_other_imports(&self.root, &|| false);
+            (found, imports.and(diagnostics::check_choices(import, &|| false)))
         };
         [self.beyond_import(choices, &found, &|| false), found].concat()
     }
@@ -67,20 +69,18 @@ impl Analysis {
         found
     }
 
-    /// Does `work` on this thread, while another searches the choices of parameters.
-    pub(super) fn beside_choices<T>(
+    /// Does `work` while the choices of parameters are searched, on as many cores as are free.
+    pub(super) fn beside_choices<T: Send>(
         &self,
-        work: impl FnOnce() -> T,
+        work: impl FnOnce() -> T + Send,
         is_cancelled: Cancellation<'_>,
     ) -> (T, ChoiceFindings) {
-        let mut choices = ChoiceFindings::default();
-        let done = rayon::in_place_scope(|scope| {
-            scope.spawn(|_| {
-                choices = diagnostics::check_choices(self.root.evaluate(), is_cancelled)
-            });
-            work()
-        });
-        (done, choices)
+        // The search takes longest, so it starts first.
+        let (choices, (done, imports)) = rayon::join(
+            || diagnostics::check_choices(self.root.evaluate(), is_cancelled),
+            || rayon::join(work, || diagnostics::check_other_imports(&self.root, is_cancelled)),
+        );
+        (done, imports.and(choices))
     }
 
     /// Returns what is still to say after what was `found` in the import.
@@ -103,5 +103,33 @@ impl Analysis {
             late.extend(self.rated(root, unused));
         }
         late
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use crate::{diagnostics::Diagnostic, fixture::Fixture};
+
+    #[test]
+    fn the_late_pass_adds_downloaded_modules_and_repeats_nothing() {
+        let source = "registry.coder.com/coder/zed/coder";
+        let fixture = Fixture::template(&format!(
+            "module \"a\" {{\n  source = \"{source}\"\n  version = \"1.0.0\"\n}}\n\
+             output \"b\" {{ value = var.own }}\n"
+        ));
+        fixture.download(source, "1.0.0", &["1.0.0"], "output \"c\" { value = var.downloaded }");
+        let counts = |found: &[Diagnostic]| {
+            ["own", "downloaded"].map(|name| {
+                found.iter().filter(|it| it.message.contains(&format!("`var.{name}`"))).count()
+            })
+        };
+
+        let analysis = fixture.analysis();
+        let quick = analysis.quick_pass(&analysis.root.evaluate(), &|| false);
+        assert_eq!(counts(&analysis.findings_of(&quick)), [1, 0]);
+        let whole = analysis.late_pass(&analysis.root.evaluate(), quick, &|| false);
+        assert_eq!(counts(&whole), [1, 1], "{}", whole.iter().map(|it| &it.message).join("\n"));
     }
 }

@@ -23,6 +23,7 @@ use super::{
 use crate::{
     build::{CachedSchema, Edition, Files, FolderEntry, Listing, file_names},
     model::{File, FileKind, FileSelection, Module, Package, ReadError, is_code},
+    syntax::TemplateFile,
     text::{Source, without_dots},
 };
 
@@ -247,6 +248,10 @@ impl Files for Snapshot {
     fn bytes(&self, path: &Path) -> Result<Arc<[u8]>, ReadError> {
         let path = &self.canonical(path)?;
         self.pinned(|it| &mut it.bytes, path, || self.disk.read(path).map(Arc::from))
+    }
+
+    fn template(&self, path: &Path) -> Result<Arc<TemplateFile>, ReadError> {
+        Ok(self.disk.template(Source::from_bytes(path, self.bytes(path)?.to_vec())))
     }
 
     fn size(&self, path: &Path) -> Result<u64, ReadError> {

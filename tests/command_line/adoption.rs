@@ -6,7 +6,7 @@ use tempfile::TempDir;
 
 use crate::{
     history::{committed, git, replace, write},
-    misspelt, run,
+    misspelt, rule, run, template,
 };
 
 const OLD_FAULT: &str = "output \"old\" { value = var.gone }\n";
@@ -113,6 +113,17 @@ fn codes_are_selected_and_ignored() {
 
     write(&folder, "old.tf", "locals {");
     assert_eq!(found(&folder, "--select unknown-module"), ["old.tf:1:8: error[syntax-error]"]);
+}
+
+#[test]
+fn the_summary_after_fixes_is_that_of_the_fixed_files() {
+    // Once it is spelt right, the selector is found to match no script.
+    let call = "module \"empty\" { source = \"./empty\" }\n";
+    let folder = template(&(rule(r#"["coder_script.build"]"#, r#"["module.emtpy"]"#) + call));
+    write(&folder, "empty/main.tf", "locals {}");
+    let fixing = run(&folder, "check --select unknown-module --fix").output;
+    assert!(fixing.contains("Not shown: 1 finding of other codes"), "{fixing}");
+    assert_eq!(fixing, run(&folder, "check --select unknown-module").output);
 }
 
 #[test]

@@ -31,30 +31,60 @@ use crate::{
 const MAX_INSTANCES: usize = 150_000;
 const MEMBERSHIPS: [&str; 3] = ["groups", "owner_groups", "rbac_roles"];
 
-/// What the search of choices has found. Each finding has the identity of the fault behind it.
+type Identity = (Code, Span);
+/// A finding, after the identity of the fault behind it.
+type ChoiceFinding = (Option<Identity>, Diagnostic);
+
 #[derive(Default)]
-pub(crate) struct ChoiceFindings(Vec<(Option<(Code, Span)>, Diagnostic)>);
+pub(crate) struct ChoiceFindings(Vec<ChoiceFinding>);
 
 impl ChoiceFindings {
+    /// Of several findings with one fault behind them, the first stays.
+    pub(crate) fn and(mut self, later: ChoiceFindings) -> ChoiceFindings {
+        let known: FxHashSet<_> = self.0.iter().filter_map(|(fault, _)| fault.clone()).collect();
+        self.0.extend(later.without(known));
+        self
+    }
+
+    fn without(self, known: FxHashSet<Identity>) -> impl Iterator<Item = ChoiceFinding> {
+        let all = self.0.into_iter();
+        all.filter(move |(fault, _)| fault.as_ref().is_none_or(|it| !known.contains(it)))
+    }
+
     /// Leaves out the faults that the import has too, as `found` tells.
     pub(crate) fn beyond(self, found: &[Diagnostic]) -> Vec<Diagnostic> {
-        let known: FxHashSet<_> = found.iter().filter(|it| is_sought(it)).map(identity).collect();
-        let new = self
-            .0
-            .into_iter()
-            .filter(|(fault, _)| fault.as_ref().is_none_or(|it| !known.contains(it)));
-        merge(new.map(|(_, finding)| finding).collect())
+        let known = found.iter().filter(|it| is_sought(it)).map(identity).collect();
+        merge(self.without(known).map(|(_, finding)| finding).collect())
     }
+}
+
+/// Finds the faults of an import whose owner has the group `Everyone` and no role, and whose tokens
+/// are empty, as in a push. The other checks treat these values as unknown, since they differ
+/// between workspaces.
+pub(crate) fn check_other_imports(root: &Root, is_cancelled: &dyn Fn() -> bool) -> ChoiceFindings {
+    let import = |is_blank: bool, attributes: &[&str]| {
+        if root.role != Role::Template || !root.reads(Name::is_coder_block, attributes) {
+            return ChoiceFindings::default();
+        }
+        let ownership = root.scenario.ownership.with_least_membership();
+        let import = Build::owning(root, Scenario { ownership, is_blank, ..root.scenario.clone() });
+        let mut report = Report::new(root);
+        checks::run(&import, &mut report, |it| it.repeat != Repeat::Once && !is_cancelled());
+        let counts = |it: &Diagnostic| is_sought(it) && (!is_blank || it.code.is(Trait::AtPlan));
+        let found = report.finish().into_iter().filter(counts).unique_by(identity);
+        ChoiceFindings(found.map(|it| (Some(identity(&it)), it)).collect())
+    };
+    import(false, &MEMBERSHIPS).and(import(true, &EMPTY_AT_IMPORT))
 }
 
 /// Runs the checks that take many evaluations. It needs no result of another check, so it can run
 /// beside them. The result is partial if `is_cancelled` returns true.
 pub(crate) fn check(import: Build<'_>, is_cancelled: &dyn Fn() -> bool) -> ChoiceFindings {
     let root = import.root;
-    let reads_membership = root.reads(Name::is_coder_block, &MEMBERSHIPS);
-    let reads_blank = root.reads(Name::is_coder_block, &EMPTY_AT_IMPORT);
-    let has_parameters = form::declares(root, CoderType::Parameter);
-    if root.role != Role::Template || !(reads_membership || reads_blank || has_parameters) {
+    let has_inputs = || {
+        form::declares(root, CoderType::Parameter) || root.reads(Name::is_coder_block, &MEMBERSHIPS)
+    };
+    if root.role != Role::Template || !has_inputs() {
         return ChoiceFindings::default();
     }
     let mut search = ChoiceSearch {
@@ -70,13 +100,6 @@ pub(crate) fn check(import: Build<'_>, is_cancelled: &dyn Fn() -> bool) -> Choic
         defaults: None,
         found: ChoiceFindings::default(),
     };
-    // The other checks treat these values as unknown, since they differ between workspaces.
-    if reads_membership {
-        search.import(false, is_sought);
-    }
-    if reads_blank {
-        search.import(true, |it| is_sought(it) && it.code.is(Trait::AtPlan));
-    }
     search.run();
     search.found
 }
@@ -89,7 +112,7 @@ struct ChoiceSearch<'a, 'c> {
     search: Search,
     offers: Offers<'a>,
     /// The faults of the defaults, and those that are reported already.
-    known: FxHashSet<(Code, Span)>,
+    known: FxHashSet<Identity>,
     /// The values of the required parameters until they are picked. Only an import treats them as
     /// "".
     required: BTreeMap<SmolStr, Choice>,
@@ -149,22 +172,7 @@ struct Trial {
 }
 
 impl ChoiceSearch<'_, '_> {
-    /// Adds the faults of an import whose owner has the group `Everyone` and no role, as in
-    /// a push.
-    fn import(&mut self, is_blank: bool, counts: fn(&Diagnostic) -> bool) {
-        let ownership = self.root.scenario.ownership.with_least_membership();
-        let import = Build::owning(
-            self.root,
-            Scenario { ownership, is_blank, ..self.root.scenario.clone() },
-        );
-        let mut report = Report::new(self.root);
-        checks::run(&import, &mut report, |it| it.repeat != Repeat::Once);
-        let found =
-            report.finish().into_iter().filter(|it| counts(it) && self.known.insert(identity(it)));
-        self.found.0.extend(found.map(|it| (Some(identity(&it)), it)));
-    }
-
-    fn add(&mut self, behind: Option<(Code, Span)>, node: NodeId, fault: Fault) {
+    fn add(&mut self, behind: Option<Identity>, node: NodeId, fault: Fault) {
         let mut report = Report::new(self.root);
         report.add_for_any_call(node, fault);
         self.found.0.extend(report.finish().into_iter().map(|it| (behind.clone(), it)));
@@ -291,7 +299,7 @@ fn is_sought(found: &Diagnostic) -> bool {
         || found.severity == Severity::Warning && found.code.is(Trait::UnderChoices)
 }
 
-fn identity(diagnostic: &Diagnostic) -> (Code, Span) {
+fn identity(diagnostic: &Diagnostic) -> Identity {
     (diagnostic.code, diagnostic.span.clone())
 }
 

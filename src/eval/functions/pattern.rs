@@ -136,7 +136,7 @@ fn compile(pattern: &str, text: &str, budget: &Budget) -> Attempt<Rc<Pattern>> {
     budget.walk(pattern.len())?;
     let compiled = COMPILED.with_borrow_mut(|compiled| {
         if !compiled.contains_key(pattern) {
-            budget.spend(5_000 + pattern.len() * 50)?;
+            budget.apart(|| budget.spend(5_000 + pattern.len() * 50))?;
             if compiled.len() == MAX_CACHED {
                 compiled.clear();
             }

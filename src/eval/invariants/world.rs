@@ -14,7 +14,7 @@ pub(in crate::eval) struct World {
     pub(in crate::eval) budget: Budget,
     pub(in crate::eval) locals: BTreeMap<String, String>,
     pub(in crate::eval) values: RefCell<BTreeMap<String, Value>>,
-    files: BTreeMap<&'static str, &'static str>,
+    pub(in crate::eval) files: BTreeMap<&'static str, &'static str>,
     /// Whether an undeclared name was used, which the engines refuse before they evaluate anything.
     pub(in crate::eval) saw_undeclared: Cell<bool>,
 }

@@ -28,7 +28,14 @@ fn fix(fixture: &Fixture, fixes: &[(&str, &[(&str, &str)])]) -> Fixed {
         };
         Ok(fixes.iter().filter_map(finding).collect())
     };
-    fixture.workspace().fix_all(&find).unwrap()
+    fix_all(&fixture.workspace(), find)
+}
+
+fn fix_all(
+    workspace: &Workspace,
+    mut find: impl FnMut(&Workspace) -> anyhow::Result<Vec<Diagnostic>>,
+) -> Fixed {
+    workspace.fix_all(find(workspace).unwrap(), &mut find).unwrap()
 }
 
 fn applied(fixed: &Fixed) -> Vec<&str> {
@@ -167,7 +174,7 @@ fn which_findings_have_one_right_answer() {
         let find = |it: &Workspace| {
             Ok(it.check(&it.discover(&fixture.folder), |analysis| analysis.all_diagnostics()))
         };
-        let mut fixed = fixture.workspace().fix_all(&find).unwrap();
+        let mut fixed = fix_all(&fixture.workspace(), find);
         let written = fixed.files.pop().map_or(old, |it| String::from_utf8(it.new).unwrap());
         assert_eq!(written, new);
     }

@@ -5,7 +5,9 @@ use std::{
     sync::Arc,
 };
 
+use dashmap::DashMap;
 use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
 use semver::Version;
 
 use super::{Checkout, Earlier, conversion::checked_out, revision::Found};
@@ -17,6 +19,8 @@ use crate::{
     workspace::Snapshot,
 };
 
+type Entries = Result<Arc<[FolderEntry]>, ReadError>;
+
 pub(super) struct EarlierFiles {
     earlier: Earlier,
     /// The files of an earlier version that is a folder on disk.
@@ -25,6 +29,7 @@ pub(super) struct EarlierFiles {
     /// The paths that belong to no version: downloaded modules, and variables that Git does not
     /// track.
     unversioned: Vec<PathBuf>,
+    listings: DashMap<PathBuf, Entries, FxBuildHasher>,
 }
 
 impl EarlierFiles {
@@ -44,11 +49,30 @@ impl EarlierFiles {
         if earlier.revision.is_some() || disk.list(&earlier.old_path(&downloads)).is_err() {
             unversioned.push(downloads);
         }
-        EarlierFiles { earlier, disk, today: Arc::clone(&new.files), unversioned }
+        let today = Arc::clone(&new.files);
+        EarlierFiles { earlier, disk, today, unversioned, listings: DashMap::default() }
     }
 
     fn is_unversioned(&self, path: &Path) -> bool {
         is_in_module_cache(path) || self.unversioned.iter().any(|it| path.starts_with(it))
+    }
+
+    fn list_anew(&self, folder: &Path) -> Entries {
+        let today = self.today.list(folder).unwrap_or_default();
+        // A path that Git knows nothing of is listed, so that reading it fails with that reason.
+        let of_git = |found: Found| {
+            let mut entries = found.entries()?;
+            for entry in today.iter() {
+                if found.may_have_had(entry)? {
+                    entries.push(entry.clone());
+                }
+            }
+            Ok(entries.into())
+        };
+        let versioned = self.read(folder, |files, it| files.list(it), of_git)?;
+        let others = today.iter().filter(|it| self.unversioned.contains(&folder.join(&it.name)));
+        let all = versioned.iter().chain(others).cloned().sorted_by(|a, b| a.name.cmp(&b.name));
+        Ok(all.dedup_by(|a, b| a.name == b.name).collect())
     }
 
     /// Reads a path from the disk or from Git, whichever holds its earlier version.
@@ -111,22 +135,12 @@ impl Files for EarlierFiles {
         Ok(self.bytes(path)?.len() as u64)
     }
 
-    fn list(&self, folder: &Path) -> Result<Arc<[FolderEntry]>, ReadError> {
-        let today = self.today.list(folder).unwrap_or_default();
-        // A path that Git knows nothing of is listed, so that reading it fails with that reason.
-        let of_git = |found: Found| {
-            let mut entries = found.entries()?;
-            for entry in today.iter() {
-                if found.may_have_had(entry)? {
-                    entries.push(entry.clone());
-                }
-            }
-            Ok(entries.into())
-        };
-        let versioned = self.read(folder, |files, it| files.list(it), of_git)?;
-        let others = today.iter().filter(|it| self.unversioned.contains(&folder.join(&it.name)));
-        let all = versioned.iter().chain(others).cloned().sorted_by(|a, b| a.name.cmp(&b.name));
-        Ok(all.dedup_by(|a, b| a.name == b.name).collect())
+    fn list(&self, folder: &Path) -> Entries {
+        self.listings.get(folder).map(|it| it.clone()).unwrap_or_else(|| {
+            let entries = self.list_anew(folder);
+            self.listings.insert(folder.to_owned(), entries.clone());
+            entries
+        })
     }
 
     fn cached_schema(

@@ -1,8 +1,12 @@
 //! Finds a path among the objects of a commit, through its links and submodules.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
-use gix::{ObjectId, object::tree::EntryKind as GitKind};
+use dashmap::DashMap;
+use gix::{ObjectId, object::tree::EntryKind as GitKind, objs::TreeRefIter};
 
 use super::checkout::{Checkout, failure};
 use crate::{
@@ -19,6 +23,8 @@ pub(super) struct Revision {
     /// A commit, unless the user named a tree.
     id: ObjectId,
     tree: ObjectId,
+    /// The trees that were unpacked so far. Every path leads through those at the top.
+    trees: Arc<DashMap<ObjectId, Arc<[u8]>>>,
 }
 
 /// A file or folder of a revision.
@@ -46,7 +52,7 @@ impl Revision {
             gix::object::Kind::Tree => id,
             _ => object.try_into_commit().ok()?.tree_id().ok()?.detach(),
         };
-        Some(Revision { checkout: checkout.clone(), id, tree })
+        Some(Revision { checkout: checkout.clone(), id, tree, trees: Arc::default() })
     }
 
     /// Follows links, as far as they stay in the work tree.
@@ -59,7 +65,8 @@ impl Revision {
             let mut names = inside.iter();
             while let Some(name) = names.next() {
                 let entry = found.with_tree(|tree| {
-                    tree.find_entry(name.as_encoded_bytes()).map(|it| (it.kind(), it.object_id()))
+                    let entry = tree.flatten().find(|it| it.filename == name.as_encoded_bytes())?;
+                    Some((entry.mode.kind(), entry.oid.to_owned()))
                 })?;
                 let Some((kind, id)) = entry else {
                     return Err(found.revision.absence(&found.path, &path));
@@ -159,13 +166,13 @@ impl Found {
 
     pub(super) fn entries(&self) -> Result<Vec<FolderEntry>, ReadError> {
         self.with_tree(|tree| {
-            let entries = tree.iter().map(|entry| {
+            let entries = tree.map(|entry| {
                 let entry = entry.map_err(failure)?;
-                let is_folder = matches!(entry.kind(), GitKind::Tree | GitKind::Commit);
+                let is_folder = matches!(entry.mode.kind(), GitKind::Tree | GitKind::Commit);
                 Ok(FolderEntry {
-                    name: entry.filename().to_string(),
+                    name: entry.filename.to_string(),
                     kind: if is_folder { EntryKind::Folder } else { EntryKind::File },
-                    is_link: entry.kind() == GitKind::Link,
+                    is_link: entry.mode.kind() == GitKind::Link,
                 })
             });
             entries.collect()
@@ -182,12 +189,17 @@ impl Found {
             && (entry.is_link || entry.kind == EntryKind::Folder || checkout.ignores(&path)?))
     }
 
-    fn with_tree<T>(&self, ask: impl FnOnce(&gix::Tree<'_>) -> T) -> Result<T, ReadError> {
+    fn with_tree<T>(&self, ask: impl FnOnce(TreeRefIter<'_>) -> T) -> Result<T, ReadError> {
         if !self.is_folder {
             return Err(ReadError::NotFound);
         }
-        let repository = self.revision.checkout.repository.to_thread_local();
-        let tree = self.revision.object(&repository, self.id)?.try_into_tree().map_err(failure)?;
-        Ok(ask(&tree))
+        let Revision { checkout, trees, .. } = &self.revision;
+        let unpack = || {
+            let repository = checkout.repository.to_thread_local();
+            let tree = self.revision.object(&repository, self.id)?.try_into_tree();
+            Ok(tree.map_err(failure)?.detach().data.into())
+        };
+        let bytes = Arc::clone(&*trees.entry(self.id).or_try_insert_with(unpack)?);
+        Ok(ask(TreeRefIter::from_bytes(&bytes, self.id.kind())))
     }
 }

@@ -7,6 +7,8 @@ use std::{
     sync::{Arc, atomic::AtomicBool},
 };
 
+use derive_more::Display;
+
 use super::{agenda::Revision, scans::Scan};
 use crate::{
     diagnostics::Diagnostic,
@@ -14,12 +16,17 @@ use crate::{
 };
 
 /// A thread of work.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display)]
+#[display(rename_all = "lowercase")]
 pub(super) enum Lane {
     Foreground,
     Background,
     /// This lane waits for another program, which may be slow.
     ShellCheck,
+}
+
+impl Lane {
+    pub(super) const ALL: [Lane; 3] = [Lane::Foreground, Lane::Background, Lane::ShellCheck];
 }
 
 pub(super) struct Assignment {

@@ -238,7 +238,11 @@ impl Scheduler {
 
 /// These methods hand out jobs and take their results.
 impl Scheduler {
+    /// Starts a lane's next job, unless the lane is busy.
     pub(super) fn assign(&mut self, lane: Lane) -> Option<Assignment> {
+        if self.agenda.running(lane).is_some() {
+            return None;
+        }
         let job = self.next_job(lane)?;
         let is_outdated = self.agenda.start(lane, &job);
         Some(Assignment { job, workspace: self.workspace.clone(), is_outdated })

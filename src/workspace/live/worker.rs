@@ -1,12 +1,13 @@
-//! The loop of each lane: it takes a job, does it outside the lock, and hands the result back.
+//! The loop of each lane: it is given a job, does it outside the lock, and hands the result back.
 
 use std::{
     cell::Cell,
     panic::{AssertUnwindSafe, catch_unwind},
     path::Path,
     sync::{
-        Arc, PoisonError,
+        Arc,
         atomic::{AtomicBool, Ordering},
+        mpsc::Receiver,
     },
 };
 
@@ -27,29 +28,18 @@ use crate::{
 };
 
 impl Live {
-    pub(super) fn work(&self, lane: Lane) {
-        loop {
-            self.work_once(lane, |it| self.run(lane, it));
+    pub(super) fn work(&self, lane: Lane, jobs: Receiver<Assignment>) {
+        for assignment in jobs {
+            self.work_on(lane, assignment, |it| self.run(lane, it));
         }
     }
 
-    fn work_once(&self, lane: Lane, run: impl FnOnce(Assignment) -> Done) {
-        let assignment = self.wait_for_job(lane);
+    fn work_on(&self, lane: Lane, assignment: Assignment, run: impl FnOnce(Assignment) -> Done) {
         let workspace = assignment.workspace.clone();
         let done = catch_unwind(AssertUnwindSafe(|| run(assignment)));
         let done = done.unwrap_or_else(|_| self.failure(lane, &workspace));
         // Freeing the trees of a replaced analysis takes time, so it happens outside the lock.
         let _replaced = self.update(|state| state.finish(lane, done));
-    }
-
-    fn wait_for_job(&self, lane: Lane) -> Assignment {
-        let mut state = lock(&self.state);
-        loop {
-            match state.assign(lane) {
-                Some(assignment) => return assignment,
-                None => state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner),
-            }
-        }
     }
 
     fn run(&self, lane: Lane, Assignment { job, workspace, is_outdated }: Assignment) -> Done {
@@ -120,11 +110,14 @@ fn late_pass(LateJob { analysis, quick }: LateJob, is_outdated: &AtomicBool) -> 
     let shown: FxHashSet<_> =
         analysis.findings_of(&quick).into_iter().map(|it| (it.code, it.span)).collect();
     let check_import = || analysis.late_pass(&analysis.root.evaluate(), quick, &is_cancelled);
-    let (whole, choices) = analysis.beside_choices(check_import, &is_cancelled);
+    let ((whole, choices), head) = rayon::join(
+        || analysis.beside_choices(check_import, &is_cancelled),
+        || analysis.compare_with_head(&is_cancelled),
+    );
     let late = analysis.beyond_import(choices, &whole, &is_cancelled);
     let (confirmed, more): (Vec<_>, Vec<_>) =
         whole.into_iter().partition(|it| shown.contains(&(it.code, it.span.clone())));
-    let losses = if is_cancelled() { Default::default() } else { analysis.losses_since_head() };
+    let losses = head.filter(|_| !is_cancelled()).map_or(Vec::new(), |it| analysis.losses(it));
     Done::Late {
         reads: analysis.snapshot.reads(),
         confirmed: Some(confirmed),
@@ -156,28 +149,24 @@ fn confirm(
 
 #[cfg(test)]
 mod tests {
-    use std::sync::{Condvar, Mutex};
-
     use super::*;
     use crate::{
         fixture::Fixture,
-        workspace::{
-            live::Scheduler,
-            watch::{Change, ChangeKind},
-        },
+        workspace::watch::{Change, ChangeKind},
     };
 
     #[test]
     fn a_panic_marks_the_folder_as_unchecked_until_it_changes() {
         let fixture = Fixture::template("locals {}");
         let workspace = Workspace { folders: [].into(), ..fixture.workspace() };
-        let (state, main) = (Mutex::new(Scheduler::new(workspace)), fixture.folder.join("main.tf"));
-        let live = Live { state, changed: Condvar::new(), on_news: Box::new(|| {}) };
+        let (live, jobs) = Live::new(workspace, Box::new(|| {}));
+        let main = fixture.folder.join("main.tf");
         let codes = || -> Vec<_> {
             lock(&live.state).diagnostics_of(&main).iter().map(|it| it.code).collect()
         };
-        let run_next = |lane, is_sound: bool| {
-            live.work_once(lane, |it| if is_sound { live.run(lane, it) } else { panic!("a bug") });
+        let run_all = |lane, is_sound: bool| {
+            let run = |it| if is_sound { live.run(lane, it) } else { panic!("a bug") };
+            jobs[lane as usize].try_iter().for_each(|it| live.work_on(lane, it, run));
         };
         let change_a_file = || {
             live.disk_changed([Change {
@@ -187,17 +176,17 @@ mod tests {
         };
         live.set_buffer(Source::new(&main, "locals {}"), 1);
 
-        run_next(Lane::Foreground, false);
+        run_all(Lane::Foreground, false);
         assert_eq!(codes(), [Code::InternalError]);
         change_a_file();
-        run_next(Lane::Foreground, true);
+        run_all(Lane::Foreground, true);
         assert_eq!(codes(), []);
 
-        run_next(Lane::Background, false);
+        run_all(Lane::Background, false);
         assert_eq!(codes(), [Code::InternalError]);
         change_a_file();
-        run_next(Lane::Foreground, true);
-        run_next(Lane::Background, true);
+        run_all(Lane::Foreground, true);
+        run_all(Lane::Background, true);
         assert_eq!(codes(), []);
     }
 }

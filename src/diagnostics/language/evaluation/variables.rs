@@ -154,8 +154,9 @@ fn null_fault(
 
 /// What the engines check of variables and outputs as they load them.
 pub(super) fn check_declarations(validation: &Build<'_>, report: &mut Report<'_>) {
-    let frame = validation.frame(&validation.root_module());
     for node in report.modules().filter(|it| !it.module.has_damaged_override()) {
+        let module = validation.instances_of_node(node.id).pop();
+        let frame = validation.frame(&module.unwrap_or_else(|| validation.root_module()));
         let is_of_interface =
             |it: &&Arc<Declaration>| matches!(it.name, Name::Variable(_) | Name::Output(_));
         for declaration in node.module.declarations.iter().filter(is_of_interface) {
