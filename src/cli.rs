@@ -16,7 +16,7 @@ mod render;
 mod report;
 mod rewrites;
 
-use std::{io, process::ExitCode, thread};
+use std::{io, process::ExitCode};
 
 use clap::{CommandFactory, Parser, Subcommand};
 use tracing_subscriber::{filter::Targets, prelude::*};
@@ -26,9 +26,6 @@ use crate::{
     text::printable,
     workspace::{STACK_SIZE, settings_schema},
 };
-
-/// A late pass has no more parts that run side by side.
-const MAX_SERVER_POOL: usize = 4;
 
 /// Checks Coder's Terraform and OpenTofu templates.
 ///
@@ -94,11 +91,9 @@ pub fn run() -> ExitCode {
         Targets::new().with_default(level.min(tracing::Level::WARN)).with_target("coder_ls", level);
     let output = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
     tracing_subscriber::registry().with(output).with(filter).init();
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    let threads = if cli.command.is_some() { 0 } else { cores.min(MAX_SERVER_POOL) };
-    let pool =
-        rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_SIZE).build_global();
-    let outcome = match (pool, cli.command) {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE);
+    let pool = if cli.command.is_some() { pool } else { server::for_late_passes(pool) };
+    let outcome = match (pool.build_global(), cli.command) {
         (Err(error), _) => Err(error.into()),
         (Ok(()), None) => return server::serve(cli.client_process_id),
         (Ok(()), Some(command)) => rayon::scope(|_| execute(command)),
