@@ -24,7 +24,7 @@ use derive_more::{Deref, DerefMut};
 pub(crate) use exported::pack_schemas;
 pub(crate) use language::{configuration_file, provider_block, variables_file};
 pub(crate) use persistence::{Effect, Format, Holds, Persistence};
-pub(crate) use provider::{ProviderSchema, WELL_KNOWN_PROVIDERS};
+pub(crate) use provider::{ProviderSchema, well_known_providers};
 pub(crate) use shape::Shape;
 use smol_str::SmolStr;
 pub(crate) use stack_files::{deployments_file, stack_file};

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     engine::{Dialect, Engine},
     model::{Constraint, Declaration, Module, Name, locked_providers, parse_version},
-    schema::{BlockSchema, BundledSchema, ProviderSchema, Release},
+    schema::{BlockSchema, BundledSchema, ProviderSchema, Release, well_known_providers},
     syntax::{Attribute, Expr},
     text::Span,
 };
@@ -129,6 +129,12 @@ impl Provider {
 
     pub(crate) fn is_built_in(source: &str) -> bool {
         source == "terraform.io/builtin/terraform"
+    }
+
+    /// Whether `init` looks for it under `hashicorp`, and fails since another namespace has it.
+    pub(crate) fn is_misplaced(&self) -> bool {
+        let ty = self.name().strip_prefix("hashicorp/").filter(|_| self.locked.is_none());
+        well_known_providers().any(|it| Some(it.1) == ty && it.0 != "hashicorp")
     }
 
     /// Whether a later release may be installed, of a provider whose history is not known as that

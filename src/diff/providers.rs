@@ -17,6 +17,7 @@ use crate::{
 pub(super) fn changes(old: &Root, new: &Root) -> Vec<Change> {
     let is_dropped = |provider: &Provider| {
         !Provider::is_built_in(&provider.source)
+            && !provider.is_misplaced()
             && new.providers().all.iter().all(|it| it.name() != provider.name())
     };
     if !old.providers().all.iter().any(is_dropped) {

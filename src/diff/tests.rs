@@ -538,11 +538,20 @@ fn what_only_some_workspaces_would_notice_is_no_all_clear() {
 #[test]
 fn a_provider_is_needed_while_a_state_names_it() {
     let far = "module far { source = \"a/b/c\"; count = START }; ";
+    let docker =
+        "terraform { required_providers { docker = { source = \"kreuzwerker/docker\" } } }; ";
     let (source, running) = ("data acme a {}", "data acme a { count = START }");
     check(&[
         (source, "", "error update-fails data.acme.a"),
         (source, "terraform { required_providers { acme = {} } }", ""),
         (running, "", ""),
+        // The old version could not be pushed, so no state names `hashicorp/docker`.
+        ("data docker_network a {}", &format!("{docker}data docker_network a {{}}"), ""),
+        (
+            &format!("{docker}data docker_network a {{}}"),
+            "",
+            "error update-fails data.docker_network.a",
+        ),
         (&format!("{far}{source}"), far, "warning update-fails data.acme.a"),
         (
             &format!("{SWITCH}data acme a {{ count = ON ? 1 : 0 }}"),

@@ -9,7 +9,7 @@ use crate::{address::ResourceMode, engine::Engine};
 
 /// Sources that exist. A source that differs from one of them by a typo is taken for a mistake.
 #[rustfmt::skip]
-pub(crate) const WELL_KNOWN_PROVIDERS: &[(&str, &[&str])] = &[
+const WELL_KNOWN_PROVIDERS: &[(&str, &[&str])] = &[
     ("coder", &["coder", "coderd", "envbuilder"]),
     ("kreuzwerker", &["docker"]),
     ("hashicorp", &[
@@ -19,6 +19,13 @@ pub(crate) const WELL_KNOWN_PROVIDERS: &[(&str, &[&str])] = &[
         "template", "tfe", "time", "tls", "vault", "vsphere",
     ]),
 ];
+
+/// Returns the namespace and the type of each.
+pub(crate) fn well_known_providers() -> impl Iterator<Item = (&'static str, &'static str)> + Clone {
+    WELL_KNOWN_PROVIDERS
+        .iter()
+        .flat_map(|(namespace, names)| names.iter().map(move |it| (*namespace, *it)))
+}
 
 /// Makes the schema at a position, or fails to.
 type Loader = Box<dyn Fn(usize) -> Option<BlockSchema> + Send + Sync>;

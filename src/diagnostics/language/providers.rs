@@ -10,7 +10,7 @@ use crate::{
     coder::Root,
     diagnostics::{Code, Fault, Fix, Severity, fault::quoted, report::Report},
     model::{Constraint, Declaration, ProviderRequirement, is_json, is_override},
-    schema::WELL_KNOWN_PROVIDERS,
+    schema::well_known_providers,
     syntax::Block,
     syntax::{
         Expr, ExprKind,
@@ -109,10 +109,11 @@ fn entry_fault(requirement: &ProviderRequirement<'_>) -> Option<Fault> {
         );
     }
     let written = text.value.to_lowercase();
-    if well_known().any(|it| Some(it) == written.split_once('/')) {
+    if well_known_providers().any(|it| Some(it) == written.split_once('/')) {
         return None;
     }
-    let known = well_known().map(|(namespace, name)| format!("{namespace}/{name}")).collect_vec();
+    let known =
+        well_known_providers().map(|(namespace, name)| format!("{namespace}/{name}")).collect_vec();
     let is_typo = |it: &&str| strsim::osa_distance(it, &written) == 1;
     let meant = near_miss(&written, known.iter().map(String::as_str)).filter(is_typo)?;
     let span = entry.span.with_range(text.content);
@@ -122,19 +123,14 @@ fn entry_fault(requirement: &ProviderRequirement<'_>) -> Option<Fault> {
     )
 }
 
-fn well_known() -> impl Iterator<Item = (&'static str, &'static str)> + Clone {
-    WELL_KNOWN_PROVIDERS
-        .iter()
-        .flat_map(|(namespace, names)| names.iter().map(move |it| (*namespace, *it)))
-}
-
 /// Without a source, the engines look for the provider in the namespace `hashicorp`.
 fn unrequired(root: &Root, node: &Node, user: &Declaration) -> Option<Fault> {
     let (module, name) = (&node.module, user.provider_name()?);
     let provider = root.providers().of(module, user)?;
     let requirement = module.provider_requirement(name).map(|it| ProviderRequirement::of(it));
-    let source =
-        well_known().find(|it| it.1 == name).map(|(namespace, _)| format!("{namespace}/{name}"));
+    let source = well_known_providers()
+        .find(|it| it.1 == name)
+        .map(|(namespace, _)| format!("{namespace}/{name}"));
     if requirement.as_ref().is_some_and(|it| it.source.is_some())
         || name == "terraform"
         || provider.locked.is_some()
@@ -145,7 +141,8 @@ fn unrequired(root: &Root, node: &Node, user: &Declaration) -> Option<Fault> {
     let block = user.block()?;
     let label = block.span.with_range(block.labels[0].range);
     let required = module.provider_requirements().map(|it| it.entry.name.text.as_str());
-    let in_use = required.chain(["coder", "terraform"]).chain(well_known().map(|it| it.1));
+    let in_use =
+        required.chain(["coder", "terraform"]).chain(well_known_providers().map(|it| it.1));
     if let Some(meant) =
         near_miss(name, in_use).filter(|_| source.is_none() && requirement.is_none())
         && let Some(rest) = label.text().strip_prefix(name)

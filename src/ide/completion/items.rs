@@ -9,7 +9,7 @@ use super::{
 use crate::{
     ide::Document,
     model::{CallInputs, Cursor, Module},
-    schema::{BlockSchema, Heading, Need, Shape, WELL_KNOWN_PROVIDERS},
+    schema::{BlockSchema, Heading, Need, Shape, well_known_providers},
     syntax::is_identifier,
     text::TextRange,
 };
@@ -124,11 +124,10 @@ fn listed(document: &Document<'_>, shape: Shape<'_>, line: &LineStart<'_>) -> Ve
 }
 
 fn providers(document: &Document<'_>, line: &LineStart<'_>) -> Vec<Completion> {
-    let all =
-        WELL_KNOWN_PROVIDERS.iter().flat_map(|(owner, all)| all.iter().map(move |it| (owner, it)));
-    let completions = all.filter(|(_, name)| line.lacks(name)).map(|(owner, name)| {
+    let lacking = well_known_providers().filter(|(_, name)| line.lacks(name));
+    let completions = lacking.map(|(owner, name)| {
         let source = format!("{owner}/{name}");
-        Completion::new(*name, CompletionKind::Module, line.word)
+        Completion::new(name, CompletionKind::Module, line.word)
             .described(&source)
             .expanding_to(format!("{name} = {{\n  source = \"{source}\"\n}}"), &document.file)
     });
