@@ -90,7 +90,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Verdict> {
     if let Some(verdict) = args.fix.run(&workspace, &outcome.diagnostics, &mut find)? {
         return Ok(verdict);
     }
-    let outcome = after_fixes.unwrap_or(outcome);
+    let outcome = Outcome { offers_fixes: !args.fix.fix, ..after_fixes.unwrap_or(outcome) };
 
     let threshold = if args.deny_warnings { Severity::Warning } else { Severity::Error };
     args.output.print(&outcome, &subjects.selection, threshold)?;
@@ -109,6 +109,8 @@ struct Outcome {
     older: usize,
     /// How many findings `--select` and `--ignore` have left out.
     unselected: usize,
+    /// This is false after `--fix`, since the fixes that are left were refused.
+    offers_fixes: bool,
 }
 
 /// The canonical folder that a path stands for. A script in a folder of its own stands for the
@@ -206,6 +208,7 @@ impl Subjects {
                 .filter(|it| it.severity > Severity::Hint && self.selection.includes(it))
                 .count(),
             unselected: unselected.len(),
+            offers_fixes: true,
         })
     }
 }

@@ -12,7 +12,7 @@ use crate::{
 pub(super) struct FixArgs {
     /// Apply the fixes that have only one right answer
     #[arg(long)]
-    fix: bool,
+    pub(super) fix: bool,
     /// Show what `--fix` would change instead of the findings, and write nothing
     #[arg(long)]
     diff: bool,

@@ -62,6 +62,7 @@ fn fix_says_why_it_withholds_a_fix() {
     let start = "not fixed main.tf:2: Change to `triggers_replace`: ";
     assert!(outcome.log.starts_with(start), "{}", outcome.log);
     assert!(outcome.log.contains("terraform_data.disk"), "{}", outcome.log);
+    assert!(!outcome.output.contains("Fixable"), "{}", outcome.output);
 }
 
 #[test]

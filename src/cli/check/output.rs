@@ -90,7 +90,7 @@ fn summary(outcome: &Outcome, hints: usize) -> String {
         lines.push(format!("Not shown: {left_out}\n"));
     }
     let fixable = diagnostics.iter().filter(|it| it.certain_fix().is_some()).count();
-    if fixable > 0 {
+    if fixable > 0 && outcome.offers_fixes {
         lines.push(format!(
             "Fixable: {} (`--diff` shows how, `--fix` applies it)\n",
             counted(fixable, "finding")
