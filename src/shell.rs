@@ -14,7 +14,6 @@ mod words;
 
 use std::{
     ops::Range,
-    panic::catch_unwind,
     sync::{Arc, LazyLock},
 };
 
@@ -163,12 +162,8 @@ type Parsed = Result<Arc<Program>, Unparsed>;
 
 fn parse_anew(text: &str) -> Result<Program, Unparsed> {
     let mut lowering = lower::Lowering::new(text);
-    // The parser unwraps numbers that may be too large.
-    let lowered = catch_unwind(move || {
-        let statements = lowering.script(0..text.len())?;
-        Ok(lowering.finish(statements))
-    });
-    lowered.unwrap_or(Err(Unparsed::Beyond))
+    let statements = lowering.script(0..text.len())?;
+    Ok(lowering.finish(statements))
 }
 
 /// Whether a command could start right after a text.

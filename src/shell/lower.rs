@@ -46,7 +46,9 @@ impl<'a> Lowering<'a> {
         }
         let tokens = brush_parser::uncached_tokenize_str(text, &options().tokenizer_options())
             .map_err(|error| fragment.lexical_fault(self.script, &error))?;
-        faults::open_blocks(&tokens).ok_or(Unparsed::Beyond)?;
+        if faults::open_blocks(&tokens).is_none() || faults::has_oversized_descriptor(&tokens) {
+            return Err(Unparsed::Beyond);
+        }
         let program = brush_parser::parse_tokens(&tokens, &options())
             .map_err(|error| fragment.grammar_fault(self.script, &tokens, &error))?;
         let outer = mem::replace(&mut self.fragment, fragment);

@@ -24,6 +24,7 @@ fn what_bash_takes_and_the_parser_does_not_is_no_error() {
         "for ((;;)); do a; done",
         "a=$(case b in c) d;; esac)",
         "echo 99999999999999999999>a",
+        "a=$(cat 2147483648<b)",
         &deep,
     ] {
         assert!(matches!(parse(script), Ok(_) | Err(Unparsed::Beyond)), "{script}");
