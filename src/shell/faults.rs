@@ -37,20 +37,6 @@ pub(super) fn is_affordable(text: &str) -> bool {
         })
 }
 
-/// Whether a number that no descriptor can have stands right before `<` or `>`. Bash takes it for a
-/// word, and the parser panics.
-pub(super) fn has_oversized_descriptor(tokens: &[Token]) -> bool {
-    tokens.windows(2).any(|pair| {
-        let [Token::Word(number, left), Token::Operator(operator, right)] = pair else {
-            return false;
-        };
-        operator.starts_with(['<', '>'])
-            && left.end.index == right.start.index
-            && number.bytes().all(|it| it.is_ascii_digit())
-            && number.parse::<i32>().is_err()
-    })
-}
-
 /// The openers that nothing closes before the end of `tokens`, outermost first. `None` where they
 /// nest too deep.
 pub(super) fn open_blocks(tokens: &[Token]) -> Option<Vec<&Token>> {
@@ -151,7 +137,10 @@ impl Fragment {
             TokenizerError::UnterminatedBackquote(at) => unclosed(at, "backquote"),
             TokenizerError::UnterminatedExpansion => last_unclosed(script, "$(", '(', ')'),
             TokenizerError::UnterminatedVariable => last_unclosed(script, "${", '{', '}'),
-            TokenizerError::UnterminatedHereDocuments(_, places) => {
+            // Within `$(…)`, the tokenizer takes a second blank after `<<` for the marker.
+            TokenizerError::UnterminatedHereDocuments(markers, places)
+                if !markers.split(',').any(|it| it.trim().is_empty()) =>
+            {
                 unclosed_heredoc(script, places)
             }
             _ => Unparsed::Beyond,

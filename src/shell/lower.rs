@@ -9,7 +9,7 @@ use brush_parser::{
 
 use super::{
     Command, CommandKind, Fragment, Oddity, Pipeline, Program, Redirect, Statement, Unparsed, Word,
-    WordPart, faults, options,
+    WordPart, contained, faults,
 };
 
 pub(super) struct Lowering<'a> {
@@ -44,12 +44,10 @@ impl<'a> Lowering<'a> {
         if !faults::is_affordable(text) {
             return Err(Unparsed::Beyond);
         }
-        let tokens = brush_parser::uncached_tokenize_str(text, &options().tokenizer_options())
+        let tokens = (contained::tokenize(text).ok_or(Unparsed::Beyond)?)
             .map_err(|error| fragment.lexical_fault(self.script, &error))?;
-        if faults::open_blocks(&tokens).is_none() || faults::has_oversized_descriptor(&tokens) {
-            return Err(Unparsed::Beyond);
-        }
-        let program = brush_parser::parse_tokens(&tokens, &options())
+        faults::open_blocks(&tokens).ok_or(Unparsed::Beyond)?;
+        let program = (contained::parse(&tokens).ok_or(Unparsed::Beyond)?)
             .map_err(|error| fragment.grammar_fault(self.script, &tokens, &error))?;
         let outer = mem::replace(&mut self.fragment, fragment);
         let outer_ampersands = mem::take(&mut self.ampersands);

@@ -17,6 +17,17 @@ fn a_syntax_error_is_shown_at_its_cause() {
 }
 
 #[test]
+fn a_heredoc_with_an_empty_marker_ends() {
+    // A substitution that cannot be read leaves the script around it whole.
+    for script in ["cat <<''\na\n\nb\n", "a=$(cat <<\"\" )\nb\n"] {
+        assert!(parse(script).is_ok(), "{script}");
+    }
+    for script in ["cat <<\"\" ", "cat <<\r ", "a=$(cat <<'' ", "\"$(<<'')${\n"] {
+        assert!(parse(script).is_err(), "{script}");
+    }
+}
+
+#[test]
 fn what_bash_takes_and_the_parser_does_not_is_no_error() {
     let deep = format!("echo {}{}", "$(a ".repeat(40), ")".repeat(40));
     for script in [
@@ -25,6 +36,7 @@ fn what_bash_takes_and_the_parser_does_not_is_no_error() {
         "a=$(case b in c) d;; esac)",
         "echo 99999999999999999999>a",
         "a=$(cat 2147483648<b)",
+        "a=$(cat <<  EOF\nb\nEOF\n)\n",
         &deep,
     ] {
         assert!(matches!(parse(script), Ok(_) | Err(Unparsed::Beyond)), "{script}");
