@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Code, Severity};
+use super::{Code, Severity, UncheckedKind};
 use crate::{
     model::FileKind,
     syntax::edit::Aligner,
@@ -23,8 +23,8 @@ pub(crate) struct Diagnostic {
     pub(crate) span: Span,
     pub(crate) related: Vec<Related>,
     pub(crate) fixes: Vec<Fix>,
-    /// Whether it tells that the search of choices stopped with some left untried.
-    pub(crate) ends_search: bool,
+    /// This is set for a notice that something was not checked.
+    pub(crate) unchecked: Option<UncheckedKind>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

@@ -4,7 +4,7 @@ use std::fmt::{Display, Write};
 
 use itertools::Itertools;
 
-use super::{Code, Diagnostic, Fix, Related, Severity, diagnostic::MAX_RELATED};
+use super::{Code, Diagnostic, Fix, Related, Severity, UncheckedKind, diagnostic::MAX_RELATED};
 use crate::{
     build::{Argument, NodeId},
     certainty::{Assumption, Basis},
@@ -42,7 +42,7 @@ pub(crate) struct Fault {
     /// The literal that the value at `span` was passed on from.
     origin: Option<Span>,
     fixes: Vec<Fix>,
-    ends_search: bool,
+    pub(super) unchecked: Option<UncheckedKind>,
 }
 
 impl Fault {
@@ -60,7 +60,7 @@ impl Fault {
             basis: Basis::default(),
             origin: None,
             fixes: Vec::new(),
-            ends_search: false,
+            unchecked: None,
         }
     }
 
@@ -126,9 +126,9 @@ impl Fault {
         self.fixed_by([Fix::suggestion(format!("Change to `{text}`"), vec![edit])])
     }
 
-    /// Marks the notice that the search of choices stopped with some left untried.
-    pub(super) fn ending_search(self) -> Fault {
-        Fault { ends_search: true, ..self }
+    /// Marks a notice that something was not checked.
+    pub(super) fn leaving_unchecked(self, kind: UncheckedKind) -> Fault {
+        Fault { unchecked: Some(kind), ..self }
     }
 
     pub(super) fn without_fixes(self) -> Fault {
@@ -198,8 +198,7 @@ impl From<Fault> for Diagnostic {
     fn from(fault: Fault) -> Diagnostic {
         const MAX_NAMED: usize = 3;
 
-        let Fault { code, mut severity, span, problem: mut message, fixes, ends_search, .. } =
-            fault;
+        let Fault { code, mut severity, span, problem: mut message, fixes, unchecked, .. } = fault;
         message += match fault.stage {
             None | Some(Stage::Other) => "",
             Some(Stage::Workspace) => ", so the workspace's build fails",
@@ -234,7 +233,7 @@ impl From<Fault> for Diagnostic {
         related.extend(assumptions.iter().take(MAX_RELATED).filter_map(|it| {
             Some(Related { span: it.span()?.clone(), message: format!("assumes {it}") })
         }));
-        Diagnostic { code, severity, message, span, related, fixes, ends_search }
+        Diagnostic { code, severity, message, span, related, fixes, unchecked }
     }
 }
 

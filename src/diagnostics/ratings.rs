@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::{Code, Diagnostic, Fault, Report, Severity, Trait};
+use super::{Code, Diagnostic, Fault, Report, Severity, Trait, UncheckedKind};
 use crate::{
     build::NodeId,
     coder::Root,
@@ -70,10 +70,10 @@ impl Ratings {
 
     /// Returns `None` if the diagnostic's code is switched off.
     pub(crate) fn rate(&self, diagnostic: Diagnostic) -> Option<Diagnostic> {
-        Some(Diagnostic {
-            severity: self.severity(diagnostic.code, diagnostic.severity)?,
-            ..diagnostic
-        })
+        let rated = self.severity(diagnostic.code, diagnostic.severity)?;
+        // A script that the parser cannot read may be sound, so no rating makes it a fault.
+        let is_unread = diagnostic.unchecked == Some(UncheckedKind::Script);
+        Some(if is_unread { diagnostic } else { Diagnostic { severity: rated, ..diagnostic } })
     }
 
     /// Returns the user's severity for a finding whose default is `own`, or `None` if its code is

@@ -10,13 +10,13 @@ use crate::{coder::Root, text::Span};
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Unchecked {
     pub(crate) kind: UncheckedKind,
-    /// A call's address or folder, a provider's source, or the label of a parameter or preset.
+    /// A call's address or folder, a provider's source, or the label of a parameter, preset or script.
     pub(crate) address: String,
     /// The call, or the provider's first block.
     pub(crate) span: Span,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Display)]
 #[serde(rename_all = "lowercase")]
 #[display(rename_all = "lowercase")]
 pub(crate) enum UncheckedKind {
@@ -26,6 +26,7 @@ pub(crate) enum UncheckedKind {
     IgnoredModule,
     Provider,
     Inputs,
+    Script,
 }
 
 impl UncheckedKind {
@@ -36,11 +37,13 @@ impl UncheckedKind {
             UncheckedKind::IgnoredModule => "in a folder that Git ignores and nothing has filled",
             UncheckedKind::Provider => "with no schema; run `coder-ls get --providers`",
             UncheckedKind::Inputs => "with too many choices; fix some with `--parameter`",
+            UncheckedKind::Script => "that the shell's parser cannot read",
         }
     }
 }
 
-/// `found` are the root's diagnostics, which tell of ignored folders and of a search that ended early.
+/// `found` are the root's diagnostics, which tell of ignored folders, unread scripts and a search that
+/// ended early.
 pub(crate) fn unchecked(root: &Root, found: &[Diagnostic]) -> Vec<Unchecked> {
     let modules = root.tree.missing_modules().filter_map(|(caller, call)| {
         let span = root.tree.nearest_own_call(caller).or_else(|| call.span().cloned())?;
@@ -61,8 +64,7 @@ pub(crate) fn unchecked(root: &Root, found: &[Diagnostic]) -> Vec<Unchecked> {
     let notices = found.iter().filter_map(|it| {
         let kind = match it.code {
             Code::UncheckedModule => UncheckedKind::IgnoredModule,
-            _ if it.ends_search => UncheckedKind::Inputs,
-            _ => return None,
+            _ => it.unchecked?,
         };
         let address = it.span.text().trim_matches('"').to_owned();
         Some(Unchecked { kind, address, span: it.span.clone() })

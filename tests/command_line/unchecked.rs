@@ -186,3 +186,13 @@ fn a_linked_module_gives_the_same_findings_from_the_template_as_from_above() {
         run(&folder, "check --format json").output
     );
 }
+
+#[test]
+fn a_script_that_breaks_the_shell_parser_is_named_and_prints_no_panic() {
+    let template = SCRIPTS.replace("\"true\"", "\"echo 20240101120000>stamp\"");
+    let strict = "[diagnostics]\nscript-syntax = \"error\"\n";
+    let outcome = run(repository(&[("main.tf", &template), (".coder-ls.toml", strict)]), "check");
+    assert_eq!((outcome.status, &*outcome.log), (0, ""));
+    let named = "Unchecked: 2 scripts that the shell's parser cannot read (`build`, `clone`)\n";
+    assert!(outcome.output.ends_with(named), "{}", outcome.output);
+}

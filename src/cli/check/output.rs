@@ -110,6 +110,7 @@ fn unchecked_summary(unchecked: &[Unchecked]) -> String {
             UncheckedKind::Module | UncheckedKind::IgnoredModule => counted(all.len(), "module"),
             UncheckedKind::Provider => counted(names.len(), "provider"),
             UncheckedKind::Inputs => counted(all.len(), "template"),
+            UncheckedKind::Script => counted(all.len(), "script"),
         };
         format!("Unchecked: {count} {} ({})\n", kind.reason(), listed(names.into_iter(), MAX_NAMED))
     });

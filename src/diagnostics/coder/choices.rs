@@ -17,7 +17,7 @@ use crate::{
         choices::{Input, MAX_CHOICES, Offer, Offers, Picks, Search, Step},
     },
     diagnostics::{
-        Fault, Trait,
+        Fault, Trait, UncheckedKind,
         checks::{self, Repeat},
         language::evaluation::Coverage,
         merge,
@@ -213,7 +213,8 @@ impl ChoiceSearch<'_, '_> {
                 "the template has more choices than the {} that were tried, the smallest first; some with this one are unchecked",
                 self.evaluations
             );
-            let notice = Fault::at(Code::FailsWithChoice, span, message).ending_search();
+            let notice = Fault::at(Code::FailsWithChoice, span, message)
+                .leaving_unchecked(UncheckedKind::Inputs);
             self.add(None, *node, notice.at_most(Severity::Information));
         }
     }

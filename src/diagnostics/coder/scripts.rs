@@ -22,7 +22,7 @@ use rustc_hash::FxHashMap;
 use crate::{
     build::{MAX_ALIKE, NodeId},
     coder::{Build, Root, ScriptText, ScriptView},
-    diagnostics::{Code, Edit, Fault, Fix, Report},
+    diagnostics::{Code, Edit, Fault, Fix, Report, Severity, UncheckedKind},
     eval::{PieceKind, Rendering},
     model::Declaration,
     shell::{self, Shebang, ShellDialect, Unparsed},
@@ -120,7 +120,14 @@ impl Text<'_> {
                 let remedy = "end it with its marker alone on a line that is not indented in the rendered script";
                 Some(self.fault(Code::UnclosedHeredoc, &range, problem)?.remedy(remedy))
             }
-            Unparsed::Beyond => None,
+            Unparsed::Beyond => {
+                let block = &self.view.block;
+                let call = self.root.tree.nearest_own_call(block.node());
+                let problem = "the script is unchecked, since it is too large or has syntax that the parser lacks";
+                let notice =
+                    Fault::at(Code::ScriptSyntax, call.as_ref().unwrap_or(&block.span), problem);
+                Some(notice.at_most(Severity::Hint).leaving_unchecked(UncheckedKind::Script))
+            }
         }
     }
 

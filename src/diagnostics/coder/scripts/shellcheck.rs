@@ -64,7 +64,9 @@ pub(crate) fn check(
 /// first fault would hide all others.
 fn input(text: &Text<'_>) -> Option<String> {
     let script = &text.rendering.text;
-    let is_broken = |it: &Fault| matches!(it.code, Code::CarriageReturn | Code::ScriptSyntax);
+    let is_broken = |it: &Fault| {
+        matches!(it.code, Code::CarriageReturn | Code::ScriptSyntax) && it.unchecked.is_none()
+    };
     text.dialect.filter(|_| !text.faults().iter().any(is_broken))?;
     Some(match Shebang::of(script) {
         Some(shebang) => script[shebang.range.start..].to_owned(),
