@@ -143,7 +143,10 @@ def test_no_syntax_warning_is_one_that_bash_accepts(coder_ls, tmp_path, scratch_
     }
     refused = {name for name, check in checks.items() if check.returncode or check.stderr}
     found = findings(coder_ls, tmp_path, scratch_env)
-    warned = {it["file"] for it in found if it["code"] in ("script-syntax", "unclosed-heredoc")}
+    of_syntax = [it for it in found if it["code"] in ("script-syntax", "unclosed-heredoc")]
+    hints = [it for it in of_syntax if it["severity"] == "hint"]
+    assert all(it["message"].startswith("the script is unchecked") for it in hints)
+    warned = {it["file"] for it in of_syntax if it not in hints}
     assert [files[it] for it in sorted(warned - refused)] == []
     assert len(warned) >= 0.8 * len(refused) > 200
 
