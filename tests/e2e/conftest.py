@@ -153,6 +153,9 @@ def isolated_env(home):
         "HOME": str(home),
         "LANG": "C.UTF-8",
         "CHECKPOINT_DISABLE": "1",
+        # OpenTofu 1.11 can crash when it plans an orphan while it expands a module call.
+        "TF_CLI_ARGS_plan": "-parallelism=1",
+        "TF_CLI_ARGS_apply": "-parallelism=1",
     }
     for kind in ("cache", "config", "data", "state"):
         (home / kind).mkdir()

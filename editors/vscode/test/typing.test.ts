@@ -184,12 +184,12 @@ test("each empty string of a snippet opens its list", async (code) => {
   await code.page.keyboard.press("Enter");
   await first(code, "coder_script.build");
   await code.page.keyboard.press("Enter");
-  const withoutHint = async () => (await code.line())?.replace(" 1 script", "");
-  await eventually(withoutHint, 'run   = ["coder_script.build"]');
+  await eventually(() => code.line(), 'run   = ["coder_script.build"]');
   await code.page.keyboard.press("Tab");
   await first(code, "coder_script.clone");
   await code.page.keyboard.press("Enter");
-  await eventually(withoutHint, 'after = ["coder_script.clone"]');
+  await eventually(() => code.inlayHints(), ["1 script", "1 script"]);
+  assert.equal(await code.line(), 'after = ["coder_script.clone"]');
 });
 
 test("a quick fix adds the required arguments", async (code) => {

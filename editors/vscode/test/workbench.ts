@@ -10,6 +10,9 @@ import type { FrameLocator, Locator, Page } from "playwright-core";
 /** In milliseconds. Only a failing case waits this long. */
 export const patience = 90_000;
 
+/** VS Code makes up a class for each inlay hint, and for its padding. */
+const inlayHint = '[class*="dyn-rule-"]';
+
 /** As Dark Modern draws them. */
 export const colours = {
   comment: "rgb(106, 153, 85)",
@@ -151,14 +154,25 @@ export class Workbench {
     await this.page.keyboard.press("ArrowLeft");
   }
 
-  /** The text of the line that the cursor is on. */
+  /** The text of the line that the cursor is on, without its inlay hints. */
   line(): Promise<string | undefined> {
-    return this.page.evaluate(() => {
+    return this.page.evaluate((hint) => {
       const editor = document.querySelector(".editor-instance .monaco-editor");
       const top = editor?.querySelector<HTMLElement>(".cursor")?.offsetTop ?? 0;
       const lines = [...(editor?.querySelectorAll<HTMLElement>(".view-line") ?? [])];
       const line = lines.find((each) => Math.abs(each.offsetTop - top) < each.offsetHeight / 2);
-      return line?.textContent?.replaceAll("\u00a0", " ").trim();
+      const pieces = line && [...line.querySelectorAll(`span > span:not(${hint})`)];
+      const text = pieces?.map((each) => each.textContent).join("");
+      return text?.replaceAll("\u00a0", " ").trim();
+    }, inlayHint);
+  }
+
+  /** The texts of the inlay hints that are drawn, from the top. */
+  inlayHints(): Promise<string[]> {
+    return this.page.locator(`.editor-instance .view-line ${inlayHint}`).evaluateAll((pieces) => {
+      const lineOf = (piece: Element) => piece.closest<HTMLElement>(".view-line")?.offsetTop ?? 0;
+      const texts = pieces.sort((a, b) => lineOf(a) - lineOf(b)).map((each) => each.textContent);
+      return texts.map((each) => each.replaceAll("\u00a0", " ").trim()).filter(Boolean);
     });
   }
 
