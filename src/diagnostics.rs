@@ -14,6 +14,7 @@ mod manual;
 mod ratings;
 mod report;
 mod unchecked;
+mod unproven;
 mod unused;
 
 pub(crate) use code::{Code, Severity, Trait};
@@ -63,7 +64,7 @@ pub(crate) fn check(root: &Root) -> Vec<Diagnostic> {
 
 /// Either pass gives up, with a partial result, once `is_cancelled` says so.
 pub(crate) fn quick_pass(import: &Build<'_>, is_cancelled: &dyn Fn() -> bool) -> Progress {
-    let mut report = Report::in_pass(Pass::Quick, import.root, Progress::default());
+    let mut report = Report::of_quick_pass(import.root);
     checks::run(import, &mut report, |_| !is_cancelled());
     report.progress
 }
@@ -74,8 +75,11 @@ pub(crate) fn late_pass(
     quick: Progress,
     is_cancelled: &dyn Fn() -> bool,
 ) -> Vec<Diagnostic> {
-    let mut report = Report::in_pass(Pass::Late, import.root, quick);
+    let mut report = Report::of_late_pass(import.root, quick);
     checks::run(import, &mut report, |_| !is_cancelled());
+    if !is_cancelled() {
+        report.conclude_texts();
+    }
     report.finish()
 }
 

@@ -1,6 +1,7 @@
 //! Files lowered once: what a folder declares and what refers to what, without any value.
 //!
-//! Everything here is immutable and a function of file names and texts.
+//! Everything here is a function of file names and texts. A module also holds what later rooms
+//! remember about it, which then lasts as long as its files are unchanged.
 
 mod call;
 mod cursor;
@@ -18,6 +19,7 @@ mod reference;
 mod reference_walk;
 mod requirement;
 mod statement;
+mod surroundings;
 mod version;
 
 pub(crate) use call::CallInputs;
@@ -41,6 +43,7 @@ pub(crate) use reference::{Access, FileFunction, FileRead, FunctionCall, Referen
 pub(crate) use reference_walk::{Nameable, dynamic_iterator, references_in_block};
 pub(crate) use requirement::ProviderRequirement;
 pub(crate) use statement::{Statement, StatementKind, address_in};
+pub(crate) use surroundings::{Identity, Surroundings, UsedProvider};
 pub(crate) use version::{Constraint, is_valid_constraint, parse_version};
 
 #[cfg(test)]

@@ -112,7 +112,8 @@ impl Frame<'_> {
             return Err(Unknown::new(Reason::SyntaxError, name.text(), Some(name.clone())));
         }
         let Some(attribute) = attribute else { return Ok(None) };
-        TypeConstraint::parse(&attribute.value, attribute.source(), self)
+        let memo = &self.evaluation.declarations(&self.module).expressions;
+        memo.type_constraint(&attribute.value, attribute.source(), self)
             .map(Some)
             .map_err(|error| invalid(error.message, "type", attribute.value_span()))
     }

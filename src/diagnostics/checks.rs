@@ -37,7 +37,8 @@ enum Subject {
 #[derive(Clone, Copy)]
 enum Timing {
     Quick,
-    /// The quick pass takes the user's own modules, and the late pass the downloaded ones.
+    /// The quick pass takes the user's own modules, and the late pass the downloaded ones. Whether
+    /// a check of the text finds anything must rest only on what [`super::unproven`] compares.
     Split,
     Late,
 }
@@ -72,6 +73,7 @@ const CHECKS: &[Check] = &[
     row(Any,       Quick, Once,     Text(language::files::check_other_files)),
     row(Any,       Split, Once,     Text(language::schema::check)),
     row(Any,       Split, Once,     Text(language::providers::check)),
+    row(Any,       Quick, Once,     Text(language::providers::check_versions)),
     row(Any,       Quick, Once,     Text(references::check_sources)),
     row(Any,       Split, Once,     Text(references::check_calls)),
     row(Any,       Split, Once,     Text(references::check_names)).yielding(),
@@ -148,6 +150,7 @@ pub(super) fn run(build: &Build<'_>, report: &mut Report<'_>, is_wanted: impl Fn
         report.checked = match (check.timing, report.pass) {
             (_, None) | (Quick, Some(Pass::Quick)) | (Late, Some(Pass::Late)) => Modules::All,
             (Split, Some(Pass::Quick)) => Modules::Own,
+            (Split, Some(Pass::Late)) if matches!(check.function, Text(_)) => Modules::Unproven,
             (Split, Some(Pass::Late)) if has_downloads => Modules::Downloaded,
             _ => continue,
         };

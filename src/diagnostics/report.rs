@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::{
     Code, Diagnostic, Fault, Pass, Related, Severity, diagnostic,
     language::evaluation::{Coverage, Filter},
+    unproven::Unproven,
 };
 use crate::{
     build::{Node, NodeId},
@@ -28,6 +29,7 @@ pub(super) struct Report<'a> {
     pub(super) yields: bool,
     /// Under a choice of parameters, the declarations that rest on it.
     touched: Option<&'a Filter<'a>>,
+    unproven: Unproven,
     pub(super) progress: Progress,
 }
 
@@ -36,6 +38,8 @@ pub(super) enum Modules {
     All,
     Own,
     Downloaded,
+    /// The downloaded ones whose text is not known to be sound.
+    Unproven,
 }
 
 /// What the checks have come to so far. The late pass goes on from that of the quick pass.
@@ -66,12 +70,19 @@ impl<'a> Report<'a> {
             checked: Modules::All,
             yields: false,
             touched: None,
+            unproven: Unproven::default(),
             progress: Progress::default(),
         }
     }
 
-    pub(super) fn in_pass(pass: Pass, root: &'a Root, progress: Progress) -> Report<'a> {
-        Report { pass: Some(pass), progress, ..Report::new(root) }
+    pub(super) fn of_quick_pass(root: &'a Root) -> Report<'a> {
+        Report { pass: Some(Pass::Quick), ..Report::new(root) }
+    }
+
+    pub(super) fn of_late_pass(root: &'a Root, progress: Progress) -> Report<'a> {
+        let report = Report { pass: Some(Pass::Late), progress, ..Report::new(root) };
+        let unproven = Unproven::new(root, report.modules().filter(|it| it.is_downloaded));
+        Report { unproven, ..report }
     }
 
     /// Makes the report of one choice. Its messages leave the choice out, since they are shown
@@ -83,10 +94,9 @@ impl<'a> Report<'a> {
     /// One call of each module whose text is checked. What a test or a stack calls is checked by
     /// itself.
     pub(super) fn modules(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
-        let Report { root, checked, .. } = *self;
-        root.tree
-            .distinct_nodes()
-            .filter(move |it| it.module.kind == root.module().kind && checked.include(it))
+        let kind = self.root.module().kind;
+        let all = self.root.tree.distinct_nodes();
+        all.filter(|it| it.module.kind == kind && self.covers(it.id)).collect_vec().into_iter()
     }
 
     pub(super) fn is_about(&self, node: NodeId, declaration: &Declaration) -> bool {
@@ -94,7 +104,12 @@ impl<'a> Report<'a> {
     }
 
     pub(super) fn covers(&self, node: NodeId) -> bool {
-        self.checked.include(&self.root.tree[node])
+        match self.checked {
+            Modules::All => true,
+            Modules::Own => !self.root.tree[node].is_downloaded,
+            Modules::Downloaded => self.root.tree[node].is_downloaded,
+            Modules::Unproven => self.unproven.contains(node),
+        }
     }
 
     /// Some variables of other modules are evaluated too: those that validate what the user passes,
@@ -232,6 +247,9 @@ impl<'a> Report<'a> {
     /// Records a diagnostic. One in a downloaded module moves to the nearest call in the user's own
     /// files.
     fn place(&mut self, node: NodeId, mut diagnostic: Diagnostic, doubt: Option<String>) {
+        if self.checked == Modules::Unproven {
+            self.unproven.note_fault(node);
+        }
         if self.yields && self.has_error_at(&diagnostic.span) {
             return;
         } else if diagnostic.severity == Severity::Error {
@@ -261,6 +279,13 @@ impl<'a> Report<'a> {
         self.progress.limits.push((node, fault));
     }
 
+    /// Records which downloaded modules have a sound text. No check may have been left out.
+    pub(super) fn conclude_texts(&mut self) {
+        let errors = &self.progress.errors;
+        std::mem::take(&mut self.unproven)
+            .conclude(self.root, |module| errors.iter().any(|it| module.file(it.path()).is_some()));
+    }
+
     pub(super) fn finish(mut self) -> Vec<Diagnostic> {
         if self.progress.diagnostics.iter().all(|it| it.code != Code::InputLimit) {
             let limits = std::mem::take(&mut self.progress.limits).into_iter();
@@ -269,11 +294,5 @@ impl<'a> Report<'a> {
             }
         }
         diagnostic::merge(self.progress.diagnostics)
-    }
-}
-
-impl Modules {
-    fn include(self, node: &Node) -> bool {
-        self == Modules::All || node.is_downloaded == (self == Modules::Downloaded)
     }
 }

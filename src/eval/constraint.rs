@@ -14,13 +14,13 @@ use crate::{
 /// A variable's `type`, with its `optional()` defaults.
 #[derive(Debug)]
 pub(crate) struct TypeConstraint {
-    shape: Constrained,
+    pub(super) shape: Arc<Constrained>,
     budget: Budget,
     span: Span,
 }
 
 #[derive(Debug)]
-struct Constrained {
+pub(super) struct Constrained {
     ty: Type,
     optionals: Optionals,
 }
@@ -49,8 +49,7 @@ impl TypeConstraint {
             Some("map") => Type::map(Type::Dynamic),
             _ => return TypeConstraint::parse_strictly(expr, source, scope),
         };
-        let (budget, span) = (scope.budget().clone(), source.span(expr.range));
-        Ok(TypeConstraint { shape: ty.into(), budget, span })
+        Ok(TypeConstraint::new(Arc::new(ty.into()), source.span(expr.range), scope))
     }
 
     pub(super) fn parse_strictly(
@@ -59,7 +58,11 @@ impl TypeConstraint {
         scope: &dyn Scope,
     ) -> Result<Self> {
         let shape = Reader { source, scope }.shape(expr)?;
-        Ok(TypeConstraint { shape, budget: scope.budget().clone(), span: source.span(expr.range) })
+        Ok(TypeConstraint::new(Arc::new(shape), source.span(expr.range), scope))
+    }
+
+    pub(super) fn new(shape: Arc<Constrained>, span: Span, scope: &dyn Scope) -> Self {
+        TypeConstraint { shape, budget: scope.budget().clone(), span }
     }
 
     pub(crate) fn ty(&self) -> &Type {

@@ -5,11 +5,12 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{
     Declaration, DeclarationId, Definition, File, FileKind, HiddenFile, Name, ProviderRequirement,
-    Statement, Target, file_name::is_override, overrides, schema_of,
+    Statement, Target, file_name::is_override, overrides, schema_of, surroundings::Soundness,
 };
 use crate::{
     certainty::{Reason, Unknown},
@@ -34,8 +35,9 @@ pub(crate) struct Module {
     pub(crate) duplicates: Vec<(DeclarationId, Span)>,
     /// This is present when a broken file may declare more than `declarations` holds.
     pub(crate) damage: Option<Unknown>,
-    /// What its costly expressions have come to. This lasts as long as its files are unchanged.
+    /// What its costly expressions have come to.
     pub(crate) expressions: ExpressionMemo,
+    pub(crate) soundness: Soundness,
     is_flawless: bool,
     has_dangling_reference: OnceLock<bool>,
     ids: FxHashMap<Name, DeclarationId>,
@@ -93,6 +95,7 @@ impl Module {
             duplicates,
             damage,
             expressions: ExpressionMemo::default(),
+            soundness: Soundness::default(),
             is_flawless,
             has_dangling_reference: OnceLock::new(),
             ids,
@@ -122,6 +125,12 @@ impl Module {
 
     pub(crate) fn calls(&self) -> impl Iterator<Item = &Arc<Declaration>> {
         self.declarations.iter().filter(|it| it.name.callee_kind().is_some())
+    }
+
+    /// For each provider's local name, the first declaration that uses it.
+    pub(crate) fn provider_users(&self) -> impl Iterator<Item = &Arc<Declaration>> {
+        let users = self.declarations.iter().filter(|it| it.provider_name().is_some());
+        users.unique_by(|it| it.provider_name())
     }
 
     pub(crate) fn variables(&self) -> impl Iterator<Item = &Arc<Declaration>> {

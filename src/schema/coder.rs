@@ -10,6 +10,7 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
+use dashmap::DashMap;
 use derive_more::Display;
 pub(crate) use icons::ICONS;
 use itertools::Itertools;
@@ -73,7 +74,7 @@ coder_types! {
     Workspace = Data "coder_workspace";
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Display)]
 #[display("{_0}.{_1}.{_2}")]
 pub(crate) struct Release(pub(crate) u64, pub(crate) u64, pub(crate) u64);
 
@@ -116,12 +117,14 @@ impl Release {
 
 impl ProviderSchema {
     pub(crate) fn of_coder(release: Release) -> Arc<ProviderSchema> {
-        if release >= Release::NEWEST { Arc::clone(&NEWEST) } else { Arc::new(schema_in(release)) }
+        static MADE: LazyLock<DashMap<Release, Arc<ProviderSchema>>> = LazyLock::new(DashMap::new);
+        let release = release.min(Release::NEWEST);
+        Arc::clone(&MADE.entry(release).or_insert_with(|| Arc::new(schema_in(release))))
     }
 }
 
 static NEWEST: LazyLock<Arc<ProviderSchema>> =
-    LazyLock::new(|| Arc::new(schema_in(Release::NEWEST)));
+    LazyLock::new(|| ProviderSchema::of_coder(Release::NEWEST));
 
 /// The table is sorted in the same way as a provider's types.
 static TABLE: LazyLock<Vec<(Option<ResourceMode>, BlockSchema)>> = LazyLock::new(|| {

@@ -3,12 +3,21 @@
 //! The provider decides names, types and what is required. Its schema tells nothing of defaults,
 //! limits, conflicts, successors or where a value comes from, so those stay the table's.
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use super::{ArgumentSchema, BlockSchema, Heading, Need, ProviderSchema, Supplier};
 
 impl ProviderSchema {
     pub(crate) fn enriched(self: Arc<Self>, table: Arc<ProviderSchema>) -> Arc<ProviderSchema> {
+        let mut last = self.last_enriched.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = last.1.upgrade().filter(|_| last.0.as_ptr() == Arc::as_ptr(&table));
+        let schema =
+            known.unwrap_or_else(|| Arc::new(Arc::clone(&self).merged_with(Arc::clone(&table))));
+        *last = (Arc::downgrade(&table), Arc::downgrade(&schema));
+        schema
+    }
+
+    fn merged_with(self: Arc<Self>, table: Arc<ProviderSchema>) -> ProviderSchema {
         let absent = table.absent.iter().filter(|(mode, it)| !self.has(*mode, &it.name));
         let (absent, types) = (absent.cloned().collect(), self.types.clone());
         let load = move |position: usize| {
@@ -18,7 +27,7 @@ impl ProviderSchema {
         };
         let mut schema = ProviderSchema::new(types, Box::new(load));
         schema.absent = absent;
-        Arc::new(schema)
+        schema
     }
 }
 

@@ -1,6 +1,6 @@
 //! The schema of one version of a provider.
 
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, Weak};
 
 use smol_str::SmolStr;
 
@@ -38,12 +38,14 @@ pub(crate) struct ProviderSchema {
     load: Loader,
     /// The types that only other releases have.
     pub(crate) absent: Vec<(ResourceMode, Heading)>,
+    /// The table that this was last enriched with, and the result while that is in use.
+    pub(super) last_enriched: Mutex<(Weak<ProviderSchema>, Weak<ProviderSchema>)>,
 }
 
 impl ProviderSchema {
     pub(super) fn new(types: Vec<(Option<ResourceMode>, SmolStr)>, load: Loader) -> Self {
         let schemas = types.iter().map(|_| OnceLock::new()).collect();
-        ProviderSchema { types, schemas, load, absent: Vec::new() }
+        ProviderSchema { types, schemas, load, absent: Vec::new(), last_enriched: Mutex::default() }
     }
 
     /// Returns the schema of the provider that is built into the engines.

@@ -48,18 +48,22 @@ pub(in crate::diagnostics) fn check(report: &mut Report<'_>) {
         let is_sound = node.module.is_flawless() && !settings.any(hides_requirements);
         if faults.is_empty() && is_sound {
             // Terragrunt writes files of its own before it runs the engine.
-            let is_completed =
-                || root.files.size(&node.module.folder.join("terragrunt.hcl")).is_ok();
-            let users = node.module.declarations.iter().filter(|it| it.provider_name().is_some());
-            let users = users.unique_by(|it| it.provider_name());
+            let is_completed = || {
+                !node.is_downloaded
+                    && root.files.size(&node.module.folder.join("terragrunt.hcl")).is_ok()
+            };
+            let users = node.module.provider_users();
             faults.extend(
                 users.filter_map(|it| unrequired(root, node, it)).filter(|_| !is_completed()),
             );
         }
         faults.into_iter().for_each(|it| report.add_for_any_call(node.id, it));
     }
-    for provider in &root.providers().all {
-        check_versions(provider, report);
+}
+
+pub(in crate::diagnostics) fn check_versions(report: &mut Report<'_>) {
+    for provider in &report.root.providers().all {
+        check_constraints(provider, report);
     }
 }
 
@@ -188,7 +192,7 @@ fn require(node: &Node, user: &Declaration, name: &str, entry: &str) -> Option<F
     Some(Fix::suggestion(format!("Require the provider `{name}`"), edits))
 }
 
-fn check_versions(provider: &Provider, report: &mut Report<'_>) {
+fn check_constraints(provider: &Provider, report: &mut Report<'_>) {
     let (name, all) = (provider.name(), &provider.constraints);
     // The user's own requirements come first, so that the fault is shown there.
     let all = all.iter().sorted_by_key(|it| report.root.tree[it.node].is_downloaded).collect_vec();

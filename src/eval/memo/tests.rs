@@ -26,7 +26,7 @@ impl Case {
     /// Compares all of the outcome with that of a fresh evaluation, and tells whether it was reused.
     fn is_reused_in(&self, world: &World) -> bool {
         let newest = || {
-            let known = self.memo.0.read().unwrap();
+            let known = self.memo.values.0.read().unwrap();
             known.values().next().map(|it| Arc::clone(&it[0]))
         };
         let before = newest();
@@ -117,4 +117,24 @@ fn a_remembered_value_counts_against_the_limits() {
     world.budget = Budget::nearly_spent(50);
     drop(case.memo.evaluate(&case.expr, &case.source, &world));
     assert!(world.budget.is_overrun());
+}
+
+#[test]
+fn a_type_is_reused_unless_a_default_reads_something() {
+    let filled_in = |default: &str| {
+        let text =
+            format!("object({{ name = optional(string, {default}), size = optional(number) }})");
+        let (source, memo) = (Source::new("main.tf", text), ExpressionMemo::default());
+        let expr = parse_expression(source.text()).0;
+        let [first, second] = ["1", "2"].map(|input| {
+            let constraint = memo.type_constraint(&expr, &source, &world_with(input)).unwrap();
+            (
+                crate::eval::to_json(&constraint.apply(Value::object([])).unwrap()).unwrap(),
+                constraint,
+            )
+        });
+        (second.0, Arc::ptr_eq(&first.1.shape, &second.1.shape))
+    };
+    assert_eq!(filled_in("7"), (r#"{"name":"7","size":null}"#.to_owned(), true));
+    assert_eq!(filled_in("input"), (r#"{"name":"2","size":null}"#.to_owned(), false));
 }

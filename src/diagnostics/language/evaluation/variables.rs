@@ -8,8 +8,8 @@ use crate::{
     certainty::{Assumption, Basis, InputOrigin},
     coder::{Build, BuildKind},
     diagnostics::{Code, Fault, report::Report},
-    eval::{Error, ErrorKind, Type, TypeConstraint, Value},
-    model::{CallInputs, Declaration, Definition, Name, schema_of},
+    eval::{Error, ErrorKind, Type, Value},
+    model::{CallInputs, Declaration, Definition, Module, Name, schema_of},
     syntax::{Attribute, Block},
     text::{Span, TextRange, TextSize, nearest_name},
 };
@@ -54,20 +54,25 @@ pub(super) fn judge(
 ) -> Judgement {
     let frame = build.frame(module);
     let (breach, basis) = frame.breach(variable);
-    let place = place_of_value(build, module, variable, &basis);
-    let is_chosen_and_refused = breach.is_some() && place.is_none();
+    let place = || place_of_value(build, module, variable, &basis);
+    let Some(breach) = breach else {
+        let fault = null_fault(build, module, variable, place);
+        return Judgement { basis, is_refused: fault.is_some(), fault };
+    };
+    let place = place();
+    let is_chosen = place.is_none();
     let fault = match (breach, place) {
-        (Some(Breach::Broken(attribute, error)), _) => {
+        (Breach::Broken(attribute, error), _) => {
             Some((module.node, describe(&error, &frame, &attribute, &basis)))
         }
         // A default of the wrong type is a fault whether or not it is used.
-        (Some(Breach::Type(_)), Some((_, span))) if is_default(variable, &span) => None,
-        (Some(_), Some((_, span)))
+        (Breach::Type(_), Some((_, span))) if is_default(variable, &span) => None,
+        (_, Some((_, span)))
             if build.kind == BuildKind::Validation && is_default(variable, &span) =>
         {
             None
         }
-        (Some(breach), Some((node, span))) => {
+        (breach, Some((node, span))) => {
             let subject =
                 if is_default(variable, &span) { "the default of" } else { "the value for" };
             let clause = breach.clause().unwrap_or_default();
@@ -89,12 +94,9 @@ pub(super) fn judge(
                 },
             ))
         }
-        (None, Some((node, span))) => {
-            null_fault(build, module, variable, &span).map(|it| (node, it))
-        }
-        _ => None,
+        (_, None) => None,
     };
-    Judgement { basis, is_refused: fault.is_some() || is_chosen_and_refused, fault }
+    Judgement { basis, is_refused: fault.is_some() || is_chosen, fault }
 }
 
 fn is_default(variable: &Declaration, span: &Span) -> bool {
@@ -140,16 +142,17 @@ fn null_fault(
     build: &Build<'_>,
     module: &Rc<ModuleInstance>,
     variable: &Declaration,
-    span: &Span,
-) -> Option<Fault> {
+    place: impl FnOnce() -> Option<(NodeId, Span)>,
+) -> Option<(NodeId, Fault)> {
     let nullable = variable.argument("nullable").filter(|_| variable.is_required_variable())?;
     let call = module.call.as_ref().filter(|it| matches!(it.declaration.name, Name::Call(_)))?;
     let given = build.view(call).argument(variable.name.label());
     let is_refused = given.evaluated.value.is_null()
         && build.frame(module).argument(nullable).flag() == Ok(Some(false));
+    let (node, span) = is_refused.then(place)??;
     let problem =
         format!("`{}` cannot be null, and has no default to take its place", variable.name.label());
-    is_refused.then(|| Fault::at(Code::InvalidVariableValue, span, problem).assuming(given.basis()))
+    Some((node, Fault::at(Code::InvalidVariableValue, &span, problem).assuming(given.basis())))
 }
 
 /// What the engines check of variables and outputs as they load them.
@@ -167,14 +170,21 @@ pub(super) fn check_declarations(validation: &Build<'_>, report: &mut Report<'_>
                 let mut attributes = block.body.attributes.iter().map(|it| &it.span);
                 !attributes.any(|span| span.contains(&it.span) && report.has_error_in(span))
             };
-            if let Some(fault) = declaration_fault(&frame, declaration, block).filter(is_new) {
+            if let Some(fault) =
+                declaration_fault(&frame, &node.module, declaration, block).filter(is_new)
+            {
                 report.add_for_any_call(node.id, fault);
             }
         }
     }
 }
 
-fn declaration_fault(frame: &Frame<'_>, declaration: &Declaration, block: &Block) -> Option<Fault> {
+fn declaration_fault(
+    frame: &Frame<'_>,
+    module: &Module,
+    declaration: &Declaration,
+    block: &Block,
+) -> Option<Fault> {
     let fault = |attribute: &Attribute, problem: String| {
         Fault::at(Code::InvalidArgument, &attribute.value_span(), problem)
     };
@@ -199,12 +209,13 @@ fn declaration_fault(frame: &Frame<'_>, declaration: &Declaration, block: &Block
         ["providerconfig(", "symbols::"].iter().all(|word| !it.value_span().text().contains(word))
     };
     let written = block.body.attribute("type").filter(|it| !it.is_damaged && is_readable(it));
-    let constraint =
-        match written.map(|it| (it, TypeConstraint::parse(&it.value, it.source(), frame))) {
-            Some((written, Err(error))) => return Some(type_fault(written, &error)),
-            Some((_, Ok(constraint))) => Some(constraint),
-            None => None,
-        };
+    let constraint = match written
+        .map(|it| (it, module.expressions.type_constraint(&it.value, it.source(), frame)))
+    {
+        Some((written, Err(error))) => return Some(type_fault(written, &error)),
+        Some((_, Ok(constraint))) => Some(constraint),
+        None => None,
+    };
     let (attribute, value): (_, Value) =
         default.filter(|_| matches!(declaration.name, Name::Variable(_)))?;
     let nullable = block.body.attribute("nullable").map(|it| frame.argument(it).flag());
