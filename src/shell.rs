@@ -29,6 +29,8 @@ pub(crate) struct Program {
     pub(crate) oddities: Vec<(Range<usize>, Oddity)>,
     /// The words at any depth, except heredocs.
     pub(crate) words: Vec<Range<usize>>,
+    /// Whether the inside of a word did not parse. The parser finds only its end at first.
+    pub(crate) has_unread_word: bool,
 }
 
 /// Code that parses, but may not be what was meant.
@@ -114,8 +116,8 @@ pub(crate) enum WordPart {
         name: String,
         is_quoted: bool,
     },
-    /// `$(…)`. `None` where it cannot be read.
-    Substitution(Option<Arc<[Statement]>>),
+    /// `$(…)`.
+    Substitution(Arc<[Statement]>),
     Other,
 }
 

@@ -17,6 +17,7 @@ pub(super) struct Lowering<'a> {
     pub(super) fragment: Fragment,
     pub(super) oddities: Vec<(Range<usize>, Oddity)>,
     pub(super) words: Vec<Range<usize>>,
+    pub(super) has_unread_word: bool,
     /// The fragment's `&` tokens that no statement has taken. The parser's tree lacks their places.
     ampersands: VecDeque<Range<usize>>,
 }
@@ -28,6 +29,7 @@ impl<'a> Lowering<'a> {
             fragment: Fragment::new("", 0..0),
             oddities: Vec::new(),
             words: Vec::new(),
+            has_unread_word: false,
             ampersands: VecDeque::new(),
         }
     }
@@ -35,7 +37,8 @@ impl<'a> Lowering<'a> {
     pub(super) fn finish(mut self, statements: Vec<Statement>) -> Program {
         self.oddities.sort_by_key(|(range, _)| range.start);
         self.oddities.dedup();
-        Program { statements, oddities: self.oddities, words: self.words }
+        let Lowering { oddities, words, has_unread_word, .. } = self;
+        Program { statements, oddities, words, has_unread_word }
     }
 
     /// The whole script, or the inside of a substitution.
@@ -289,7 +292,7 @@ impl<'a> Lowering<'a> {
         let start = self.script.floor_char_boundary(range.start.saturating_sub(1));
         self.bash_only(start..range.start + 1, "process substitution");
         let statements = self.list(&inside.list).into();
-        Word { range, parts: vec![WordPart::Substitution(Some(statements)), WordPart::Other] }
+        Word { range, parts: vec![WordPart::Substitution(statements), WordPart::Other] }
     }
 
     fn redirects(&mut self, all: &Option<ast::RedirectList>) -> Vec<Redirect> {

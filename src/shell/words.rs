@@ -27,7 +27,7 @@ impl Lowering<'_> {
         } else if let Ok(pieces) = word::parse(text, &options()) {
             self.pieces(&pieces, range.start, false, &mut parts);
         } else {
-            parts.push(WordPart::Other);
+            parts.push(self.unread());
         }
         self.words.push(range.clone());
         Word { range, parts }
@@ -46,7 +46,7 @@ impl Lowering<'_> {
         {
             None => parts.push(WordPart::Text(range.clone())),
             Some(Ok(pieces)) => self.pieces(&pieces, range.start, true, &mut parts),
-            Some(Err(_)) => parts.push(WordPart::Other),
+            Some(Err(_)) => parts.push(self.unread()),
         }
         Word { range, parts }
     }
@@ -92,7 +92,12 @@ impl Lowering<'_> {
     }
 
     fn substitution(&mut self, inside: Range<usize>) -> WordPart {
-        WordPart::Substitution(self.script(inside).ok().map(Into::into))
+        self.script(inside).map_or_else(|_| self.unread(), |it| WordPart::Substitution(it.into()))
+    }
+
+    fn unread(&mut self) -> WordPart {
+        self.has_unread_word = true;
+        WordPart::Other
     }
 
     fn parameter(

@@ -196,3 +196,17 @@ fn a_script_that_breaks_the_shell_parser_is_named_and_prints_no_panic() {
     let named = "Unchecked: 2 scripts that the shell's parser cannot read (`build`, `clone`)\n";
     assert!(outcome.output.ends_with(named), "{}", outcome.output);
 }
+
+#[test]
+fn a_script_whose_syntax_is_in_doubt_is_named() {
+    let is_named = |script: &str| {
+        let template = SCRIPTS.replace("\"true\"", &format!("\"{script}\""));
+        let outcome = run(repository(&[("main.tf", &template)]), "check --deny-warnings");
+        assert_eq!(outcome.status, 0, "{}", outcome.output);
+        outcome.output.contains("Unchecked: 2 scripts")
+    };
+    assert!(is_named(r"cd\n${coder_agent.main.id}\nif true; then echo"));
+    assert!(!is_named(r"cd\n${coder_agent.main.id}\nif true; then echo; fi"));
+    assert!(is_named("a=$(if true; then echo)"));
+    assert!(!is_named("a=$(if true; then echo; fi)"));
+}

@@ -99,17 +99,23 @@ impl Text<'_> {
             Some(Ok(program)) => {
                 faults.extend(words::faults(self, &program));
                 faults.extend(background::faults(self, &program));
+                let why = "the parser cannot read the inside of one of its substitutions";
+                faults.extend(program.has_unread_word.then(|| self.unchecked(why)));
             }
-            Some(Err(unparsed)) if !may_hide_code(self.rendering) => {
-                faults.extend(self.syntax_fault(unparsed))
-            }
-            _ => {}
+            Some(Err(unparsed)) => faults.extend(self.syntax_fault(unparsed)),
+            None => {}
         }
         faults
     }
 
     fn syntax_fault(&self, unparsed: Unparsed) -> Option<Fault> {
         match unparsed {
+            Unparsed::Beyond => {
+                Some(self.unchecked("it is too large or has syntax that the parser lacks"))
+            }
+            _ if may_hide_code(self.rendering) => {
+                Some(self.unchecked("it parses only if an unknown part opens or closes something"))
+            }
             Unparsed::Syntax { range, message } => self.fault(
                 Code::ScriptSyntax,
                 &range,
@@ -120,15 +126,15 @@ impl Text<'_> {
                 let remedy = "end it with its marker alone on a line that is not indented in the rendered script";
                 Some(self.fault(Code::UnclosedHeredoc, &range, problem)?.remedy(remedy))
             }
-            Unparsed::Beyond => {
-                let block = &self.view.block;
-                let call = self.root.tree.nearest_own_call(block.node());
-                let problem = "the script is unchecked, since it is too large or has syntax that the parser lacks";
-                let notice =
-                    Fault::at(Code::ScriptSyntax, call.as_ref().unwrap_or(&block.span), problem);
-                Some(notice.at_most(Severity::Hint).leaving_unchecked(UncheckedKind::Script))
-            }
         }
+    }
+
+    fn unchecked(&self, why: &str) -> Fault {
+        let block = &self.view.block;
+        let call = self.root.tree.nearest_own_call(block.node());
+        let problem = format!("the script is unchecked, since {why}");
+        let notice = Fault::at(Code::ScriptSyntax, call.as_ref().unwrap_or(&block.span), problem);
+        notice.at_most(Severity::Hint).leaving_unchecked(UncheckedKind::Script)
     }
 
     fn is_encoded(&self) -> bool {

@@ -50,12 +50,12 @@ impl Flow<'_> {
             WordPart::Variable { name, .. } => {
                 Some(self.variable(name).unwrap_or_else(|| Traced::unknown(name)))
             }
-            WordPart::Substitution(Some(body)) => {
+            WordPart::Substitution(body) => {
                 let body = Arc::clone(body);
                 let output = self.in_child(|this| this.statements(&body));
                 output.map(|it| it.slice(0..it.text.trim_end_matches('\n').len()))
             }
-            WordPart::Substitution(None) | WordPart::Other => None,
+            WordPart::Other => None,
         };
         let value = value.filter(|it| self.spend(it.text.len()));
         value.unwrap_or_else(|| Traced::unknown((&self.code.text[word.range.clone()], index)))
