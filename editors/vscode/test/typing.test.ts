@@ -188,7 +188,7 @@ test("each empty string of a snippet opens its list", async (code) => {
   await code.page.keyboard.press("Tab");
   await first(code, "coder_script.clone");
   await code.page.keyboard.press("Enter");
-  await eventually(() => code.inlayHints(), ["1 script", "1 script"]);
+  await eventually(() => code.inlayHints(), ["phase: start", "1 script", "1 script"]);
   assert.equal(await code.line(), 'after = ["coder_script.clone"]');
 });
 
