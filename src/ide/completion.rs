@@ -103,7 +103,7 @@ pub(crate) fn completions(document: &Document<'_>, offset: TextSize) -> Vec<Comp
         return units;
     } else if document.is_template_file() {
         return template_files::complete(document, offset).unwrap_or_default();
-    } else if cursor.is_in_comment() {
+    } else if cursor.is_in_comment() || is_between_new_braces(cursor) {
         return Vec::new();
     } else if let Some(paths) = paths::complete(document, cursor) {
         return paths;
@@ -130,4 +130,12 @@ pub(crate) fn completions(document: &Document<'_>, offset: TextSize) -> Vec<Comp
         parts.reverse();
     }
     parts.into_iter().flatten().chain(calls).unique_by(|it| (it.label.clone(), it.range)).collect()
+}
+
+/// The next key there is Enter, which would pick from a list that the editor has opened late.
+fn is_between_new_braces(cursor: &Cursor<'_>) -> bool {
+    line::around(cursor.file, TextRange::empty(cursor.offset)).is_some_and(|(before, after)| {
+        after.starts_with('}')
+            && before.strip_suffix('{').is_some_and(|it| !it.ends_with(['$', '%']))
+    })
 }

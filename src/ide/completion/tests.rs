@@ -60,6 +60,14 @@ fn labels(text: &str) -> String {
     offered(text, |it| Some(it.label.clone()))
 }
 
+#[test]
+fn nothing_is_offered_between_new_braces() {
+    assert_eq!(labels("terraform {§}"), "");
+    assert_eq!(labels("locals {; a = {§}; }"), "");
+    assert!(labels("terraform { § }").contains("required_version"));
+    assert!(labels("locals {; a = \"${§}\"; }").contains("path"));
+}
+
 /// An editor asks at any letter of a word and narrows that list, from which Enter picks. It ranks
 /// the word itself first, and else anything that has the word's letters in their order.
 #[test]
