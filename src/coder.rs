@@ -43,7 +43,7 @@ pub(crate) use ownership::Ownership;
 pub(crate) use parameters::{Choice, is_masking_style, masked, masks_input};
 pub(crate) use planned::*;
 pub(crate) use provider::{EMPTY_AT_IMPORT, agent_behind, is_no_agent};
-pub(crate) use scripts::{ScriptSlot, ScriptText, ScriptView};
+pub(crate) use scripts::{ScriptLanguage, ScriptSlot, ScriptText, ScriptView};
 use smol_str::SmolStr;
 pub(crate) use version::ServerVersion;
 

@@ -8,7 +8,7 @@ use super::{Build, listing::agent_of, order::Triggers, triggers_of};
 use crate::{
     build::{Argument, BlockView, Frame, ModuleInstance, NodeId},
     certainty::{Basis, Existence, Known},
-    eval::{Data, Rendering},
+    eval::{Data, Piece, Rendering},
     model::Declaration,
     schema::CoderType,
     shell::{
@@ -122,18 +122,36 @@ impl AgentSystems {
         self.0.get(agent).is_some_and(|it| &**it == "linux")
     }
 
-    /// Returns `None` if the script is in another language, or an unknown one. Without a shebang
-    /// the agent uses the user's shell, which outside Windows is nearly always bash or one like it.
-    pub(crate) fn dialect(
-        &self,
-        script: &ScriptView<'_>,
-        text: &Rendering,
-    ) -> Option<ShellDialect> {
+    /// Without a shebang the agent uses the user's shell, which outside Windows is nearly always
+    /// bash or one like it.
+    pub(crate) fn language(&self, script: &ScriptView<'_>, text: &Rendering) -> ScriptLanguage {
+        ScriptLanguage::named_in(text).unwrap_or_else(|| match self.is_windows(script) {
+            Some(false) => ScriptLanguage::Shell(ShellDialect::Bash),
+            Some(true) => ScriptLanguage::Other,
+            None => ScriptLanguage::UnknownSystem,
+        })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ScriptLanguage {
+    Shell(ShellDialect),
+    Other,
+    /// An unknown part may be the shebang, or its program.
+    UnknownShebang,
+    /// There is no shebang, and the `os` of the agent is unknown.
+    UnknownSystem,
+}
+
+impl ScriptLanguage {
+    /// Returns `None` if the text certainly has no shebang.
+    pub(crate) fn named_in(text: &Rendering) -> Option<ScriptLanguage> {
         let start = text.text.len() - text.text.trim_start().len();
         match Shebang::of(&text.text) {
-            Some(shebang) => shebang.dialect(),
-            None if text.pieces_in(&(start..start)).iter().any(|it| it.is_hole()) => None,
-            None => (self.is_windows(script) == Some(false)).then_some(ShellDialect::Bash),
+            Some(it) if Rendering::has_hole(it.program) => Some(ScriptLanguage::UnknownShebang),
+            Some(it) => Some(it.dialect().map_or(ScriptLanguage::Other, ScriptLanguage::Shell)),
+            None => (text.pieces_in(&(start..start)).iter().any(Piece::is_hole))
+                .then_some(ScriptLanguage::UnknownShebang),
         }
     }
 }

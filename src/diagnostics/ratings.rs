@@ -71,7 +71,7 @@ impl Ratings {
     /// Returns `None` if the diagnostic's code is switched off.
     pub(crate) fn rate(&self, diagnostic: Diagnostic) -> Option<Diagnostic> {
         let rated = self.severity(diagnostic.code, diagnostic.severity)?;
-        // A script that the parser cannot read may be sound, so no rating makes it a fault.
+        // A script that is unchecked may be sound, so no rating makes it a fault.
         let is_unread = diagnostic.unchecked == Some(UncheckedKind::Script);
         Some(if is_unread { diagnostic } else { Diagnostic { severity: rated, ..diagnostic } })
     }

@@ -37,7 +37,7 @@ impl UncheckedKind {
             UncheckedKind::IgnoredModule => "in a folder that Git ignores and nothing has filled",
             UncheckedKind::Provider => "with no schema; run `coder-ls get --providers`",
             UncheckedKind::Inputs => "with too many choices; fix some with `--parameter`",
-            UncheckedKind::Script => "that the shell's parser cannot read",
+            UncheckedKind::Script => "that cannot be read as shell",
         }
     }
 }

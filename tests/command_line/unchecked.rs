@@ -193,20 +193,37 @@ fn a_script_that_breaks_the_shell_parser_is_named_and_prints_no_panic() {
     let strict = "[diagnostics]\nscript-syntax = \"error\"\n";
     let outcome = run(repository(&[("main.tf", &template), (".coder-ls.toml", strict)]), "check");
     assert_eq!((outcome.status, &*outcome.log), (0, ""));
-    let named = "Unchecked: 2 scripts that the shell's parser cannot read (`build`, `clone`)\n";
+    let named = "Unchecked: 2 scripts that cannot be read as shell (`build`, `clone`)\n";
     assert!(outcome.output.ends_with(named), "{}", outcome.output);
+}
+
+fn names_script(template: &str, script: &str) -> bool {
+    let template = template.replace("\"true\"", &format!("\"{script}\""));
+    let outcome = run(repository(&[("main.tf", &template)]), "check --deny-warnings");
+    assert_eq!(outcome.status, 0, "{}", outcome.output);
+    outcome.output.contains("Unchecked: 2 scripts")
 }
 
 #[test]
 fn a_script_whose_syntax_is_in_doubt_is_named() {
-    let is_named = |script: &str| {
-        let template = SCRIPTS.replace("\"true\"", &format!("\"{script}\""));
-        let outcome = run(repository(&[("main.tf", &template)]), "check --deny-warnings");
-        assert_eq!(outcome.status, 0, "{}", outcome.output);
-        outcome.output.contains("Unchecked: 2 scripts")
-    };
+    let is_named = |script| names_script(SCRIPTS, script);
     assert!(is_named(r"cd\n${coder_agent.main.id}\nif true; then echo"));
     assert!(!is_named(r"cd\n${coder_agent.main.id}\nif true; then echo; fi"));
     assert!(is_named("a=$(if true; then echo)"));
     assert!(!is_named("a=$(if true; then echo; fi)"));
+}
+
+#[test]
+fn a_script_whose_language_is_unknown_is_named() {
+    let is_named = |script| names_script(SCRIPTS, script);
+    assert!(is_named(r"${coder_agent.main.id}\nif true; then echo"));
+    assert!(is_named(r"#!${coder_agent.main.id}\nif true; then echo"));
+    assert!(is_named(r"#!/usr/bin/env ${coder_agent.main.id}\nif true; then echo"));
+    assert!(!is_named(r"#!/usr/bin/python3\nprint('${coder_agent.main.id}')"));
+    assert!(!is_named(r"${coder_agent.main.id}\n"));
+
+    let on_any_system = SCRIPTS.replace("\"linux\"", "var.os") + "variable \"os\" {}\n";
+    assert!(names_script(&on_any_system, "echo"));
+    assert!(!names_script(&on_any_system, r"#!/bin/sh\necho"));
+    assert!(!names_script(&SCRIPTS.replace("linux", "windows"), "echo"));
 }

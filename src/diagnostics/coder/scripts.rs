@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     build::{MAX_ALIKE, NodeId},
-    coder::{Build, Root, ScriptText, ScriptView},
+    coder::{Build, Root, ScriptLanguage, ScriptText, ScriptView},
     diagnostics::{Code, Edit, Fault, Fix, Report, Severity, UncheckedKind},
     eval::{PieceKind, Rendering},
     model::Declaration,
@@ -59,15 +59,16 @@ fn each_text(
             continue;
         }
         alike.push(rendering.text.clone());
-        let dialect = systems.dialect(view, rendering);
+        let language = systems.language(view, rendering);
         let is_windows = systems.is_windows(view) == Some(true);
         let mut pending =
-            vec![Text { root: build.root, view, script: &script, rendering, dialect, is_windows }];
+            vec![Text { root: build.root, view, script: &script, rendering, language, is_windows }];
         while let Some(text) = pending.pop() {
-            pending.extend(text.rendering.encoded().map(|(_, rendering)| Text {
-                rendering,
-                dialect: Shebang::of(&rendering.text).and_then(|it| it.dialect()),
-                ..text
+            pending.extend(text.rendering.encoded().map(|(_, rendering)| {
+                // Without a shebang it may be any data.
+                let language =
+                    Shebang::of(&rendering.text).and(ScriptLanguage::named_in(rendering));
+                Text { rendering, language: language.unwrap_or(ScriptLanguage::Other), ..text }
             }));
             if text.has_own_code() {
                 visit(&text);
@@ -83,19 +84,25 @@ struct Text<'a> {
     view: &'a ScriptView<'a>,
     script: &'a ScriptText,
     rendering: &'a Rendering,
-    /// The shell dialect, or `None` for another language.
-    dialect: Option<ShellDialect>,
+    language: ScriptLanguage,
     is_windows: bool,
 }
 
 impl Text<'_> {
+    fn dialect(&self) -> Option<ShellDialect> {
+        match self.language {
+            ScriptLanguage::Shell(dialect) => Some(dialect),
+            _ => None,
+        }
+    }
+
     fn faults(&self) -> Vec<Fault> {
         if let Some(fault) = lines::carriage_return(self) {
             return vec![fault];
         }
         let mut faults = Vec::from_iter(lines::interpreter(self).or_else(|| lines::shebang(self)));
         let text = &self.rendering.text;
-        match self.dialect.filter(|_| !text.contains('\r')).map(|_| shell::parse(text)) {
+        match self.dialect().filter(|_| !text.contains('\r')).map(|_| shell::parse(text)) {
             Some(Ok(program)) => {
                 faults.extend(words::faults(self, &program));
                 faults.extend(background::faults(self, &program));
@@ -103,9 +110,25 @@ impl Text<'_> {
                 faults.extend(program.has_unread_word.then(|| self.unchecked(why)));
             }
             Some(Err(unparsed)) => faults.extend(self.syntax_fault(unparsed)),
-            None => {}
+            None => faults.extend(self.unknown_language()),
         }
         faults
+    }
+
+    fn unknown_language(&self) -> Option<Fault> {
+        let why = match self.language {
+            // The caller gives the agent and the inputs, and the script is read there.
+            _ if self.root.role.has_unknown_caller() => return None,
+            ScriptLanguage::Shell(_) | ScriptLanguage::Other => return None,
+            ScriptLanguage::UnknownShebang => "an unknown part at its start may name any language",
+            ScriptLanguage::UnknownSystem => "it has no shebang, and its agent's `os` is unknown",
+        };
+        // A text that is unknown as a whole has nothing to check.
+        let Rendering { pieces, text, .. } = self.rendering;
+        let mut known = pieces.iter().filter(|it| !it.is_hole());
+        let remedy = "if it is for a shell, start it with a shebang such as `#!/bin/bash`";
+        (known.any(|it| !text[it.range.clone()].trim().is_empty()))
+            .then(|| self.unchecked(why).remedy(remedy))
     }
 
     fn syntax_fault(&self, unparsed: Unparsed) -> Option<Fault> {

@@ -8,7 +8,7 @@ use crate::{
 
 /// Only the first carriage return is reported, since one editor setting causes them all.
 pub(super) fn carriage_return(text: &Text<'_>) -> Option<Fault> {
-    text.dialect.filter(|_| !text.is_windows)?;
+    text.dialect().filter(|_| !text.is_windows)?;
     let script = &text.rendering.text;
     // The agent trims the shebang's carriage return, and one in a comment does no harm.
     let is_harmless = |line: &str| line.trim_start().starts_with('#') && !text.is_encoded();
@@ -79,7 +79,7 @@ pub(super) fn interpreter(text: &Text<'_>) -> Option<Fault> {
         )
     } else {
         let end =
-            words.next_back().filter(|it| text.dialect.is_some() && matches!(*it, "-" | "--"))?;
+            words.next_back().filter(|it| text.dialect().is_some() && matches!(*it, "-" | "--"))?;
         (format!("and after `{end}` the shell takes `-c` for a file"), format!("remove `{end}`"))
     };
     let problem = format!("Coder's agent passes the script as `-c TEXT`, {why}");

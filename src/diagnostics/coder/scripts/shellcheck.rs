@@ -67,7 +67,7 @@ fn input(text: &Text<'_>) -> Option<String> {
     let is_broken = |it: &Fault| {
         matches!(it.code, Code::CarriageReturn | Code::ScriptSyntax) && it.unchecked.is_none()
     };
-    text.dialect.filter(|_| !text.faults().iter().any(is_broken))?;
+    text.dialect().filter(|_| !text.faults().iter().any(is_broken))?;
     Some(match Shebang::of(script) {
         Some(shebang) => script[shebang.range.start..].to_owned(),
         None => [DIRECTIVE, script].concat(),

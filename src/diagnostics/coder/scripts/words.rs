@@ -36,7 +36,7 @@ pub(super) fn faults(text: &Text<'_>, program: &Program) -> Vec<Fault> {
         }
         // One change of the shebang fixes them all.
         Oddity::BashOnly(name)
-            if text.dialect == Some(ShellDialect::Posix) && !has_shown_bash && !is_typo(range) =>
+            if text.dialect() == Some(ShellDialect::Posix) && !has_shown_bash && !is_typo(range) =>
         {
             bash_only(text, range, name).inspect(|_| has_shown_bash = true)
         }
