@@ -4,7 +4,12 @@ import assert from "node:assert/strict";
 import { inWindow } from "./launch";
 import { eventually } from "./workbench";
 
-const test = inWindow({ settings: { "coder-ls.inlayHints": false } });
+const test = inWindow({
+  settings: {
+    "coder-ls.inlayHints": false,
+    "editor.codeActionsOnSave": { "source.fixAll": "explicit" },
+  },
+});
 
 test("a typo is underlined", async (code) => {
   await code.replace("module.checkout", "module.chekout");
@@ -75,4 +80,11 @@ test("a restarted server sees unsaved text", async (code) => {
   await code.command("coder-ls: Restart Server");
   await code.replace("module.checkout", "module.chekout");
   await eventually(() => code.squiggles.count(), 2);
+});
+
+test("saving fixes the typos and keeps the other changes", async (code) => {
+  const expected = code.read("scripts.tf").replace("run   =", "run =");
+  await code.replace("run   =", "run =");
+  assert.equal(await code.saved("scripts.tf"), expected);
+  await eventually(() => code.squiggles.count(), 0);
 });
