@@ -35,7 +35,7 @@ pub(crate) use expression::excerpt;
 pub(crate) use functions::{Signature, call_fault, pattern_flaw, to_json, yaml_flaw};
 pub(crate) use memo::ExpressionMemo;
 pub(crate) use number::Number;
-pub(crate) use rendering::{Piece, PieceKind, Rendering};
+pub(crate) use rendering::{PieceKind, Rendering};
 use smol_str::SmolStr;
 pub(crate) use types::Type;
 pub(crate) use value::*;

@@ -8,7 +8,7 @@ use super::{Build, listing::agent_of, order::Triggers, triggers_of};
 use crate::{
     build::{Argument, BlockView, Frame, ModuleInstance, NodeId},
     certainty::{Basis, Existence, Known},
-    eval::{Data, Piece, Rendering},
+    eval::{Data, Rendering},
     model::Declaration,
     schema::CoderType,
     shell::{
@@ -121,16 +121,6 @@ impl AgentSystems {
     pub(crate) fn is_linux(&self, agent: &str) -> bool {
         self.0.get(agent).is_some_and(|it| &**it == "linux")
     }
-
-    /// Without a shebang the agent uses the user's shell, which outside Windows is nearly always
-    /// bash or one like it.
-    pub(crate) fn language(&self, script: &ScriptView<'_>, text: &Rendering) -> ScriptLanguage {
-        ScriptLanguage::named_in(text).unwrap_or_else(|| match self.is_windows(script) {
-            Some(false) => ScriptLanguage::Shell(ShellDialect::Bash),
-            Some(true) => ScriptLanguage::Other,
-            None => ScriptLanguage::UnknownSystem,
-        })
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -144,15 +134,26 @@ pub(crate) enum ScriptLanguage {
 }
 
 impl ScriptLanguage {
-    /// Returns `None` if the text certainly has no shebang.
-    pub(crate) fn named_in(text: &Rendering) -> Option<ScriptLanguage> {
+    /// `is_windows` is `None` if the `os` of the script's agent is unknown. Without a shebang the
+    /// agent uses the user's shell, which outside Windows is nearly always bash or one like it.
+    pub(crate) fn of_script(text: &Rendering, is_windows: Option<bool>) -> ScriptLanguage {
         let start = text.text.len() - text.text.trim_start().len();
-        match Shebang::of(&text.text) {
-            Some(it) if Rendering::has_hole(it.program) => Some(ScriptLanguage::UnknownShebang),
-            Some(it) => Some(it.dialect().map_or(ScriptLanguage::Other, ScriptLanguage::Shell)),
-            None => (text.pieces_in(&(start..start)).iter().any(Piece::is_hole))
-                .then_some(ScriptLanguage::UnknownShebang),
+        match (Shebang::of(&text.text), is_windows) {
+            (Some(shebang), _) => ScriptLanguage::of_shebang(shebang),
+            _ if text.pieces_in(&(start..start)).iter().any(|it| it.is_hole()) => {
+                ScriptLanguage::UnknownShebang
+            }
+            (None, Some(false)) => ScriptLanguage::Shell(ShellDialect::Bash),
+            (None, Some(true)) => ScriptLanguage::Other,
+            (None, None) => ScriptLanguage::UnknownSystem,
         }
+    }
+
+    pub(crate) fn of_shebang(shebang: Shebang<'_>) -> ScriptLanguage {
+        if Rendering::has_hole(shebang.program) {
+            return ScriptLanguage::UnknownShebang;
+        }
+        shebang.dialect().map_or(ScriptLanguage::Other, ScriptLanguage::Shell)
     }
 }
 

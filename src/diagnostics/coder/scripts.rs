@@ -59,16 +59,17 @@ fn each_text(
             continue;
         }
         alike.push(rendering.text.clone());
-        let language = systems.language(view, rendering);
-        let is_windows = systems.is_windows(view) == Some(true);
+        let is_windows = systems.is_windows(view);
+        let language = ScriptLanguage::of_script(rendering, is_windows);
+        let is_windows = is_windows == Some(true);
         let mut pending =
             vec![Text { root: build.root, view, script: &script, rendering, language, is_windows }];
         while let Some(text) = pending.pop() {
             pending.extend(text.rendering.encoded().map(|(_, rendering)| {
                 // Without a shebang it may be any data.
-                let language =
-                    Shebang::of(&rendering.text).and(ScriptLanguage::named_in(rendering));
-                Text { rendering, language: language.unwrap_or(ScriptLanguage::Other), ..text }
+                let language = Shebang::of(&rendering.text)
+                    .map_or(ScriptLanguage::Other, ScriptLanguage::of_shebang);
+                Text { rendering, language, ..text }
             }));
             if text.has_own_code() {
                 visit(&text);
