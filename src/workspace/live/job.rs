@@ -11,6 +11,7 @@ use derive_more::Display;
 
 use super::{agenda::Revision, scans::Scan};
 use crate::{
+    coder::Role,
     diagnostics::Diagnostic,
     workspace::{Analysis, Workspace, discovery::Discovery, passes::QuickPass, snapshot::Reads},
 };
@@ -34,6 +35,13 @@ pub(super) struct Assignment {
     pub(super) workspace: Workspace,
     /// The scheduler sets it when the job's folder goes stale.
     pub(super) is_outdated: Arc<AtomicBool>,
+}
+
+/// What a worker learns once it has loaded a folder.
+pub(super) struct Admission {
+    pub(super) role: Option<Role>,
+    pub(super) revision: Revision,
+    pub(super) failed_sources: Option<String>,
 }
 
 pub(super) enum Job {

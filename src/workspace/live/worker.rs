@@ -16,8 +16,7 @@ use rustc_hash::FxHashSet;
 use super::{
     Live,
     agenda::Revision,
-    job::{Assignment, Done, Job, Lane, LateJob, Redone, UnmatchedInputs},
-    scheduler::Admission,
+    job::{Admission, Assignment, Done, Job, Lane, LateJob, Redone, UnmatchedInputs},
 };
 use crate::{
     build::{Files, file_names},
