@@ -2,6 +2,7 @@
 //!
 //! Ranges are bytes of the text. This layer knows neither Terraform nor Coder.
 
+mod backtracking;
 mod contained;
 mod faults;
 pub(crate) mod flow;

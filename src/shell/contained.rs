@@ -8,7 +8,7 @@ use std::{
 
 use brush_parser::{ParseError, Token, TokenizerError, ast};
 
-use super::options;
+use super::{backtracking, options};
 
 pub(super) fn tokenize(text: &str) -> Option<Result<Vec<Token>, TokenizerError>> {
     let run =
@@ -23,7 +23,11 @@ pub(super) fn tokenize(text: &str) -> Option<Result<Vec<Token>, TokenizerError>>
     })
 }
 
+/// Returns `None` too if a word would take too long to parse, here or when it is lowered.
 pub(super) fn parse(tokens: &[Token]) -> Option<Result<ast::Program, ParseError>> {
+    if !tokens.iter().all(|it| backtracking::is_bounded(it.to_str())) {
+        return None;
+    }
     quietly(|| brush_parser::parse_tokens(tokens, &options()))
 }
 

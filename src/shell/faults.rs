@@ -23,7 +23,7 @@ pub(crate) enum Unparsed {
     Beyond,
 }
 
-/// Counts brackets whether or not they are quoted, which can only overstate the depth in a word.
+/// Counts brackets whether or not they are quoted, since the text has no tokens yet.
 pub(super) fn is_affordable(text: &str) -> bool {
     let mut depth = 0usize;
     text.len() <= MAX_SCRIPT_BYTES

@@ -44,6 +44,29 @@ fn what_bash_takes_and_the_parser_does_not_is_no_error() {
 }
 
 #[test]
+fn a_word_that_the_parser_would_never_finish_is_unchecked() {
+    let nested = |open: &str, close: &str, depth| open.repeat(depth) + "0" + &close.repeat(depth);
+    let heredoc = |body: String| format!("cat <<A\n{body}\nA\n");
+    for script in [
+        format!("echo {}", nested("${a[", "]}", 5)),
+        format!("a[{}]=1", nested("${!a[", "]}", 4)),
+        format!("echo {}", nested("${a[\"]}\"", "]}", 9)),
+        format!("echo {}", "${a[1}".repeat(9)),
+        heredoc("${a:-)".repeat(40)),
+        heredoc("$((}}".repeat(40)),
+    ] {
+        assert!(matches!(parse(&script), Err(Unparsed::Beyond)), "{script}");
+    }
+    for script in [
+        format!("echo \"{}\"", nested("${a[", "]}", 3)),
+        format!("echo {}", nested("${a:-", "}", 10)),
+        heredoc("it's ${a[${b['c']}]} ${d%[0-9]} $(grep \"it's\" '(' | tr ')' e)\n".repeat(40)),
+    ] {
+        assert!(parse(&script).is_ok_and(|it| !it.has_unread_word), "{script}");
+    }
+}
+
+#[test]
 fn oddities_are_found_in_code_alone() {
     let script = "# $$A\necho '$$B' \"é $$C\" $$ $(b $$D) \\$$E 2>1\ncat <<'X'\n$$F\nX\n[[ a ]]";
     let oddities = parse(script).ok().unwrap().oddities.clone();
